@@ -1,0 +1,124 @@
+// Package task is what the author of a step kind needs, and no more.
+//
+// A kind is one function of a [Context], a struct of inputs and a struct of
+// parameters, which returns a struct: the result. Names in workflows and files
+// are the fields' names in snake case, or a field's `name` tag. Embedded structs
+// are flattened.
+//
+// # Inputs
+//
+// Each field is the result type of another kind, or an interface that results
+// implement. A slice takes a list of steps, and gathers a sweep; so does []Point.
+// An input tagged `optional:""` may be left out, and is then the zero value.
+// Every input is a private copy.
+//
+// # Parameters
+//
+// A field is a bool, an int, a float64, a string, a [Path], a slice of those, or a
+// type whose pointer has UnmarshalYAML(func(any) error) error. A slice also
+// accepts a single value. The field's comment is its documentation. Its tags are:
+//
+//	default:"0.25"     the value where none is given, in YAML; without it, the zero value
+//	required:""        there is no default
+//	min:"1" max:"100"  inclusive bounds, on each element of a slice
+//	above:"0" below:"1" exclusive bounds
+//	oneof:"fast paper" the allowed strings
+//
+// A parameter struct may have a method Check() error for rules that span fields.
+// It is called before anything runs.
+//
+// # Results
+//
+// A result is stored as package h5 describes, with `unit:"nm"` tags. A number
+// tagged `metric:""` also appears in the closing table and in --json. A field of
+// type []Output holds files for the output folder.
+//
+// A kind must be a pure function of its inputs, its parameters and the files
+// that its Path parameters name. Every random choice comes from a seed parameter.
+package task
+
+import (
+	"context"
+	"reflect"
+)
+
+// Kind is a named, typed step function.
+type Kind struct {
+	Name    string
+	Summary string
+	Func    reflect.Value
+}
+
+// Define declares a kind. The function must not capture variables, since no
+// source shows their values.
+func Define[Inputs, Params, Result any](name, summary string, run func(Context, Inputs, Params) (Result, error)) Kind {
+	return Kind{Name: name, Summary: summary, Func: reflect.ValueOf(run)}
+}
+
+// None stands for no inputs, or no parameters.
+type None struct{}
+
+// Context is a running step's line to the engine. It ends when the run is interrupted.
+type Context interface {
+	context.Context
+
+	// Progress reports how much of the work is done. It is cheap, and safe from any goroutine.
+	Progress(done, total int)
+	// Loss adds a point to the step's live loss curve.
+	Loss(value float64)
+	// Warn tells the user something that they should know about the result. It is
+	// kept with the result, and said again whenever that comes from the cache.
+	Warn(format string, args ...any)
+
+	// Resume fills state, a pointer to a struct, from this step's last checkpoint,
+	// and reports whether there was one.
+	Resume(state any) bool
+	// Checkpoint offers state for saving. Call it after every epoch: it saves only
+	// every few seconds, and when the run is interrupted, whose error it then returns.
+	Checkpoint(state any) error
+
+	// Key is the cache key of this step, in hexadecimal.
+	Key() string
+	// Backend names the GoMLX backend to compute on.
+	Backend() string
+	// Lab says where measurements are kept, and whether new ones may be taken.
+	Lab() Lab
+}
+
+// Lab is a run's access to real instruments.
+type Lab struct {
+	Dir     string // the workflow's folder
+	Measure bool   // the user passed --measure
+}
+
+// Path is a parameter that names a file, a folder or a glob, relative to the
+// workflow. The key holds the files' contents, not their place.
+type Path struct {
+	Written string   // as the user wrote it; empty where it was left out
+	Folder  string   // the folder, where it names one
+	Files   []string // the files that it stands for, sorted; a step reads no others
+}
+
+// Output is a file that a run copies to its output folder.
+type Output struct {
+	Suffix string // follows the step's name: ".pdf", or "/0001.bmp" for a folder
+	Data   []byte
+}
+
+// Point is one gathered step, of any kind: where it lies in a sweep, and its metrics.
+type Point struct {
+	At      []Coordinate
+	Metrics []Metric
+}
+
+// Coordinate is the value of one swept parameter.
+type Coordinate struct {
+	Axis  string // "seed", or "sn.seed" where several steps sweep a seed
+	Value string // as canonical YAML
+}
+
+// Metric is a named figure of a result.
+type Metric struct {
+	Name  string
+	Value float64
+}

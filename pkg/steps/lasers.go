@@ -1,0 +1,64 @@
+package steps
+
+import "github.com/laseflow/laseflow/pkg/h5"
+
+// Patterns are binary pump patterns.
+type Patterns struct {
+	Patterns h5.Array[uint8] // [n, rows, cols] of 0 and 1
+}
+
+// Shots are raw spectra with the patterns that pumped them.
+type Shots struct {
+	Patterns       h5.Array[uint8]   // [n, rows, cols]
+	Spectra        h5.Array[float32] `unit:"counts"` // [n, points]
+	Axis           []float64         `unit:"nm"`
+	References     h5.Array[float32] `unit:"counts"` // [r, points], under full illumination
+	ReferenceShots []int             // how many of the n shots came before each reference
+	Saturation     float64           `unit:"counts"` // 0 where unknown
+	Simulated      bool
+}
+
+// Origin travels with everything that is derived from shots, so that a later
+// measurement can align to the first, and a simulated device can be as old as it should be.
+type Origin struct {
+	Axis      []float64 `unit:"nm"`     // ascending
+	Reference []float32 `unit:"counts"` // the first reference spectrum, raw
+	LineWidth float64   `unit:"nm"`     // full width at half maximum
+	Shots     int       // fired so far
+	Simulated bool
+}
+
+// The roles of a shot.
+const (
+	roleTraining uint8 = iota
+	roleValidation
+	roleTest
+)
+
+// Modes say which modes lased in each shot, and how strongly.
+type Modes struct {
+	Wavelengths []float64         `unit:"nm"` // [m], ascending, as at the first reference
+	Patterns    h5.Array[uint8]   // [n, rows, cols]
+	Labels      h5.Array[uint8]   // [n, m] of 0 and 1
+	Intensities h5.Array[float32] `unit:"counts"` // [n, m], peak height over the background
+	Saturated   h5.Array[uint8]   // [n, m]; 1 where the detector clipped the peak
+	Limit       []float64         `unit:"counts"` // [m], the height from which a peak is labelled 1
+	Role        []uint8           // [n]: 0 training, 1 validation, 2 test
+	Origin      Origin
+}
+
+// Profiles are the modes' spatial gain profiles.
+type Profiles struct {
+	Wavelengths []float64         `unit:"nm"`
+	Profiles    h5.Array[float64] // [m, rows, cols]
+	Similarity  h5.Array[float64] // [m, m], the cosine between profiles
+	Origin      Origin
+}
+
+// Design holds patterns that are meant to make chosen modes lase alone.
+type Design struct {
+	Wavelengths []float64       `unit:"nm"`
+	Targets     h5.Array[uint8] // [t, m] of 0 and 1
+	Patterns    h5.Array[uint8] // [t, rows, cols] of 0 and 1
+	Origin      Origin
+}
