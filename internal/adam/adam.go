@@ -8,6 +8,11 @@ const (
 	beta1   = 0.9
 	beta2   = 0.999
 	epsilon = 1e-8
+
+	// A gradient or moment below negligible, far under epsilon, counts as zero. An
+	// unused weight would otherwise decay into the denormal numbers, on which many
+	// processors are a hundred times slower.
+	negligible = 1e-14
 )
 
 // State holds the running moments of one block of weights. The zero value is
@@ -19,16 +24,47 @@ type State[T float32 | float64] struct {
 
 // Step moves weights against gradient: w ← w − rate·m̂/(√v̂ + ε).
 func (s *State[T]) Step(weights, gradient []T, rate float64) {
+	s.StepL2(weights, gradient, rate, 0)
+}
+
+// StepL2 is Step for a loss with the further term l2·Σw², whose slope it adds to gradient.
+func (s *State[T]) StepL2(weights, gradient []T, rate, l2 float64) {
 	if s.Steps == 0 {
 		s.Mean, s.Square = make([]T, len(weights)), make([]T, len(weights))
 	}
 	s.Steps++
 	unbias := math.Sqrt(1 - math.Pow(beta2, float64(s.Steps)))
-	stride := T(rate * unbias / (1 - math.Pow(beta1, float64(s.Steps))))
-	floor := T(epsilon * unbias)
-	for i, g := range gradient {
-		s.Mean[i] = beta1*s.Mean[i] + (1-beta1)*g
-		s.Square[i] = beta2*s.Square[i] + (1-beta2)*g*g
-		weights[i] -= stride * s.Mean[i] / (T(math.Sqrt(float64(s.Square[i]))) + floor)
+	u := update[T]{
+		weights: weights, gradient: gradient, mean: s.Mean, square: s.Square,
+		stride: T(rate * unbias / (1 - math.Pow(beta1, float64(s.Steps)))),
+		floor:  T(epsilon * unbias),
+		decay:  T(2 * l2),
 	}
+	done := 0
+	if single, ok := any(&u).(*update[float32]); ok {
+		done = applyVectors(single)
+	}
+	u.applyFrom(done)
+}
+
+// update is one step, with the corrections for the moments' bias folded into stride and floor.
+type update[T float32 | float64] struct {
+	weights, gradient, mean, square []T
+	stride, floor, decay            T
+}
+
+func (u *update[T]) applyFrom(first int) {
+	for i := first; i < len(u.weights); i++ {
+		g := flush(u.gradient[i]+u.decay*u.weights[i], negligible)
+		u.mean[i] = flush(beta1*u.mean[i]+(1-beta1)*g, negligible)
+		u.square[i] = flush(beta2*u.square[i]+(1-beta2)*g*g, negligible*negligible)
+		u.weights[i] -= u.stride * u.mean[i] / (T(math.Sqrt(float64(u.square[i]))) + u.floor)
+	}
+}
+
+func flush[T float32 | float64](x, limit T) T {
+	if math.Abs(float64(x)) < float64(limit) {
+		return 0
+	}
+	return x
 }
