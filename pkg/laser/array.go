@@ -1,0 +1,101 @@
+package laser
+
+import (
+	"fmt"
+	"math/rand/v2"
+)
+
+// Array describes a square lattice of weakly coupled microring lasers under a micromirror device.
+type Array struct {
+	Seed      int
+	Rings     int     // along each side
+	Diameter  float64 // µm, the mean, to the middle of the waveguide
+	Spread    float64 // µm; diameters lie within this of the mean, and so gaps between 0 and twice this
+	RingWidth float64 // µm
+	Coupling  float64 // the share of the field that crosses between rings that touch
+
+	BandStart, BandEnd float64 // nm, between which the dots give gain
+
+	Rows, Cols              int     // of the pump's superpixels
+	PixelWidth, PixelHeight float64 // µm
+	Blur                    float64 // µm, the standard deviation of the pump's point spread
+
+	// Modes is how many modes are kept, by ascending threshold under uniform pump.
+	Modes int
+	// Pump is the pump's power over the threshold of the first mode that is not kept.
+	// Up to 1, no mode that could lase is left out.
+	Pump           float64
+	PumpSaturation float64 // as in [Modes]
+	// Chips is how many copies are etched, each with its own losses. The one that shows
+	// the most distinct peaks under uniform pump is mounted. At 1, peaks crowd as chance has it.
+	Chips int
+}
+
+// PaperArray is the 10×10 array of Ng et al., with the disorder that seed draws.
+func PaperArray(seed int) Array {
+	return Array{
+		Seed: seed, Rings: 10, Diameter: 10, Spread: 0.12, RingWidth: 2, Coupling: 0.4,
+		BandStart: 622, BandEnd: 634, Rows: 26, Cols: 30, PixelWidth: 4, PixelHeight: 4.7,
+		Modes: 31, Pump: 1, Chips: 24,
+	}
+}
+
+// Chip is one fabricated array.
+type Chip struct {
+	Layout
+	Modes
+	Profiles   [][]float64 // [m, pixels], the share of each mode under each pixel, without blur
+	RingShares [][]float64 // [m, rings], the share of each mode in each ring
+}
+
+// Build draws the array's disorder and derives its modes.
+func (a Array) Build() (Chip, error) {
+	if err := a.Check(); err != nil {
+		return Chip{}, err
+	}
+	random := rand.New(rand.NewPCG(uint64(a.Seed), 0))
+	layout := a.layOut(random)
+	supermodes, err := a.supermodes(layout)
+	if err != nil {
+		return Chip{}, err
+	}
+	sharp, blurred := layout.footprints(a.Rows, a.Cols, 0), layout.footprints(a.Rows, a.Cols, a.Blur)
+	candidates := a.candidates(supermodes, blurred)
+	if len(candidates) <= a.Modes {
+		return Chip{}, fmt.Errorf("only %d modes lie in the gain band and under the pump: ask for fewer modes than that, or use more rings, a wider band or a larger grid", len(candidates))
+	}
+	chip, kept, most := Chip{Layout: layout}, []candidate(nil), -1
+	for range a.Chips {
+		modes, lowest := a.etch(candidates, random)
+		peaks, err := distinctPeaks(modes, lowest)
+		if err != nil {
+			return Chip{}, err
+		}
+		if peaks > most {
+			chip.Modes, kept, most = modes, lowest, peaks
+		}
+	}
+	for _, mode := range kept {
+		chip.Overlap = append(chip.Overlap, project(mode.rings, blurred, a.Rows*a.Cols))
+		chip.Profiles = append(chip.Profiles, project(mode.rings, sharp, a.Rows*a.Cols))
+		chip.RingShares = append(chip.RingShares, mode.rings)
+	}
+	return chip, nil
+}
+
+// Check refuses an array that cannot be made.
+func (a Array) Check() error {
+	switch {
+	case min(a.Rings, a.Rows, a.Cols, a.Modes, a.Chips) < 1 || !(min(a.RingWidth, a.PixelWidth, a.PixelHeight, a.Pump) > 0):
+		return fmt.Errorf("the counts, the widths and the pump must be positive in %+v", a)
+	case !(min(a.Spread, a.Coupling, a.Blur, a.PumpSaturation) >= 0):
+		return fmt.Errorf("the spread, coupling, blur and pump saturation cannot be negative in %+v", a)
+	case !(a.Diameter-a.Spread > a.RingWidth):
+		return fmt.Errorf("a ring of %g ± %g µm has no hole if it is %g µm wide: raise the diameter", a.Diameter, a.Spread, a.RingWidth)
+	case !(a.BandStart > 0 && a.BandEnd > a.BandStart):
+		return fmt.Errorf("the gain band runs from %g to %g nm: its end must lie above its start", a.BandStart, a.BandEnd)
+	case a.Blur > 10*min(a.PixelWidth, a.PixelHeight):
+		return fmt.Errorf("a blur of %g µm is more than ten pixels: lower it, or use larger pixels", a.Blur)
+	}
+	return nil
+}

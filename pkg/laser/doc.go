@@ -1,0 +1,11 @@
+// Package laser simulates a multimode laser under a patterned pump, and the
+// spectrometer that watches it.
+//
+// [Array.Build] derives a microring array's [Modes] from its geometry. A [Solver]
+// gives their steady intensities under any pump pattern, free of noise. A [Bench]
+// adds what a laboratory would: pump jitter, bleaching and a CCD.
+//
+// Lengths on the chip are in µm, but gaps and wavelengths are in nm. A pattern is
+// a row-major slice of 0 (dark) and 1 (pumped). Every result is the same to the
+// bit at any number of threads.
+package laser

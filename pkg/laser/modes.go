@@ -1,0 +1,60 @@
+package laser
+
+import "gonum.org/v1/gonum/floats"
+
+// Modes are the modes of a laser that can reach threshold. Under pattern p, the
+// pumped share of mode m is f = Overlap[m]·p. That share gives gain and the rest absorbs:
+//
+//	drive = Gain·f − Absorption·(1 − f) − 1
+//
+// The drives then set the intensities through [Competition].
+type Modes struct {
+	Wavelengths []float64   `unit:"nm"` // ascending, on a fresh sample
+	Overlap     [][]float64 // [m, pixels], the share of a mode that a pixel's light reaches
+	Gain        []float64   // where pumped, over the mode's cavity loss
+	Absorption  []float64   // where dark, over the mode's cavity loss
+	Competition [][]float64 // [m, m], T
+	// PumpSaturation is s in f → f·(1 + s)/(1 + s·f). At 0, gain is linear in the pump.
+	PumpSaturation float64
+}
+
+func (m *Modes) drive(mode int, f, power float64) float64 {
+	f *= (1 + m.PumpSaturation) / (1 + m.PumpSaturation*f)
+	return power*m.Gain[mode]*f - m.Absorption[mode]*(1-f) - 1
+}
+
+// Solver gives the intensities of a laser's modes, free of noise.
+// It holds scratch space, so each goroutine needs its own.
+type Solver struct {
+	modes       Modes
+	competition *Competition
+	byPixel     [][]float64 // Overlap, transposed
+	drive       []float64
+}
+
+// NewSolver prepares to solve for the given modes, of which there is at least one.
+func NewSolver(modes Modes) *Solver {
+	n := len(modes.Wavelengths)
+	byPixel := make([][]float64, len(modes.Overlap[0]))
+	for pixel := range byPixel {
+		byPixel[pixel] = make([]float64, n)
+		for m, overlap := range modes.Overlap {
+			byPixel[pixel][m] = overlap[pixel]
+		}
+	}
+	return &Solver{modes, NewCompetition(modes.Competition), byPixel, make([]float64, n)}
+}
+
+// Solve fills intensities, one a mode, for a pattern pumped at the given multiple of the nominal power.
+func (s *Solver) Solve(intensities []float64, pattern []uint8, power float64) error {
+	clear(s.drive)
+	for pixel, on := range pattern {
+		if on != 0 {
+			floats.Add(s.drive, s.byPixel[pixel])
+		}
+	}
+	for m, f := range s.drive {
+		s.drive[m] = s.modes.drive(m, f, power)
+	}
+	return s.competition.Solve(intensities, s.drive)
+}

@@ -1,0 +1,82 @@
+package laser
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+)
+
+// Spectrometer is a grating and a CCD that counts one photoelectron as one.
+type Spectrometer struct {
+	First, Last float64 `unit:"nm"` // the wavelengths of the outermost points
+	Points      int
+	LineWidth   float64 `unit:"nm"`     // the full width at half maximum of its Gaussian line
+	Saturation  float64 `unit:"counts"` // the most that a point can read
+	Bias        float64 `unit:"counts"` // what a point reads in the dark
+	ReadNoise   float64 `unit:"counts"` // a standard deviation
+	CosmicRays  float64 // the share of frames that one strikes
+}
+
+// cosmicCharge is the mean of the counts that a cosmic ray leaves.
+const cosmicCharge = 2000
+
+// Check refuses a spectrometer whose lines could fall between its points.
+func (s Spectrometer) Check() error {
+	if s.Points < 2 || !(s.Last > s.First) {
+		return fmt.Errorf("a spectrometer cannot span %g to %g nm with %d points", s.First, s.Last, s.Points)
+	}
+	if !(s.LineWidth >= s.step()) {
+		return fmt.Errorf("lines of %g nm would fall between points %.3g nm apart: use at least %.0f points, or a wider line",
+			s.LineWidth, s.step(), math.Ceil((s.Last-s.First)/s.LineWidth)+1)
+	}
+	return nil
+}
+
+// Axis is the wavelength of each point, in nm.
+func (s Spectrometer) Axis() []float64 {
+	axis := make([]float64, s.Points)
+	for i := range axis {
+		axis[i] = s.First + float64(i)*s.step()
+	}
+	return axis
+}
+
+func (s Spectrometer) step() float64 { return (s.Last - s.First) / float64(s.Points-1) }
+
+// addLine adds a narrow line, as the grating broadens it, to the light on the CCD.
+func (s Spectrometer) addLine(light []float32, wavelength, height float64) {
+	centre := (wavelength - s.First) / s.step()
+	sigma := s.LineWidth / math.Sqrt(8*math.Ln2) / s.step()
+	first := max(0, int(math.Ceil(centre-6*sigma)))
+	last := min(s.Points-1, int(math.Floor(centre+6*sigma)))
+	// The ratio of a Gaussian's successive samples is geometric, so three exponentials serve for all.
+	x, curvature := float64(first)-centre, 1/(sigma*sigma)
+	value, ratio, bend := height*math.Exp(-curvature*x*x/2), math.Exp(-curvature*(x+0.5)), math.Exp(-curvature)
+	for i := first; i <= last; i++ {
+		light[i] += float32(value)
+		value *= ratio
+		ratio *= bend
+	}
+}
+
+// read turns the light on the CCD into whole counts, in place. Shot noise is taken as Gaussian.
+func (s Spectrometer) read(light, scratch []float32, random *rand.Rand) {
+	if random.Float64() < s.CosmicRays {
+		point, charge, spill := random.IntN(s.Points-1), cosmicCharge*random.ExpFloat64(), random.Float64()/2
+		light[point] += float32(charge * (1 - spill))
+		light[point+1] += float32(charge * spill)
+	}
+	fillNormal(scratch, random)
+	bias, variance, ceiling := float32(s.Bias+0.5), float32(s.ReadNoise*s.ReadNoise), float32(s.Saturation)
+	for i, photons := range light {
+		counts := bias + photons + scratch[i]*float32(math.Sqrt(float64(photons+variance)))
+		switch {
+		case counts >= ceiling:
+			light[i] = ceiling
+		case counts < 0:
+			light[i] = 0
+		default:
+			light[i] = float32(int32(counts))
+		}
+	}
+}

@@ -1,0 +1,50 @@
+package steps
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// maxValues bounds the patterns or the spectra of one step: 4 GB of spectra.
+const maxValues = 1 << 30
+
+// Device is a laser, simulated or real, that can be pumped with patterns.
+type Device interface {
+	// Shoot takes one run of shots, with a reference before the first, after every
+	// ReferenceEvery and after the last. Asking again gives the same shots: a real
+	// device answers from its record of the same patterns and take. So a step that
+	// measures in rounds resumes by replaying them, and a round that repeats an
+	// earlier one's patterns needs another take.
+	Shoot(ctx task.Context, request ShotRequest) (Shots, error)
+}
+
+// ShotRequest is a run of shots to take.
+type ShotRequest struct {
+	Patterns       h5.Array[uint8] // [n, rows, cols] of 0 and 1
+	ReferenceEvery int             // 0 for none between the first and the last
+	Take           int             // another take gives fresh shots
+	Fired          int             // the shots that the sample has taken before, references aside
+}
+
+func (r ShotRequest) check() error {
+	if len(r.Patterns.Shape) != 3 || len(r.Patterns.Data) == 0 {
+		return errors.New("there are no patterns to fire")
+	}
+	if i := slices.IndexFunc(r.Patterns.Data, func(pixel uint8) bool { return pixel > 1 }); i >= 0 {
+		return fmt.Errorf("pattern %d holds the value %d, but a pixel is 0 or 1", i/len(r.Patterns.Row(0)), r.Patterns.Data[i])
+	}
+	return nil
+}
+
+// referenceShots says how many shots come before each reference.
+func (r ShotRequest) referenceShots() []int {
+	shots := []int{0}
+	for n := r.ReferenceEvery; n > 0 && n < r.Patterns.Len(); n += r.ReferenceEvery {
+		shots = append(shots, n)
+	}
+	return append(shots, r.Patterns.Len())
+}
