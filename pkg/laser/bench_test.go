@@ -1,0 +1,131 @@
+package laser
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// oneMode is a bench with a single mode at 630 nm, of 10,000 counts when its one pixel is pumped.
+func oneMode() Bench {
+	return Bench{
+		Modes: Modes{
+			Wavelengths: []float64{630}, Overlap: [][]float64{{1}},
+			Gain: []float64{2}, Absorption: []float64{1}, Competition: [][]float64{{1}},
+		},
+		Spectrometer: Spectrometer{First: 629, Last: 631, Points: 201, LineWidth: 0.06, Saturation: 65535, Bias: 600, ReadNoise: 6},
+		Brightness:   10000,
+	}
+}
+
+// record takes count frames of one age, and returns each point's counts over them.
+func record(t *testing.T, b Bench, pixel uint8, age, count int) [][]float64 {
+	t.Helper()
+	frames := make([]Frame, count)
+	for i := range frames {
+		frames[i] = Frame{Pattern: []uint8{pixel}, Age: age, Noise: uint64(i), Spectrum: make([]float32, b.Spectrometer.Points)}
+	}
+	if err := b.Record(t.Context(), frames, 1); err != nil {
+		t.Fatal(err)
+	}
+	points := make([][]float64, b.Spectrometer.Points)
+	for _, frame := range frames {
+		for i, counts := range frame.Spectrum {
+			points[i] = append(points[i], float64(counts))
+		}
+	}
+	return points
+}
+
+func TestALineHasItsHeightWidthAndNoise(t *testing.T) {
+	points := record(t, oneMode(), 1, 0, 4000)
+	for point, light := range map[int]float64{100: 10000, 97: 5000, 103: 5000, 106: 625, 10: 0} {
+		mean, deviation := stat.MeanStdDev(points[point], nil)
+		if noise := math.Sqrt(light + 36); math.Abs(mean-600-light) > noise/15 || math.Abs(deviation/noise-1) > 0.05 {
+			t.Errorf("point %d reads %.1f ± %.1f, want %g ± %.1f", point, mean, deviation, 600+light, noise)
+		}
+	}
+}
+
+func TestAgeShiftsAndDimsALine(t *testing.T) {
+	for _, drift := range []float64{-0.03, 0.05} {
+		b := oneMode()
+		b.Drift, b.Bleaching = drift, 0.01
+		var light []float64
+		for _, counts := range record(t, b, 1, 7000, 400) {
+			light = append(light, stat.Mean(counts, nil)-600)
+		}
+		worn := 20 * (1 - math.Exp(-0.35))
+		if centre := stat.Mean(b.Spectrometer.Axis()[50:150], light[50:150]); math.Abs(centre-630-drift*worn) > 1e-3 {
+			t.Errorf("drift %g: the line is at %.4f nm", drift, centre)
+		}
+		heights, err := b.Heights(t.Context(), [][]uint8{{1}}, 7000)
+		want := 10000 * (2*math.Exp(-0.01*worn) - 1)
+		if err != nil || math.Abs(heights[0][0]-want) > 1e-6 || math.Abs(slices.Max(light)/want-1) > 0.03 {
+			t.Errorf("drift %g: the height is %v, and %.0f on the CCD, want %.0f (%v)", drift, heights, slices.Max(light), want, err)
+		}
+	}
+}
+
+func TestJitterGrowsNearThreshold(t *testing.T) {
+	b := oneMode()
+	b.Jitter = 0.05
+	if deviation := stat.StdDev(record(t, b, 1, 0, 2000)[100], nil); math.Abs(deviation/1000-1) > 0.06 {
+		t.Errorf("at twice the threshold, 5%% of jitter moves the peak by %.0f of 10,000 counts", deviation)
+	}
+}
+
+func TestAnOverexposedPeakIsFlat(t *testing.T) {
+	b := oneMode()
+	if err := b.Expose(3); err != nil {
+		t.Fatal(err)
+	}
+	top := slices.Concat(record(t, b, 1, 0, 1)[97:104]...)
+	if slices.Min(top) != 65535 || slices.Max(top) != 65535 {
+		t.Errorf("the peak's top reads %v", top)
+	}
+}
+
+func TestBackgroundComesFromThePumpAndCosmicRaysDoNot(t *testing.T) {
+	b := oneMode()
+	b.Background = 300
+	if lit, dark := stat.Mean(record(t, b, 1, 0, 500)[80], nil), stat.Mean(record(t, b, 0, 0, 500)[80], nil); math.Abs(lit-900) > 3 || math.Abs(dark-600) > 1 {
+		t.Errorf("the background is %.1f pumped and %.1f dark", lit, dark)
+	}
+	b.Spectrometer.CosmicRays = 0.1
+	struck := map[int]bool{}
+	for _, counts := range record(t, b, 0, 0, 2000) {
+		for frame, value := range counts {
+			if value > 640 {
+				struck[frame] = true
+			}
+		}
+	}
+	if len(struck) < 160 || len(struck) > 240 {
+		t.Errorf("%d of 2000 frames were struck", len(struck))
+	}
+}
+
+func TestNoiseIsNormalFarIntoItsTails(t *testing.T) {
+	values := make([]float32, 1<<22)
+	fillNormal(values, rand.New(rand.NewPCG(1, 2)))
+	for _, bound := range []float32{-4, -3.3, -2, -0.5, 0, 1, 3, 3.7, 4.2} {
+		below, p := 0.0, distuv.UnitNormal.CDF(float64(bound))
+		for _, value := range values {
+			if value < bound {
+				below++
+			}
+		}
+		n, rounding := float64(len(values)), 0.5/cells
+		if bound*bound > 10 {
+			rounding = 0
+		}
+		if math.Abs(below-n*p) > 4*math.Sqrt(n*p*(1-p))+n*rounding {
+			t.Errorf("%.0f values lie below %g, want %.0f", below, bound, n*p)
+		}
+	}
+}
