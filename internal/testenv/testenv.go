@@ -1,0 +1,41 @@
+// Package testenv finds what tests need from outside the module.
+package testenv
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// Reference returns a path in the reference material (the virtual rig and sample
+// files), and skips the test where LASEFLOW_REFERENCE does not say where that is.
+func Reference(t testing.TB, elements ...string) string {
+	t.Helper()
+	dir := os.Getenv("LASEFLOW_REFERENCE")
+	if dir == "" {
+		t.Skip("LASEFLOW_REFERENCE is not set")
+	}
+	return filepath.Join(append([]string{dir}, elements...)...)
+}
+
+// Interpreter is a Python with h5py, NumPy and SciPy: LASEFLOW_PYTHON, which
+// `make test` sets, or else the system's.
+func Interpreter() string {
+	return cmp.Or(os.Getenv("LASEFLOW_PYTHON"), "/usr/bin/python3")
+}
+
+// Python runs the Interpreter and returns its standard output.
+func Python(t testing.TB, args ...string) []byte {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), Interpreter(), append([]string{"-B"}, args...)...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", Interpreter(), err, &stderr)
+	}
+	return out
+}

@@ -1,0 +1,142 @@
+package h5
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+	"unsafe"
+)
+
+// MaxBytes is the size of the largest dataset that is read or written.
+const MaxBytes = 8 << 30
+
+// Type is a dataset's element type, under its NumPy name.
+type Type string
+
+// The element types.
+const (
+	Int8    Type = "int8"
+	Int16   Type = "int16"
+	Int32   Type = "int32"
+	Int64   Type = "int64"
+	Uint8   Type = "uint8"
+	Uint16  Type = "uint16"
+	Uint32  Type = "uint32"
+	Uint64  Type = "uint64"
+	Float32 Type = "float32"
+	Float64 Type = "float64"
+	String  Type = "str"
+	Other   Type = "other" // compounds, references and the like, in other programs' files
+)
+
+// elements are the Go types in which values are held.
+var elements = map[Type]reflect.Type{
+	Int8: reflect.TypeFor[int8](), Int16: reflect.TypeFor[int16](), Int32: reflect.TypeFor[int32](), Int64: reflect.TypeFor[int64](),
+	Uint8: reflect.TypeFor[uint8](), Uint16: reflect.TypeFor[uint16](), Uint32: reflect.TypeFor[uint32](), Uint64: reflect.TypeFor[uint64](),
+	Float32: reflect.TypeFor[float32](), Float64: reflect.TypeFor[float64](), String: reflect.TypeFor[string](),
+}
+
+// typeOf is the Type that has the same layout in memory as t, or Other.
+func typeOf(t reflect.Type) Type {
+	switch t.Kind() {
+	case reflect.Bool:
+		return Uint8
+	case reflect.Int:
+		return Type(fmt.Sprint("int", t.Bits()))
+	case reflect.Uint:
+		return Type(fmt.Sprint("uint", t.Bits()))
+	case reflect.String:
+		return String
+	}
+	if name := Type(t.Kind().String()); elements[name] != nil {
+		return name
+	}
+	return Other
+}
+
+// Info describes a dataset.
+type Info struct {
+	Name  string // a path from the root, without a leading slash
+	Type  Type
+	Shape []int // empty for a scalar
+	Unit  string
+}
+
+// Len is the number of values.
+func (i Info) Len() int { return size(i.Shape) }
+
+// Dataset is a named array of any element type.
+type Dataset struct {
+	Info
+	values reflect.Value // a flat slice of elements[Type]
+}
+
+// newDataset views a flat slice as a dataset, without copying it.
+func newDataset(info Info, flat reflect.Value) Dataset {
+	info.Type = typeOf(flat.Type().Elem())
+	return Dataset{info, reinterpret(flat, elements[info.Type])}
+}
+
+// reinterpret views a slice as one of another element type with the same layout.
+func reinterpret(flat reflect.Value, element reflect.Type) reflect.Value {
+	if flat.Len() == 0 {
+		return reflect.Zero(reflect.SliceOf(element))
+	}
+	return reflect.SliceAt(element, flat.UnsafePointer(), flat.Len())
+}
+
+// Values is the flat, row-major slice of the dataset's Type: []float32, []string and so on.
+func (d Dataset) Values() any { return d.values.Interface() }
+
+// Text is value i in the shortest form that reads back the same.
+func (d Dataset) Text(i int) string { return fmt.Sprint(d.values.Index(i)) }
+
+// Bytes is a view of the numbers as they lie in memory. It is nil for strings.
+func (d Dataset) Bytes() []byte {
+	if d.Type == String {
+		return nil
+	}
+	return unsafe.Slice((*byte)(d.values.UnsafePointer()), d.values.Len()*int(elements[d.Type].Size()))
+}
+
+// Floats converts a dataset of numbers.
+func (d Dataset) Floats() (Array[float64], error) {
+	if d.Type == String {
+		return Array[float64]{}, fmt.Errorf("%q holds text, not numbers", d.Name)
+	}
+	out := NewArray[float64](d.Shape...)
+	for i := range out.Data {
+		switch v := d.values.Index(i); {
+		case v.CanFloat():
+			out.Data[i] = v.Float()
+		case v.CanInt():
+			out.Data[i] = float64(v.Int())
+		default:
+			out.Data[i] = float64(v.Uint())
+		}
+	}
+	return out, nil
+}
+
+// check finds what would make the file differ from the dataset.
+func (d Dataset) check() error {
+	if slices.ContainsFunc(d.Shape, func(n int) bool { return n < 0 }) || d.Len() != d.values.Len() {
+		return fmt.Errorf("dataset %q has shape %v but %d values", d.Name, d.Shape, d.values.Len())
+	}
+	if n := len(d.Bytes()); n > MaxBytes {
+		return fmt.Errorf("dataset %q has %d bytes; the limit is %d GiB", d.Name, n, MaxBytes>>30)
+	}
+	texts, _ := d.Values().([]string)
+	return checkText(append([]string{d.Name, d.Unit}, texts...)...)
+}
+
+func checkText(texts ...string) error {
+	for _, s := range texts {
+		if !utf8.ValidString(s) || strings.ContainsRune(s, 0) {
+			return fmt.Errorf("HDF5 holds only UTF-8 text without NUL, which %.40q is not", s)
+		}
+	}
+	return nil
+}

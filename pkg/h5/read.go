@@ -1,0 +1,216 @@
+package h5
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+
+	"gonum.org/v1/hdf5"
+)
+
+// File is an HDF5 file that is open for reading. It is safe for concurrent use.
+type File struct {
+	path string
+	file *hdf5.File
+}
+
+// Open opens any HDF5 file. One that has a seal is checked against it.
+func Open(path string) (*File, error) {
+	if _, err := checkSeal(path); err != nil && !errors.Is(err, errUnsealed) {
+		return nil, err
+	}
+	return open(path)
+}
+
+func open(path string) (*File, error) {
+	f := &File{path: path}
+	return f, f.do(func() (err error) {
+		f.file, err = openUnlocked(path)
+		return err
+	})
+}
+
+// Load reads the whole of a file that [Write] wrote, after checking its seal.
+func Load(path string) (c Contents, err error) {
+	if c.Note, err = checkSeal(path); err != nil {
+		return c, err
+	}
+	f, err := open(path)
+	if err != nil {
+		return c, err
+	}
+	defer f.Close()
+	infos, err := f.List()
+	if err != nil {
+		return c, err
+	}
+	c.Datasets = make([]Dataset, len(infos))
+	for i, info := range infos {
+		if c.Datasets[i], err = f.read(info.Name, info.Type); err != nil {
+			return c, err
+		}
+	}
+	c.Attributes, err = f.Attributes("/")
+	return c, err
+}
+
+// Close releases the file.
+func (f *File) Close() error { return f.do(f.file.Close) }
+
+func (f *File) do(calls func() error) error {
+	if err := locked(calls); err != nil {
+		return fmt.Errorf("%s: %w", f.path, err)
+	}
+	return nil
+}
+
+// List describes every dataset, in the order of their names. Links are not followed.
+func (f *File) List() (infos []Info, err error) {
+	err = f.do(func() error {
+		names, err := listLinks(f.file)
+		for _, name := range names {
+			if dataset, notOne := f.file.OpenDataset(name); notOne == nil {
+				info, _, failure := inspect(name, dataset)
+				infos, err = append(infos, info), errors.Join(err, failure, dataset.Close())
+			}
+		}
+		return err
+	})
+	return infos, err
+}
+
+// Attributes returns those attributes of a dataset or group ("/" is the root) that are one text.
+func (f *File) Attributes(name string) (texts map[string]string, err error) {
+	err = f.do(func() error {
+		if group, notOne := f.file.OpenGroup(name); notOne == nil {
+			defer group.Close()
+			texts, err = attributes(group, group.Identifier)
+			return err
+		}
+		dataset, err := f.file.OpenDataset(name)
+		if err != nil {
+			return explain(err)
+		}
+		defer dataset.Close()
+		texts, err = attributes(dataset, dataset.Identifier)
+		return err
+	})
+	return texts, err
+}
+
+// Read converts a dataset of any numeric type and byte order. A value that does
+// not fit T, such as 0.5 or 300 for uint8, is an error; rounding to float32 is not.
+func Read[T Number](f *File, name string) (Array[T], error) {
+	d, err := f.read(name, typeOf(reflect.TypeFor[T]()))
+	if err != nil {
+		return Array[T]{}, err
+	}
+	return Array[T]{Shape: d.Shape, Data: d.Values().([]T)}, nil
+}
+
+func (f *File) read(name string, as Type) (d Dataset, err error) {
+	err = f.do(func() error {
+		dataset, err := f.file.OpenDataset(name)
+		if err != nil {
+			return fmt.Errorf("there is no dataset %q", name)
+		}
+		defer dataset.Close()
+		if d, err = readDataset(name, dataset, as); err != nil {
+			return fmt.Errorf("reading %q as %s: %w", name, as, err)
+		}
+		return nil
+	})
+	return d, err
+}
+
+func readDataset(name string, dataset *hdf5.Dataset, as Type) (Dataset, error) {
+	info, s, err := inspect(name, dataset)
+	if err != nil {
+		return Dataset{}, err
+	}
+	if info.Type == Other || (info.Type == String) != (as == String) {
+		return Dataset{}, fmt.Errorf("its type is %s", info.Type)
+	}
+	if err := s.holds(info.Shape, elements[as]); err != nil {
+		return Dataset{}, err
+	}
+	if as == String {
+		texts, err := readTexts(dataset.Identifier, info.Len())
+		return newDataset(info, reflect.ValueOf(texts)), err
+	}
+	d := newDataset(info, reflect.MakeSlice(reflect.SliceOf(elements[as]), info.Len(), info.Len()))
+	if d.Len() == 0 {
+		return d, nil
+	}
+	return d, readNumbers(dataset, datatypes[as], d.Bytes())
+}
+
+// holds refuses a shape that is too large, or that the file's bytes cannot account for.
+func (s storage) holds(shape []int, as reflect.Type) error {
+	const bestCompression = 2000 // deflate's is 1032
+	count, room := 1.0, float64(s.stored)
+	for _, n := range shape {
+		count *= float64(n)
+	}
+	if s.filtered {
+		room *= bestCompression
+	}
+	switch {
+	case s.elsewhere:
+		return errors.New("its values lie in other files; copy them into this one with h5repack")
+	case count*float64(max(s.width, int(as.Size()))) > MaxBytes:
+		return fmt.Errorf("its shape %v is past the limit of %d GiB", shape, MaxBytes>>30)
+	case count*float64(s.width) > room:
+		return fmt.Errorf("its shape is %v, but the file holds only %d bytes of it", shape, s.stored)
+	}
+	return nil
+}
+
+func inspect(name string, dataset *hdf5.Dataset) (Info, storage, error) {
+	s := describe(dataset.Identifier)
+	shape, err := shapeOf(dataset.Space())
+	if err != nil {
+		return Info{}, s, err
+	}
+	texts, err := attributes(dataset, dataset.Identifier)
+	return Info{Name: name, Type: s.element, Shape: shape, Unit: texts[unitAttribute]}, s, err
+}
+
+// shapeOf closes the space.
+func shapeOf(space *hdf5.Dataspace) ([]int, error) {
+	if space == nil {
+		return nil, explain(errors.New("a shape cannot be read"))
+	}
+	defer space.Close()
+	if space.SimpleExtentType() == hdf5.S_NULL {
+		return []int{0}, nil
+	}
+	if space.SimpleExtentNDims() <= 0 {
+		return nil, nil
+	}
+	dims, _, err := space.SimpleExtentDims()
+	shape := make([]int, len(dims))
+	for i, n := range dims {
+		shape[i] = int(min(n, math.MaxInt))
+	}
+	return shape, explain(err)
+}
+
+func attributes(on holder, id hdf5.Identifier) (map[string]string, error) {
+	names, err := listAttributes(id)
+	texts := map[string]string{}
+	for _, name := range names {
+		attribute, failure := on.OpenAttribute(name)
+		if failure != nil {
+			return nil, explain(failure)
+		}
+		if shape, _ := shapeOf(attribute.Space()); size(shape) == 1 && describe(attribute.Identifier).element == String {
+			if text, failure := readTexts(attribute.Identifier, 1); failure == nil {
+				texts[name] = text[0]
+			}
+		}
+		err = errors.Join(err, attribute.Close())
+	}
+	return texts, err
+}

@@ -1,0 +1,106 @@
+package h5
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"os"
+)
+
+// ErrDamaged is wrapped by every error that says that a file is not as it was written.
+var ErrDamaged = errors.New("damaged")
+
+// trailer ends a sealed file: the HDF5 image, the note, and this, little-endian.
+type trailer struct {
+	ImageBytes, NoteBytes uint64
+	ImageSum, NoteSum     uint32 // CRC-32C
+	Magic                 [8]byte
+}
+
+var (
+	magic        = [8]byte([]byte("LFSEAL01"))
+	castagnoli   = crc32.MakeTable(crc32.Castagnoli)
+	trailerBytes = int64(binary.Size(trailer{}))
+)
+
+func seal(image, note []byte) []byte {
+	t := trailer{uint64(len(image)), uint64(len(note)), crc32.Checksum(image, castagnoli), crc32.Checksum(note, castagnoli), magic}
+	sealed, _ := binary.Append(bytes.Clone(note), binary.LittleEndian, t) // fails only on a type of unknown size
+	return sealed
+}
+
+// Seal is the end of a file that [Write] wrote.
+type Seal struct {
+	Note    []byte
+	trailer trailer
+	file    *os.File
+}
+
+// errUnsealed marks another program's file, or one of ours that lost its end.
+var errUnsealed = fmt.Errorf("%w: its end is missing", ErrDamaged)
+
+// ReadSeal reads and checks only the end of a file, whatever its size.
+func ReadSeal(file *os.File) (Seal, error) {
+	s := Seal{file: file}
+	length, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return s, err
+	}
+	if length -= trailerBytes; length < 0 {
+		return s, errUnsealed
+	}
+	t := &s.trailer
+	if err := binary.Read(io.NewSectionReader(file, length, trailerBytes), binary.LittleEndian, t); err != nil {
+		return s, err
+	}
+	if t.Magic != magic {
+		return s, errUnsealed
+	}
+	if t.NoteBytes > uint64(length) || t.ImageBytes != uint64(length)-t.NoteBytes {
+		return s, fmt.Errorf("%w: its length is wrong", ErrDamaged)
+	}
+	s.Note = make([]byte, t.NoteBytes)
+	if _, err := file.ReadAt(s.Note, int64(t.ImageBytes)); err != nil {
+		return s, err
+	}
+	return s, matches(crc32.Checksum(s.Note, castagnoli), t.NoteSum)
+}
+
+// Size is the length of the HDF5 image, in bytes.
+func (s Seal) Size() int64 { return int64(s.trailer.ImageBytes) }
+
+// Check reads the whole file, which must still be open, and compares it with the seal.
+func (s Seal) Check() error {
+	sum := crc32.New(castagnoli)
+	if _, err := io.CopyBuffer(sum, io.NewSectionReader(s.file, 0, s.Size()), make([]byte, min(s.Size()+1, 256<<10))); err != nil {
+		return err
+	}
+	return matches(sum.Sum32(), s.trailer.ImageSum)
+}
+
+func matches(sum, sealed uint32) error {
+	if sum != sealed {
+		return fmt.Errorf("%w: its checksum is wrong", ErrDamaged)
+	}
+	return nil
+}
+
+// checkSeal checks the whole file at path, and returns its note.
+func checkSeal(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	s, err := ReadSeal(file)
+	if err == nil {
+		err = s.Check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return s.Note, nil
+}

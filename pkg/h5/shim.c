@@ -1,0 +1,153 @@
+#include "shim.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static char last_error[512];
+
+// The innermost entry of the stack says most: "truncated file", "required filter 'lzf' is not registered".
+static herr_t keep_innermost(unsigned depth, const H5E_error2_t *entry, void *unused) {
+	if (entry->maj_num != H5E_PLUGIN && entry->desc != NULL)
+		snprintf(last_error, sizeof last_error, "%s", entry->desc);
+	return 0;
+}
+
+static herr_t on_error(hid_t stack, void *unused) { return H5Ewalk2(stack, H5E_WALK_DOWNWARD, keep_innermost, NULL); }
+
+// The handler is set per thread in a thread-safe build.
+void lf_watch_errors(void) {
+	last_error[0] = 0;
+	H5Eset_auto2(H5E_DEFAULT, on_error, NULL);
+}
+
+const char *lf_last_error(void) { return last_error; }
+
+// append adds a text and a NUL.
+static herr_t append(lf_buffer *b, const char *text, size_t length) {
+	char *grown = realloc(b->data, b->size + length + 1);
+	if (grown == NULL) return -1;
+	memcpy(grown + b->size, text, length);
+	grown[b->size + length] = 0;
+	b->data = grown;
+	b->size += length + 1;
+	return 0;
+}
+
+// These let the image outlive its file, so that it need not be copied.
+static void *image_resize(void *old, size_t size, H5FD_file_image_op_t op, void *image) {
+	char *grown = realloc(old, size);
+	if (grown != NULL) *(lf_buffer *)image = (lf_buffer){grown, size};
+	return grown;
+}
+static void *image_allocate(size_t size, H5FD_file_image_op_t op, void *image) { return image_resize(NULL, size, op, image); }
+static herr_t image_keep(void *data, H5FD_file_image_op_t op, void *image) { return 0; }
+static void *owner_share(void *image) { return image; }
+static herr_t owner_keep(void *image) { return 0; }
+
+hid_t lf_create_in_memory(lf_buffer *image, size_t expected) {
+	H5FD_file_image_callbacks_t callbacks = {image_allocate, NULL, image_resize, image_keep, owner_share, owner_keep, image};
+	hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+	H5Pset_fapl_core(access, expected, 0);
+	H5Pset_file_image_callbacks(access, &callbacks);
+	H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+	H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
+	// The driver first tries to read a file of this name, so it is one that cannot exist.
+	hid_t file = H5Fcreate("/dev/null/image", H5F_ACC_TRUNC, H5P_DEFAULT, access);
+	H5Pclose(access);
+	return file;
+}
+
+hid_t lf_open_unlocked(const char *path) {
+	hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+	H5Pset_file_locking(access, 0, 1);
+	hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
+	H5Pclose(access);
+	return file;
+}
+
+hid_t lf_text_type(void) {
+	hid_t type = H5Tcopy(H5T_C_S1);
+	H5Tset_size(type, H5T_VARIABLE);
+	H5Tset_cset(type, H5T_CSET_UTF8);
+	return type;
+}
+
+static int is_attribute(hid_t object) { return H5Iget_type(object) == H5I_ATTR; }
+static hid_t type_of(hid_t object) { return is_attribute(object) ? H5Aget_type(object) : H5Dget_type(object); }
+
+void lf_describe(hid_t object, lf_storage *out) {
+	hid_t type = type_of(object);
+	if (H5Tget_class(type) == H5T_ENUM) { // h5py's bool
+		hid_t base = H5Tget_super(type);
+		H5Tclose(type);
+		type = base;
+	}
+	*out = (lf_storage){.class = H5Tget_class(type), .width = H5Tget_size(type)};
+	out->is_signed = out->class == H5T_INTEGER && H5Tget_sign(type) == H5T_SGN_2;
+	out->is_variable = H5Tis_variable_str(type) > 0;
+	H5Tclose(type);
+	if (is_attribute(object)) return;
+	hid_t creation = H5Dget_create_plist(object);
+	out->is_filtered = H5Pget_nfilters(creation) > 0;
+	out->is_elsewhere = H5Pget_external_count(creation) > 0 || H5Pget_layout(creation) == H5D_VIRTUAL;
+	H5Pclose(creation);
+	if (!out->is_elsewhere) out->stored = H5Dget_storage_size(object);
+}
+
+// By default the library clips a value that does not fit, and says nothing.
+static H5T_conv_ret_t refuse_loss(H5T_conv_except_t what, hid_t from, hid_t to, void *in, void *out, void *refused) {
+	int to_float = *(int *)refused < 0;
+	if (what == H5T_CONV_EXCEPT_PRECISION || (to_float && what != H5T_CONV_EXCEPT_RANGE_HI && what != H5T_CONV_EXCEPT_RANGE_LOW))
+		return H5T_CONV_UNHANDLED;
+	*(int *)refused = 1;
+	return H5T_CONV_ABORT;
+}
+
+herr_t lf_read_numbers(hid_t dataset, hid_t as, void *out) {
+	int refused = H5Tget_class(as) == H5T_FLOAT ? -1 : 0;
+	hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+	H5Pset_type_conv_cb(transfer, refuse_loss, &refused);
+	herr_t status = H5Dread(dataset, as, H5S_ALL, H5S_ALL, transfer, out);
+	H5Pclose(transfer);
+	if (refused > 0) strcpy(last_error, "a value does not fit that type");
+	return status;
+}
+
+// lf_read_texts appends each string and a NUL.
+herr_t lf_read_texts(hid_t object, size_t count, lf_buffer *out) {
+	hid_t type = type_of(object);
+	int variable = H5Tis_variable_str(type) > 0, spaces = H5Tget_strpad(type) == H5T_STR_SPACEPAD;
+	size_t width = variable ? sizeof(char *) : H5Tget_size(type);
+	char *raw = calloc(count + 1, width);
+	herr_t status = raw == NULL           ? -1
+	                : is_attribute(object) ? H5Aread(object, type, raw)
+	                                       : H5Dread(object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, raw);
+	for (size_t i = 0; i < count && status >= 0; i++) {
+		char *text = variable ? ((char **)raw)[i] : raw + i * width;
+		size_t length = text == NULL ? 0 : variable ? strlen(text) : strnlen(text, width);
+		while (spaces && length > 0 && text[length - 1] == ' ') length--;
+		status = append(out, text == NULL ? "" : text, length);
+		if (variable) H5free_memory(text);
+	}
+	free(raw);
+	H5Tclose(type);
+	return status;
+}
+
+herr_t lf_write_texts(hid_t object, char **texts) {
+	hid_t type = lf_text_type();
+	herr_t status = is_attribute(object) ? H5Awrite(object, type, texts) : H5Dwrite(object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, texts);
+	H5Tclose(type);
+	return status;
+}
+
+// Soft links repeat what is listed anyway, and external ones lead out of the file.
+static herr_t add_link(hid_t group, const char *name, const H5L_info_t *link, void *out) {
+	return link->type == H5L_TYPE_HARD ? append(out, name, strlen(name)) : 0;
+}
+
+herr_t lf_list_links(hid_t file, lf_buffer *out) { return H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add_link, out); }
+
+static herr_t add_attribute(hid_t object, const char *name, const H5A_info_t *info, void *out) { return append(out, name, strlen(name)); }
+
+herr_t lf_list_attributes(hid_t object, lf_buffer *out) { return H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, NULL, add_attribute, out); }
