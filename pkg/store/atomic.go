@@ -1,0 +1,76 @@
+package store
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// CreateFile writes a read-only, sealed HDF5 file durably. It appears whole or not
+// at all. A file that is already there stays, and the error then wraps fs.ErrExist.
+func CreateFile(path string, contents h5.Contents) error {
+	return writeFile(path, claim, func(w io.Writer) error { return h5.Write(w, contents) })
+}
+
+// ReplaceFile durably makes content the content of path, unless it is so already.
+func ReplaceFile(path string, content []byte) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
+		return nil
+	}
+	return WriteFile(path, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// WriteFile durably replaces path with what write produces, or leaves it as it was.
+func WriteFile(path string, write func(io.Writer) error) error {
+	return writeFile(path, os.Rename, write)
+}
+
+// writeFile is: temporary file, sync, move into place, sync of the folder.
+func writeFile(path string, move func(from, to string) error, write func(io.Writer) error) error {
+	dir, name := filepath.Split(path)
+	file, err := os.OpenFile(filepath.Join(dir, "."+name+"."+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err = write(file); err == nil {
+		err = file.Sync()
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	if err := move(file.Name(), path); err != nil {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	_ = folder.Sync() // not every file system can
+	return folder.Close()
+}
+
+// claim gives a file its name unless that is taken. A hard link does so in one
+// step, on NFS too; file systems without links get a look and then a rename.
+func claim(from, to string) error {
+	if info, err := os.Stat(from); err == nil {
+		_ = os.Chmod(from, info.Mode()&^0o222)
+	}
+	err := os.Link(from, to)
+	if err == nil || errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if _, err := os.Lstat(to); err == nil {
+		return &fs.PathError{Op: "create", Path: to, Err: fs.ErrExist}
+	}
+	return os.Rename(from, to)
+}

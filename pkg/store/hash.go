@@ -1,0 +1,97 @@
+package store
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"maps"
+	"slices"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// Key says what was asked: it is the hash of a [Recipe].
+type Key struct{ sum }
+
+// Digest says what came out: it is the hash of a result's names, types, shapes, units and values.
+type Digest struct{ sum }
+
+type sum [sha256.Size]byte
+
+func (s sum) String() string { return hex.EncodeToString(s[:]) }
+
+// Short is the start of the hash, for people to compare.
+func (s sum) Short() string { return s.String()[:12] }
+
+func (s sum) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, s[:]), nil }
+
+func (s *sum) UnmarshalText(text []byte) error {
+	if len(text) != hex.EncodedLen(len(s)) {
+		return fmt.Errorf("%.80q is not a SHA-256 hash", text)
+	}
+	_, err := hex.Decode(s[:], text)
+	return err
+}
+
+// Recipe is everything that a result depends on.
+type Recipe struct {
+	Kind   string             `json:"kind"`
+	Code   map[string]string  `json:"code"`       // a hash for each package, and for the libraries
+	Params map[string]string  `json:"parameters"` // canonical values, defaults included; a file by its content
+	Inputs map[string][]Input `json:"inputs"`
+}
+
+// Input is one result that went into another.
+type Input struct {
+	Digest Digest `json:"digest"`
+	At     string `json:"at,omitempty"` // its place in a sweep, where the step is told that
+	Key    Key    `json:"key"`          // only for provenance: no part of the recipe's key
+}
+
+// Key hashes the recipe.
+func (r Recipe) Key() Key {
+	var b []byte
+	b = appendTexts(b, "laseflow key 1", r.Kind)
+	for _, part := range []map[string]string{r.Code, r.Params} {
+		for _, name := range slices.Sorted(maps.Keys(part)) {
+			b = appendTexts(b, name, part[name])
+		}
+		b = append(b, '\n')
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Inputs)) {
+		b = appendTexts(b, name)
+		for _, input := range r.Inputs[name] {
+			b = appendTexts(b, input.Digest.String(), input.At)
+		}
+		b = append(b, '\n')
+	}
+	return Key{sha256.Sum256(b)}
+}
+
+// appendTexts gives each text its length, so that no two lists read the same.
+func appendTexts(b []byte, texts ...string) []byte {
+	for _, text := range texts {
+		b = fmt.Appendf(b, "%d:%s", len(text), text)
+	}
+	return b
+}
+
+// DigestOf hashes datasets, whatever their order.
+func DigestOf(datasets []h5.Dataset) Digest {
+	h := sha256.New()
+	for _, d := range slices.SortedFunc(slices.Values(datasets), func(a, b h5.Dataset) int { return cmp.Compare(a.Name, b.Name) }) {
+		h.Write(appendTexts(nil, d.Name, string(d.Type), fmt.Sprint(d.Shape), d.Unit))
+		if texts, ok := d.Values().([]string); ok {
+			h.Write(appendTexts(nil, texts...))
+		}
+		h.Write(d.Bytes())
+	}
+	return Digest{sumOf(h)}
+}
+
+func sumOf(h hash.Hash) sum { return sum(h.Sum(nil)) }
+
+// Sum is the SHA-256 of some bytes, in hexadecimal.
+func Sum(content []byte) string { return sum(sha256.Sum256(content)).String() }

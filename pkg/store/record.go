@@ -1,0 +1,93 @@
+package store
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// Record describes a result: what was asked, what came out, and how it was made.
+type Record struct {
+	Format    int      `json:"format"`
+	Key       Key      `json:"key"`
+	Digest    Digest   `json:"digest"`
+	Recipe    Recipe   `json:"recipe"`
+	Metrics   []Metric `json:"metrics,omitempty"`
+	Outputs   []Output `json:"outputs,omitempty"`
+	Warnings  []string `json:"warnings,omitempty"`
+	Simulated bool     `json:"simulated,omitempty"` // it, or something that it came from, was simulated
+	Made      Making   `json:"made"`
+}
+
+// Making is provenance that is in neither hash.
+type Making struct {
+	Workflow string            `json:"workflow"`
+	Step     string            `json:"step"`
+	Files    map[string]string `json:"files,omitempty"` // each file parameter as it was written
+	Time     time.Time         `json:"time"`
+	Seconds  float64           `json:"seconds"`
+	Build    string            `json:"build"`
+	Backend  string            `json:"backend"`
+}
+
+// Metric is a named figure of a result.
+type Metric struct {
+	Name  string `json:"name"`
+	Value Figure `json:"value"`
+}
+
+// Figure is a number that JSON holds as text, since it may be NaN or infinite.
+type Figure float64
+
+// MarshalText writes the shortest form that reads back the same.
+func (f Figure) MarshalText() ([]byte, error) {
+	return strconv.AppendFloat(nil, float64(f), 'g', -1, 64), nil
+}
+
+// UnmarshalText undoes MarshalText.
+func (f *Figure) UnmarshalText(text []byte) error {
+	value, err := strconv.ParseFloat(string(text), 64)
+	*f = Figure(value)
+	return err
+}
+
+// Output is a file that a result holds for the output folder.
+type Output struct {
+	Suffix  string `json:"suffix"`
+	Dataset string `json:"dataset"` // where its bytes are
+	Sum     string `json:"sha256"`
+}
+
+// contents puts the record in the seal, and again in attributes for other HDF5 readers.
+func (r Record) contents(datasets []h5.Dataset) (h5.Contents, error) {
+	note, err := json.Marshal(r)
+	if err != nil {
+		return h5.Contents{}, err
+	}
+	params, err := json.Marshal(r.Recipe.Params)
+	return h5.Contents{Datasets: datasets, Note: note, Attributes: map[string]string{
+		"kind":       r.Recipe.Kind,
+		"key":        r.Key.String(),
+		"digest":     r.Digest.String(),
+		"parameters": string(params),
+		"simulated":  strconv.FormatBool(r.Simulated),
+		"created":    r.Made.Time.Format(time.RFC3339),
+		"provenance": string(note),
+	}}, err
+}
+
+// parseRecord reads the record of the file at path, which should be that of key.
+func parseRecord(path string, note []byte, key Key) (Record, error) {
+	var r Record
+	err := json.Unmarshal(note, &r)
+	if newer := checkFormat(path, r.Format); newer != nil {
+		return r, newer
+	}
+	if err != nil || r.Key != key {
+		return r, fmt.Errorf("%s: %w: it is not the result that its name says", path, h5.ErrDamaged)
+	}
+	return r, nil
+}

@@ -1,0 +1,161 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// Result is a result's file and its record.
+type Result struct {
+	Record
+	Path string
+}
+
+// Path is where the result of key is, or would be.
+func (s *Store) Path(key Key) string { return s.path(objects, FileName(key)) }
+
+// FileName is the name of the file that holds the result of key.
+func FileName(key Key) string { return key.String() + ".h5" }
+
+// Get looks a result up. A miss wraps fs.ErrNotExist or h5.ErrDamaged.
+func (s *Store) Get(key Key) (Result, error) { return s.GetFrom(s.path(objects), key) }
+
+// GetFrom is Get for a folder of results outside the store.
+//
+// A small file is checked whole. A large one is checked again only once the file
+// system says that it changed; [Result.Load] always checks.
+func (s *Store) GetFrom(dir string, key Key) (Result, error) {
+	const small = 128 << 10
+	r := Result{Path: filepath.Join(dir, FileName(key))}
+	file, err := os.Open(r.Path)
+	if err != nil {
+		return r, err
+	}
+	defer file.Close()
+	seal, err := h5.ReadSeal(file)
+	if err == nil && seal.Size() <= small {
+		err = seal.Check()
+	} else if err == nil {
+		err = s.checkOnce(r.Path, seal.Check)
+	}
+	if err != nil {
+		return r, fmt.Errorf("%s: %w", r.Path, err)
+	}
+	r.Record, err = parseRecord(r.Path, seal.Note, key)
+	return r, err
+}
+
+func (s *Store) checkOnce(path string, check func() error) error {
+	stamp, err := StampOf(path)
+	if err == nil {
+		_, err = s.Memo(fmt.Sprint("sound ", stamp), func() ([]byte, error) { return nil, check() })
+	}
+	return err
+}
+
+// Load reads the datasets, and checks them against the digest.
+func (r Result) Load() ([]h5.Dataset, error) {
+	contents, err := h5.Load(r.Path)
+	if err != nil {
+		return nil, err
+	}
+	if DigestOf(contents.Datasets) != r.Digest {
+		return nil, fmt.Errorf("%s: %w: its data does not match its digest", r.Path, h5.ErrDamaged)
+	}
+	return contents.Datasets, nil
+}
+
+// Put stores datasets durably under the key of the record's recipe, and fills in
+// the record's hashes. Where another process was first, it returns that one's result.
+func (s *Store) Put(record Record, datasets []h5.Dataset) (Result, error) {
+	record.Format, record.Key, record.Digest = Format, record.Recipe.Key(), DigestOf(datasets)
+	contents, err := record.contents(datasets)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{record, s.Path(record.Key)}
+	switch err := CreateFile(result.Path, contents); {
+	case errors.Is(err, fs.ErrExist):
+		return s.Get(record.Key)
+	case err != nil:
+		return Result{}, fmt.Errorf("the result cannot be stored: %w", err)
+	}
+	_ = os.Remove(s.checkpoint(record.Key))
+	return result, nil
+}
+
+// Discard removes the result of key if, when read again, it is damaged.
+func (s *Store) Discard(key Key) error {
+	result, err := s.Get(key)
+	if err == nil {
+		_, err = result.Load()
+	}
+	if errors.Is(err, h5.ErrDamaged) {
+		err = os.Remove(result.Path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// Keys lists the stored results.
+func (s *Store) Keys() ([]Key, error) {
+	entries, err := s.list(objects)
+	var keys []Key
+	for _, entry := range entries {
+		if key, rest, ok := cutKey(entry.Name()); ok && rest == "h5" {
+			keys = append(keys, key)
+		}
+	}
+	return keys, err
+}
+
+func (s *Store) list(folder string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(s.path(folder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return entries, err
+}
+
+// cutKey splits the name of one of the store's files, which all start with a hash.
+func cutKey(name string) (key Key, rest string, ok bool) {
+	hash, rest, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
+	err := key.UnmarshalText([]byte(hash))
+	return key, rest, err == nil
+}
+
+func (s *Store) checkpoint(key Key) string { return s.path(checkpoints, FileName(key)) }
+
+// SaveCheckpoint replaces the checkpoint of the unfinished step with that key.
+func (s *Store) SaveCheckpoint(key Key, datasets []h5.Dataset) error {
+	return writeFile(s.checkpoint(key), os.Rename, func(w io.Writer) error {
+		return h5.Write(w, h5.Contents{Datasets: datasets, Note: []byte(key.String())})
+	})
+}
+
+// LoadCheckpoint returns what SaveCheckpoint was last given.
+func (s *Store) LoadCheckpoint(key Key) ([]h5.Dataset, error) {
+	contents, err := h5.Load(s.checkpoint(key))
+	if err == nil && string(contents.Note) != key.String() {
+		err = fmt.Errorf("%s: %w: it belongs to another step", s.checkpoint(key), h5.ErrDamaged)
+	}
+	return contents.Datasets, err
+}
+
+// HasCheckpoint reports whether the step with that key was left unfinished.
+func (s *Store) HasCheckpoint(key Key) bool {
+	_, err := os.Stat(s.checkpoint(key))
+	return err == nil
+}
+
+// DropCheckpoint forgets the work done so far on key.
+func (s *Store) DropCheckpoint(key Key) { _ = os.Remove(s.checkpoint(key)) }

@@ -1,0 +1,108 @@
+// Package store is the content-addressed cache of step results.
+//
+// A result is one sealed HDF5 file, named by its [Key]. It appears whole or not at
+// all, is never changed, and the first one written for a key stays. Its [Record]
+// lies in the seal, so a lookup does not open the arrays. A result that is not as it
+// was written is an error that wraps [h5.ErrDamaged], never a hit.
+//
+// Any number of processes may share a store. Locks only save them work.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// Format is the version of the store's layout and files.
+const Format = 1
+
+// The folders of a store.
+const (
+	objects     = "objects"     // KEY.h5
+	checkpoints = "checkpoints" // KEY.h5
+	locks       = "locks"       // KEY, while a process computes it
+	usages      = "workflows"   // what each workflow last needed
+	journals    = "journals"    // what each run in progress needs
+	memos       = "memos"       // hashes that are slow to compute
+)
+
+// Store is a cache in a folder.
+type Store struct {
+	dir      string
+	writable bool
+}
+
+// Open returns the store in dir for reading. It creates nothing: a missing folder is an empty store.
+func Open(dir string) (*Store, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{dir: dir}
+	text, err := os.ReadFile(s.path("format"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the cache cannot be read: %w", err)
+	}
+	version, _ := strconv.Atoi(strings.TrimSpace(string(text))) // each result states its format too
+	return s, checkFormat("the cache in "+dir, version)
+}
+
+// Create returns the store in dir for reading and writing, and makes it if need be.
+func Create(dir string) (*Store, error) {
+	s, err := Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	s.writable = true
+	for _, folder := range []string{objects, checkpoints, locks, usages, journals, memos} {
+		if err := os.MkdirAll(s.path(folder), 0o777); err != nil {
+			return nil, fmt.Errorf("the cache cannot be created: %w", err)
+		}
+	}
+	return s, ReplaceFile(s.path("format"), fmt.Appendln(nil, Format))
+}
+
+func checkFormat(what string, version int) error {
+	if version > Format {
+		return fmt.Errorf("%s has format %d, and this laseflow reads formats up to %d; upgrade laseflow, or use another --cache", what, version, Format)
+	}
+	return nil
+}
+
+// Dir is the store's folder, as an absolute path.
+func (s *Store) Dir() string { return s.dir }
+
+func (s *Store) path(elements ...string) string {
+	return filepath.Join(append([]string{s.dir}, elements...)...)
+}
+
+// Lock waits until no other process or step is computing key, and calls waiting
+// if that is not so at once. The kernel releases the lock of a process that dies.
+// On a file system without locks the work may be done twice, to the same end.
+func (s *Store) Lock(ctx context.Context, key Key, waiting func()) (unlock func(), err error) {
+	lock := flock.New(s.path(locks, key.String()), flock.SetPermissions(0o666))
+	if held, err := lock.TryLock(); err == nil && !held {
+		waiting()
+		_, _ = lock.TryLockContext(ctx, 25*time.Millisecond)
+	}
+	unlock = func() {
+		if _, err := os.Stat(s.Path(key)); err == nil {
+			_ = os.Remove(lock.Path()) // whoever comes later finds the result
+		}
+		_ = lock.Unlock()
+	}
+	if ctx.Err() != nil {
+		unlock()
+		return nil, ctx.Err()
+	}
+	return unlock, nil
+}

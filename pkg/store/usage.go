@@ -1,0 +1,166 @@
+package store
+
+import (
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/gofrs/flock"
+)
+
+// Usage is what one workflow last needed from the store.
+type Usage struct {
+	Workflow   string         `json:"workflow"`             // a path from the store's folder, or another name that finds it again
+	Written    map[string]Key `json:"written,omitempty"`    // each step's result, as the workflow is written
+	Overrides  []string       `json:"overrides,omitempty"`  // of the last run that had any
+	Overridden map[string]Key `json:"overridden,omitempty"` // each step's result under those
+	Unfinished []Key          `json:"unfinished,omitempty"` // steps that may have checkpoints
+}
+
+// Usage returns what is noted for a workflow, which is nothing where the note is missing or unreadable.
+func (s *Store) Usage(workflow string) Usage {
+	u, err := s.readUsage(usageName(workflow))
+	if err != nil {
+		return Usage{Workflow: workflow}
+	}
+	return u
+}
+
+func usageName(workflow string) string { return Sum([]byte(workflow)) + ".json" }
+
+func (s *Store) readUsage(name string) (u Usage, err error) {
+	text, err := os.ReadFile(s.path(usages, name))
+	if err == nil {
+		err = json.Unmarshal(text, &u)
+	}
+	return u, err
+}
+
+// Journal tells [Store.Collect] what a run needs while it lasts, and after it was killed.
+type Journal struct {
+	store    *Store
+	workflow string
+	mu       sync.Mutex
+	file     *os.File
+	alive    *flock.Flock
+}
+
+// journalHead is a journal's first line. Keys follow, one a line.
+type journalHead struct {
+	Workflow  string   `json:"workflow"`
+	Overrides []string `json:"overrides"`
+}
+
+// Begin starts the journal of a run.
+func (s *Store) Begin(workflow string, overrides []string) (*Journal, error) {
+	defer s.holdCollector()()
+	path := s.path(journals, Sum([]byte(workflow))+"."+rand.Text())
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, fmt.Errorf("the cache cannot be written: %w", err)
+	}
+	j := &Journal{store: s, workflow: workflow, file: file, alive: flock.New(path)}
+	_, _ = j.alive.TryLock()
+	_ = json.NewEncoder(file).Encode(journalHead{workflow, overrides})
+	return j, nil
+}
+
+// holdCollector keeps collection from starting, or waits for it to end.
+func (s *Store) holdCollector() (release func()) {
+	lock := s.collectorLock()
+	_ = lock.RLock()
+	return func() { _ = lock.Unlock() }
+}
+
+func (s *Store) collectorLock() *flock.Flock {
+	return flock.New(s.path("gc.lock"), flock.SetPermissions(0o666), flock.SetFlag(os.O_CREATE|os.O_RDWR))
+}
+
+// Need protects key from collection. Call it before looking the key up.
+// On a full disk it protects nothing, and the run goes on.
+func (j *Journal) Need(key Key) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	defer j.store.holdCollector()()
+	_, _ = fmt.Fprintln(j.file, key)
+}
+
+// End updates the workflow's usage and closes the journal. A run that was
+// complete also supersedes the journals that killed runs of the workflow left.
+func (j *Journal) End(complete bool, update func(*Usage)) error {
+	s := j.store
+	defer s.holdCollector()()
+	defer j.alive.Unlock() //nolint:errcheck // the lock also goes with the process
+	defer j.file.Close()
+	usage := s.Usage(j.workflow)
+	update(&usage)
+	text, err := json.Marshal(usage)
+	if err == nil {
+		err = ReplaceFile(s.path(usages, usageName(j.workflow)), text)
+	}
+	if err != nil {
+		return err
+	}
+	if complete {
+		s.dropSuperseded(usage)
+	}
+	return os.Remove(j.file.Name())
+}
+
+// dropSuperseded removes dead journals whose needs the usage now covers.
+func (s *Store) dropSuperseded(usage Usage) {
+	left, _ := s.readJournals(Sum([]byte(usage.Workflow)))
+	for _, journal := range left {
+		covered := len(journal.Overrides) == 0 && len(usage.Written) > 0 || fmt.Sprint(journal.Overrides) == fmt.Sprint(usage.Overrides)
+		if !journal.alive && covered {
+			_ = os.Remove(journal.path)
+		}
+	}
+}
+
+type journalContents struct {
+	journalHead
+	path  string
+	keys  []Key
+	alive bool
+}
+
+func (s *Store) readJournals(prefix string) ([]journalContents, error) {
+	entries, err := s.list(journals)
+	if err != nil {
+		return nil, err
+	}
+	var all []journalContents
+	for _, entry := range entries {
+		if _, _, ours := cutKey(entry.Name()); !ours || !strings.HasPrefix(entry.Name(), prefix) {
+			continue
+		}
+		j := journalContents{path: s.path(journals, entry.Name())}
+		text, err := os.ReadFile(j.path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		head, keys, _ := bytes.Cut(text, []byte("\n"))
+		_ = json.Unmarshal(head, &j.journalHead) // a kill may have torn any line
+		for line := range bytes.FieldsSeq(keys) {
+			var key Key
+			if key.UnmarshalText(line) == nil {
+				j.keys = append(j.keys, key)
+			}
+		}
+		probe := flock.New(j.path, flock.SetFlag(os.O_RDONLY))
+		free, _ := probe.TryRLock()
+		_ = probe.Unlock()
+		j.alive = !free
+		all = append(all, j)
+	}
+	return all, nil
+}
