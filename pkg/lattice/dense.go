@@ -1,0 +1,146 @@
+package lattice
+
+import (
+	"context"
+	"errors"
+	"math"
+
+	"gonum.org/v1/gonum/cmplxs"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/laseflow/laseflow/internal/parallel"
+)
+
+// degenerate is the distance within which two eigenvalues count as one.
+const degenerate = 1e-11
+
+// denseModes returns the sorted modes of H(α), from gonum's eigensolver.
+func denseModes(ctx context.Context, h *hamiltonian, alpha float64) ([]mode, error) {
+	solve := complexModes
+	if h.mirrored {
+		solve = mirroredModes
+	}
+	modes, err := solve(ctx, h, alpha)
+	if err != nil {
+		return nil, err
+	}
+	sortModes(modes)
+	for k, m := range modes {
+		// The slopes' formula needs Σψφ = 0 between modes, which degenerate ones need not obey.
+		for _, earlier := range modes[:k] {
+			if abs2(earlier.value-m.value) < degenerate*degenerate {
+				m.field = without(m.field, earlier)
+			}
+		}
+		square, power := moments(m.field)
+		modes[k] = newMode(m.value, m.field, square, power)
+	}
+	return modes, nil
+}
+
+// without removes another mode's share from a field, unless nothing would be left,
+// as at an exceptional point.
+func without(field []complex128, other mode) []complex128 {
+	var overlap complex128
+	for j, psi := range field {
+		overlap += psi * other.field[j]
+	}
+	rest := cmplxs.AddScaledTo(make([]complex128, len(field)), field, -overlap*other.inverse, other.field)
+	if cmplxs.Norm(rest, 2) <= selfOrthogonal*cmplxs.Norm(field, 2) {
+		return field
+	}
+	return rest
+}
+
+// mirroredModes uses the real form R = diag(s)·K + diag(g − γ), with s = ±1 by
+// sublattice. Then ε = iλ(R), and ψ is R's eigenvector times i where s = −1.
+func mirroredModes(ctx context.Context, h *hamiltonian, alpha float64) ([]mode, error) {
+	n := h.size()
+	r := mat.NewDense(n, n, nil)
+	for j := range n {
+		r.Set(j, j, imag(h.onSite(j, alpha)))
+	}
+	for _, bond := range h.bonds {
+		signed := h.lattice.Sublattice(bond.From) * bond.Kappa
+		r.Set(bond.From, bond.To, signed)
+		r.Set(bond.To, bond.From, -signed)
+	}
+	modes, err := eigenpairs(ctx, r)
+	for k, m := range modes {
+		modes[k].value = complex(-imag(m.value), real(m.value))
+		if math.Abs(imag(m.value)) < degenerate { // rounding can split degenerate zero modes
+			modes[k].value = complex(0, real(m.value))
+		}
+		for j := range m.field {
+			if h.lattice.Sublattice(j) < 0 {
+				m.field[j] *= 1i
+			}
+		}
+	}
+	return modes, err
+}
+
+// complexModes serves detuned lattices, since gonum has no complex eigensolver.
+// For A = X + iY, the real matrix [X −Y; Y X] has A's eigenvalues, with vectors
+// (ψ, −iψ), and their conjugates. A = i(H + lift) keeps the two sets apart.
+func complexModes(ctx context.Context, h *hamiltonian, alpha float64) ([]mode, error) {
+	const lift = 6 // above any |Re ε|, as a cavity has four bonds and a detuning of at most 1 each
+	n := h.size()
+	doubled := mat.NewDense(2*n, 2*n, nil)
+	set := func(i, j int, entry complex128) {
+		doubled.Set(i, j, -imag(entry))
+		doubled.Set(n+i, n+j, -imag(entry))
+		doubled.Set(i, n+j, -real(entry))
+		doubled.Set(n+i, j, real(entry))
+	}
+	for j := range n {
+		set(j, j, h.onSite(j, alpha)+lift)
+	}
+	for _, bond := range h.bonds {
+		set(bond.From, bond.To, complex(bond.Kappa, 0))
+		set(bond.To, bond.From, complex(bond.Kappa, 0))
+	}
+	pairs, err := eigenpairs(ctx, doubled)
+	var modes []mode
+	for _, m := range pairs {
+		if imag(m.value) > 0 {
+			modes = append(modes, mode{value: -1i*m.value - lift, field: m.field[:n]})
+		}
+	}
+	return modes, err
+}
+
+// eigenpairs returns a's eigenvalues and right eigenvectors. gonum cannot be
+// interrupted and takes seconds on a large lattice, so when ctx ends it is left to
+// finish unheard.
+func eigenpairs(ctx context.Context, a *mat.Dense) ([]mode, error) {
+	var eigen mat.Eigen
+	done := make(chan error, 1)
+	go func() {
+		done <- parallel.For(ctx, 1, func(int) error {
+			if !eigen.Factorize(a, mat.EigenRight) {
+				return errors.New("gonum's eigensolver did not converge")
+			}
+			return nil
+		})
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case err := <-done:
+		if err != nil {
+			return nil, err
+		}
+	}
+	var vectors mat.CDense
+	eigen.VectorsTo(&vectors)
+	values := eigen.Values(nil)
+	modes := make([]mode, len(values))
+	for k, value := range values {
+		modes[k] = mode{value: value, field: make([]complex128, len(values))}
+		for j := range values {
+			modes[k].field[j] = vectors.At(j, k)
+		}
+	}
+	return modes, nil
+}

@@ -1,0 +1,96 @@
+package lattice
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+)
+
+// Solver is a workspace for one goroutine. The zero value is ready, and serves any
+// lattice. The fields and slopes of a [Spectrum] last until its solver's next call.
+type Solver struct{}
+
+// Spectrum returns the modes under a gain of scale·pump.
+func (s *Solver) Spectrum(ctx context.Context, l Lattice, pump []float64, scale float64) (Spectrum, error) {
+	h, err := newHamiltonian(l, pump)
+	if err != nil {
+		return Spectrum{}, err
+	}
+	alpha := scale * h.peak / h.unit
+	if !finite(alpha) {
+		return Spectrum{}, errors.New("the pump's scale is not finite")
+	}
+	modes, err := denseModes(ctx, h, alpha)
+	return newSpectrum(h, scale, modes), err
+}
+
+// Threshold returns the modes at the scale of the pump where the first of them
+// starts to lase: max Im ε = 0. A blank pump never lases: its spectrum has an
+// infinite scale and no modes.
+func (s *Solver) Threshold(ctx context.Context, l Lattice, pump []float64) (Spectrum, error) {
+	h, err := newHamiltonian(l, pump)
+	if err != nil {
+		return Spectrum{}, err
+	}
+	if slices.Min(pump) < 0 {
+		return Spectrum{}, errors.New("the pump has a negative value: it is an intensity")
+	}
+	if h.peak == 0 {
+		return Spectrum{Scale: math.Inf(1)}, nil
+	}
+	alpha, modes, err := denseThreshold(ctx, h)
+	return newSpectrum(h, alpha*h.unit/h.peak, modes), err
+}
+
+// denseThreshold is Newton's method on max Im ε(α), kept within a bracket.
+func denseThreshold(ctx context.Context, h *hamiltonian) (float64, []mode, error) {
+	search := newSearch(h)
+	for {
+		modes, err := denseModes(ctx, h, search.alpha)
+		if err != nil {
+			return 0, nil, err
+		}
+		gain := imag(modes[0].value)
+		if search.found(gain) {
+			return search.alpha, modes, nil
+		}
+		search.try(search.alpha - gain/modes[0].gainSlope(h.pump))
+	}
+}
+
+// atThreshold is the net gain that counts as 0.
+const atThreshold = 1e-11
+
+// search closes in on the threshold.
+type search struct {
+	alpha, low, high float64
+	steps            int
+}
+
+func newSearch(h *hamiltonian) search {
+	low, high := h.bracket()
+	return search{alpha: high, low: low, high: high}
+}
+
+// found takes max Im ε at the current α, and reports whether that is the threshold.
+func (s *search) found(gain float64) bool {
+	if gain < 0 {
+		s.low = s.alpha
+	} else {
+		s.high = s.alpha
+	}
+	// At an exceptional point the gain is as steep as a square root, and the bracket closes first.
+	return math.Abs(gain) <= atThreshold || s.high-s.low <= 1e-15*s.high
+}
+
+// try moves to a proposed α, or to the bracket's middle if that lies outside it
+// or proposals have stopped paying.
+func (s *search) try(alpha float64) {
+	const patience = 20
+	s.steps++
+	if s.steps > patience || !(s.low <= alpha && alpha < s.high) {
+		alpha = (s.low + s.high) / 2
+	}
+	s.alpha = alpha
+}

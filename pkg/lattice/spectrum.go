@@ -1,0 +1,125 @@
+package lattice
+
+import (
+	"cmp"
+	"math"
+	"math/cmplx"
+	"slices"
+)
+
+// Spectrum is every mode of a pumped lattice.
+type Spectrum struct {
+	// Scale is α, the gain for each unit of pump.
+	Scale float64
+	// Modes are the eigenvalues ε in descending order of net gain, so that the first
+	// is the one that lases. Of two mirror images, the positive frequency comes first.
+	Modes []complex128
+
+	lattice Lattice
+	modes   []mode
+}
+
+// mode is an eigenpair of a hamiltonian.
+type mode struct {
+	value   complex128
+	field   []complex128 // ψ, at any scale
+	inverse complex128   // 1/Σψ², kept finite
+	mirror  bool         // field is that of the mode at −ε*
+}
+
+// selfOrthogonal is the |Σψ²|/Σ|ψ|² under which a mode counts as being at an
+// exceptional point, where its slopes would diverge.
+const selfOrthogonal = 1e-6
+
+// newMode takes a field with its Σψ² and Σ|ψ|².
+func newMode(value complex128, field []complex128, square complex128, power float64) mode {
+	square = times(square, 1/power)
+	inverse := times(cmplx.Conj(square), 1/(power*(abs2(square)+selfOrthogonal*selfOrthogonal)))
+	return mode{value: value, field: field, inverse: inverse}
+}
+
+// mirrorImage is the mode at −ε*, whose field is ±ψ* by sublattice.
+func (m mode) mirrorImage() mode {
+	m.value, m.mirror = -cmplx.Conj(m.value), true
+	return m
+}
+
+// gainSlope is d(Im ε)/dα.
+func (m mode) gainSlope(pump []float64) float64 {
+	var sum complex128
+	for j, psi := range m.field {
+		sum += times(psi*psi, pump[j])
+	}
+	return real(sum * m.inverse)
+}
+
+func byGain(a, b complex128) int {
+	return cmp.Or(cmp.Compare(imag(b), imag(a)), cmp.Compare(real(b), real(a)))
+}
+
+func sortModes(modes []mode) {
+	slices.SortFunc(modes, func(a, b mode) int { return byGain(a.value, b.value) })
+}
+
+// newSpectrum returns sorted modes to the caller's units.
+func newSpectrum(h *hamiltonian, scale float64, modes []mode) Spectrum {
+	s := Spectrum{Scale: scale, Modes: make([]complex128, len(modes)), lattice: h.lattice, modes: modes}
+	for k, m := range modes {
+		s.Modes[k] = times(m.value, h.unit)
+	}
+	return s
+}
+
+// Field returns the amplitude of mode k in each cavity. It has unit power, and is
+// real and positive where it is strongest.
+func (s Spectrum) Field(k int) []complex128 {
+	field := slices.Clone(s.modes[k].field)
+	if s.modes[k].mirror {
+		for j, psi := range field {
+			field[j] = times(cmplx.Conj(psi), s.lattice.Sublattice(j))
+		}
+	}
+	_, power := moments(field)
+	peak := slices.MaxFunc(field, func(a, b complex128) int { return cmp.Compare(abs2(a), abs2(b)) })
+	factor := cmplx.Rect(1/math.Sqrt(power), -cmplx.Phase(peak))
+	for j := range field {
+		field[j] *= factor
+	}
+	return field
+}
+
+// GainSlopes fills dst with ∂(Im ε)/∂gⱼ of mode k, from ∂ε/∂gⱼ = iψⱼ²/Σψ².
+// The slopes are always finite: at an exceptional point they are cut off, and
+// those of degenerate modes add up to the slope of the modes' sum.
+func (s Spectrum) GainSlopes(dst []float64, k int) { s.modes[k].slopes(dst, 1) }
+
+// FrequencySlopes is GainSlopes for Re ε.
+func (s Spectrum) FrequencySlopes(dst []float64, k int) {
+	if s.modes[k].mirror {
+		s.modes[k].slopes(dst, -1i)
+	} else {
+		s.modes[k].slopes(dst, 1i)
+	}
+}
+
+// slopes fills dst with Re(phase·ψⱼ²/Σψ²).
+func (m mode) slopes(dst []float64, phase complex128) {
+	factor := phase * m.inverse
+	dst = dst[:len(m.field)]
+	for j, psi := range m.field {
+		dst[j] = real(psi * psi * factor)
+	}
+}
+
+// moments returns Σψ² and Σ|ψ|².
+func moments(field []complex128) (square complex128, power float64) {
+	for _, psi := range field {
+		square += psi * psi
+		power += abs2(psi)
+	}
+	return square, power
+}
+
+func abs2(z complex128) float64 { return real(z)*real(z) + imag(z)*imag(z) }
+
+func times(z complex128, x float64) complex128 { return complex(real(z)*x, imag(z)*x) }

@@ -1,0 +1,127 @@
+package steps
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/laseflow/laseflow/internal/backend"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/lattice"
+	"github.com/laseflow/laseflow/pkg/zeromode"
+)
+
+func init() {
+	ship(task.Define("optimise-transform", "Train the map from image to pump, so that a zero mode lases for one class.", optimiseTransform))
+}
+
+// Nanolasers describe a lattice of nanolasers and its detector. The rates share any one unit.
+type Nanolasers struct {
+	Rows   int     `default:"8" min:"1" max:"4096"` // rows of cavities
+	Cols   int     `default:"8" min:"1" max:"4096"` // columns of cavities
+	KappaX float64 `default:"1"`                    // the coupling along a row
+	KappaY float64 `default:"1"`                    // the coupling along a column
+	Gamma  float64 `default:"0.2" above:"0"`        // the loss of a cavity
+	Delta  float64 `default:"0.01" min:"0"`         // a mode within this of zero frequency means yes
+}
+
+// ZeroModeModel is a trained zero-mode classifier.
+type ZeroModeModel struct {
+	Nanolasers
+	Transform          *mat.Dense // [cavities, pixels]; the pump is |transform · pixels|
+	InitialTransform   *mat.Dense // before training
+	Cost               []float64  // [epochs], the mean over each epoch's batches
+	ValidationCost     []float64  // [epochs]; empty without patience
+	ValidationAccuracy []float64
+	Epochs             int    `metric:""` // that were run
+	TrainedOn          string // the fingerprint of the training set
+}
+
+type optimiseTransformInputs struct{ Data ImageSplit }
+
+type optimiseTransformParams struct {
+	Nanolasers
+	Epochs             int     `default:"10" min:"1" max:"100000"`      // passes over the training images
+	Batch              int     `default:"30" min:"1" max:"1000000"`     // images a step
+	Rate               float64 `default:"0.01" above:"0" max:"1000"`    // Adam's rate, which falls to 0 along a cosine
+	Sharpness          float64 `default:"20" min:"0.001" max:"1000000"` // β of the softmax over the modes, times gamma
+	Steepness          float64 `default:"8" min:"0.001" max:"1000000"`  // η of the cost log(1 + exp(∓η·gap)), times gamma
+	Patience           int     `default:"0" min:"0" max:"100000"`       // stop after this many epochs without a lower validation cost; 0 never stops early
+	ValidationFraction float64 `default:"0.15" above:"0" below:"1"`     // the share of the training images that patience holds out
+	Seed               int     `default:"1"`                            // chooses the first transform and the batches
+}
+
+func (p optimiseTransformParams) Check() error {
+	l := nanolaserLattice(p.Nanolasers)
+	if err := l.Check(); err != nil {
+		return err
+	}
+	if l.Cavities() == 1 {
+		return errors.New("a single cavity has one mode, and gives one answer to every image: raise rows or cols")
+	}
+	return nil
+}
+
+func nanolaserLattice(n Nanolasers) lattice.Lattice {
+	return lattice.Lattice{Rows: n.Rows, Cols: n.Cols, KappaX: n.KappaX, KappaY: n.KappaY, Gamma: n.Gamma}
+}
+
+func zeroModeClassifier(n Nanolasers, transform *mat.Dense) zeromode.Classifier {
+	return zeromode.Classifier{Lattice: nanolaserLattice(n), Delta: n.Delta, Transform: transform}
+}
+
+func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseTransformParams) (ZeroModeModel, error) {
+	const maxEntries = 1 << 25
+	training, validation := imageExamples(in.Data.Training), zeromode.Examples{}
+	cavities, pixels := p.Rows*p.Cols, len(training.Images[0])
+	if cavities*pixels > maxEntries {
+		return ZeroModeModel{}, fmt.Errorf("a transform of %d cavities by %d pixels has over %d entries: use a smaller lattice or smaller images", cavities, pixels, maxEntries)
+	}
+	if p.Patience > 0 {
+		var err error
+		if training, validation, err = training.HoldOut(p.ValidationFraction, p.Seed); err != nil {
+			return ZeroModeModel{}, fmt.Errorf("patience needs validation images: %w", err)
+		}
+	}
+	engine, err := backend.Open(ctx.Backend())
+	if err != nil {
+		return ZeroModeModel{}, err
+	}
+	defer engine.Finalize()
+	start := zeroModeClassifier(p.Nanolasers, zeromode.RandomTransform(cavities, pixels, p.Seed))
+	trainer, err := zeromode.NewTrainer(engine, start, training, validation, zeromode.Recipe{
+		Cost:   zeromode.Cost{Sharpness: p.Sharpness, Steepness: p.Steepness},
+		Epochs: p.Epochs, Batch: p.Batch, Rate: p.Rate, Patience: p.Patience, Seed: p.Seed,
+	})
+	if err != nil {
+		return ZeroModeModel{}, err
+	}
+	defer trainer.Close()
+	if err := runTransformTrainer(ctx, trainer); err != nil {
+		return ZeroModeModel{}, err
+	}
+	history := trainer.State.History
+	return ZeroModeModel{
+		Nanolasers: p.Nanolasers, Transform: trainer.Classifier().Transform, InitialTransform: start.Transform,
+		Cost: history.Cost, ValidationCost: history.ValidationCost, ValidationAccuracy: history.ValidationAccuracy,
+		Epochs: len(history.Cost), TrainedOn: in.Data.Fingerprint,
+	}, nil
+}
+
+// runTransformTrainer trains from the last checkpoint to the end.
+func runTransformTrainer(ctx task.Context, trainer *zeromode.Trainer) error {
+	ctx.Resume(&trainer.State)
+	for shown := 0; !trainer.Done(); {
+		stepErr := trainer.Step(ctx) // leaves the state whole, so it is worth saving even after an interrupt
+		if err := cmp.Or(ctx.Checkpoint(&trainer.State), stepErr); err != nil {
+			return err
+		}
+		ctx.Progress(trainer.Progress())
+		for costs := trainer.State.History.Cost; shown < len(costs); shown++ {
+			ctx.Loss(costs[shown])
+		}
+	}
+	return nil
+}

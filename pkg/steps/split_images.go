@@ -1,0 +1,109 @@
+package steps
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/zeromode"
+)
+
+func init() {
+	ship(task.Define("split-images", "Pose a yes-or-no question, and split its images into training and test sets.", splitImages))
+}
+
+// LabelledImages are images with the right answer to each.
+type LabelledImages struct {
+	Images  h5.Array[float64] // [n, rows, cols]
+	Labels  []uint8           // [n]: 1 for yes, 0 for no
+	Indices []int             // [n], the positions among the loaded images
+}
+
+// ImageSplit is a yes-or-no question about images.
+type ImageSplit struct {
+	Positive, Negative string
+	Training, Test     LabelledImages
+	Fingerprint        string // of the training set
+}
+
+type splitImagesInputs struct{ Data Images }
+
+type splitImagesParams struct {
+	Positive     string  `default:"0"`                        // the class whose answer is yes
+	Negative     string  `default:"rest"`                     // the class whose answer is no, or rest: all others, drawn down to as many images
+	TestFraction float64 `default:"0.25" above:"0" below:"1"` // the share of each class that is kept for testing
+	Seed         int     `default:"1"`                        // chooses the images
+}
+
+func splitImages(_ task.Context, in splitImagesInputs, p splitImagesParams) (ImageSplit, error) {
+	question, err := poseQuestion(in.Data, p.Positive, p.Negative)
+	if err != nil {
+		return ImageSplit{}, err
+	}
+	training, test, err := question.Split(in.Data.Classes, p.TestFraction, p.Seed)
+	if err != nil {
+		return ImageSplit{}, err
+	}
+	pick := func(indices []int) LabelledImages {
+		set := LabelledImages{Labels: make([]uint8, len(indices)), Indices: indices}
+		set.Images = h5.NewArray[float64](append([]int{len(indices)}, in.Data.Images.Shape[1:]...)...)
+		for i, at := range indices {
+			copy(set.Images.Row(i), in.Data.Images.Row(at))
+			if in.Data.Classes[at] == question.Positive {
+				set.Labels[i] = 1
+			}
+		}
+		return set
+	}
+	split := ImageSplit{Positive: p.Positive, Negative: p.Negative, Training: pick(training), Test: pick(test)}
+	hash := sha256.New()
+	hash.Write(split.Training.Labels)
+	err = binary.Write(hash, binary.LittleEndian, split.Training.Images.Data)
+	split.Fingerprint = hex.EncodeToString(hash.Sum(nil))
+	return split, err
+}
+
+func poseQuestion(data Images, positive, negative string) (zeromode.Question, error) {
+	yes, err := findClass(data, positive)
+	if err != nil {
+		return zeromode.Question{}, fmt.Errorf("positive: %w", err)
+	}
+	if negative == "rest" {
+		classes := slices.Compact(slices.Sorted(slices.Values(data.Classes)))
+		rest := slices.DeleteFunc(classes, func(class int) bool { return class == yes })
+		return zeromode.Question{Positive: yes, Negatives: rest, Balance: true}, nil
+	}
+	no, err := findClass(data, negative)
+	if err != nil {
+		return zeromode.Question{}, fmt.Errorf("negative: %w, or rest", err)
+	}
+	return zeromode.Question{Positive: yes, Negatives: []int{no}}, nil
+}
+
+// findClass looks a class up by its name, or reads its number where classes have no names.
+func findClass(data Images, name string) (int, error) {
+	if len(data.ClassNames) > 0 {
+		if class := slices.Index(data.ClassNames, name); class >= 0 {
+			return class, nil
+		}
+		return 0, fmt.Errorf("no class is called %q: use one of %q", name, data.ClassNames)
+	}
+	class, err := strconv.Atoi(name)
+	if err != nil {
+		return 0, fmt.Errorf("%q is no class: use a whole number", name)
+	}
+	return class, nil
+}
+
+func imageExamples(set LabelledImages) zeromode.Examples {
+	examples := zeromode.Examples{Images: set.Images.Rows(), Labels: make([]bool, len(set.Labels))}
+	for i, label := range set.Labels {
+		examples.Labels[i] = label == 1
+	}
+	return examples
+}

@@ -1,0 +1,104 @@
+package zeromode
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// Examples are flattened images, each with its right answer.
+type Examples struct {
+	Images [][]float64
+	Labels []bool
+}
+
+// Pick returns the examples at the given positions.
+func (e Examples) Pick(positions []int) Examples {
+	picked := Examples{make([][]float64, len(positions)), make([]bool, len(positions))}
+	for i, at := range positions {
+		picked.Images[i], picked.Labels[i] = e.Images[at], e.Labels[at]
+	}
+	return picked
+}
+
+// HoldOut sets aside a share of the examples, with both answers in proportion.
+func (e Examples) HoldOut(share float64, seed int) (kept, held Examples, err error) {
+	var yes, no []int
+	for _, i := range stream(seed, holdOutStream).Perm(len(e.Labels)) {
+		if e.Labels[i] {
+			yes = append(yes, i)
+		} else {
+			no = append(no, i)
+		}
+	}
+	keep, hold, err := stratify(yes, no, share)
+	return e.Pick(keep), e.Pick(hold), err
+}
+
+// Question asks whether an image is of the positive class or of a negative one.
+type Question struct {
+	Positive  int
+	Negatives []int
+	Balance   bool // draw the negative images down to the number of positive ones, each class in proportion
+}
+
+// Split returns the ascending positions in classes of a training set and a test
+// set for the question. Both have each class in proportion.
+func (q Question) Split(classes []int, testShare float64, seed int) (training, test []int, err error) {
+	members := map[int][]int{}
+	for _, i := range stream(seed, splitStream).Perm(len(classes)) {
+		members[classes[i]] = append(members[classes[i]], i)
+	}
+	for _, class := range append([]int{q.Positive}, q.Negatives...) {
+		if len(members[class]) == 0 {
+			return nil, nil, fmt.Errorf("no image is of class %d: the classes are %v", class, slices.Sorted(maps.Keys(members)))
+		}
+	}
+	if slices.Contains(q.Negatives, q.Positive) {
+		return nil, nil, fmt.Errorf("class %d is both positive and negative: choose two classes", q.Positive)
+	}
+	// Order the negatives by how far through its class each is, so that any leading run is in proportion.
+	var no []int
+	through := make([]float64, len(classes))
+	for _, class := range q.Negatives {
+		for rank, i := range members[class] {
+			through[i] = (float64(rank) + 0.5) / float64(len(members[class]))
+		}
+		no = append(no, members[class]...)
+	}
+	slices.SortStableFunc(no, func(i, j int) int { return cmp.Compare(through[i], through[j]) })
+	yes := members[q.Positive]
+	if q.Balance {
+		no = no[:min(len(no), len(yes))]
+	}
+	return stratify(yes, no, testShare)
+}
+
+// stratify holds out the leading share of both lists. Each side gets some of each.
+func stratify(yes, no []int, share float64) (kept, held []int, err error) {
+	if len(yes) < 2 || len(no) < 2 {
+		return nil, nil, fmt.Errorf("%d positive and %d negative images are too few to split: it takes 2 of each", len(yes), len(no))
+	}
+	count := func(of int) int { return int(math.Round(share * float64(of))) }
+	heldYes := min(max(count(len(yes)), 1), len(yes)-1)
+	heldNo := min(max(count(len(yes)+len(no))-heldYes, 1), len(no)-1)
+	kept, held = slices.Concat(yes[heldYes:], no[heldNo:]), slices.Concat(yes[:heldYes], no[:heldNo])
+	slices.Sort(kept)
+	slices.Sort(held)
+	return kept, held, nil
+}
+
+// Each use of a seed has a stream of random numbers to itself.
+const (
+	splitStream = iota
+	holdOutStream
+	startStream
+	epochStreams // and up
+)
+
+func stream(seed, number int) *rand.Rand {
+	return rand.New(rand.NewPCG(uint64(seed), uint64(number)))
+}

@@ -1,0 +1,125 @@
+package zeromode
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/gomlx/compute"
+	"github.com/gomlx/gomlx/core/autodiff"
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/core/tensors"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/pkg/lattice"
+)
+
+// Cost shapes the loss, which is the mean over the images of
+//
+//	log(1 + exp(−η·y·gap)),  y = ±1.
+//
+// The gap has its exact value, and the slope that it would have with each maximum
+// replaced by the softmax (1/β)·log Σ exp(β·Im ε). Both fields are in units of 1/γ,
+// so that a recipe carries over to any unit of rate.
+type Cost struct {
+	Sharpness float64 // β·γ
+	Steepness float64 // η·γ
+}
+
+// of is the cost of one exact gap. An infinite gap counts as γ, the size of a large one.
+func (c Cost) of(gap, gamma float64, label bool) float64 {
+	if math.IsInf(gap, 0) {
+		gap = math.Copysign(gamma, gap)
+	}
+	x := -c.Steepness * sign(label) * gap / gamma
+	return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x)))
+}
+
+func sign(label bool) float64 {
+	if label {
+		return 1
+	}
+	return -1
+}
+
+// Loss computes a cost and its gradient, for one goroutine at a time.
+type Loss struct {
+	exec    *graph.Exec
+	solvers sync.Pool
+}
+
+// NewLoss prepares the loss on a backend. Close it after use.
+func NewLoss(backend compute.Backend, cost Cost) (*Loss, error) {
+	exec, err := graph.NewExec(backend, cost.graph)
+	if err != nil {
+		return nil, err
+	}
+	return &Loss{exec: exec, solvers: sync.Pool{New: func() any { return new(lattice.Solver) }}}, nil
+}
+
+// Close frees the compiled graphs.
+func (l *Loss) Close() { l.exec.Finalize() }
+
+// Gradient returns the loss on the examples, and its gradient by the transform.
+func (l *Loss) Gradient(ctx context.Context, c Classifier, examples Examples) (float64, *mat.Dense, error) {
+	const jacobianEntries = 1 << 23 // held at a time
+	if err := c.check(examples.Images); err != nil {
+		return 0, nil, err
+	}
+	cavities, pixels := c.Transform.Dims()
+	transform := tensors.FromFlatDataAndDimensions(mat.DenseCopyOf(c.Transform).RawMatrix().Data, cavities, pixels)
+	count := len(examples.Images)
+	loss, gradient := 0.0, make([]float64, cavities*pixels)
+	for start, size := 0, max(2, jacobianEntries/(cavities*cavities)); start < count; start += size {
+		end := min(start+size, count)
+		lin := newLinearised(end-start, cavities)
+		err := parallel.For(ctx, end-start, func(i int) error {
+			solver := l.solvers.Get().(*lattice.Solver)
+			defer l.solvers.Put(solver)
+			pump := c.Pump(examples.Images[start+i])
+			spectrum, err := solver.Threshold(ctx, c.Lattice, pump)
+			if err == nil {
+				lin.set(i, c, pump, spectrum, examples.Labels[start+i])
+			}
+			return err
+		})
+		if err != nil {
+			return 0, nil, err
+		}
+		images := tensors.FromFlatDataAndDimensions(slices.Concat(examples.Images[start:end]...), end-start, pixels)
+		sum, slope, err := l.exec.Call2(append([]any{transform, images}, lin.tensors()...)...)
+		if err != nil {
+			return 0, nil, fmt.Errorf("the loss in GoMLX: %w", err)
+		}
+		loss += tensors.ToScalar[float64](sum) / float64(count)
+		floats.AddScaled(gradient, 1/float64(count), tensors.MustCopyFlatData[float64](slope))
+	}
+	return loss, mat.NewDense(cavities, pixels, gradient), nil
+}
+
+// graph builds the summed cost and its gradient. GoMLX has no eigensolver, so the
+// spectrum enters to first order about the host's solution, which is exact in
+// value and slope. Rates are in units of γ.
+func (c Cost) graph(inputs []*graph.Node) []*graph.Node {
+	transform, images := inputs[0], inputs[1]
+	scale, lead, gains, jacobian, sets, labels := inputs[2], inputs[3], inputs[4], inputs[5], inputs[6], inputs[7]
+	change := func(x *graph.Node) *graph.Node { return graph.Sub(x, graph.StopGradient(x)) }
+
+	pump := graph.Abs(graph.Einsum("bp,cp->bc", images, transform))
+	// The leading mode stays at threshold: dα = −α·(w·dp)/(w·p).
+	alpha := graph.Mul(scale, graph.OneMinus(graph.ReduceAndKeep(graph.Mul(lead, change(pump)), graph.ReduceSum, 1)))
+	gains = graph.Add(gains, graph.Einsum("bmc,bc->bm", jacobian, change(graph.Mul(alpha, pump))))
+
+	logits := graph.Add(graph.InsertAxes(graph.MulScalar(gains, c.Sharpness), 1), sets) // [image, set, mode]
+	exact := graph.StopGradient(graph.ReduceAndKeep(logits, graph.ReduceMax, 2))
+	excess := graph.Log(graph.ReduceAndKeep(graph.Exp(graph.Sub(logits, exact)), graph.ReduceSum, 2))
+	highest := graph.Add(exact, change(excess))
+	margin := graph.ReduceSum(graph.Mul(highest, labels), 1, 2) // β·y·gap
+
+	cost := graph.ReduceAllSum(graph.Softplus(graph.MulScalar(margin, -c.Steepness/c.Sharpness)))
+	return []*graph.Node{cost, autodiff.Gradient(cost, transform)[0]}
+}

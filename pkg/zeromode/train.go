@@ -1,0 +1,164 @@
+package zeromode
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/gomlx/compute"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/laseflow/laseflow/internal/adam"
+)
+
+// Recipe says how to train.
+type Recipe struct {
+	Cost
+	Epochs int
+	Batch  int     // images a step
+	Rate   float64 // Adam's, at the start
+	// Patience is the number of epochs without a lower validation cost after which
+	// training stops, with the best transform. At 0 it runs on, and keeps the last.
+	Patience int
+	Seed     int
+}
+
+// RandomTransform returns the start of training: (1 + 0.5·normal)/20, which pumps
+// the lattice almost evenly.
+func RandomTransform(cavities, pixels, seed int) *mat.Dense {
+	rng := stream(seed, startStream)
+	entries := make([]float64, cavities*pixels)
+	for i := range entries {
+		entries[i] = (1 + 0.5*rng.NormFloat64()) / 20
+	}
+	return mat.NewDense(cavities, pixels, entries)
+}
+
+// History has an entry for each finished epoch.
+type History struct {
+	Cost               []float64 // the mean over the epoch's batches
+	ValidationCost     []float64 // empty without validation images
+	ValidationAccuracy []float64
+}
+
+// State is all that a [Trainer] has learnt. A trainer that is given a saved state
+// goes on to the same bits.
+type State struct {
+	Transform []float64
+	Adam      adam.State[float64]
+	EpochCost float64   // of the batches so far in this epoch
+	Best      []float64 // the transform with the lowest validation cost
+	BestEpoch int       // counted from 1
+	History   History
+}
+
+// Trainer optimises a classifier's transform, a batch at a time.
+type Trainer struct {
+	State State
+
+	start                Classifier
+	training, validation Examples
+	recipe               Recipe
+	loss                 *Loss
+}
+
+// NewTrainer starts from the classifier's transform, which it leaves untouched.
+// Only patience needs validation examples. Close the trainer after use.
+func NewTrainer(backend compute.Backend, start Classifier, training, validation Examples, recipe Recipe) (*Trainer, error) {
+	switch {
+	case len(training.Images) == 0 || recipe.Batch < 1:
+		return nil, errors.New("training needs at least one image, and one a batch")
+	case len(training.Labels) != len(training.Images) || len(validation.Labels) != len(validation.Images):
+		return nil, errors.New("each image needs one label")
+	case recipe.Patience > 0 && len(validation.Images) == 0:
+		return nil, errors.New("patience needs validation images")
+	case !(recipe.Sharpness > 0 && recipe.Steepness > 0 && recipe.Rate > 0):
+		return nil, errors.New("the sharpness, the steepness and the rate must be positive")
+	}
+	if err := start.check(slices.Concat(training.Images, validation.Images)); err != nil {
+		return nil, err
+	}
+	loss, err := NewLoss(backend, recipe.Cost)
+	if err != nil {
+		return nil, err
+	}
+	return &Trainer{
+		State: State{Transform: mat.DenseCopyOf(start.Transform).RawMatrix().Data},
+		start: start, training: training, validation: validation, recipe: recipe, loss: loss,
+	}, nil
+}
+
+// Close frees the compiled loss.
+func (t *Trainer) Close() { t.loss.Close() }
+
+func (t *Trainer) batches() int { return (len(t.training.Images)-1)/t.recipe.Batch + 1 }
+
+// Progress counts the batches that are done, and those in all the epochs.
+func (t *Trainer) Progress() (done, total int) {
+	return t.State.Adam.Steps, t.recipe.Epochs * t.batches()
+}
+
+// Done reports whether the epochs or the patience have run out.
+func (t *Trainer) Done() bool {
+	epochs := len(t.State.History.Cost)
+	return epochs >= t.recipe.Epochs || t.recipe.Patience > 0 && epochs-t.State.BestEpoch >= t.recipe.Patience
+}
+
+// Classifier returns the result so far.
+func (t *Trainer) Classifier() Classifier {
+	if t.recipe.Patience > 0 && t.State.BestEpoch > 0 {
+		return t.with(slices.Clone(t.State.Best))
+	}
+	return t.with(slices.Clone(t.State.Transform))
+}
+
+func (t *Trainer) with(transform []float64) Classifier {
+	c := t.start
+	cavities, pixels := c.Transform.Dims()
+	c.Transform = mat.NewDense(cavities, pixels, transform)
+	return c
+}
+
+// Step trains on the next batch, or closes an epoch whose batches are done. After
+// an error, as from an interrupt, the state is as it was.
+func (t *Trainer) Step(ctx context.Context) error {
+	s := &t.State
+	epoch := len(s.History.Cost)
+	index := s.Adam.Steps - epoch*t.batches()
+	if index == t.batches() {
+		return t.closeEpoch(ctx)
+	}
+	order := stream(t.recipe.Seed, epochStreams+epoch).Perm(len(t.training.Images))
+	batch := order[index*t.recipe.Batch : min((index+1)*t.recipe.Batch, len(order))]
+	cost, gradient, err := t.loss.Gradient(ctx, t.with(s.Transform), t.training.Pick(batch))
+	if err != nil {
+		return err
+	}
+	done, total := t.Progress()
+	rate := t.recipe.Rate * (1 + math.Cos(math.Pi*float64(done)/float64(total))) / 2
+	s.Adam.Step(s.Transform, gradient.RawMatrix().Data, rate)
+	s.EpochCost += cost * float64(len(batch)) / float64(len(order))
+	return nil
+}
+
+func (t *Trainer) closeEpoch(ctx context.Context) error {
+	s, history := &t.State, &t.State.History
+	if len(t.validation.Images) > 0 {
+		gaps, err := t.with(s.Transform).Gaps(ctx, t.validation.Images)
+		if err != nil {
+			return err
+		}
+		var cost float64
+		for i, gap := range gaps {
+			cost += t.recipe.of(gap, t.start.Lattice.Gamma, t.validation.Labels[i]) / float64(len(gaps))
+		}
+		if s.BestEpoch == 0 || cost < history.ValidationCost[s.BestEpoch-1] {
+			s.Best, s.BestEpoch = slices.Clone(s.Transform), len(history.Cost)+1
+		}
+		history.ValidationCost = append(history.ValidationCost, cost)
+		history.ValidationAccuracy = append(history.ValidationAccuracy, Score(gaps, t.validation.Labels).Accuracy())
+	}
+	history.Cost, s.EpochCost = append(history.Cost, s.EpochCost), 0
+	return nil
+}
