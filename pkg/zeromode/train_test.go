@@ -45,7 +45,7 @@ func TestTrainingSeparatesUnseenImages(t *testing.T) {
 		"square":                    square(4),
 		"row":                       {Rows: 1, Cols: 7, KappaX: 1, Gamma: 0.2},
 		"in hertz":                  {Rows: 3, Cols: 3, KappaX: 8e11, KappaY: 8e11, Gamma: 1.6e11},
-		"no zero mode until pumped": {Rows: 4, Cols: 6, KappaX: 1, KappaY: 1, Gamma: 0.2},
+		"no zero mode until pumped": {Rows: 4, Cols: 6, KappaX: 1, KappaY: 1, Gamma: 0.3},
 	} {
 		test := blobs(40, 2)
 		gaps, err := finish(t, newTrainer(t, l, blobs(40, 1), Examples{}, quickRecipe())).Gaps(t.Context(), test.Images)
