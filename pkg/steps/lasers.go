@@ -22,9 +22,10 @@ type Shots struct {
 // measurement can align to the first, and a simulated device can be as old as it should be.
 type Origin struct {
 	Axis      []float64 `unit:"nm"`     // ascending
-	Reference []float32 `unit:"counts"` // the first reference spectrum, raw
+	Reference []float32 `unit:"counts"` // the first reference spectrum, raw; empty if the run had none
 	LineWidth float64   `unit:"nm"`     // full width at half maximum
 	Shots     int       // fired so far
+	Drift     float64   `unit:"nm"` // of the lines since the first reference, when they were last seen
 	Simulated bool
 }
 
@@ -45,6 +46,22 @@ type Modes struct {
 	Limit       []float64         `unit:"counts"` // [m], the height from which a peak is labelled 1
 	Role        []uint8           // [n]: 0 training, 1 validation, 2 test
 	Origin      Origin
+
+	Drift          []float64         `unit:"nm"`     // [n], of each shot's lines from Wavelengths
+	References     h5.Array[float32] `unit:"counts"` // [r, points], raw, along Origin.Axis
+	ReferenceShots []int             // [r], how many shots came before each
+	ReferenceDrift []float64         `unit:"nm"` // [r]; Origin.Axis less this is the corrected axis
+	Health
+}
+
+// Health is what a user should know about shots before training on them.
+type Health struct {
+	ModeCount      int     `metric:"" name:"modes"`
+	RareModes      int     `metric:""`                           // lase in under 1% of the shots
+	ConstantModes  int     `metric:""`                           // lase in over 99% of the shots
+	LargestDrift   float64 `metric:"" name:"drift_nm" unit:"nm"` // signed
+	Bleaching      float64 `metric:""`                           // the share of the light lost over the run
+	SaturatedShare float64 `metric:""`                           // of the shots, with a clipped peak
 }
 
 // Profiles are the modes' spatial gain profiles.

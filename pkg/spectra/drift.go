@@ -1,0 +1,153 @@
+package spectra
+
+import (
+	"math"
+	"slices"
+)
+
+// binsPerWidth is the number of an atlas's bins in a line width.
+const binsPerWidth = 12
+
+// An atlas is the density of peaks along the axis, with the drift taken out.
+type atlas struct {
+	start, bin float64 // nm
+	density    []float64
+	frames     float64 // how many have been entered
+}
+
+// newAtlas leaves a margin for lines that drift in from beyond the axis.
+func (d *detector) newAtlas() *atlas {
+	bin := d.width / binsPerWidth
+	return &atlas{start: d.axis[0] - d.extent()/4, bin: bin, density: make([]float64, int(1.5*d.extent()/bin)+2)}
+}
+
+// add enters a peak as a smooth hump of the given height, a third of a line width to each side.
+func (a *atlas) add(nm, weight float64) {
+	const reach = binsPerWidth / 3
+	x := (nm - a.start) / a.bin
+	for i := max(int(x)-reach+1, 0); i <= min(int(x)+reach, len(a.density)-1); i++ {
+		u := (float64(i) - x) / reach
+		a.density[i] += weight * (1 - u*u) * (1 - u*u)
+	}
+}
+
+// settle returns the shift, within half a line width of near, that lays the peaks best on the atlas.
+func (a *atlas) settle(peaks []float64, near float64) float64 {
+	const reach = binsPerWidth / 2
+	var score [2*reach + 1]float64
+	for _, nm := range peaks {
+		x := (nm-near-a.start)/a.bin - reach
+		if x < 0 || int(x)+len(score) >= len(a.density) {
+			continue
+		}
+		density, part := a.density[int(x):][:len(score)+1], x-math.Floor(x)
+		for j := range score {
+			score[j] += density[j] + part*(density[j+1]-density[j])
+		}
+	}
+	best := reach
+	for j := range score {
+		if score[j] > score[best] {
+			best = j
+		}
+	}
+	if best == 0 || best == len(score)-1 {
+		return near // only the skirt of some other line is in reach
+	}
+	return near - a.bin*(float64(best-reach)+vertex(score[best-1], score[best], score[best+1]))
+}
+
+// matched returns the share of the peaks that fall on known lines under a shift.
+func (a *atlas) matched(peaks []float64, shift float64) float64 {
+	known, count := max(0.3, 0.003*a.frames), 0
+	for _, nm := range peaks {
+		if i := int((nm-shift-a.start)/a.bin + 0.5); i >= 0 && i < len(a.density) && a.density[i] > known {
+			count++
+		}
+	}
+	return float64(count) / float64(len(peaks))
+}
+
+// locate is settle for peaks that may have jumped, by up to an eighth of the axis.
+// Evenly spaced modes match almost as well one period off, so it takes the nearest
+// shift that is nearly as good as the best. It stays near unless some shift matches
+// the given share of the peaks.
+func (a *atlas) locate(peaks []float64, near, share float64) float64 {
+	const nearly = 0.8
+	settled := a.settle(peaks, near)
+	here := a.matched(peaks, settled)
+	if here >= nearly {
+		return settled
+	}
+	shifts := make([]float64, len(a.density)/6) // near, and then outwards on alternate sides
+	shares := make([]float64, len(shifts))
+	for j := range shifts {
+		shifts[j] = near + a.bin*float64((j+1)/2*(1-j%2*2))
+		shares[j] = a.matched(peaks, shifts[j])
+	}
+	best := slices.Max(shares)
+	if best < share || here >= nearly*best {
+		return settled
+	}
+	return a.settle(peaks, shifts[slices.IndexFunc(shares, func(s float64) bool { return s >= nearly*best })])
+}
+
+// A tracker follows the drift through a run. It lays each reference, and each
+// small group of shots, on all that came before. So it sees what happens between
+// references, and needs none.
+type tracker struct {
+	*atlas
+	shift float64 // nm, so far
+	// steady says that the patterns favour some modes, so that a change in the
+	// peaks of the shots is no sign of a jump.
+	steady bool
+}
+
+// follow sets every frame's shift.
+func (t *tracker) follow(frames []frame) {
+	const enough = 32 // peaks in a group
+	var peaks []float64
+	first := 0
+	for i, f := range frames {
+		for _, p := range f.peaks {
+			peaks = append(peaks, p.at)
+		}
+		if f.reference || len(peaks) >= enough || i+1-first >= stretchLength || i+1 == len(frames) || frames[i+1].reference {
+			t.place(frames[first:i+1], peaks)
+			first, peaks = i+1, peaks[:0]
+		}
+	}
+}
+
+// place aligns a reference or a group of shots, and enters it in the atlas.
+func (t *tracker) place(group []frame, peaks []float64) {
+	weight := 1.0
+	switch {
+	case len(peaks) == 0:
+	case group[0].reference:
+		t.shift = t.locate(peaks, t.shift, 0.5)
+		weight += 0.01 * t.frames // its lines may lase in no shot, and must stay known
+	default:
+		t.shift = t.settle(peaks, t.shift)
+		if !t.steady && t.matched(peaks, t.shift) < 0.7 {
+			// A few lines match somewhere by chance.
+			if lines := t.distinct(peaks); len(lines) >= 6 {
+				t.shift = t.settle(peaks, t.locate(lines, t.shift, 0.75))
+			}
+		}
+	}
+	for _, nm := range peaks {
+		t.add(nm-t.shift, weight)
+	}
+	for i := range group {
+		group[i].shift = t.shift
+	}
+	t.frames += float64(len(group))
+}
+
+// distinct keeps one peak of each line.
+func (a *atlas) distinct(peaks []float64) []float64 {
+	return slices.CompactFunc(slices.Sorted(slices.Values(peaks)), func(p, q float64) bool {
+		return math.Abs(p-q) < a.bin*binsPerWidth/2
+	})
+}

@@ -1,0 +1,225 @@
+package spectra
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
+)
+
+// rayWidth is the most samples that a cosmic ray covers, at half its height.
+const rayWidth = 3.5
+
+// A fitter fits a model to one frame at a time, by least squares on the samples
+// that are neither clipped nor struck by a cosmic ray.
+type fitter struct {
+	*model
+	finder *finder
+
+	// The last fit.
+	basis    *basis
+	factor   blas64.TriangularBand
+	weights  []float64 // a column each
+	y        []float64 // the frame
+	fitted   []float64
+	residual []float64 // zero where masked
+	masked   []int     // ascending
+
+	clipped, proposed []int
+	buffer, scratch   []float64
+}
+
+func (m *model) newFitter() *fitter {
+	n := len(m.axis)
+	return &fitter{model: m, finder: m.newFinder(), y: make([]float64, n), fitted: make([]float64, n), residual: make([]float64, n)}
+}
+
+// fit fits a frame, and lets its shift move by up to half a line width.
+func (f *fitter) fit(fr frame) {
+	f.load(f.y, fr.counts)
+	f.clipped = f.clipped[:0]
+	if !math.IsInf(f.ceiling, 1) {
+		for i, v := range f.y {
+			if v >= f.ceiling {
+				f.clipped = append(f.clipped, i)
+			}
+		}
+	}
+	f.masked = append(f.masked[:0], f.clipped...)
+	f.basis = f.basisAt(fr.shift)
+	for round := 0; ; round++ {
+		f.solve()
+		last := round == 6
+		if !last && f.maskRays() {
+			continue
+		}
+		f.hideMasked(f.residual)
+		next := f.basisAt(min(max(f.basis.shift+f.pull(), fr.shift-f.width/2), fr.shift+f.width/2))
+		if last || next == f.basis {
+			return
+		}
+		f.basis = next
+	}
+}
+
+func (f *fitter) hideMasked(y []float64) {
+	for _, i := range f.masked {
+		y[i] = 0
+	}
+}
+
+// solve finds the weights, and the residual at every sample.
+func (f *fitter) solve() {
+	columns := f.basis.columns
+	f.factor = f.basis.factor
+	if len(f.masked) > 0 {
+		f.factor = f.basis.without(f.masked, f.buffer)
+		f.buffer = f.factor.Data
+	}
+	// Without the detector's offset, the ridge pulls the background nowhere.
+	dark, light := f.noise.dark, f.residual
+	copy(light, f.y)
+	floats.AddConst(-dark, light)
+	f.hideMasked(light)
+	f.weights = f.weights[:0]
+	for i := range columns {
+		f.weights = append(f.weights, floats.Dot(columns[i].values, columns[i].of(light)))
+	}
+	x := blas64.Vector{N: len(columns), Inc: 1, Data: f.weights}
+	blas64.Tbsv(blas.Trans, f.factor, x)
+	blas64.Tbsv(blas.NoTrans, f.factor, x)
+	clear(f.fitted)
+	for i := range columns {
+		floats.AddScaled(columns[i].of(f.fitted), f.weights[i], columns[i].values)
+	}
+	floats.AddConst(dark, f.fitted)
+	floats.AddScaledTo(f.residual, f.y, -1, f.fitted)
+}
+
+// maskRays masks the clipped samples and the cosmic rays, and reports whether
+// that is a change. A ray is what the fit leaves over, if that is narrower than
+// a line. So a line is never mistaken for one, however sharp.
+func (f *fitter) maskRays() bool {
+	const misfit = 0.1 // the share of a line's height by which the model may miss it
+	r := f.residual
+	for _, i := range f.clipped {
+		r[i] = 0
+	}
+	f.proposed = append(f.proposed[:0], f.clipped...)
+	gate, reach := significance*math.Sqrt(f.noise.floor), int(f.span())+1
+	for top, excess := range r {
+		if excess < gate || excess*excess < significance*significance*f.noise.variance(f.fitted[top]) {
+			continue
+		}
+		if top > 0 && r[top-1] >= excess || top+1 < len(r) && r[top+1] > excess {
+			continue
+		}
+		around := f.fitted[max(top-reach, 0):min(top+reach+1, len(r))]
+		if excess < misfit*(floats.Max(around)-floats.Min(around)) {
+			continue
+		}
+		if from, to := crossings(r, top, excess/2); to-from < min(0.7*f.width/f.step(top), rayWidth) {
+			from, to = crossings(r, top, max(excess/50, 3*f.noise.sigma(f.fitted[top])))
+			for i := max(int(math.Ceil(from)), top-3); i <= min(int(to), top+3); i++ {
+				f.proposed = append(f.proposed, i)
+			}
+		}
+	}
+	slices.Sort(f.proposed)
+	f.proposed = slices.Compact(f.proposed)
+	f.masked, f.proposed = f.proposed, f.masked
+	return !slices.Equal(f.masked, f.proposed)
+}
+
+// pull returns the Gauss–Newton step of the shift in nm, or 0 where noise explains it.
+func (f *fitter) pull() float64 {
+	var along, norm, variance float64
+	for i := range f.basis.columns {
+		c, height := &f.basis.columns[i], f.weights[i]
+		if c.line < 0 || height*height < significance*significance*f.noise.floor || f.hidden(c.centre) && height > 10*(f.ceiling-f.noise.dark) {
+			continue
+		}
+		steepness := height * height * floats.Dot(c.slope, c.slope)
+		along += height * floats.Dot(c.slope, c.of(f.residual))
+		norm += steepness
+		variance += steepness * f.noise.variance(f.fitted[c.centre])
+	}
+	if along*along <= 4*variance || math.Abs(along) < 0.75*norm*f.width/notchesPerWidth {
+		return 0
+	}
+	return along / norm
+}
+
+func (f *fitter) hidden(sample int) bool {
+	_, found := slices.BinarySearch(f.masked, sample)
+	return found
+}
+
+// height returns the height of the line in column i, or 0 where noise or the misfit
+// of a neighbour explains it. A clipped line's height comes from its flanks.
+func (f *fitter) height(i int) (height float64, clipped bool) {
+	c := &f.basis.columns[i]
+	height, clipped = f.weights[i], f.y[c.centre] >= f.ceiling
+	beneath := f.fitted[c.centre] - height*c.at(c.centre)
+	sigma := significance * f.noise.sigma(beneath)
+	doubt := sigma * f.basis.spread[i]
+	if height < doubt && !clipped {
+		return 0, false
+	}
+	if len(f.masked) > 0 {
+		f.scratch = slices.Grow(f.scratch[:0], len(f.weights))
+		doubt = sigma * spread(f.factor, i, f.scratch)
+	}
+	reach := int(f.span()) + 1
+	around := f.residual[max(c.centre-reach, 0):min(c.centre+reach+1, len(f.y))]
+	doubt += 2 * math.Sqrt(floats.Dot(around, around)/float64(len(around)))
+	if needed := f.ceiling - beneath; clipped && needed > sigma && height+doubt > needed {
+		// Nothing else fills the detector here, even if the flanks are hidden too.
+		if height < doubt {
+			return needed, true
+		}
+		return max(height, needed), true
+	}
+	if height < doubt {
+		return 0, false
+	}
+	return height, clipped
+}
+
+// fitStrays extends the last fit with any lines that the table lacks. They take
+// the places in the table that follow its last line.
+func (f *fitter) fitStrays() {
+	for range 3 {
+		columns := slices.Clone(f.basis.columns)
+		for _, p := range f.finder.appendPeaks(nil, f.residual, f.fitted) {
+			taken := func(c column) bool {
+				return c.line >= 0 && math.Abs(f.axis[c.centre]-p.at) < resolution*f.width
+			}
+			if !slices.ContainsFunc(columns, taken) {
+				columns = append(columns, f.lineColumn(len(f.lines)+len(columns), p.at, f.width))
+			}
+		}
+		if len(columns) == len(f.basis.columns) {
+			return
+		}
+		f.basis = newBasis(f.basis.shift, columns)
+		f.solve()
+		if f.maskRays() {
+			f.solve()
+		}
+		f.hideMasked(f.residual)
+	}
+}
+
+// backgroundAt returns the fitted level without any line.
+func (f *fitter) backgroundAt(sample int) float64 {
+	level := f.noise.dark
+	for i := range f.basis.columns {
+		if c := &f.basis.columns[i]; c.line < 0 {
+			level += f.weights[i] * c.at(sample)
+		}
+	}
+	return level
+}

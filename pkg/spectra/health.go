@@ -1,0 +1,74 @@
+package spectra
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+// Health is what would spoil a model that is trained on a run.
+type Health struct {
+	Rates     []float64 // the share of the shots in which each mode lases
+	Saturated float64   // the share of the shots in which a mode is clipped
+	Unlisted  float64   // the share of the shots whose strongest line is no mode of the table
+	Drift     float64   // nm, the farthest from the first reference, with its sign
+	Bleaching float64   // the share of its light that the laser lost
+}
+
+// Health sums up the run that was analysed.
+func (a *Analysis) Health(run Run) Health {
+	h := Health{Rates: make([]float64, len(a.Wavelengths)), Bleaching: a.bleaching(run.ReferenceShots)}
+	for i, r := range a.Shots {
+		for m := range h.Rates {
+			if a.Lases(i, m) {
+				h.Rates[m]++
+			}
+		}
+		if slices.Contains(r.Clipped, true) {
+			h.Saturated++
+		}
+		if r.Other > 0 && r.Other > float64(slices.Max(r.Heights)) {
+			h.Unlisted++
+		}
+	}
+	n := float64(len(a.Shots))
+	floats.Scale(1/n, h.Rates)
+	h.Saturated, h.Unlisted = h.Saturated/n, h.Unlisted/n
+
+	// The median of a stretch leaves out the jitter of single shots.
+	var drifts []float64
+	for stretch := range slices.Chunk(a.Shots, stretchLength) {
+		drifts = drifts[:0]
+		for _, r := range stretch {
+			drifts = append(drifts, r.Drift)
+		}
+		if drift := median(drifts); math.Abs(drift) > math.Abs(h.Drift) {
+			h.Drift = drift
+		}
+	}
+	return h
+}
+
+// bleaching comes from a straight line through the total height of the references.
+// Unless those span half of the run it takes the shots, whose patterns must then
+// be alike throughout.
+func (a *Analysis) bleaching(referenceShots []int) float64 {
+	readings, at := a.Shots, func(i int) int { return i }
+	if n := len(referenceShots); n >= 2 && 2*(referenceShots[n-1]-referenceShots[0]) >= len(a.Shots) {
+		readings, at = a.References, func(i int) int { return referenceShots[i] }
+	}
+	times, totals := make([]float64, len(readings)), make([]float64, len(readings))
+	for i, r := range readings {
+		times[i] = float64(at(i)) / float64(len(a.Shots))
+		for _, h := range r.Heights {
+			totals[i] += float64(h)
+		}
+	}
+	start, slope := stat.LinearRegression(times, totals, nil, false)
+	if !(start > 0) {
+		return 0
+	}
+	return min(-slope/start, 1)
+}

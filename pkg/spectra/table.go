@@ -1,0 +1,143 @@
+package spectra
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+const (
+	// resolution is the least distance, in line widths, at which two lines are told apart.
+	resolution = 0.7
+	// maxLines bounds the work and memory of a fit.
+	maxLines = 2000
+)
+
+// A table is all the lines that are fitted, in no order. Some of them are not
+// reported as modes, but their light must not be credited to their neighbours.
+type table struct {
+	lines   []line
+	lorentz float64 // the Lorentzian share of the line shape
+}
+
+type line struct {
+	centre, width float64 // nm
+	named         float64 // the wavelength by which the caller asked for it, or 0
+	dropped       bool
+}
+
+// gather returns the places where peaks recur, and the least number of sightings
+// that chance does not explain.
+func (d *detector) gather(frames []frame) (lines []line, least int) {
+	const reach = binsPerWidth / 4 // bins to each side
+	a := d.newAtlas()
+	counts := make([]int, len(a.density))
+	for _, f := range frames {
+		for _, p := range f.peaks {
+			i := int((p.at-f.shift-a.start)/a.bin + 0.5)
+			if p.broad || i <= reach || i >= len(counts)-reach-1 {
+				continue
+			}
+			a.add(p.at-f.shift, 1)
+			for j := i - reach; j <= i+reach; j++ {
+				counts[j]++
+			}
+		}
+	}
+	least = beyondChance(counts[len(counts)/6 : len(counts)*5/6])
+
+	var tops []int
+	for i := 1; i < len(counts)-1; i++ {
+		if counts[i] >= least && a.density[i] > a.density[i-1] && a.density[i] >= a.density[i+1] {
+			tops = append(tops, i)
+		}
+	}
+	slices.SortStableFunc(tops, func(i, j int) int { return cmp.Compare(a.density[j], a.density[i]) })
+	for _, i := range tops {
+		centre := a.start + a.bin*(float64(i)+vertex(a.density[i-1], a.density[i], a.density[i+1]))
+		if _, distance := closest(lines, centre); distance >= resolution*d.width && len(lines) <= maxLines {
+			lines = append(lines, line{centre: centre, width: d.width})
+		}
+	}
+	return lines, least
+}
+
+// beyondChance returns a count that stray peaks, from cosmic rays and noise, reach
+// anywhere on the axis in only one run of a thousand.
+func beyondChance(counts []int) int {
+	sorted := slices.Sorted(slices.Values(counts))
+	rate := float64(sorted[len(sorted)/4])
+	for range 3 {
+		strays, _ := slices.BinarySearch(sorted, int(rate+4*math.Sqrt(rate))+3)
+		sum := 0
+		for _, count := range sorted[:strays] {
+			sum += count
+		}
+		rate = float64(sum) / float64(strays)
+	}
+	// Strays favour whole samples and a bright background: allow twice their mean rate.
+	chance := distuv.Poisson{Lambda: 2 * rate}
+	least := max(3, int(chance.Lambda))
+	for rate > 0 && chance.Survival(float64(least-1))*float64(2*len(counts)/binsPerWidth) > 1e-3 {
+		least++
+	}
+	return least
+}
+
+// closest returns the line nearest to a wavelength and its distance, or −1 and +Inf.
+func closest(lines []line, nm float64) (index int, distance float64) {
+	index, distance = -1, math.Inf(1)
+	for i, l := range lines {
+		if gap := math.Abs(l.centre - nm); gap < distance {
+			index, distance = i, gap
+		}
+	}
+	return index, distance
+}
+
+// Edits change the mode table that the spectra give. All are in nm, as at the
+// first reference. The zero value changes nothing.
+type Edits struct {
+	Only []float64 // the whole table, in place of the modes found
+	Add  []float64 // further modes
+	Drop []float64 // modes to leave out
+}
+
+// edit applies the edits to lines that stand offset below their wavelengths at the first reference.
+func (d *detector) edit(lines []line, e Edits, offset float64) ([]line, error) {
+	wanted := slices.Sorted(slices.Values(slices.Concat(e.Only, e.Add)))
+	if len(wanted)+len(lines) > maxLines {
+		return nil, fmt.Errorf("the mode table would have over %d lines, which is the most that can be fitted", maxLines)
+	}
+	found := len(lines)
+	for i, nm := range wanted {
+		if i > 0 && nm-wanted[i-1] < d.width/4 {
+			return nil, fmt.Errorf("the modes at %g and %g nm cannot be told apart with lines %.3g nm wide; keep one", wanted[i-1], nm, d.width)
+		}
+		// A line that was found goes to the nearest wavelength that asks for it.
+		j, distance := closest(lines[:found], nm-offset)
+		rival := func(other float64) bool { return math.Abs(other-offset-lines[j].centre) < distance }
+		if distance < resolution*d.width && lines[j].named == 0 && !slices.ContainsFunc(wanted, rival) {
+			lines[j].named = nm
+		} else {
+			lines = append(lines, line{centre: nm - offset, width: d.width, named: nm})
+		}
+	}
+	for i := range lines {
+		lines[i].dropped = len(e.Only) > 0 && lines[i].named == 0
+	}
+	for _, nm := range e.Drop {
+		j, distance := closest(lines, nm-offset)
+		if j < 0 {
+			return nil, ErrNoLines
+		}
+		if distance > d.width {
+			return nil, fmt.Errorf("there is no mode to drop at %g nm; the nearest is at %.3f nm", nm, lines[j].centre+offset)
+		}
+		lines[j].dropped = true
+	}
+	return lines, nil
+}

@@ -1,0 +1,121 @@
+package steps
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/spectra"
+)
+
+func init() {
+	ship(task.Define("evaluate-control", "Fire a design's patterns, and measure how well each suppresses the side modes.", evaluateControl))
+}
+
+// Control is what a design's patterns did on the device.
+type Control struct {
+	Wavelengths []float64       `unit:"nm"`
+	Targets     h5.Array[uint8] // [t, m] of 0 and 1
+	Patterns    h5.Array[uint8] // [t, rows, cols]
+
+	Axis        []float64         `unit:"nm"`                // ascending, as measured
+	Spectra     h5.Array[float32] `unit:"counts"`            // [t, points], raw
+	Drift       []float64         `unit:"nm"`                // [t]; Axis less this is in step with Wavelengths
+	Intensities h5.Array[float32] `unit:"counts"`            // [t, m], peak height over the background
+	SMSR        []float64         `unit:"dB" name:"smsr_db"` // [t]
+	Origin      Origin
+
+	// For targets of one mode and of two. They are NaN where the design has none.
+	SingleBest   float64 `metric:"" unit:"dB" name:"smsr_best_db"`
+	SingleMedian float64 `metric:"" unit:"dB" name:"smsr_median_db"`
+	SingleShare  float64 `metric:"" name:"single_10db"`
+	DualBest     float64 `metric:"" unit:"dB" name:"dual_best_db"`
+	DualMedian   float64 `metric:"" unit:"dB" name:"dual_median_db"`
+	DualShare    float64 `metric:"" name:"dual_10db"`
+}
+
+type controlInputs struct {
+	Device Device
+	Design Design
+}
+
+type controlParams struct {
+	// Another take asks for fresh shots of the same patterns.
+	Take int `default:"1" min:"1" max:"1000000"`
+	// Shots of each pattern, of which the one with the median SMSR counts. At 0 it is
+	// one, or three where lines are under four points wide and a cosmic ray could pass for one.
+	Repeats int `default:"0" min:"0" max:"100"`
+}
+
+func evaluateControl(ctx task.Context, in controlInputs, p controlParams) (Control, error) {
+	design, count := in.Design, in.Design.Patterns.Len()
+	if count == 0 {
+		return Control{}, errors.New("the design has no patterns")
+	}
+	known := knownLaser(design.Wavelengths, design.Origin)
+	repeats := cmp.Or(p.Repeats, known.Repeats())
+	patterns := h5.Stack(slices.Repeat(design.Patterns.Rows(), repeats), design.Patterns.Shape[1:]...)
+	shots, err := in.Device.Shoot(ctx, ShotRequest{Patterns: patterns, ReferenceEvery: 1000, Take: p.Take, Fired: design.Origin.Shots})
+	if err != nil {
+		return Control{}, err
+	}
+	run := spectraOf(shots)
+	a, err := spectra.Remeasure(ctx, run, known)
+	if err != nil {
+		return Control{}, err
+	}
+
+	control := Control{
+		Wavelengths: design.Wavelengths, Targets: design.Targets, Patterns: design.Patterns, Axis: a.Axis, Origin: design.Origin,
+		Spectra: h5.NewArray[float32](count, len(a.Axis)), Intensities: h5.NewArray[float32](count, len(a.Wavelengths)),
+	}
+	control.Origin.Shots += len(a.Shots)
+	control.Origin.Drift = a.Shots[len(a.Shots)-1].Drift
+	control.Origin.Simulated = design.Origin.Simulated || shots.Simulated
+	for t, target := range design.Targets.Rows() {
+		var tries []int
+		for i := t; i < len(a.Shots); i += count {
+			tries = append(tries, i)
+		}
+		slices.SortStableFunc(tries, func(i, j int) int { return cmp.Compare(a.Shots[i].SMSR(target), a.Shots[j].SMSR(target)) })
+		i := tries[(repeats-1)/2]
+		copy(control.Spectra.Row(t), run.Ascending(run.Spectra[i]))
+		copy(control.Intensities.Row(t), a.Shots[i].Heights)
+		control.Drift, control.SMSR = append(control.Drift, a.Shots[i].Drift), append(control.SMSR, a.Shots[i].SMSR(target))
+	}
+	control.SingleBest, control.SingleMedian, control.SingleShare = control.summary(1)
+	control.DualBest, control.DualMedian, control.DualShare = control.summary(2)
+	if share := a.Health(run).Saturated; share > 0 {
+		ctx.Warn("%.1f%% of the shots have a saturated peak, whose height comes from its flanks: shorten the exposure for an exact SMSR", 100*share)
+	}
+	return control, nil
+}
+
+// knownLaser is what later spectra are read against.
+func knownLaser(wavelengths []float64, origin Origin) spectra.Known {
+	return spectra.Known{Wavelengths: wavelengths, LineWidth: origin.LineWidth, Axis: origin.Axis, Reference: origin.Reference, Drift: origin.Drift}
+}
+
+// summary covers the targets of so many modes: the best and median SMSR, and the share from 10 dB up.
+func (c Control) summary(modes int) (best, median, share float64) {
+	var ratios []float64
+	for t, target := range c.Targets.Rows() {
+		size := 0
+		for _, wanted := range target {
+			size += int(wanted)
+		}
+		if size == modes {
+			ratios = append(ratios, c.SMSR[t])
+		}
+	}
+	n := len(ratios)
+	if n == 0 {
+		return math.NaN(), math.NaN(), math.NaN()
+	}
+	median = middle(ratios)
+	short, _ := slices.BinarySearch(ratios, 10)
+	return ratios[n-1], median, float64(n-short) / float64(n)
+}

@@ -1,0 +1,224 @@
+package steps
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/pattern"
+)
+
+// These kinds alone read a simulated device's truth.
+func init() {
+	ship(task.Define("score-modes", "Compare a mode table and its labels with a simulated device's truth.", scoreModes))
+	ship(task.Define("score-profiles", "Compare gain profiles with a simulated device's truth.", scoreProfiles))
+}
+
+// Matching pairs the modes of a table with a simulated device's own.
+type Matching struct {
+	TrueWavelengths []float64 `unit:"nm"`
+	Match           []int     // for each true mode that is resolvable, its place in the table; otherwise −1
+
+	Live       int `metric:""` // true modes that lase in at least 1% of shots
+	Resolvable int `metric:""` // those of them with no other lasing mode within a line width
+	Found      int `metric:""` // those of them that the table has, within half a line width
+	Invented   int `metric:""` // modes of the table with no lasing mode of their own within a line width
+}
+
+// ModeScore says how right preprocessing was.
+type ModeScore struct {
+	Matching
+	// The share of clear labels that are right, over the modes found. A label is clear
+	// where the mode is below threshold, or above a tenth of its mean height when it lases.
+	LabelAgreement float64 `metric:""`
+}
+
+type scoreModesInputs struct {
+	Device MicroringArray
+	Data   Modes
+}
+
+func scoreModes(ctx task.Context, in scoreModesInputs, _ task.None) (ModeScore, error) {
+	if !in.Data.Origin.Simulated {
+		return ModeScore{}, errNoTruth()
+	}
+	heights, err := in.Device.Heights(ctx, in.Data.Patterns.Rows(), 0)
+	if err != nil {
+		return ModeScore{}, err
+	}
+	score := ModeScore{Matching: matchModes(in.Device, heights, in.Data.Wavelengths)}
+	right, total := 0, 0
+	for mode, m := range score.Match {
+		if m < 0 {
+			continue
+		}
+		_, mean := lasing(heights, mode)
+		for i, row := range heights {
+			if row[mode] == 0 || row[mode] > mean/10 {
+				total++
+				if (row[mode] > 0) == (in.Data.Labels.Row(i)[m] == 1) {
+					right++
+				}
+			}
+		}
+	}
+	score.LabelAgreement = float64(right) / float64(max(total, 1))
+	return score, nil
+}
+
+func errNoTruth() error {
+	return errors.New("these results come from a real laser, whose truth is unknown: score only what was measured on the simulated device")
+}
+
+// lasing returns the share of the shots in which a mode lases, and its mean height in those.
+func lasing(heights [][]float64, mode int) (rate, mean float64) {
+	count, sum := 0.0, 0.0
+	for _, row := range heights {
+		if row[mode] > 0 {
+			count, sum = count+1, sum+row[mode]
+		}
+	}
+	return count / float64(len(heights)), sum / max(count, 1)
+}
+
+func matchModes(device MicroringArray, heights [][]float64, table []float64) Matching {
+	truth, width := device.Wavelengths, device.Spectrometer.LineWidth
+	rates := make([]float64, len(truth))
+	for mode := range truth {
+		rates[mode], _ = lasing(heights, mode)
+	}
+	s := Matching{TrueWavelengths: truth, Match: slices.Repeat([]int{-1}, len(truth)), Invented: len(table)}
+	claimed := make([]bool, len(truth))
+	for m, nm := range table {
+		mode, distance := -1, width
+		for other := range truth {
+			if gap := math.Abs(truth[other] - nm); gap < distance && !claimed[other] {
+				mode, distance = other, gap
+			}
+		}
+		if mode >= 0 {
+			claimed[mode] = true
+			s.Invented--
+			if distance < width/2 {
+				s.Match[mode] = m
+			}
+		}
+	}
+	for mode, nm := range truth {
+		resolvable := rates[mode] >= 0.01
+		if resolvable {
+			s.Live++
+		}
+		for other := range truth {
+			if other != mode && rates[other] > 0 && math.Abs(truth[other]-nm) < width {
+				resolvable = false
+			}
+		}
+		if !resolvable {
+			s.Match[mode] = -1
+			continue
+		}
+		s.Resolvable++
+		if s.Match[mode] >= 0 {
+			s.Found++
+		}
+	}
+	return s
+}
+
+// ProfileScore says how close gain profiles are to the true ones.
+type ProfileScore struct {
+	Matching
+	Cosines []float64 // for each true mode, to its profile; 0 where Match is −1
+
+	// Over the resolvable modes. One that the table lacks counts as 0.
+	Median float64 `metric:"" name:"profile_cosine_median"`
+	Least  float64 `metric:"" name:"profile_cosine_min"`
+
+	// Pairs of modes found that are one supermode, a whole number of free spectral ranges
+	// apart, and the share of them that are more alike in the similarity map than 95% of the other pairs.
+	FSRPairs int     `metric:"" name:"fsr_pairs"`
+	FSRSeen  float64 `metric:"" name:"fsr_pairs_seen"`
+}
+
+type scoreProfilesInputs struct {
+	Device   MicroringArray
+	Profiles Profiles
+}
+
+func scoreProfiles(ctx task.Context, in scoreProfilesInputs, _ task.None) (ProfileScore, error) {
+	device, profiles := in.Device, in.Profiles
+	if !profiles.Origin.Simulated {
+		return ProfileScore{}, errNoTruth()
+	}
+	grid := device.Profiles.Shape[1:]
+	if have := profiles.Profiles.Shape[1:]; !slices.Equal(have, grid) {
+		return ProfileScore{}, fmt.Errorf("the profiles have %v pixels and the device %v: score them on the device that they came from", have, grid)
+	}
+	// Which modes are live is judged on patterns of the scorer's own.
+	pixels, err := pattern.Perlin{Rows: grid[0], Cols: grid[1], Scales: []float64{2, 3, 4, 6}}.Patterns(ctx, 2000)
+	if err != nil {
+		return ProfileScore{}, err
+	}
+	heights, err := device.Heights(ctx, slices.Collect(slices.Chunk(pixels, grid[0]*grid[1])), 0)
+	if err != nil {
+		return ProfileScore{}, err
+	}
+	score := ProfileScore{Matching: matchModes(device, heights, profiles.Wavelengths), Cosines: make([]float64, len(device.Wavelengths))}
+	if score.Found == 0 {
+		return ProfileScore{}, errors.New("the profiles have none of this device's modes: score them on the device that they came from")
+	}
+
+	cosines := make([]float64, score.Resolvable-score.Found)
+	var twins, strangers []float64
+	for mode, m := range score.Match {
+		if m < 0 {
+			continue
+		}
+		score.Cosines[mode] = cosine(device.Profiles.Row(mode), profiles.Profiles.Row(m))
+		cosines = append(cosines, score.Cosines[mode])
+		for other, n := range score.Match[:mode] {
+			switch {
+			case n < 0:
+			case sameSupermode(device, mode, other):
+				twins = append(twins, profiles.Similarity.Row(m)[n])
+			default:
+				strangers = append(strangers, profiles.Similarity.Row(m)[n])
+			}
+		}
+	}
+	score.Median, score.Least = middle(cosines), slices.Min(cosines)
+	score.FSRPairs, score.FSRSeen = len(twins), math.NaN()
+	if len(twins) > 0 && len(strangers) > 0 {
+		slices.Sort(strangers)
+		bar := strangers[len(strangers)*95/100]
+		seen := slices.DeleteFunc(twins, func(similarity float64) bool { return similarity <= bar })
+		score.FSRSeen = float64(len(seen)) / float64(score.FSRPairs)
+	}
+	return score, nil
+}
+
+// sameSupermode reports whether two modes live in the same rings, at different orders. Those
+// of one order that share rings are split only by the coupling, which is far less than
+// a free spectral range.
+func sameSupermode(d MicroringArray, a, b int) bool {
+	const groupIndex = 2 // near enough for half a range
+	nm := d.Wavelengths[a]
+	fsr := nm * nm / (groupIndex * math.Pi * 1000 * d.Diameters[0])
+	return math.Abs(nm-d.Wavelengths[b]) > fsr/2 && cosine(d.RingShares[a], d.RingShares[b]) > 0.9
+}
+
+// cosine is 0 where either vector is.
+func cosine(a, b []float64) float64 {
+	return floats.Dot(a, b) / max(floats.Norm(a, 2)*floats.Norm(b, 2), math.SmallestNonzeroFloat64)
+}
+
+// middle sorts x, which is not empty, and returns its median.
+func middle(x []float64) float64 {
+	slices.Sort(x)
+	return (x[(len(x)-1)/2] + x[len(x)/2]) / 2
+}
