@@ -1,0 +1,279 @@
+package nets
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// In the toy laser each mode has its own run of pixels, and lases where most of them are pumped.
+const pixelsPerMode = 5
+
+func toyLabels(pattern []uint8) []uint8 {
+	var labels []uint8
+	for own := range slices.Chunk(pattern, pixelsPerMode) {
+		pumped := uint8(0)
+		for _, pixel := range own {
+			pumped += pixel
+		}
+		labels = append(labels, pumped/(pixelsPerMode/2+1))
+	}
+	return labels
+}
+
+func toyShots(count, modes int, seed uint64) Shots {
+	var shots Shots
+	random := rand.New(rand.NewPCG(seed, 0))
+	for range count {
+		pattern := make([]uint8, modes*pixelsPerMode)
+		for i := range pattern {
+			pattern[i] = uint8(random.IntN(2))
+		}
+		shots.Patterns, shots.Labels = append(shots.Patterns, pattern), append(shots.Labels, toyLabels(pattern))
+	}
+	return shots
+}
+
+func mustTrainSN(t *testing.T, training, validation Shots, o Options) (Network, History) {
+	t.Helper()
+	n, history, err := TrainSpectral(t.Context(), training, validation, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return n, history
+}
+
+func accuracy(t *testing.T, n Network, shots Shots) float64 {
+	t.Helper()
+	predicted, err := n.Predict(t.Context(), "", shots.Patterns)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Compare(predicted, shots.Labels).Accuracy()
+}
+
+func TestBothRecipesLearnPredictUnfoldAndControl(t *testing.T) {
+	const modes = 4
+	training, validation, test := toyShots(1000, modes, 1), toyShots(100, modes, 2), toyShots(300, modes, 3)
+	for recipe, epochs := range map[Recipe][2]int{Fast: {15, 2}, Paper: {40, 5}} {
+		t.Run(string(recipe), func(t *testing.T) {
+			sn, _ := mustTrainSN(t, training, validation, Options{Recipe: recipe, Epochs: epochs[0]})
+			if got := accuracy(t, sn, test); got < 0.98 {
+				t.Errorf("test accuracy is %.3f", got)
+			}
+			profiles := sn.Unfold()
+			for m := range modes {
+				row := profiles.RawRowView(m)
+				cosine := floats.Sum(row[m*pixelsPerMode:][:pixelsPerMode]) / math.Sqrt(pixelsPerMode) / floats.Norm(row, 2)
+				if !(cosine > 0.9) {
+					t.Errorf("the cosine of mode %d to its true profile is %.3f", m, cosine)
+				}
+			}
+
+			frozen := sn.clone()
+			control, _, err := TrainTandem(t.Context(), sn, 0.25, training, validation, Options{Recipe: recipe, Epochs: epochs[1]})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if !reflect.DeepEqual(sn, frozen) {
+				t.Error("training the tandem changed the SN")
+			}
+			targets := [][]uint8{{1, 0, 0, 0}, {0, 0, 1, 0}, {0, 1, 0, 1}, {1, 1, 1, 0}}
+			patterns, err := control.Predict(t.Context(), "", targets)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for i, pattern := range patterns {
+				if got := toyLabels(pattern); !slices.Equal(got, targets[i]) {
+					t.Errorf("the pattern for %v makes %v lase", targets[i], got)
+				}
+			}
+		})
+	}
+}
+
+func TestTheLinearModelSolvesALinearLaser(t *testing.T) {
+	linear, err := TrainLinear(t.Context(), toyShots(600, 3, 1), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := accuracy(t, linear, toyShots(300, 3, 2)); got != 1 || len(linear) != 1 {
+		t.Errorf("%d layers reach an accuracy of %.4f", len(linear), got)
+	}
+}
+
+func TestOneModeTrainsOnLessThanABatchWithoutValidation(t *testing.T) {
+	shots := toyShots(41, 1, 1)
+	sn, history := mustTrainSN(t, shots, Shots{}, Options{Epochs: 150, Patience: 1})
+	if got := accuracy(t, sn, shots); got != 1 || history.KeptEpoch != 150 || len(history.ValidationLoss) != 0 {
+		t.Errorf("accuracy %.3f from epoch %d, with %d validation losses", got, history.KeptEpoch, len(history.ValidationLoss))
+	}
+}
+
+// contrary shots have every label wrong, so their loss rises as training succeeds.
+func contrary(shots Shots) Shots {
+	for _, labels := range shots.Labels {
+		for m := range labels {
+			labels[m] ^= 1
+		}
+	}
+	return shots
+}
+
+func TestEarlyStoppingKeepsTheBestEpoch(t *testing.T) {
+	training, validation := toyShots(600, 2, 1), contrary(toyShots(50, 2, 2))
+	stopped, history := mustTrainSN(t, training, validation, Options{Recipe: Paper, Patience: 3})
+	if best := floats.MinIdx(history.ValidationLoss) + 1; history.KeptEpoch != best || len(history.TrainingLoss) != best+3 {
+		t.Fatalf("kept epoch %d with validation losses %.3f", history.KeptEpoch, history.ValidationLoss)
+	}
+	want, _ := mustTrainSN(t, training, Shots{}, Options{Recipe: Paper, Epochs: history.KeptEpoch})
+	if !reflect.DeepEqual(stopped, want) {
+		t.Error("the weights are not those of training for that many epochs without validation shots")
+	}
+	epochs := history.KeptEpoch + 35
+	if _, h := mustTrainSN(t, training, validation, Options{Recipe: Paper, Epochs: epochs, Patience: NeverStopEarly}); h.KeptEpoch != epochs {
+		t.Errorf("never stopping early kept epoch %d of %d", h.KeptEpoch, epochs)
+	}
+}
+
+// interrupter ends the context after every few steps, and keeps checkpoints through the HDF5 codec.
+type interrupter struct {
+	unmonitored
+	t      *testing.T
+	every  int
+	cancel context.CancelFunc
+	saved  []h5.Dataset
+	steps  int
+}
+
+func (m *interrupter) Progress(done, _ int) {
+	if m.steps++; done%m.every == 0 {
+		m.cancel()
+	}
+}
+
+func (m *interrupter) Checkpoint(state any) (err error) {
+	m.saved, err = h5.Marshal(state)
+	return err
+}
+
+func (m *interrupter) Resume(state any) bool {
+	if m.saved == nil {
+		return false
+	}
+	if err := h5.Unmarshal(m.saved, state); err != nil {
+		m.t.Fatal(err)
+	}
+	return true
+}
+
+func TestInterruptsAndThreadsChangeNoBit(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	training, validation := toyShots(700, 27, 1), toyShots(70, 27, 2)
+	sn, _ := mustTrainSN(t, training, validation, Options{Epochs: 1})
+	spectral := func(ctx context.Context, o Options) (Network, History, error) {
+		return TrainSpectral(ctx, training, validation, o)
+	}
+	tandem := func(ctx context.Context, o Options) (Network, History, error) {
+		return TrainTandem(ctx, sn, 0.25, training, validation, o)
+	}
+	for name, c := range map[string]struct {
+		train        func(context.Context, Options) (Network, History, error)
+		options      Options
+		every, steps int
+	}{
+		"paper SN":  {spectral, Options{Recipe: Paper, Epochs: 4}, 2, 12},
+		"fast SN":   {spectral, Options{Epochs: 3}, 4, 18},
+		"paper TNN": {tandem, Options{Recipe: Paper, Epochs: 2}, 4, 6},
+		"fast TNN":  {tandem, Options{Epochs: 1}, 9, 16},
+	} {
+		t.Run(name, func(t *testing.T) {
+			runtime.GOMAXPROCS(1)
+			want, wantHistory, err := c.train(t.Context(), c.options)
+			if err != nil {
+				t.Fatal(err)
+			}
+			runtime.GOMAXPROCS(4)
+			monitor := &interrupter{t: t, every: c.every}
+			c.options.Monitor = monitor
+			for runs := 1; ; runs++ {
+				ctx, cancel := context.WithCancel(t.Context())
+				monitor.cancel = cancel
+				got, history, err := c.train(ctx, c.options)
+				if errors.Is(err, context.Canceled) && runs <= c.steps {
+					continue
+				}
+				if err != nil || runs != c.steps/c.every+1 || monitor.steps != c.steps {
+					t.Fatalf("%d runs took %d steps, and ended in %v", runs, monitor.steps, err)
+				}
+				if !reflect.DeepEqual(got, want) || !reflect.DeepEqual(history, wantHistory) {
+					t.Error("the result differs from that of an unbroken run on one thread")
+				}
+				return
+			}
+		})
+	}
+}
+
+func TestBadShotsAndOptionsAreExplained(t *testing.T) {
+	good := toyShots(3, 2, 1)
+	for want, c := range map[string]struct {
+		shots   Shots
+		options Options
+	}{
+		"no training shots":      {},
+		"nothing to learn":       {shots: Shots{good.Patterns, [][]uint8{{}, {}, {}}}},
+		"3 patterns but 2 rows":  {shots: Shots{good.Patterns, good.Labels[:2]}},
+		"pattern 1 has 1 values": {shots: Shots{[][]uint8{{0, 1}, {1}}, good.Labels[:2]}},
+		"holds the value 255":    {shots: Shots{[][]uint8{{0, 255}}, good.Labels[:1]}},
+		"superpixels":            {shots: Shots{[][]uint8{make([]uint8, 912*1140)}, good.Labels[:1]}},
+		"unknown recipe":         {good, Options{Recipe: "slow"}},
+		"unknown backend":        {good, Options{Backend: "tpu"}},
+	} {
+		if _, _, err := TrainSpectral(t.Context(), c.shots, Shots{}, c.options); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	other := newNetwork(rand.New(rand.NewPCG(1, 1)), []int{10, 3}, 1)
+	if _, _, err := TrainTandem(t.Context(), other, 0.25, good, Shots{}, Options{}); err == nil || !strings.Contains(err.Error(), "to 3 modes") {
+		t.Errorf("an SN for other modes gave %v", err)
+	}
+}
+
+func TestUnfoldMultipliesTheKernels(t *testing.T) {
+	n := Network{
+		{Kernel: []float32{1, 2, 0, 0, 1, -1}, Bias: []float32{7, 7}},
+		{Kernel: []float32{1, 1, 0, 2}, Bias: []float32{7, 7}},
+		{Kernel: []float32{1, -1, 0, 0, -3, 3}, Bias: []float32{7, 7, 7}},
+	}
+	profiles := n.Unfold()
+	if want := mat.NewDense(3, 3, []float64{1, 1, 1, 0, 0, 0, -3, -3, -3}); !mat.Equal(profiles, want) {
+		t.Errorf("profiles\n%v", mat.Formatted(profiles))
+	}
+	if got := Similarity(profiles); !mat.EqualApprox(got, mat.NewDense(3, 3, []float64{1, 0, -1, 0, 0, 0, -1, 0, 1}), 1e-12) {
+		t.Errorf("similarity\n%v", mat.Formatted(got))
+	}
+}
+
+func TestScoresOfAWorkedExample(t *testing.T) {
+	truth := [][]uint8{{1, 0, 0}, {1, 0, 0}, {1, 1, 0}, {0, 0, 0}}
+	score := Compare([][]uint8{{1, 0, 0}, {0, 0, 0}, {0, 0, 0}, {1, 0, 0}}, truth)
+	got := []float64{score.Accuracy(), score.AlwaysOff(), score.MacroF1(), score[0].Precision(), score[0].Recall(), score[1].Precision()}
+	if want := []float64{8. / 12, 8. / 12, 0.2, 0.5, 1. / 3, 0}; !floats.EqualApprox(got, want, 1e-12) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if perfect := Compare(truth, truth); perfect.Accuracy() != 1 || perfect.MacroF1() != 1 || perfect.AlwaysOff() != 8./12 {
+		t.Errorf("a perfect prediction scores %v", perfect)
+	}
+}

@@ -1,0 +1,144 @@
+package nets
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// Shots are pump patterns, each with a label for every mode: 1 where it lased.
+type Shots struct{ Patterns, Labels [][]uint8 }
+
+// Recipe is a way to train. Both give networks of the paper's sizes.
+type Recipe string
+
+// The recipes.
+const (
+	Fast  Recipe = "fast"  // as good a network, in far fewer steps
+	Paper Recipe = "paper" // the paper's own
+)
+
+// NeverStopEarly is the [Options.Patience] that runs every epoch and keeps the last.
+const NeverStopEarly = -1
+
+// Options control training. The zero value is the fast recipe with its own defaults.
+type Options struct {
+	Recipe Recipe
+	// Epochs is the most passes over the training shots; 0 means the recipe's.
+	Epochs int
+	// Patience is how many epochs may pass without a lower validation loss before
+	// training stops and keeps its best epoch; 0 means the recipe's.
+	Patience int
+	// Seed draws the first weights and the order of the shots.
+	Seed uint64
+	// Backend is "go", which "" also means, or "cuda".
+	Backend string
+	// Monitor may be nil.
+	Monitor Monitor
+}
+
+// Monitor follows training, and keeps its state for a later call to resume from.
+type Monitor interface {
+	// Progress is told the number of batches done.
+	Progress(done, total int)
+	// Loss is told each epoch's training loss.
+	Loss(value float64)
+	// Resume fills state as Checkpoint last saw it, and reports whether it did.
+	Resume(state any) bool
+	// Checkpoint is offered a pointer to a struct of plain values after each epoch,
+	// and when the context has ended. An error stops training.
+	Checkpoint(state any) error
+}
+
+type unmonitored struct{}
+
+func (unmonitored) Progress(int, int)    {}
+func (unmonitored) Loss(float64)         {}
+func (unmonitored) Resume(any) bool      { return false }
+func (unmonitored) Checkpoint(any) error { return nil }
+
+// History is the course of training. Its losses include any L2 penalty.
+type History struct {
+	TrainingLoss   []float64 // an epoch
+	ValidationLoss []float64 // an epoch; empty without validation shots
+	KeptEpoch      int       // the epoch, from 1, whose weights were returned
+}
+
+const (
+	paperBatch = 256
+	paperRate  = 1e-3
+	fastBatch  = 128
+
+	// maxWidth bounds pixels and modes, and so a network with its optimiser to about 1 GB.
+	maxWidth = 50_000
+)
+
+// plan is a recipe, worked out for one network and its shots.
+type plan struct {
+	sizes                []int
+	training, validation examples
+	loss                 lossFunc
+
+	epochs, patience, batch int
+	rate                    func(progress float64) float64 // for progress in (0, 1)
+	l2                      float64                        // the weight of Σw² over the hidden kernels
+	centre                  float32                        // is taken from every input
+	gain                    float64                        // scales the first weights
+}
+
+// apply lets the options override the recipe.
+func (p *plan) apply(o Options) error {
+	if o.Recipe != "" && o.Recipe != Fast && o.Recipe != Paper {
+		return fmt.Errorf("unknown recipe %q; choose %q or %q", o.Recipe, Fast, Paper)
+	}
+	if o.Epochs > 0 {
+		p.epochs = o.Epochs
+	}
+	if o.Patience != 0 {
+		p.patience = o.Patience
+	}
+	if len(p.validation.inputs) == 0 {
+		p.patience = NeverStopEarly
+	}
+	return nil
+}
+
+func constantRate(float64) float64 { return paperRate }
+
+// oneCycle rises in a line to peak, then falls to zero as half a cosine.
+func oneCycle(peak float64) func(float64) float64 {
+	const rise = 0.15
+	return func(progress float64) float64 {
+		if progress < rise {
+			return peak * progress / rise
+		}
+		return peak * (1 + math.Cos(math.Pi*(progress-rise)/(1-rise))) / 2
+	}
+}
+
+func (p *plan) batchesPerEpoch() int { return ceilDiv(len(p.training.inputs), p.batch) }
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+// checkShots returns the number of pixels and of modes, on which all shots must agree.
+func checkShots(training, validation Shots) (pixels, modes int, err error) {
+	if len(training.Patterns) == 0 || len(training.Labels) == 0 {
+		return 0, 0, errors.New("there are no training shots; take more shots, or hold fewer out")
+	}
+	pixels, modes = len(training.Patterns[0]), len(training.Labels[0])
+	if pixels == 0 || modes == 0 {
+		return 0, 0, fmt.Errorf("the shots have %d pixels and %d modes, so there is nothing to learn", pixels, modes)
+	}
+	if max(pixels, modes) > maxWidth {
+		return 0, 0, fmt.Errorf("the shots have %d pixels and %d modes, and a network takes at most %d of each; bin mirrors into superpixels", pixels, modes, maxWidth)
+	}
+	for _, set := range []Shots{training, validation} {
+		if len(set.Patterns) != len(set.Labels) {
+			return 0, 0, fmt.Errorf("there are %d patterns but %d rows of labels", len(set.Patterns), len(set.Labels))
+		}
+		if err := errors.Join(checkRows("pattern", set.Patterns, pixels), checkRows("row of labels", set.Labels, modes)); err != nil {
+			return 0, 0, err
+		}
+	}
+	return pixels, modes, nil
+}

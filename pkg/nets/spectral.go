@@ -1,0 +1,59 @@
+package nets
+
+import (
+	"context"
+
+	"github.com/gomlx/gomlx/core/graph"
+)
+
+// TrainSpectral trains the SN, pixels-1024-64-modes, to predict which modes lase.
+// The validation shots only decide when to stop, and there may be none.
+func TrainSpectral(ctx context.Context, training, validation Shots, o Options) (Network, History, error) {
+	pixels, modes, err := checkShots(training, validation)
+	if err != nil {
+		return nil, History{}, err
+	}
+	p := plan{
+		sizes:      []int{pixels, 1024, 64, modes},
+		training:   examples{training.Patterns, training.Labels},
+		validation: examples{validation.Patterns, validation.Labels},
+		loss:       labelLoss,
+		epochs:     213, patience: 30, batch: paperBatch, rate: constantRate, l2: 1e-3, gain: 1,
+	}
+	if o.Recipe != Paper {
+		// Centred pixels take the common mode out of the gradient. Small first weights
+		// leave less noise in the profiles for the penalty to remove.
+		p.centre, p.gain, p.l2 = 0.5, 0.3, 3.5e-4
+		p.batch, p.rate, p.patience = fastBatch, oneCycle(5e-3), NeverStopEarly
+		p.epochs = max(10, ceilDiv(400, p.batchesPerEpoch()))
+	}
+	return train(ctx, p, o)
+}
+
+// TrainLinear fits a logistic regression for each mode: the baseline that shows
+// what the SN's hidden layers are worth.
+func TrainLinear(ctx context.Context, training Shots, backend string) (Network, error) {
+	pixels, modes, err := checkShots(training, Shots{})
+	if err != nil {
+		return nil, err
+	}
+	p := plan{
+		sizes:    []int{pixels, modes},
+		training: examples{training.Patterns, training.Labels},
+		loss:     labelLoss,
+		batch:    paperBatch, rate: oneCycle(0.3), centre: 0.5, patience: NeverStopEarly,
+	}
+	p.epochs = ceilDiv(600, p.batchesPerEpoch())
+	n, _, err := train(ctx, p, Options{Backend: backend})
+	return n, err
+}
+
+// labelLoss is the cross-entropy, averaged over shots and modes.
+func labelLoss(_, labels, logits *graph.Node) *graph.Node {
+	return graph.ReduceAllMean(crossEntropy(labels, logits))
+}
+
+// crossEntropy is −y·log σ(z) − (1−y)·log(1−σ(z)), in a form that cannot overflow.
+func crossEntropy(y, z *graph.Node) *graph.Node {
+	return graph.Sub(graph.Softplus(z), graph.Mul(y, z))
+}

@@ -1,0 +1,132 @@
+package nets
+
+import (
+	"errors"
+
+	"github.com/gomlx/compute"
+	"github.com/gomlx/compute/dtypes"
+	"github.com/gomlx/compute/shapes"
+	"github.com/gomlx/gomlx/core/autodiff"
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/core/tensors"
+)
+
+// examples pair a network's inputs with what its loss compares them to.
+type examples struct{ inputs, wanted [][]uint8 }
+
+// lossFunc is the mean loss of a batch, given the trained network's logits.
+type lossFunc func(inputs, wanted, logits *graph.Node) *graph.Node
+
+// stepper computes losses and gradients on a backend, which holds the weights
+// between steps. On the Go backend that memory is shared, so a step copies none.
+type stepper struct {
+	backend        compute.Backend
+	centre         float32
+	weights        []*tensors.Tensor          // in the order of Network.blocks
+	batches        map[int][2]*tensors.Tensor // inputs and wanted, by number of rows
+	loss, gradient *graph.Exec
+}
+
+func newStepper(b compute.Backend, n Network, centre float32, loss lossFunc) (*stepper, error) {
+	s := &stepper{backend: b, centre: centre, batches: map[int][2]*tensors.Tensor{}}
+	for _, layer := range n {
+		kernel, kernelErr := s.matrix(layer.outputs(), layer.inputs())
+		bias, biasErr := s.matrix(1, layer.outputs())
+		if err := errors.Join(kernelErr, biasErr); err != nil {
+			return nil, err
+		}
+		s.weights = append(s.weights, kernel, bias)
+	}
+	for i, block := range n.blocks() {
+		tensors.MustMutableFlatData(s.weights[i], func(flat []float32) { copy(flat, block) })
+	}
+	var lossErr, gradientErr error
+	s.loss, lossErr = graph.NewExec(b, func(args []*graph.Node) *graph.Node {
+		return loss(args[0], args[1], forward(args[0], args[2:]).logits())
+	})
+	s.gradient, gradientErr = graph.NewExec(b, func(args []*graph.Node) []*graph.Node {
+		p := forward(args[0], args[2:])
+		value := loss(args[0], args[1], p.logits())
+		return append(p.gradients(value), value)
+	})
+	return s, errors.Join(lossErr, gradientErr)
+}
+
+// gradients differentiates loss by each kernel and bias. GoMLX differentiates it
+// by the layers' sums. The last link of the chain is written out, because GoMLX's
+// own transposes both factors where one is enough.
+func (p pass) gradients(loss *graph.Node) []*graph.Node {
+	var gradients []*graph.Node
+	for l, slope := range autodiff.Gradient(loss, p.sums...) {
+		kernel := product(graph.Transpose(slope, 0, 1), p.inputs[l], 0)
+		gradients = append(gradients, kernel, graph.ReduceSum(slope, 0))
+	}
+	return gradients
+}
+
+func (s *stepper) matrix(rows, cols int) (*tensors.Tensor, error) {
+	return tensors.FromShapeForBackend(s.backend, 0, shapes.Make(dtypes.Float32, rows, cols))
+}
+
+// call runs exec on a batch and the current weights.
+func (s *stepper) call(exec *graph.Exec, batch examples) ([]*tensors.Tensor, error) {
+	rows := len(batch.inputs)
+	if _, ok := s.batches[rows]; !ok {
+		inputs, inputsErr := s.matrix(rows, len(batch.inputs[0]))
+		wanted, wantedErr := s.matrix(rows, len(batch.wanted[0]))
+		if err := errors.Join(inputsErr, wantedErr); err != nil {
+			return nil, err
+		}
+		s.batches[rows] = [2]*tensors.Tensor{inputs, wanted}
+	}
+	inputs, wanted := s.batches[rows][0], s.batches[rows][1]
+	tensors.MustMutableFlatData(inputs, func(flat []float32) { flatten(flat, batch.inputs, s.centre) })
+	tensors.MustMutableFlatData(wanted, func(flat []float32) { flatten(flat, batch.wanted, 0) })
+	args := []any{inputs, wanted}
+	for _, w := range s.weights {
+		args = append(args, w)
+	}
+	return exec.Call(args...)
+}
+
+// step lets move change each block of weights, given the batch's gradient, and
+// returns the batch's loss before that.
+func (s *stepper) step(batch examples, move func(block int, weights, gradient []float32)) (float64, error) {
+	outputs, err := s.call(s.gradient, batch)
+	if err != nil {
+		return 0, err
+	}
+	for i, w := range s.weights {
+		tensors.MustConstFlatData(outputs[i], func(gradient []float32) {
+			tensors.MustMutableFlatData(w, func(weights []float32) { move(i, weights, gradient) })
+		})
+		outputs[i].MustFinalizeAll()
+	}
+	return takeScalar(outputs[len(s.weights)]), nil
+}
+
+// meanLoss is the loss over a whole set, which leaves the weights as they are.
+func (s *stepper) meanLoss(set examples) (float64, error) {
+	sum, count := 0.0, len(set.inputs)
+	for first := 0; first < count; first += paperBatch {
+		end := min(first+paperBatch, count)
+		outputs, err := s.call(s.loss, examples{set.inputs[first:end], set.wanted[first:end]})
+		if err != nil {
+			return 0, err
+		}
+		sum += float64(end-first) * takeScalar(outputs[0])
+	}
+	return sum / float64(count), nil
+}
+
+func takeScalar(t *tensors.Tensor) float64 {
+	defer t.MustFinalizeAll()
+	return float64(tensors.ToScalar[float32](t))
+}
+
+// copyTo fills n with the current weights.
+func (s *stepper) copyTo(n Network) {
+	for i, block := range n.blocks() {
+		tensors.MustConstFlatData(s.weights[i], func(flat []float32) { copy(block, flat) })
+	}
+}

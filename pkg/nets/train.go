@@ -1,0 +1,171 @@
+package nets
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/blas/blas32"
+
+	"github.com/laseflow/laseflow/internal/adam"
+	"github.com/laseflow/laseflow/internal/backend"
+)
+
+// state is all that training needs to go on. The order of the shots follows from
+// the seed and the epoch.
+type state struct {
+	Steps     int
+	EpochLoss float64 // summed over this epoch's batches so far
+	Network   Network
+	Kept      Network // as at History.KeptEpoch, where training may stop early
+	Moments   []adam.State[float32]
+	History   History
+}
+
+// trainer carries out a plan.
+type trainer struct {
+	plan
+	state
+	stepper *stepper
+	seed    uint64
+	order   []int // of the shots in this epoch
+}
+
+func train(ctx context.Context, p plan, o Options) (Network, History, error) {
+	if err := p.apply(o); err != nil {
+		return nil, History{}, err
+	}
+	if o.Monitor == nil {
+		o.Monitor = unmonitored{}
+	}
+
+	t := trainer{plan: p, seed: o.Seed}
+	if !o.Monitor.Resume(&t.state) {
+		t.state = state{
+			Network: newNetwork(rand.New(rand.NewPCG(o.Seed, 0)), p.sizes, p.gain),
+			Moments: make([]adam.State[float32], 2*(len(p.sizes)-1)),
+		}
+	}
+	b, err := backend.Open(o.Backend)
+	if err != nil {
+		return nil, History{}, err
+	}
+	defer b.Finalize()
+	if t.stepper, err = newStepper(b, t.Network, p.centre, p.loss); err != nil {
+		return nil, History{}, err
+	}
+	if err := t.run(ctx, o.Monitor); err != nil {
+		return nil, History{}, err
+	}
+	result := t.Network
+	if t.patience > 0 {
+		result = t.Kept
+	}
+	result.absorb(p.centre)
+	return result, t.History, nil
+}
+
+func (t *trainer) run(ctx context.Context, monitor Monitor) error {
+	for _, loss := range t.History.TrainingLoss {
+		monitor.Loss(loss)
+	}
+	total := t.epochs * t.batchesPerEpoch()
+	for t.Steps < total && !t.stalled() {
+		if err := t.step(t.rate((float64(t.Steps) + 0.5) / float64(total))); err != nil {
+			return err
+		}
+		monitor.Progress(t.Steps, total)
+		epochOver, interrupted := t.Steps%t.batchesPerEpoch() == 0, ctx.Err()
+		if !epochOver && interrupted == nil {
+			continue
+		}
+		t.stepper.copyTo(t.Network)
+		if epochOver {
+			if err := t.endEpoch(); err != nil {
+				return err
+			}
+			monitor.Loss(t.History.TrainingLoss[len(t.History.TrainingLoss)-1])
+		}
+		if err := monitor.Checkpoint(&t.state); err != nil {
+			return err
+		}
+		if interrupted != nil {
+			return interrupted
+		}
+	}
+	return nil
+}
+
+func (t *trainer) stalled() bool {
+	return t.patience > 0 && len(t.History.ValidationLoss)-t.History.KeptEpoch >= t.patience
+}
+
+func (t *trainer) step(rate float64) error {
+	loss, err := t.stepper.step(t.nextBatch(), func(block int, weights, gradient []float32) {
+		t.Moments[block].StepL2(weights, gradient, rate, t.l2Of(block))
+	})
+	t.Steps++
+	t.EpochLoss += loss
+	return err
+}
+
+// l2Of is the weight of a block's penalty, which spares biases and the last kernel.
+func (t *trainer) l2Of(block int) float64 {
+	if block%2 == 0 && block/2 < len(t.Network)-1 {
+		return t.l2
+	}
+	return 0
+}
+
+// nextBatch fills an epoch's last batch up from its first, so that every step
+// averages over as many shots.
+func (t *trainer) nextBatch() examples {
+	count := len(t.training.inputs)
+	epoch, within := t.Steps/t.batchesPerEpoch(), t.Steps%t.batchesPerEpoch()
+	if within == 0 || t.order == nil {
+		t.order = rand.New(rand.NewPCG(t.seed, uint64(epoch)+1)).Perm(count)
+	}
+	var batch examples
+	for i := range min(t.batch, count) {
+		shot := t.order[(within*t.batch+i)%count]
+		batch.inputs = append(batch.inputs, t.training.inputs[shot])
+		batch.wanted = append(batch.wanted, t.training.wanted[shot])
+	}
+	return batch
+}
+
+func (t *trainer) endEpoch() error {
+	h, penalty := &t.History, t.penalty()
+	loss := t.EpochLoss/float64(t.batchesPerEpoch()) + penalty
+	h.TrainingLoss, t.EpochLoss = append(h.TrainingLoss, loss), 0
+	epoch := len(h.TrainingLoss)
+	if math.IsNaN(loss) || math.IsInf(loss, 0) {
+		return fmt.Errorf("training diverged in epoch %d; try another seed or recipe", epoch)
+	}
+	if len(t.validation.inputs) > 0 {
+		loss, err := t.stepper.meanLoss(t.validation)
+		if err != nil {
+			return err
+		}
+		h.ValidationLoss = append(h.ValidationLoss, loss+penalty)
+	}
+	switch {
+	case t.patience <= 0:
+		h.KeptEpoch = epoch
+	case epoch == 1 || h.ValidationLoss[epoch-1] < h.ValidationLoss[h.KeptEpoch-1]:
+		h.KeptEpoch, t.Kept = epoch, t.Network.clone()
+	}
+	return nil
+}
+
+func (t *trainer) penalty() float64 {
+	sum := 0.0
+	for block, weights := range t.Network.blocks() {
+		if l2 := t.l2Of(block); l2 > 0 {
+			v := blas32.Vector{N: len(weights), Inc: 1, Data: weights}
+			sum += l2 * blas32.DDot(v, v)
+		}
+	}
+	return sum
+}
