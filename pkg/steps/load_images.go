@@ -1,14 +1,12 @@
 package steps
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/csv"
-	"strconv"
+	"errors"
 
 	"github.com/laseflow/laseflow/data"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/labfile"
 )
 
 func init() { ship(task.Define("load-images", "Load images and their classes.", loadImages)) }
@@ -20,26 +18,37 @@ type Images struct {
 	ClassNames []string          // indexed by class; empty where the classes are numbers
 }
 
-func loadImages(_ task.Context, _ task.None, _ task.None) (Images, error) {
-	const side = 8
-	text, err := gzip.NewReader(bytes.NewReader(data.Digits))
-	if err != nil {
-		return Images{}, err
+type loadImagesParams struct {
+	// A table or an array in which a row is the pixels and then the class, or a folder
+	// with a folder of images for each class. Without it, the UCI digits.
+	File task.Path
+	// The variable or dataset with the images, where the file has several.
+	Part string
+	// A file that lists the classes, where the images come without them.
+	Classes task.Path
+	// Where the class stands in a row: first, last, or a column's name. Without it,
+	// the column that is named as a class or a label, or else the last.
+	ClassColumn string
+	// The rows of an image that is stored flat; 0 for a square.
+	Rows int `min:"0" max:"8192"`
+	// Its columns.
+	Cols int `min:"0" max:"8192"`
+	fileFormat
+}
+
+func (p loadImagesParams) Check() error { return checkGrid(p.Rows, p.Cols) }
+
+func loadImages(ctx task.Context, _ task.None, p loadImagesParams) (Images, error) {
+	if len(p.File.Files) == 0 {
+		digits, err := labfile.DecodeImages(ctx, data.Digits)
+		return Images{digits.Pixels, digits.Classes, digits.ClassNames}, err
 	}
-	rows, err := csv.NewReader(text).ReadAll()
-	if err != nil {
-		return Images{}, err
+	labelling := labfile.Labelling{Rows: p.Rows, Cols: p.Cols, ClassColumn: p.ClassColumn}
+	if len(p.Classes.Files) > 1 {
+		return Images{}, errors.New("`classes` must name one file")
+	} else if len(p.Classes.Files) == 1 {
+		labelling.ClassFile = p.Classes.Files[0]
 	}
-	set := Images{Images: h5.NewArray[float64](len(rows), side, side), Classes: make([]int, len(rows))}
-	for i, row := range rows {
-		for j := range side * side {
-			if set.Images.Row(i)[j], err = strconv.ParseFloat(row[j], 64); err != nil {
-				return Images{}, err
-			}
-		}
-		if set.Classes[i], err = strconv.Atoi(row[side*side]); err != nil {
-			return Images{}, err
-		}
-	}
-	return set, nil
+	set, err := labfile.ReadImages(ctx, p.source(ctx, p.File, p.Part), labelling)
+	return Images{set.Pixels, set.Classes, set.ClassNames}, err
 }

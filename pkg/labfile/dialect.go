@@ -1,0 +1,266 @@
+package labfile
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A dialect is the way in which a table spells its cells.
+type dialect struct {
+	separator byte // ' ' stands for any run of spaces and tabs
+	decimal   byte
+	grouped   bool // the other mark may stand between thousands
+}
+
+var (
+	numeral     = regexp.MustCompile(`^[-+]?(\d+([.,]\d+)*\.?|[.,]\d+)([eE][-+]?\d+)?$`)
+	byCommas    = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
+	byPoints    = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$`)
+	twoIntegers = regexp.MustCompile(`^\s*(\d+),(\d+)(,|\s*$)`)
+
+	// typography undoes the minus sign, and the spaces and apostrophes between thousands.
+	typography = strings.NewReplacer("\u2212", "-", "\u00a0", "", "\u202f", "", "\u2009", "", "'", "", "\u2019", "")
+)
+
+// findDialect works the dialect out from lines that look like data. The user's
+// decimal mark, if any, decides where the lines allow both.
+func findDialect(lines [][]byte, decimal byte) (dialect, error) {
+	d := dialect{separator: findSeparator(lines), decimal: '.'}
+	if d.separator == ',' {
+		return commaDialect(lines, decimal)
+	}
+	return d.withDecimal(lines, decimal)
+}
+
+// findSeparator picks the separator that leaves most digits in cells that are numbers.
+func findSeparator(lines [][]byte) byte {
+	best, most := byte(0), -1
+	var cells [][]byte
+	lines = lines[:min(len(lines), sampleRows)]
+	lines = lines[max(0, len(lines)-8):]
+	for _, separator := range []byte("\t;|, ") {
+		if separator != '\t' && !slices.ContainsFunc(lines, func(line []byte) bool { return bytes.IndexByte(line, separator) >= 0 }) {
+			continue
+		}
+		covered := 0
+		for _, line := range lines {
+			cells = dialect{separator: separator}.split(cells, line[:min(len(line), 1024)])
+			for _, cell := range cells {
+				// A whole line of commas and digits is a row, not a number with separators.
+				whole := len(cells) == 1 && bytes.IndexByte(cell, ',') >= 0
+				if !whole && numeral.MatchString(typography.Replace(string(cell))) {
+					digits, _ := census(cell)
+					covered += digits
+				}
+			}
+		}
+		if covered > most {
+			best, most = separator, covered
+		}
+	}
+	return best
+}
+
+// commaDialect tells commas between cells from decimal commas in lines such as 627,18.
+func commaDialect(lines [][]byte, decimal byte) (dialect, error) {
+	columns, single := dialect{separator: ',', decimal: '.'}, dialect{separator: '\t', decimal: ','}
+	var whole, joined []float64
+	pairs := true
+	for _, line := range lines[:min(len(lines), sampleRows)] {
+		match := twoIntegers.FindSubmatch(line[:min(len(line), 64)])
+		if match == nil {
+			return columns.withDecimal(lines, decimal)
+		}
+		w, _ := single.number(match[1])
+		j, _ := single.number(slices.Concat(match[1], []byte(","), match[2]))
+		whole, joined = append(whole, w), append(joined, j)
+		pairs = pairs && string(match[3]) != ","
+	}
+	splitAxis := len(joined) >= sureLength && strictlyMonotonic(joined) && !strictlyMonotonic(whole)
+	switch {
+	case decimal == '.':
+	case pairs && (splitAxis || decimal == ','):
+		return single, nil
+	case splitAxis:
+		return columns, fmt.Errorf("in %q, commas seem to be both the separator and the decimal mark; export with tabs or semicolons, or set `decimal` to point if these are whole numbers", excerpt(lines[0]))
+	case pairs && len(whole) > 1 && !strictlyMonotonic(whole):
+		return columns, fmt.Errorf("%q is two numbers, or one with a decimal comma; set `decimal` to point or comma", excerpt(lines[0]))
+	}
+	return columns.withDecimal(lines, decimal)
+}
+
+// withDecimal finds the decimal mark by a vote of the cells that can be read in only one way.
+func (d dialect) withDecimal(lines [][]byte, decimal byte) (dialect, error) {
+	var (
+		cells  [][]byte
+		votes  = map[byte]int{}
+		doubts = map[byte]string{} // by its mark, a cell such as 1,234
+		plain  bool                // thousands stand without separators
+	)
+	for _, line := range lines {
+		if votes['.']+votes[','] >= 32 {
+			break
+		}
+		cells = d.split(cells, line)
+		for _, cell := range cells {
+			if !bytes.ContainsAny(cell, ".,") {
+				digits, letters := census(cell)
+				plain = plain || digits > 3 && digits == len(cell) && letters == 0
+				continue
+			}
+			mark, sure := decimalMark(typography.Replace(string(cell)))
+			if sure {
+				votes[mark]++
+			} else if mark != 0 {
+				doubts[mark] = cmp.Or(doubts[mark], string(cell))
+			}
+		}
+	}
+	d.grouped = true
+	switch {
+	case votes[','] > votes['.']:
+		d.decimal = ','
+	case votes['.'] > 0:
+	case decimal != 0:
+		d.decimal = decimal
+	case doubts[','] == "" && (doubts['.'] == "" || d.separator != ';' || plain || noWavelength(doubts['.'])):
+		d.grouped = false
+	case doubts['.'] == "" && (plain || noWavelength(doubts[','])):
+		d.decimal = ','
+	default:
+		return d, fmt.Errorf("the mark in %q is a decimal mark or separates thousands; set `decimal` to point or comma", cmp.Or(doubts[','], doubts['.']))
+	}
+	return d, nil
+}
+
+// noWavelength reports whether the first marked cell, such as 627,182, is too
+// large for a wavelength or a 16-bit count unless its mark is the decimal one.
+func noWavelength(cell string) bool {
+	digits, _ := census([]byte(cell))
+	return digits == 6
+}
+
+// decimalMark returns the decimal mark that a number implies, or else the mark that it holds.
+func decimalMark(text string) (mark byte, sure bool) {
+	if !numeral.MatchString(text) {
+		return 0, false
+	}
+	mark = text[strings.LastIndexAny(text, ".,")]
+	other, grouped := byte(','), byPoints
+	if mark == ',' {
+		other, grouped = '.', byCommas
+	}
+	switch repeated := strings.Count(text, string(mark)) > 1; {
+	case !grouped.MatchString(text):
+		if repeated { // a date
+			return 0, false
+		}
+		return mark, true
+	case repeated:
+		return other, true
+	}
+	return mark, false
+}
+
+// split cuts a line into trimmed, unquoted cells, reusing the slice.
+func (d dialect) split(cells [][]byte, line []byte) [][]byte {
+	cells = cells[:0]
+	blank := func(c byte) bool { return c == ' ' || c == '\t' && d.separator != '\t' }
+	for i := 0; i <= len(line); i++ {
+		for i < len(line) && blank(line[i]) {
+			i++
+		}
+		if i == len(line) && d.separator == ' ' {
+			break
+		}
+		start := i
+		if i < len(line) && line[i] == '"' {
+			i += 1 + max(0, bytes.IndexByte(line[i+1:], '"'))
+		}
+		for i < len(line) && line[i] != d.separator && (d.separator != ' ' || line[i] != '\t') {
+			i++
+		}
+		end := i
+		for end > start && blank(line[end-1]) {
+			end--
+		}
+		if end-start >= 2 && line[start] == '"' && line[end-1] == '"' {
+			cells = append(cells, bytes.TrimSpace(line[start+1:end-1]))
+		} else {
+			cells = append(cells, line[start:end])
+		}
+	}
+	return cells
+}
+
+// number reads a finite number.
+func (d dialect) number(cell []byte) (float64, bool) {
+	// Up to 15 digits are exact in a float64, as is their power of ten, so one division rounds correctly.
+	digits, scale := 0, 0
+	unsigned := bytes.TrimPrefix(cell, []byte("-"))
+	if len(unsigned) == 0 || len(unsigned) > 15 {
+		return d.longNumber(cell)
+	}
+	for i, c := range unsigned {
+		switch {
+		case c-'0' <= 9:
+			digits, scale = 10*digits+int(c-'0'), 10*scale
+		case c == d.decimal && scale == 0 && i > 0:
+			scale = 1
+		default:
+			return d.longNumber(cell)
+		}
+	}
+	if len(unsigned) < len(cell) {
+		digits = -digits
+	}
+	if scale == 0 {
+		return float64(digits), true
+	}
+	return float64(digits) / float64(scale), true
+}
+
+func (d dialect) longNumber(cell []byte) (float64, bool) {
+	value, err := 0.0, errors.ErrUnsupported
+	if d.decimal == '.' {
+		value, err = strconv.ParseFloat(string(cell), 64)
+	}
+	if err != nil {
+		text := typography.Replace(string(cell))
+		other, grouped := ",", byCommas
+		if d.decimal == ',' {
+			other, grouped = ".", byPoints
+		}
+		if strings.Contains(text, other) && (!d.grouped || !grouped.MatchString(text)) {
+			return 0, false
+		}
+		value, err = strconv.ParseFloat(strings.Replace(strings.ReplaceAll(text, other, ""), ",", ".", 1), 64)
+	}
+	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
+}
+
+// census counts the ASCII digits and letters in text.
+func census(text []byte) (digits, letters int) {
+	for _, c := range text {
+		if c-'0' <= 9 {
+			digits++
+		} else if (c|0x20)-'a' < 26 {
+			letters++
+		}
+	}
+	return digits, letters
+}
+
+func excerpt(text []byte) string {
+	if len(text) > 40 {
+		return string(text[:40]) + "…"
+	}
+	return string(text)
+}

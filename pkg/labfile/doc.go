@@ -1,0 +1,17 @@
+// Package labfile reads the files that laboratories have, and writes patterns
+// for a digital micromirror device.
+//
+// It knows Princeton Instruments SPE 2 and 3, text tables as spectrometers and
+// spreadsheets write them, NumPy's NPY and NPZ, MATLAB v5 and v7.3, HDF5, and
+// PNG, BMP, TIFF and JPEG images. A file is known by its content, and holds named
+// parts: regions of a sensor, variables, datasets or columns.
+//
+// [Inspect] says what a file holds, [ReadSpectra] and [ReadPatterns] read a
+// measurement, [ReadImages] loads images with their classes, and [Mirrors] places a
+// pattern on a DMD.
+//
+// Values stream from the file to their place in the result, so a large file is
+// never held twice. A size in a header is checked against the file before
+// anything is allocated for it. Where a file can be read in two ways, the error
+// names the setting that chooses, as a workflow spells it.
+package labfile

@@ -1,0 +1,199 @@
+package labfile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/csv"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"testing"
+)
+
+func TestSamplesGiveTheirExpectedValues(t *testing.T) {
+	folder := filepath.Join(os.Getenv("LASEFLOW_REFERENCE"), "samples")
+	if os.Getenv("LASEFLOW_REFERENCE") == "" {
+		t.Skip("LASEFLOW_REFERENCE is not set")
+	}
+	text, err := os.ReadFile(filepath.Join(folder, "EXPECTED.tsv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader := csv.NewReader(bytes.NewReader(text))
+	reader.Comma = '\t'
+	rows, err := reader.ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, row := range rows[1:] {
+		parts, err := Inspect(t.Context(), filepath.Join(folder, row[0]), Format{})
+		i := slices.IndexFunc(parts, func(s Summary) bool { return s.Name == row[1] || row[1] == "-" && len(parts) == 1 })
+		if err != nil || i < 0 {
+			t.Errorf("%s has no part %s: %v, %v", row[0], row[1], parts, err)
+			continue
+		}
+		s := parts[i]
+		got := []*float64{new(float64(s.Frames)), new(float64(s.Points)), s.FirstWavelength, s.LastWavelength, &s.SumFirstFrame, &s.SumLastFrame}
+		for j, column := range []int{2, 4, 5, 6, 7, 8} {
+			value := got[j]
+			want, err := strconv.ParseFloat(row[column], 64)
+			if err == nil && (value == nil || math.Abs(*value-want) > 1e-10*math.Abs(want)) {
+				t.Errorf("%s %s: %s is not %v in %+v", row[0], row[1], rows[0][column], want, s)
+			}
+		}
+	}
+}
+
+func TestArraysFromOtherWritersGiveTheCleanResult(t *testing.T) {
+	axis, err := ReadAxis(t.Context(), "testdata/axis.npy", "", Format{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"rows_u2.npy", "rows_big_endian.npy", "rows_fortran.npy", "columns_i4.npy", "with_axis.npy"} {
+		t.Run(name, func(t *testing.T) { wantClean(t, source("testdata/"+name), axis, 5) })
+	}
+	for _, name := range []string{"with_axis.npy", "run.npz", "run_v5.mat", "struct_v7.mat", "run_v73.mat", "run.h5"} {
+		t.Run(name, func(t *testing.T) { wantClean(t, source("testdata/"+name), nil, 5) })
+	}
+	_, err = ReadSpectra(t.Context(), source("testdata/rows_u2.npy"), nil)
+	wantError(t, err, "`axis`")
+	_, err = ReadSpectra(t.Context(), source("testdata/rows_u2.npy"), axis[:7])
+	wantError(t, err, "5×12", "7 points")
+	_, err = ReadSpectra(t.Context(), Source{Files: []string{"testdata/run.npz"}, Part: "note"}, nil)
+	wantError(t, err, `"spectra" (5×12)`, "cannot be read")
+}
+
+func npyFile(shape string, values any) []byte {
+	header := fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%s), }\n", shape)
+	file, _ := binary.Append(append([]byte{0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, byte(len(header)), 0}, header...), binary.LittleEndian, values)
+	return file
+}
+
+func TestASquareArrayNeedsItsLayout(t *testing.T) {
+	src := source(write(t, t.TempDir(), "s.npy", npyFile("2, 2", []float32{1, 2, 3, 4})))
+	_, err := ReadSpectra(t.Context(), src, []float64{700, 701})
+	wantError(t, err, "`frames`")
+	src.Frames = Columns
+	if got, err := ReadSpectra(t.Context(), src, []float64{700, 701}); err != nil || !slices.Equal(got.Counts.Data, []float32{1, 3, 2, 4}) {
+		t.Errorf("got %v, %v", got.Counts, err)
+	}
+}
+
+func TestNaNIsLocated(t *testing.T) {
+	path := write(t, t.TempDir(), "s.npy", npyFile("2, 3", []float32{1, 2, 3, float32(math.NaN()), 5, 6}))
+	_, err := ReadSpectra(t.Context(), source(path), []float64{700, 701, 702})
+	wantError(t, err, "s.npy", "NaN at index [2 1]")
+}
+
+// spe2File holds the clean spectra as taken from pixel 11 on, in bins of 2, on a sensor of 100.
+func spe2File() []byte {
+	_, frames := cleanSpectra()
+	h := speHeader{Width: 12, Height: 1, Frames: 5, Regions: 1, Version: 2.5, Order: 1, Pixels: [10]float64{1, 50.5, 100}, Polynomial: [6]float64{627.25 - 11.5/8, 1.0 / 8}}
+	h.Region[0].X, h.Region[0].Y = speSpan{11, 34, 2}, speSpan{1, 100, 100}
+	return speFile(h, slices.Concat(frames...), "")
+}
+
+// spe3File holds them as its second region, cropped and binned likewise, with a time stamp after each frame.
+func spe3File() []byte {
+	_, frames := cleanSpectra()
+	var values []uint16
+	for _, frame := range frames {
+		values = append(values, 9, 9, 9)
+		for _, v := range frame {
+			values = append(values, uint16(v))
+		}
+		values = append(values, 1, 2, 3, 4)
+	}
+	sensor := make([]float64, 40)
+	fill(sensor, func(i int) float64 { return 627.25 + (float64(i)-10.5)/8 })
+	return speFile(speHeader{Version: 3, Footer: int64(speHeaderSize + 2*len(values))}, values, `<SpeFormat><DataFormat>
+<DataBlock type="Frame" count="5" pixelFormat="MonochromeUnsigned16" size="30" stride="38">
+<DataBlock type="Region" calibrations="3" width="3" height="1" stride="6"/><DataBlock type="Region" calibrations="2,4" width="12" height="1" stride="24"/>
+</DataBlock></DataFormat><Calibrations><WavelengthMapping><Wavelength>`+join(sensor, ",")+`</Wavelength></WavelengthMapping>
+<SensorMapping id="3" x="0" xBinning="1"/><SensorMapping id="4" x="10" xBinning="2"/></Calibrations></SpeFormat>`)
+}
+
+func speFile(h speHeader, values any, footer string) []byte {
+	file := make([]byte, speHeaderSize)
+	_, _ = binary.Encode(file, binary.LittleEndian, h)
+	copy(file[speMagicAt:], speMagic)
+	file, _ = binary.Append(file, binary.LittleEndian, values)
+	return append(file, footer...)
+}
+
+func TestSPERegionsGetTheirOwnWavelengths(t *testing.T) {
+	wantClean(t, source(write(t, t.TempDir(), "a.spe", spe2File())), nil, 5)
+	wantClean(t, Source{Files: []string{write(t, t.TempDir(), "b.spe", spe3File())}, Part: "roi1"}, nil, 5)
+}
+
+func TestATruncatedFileIsAnError(t *testing.T) {
+	files := map[string][]byte{"2.spe": spe2File(), "3.spe": spe3File()}
+	for _, name := range []string{"rows_u2.npy", "run.npz", "run_v5.mat", "struct_v7.mat", "run_v73.mat", "run.h5", "patterns_stack.tif"} {
+		files[name] = fixture(t, name)
+	}
+	folder := t.TempDir()
+	for name, content := range files {
+		for _, length := range []int{9, 100, len(content)/2 + 1, len(content) - 41} {
+			if parts, err := Inspect(t.Context(), write(t, folder, name, content[:length]), Format{}); err == nil {
+				t.Errorf("%d bytes of %s gave %v", length, name, parts)
+			}
+		}
+	}
+}
+
+func TestALyingHeaderAllocatesNothing(t *testing.T) {
+	spe, mat := spe2File(), fixture(t, "run_v5.mat")
+	binary.LittleEndian.PutUint32(spe[1446:], 4_000_000)
+	binary.LittleEndian.PutUint32(mat[160:], 4_000_000) // the first variable's rows
+	for name, content := range map[string][]byte{
+		"a.spe": spe, "a.mat": mat,
+		"a.npy": npyFile("70000, 1340", []float32{1}),
+		"b.npy": npyFile("4294967296, 4294967296", []float32{1}),
+		"c.npy": []byte("\x93NUMPY\x02\x00\xff\xff\xff\xff{}"),
+	} {
+		path := write(t, t.TempDir(), name, content)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := ReadSpectra(t.Context(), source(path), nil)
+		runtime.ReadMemStats(&after)
+		wantError(t, err, name, "truncated")
+		if used := after.TotalAlloc - before.TotalAlloc; used > 1<<20 {
+			t.Errorf("%s took %d bytes", name, used)
+		}
+	}
+}
+
+func TestAFileAShotIsReadInNaturalOrder(t *testing.T) {
+	axis, frames := cleanSpectra()
+	folder := t.TempDir()
+	shot := func(name string, f int, shift float64) string {
+		return write(t, folder, name, lines(12, func(p int) string { return fmt.Sprint(axis[p]+shift, "\t", frames[f][p]) }))
+	}
+	src := source(shot("shot10.txt", 2, 0), shot("shot100.TXT", 4, 0), shot("shot011.txt", 3, 0), shot("shot2.txt", 1, 0), shot("Shot1.txt", 0, 0), write(t, folder, "Thumbs.db", "?"))
+	warned := false
+	src.Warn = func(string, ...any) { warned = true }
+	if wantClean(t, src, nil, 5); !warned {
+		t.Error("a file was left out without a warning")
+	}
+	src.Files = append(src.Files, shot("shot200.txt", 0, 5))
+	_, err := ReadSpectra(t.Context(), src, nil)
+	wantError(t, err, "shot200.txt", "632.25")
+}
+
+func TestFilesOfUnequalLengthAreJoined(t *testing.T) {
+	folder := t.TempDir()
+	var src Source
+	var want []float32
+	for i := range 150 {
+		values := slices.Repeat([]float32{float32(i), 1, 2, 0}, 1+i/60)
+		src.Files = append(src.Files, write(t, folder, fmt.Sprint(i, ".npy"), npyFile(fmt.Sprint(len(values)/4, ", 4"), values)))
+		want = append(want, values...)
+	}
+	if got, err := ReadSpectra(t.Context(), src, []float64{700, 701, 702, 703}); err != nil || !slices.Equal(got.Counts.Data, want) {
+		t.Errorf("got %v, %v", got.Counts, err)
+	}
+}

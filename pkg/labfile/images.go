@@ -1,0 +1,285 @@
+package labfile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// Images are grey images, each with a class.
+type Images struct {
+	Pixels     h5.Array[float64] // [n, rows, cols]
+	Classes    []int
+	ClassNames []string // by class; nil where the classes are numbers
+}
+
+// Labelling says how a file holds images. The zero value reads a row as a square image and then its class.
+type Labelling struct {
+	Rows, Cols  int    // of an image that is stored flat
+	ClassColumn string // "first", "last" or a column's name
+	ClassFile   string // a list of the classes, where the images come without
+}
+
+// ReadImages reads a table or an array or, from several files, a folder of images for each class.
+func ReadImages(ctx context.Context, src Source, l Labelling) (set Images, err error) {
+	if len(src.Files) != 1 {
+		return readClassFolders(ctx, src, l)
+	}
+	err = withFile(ctx, src.Files[0], src.Format, func(f *file) error {
+		set, err = f.images(ctx, src, l)
+		return err
+	})
+	return set, err
+}
+
+// DecodeImages is [ReadImages] for a file in memory, other than HDF5.
+func DecodeImages(ctx context.Context, content []byte) (Images, error) {
+	var f file
+	if err := f.read(ctx, "", io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), Format{}); err != nil {
+		return Images{}, err
+	}
+	return f.images(ctx, Source{}, Labelling{})
+}
+
+func (f *file) images(ctx context.Context, src Source, l Labelling) (Images, error) {
+	if f.table != nil {
+		f.parts = []part{f.table.array(ctx)}
+	}
+	p, err := f.choose(src.Part, imagesRole, "part")
+	if err != nil {
+		return Images{}, err
+	}
+	var set Images
+	switch classes := f.withRole(classesRole); {
+	case l.ClassFile != "":
+		set, err = readClassFile(ctx, l.ClassFile)
+	case len(classes) == 1 && classes[0].name != p.name:
+		set.Classes, err = classes[0].classes(ctx)
+	case len(p.stored) == 2:
+		set, err = f.splitClasses(ctx, &p, src.Frames, l)
+	default:
+		err = fmt.Errorf("its size is %s, and it holds no classes; name a file with them in `classes`", sizeText(p.shape()))
+	}
+	if err != nil {
+		return set, err
+	}
+	s, err := l.stack(p, len(set.Classes), src.Frames)
+	if err != nil {
+		return set, err
+	}
+	if product(s.count(), s.rows, s.cols) > maxValues/4 {
+		return set, fmt.Errorf("its %d images of %d×%d go past the limit of %d pixels in all", s.count(), s.rows, s.cols, maxValues/4)
+	}
+	set.Pixels = h5.NewArray[float64](s.count(), s.rows, s.cols)
+	return set, s.readImages(ctx, set.Pixels.Data)
+}
+
+func (s stack) readImages(ctx context.Context, dst []float64) error {
+	return gather(ctx, s.part, dst, s.places(s.rows*s.cols, ramp(s.rows, 0, s.cols), ramp(s.cols, 0, 1)), finite)
+}
+
+// stack sees p as n images.
+func (l Labelling) stack(p part, n int, frames Layout) (s stack, err error) {
+	s = stack{part: p, tall: 1}
+	if last := len(p.stored) - 1; frames == Columns || frames != Rows && p.length(0) != n && p.length(last) == n {
+		s.frame = last
+	}
+	s.plane = slices.DeleteFunc(p.spread(), func(d int) bool { return d == s.frame })
+	switch {
+	case s.count() != n:
+		return s, fmt.Errorf("its size is %s, but there are %d classes", sizeText(p.shape()), n)
+	case len(s.plane) == 1:
+		s.rows, s.cols, err = unflatten(p.length(s.plane[0]), l.Rows, l.Cols)
+	case len(s.plane) == 2:
+		s.rows, s.cols = p.length(s.plane[0]), p.length(s.plane[1])
+	default:
+		err = fmt.Errorf("its size is %s, but grey images are [n, rows, cols] or [n, pixels]", sizeText(p.shape()))
+	}
+	return s, err
+}
+
+func (p part) classes(ctx context.Context) ([]int, error) {
+	values, err := p.vector(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return wholeNumbers(values, "the classes")
+}
+
+func readClassFile(ctx context.Context, path string) (set Images, err error) {
+	err = withFile(ctx, path, Format{}, func(f *file) error {
+		if f.table != nil {
+			f.parts = []part{f.table.array(ctx)}
+		}
+		p, err := f.choose("", classesRole, "classes")
+		if err == nil {
+			set.Classes, err = p.classes(ctx)
+		}
+		return err
+	})
+	return set, err
+}
+
+// splitClasses takes the column of classes out of p, and reads it.
+func (f *file) splitClasses(ctx context.Context, p *part, frames Layout, l Labelling) (set Images, err error) {
+	across := 1
+	if frames == Columns {
+		across = 0
+	}
+	p.kept = append(slices.Clone(p.kept), nil, nil)[:2]
+	cells := p.kept[across]
+	if cells == nil {
+		cells = ramp(p.stored[across], 0, 1)
+	}
+	class, chosen, err := f.classCell(cells, frames, l)
+	if err != nil {
+		return set, err
+	}
+	column := func(cell int) part {
+		one := *p
+		one.kept = slices.Clone(p.kept)
+		one.kept[across] = []int{cell}
+		return one
+	}
+	if slices.Contains(cells, class) {
+		if set.Classes, err = column(class).classes(ctx); err != nil {
+			return set, fmt.Errorf("%w; if they are not in column %d, set `class_column`", err, class+1)
+		}
+	} else if set, err = f.table.wordClasses(ctx, class, p.length(0)); err != nil {
+		return set, err
+	}
+	if !chosen && len(set.Classes) > 1 && slices.Min(set.Classes) == slices.Max(set.Classes) {
+		return set, fmt.Errorf("column %d gives every image the same class; set `class_column` to first or last", class+1)
+	}
+	p.kept[across] = slices.DeleteFunc(slices.Clone(cells), func(cell int) bool { return cell == class })
+	if f.table != nil && across == 1 {
+		f.table.sortPixels(p.kept[1])
+	}
+	return set, nil
+}
+
+// classCell finds the column of classes, and reports whether a name or the user said so.
+func (f *file) classCell(cells []int, frames Layout, l Labelling) (cell int, chosen bool, err error) {
+	first, last := cells[0], cells[len(cells)-1]
+	var names []string
+	if t := f.table; t != nil && frames != Columns {
+		names = t.names
+		// Words are the classes where the numbers make an image by themselves.
+		if _, _, err := unflatten(len(cells), l.Rows, l.Cols); err == nil && len(t.words) > 0 {
+			first, last = t.words[0], t.words[len(t.words)-1]
+		}
+	}
+	switch l.ClassColumn {
+	case "first":
+		return first, true, nil
+	case "last":
+		return last, true, nil
+	case "":
+		if cell := slices.IndexFunc(names, func(name string) bool { return roleOf(name) == classesRole && !strings.ContainsAny(name, "0123456789") }); cell >= 0 {
+			return cell, true, nil
+		}
+		return last, false, nil
+	}
+	if cell = slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, l.ClassColumn) }); cell < 0 {
+		return 0, false, fmt.Errorf("no column is called %q; set `class_column` to first, last or a name in the header", l.ClassColumn)
+	}
+	return cell, true, nil
+}
+
+// sortPixels puts columns that are named as one series, such as pixel0 and pixel1, in its order.
+func (t *table) sortPixels(cells []int) {
+	if t.names == nil || slices.ContainsFunc(cells, func(cell int) bool { return stem(t.names[cell]) != stem(t.names[cells[0]]) }) {
+		return
+	}
+	slices.SortStableFunc(cells, func(a, b int) int { return compareNatural(t.names[a], t.names[b]) })
+}
+
+// wordClasses reads a column of names from the last n rows.
+func (t *table) wordClasses(ctx context.Context, cell, n int) (Images, error) {
+	var words []string
+	err := t.walk(ctx, func(l *line) error {
+		if !l.data {
+			return nil
+		}
+		if cell >= len(l.cells) || len(l.cells[cell]) == 0 {
+			return fmt.Errorf("line %d has no class in column %d", l.number, cell+1)
+		}
+		words = append(words, string(l.cells[cell]))
+		return nil
+	})
+	return classify(words[max(0, len(words)-n):]), err
+}
+
+// classify numbers names in their natural order. Names that are all numbers stand for themselves.
+func classify(words []string) Images {
+	names := slices.Compact(slices.SortedFunc(slices.Values(words), compareNatural))
+	set := Images{Classes: make([]int, len(words))}
+	if slices.ContainsFunc(names, func(name string) bool { _, err := strconv.Atoi(name); return err != nil }) {
+		set.ClassNames = names
+	}
+	for i, word := range words {
+		if set.ClassNames == nil {
+			set.Classes[i], _ = strconv.Atoi(word)
+		} else {
+			set.Classes[i], _ = slices.BinarySearchFunc(names, word, compareNatural)
+		}
+	}
+	return set
+}
+
+// readClassFolders gives each image the class that its folder is named for.
+func readClassFolders(ctx context.Context, src Source, l Labelling) (set Images, err error) {
+	paths := slices.DeleteFunc(slices.Clone(src.Files), func(path string) bool {
+		return !slices.Contains([]string{".png", ".bmp", ".tif", ".tiff", ".jpg", ".jpeg"}, strings.ToLower(filepath.Ext(path)))
+	})
+	if len(paths) == 0 {
+		return set, errors.New("there are no PNG, BMP, TIFF or JPEG images among the files; name one table or array, or a folder with a folder of images for each class")
+	}
+	if others := len(src.Files) - len(paths); others > 0 {
+		src.warn("left out %d files that are no PNG, BMP, TIFF or JPEG images", others)
+	}
+	slices.SortFunc(paths, compareNatural)
+	var first stack
+	var folders []string
+	seen := 0
+	data, err := concatenate(ctx, src, paths, func(f *file) (part, error) {
+		if len(f.parts) != 1 || len(f.parts[0].stored) != 3 {
+			return part{}, errors.New("this is no image")
+		}
+		return f.parts[0], f.parts[0].checkSize()
+	}, func(p part) (share[float64], error) {
+		s := stack{part: p, plane: []int{1, 2}, rows: p.stored[1], cols: p.stored[2], tall: 1}
+		if seen == 0 {
+			first = s
+		}
+		if s.rows != first.rows || s.cols != first.cols {
+			return share[float64]{}, fmt.Errorf("it has %d rows of %d pixels, but %s has %d of %d; bring all images to one size", s.rows, s.cols, paths[0], first.rows, first.cols)
+		}
+		folders = append(folders, slices.Repeat([]string{filepath.Base(filepath.Dir(paths[seen]))}, s.count())...)
+		seen++
+		return share[float64]{frames: s.count(), width: s.rows * s.cols, read: func(dst []float64) error { return s.readImages(ctx, dst) }}, nil
+	})
+	if err != nil {
+		return set, err
+	}
+	if set = classify(folders); l.ClassFile != "" {
+		if set, err = readClassFile(ctx, l.ClassFile); err != nil {
+			return set, err
+		}
+	} else if slices.Min(set.Classes) == slices.Max(set.Classes) {
+		return set, fmt.Errorf("every image is in a folder called %q; make a folder for each class, or name a list of them in `classes`", folders[0])
+	}
+	if len(set.Classes) != len(folders) {
+		return set, fmt.Errorf("there are %d images, but %d classes in %s", len(folders), len(set.Classes), l.ClassFile)
+	}
+	set.Pixels = h5.Array[float64]{Shape: []int{len(folders), first.rows, first.cols}, Data: data}
+	return set, nil
+}

@@ -1,0 +1,300 @@
+package labfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// array gives the table as it stands, without the row and the column that only count.
+func (t *table) array(ctx context.Context) part {
+	cells, skip := t.numericCells(), 0
+	if t.heading == nil && t.rows > 1 && len(cells) >= sureLength && counts(pick(t.first, cells)) {
+		skip = 1
+	}
+	if cell := cells[0]; len(cells) > 1 && t.isIndex(cell, skip) {
+		cells = cells[1:]
+	}
+	return t.part(ctx, soleName, skip, cells)
+}
+
+func (t *table) isIndex(cell, skip int) bool {
+	if t.heading != nil {
+		return cell < len(t.numeric)-len(t.heading)
+	}
+	column := t.column(cell, skip)
+	if t.names != nil && (roleOf(t.names[cell]) == indexRole || t.names[cell] == "" && counts(column)) {
+		return true
+	}
+	return len(column) >= sureLength && counts(column)
+}
+
+// part is the given cells of the rows after the first skip.
+func (t *table) part(ctx context.Context, name string, skip int, cells []int) part {
+	p := part{name: name, stored: []int{t.rows, len(t.numeric)}, kept: [][]int{nil, cells}}
+	if skip > 0 {
+		p.kept[0] = ramp(min(t.rows, maxLength)-skip, skip, 1)
+	}
+	p.scan = func(yield func([]float64) error) error { return t.scan(ctx, yield) }
+	return p
+}
+
+// column is what the survey kept of a cell's values, if anything.
+func (t *table) column(cell, skip int) []float64 {
+	return t.columns[cell][min(skip, len(t.columns[cell])):]
+}
+
+// spectra finds the axis, and gives the rest as frames. The main part comes first.
+func (t *table) spectra(ctx context.Context, frames Layout) ([]part, error) {
+	if len(t.regions) < 2 {
+		return t.regionSpectra(ctx, frames)
+	}
+	var parts []part
+	for i, value := range t.regions {
+		region := *t
+		region.region = &cellValue{t.regionCell, value}
+		if err := region.takeSurvey(ctx); err != nil {
+			return nil, err
+		}
+		found, err := region.regionSpectra(ctx, frames)
+		if err != nil {
+			return nil, err
+		}
+		found[0].name = "roi" + strconv.Itoa(i)
+		parts = append(parts, found[0])
+	}
+	return parts, nil
+}
+
+func (t *table) regionSpectra(ctx context.Context, frames Layout) ([]part, error) {
+	top, skip := t.topAxis()
+	cell, side := t.sideAxis(skip)
+	if top != nil && cell >= len(t.numeric)-len(top) {
+		side = nil
+	}
+	across := top != nil && likeness(top) > 0 && frames != Columns
+	down := side != nil && frames != Rows
+	if across && down {
+		switch a, d := likeness(top), likeness(side); {
+		case d > a, d > 0 && roleOf(t.corner) == axisRole:
+			across = false
+		case a == d:
+			return nil, errors.New("both the first row and the first column could hold the wavelengths; set `frames` to rows or columns, whichever holds a spectrum each")
+		}
+	}
+	var parts []part
+	var err error
+	switch {
+	case across:
+		parts = []part{t.acrossPart(ctx, top, skip)}
+	case down:
+		parts, err = t.downParts(ctx, cell, side, skip)
+	default:
+		parts, err = t.bareParts(ctx, top, side != nil, skip)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if p := parts[0]; p.axis != nil && len(p.axis) < t.claimed {
+		return nil, fmt.Errorf("the header claims %d points, and the file holds %d: it is truncated. If it was cropped on purpose, set `skip_lines` to pass over the header", t.claimed, len(p.axis))
+	}
+	return parts, nil
+}
+
+// topAxis returns the series that heads the last columns, and 1 if that is the first row of numbers.
+func (t *table) topAxis() (top []float64, skip int) {
+	cells := t.numericCells()
+	if t.heading != nil {
+		return t.heading, 0
+	}
+	if t.rows < 2 || t.named(func(name string) bool { return roleOf(name) == axisRole }) >= 0 {
+		return nil, 0
+	}
+	for corner := range min(3, len(cells)) {
+		top := t.first[cells[corner]:]
+		if !even(top) || len(top) < sureLength && len(top) <= t.rows {
+			continue
+		}
+		if corner > 0 && even(t.column(cells[0], 0)) && t.first[cells[0]] != 0 {
+			break // the corner belongs to the first column
+		}
+		return top, 1
+	}
+	return nil, 0
+}
+
+// sideAxis returns the column that rises or falls steadily, up to where it starts again.
+func (t *table) sideAxis(skip int) (cell int, side []float64) {
+	cells := t.numericCells()
+	if named := t.named(func(name string) bool { return roleOf(name) == axisRole }); named >= 0 {
+		cells = []int{named}
+	} else if len(cells) == 1 {
+		return 0, nil
+	} else if len(cells) > keptColumns {
+		cells = cells[:2]
+	}
+	for _, c := range cells {
+		values := t.column(c, skip)
+		if len(values) < 2 {
+			continue
+		}
+		if again := slices.Index(values[2:], values[0]); again >= 0 && values[1] != values[0] {
+			values = values[:again+2]
+		}
+		whole := len(values) == t.rows-skip
+		sure := len(values) >= sureLength || even(values) || whole && (len(cells) == 1 || c == cells[0] && len(values) >= len(t.numeric))
+		if sure && monotonic(values) && (side == nil || counts(side) && likeness(values) > 0 && even(values)) {
+			cell, side = c, values
+		}
+	}
+	return cell, side
+}
+
+// acrossPart reads a table with a spectrum in each row. Where the wavelengths head
+// each block of numbered rows, as in LightField's matrix, a block is one frame of the sensor.
+func (t *table) acrossPart(ctx context.Context, top []float64, skip int) part {
+	cells := ramp(len(top), len(t.numeric)-len(top), 1)
+	p := t.part(ctx, soleName, skip, cells)
+	if t.headings > 1 && t.rows%t.headings == 0 && cells[0] > 0 {
+		if height := t.rows / t.headings; height < len(t.columns[0]) && t.columns[0][height] == t.first[0] {
+			p.stored, p.kept = []int{t.headings, height, len(t.numeric)}, [][]int{nil, nil, cells}
+		}
+	}
+	p.axis, p.along = top, len(p.stored)
+	return p
+}
+
+// downParts reads a table whose axis runs down a column: once, with a frame in
+// each other column, or again for each frame.
+func (t *table) downParts(ctx context.Context, axisCell int, axis []float64, skip int) ([]part, error) {
+	stacked := len(axis) < t.rows-skip
+	main, extra := t.valueCells(axisCell, axis, skip, stacked)
+	if len(main) == 0 { // the table is an axis and no more
+		p := t.part(ctx, soleName, skip, []int{axisCell})
+		p.along = 1
+		return []part{p}, nil
+	}
+	parts := []part{t.part(ctx, soleName, skip, main)}
+	if len(extra) > 0 && len(main) == 1 {
+		parts[0].name = t.names[main[0]]
+	}
+	for _, cell := range extra {
+		parts = append(parts, t.part(ctx, t.names[cell], skip, []int{cell}))
+	}
+	for i := range parts {
+		p := &parts[i]
+		if counts(axis) || axis[0] == 0 && len(main) > keptColumns {
+			// It numbers the pixels or the shots, so the frames may be either way round.
+			if len(axis) >= len(main) {
+				p.along = 1
+			}
+		} else {
+			p.axis, p.along = axis, 1
+		}
+		if stacked {
+			if err := t.stack(p, axisCell, axis, skip); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return parts, nil
+}
+
+// valueCells sorts the columns beside an axis into frames and, where one column is
+// named as the signal, others such as the dark and the reference.
+func (t *table) valueCells(axisCell int, axis []float64, skip int, stacked bool) (main, extra []int) {
+	var signals []int
+	for _, cell := range t.numericCells() {
+		column := t.column(cell, skip)
+		column = column[:min(len(column), len(axis))]
+		copyOfAxis := t.first[cell] == t.first[axisCell] && t.last[cell] == t.last[axisCell]
+		steady := len(column) > 0 && slices.Min(column) == slices.Max(column) && (stacked || cell < axisCell)
+		name := unknownRole
+		if t.names != nil {
+			name = roleOf(t.names[cell])
+		}
+		switch {
+		case cell == axisCell || copyOfAxis:
+		case name == spectraRole:
+			signals = append(signals, cell)
+		case name == indexRole && len(t.numeric) > 2 && len(column) > 0 && (steady || even(column) || slices.Min(column) == slices.Max(column)):
+		case len(t.numeric) > 2 && (steady || len(column) >= sureLength && counts(column)):
+		case name == darkRole:
+			extra = append(extra, cell)
+		default:
+			main = append(main, cell)
+		}
+	}
+	if len(signals) > 0 {
+		return signals, slices.Sorted(slices.Values(append(extra, main...)))
+	}
+	if len(main) == 0 {
+		return extra, nil
+	}
+	return main, extra
+}
+
+// stack reshapes p for an axis that repeats: to [frames, sensor rows, points, columns].
+func (t *table) stack(p *part, axisCell int, axis []float64, skip int) error {
+	if skip > 0 || t.rows%len(axis) != 0 {
+		return fmt.Errorf("the wavelengths start again after %d rows, but the table has %d: a frame is incomplete, or the file is truncated", len(axis), t.rows)
+	}
+	spectra, height := t.rows/len(axis), 1
+	if cell := t.named(func(name string) bool { return strings.EqualFold(name, "frame") }); cell >= 0 {
+		column := t.column(cell, 0)
+		for len(column) > 0 && height < spectra && (height*len(axis) >= len(column) || column[height*len(axis)] == column[0]) {
+			height++
+		}
+		if spectra%height != 0 {
+			return fmt.Errorf("the first frame has %d sensor rows, but the table has %d: a frame is incomplete, or the file is truncated", height, spectra)
+		}
+	}
+	width, scan := len(t.numeric), p.scan
+	p.stored, p.kept, p.along = []int{spectra / height, height, len(axis), width}, [][]int{nil, nil, nil, p.kept[1]}, 3
+	p.scan = func(yield func([]float64) error) error {
+		row := 0
+		return scan(func(block []float64) error {
+			for at := axisCell; at < len(block); at, row = at+width, row+1 {
+				if want := axis[row%len(axis)]; block[at] != want {
+					return fmt.Errorf("row %d of the table has the wavelength %g, where the first frame has %g", row+1, block[at], want)
+				}
+			}
+			return yield(block)
+		})
+	}
+	return nil
+}
+
+// bareParts reads a table without wavelengths. If indexed, its first column counts or times the rows.
+func (t *table) bareParts(ctx context.Context, top []float64, indexed bool, skip int) ([]part, error) {
+	cells := t.numericCells()
+	named := t.named(func(name string) bool { return roleOf(name) == axisRole })
+	if cell := max(named, cells[0]); len(cells) > 1 && !indexed {
+		// An axis with a flaw must not pass for a frame.
+		column := t.column(cell, skip)
+		with, against, at := trend(column)
+		if against > 0 && (named >= 0 || with >= 2*sureLength && with >= 9*against) {
+			return nil, fmt.Errorf("line %d: the wavelengths in column %d turn back, from %g to %g; sort the rows, or remove those that do not belong", t.lines[skip+at], cell+1, column[at-1], column[at])
+		}
+	}
+	switch {
+	case top != nil:
+		cells = ramp(len(top), len(t.numeric)-len(top), 1)
+	case len(cells) > 1 && (indexed || t.isIndex(cells[0], skip)):
+		cells = cells[1:]
+	}
+	p := t.part(ctx, soleName, skip, cells)
+	if len(cells) == 1 {
+		p.along = 1
+	}
+	return []part{p}, nil
+}
+
+func pick(values []float64, indices []int) []float64 {
+	picked := make([]float64, len(indices))
+	fill(picked, func(i int) float64 { return values[indices[i]] })
+	return picked
+}

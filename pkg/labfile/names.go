@@ -1,0 +1,92 @@
+package labfile
+
+import (
+	"cmp"
+	"strings"
+	"unicode"
+)
+
+// A role is what the name of a part or a column says that it holds.
+type role int
+
+const (
+	unknownRole role = iota
+	axisRole
+	spectraRole
+	referencesRole
+	darkRole
+	patternsRole
+	imagesRole
+	classesRole
+	indexRole // numbers or times the rows of a table
+	settingRole
+)
+
+func roleOf(name string) role {
+	switch stem(name) {
+	case "wavelength", "wavelengths", "wave", "wl", "wavelen", "lambda", "lam", "λ", "nm", "axis", "wavenumber", "wavenumbers", "raman":
+		return axisRole
+	case "spectra", "spectrum", "intensity", "intensities", "counts", "sample", "signal":
+		return spectraRole
+	case "references", "reference", "refs", "ref":
+		return referencesRole
+	case "dark", "background":
+		return darkRole
+	case "patterns", "pattern", "masks", "mask":
+		return patternsRole
+	case "images", "image", "x":
+		return imagesRole
+	case "classes", "class", "labels", "label", "targets", "target", "digit", "y":
+		return classesRole
+	}
+	switch strings.ToLower(strings.TrimSpace(name)) {
+	case "roi", "region", "frame", "row", "column", "pixel", "index", "id", "shot", "time", "timestamp", "unnamed: 0":
+		return indexRole
+	}
+	return unknownRole
+}
+
+// partRole is the role of a variable or dataset, wherever it lies in its file.
+func partRole(path string) role {
+	name := baseName(path)
+	if name == "reference_shots" || name == "reference_every" || name == "saturation" {
+		return settingRole
+	}
+	return roleOf(name)
+}
+
+func baseName(path string) string { return path[strings.LastIndexAny(path, "/.")+1:] }
+
+// stem is the first word of a name, in lower case: "wavelength" of "Wavelength (nm)".
+func stem(name string) string {
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		return strings.ToLower(word)
+	}
+	return ""
+}
+
+// compareNatural orders names as people count: shot2 comes before shot10.
+func compareNatural(a, b string) int {
+	for x, y := a, b; x != "" && y != ""; {
+		i, j := leadingDigits(x), leadingDigits(y)
+		order := 0
+		if i > 0 && j > 0 {
+			m, n := strings.TrimLeft(x[:i], "0"), strings.TrimLeft(y[:j], "0")
+			order = cmp.Or(cmp.Compare(len(m), len(n)), strings.Compare(m, n))
+		} else {
+			i, j, order = 1, 1, cmp.Compare(unicode.ToLower(rune(x[0])), unicode.ToLower(rune(y[0])))
+		}
+		if x, y = x[i:], y[j:]; order != 0 || (x == "") != (y == "") {
+			return cmp.Or(order, cmp.Compare(len(x), len(y)))
+		}
+	}
+	return strings.Compare(a, b)
+}
+
+func leadingDigits(s string) int {
+	n := 0
+	for n < len(s) && s[n]-'0' <= 9 {
+		n++
+	}
+	return n
+}

@@ -1,0 +1,235 @@
+package labfile
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"math"
+	"sync/atomic"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+const (
+	maxSuperpixels       = 1 << 16
+	paperRows, paperCols = 26, 30
+)
+
+// Grid says how files hold patterns. The zero value takes each value for one superpixel.
+type Grid struct {
+	Rows, Cols int // of a pattern; 0 for as many as the file holds
+	Mirrors
+	Threshold float64 // a mirror above it is white; with 0, grey is an error
+
+	// Likely reports whether there can be n patterns in all. It tells a stack from a
+	// list of flat patterns, and which end of an array counts them. It may be nil.
+	Likely func(n int) bool
+}
+
+// A stack is a part seen as frames of rows and columns.
+type stack struct {
+	part
+	frame      int   // the dimension that counts frames, or -1
+	plane      []int // the dimensions of a frame: two, or one where it is flat
+	rows, cols int
+	tall       int // frames that stand one under another in the plane
+}
+
+func (s stack) count() int {
+	if s.frame < 0 {
+		return s.tall
+	}
+	return s.length(s.frame)
+}
+
+// places sends row y and column x of frame i to i×size + down[y] + across[x].
+func (s stack) places(size int, down, across []int) [][]int {
+	places := make([][]int, len(s.stored))
+	if s.frame >= 0 {
+		places[s.frame] = ramp(s.count(), 0, size)
+	}
+	sums := func(outer, inner []int) []int {
+		table := make([]int, 0, len(outer)*len(inner))
+		for _, a := range outer {
+			for _, b := range inner {
+				table = append(table, max(nowhere, a+b))
+			}
+		}
+		return table
+	}
+	if len(s.plane) == 1 {
+		places[s.plane[0]] = sums(down, across)
+	} else {
+		places[s.plane[0]], places[s.plane[1]] = sums(ramp(s.tall, 0, size), down), across
+	}
+	return places
+}
+
+// ReadPatterns gives [n, rows, cols] of 0 and 1. A superpixel takes the state of most of its mirrors.
+func ReadPatterns(ctx context.Context, src Source, g Grid) (h5.Array[uint8], error) {
+	paths, err := src.ordered()
+	if err != nil {
+		return h5.Array[uint8]{}, err
+	}
+	plan := func(f *file) (stack, error) {
+		if f.table != nil {
+			f.parts = []part{f.table.array(ctx)}
+		}
+		p, err := f.choose(src.Part, patternsRole, "patterns_part")
+		if err != nil {
+			return stack{}, err
+		}
+		return g.stack(p, len(paths), src.Frames)
+	}
+	var (
+		first        stack
+		rows, cols   int
+		down, across []int
+		superpixel   image.Point
+		mixed        atomic.Int64
+	)
+	data, err := concatenate(ctx, src, paths, plan, func(s stack) (_ share[uint8], err error) {
+		if first.stored == nil {
+			first = s
+			if rows, cols, down, across, superpixel, err = g.binning(image.Pt(s.cols, s.rows)); err != nil {
+				return share[uint8]{}, err
+			}
+		}
+		if s.rows != first.rows || s.cols != first.cols {
+			return share[uint8]{}, fmt.Errorf("its patterns have %d rows of %d, but those of %s have %d of %d", s.rows, s.cols, paths[0], first.rows, first.cols)
+		}
+		return share[uint8]{frames: s.count(), width: rows * cols, read: func(dst []uint8) error {
+			white := make([]uint16, len(dst))
+			err := gather(ctx, s.part, white, s.places(rows*cols, down, across), g.binary)
+			mixed.Add(g.vote(dst, white, superpixel.X*superpixel.Y))
+			return err
+		}}, nil
+	})
+	if err != nil {
+		return h5.Array[uint8]{}, err
+	}
+	if len(first.plane) == 1 && g.Rows == 0 {
+		src.warn("the patterns are flat, and were taken as %d rows of %d; set `rows` and `cols` if that is not their grid", first.rows, first.cols)
+	}
+	if n := mixed.Load(); n > 0 {
+		src.warn("%.3g%% of the superpixels have both black and white mirrors, and follow the majority; check `superpixel` and `offset`", 100*float64(n)/float64(len(data)))
+	}
+	return h5.Array[uint8]{Shape: []int{len(data) / (rows * cols), rows, cols}, Data: data}, nil
+}
+
+// vote turns counts of white mirrors into 0 and 1, and returns how many superpixels were not of one mind.
+func (g Grid) vote(dst []uint8, white []uint16, mirrors int) (mixed int64) {
+	for i, n := range white {
+		if (2*int(n) > mirrors) != g.Invert {
+			dst[i] = 1
+		}
+		if n != 0 && int(n) != mirrors {
+			mixed++
+		}
+	}
+	return mixed
+}
+
+// binary turns levels into 0 and 1.
+func (g Grid) binary(values []float64) (int, string) {
+	for i, v := range values {
+		switch {
+		case v == 0 || v == 1 && g.Threshold < 1:
+		case math.IsNaN(v) || g.Threshold == 0 && v != 255 && v != 65535:
+			return i, "is none of 0, 1, 255 and 65535; for grey patterns, set `threshold` to the level above which a mirror is on"
+		case v > g.Threshold:
+			values[i] = 1
+		default:
+			values[i] = 0
+		}
+	}
+	return 0, ""
+}
+
+// binning finds the grid of superpixels on a frame of mirrors.
+func (g Grid) binning(frame image.Point) (rows, cols int, down, across []int, superpixel image.Point, err error) {
+	m := g.Mirrors
+	if rows, cols = g.Rows, g.Cols; rows == 0 {
+		if m.Superpixel == (image.Point{}) {
+			m.Superpixel = image.Pt(1, 1)
+		}
+		room := frame
+		if m.Offset != nil {
+			room = frame.Sub(*m.Offset)
+		}
+		if rows, cols = max(1, room.Y/m.Superpixel.Y), max(1, room.X/m.Superpixel.X); m.QuarterTurns%2 != 0 {
+			rows, cols = cols, rows
+		}
+	} else if m.QuarterTurns%2 == 0 && rows != cols && frame == image.Pt(rows, cols) {
+		err = fmt.Errorf("its patterns have %d rows of %d, and not %d of %d; swap `rows` and `cols`, or set `rotate`", cols, rows, rows, cols)
+		return
+	}
+	if product(rows, cols) > maxSuperpixels {
+		err = fmt.Errorf("a pattern of %d rows of %d is past the limit of %d superpixels; if these are mirrors, set `rows` and `cols`, or `superpixel`", rows, cols, maxSuperpixels)
+		return
+	}
+	if down, across, superpixel, err = m.places(frame, rows, cols); err == nil && superpixel.X*superpixel.Y > math.MaxUint16 {
+		err = fmt.Errorf("a superpixel of %d×%d mirrors is past the limit of %d", superpixel.X, superpixel.Y, math.MaxUint16)
+	}
+	return
+}
+
+// stack sees how one of a number of files holds its patterns.
+func (g Grid) stack(p part, files int, frames Layout) (s stack, err error) {
+	s = stack{part: p, frame: -1, plane: p.spread(), tall: 1}
+	if len(s.plane) == 0 || len(s.plane) > 3 {
+		return s, fmt.Errorf("its size is %s, but patterns are [n, rows, cols] or [n, pixels]", sizeText(p.shape()))
+	}
+	likely := func(d int) bool { return g.Likely != nil && g.Likely(p.length(d)*files) }
+	flat := func(d int) bool {
+		return p.length(d) == g.Rows*g.Cols || g.Rows == 0 && p.length(d) == paperRows*paperCols
+	}
+	first, last := s.plane[0], s.plane[len(s.plane)-1]
+	byRow, byColumn := likely(first) && frames != Columns, likely(last) && frames != Rows
+	if len(s.plane) == 2 && !byRow && !byColumn {
+		byRow, byColumn = flat(last) && frames != Columns, flat(first) && frames != Rows
+	}
+	if len(s.plane) == 3 && byRow && !p.columnMajor {
+		byColumn = false
+	}
+	switch {
+	case len(s.plane) == 1, len(s.plane) == 2 && p.along > 0: // one flat pattern, or an image
+	case len(s.plane) == 2 && files > 1 && g.Likely != nil && g.Likely(files):
+	case len(s.plane) == 2 && files == 1 && g.Cols == p.length(last) && g.Rows > 1 && p.length(first)%g.Rows == 0 && !flat(first):
+		s.tall = p.length(first) / g.Rows
+	case byRow && byColumn && p.along == 0:
+		return s, fmt.Errorf("its size is %s, so the first or the last index may count the patterns; set `pattern_frames` to rows or columns", sizeText(p.shape()))
+	case (byColumn || frames == Columns) && p.along == 0:
+		s.frame, s.plane = last, s.plane[:len(s.plane)-1]
+	case byRow || len(s.plane) == 3 || files == 1:
+		s.frame, s.plane = first, s.plane[1:]
+	}
+	if len(s.plane) == 2 {
+		s.rows, s.cols = p.length(s.plane[0])/s.tall, p.length(s.plane[1])
+		return s, nil
+	}
+	pixels := p.length(s.plane[0])
+	switch {
+	case g.Rows == 0 && pixels == paperRows*paperCols:
+		s.rows, s.cols = paperRows, paperCols
+	case g.Rows > 0 && g.Superpixel.X > 0 && pixels == g.Rows*g.Cols*g.Superpixel.X*g.Superpixel.Y:
+		s.rows, s.cols = g.Rows*g.Superpixel.Y, g.Cols*g.Superpixel.X
+	default:
+		s.rows, s.cols, err = unflatten(pixels, g.Rows, g.Cols)
+	}
+	return s, err
+}
+
+// unflatten checks a grid against a flat frame, or takes it as a square where none is given.
+func unflatten(pixels, rows, cols int) (int, int, error) {
+	if rows == 0 {
+		if side := int(math.Sqrt(float64(pixels))); side > 0 && side*side == pixels {
+			return side, side, nil
+		}
+		return 0, 0, fmt.Errorf("a flat frame of %d pixels is no square; set `rows` and `cols`", pixels)
+	}
+	if rows*cols != pixels {
+		return 0, 0, fmt.Errorf("a flat frame has %d pixels, but `rows` and `cols` make %d", pixels, rows*cols)
+	}
+	return rows, cols, nil
+}

@@ -1,0 +1,148 @@
+package labfile
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func pngFile(picture image.Image) []byte {
+	var file bytes.Buffer
+	_ = png.Encode(&file, picture)
+	return file.Bytes()
+}
+
+func TestPatternsInEveryFormGiveTheCleanResult(t *testing.T) {
+	want, folder := cleanPatterns(), t.TempDir()
+	flat := lines(5, func(i int) string { return join(want.Row(i), ",") })
+	var texts, pictures []string
+	for i, pattern := range want.Rows() {
+		texts = append(texts, write(t, folder, fmt.Sprint(i, ".txt"), lines(3, func(r int) string { return join(pattern[4*r:][:4], " ") })))
+		picture := image.NewRGBA(image.Rect(0, 0, 4, 3))
+		for at, on := range pattern {
+			picture.Set(at%4, at/4, color.Gray{255 * on})
+		}
+		pictures = append(pictures, write(t, folder, fmt.Sprint(i, ".png"), pngFile(picture)))
+	}
+	five := func(n int) bool { return n == 5 }
+	shaped, sized := Grid{Likely: five}, Grid{Rows: 3, Cols: 4, Likely: five}
+	for _, c := range []struct {
+		files []string
+		grid  Grid
+	}{
+		{[]string{"testdata/patterns_bool.npy"}, shaped},
+		{[]string{"testdata/patterns_flat_255.npy"}, sized},
+		{[]string{"testdata/patterns_stack.tif"}, shaped},
+		{[]string{"testdata/run.npz"}, shaped},
+		{[]string{"testdata/run.h5"}, shaped},
+		{[]string{"testdata/run_v5.mat"}, shaped},
+		{[]string{"testdata/struct_v7.mat"}, shaped},
+		{[]string{"testdata/run_v73.mat"}, sized},
+		{[]string{write(t, folder, "flat.csv", flat)}, sized},
+		{[]string{write(t, folder, "numbered.csv", join(ramp(12, 0, 1), ",")+"\n"+flat)}, sized},
+		{[]string{write(t, folder, "stacked.csv", lines(15, func(r int) string { return join(want.Data[4*r:][:4], ";") }))}, sized},
+		{texts, shaped},
+		{pictures, shaped},
+	} {
+		if got, err := ReadPatterns(t.Context(), source(c.files...), c.grid); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, %v", c.files[0], got, err)
+		}
+	}
+	_, err := ReadPatterns(t.Context(), source("testdata/patterns_flat_255.npy"), shaped)
+	wantError(t, err, "12 pixels", "`rows` and `cols`")
+}
+
+func TestGreyPatternsNeedAThreshold(t *testing.T) {
+	src := source(write(t, t.TempDir(), "p.csv", "0,200,40,255\n"))
+	_, err := ReadPatterns(t.Context(), src, Grid{})
+	wantError(t, err, "200", "`threshold`")
+	if got, err := ReadPatterns(t.Context(), src, Grid{Threshold: 127}); err != nil || !slices.Equal(got.Data, []uint8{0, 1, 0, 1}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestMirrorsPlaceAPatternAsStated(t *testing.T) {
+	pattern := []uint8{1, 1, 0, 0, 0, 1} // two rows of three
+	corner := &image.Point{}
+	for want, m := range map[string]Mirrors{
+		"1100 0010 0000": {Offset: corner},
+		"0000 0110 0001": {Offset: &image.Point{1, 1}},
+		"0110 1000 0000": {Offset: corner, FlipHorizontal: true},
+		"0010 1100 0000": {Offset: corner, FlipVertical: true},
+		"0010 0010 0100": {QuarterTurns: 1},
+		"0100 1000 1000": {Offset: corner, QuarterTurns: 3},
+		"0000 0000 0000": {Superpixel: image.Pt(2, 1)}, // does not fit
+		"1000 0100 0100": {Offset: corner, FlipHorizontal: true, QuarterTurns: 1},
+		"0011 1101 1111": {Offset: corner, Invert: true},
+	} {
+		picture, err := m.Draw(image.Pt(4, 3), pattern, 3)
+		if m.Superpixel.X > 0 {
+			wantError(t, err, "do not fit")
+		} else if got := join(picture.Pix, ""); got != strings.ReplaceAll(want, " ", "") {
+			t.Errorf("%+v gave %s, want %s", m, got, want)
+		}
+	}
+}
+
+func TestMisalignedSuperpixelsAreReported(t *testing.T) {
+	m := Mirrors{Superpixel: image.Pt(5, 5), Offset: &image.Point{1, 0}}
+	picture, err := m.Draw(image.Pt(21, 15), cleanPatterns().Row(0), 4)
+	if err != nil {
+		t.Fatal(err)
+	}
+	src, warning := source(write(t, t.TempDir(), "p.bmp", EncodeBMP(picture))), ""
+	src.Warn = func(format string, _ ...any) { warning = format }
+	got, err := ReadPatterns(t.Context(), src, Grid{Mirrors: Mirrors{Superpixel: m.Superpixel}})
+	if err != nil || !slices.Equal(got.Data, cleanPatterns().Row(0)) || !strings.Contains(warning, "`offset`") {
+		t.Errorf("got %v, %v, and the warning %q", got, err, warning)
+	}
+}
+
+func TestImagesInEveryFormGiveTheCleanResult(t *testing.T) {
+	folder := t.TempDir()
+	pixels := []float64{0, 9, 3, 16, 7, 0, 0, 2, 5, 5, 11, 1}
+	grey := func(name string, i int) string {
+		picture := image.NewGray(image.Rect(0, 0, 2, 2))
+		for at := range picture.Pix {
+			picture.Pix[at] = uint8(pixels[4*i+at])
+		}
+		return write(t, folder, name, pngFile(picture))
+	}
+	file := func(name, content string) []string { return []string{write(t, folder, name, content)} }
+	for _, c := range []struct {
+		files []string
+		how   Labelling
+		names []string
+	}{
+		{files: file("plain.csv", "0,9,3,16,0\n7,0,0,2,1\n5,5,11,1,1\n")},
+		{files: file("excel.csv", "\ufeffMy digits\r\n\r\n0;9,0;3;16;0;ok\r\n7;0;0;2;1;ok\r\n5;5;11;1;1;ok\r\n;;;;\r\n")},
+		{files: file("named.csv", "label,p3,p2,p1,p0\n0,16,3,9,0\n1,2,0,0,7\n1,1,11,5,5\n")},
+		{files: file("index.csv", ",a,b,c,d,class\n0,0,9,3,16,0\n1,7,0,0,2,1\n2,5,5,11,1,1\n")},
+		{files: file("first.csv", "0,0,9,3,16\n1,7,0,0,2\n1,5,5,11,1\n"), how: Labelling{ClassColumn: "first"}},
+		{files: file("words.csv", "0,9,3,16,cat\n7,0,0,2,dog\n5,5,11,1,dog\n"), names: []string{"cat", "dog"}},
+		{files: file("rows.npy", string(npyFile("3, 5", []float32{0, 9, 3, 16, 0, 7, 0, 0, 2, 1, 5, 5, 11, 1, 1})))},
+		{files: file("stack.npy", string(npyFile("3, 2, 2", []float32{0, 9, 3, 16, 7, 0, 0, 2, 5, 5, 11, 1}))), how: Labelling{ClassFile: file("y.txt", "0\n1\n1\n")[0]}},
+		{files: []string{grey("dog/10.png", 2), grey("dog/2.png", 1), grey("cat/1.png", 0), file("README", "?")[0]}, names: []string{"cat", "dog"}},
+	} {
+		got, err := ReadImages(t.Context(), source(c.files...), c.how)
+		if err != nil || !slices.Equal(got.Pixels.Shape, []int{3, 2, 2}) || !slices.Equal(got.Pixels.Data, pixels) ||
+			!slices.Equal(got.Classes, []int{0, 1, 1}) || !slices.Equal(got.ClassNames, c.names) {
+			t.Errorf("%s: got %v, %v", c.files[0], got, err)
+		}
+	}
+	for content, want := range map[string]string{
+		"3,0,9,3,0\n7,7,0,1,0\n":    "`class_column`",
+		"0,9,3,16,0.5\n7,0,0,2,1\n": "not a whole number",
+		"0,9,3,0\n7,0,0,1\n":        "`rows` and `cols`",
+		"0,9,3,16,0\n7,0,0,2\n":     "line 2",
+	} {
+		_, err := ReadImages(t.Context(), source(file("bad.csv", content)...), Labelling{})
+		wantError(t, err, "bad.csv", want)
+	}
+}

@@ -1,0 +1,317 @@
+package labfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// Spectra are frames over one axis. The rows of a sensor are summed.
+type Spectra struct {
+	Counts h5.Array[float32] // [frames, points]
+	Axis   []float64         // ascending
+
+	asWritten []float64 // the axis, in the order of the files' points
+	given     bool      // it replaces the files' own
+}
+
+// ReadSpectra reads every frame of the source. An axis, which may be nil, replaces
+// the files' own; where they have none, it lists the points in their order.
+func ReadSpectra(ctx context.Context, src Source, axis []float64) (Spectra, error) {
+	return readSpectra(ctx, src, Spectra{asWritten: axis, given: axis != nil}, spectraRole, "spectra_part")
+}
+
+// ReadReferences reads more frames over the axis of s.
+func (s Spectra) ReadReferences(ctx context.Context, src Source) (Spectra, error) {
+	return readSpectra(ctx, src, s, referencesRole, "references_part")
+}
+
+// ReadAxis reads wavelengths: a file's calibration, or a list of numbers.
+func ReadAxis(ctx context.Context, path, name string, format Format) (axis []float64, err error) {
+	err = withFile(ctx, path, format, func(f *file) error {
+		p, err := f.spectraPart(ctx, Source{Part: name, Format: format}, axisRole, "axis_part")
+		if err != nil {
+			return err
+		}
+		if axis = p.axis; axis == nil {
+			if axis, err = p.vector(ctx); err != nil {
+				return err
+			}
+		}
+		return checkAxis(axis)
+	})
+	return axis, err
+}
+
+func checkAxis(axis []float64) error {
+	if strictlyMonotonic(axis) {
+		return nil
+	}
+	for i := 1; i < len(axis); i++ {
+		if (axis[i]-axis[i-1])*(axis[len(axis)-1]-axis[0]) <= 0 {
+			return fmt.Errorf("the wavelengths must rise or fall throughout, but points %d and %d are %g and %g; give an `axis` that does, with more digits if these are rounded", i, i+1, axis[i-1], axis[i])
+		}
+	}
+	return errors.New("an axis needs at least two wavelengths")
+}
+
+func readSpectra(ctx context.Context, src Source, s Spectra, want role, setting string) (Spectra, error) {
+	paths, err := src.ordered()
+	if err != nil {
+		return s, err
+	}
+	known := s.asWritten
+	plan := func(f *file) (part, error) {
+		p, err := f.spectraPart(ctx, src, want, setting)
+		if err != nil {
+			return p, err
+		}
+		return p.oriented(ctx, known, src.Frames)
+	}
+	data, err := concatenate(ctx, src, paths, plan, func(p part) (share[float32], error) {
+		if err := s.agree(p); err != nil {
+			return share[float32]{}, err
+		}
+		axis := p.axis
+		if axis == nil {
+			axis = s.asWritten
+		}
+		return p.spectraShare(ctx, axis[0] > axis[len(axis)-1]), nil
+	})
+	if err != nil {
+		return s, err
+	}
+	s.Counts = h5.Array[float32]{Shape: []int{len(data) / len(s.Axis), len(s.Axis)}, Data: data}
+	return s, nil
+}
+
+// agree takes the axis from the first part, and holds the others to it.
+func (s *Spectra) agree(p part) error {
+	if s.asWritten == nil {
+		s.asWritten = p.axis
+	}
+	if s.asWritten == nil {
+		return errors.New("the file has no wavelengths; name a file with them in `axis`")
+	}
+	if s.Axis == nil {
+		if err := checkAxis(s.asWritten); err != nil {
+			return err
+		}
+		s.Axis = slices.Sorted(slices.Values(s.asWritten))
+	}
+	n := len(s.Axis)
+	if points := p.length(p.along - 1); points != n {
+		return fmt.Errorf("its spectra have %d points, but the axis has %d", points, n)
+	}
+	if s.given || p.axis == nil {
+		return nil
+	}
+	tolerance := (s.Axis[n-1] - s.Axis[0]) / float64(n-1) / 2
+	for i, wavelength := range p.axis {
+		if p.axis[0] > p.axis[n-1] {
+			i = n - 1 - i
+		}
+		if math.Abs(wavelength-s.Axis[i]) > tolerance {
+			return fmt.Errorf("it has the wavelength %g where the first spectra have %g; if the spectrometer was not moved, name one calibration for all in `axis`", wavelength, s.Axis[i])
+		}
+	}
+	return nil
+}
+
+// spectraPart chooses a part, with the wavelengths that the file has for it.
+func (f *file) spectraPart(ctx context.Context, src Source, want role, setting string) (part, error) {
+	if err := f.findSpectra(ctx, src.Frames); err != nil {
+		return part{}, err
+	}
+	if f.table != nil && len(f.table.regions) < 2 && src.Part == "" {
+		return f.parts[0], f.parts[0].checkSize()
+	}
+	return f.choose(src.Part, want, setting)
+}
+
+// findSpectra lays a text out as spectra. In other files, a list that is named as
+// an axis belongs to the arrays that it fits.
+func (f *file) findSpectra(ctx context.Context, frames Layout) (err error) {
+	if f.table != nil {
+		f.parts, err = f.table.spectra(ctx, frames)
+		return err
+	}
+	axes := slices.DeleteFunc(f.withRole(axisRole), func(p part) bool { return len(p.spread()) != 1 })
+	for i, p := range f.parts {
+		fitting := slices.DeleteFunc(slices.Clone(axes), func(axis part) bool { return !slices.Contains(p.shape(), product(axis.stored...)) })
+		if role := partRole(p.name); len(fitting) != 1 || role == axisRole || role == patternsRole {
+			continue
+		}
+		if f.parts[i].axis, err = fitting[0].vector(ctx); err != nil {
+			return fmt.Errorf("%q: %w", fitting[0].name, err)
+		}
+	}
+	return nil
+}
+
+// oriented settles which dimension the points run along. Known is the axis that other files have, if any.
+func (p part) oriented(ctx context.Context, known []float64, frames Layout) (part, error) {
+	if p.axis != nil {
+		known = p.axis
+	}
+	long := p.spread()
+	switch {
+	case p.along > 0 && (p.axis != nil || len(p.stored) > 2 || len(long) < 2):
+		return p, nil
+	case len(long) < 2:
+		p.along = append(long, 0)[0] + 1
+		return p, nil
+	}
+	first, last := long[0], long[len(long)-1]
+	fits := func(d int) bool { return known == nil || p.length(d) == len(known) }
+	byRow, byColumn := fits(last) && frames != Columns, fits(first) && frames != Rows
+	switch {
+	case !byRow && !byColumn:
+		return p, fmt.Errorf("its size is %s, but a spectrum has %d points%s", sizeText(p.shape()), len(known), map[Layout]string{Rows: " and `frames` is rows", Columns: " and `frames` is columns"}[frames])
+	case p.axis == nil && len(long) == 2 && p.kept == nil:
+		if split, err := p.splitAxis(ctx, known, last, first, byRow, byColumn); err != nil || split.axis != nil {
+			return split, err
+		}
+	}
+	switch {
+	case byRow && byColumn && known != nil:
+		return p, fmt.Errorf("its size is %s, so a spectrum may be a row or a column; set `frames` to rows or columns", sizeText(p.shape()))
+	case byRow:
+		p.along = last + 1
+	default:
+		p.along = first + 1
+	}
+	return p, nil
+}
+
+// splitAxis finds the wavelengths in the first row or column of an array, as stacking them with the spectra leaves them.
+func (p part) splitAxis(ctx context.Context, known []float64, last, first int, byRow, byColumn bool) (part, error) {
+	for _, way := range []struct {
+		possible     bool
+		along, other int
+	}{{byRow, last, first}, {byColumn, first, last}} {
+		if !way.possible || p.length(way.along) < sureLength {
+			continue
+		}
+		edge, err := p.edge(ctx, way.along)
+		if err != nil {
+			return p, err
+		}
+		if even(edge) && likeness(edge) > 0 && (known == nil || math.Abs(edge[0]-known[0]) < math.Abs(known[1]-known[0])) {
+			p.kept = make([][]int, len(p.stored))
+			p.kept[way.other] = ramp(p.stored[way.other]-1, 1, 1)
+			p.axis, p.along, p.load = edge, way.along+1, nil
+			break
+		}
+	}
+	return p, nil
+}
+
+// frameDimension is the one at the other end from the points; it is -1 for a lone list.
+func (p part) frameDimension() int {
+	switch {
+	case len(p.stored) == 1:
+		return -1
+	case p.along == 1:
+		return len(p.stored) - 1
+	}
+	return 0
+}
+
+func (p part) frames() int {
+	if d := p.frameDimension(); d >= 0 {
+		return p.length(d)
+	}
+	return 1
+}
+
+func (p part) spectraShare(ctx context.Context, descending bool) share[float32] {
+	points := p.length(p.along - 1)
+	s := share[float32]{frames: p.frames(), width: points, read: func(dst []float32) error {
+		places := make([][]int, len(p.stored))
+		if d := p.frameDimension(); d >= 0 {
+			places[d] = ramp(p.frames(), 0, points)
+		}
+		if places[p.along-1] = ramp(points, 0, 1); descending {
+			slices.Reverse(places[p.along-1])
+		}
+		return gather(ctx, p, dst, places, finite)
+	}}
+	fastest := len(p.stored)
+	if p.columnMajor {
+		fastest = 1
+	}
+	if p.load != nil && p.along == fastest && product(p.stored...) == s.frames*points {
+		s.whole = func() ([]float32, error) { return p.loadSpectra(points, descending) }
+	}
+	return s
+}
+
+// loadSpectra reads a part that lies in its file as it will in memory.
+func (p part) loadSpectra(points int, descending bool) ([]float32, error) {
+	values, err := p.load()
+	if err != nil {
+		return nil, err
+	}
+	if at := slices.IndexFunc(values, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }); at >= 0 {
+		return nil, p.refusal(at, float64(values[at]), notFinite)
+	}
+	if descending {
+		for frame := range slices.Chunk(values, points) {
+			slices.Reverse(frame)
+		}
+	}
+	return values, nil
+}
+
+// Companions are what a file of spectra may hold besides, as a result of laseflow does.
+type Companions struct {
+	References     string // the name of the part with the references, if there is one
+	ReferenceShots []int  // the part reference_shots
+	Saturation     float64
+}
+
+// ReadCompanions looks for them in a NumPy archive, a MATLAB file or an HDF5 file.
+func ReadCompanions(ctx context.Context, path string) (c Companions, err error) {
+	if !slices.Contains([]string{".npz", ".mat", ".h5", ".hdf5", ".hdf", ".nxs"}, strings.ToLower(filepath.Ext(path))) {
+		return c, nil
+	}
+	err = withFile(ctx, path, Format{}, func(f *file) error {
+		if references := f.withRole(referencesRole); len(references) == 1 && len(f.parts) > 1 {
+			c.References = references[0].name
+		}
+		for _, p := range f.withRole(settingRole) {
+			values, err := p.vector(ctx)
+			if err != nil {
+				return err
+			}
+			switch baseName(p.name) {
+			case "saturation":
+				c.Saturation = values[0]
+			case "reference_shots":
+				if c.ReferenceShots, err = wholeNumbers(values, p.name); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+	return c, err
+}
+
+func wholeNumbers(values []float64, what string) ([]int, error) {
+	whole := make([]int, len(values))
+	for i, v := range values {
+		if v != math.Trunc(v) || math.Abs(v) > math.MaxInt32 {
+			return nil, fmt.Errorf("entry %d of %s is %g, not a whole number", i+1, what, v)
+		}
+		whole[i] = int(v)
+	}
+	return whole, nil
+}

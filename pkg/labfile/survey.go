@@ -1,0 +1,238 @@
+package labfile
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const maxRegions = 64
+
+// pointCount matches the header lines in which Ocean and Thorlabs state the length of a spectrum.
+var pointCount = regexp.MustCompile(`^(?:Number of Pixels in (?:Processed )?Spectrum:|Length) +(\d+) *$`)
+
+// A survey is what one pass over a table finds.
+type survey struct {
+	rows        int
+	names       []string  // by cell; nil without a header
+	heading     []float64 // a row of numbers above the data, for its last cells
+	corner      string    // the label of that row
+	headings    int       // how often it stands in the file
+	first, last []float64 // rows
+	words       []int     // the cells that hold text in the first row
+	columns     [][]float64
+	lines       []int // the line numbers of the rows in columns
+	claimed     int   // points, by the header
+	regions     []float64
+	regionCell  int // -1 for none
+}
+
+// A surveyor tells rows from the lines around them. No line that may be a
+// damaged row is passed over: that would shift every later shot.
+type surveyor struct {
+	*table
+	numbers []int      // the numeric cells
+	titles  [][]string // the lines of names that stand last
+	others  int        // lines since the last row
+	suspect error      // of the latest such line, if it looks like a row
+	stray   error      // of the first such line, if it holds any number
+}
+
+func (t *table) takeSurvey(ctx context.Context) error {
+	t.survey = survey{columns: make([][]float64, len(t.numeric)), regionCell: -1}
+	s := surveyor{table: t, numbers: t.numericCells()}
+	err := t.walk(ctx, func(l *line) error {
+		if l.data {
+			return s.row(l)
+		}
+		return s.other(l)
+	})
+	if err == nil && t.rows == 0 {
+		return s.suspect
+	}
+	return err
+}
+
+func (s *surveyor) row(l *line) error {
+	switch {
+	case s.suspect != nil && s.rows == 0:
+		return fmt.Errorf("%w; `skip_lines` passes over lines above spectra or images", s.suspect)
+	case s.suspect != nil:
+		return s.suspect
+	case s.stray != nil && (s.others == 1 || len(s.numbers) == 1):
+		return s.stray
+	case s.rows == 0:
+		s.begin(l)
+	}
+	s.others, s.stray = 0, nil
+	s.last = append(s.last[:0], l.values[:len(s.numeric)]...)
+	if s.rows++; s.rows <= keptRows {
+		s.lines = append(s.lines, l.number)
+		for cell, column := range s.columns {
+			if column != nil {
+				s.columns[cell] = append(column, l.values[cell])
+			}
+		}
+	}
+	if s.regionCell >= 0 && !slices.Contains(s.regions, l.values[s.regionCell]) {
+		if s.regions = append(s.regions, l.values[s.regionCell]); len(s.regions) > maxRegions {
+			return fmt.Errorf("line %d: the table has more than %d regions", l.number, maxRegions)
+		}
+	}
+	return nil
+}
+
+// begin takes the first row. Of the lines above it, the one with most known words
+// names the columns: the others hold units or groups.
+func (s *surveyor) begin(l *line) {
+	s.first = slices.Clone(l.values[:len(s.numeric)])
+	for cell, value := range l.values {
+		if !isNumber(value) && len(l.cells[cell]) > 0 {
+			s.words = append(s.words, cell)
+		}
+	}
+	most := 0
+	for _, names := range s.titles {
+		roles := map[role]bool{unknownRole: true}
+		for _, name := range names {
+			roles[roleOf(name)] = true
+		}
+		if len(roles) > most && (s.separator != ' ' || len(names) == len(l.cells)) {
+			s.names, most = names, len(roles)
+		}
+	}
+	axis := s.named(func(name string) bool { return roleOf(name) == axisRole })
+	s.regionCell = s.named(func(name string) bool { return strings.EqualFold(name, "roi") || strings.EqualFold(name, "region") })
+	for cell := range s.columns {
+		if cell < keptColumns || cell == axis {
+			s.columns[cell] = make([]float64, 0, 2048)
+		}
+	}
+	s.lines = make([]int, 0, 2048)
+}
+
+// named returns the first numeric cell whose name matches, or -1.
+func (t *table) named(match func(name string) bool) int {
+	for cell, numeric := range t.numeric {
+		if numeric && t.names != nil && match(t.names[cell]) {
+			return cell
+		}
+	}
+	return -1
+}
+
+func (s *surveyor) other(l *line) error {
+	if len(l.cells) == 0 {
+		return nil
+	}
+	if s.rows == 0 {
+		s.header(l)
+	}
+	if heading := s.headingIn(l); heading != nil && (s.rows == 0 || s.heading != nil && !l.comment) {
+		return s.addHeading(l, heading)
+	}
+	if l.comment {
+		return nil
+	}
+	s.others++
+	if s.suspect = nil; s.looksLikeRow(l) {
+		s.suspect = s.fault(l)
+	}
+	if s.rows > 0 && s.others == 1 {
+		if len(s.numbers) == 1 || slices.ContainsFunc(l.values, isNumber) {
+			s.stray = s.fault(l)
+		}
+		return s.suspect
+	}
+	return nil
+}
+
+// header notes what a line above the data says.
+func (s *surveyor) header(l *line) {
+	if match := pointCount.FindSubmatch(bytes.Join(l.cells, []byte(" "))); match != nil && (l.comment || stem(string(match[0])) != "length") {
+		s.claimed, _ = strconv.Atoi(string(match[1]))
+	}
+	names := make([]string, len(l.cells))
+	for i, cell := range l.cells {
+		names[i] = string(cell)
+	}
+	wordless := func(name string) bool { return name != "" && name != "%" && name != "[%]" && stem(name) == "" }
+	switch full := len(names) >= len(s.numeric) && !slices.ContainsFunc(names, wordless); {
+	case full && names[len(s.numeric)-1] != "":
+		s.titles = append(s.titles[max(0, len(s.titles)-2):], names)
+	case len(s.numeric) <= 2 || slices.ContainsFunc(l.values, isNumber):
+		s.titles = nil
+	}
+}
+
+// headingIn returns the numbers of a line that labels the columns with
+// wavelengths, times or counts, and has no number in its corner.
+func (s *surveyor) headingIn(l *line) []float64 {
+	start := slices.IndexFunc(l.values, isNumber)
+	if start < 0 {
+		return nil
+	}
+	end := len(l.values)
+	for !isNumber(l.values[end-1]) {
+		end--
+	}
+	values, width := l.values[start:end], len(s.numeric)
+	shifted := start == 0 && end == len(l.values) && end < width && end >= width-2
+	if end != width && !shifted || slices.ContainsFunc(values, math.IsNaN) {
+		return nil
+	}
+	switch named := roleOf(string(l.cells[0])) == axisRole; {
+	case len(values) >= sureLength && monotonic(values), even(values):
+	case len(values) > 1 && (named || counts(values)):
+	case values[0] == 0 && width == 2 && start == 1 && (named || len(l.cells[0]) == 0): // pandas' name for one column
+	default:
+		return nil
+	}
+	return values
+}
+
+func (s *surveyor) addHeading(l *line, heading []float64) error {
+	s.suspect, s.stray = nil, nil
+	switch {
+	case slices.Equal(heading, s.heading):
+		s.headings++
+	case s.rows == 0 && (s.heading == nil || likeness(heading) >= likeness(s.heading)):
+		s.heading, s.corner, s.headings = slices.Clone(heading), string(l.cells[0]), 1
+	case s.rows > 0 && !counts(heading):
+		return fmt.Errorf("line %d starts a table with other wavelengths; export one region to a file", l.number)
+	}
+	return nil
+}
+
+// looksLikeRow tells a damaged row from a title, a setting or a total.
+func (s *surveyor) looksLikeRow(l *line) bool {
+	present := 0
+	for _, cell := range s.numbers {
+		if cell < len(l.cells) && s.standsForNumber(l.cells[cell]) {
+			present++
+		}
+	}
+	lead := l.cells[min(s.numbers[0], len(l.cells)-1)]
+	digits, letters := census(lead)
+	switch {
+	case len(lead) > 0 && len(bytes.Trim(lead, "-")) == 0 && !slices.ContainsFunc(l.values, isNumber): // a rule
+		return false
+	case s.standsForNumber(lead) && s.rows > 0:
+		return true
+	case s.rows > 0 && !s.numeric[0] && len(l.cells) > 1 && present > 0 && len(s.numbers) > 3:
+		return true
+	case 2*present < len(s.numbers), present == 1 && len(l.cells) < len(s.numeric):
+		return false
+	case slices.Contains([]string{"total", "sum", "mean", "average"}, stem(string(lead))):
+		return false
+	}
+	setting := letters > 0 && !missing.Match(lead) && (digits == 0 || bytes.ContainsAny(lead, ":=("))
+	return len(s.numbers) > 3 || !setting
+}
+
+func isNumber(value float64) bool { return !math.IsNaN(value) }

@@ -1,0 +1,289 @@
+package labfile
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	sampleBytes = 8 << 20 // the start of a table, from which its form is worked out
+	sampleRows  = 64
+	maxLine     = 1 << 27
+	keptColumns = 8       // a survey keeps this many columns from the left, where an axis can be,
+	keptRows    = 1 << 20 // down to this row
+)
+
+// missing matches what programs write in place of a number.
+var missing = regexp.MustCompile(`(?i)^([-+]?(nan|inf|infinity|∞)|n/?a|null|none|-+|\?|[-+]?1\.#\w+|#(n/a|div/0!|value!|ref!|name\?|num!|null!))$`)
+
+// A table is rows of numbers in a text, with any other lines around them. A
+// small one is held in memory, and a large one is read again for its values.
+type table struct {
+	open func() (io.Reader, error)
+	dialect
+	skip    int    // lines to pass over at the start
+	numeric []bool // by cell, up to the last that holds numbers
+	region  *cellValue
+
+	survey
+}
+
+// A cellValue selects the rows that have a value in a cell.
+type cellValue struct {
+	cell  int
+	value float64
+}
+
+// A line is one that is not empty.
+type line struct {
+	number  int
+	cells   [][]byte
+	values  []float64 // by cell; NaN where it is no number
+	comment bool
+	data    bool // its numbers stand where the table's do
+}
+
+// readTable surveys the text that open returns, which is about size bytes long.
+func readTable(ctx context.Context, open func() (io.Reader, error), size int64, format Format) (*table, error) {
+	t := &table{skip: format.SkipLines, open: func() (io.Reader, error) {
+		r, err := open()
+		return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), err
+	}}
+	r, err := t.open()
+	if err != nil {
+		return nil, damaged(err)
+	}
+	start := bytes.NewBuffer(make([]byte, 0, min(size, sampleBytes)+bytes.MinRead))
+	if _, err := start.ReadFrom(io.LimitReader(r, sampleBytes)); err != nil {
+		return nil, damaged(err)
+	}
+	text := start.Bytes()
+	if len(text) < sampleBytes {
+		t.open = func() (io.Reader, error) { return bytes.NewReader(text), nil }
+	} else if end := bytes.LastIndexAny(text, "\r\n"); end > 0 {
+		text = text[:end]
+	}
+	lines := dataLines(text, t.skip)
+	if t.dialect, err = findDialect(lines, format.decimalMark()); err != nil {
+		return nil, err
+	}
+	if t.findColumns(lines); len(t.numeric) > 0 {
+		err = t.takeSurvey(ctx)
+	}
+	switch {
+	case t.rows == 0 && bytes.IndexByte(text, 0) >= 0:
+		return nil, errors.New("this is no SPE, NumPy, MATLAB v5 or v7.3, HDF5 or image file, nor text in UTF-8 or with a byte-order mark; export it as one of those")
+	case t.rows == 0 && err == nil:
+		return nil, errors.New("the file holds no rows of numbers")
+	}
+	return t, err
+}
+
+// dataLines picks the lines with more digits than letters or, failing that, with any digits.
+func dataLines(text []byte, skip int) [][]byte {
+	var likely, possible [][]byte
+	for number := 1; len(text) > 0 && len(likely) < 1<<14; number++ {
+		n, content, _ := splitLine(text, true)
+		text = text[n:]
+		digits, letters := census(content[:min(len(content), 1024)])
+		switch {
+		case number <= skip || digits == 0 || content[0] == '#' || content[0] == '%':
+		case digits > letters:
+			likely = append(likely, content)
+		case len(possible) < sampleRows:
+			possible = append(possible, content)
+		}
+	}
+	if len(likely) == 0 {
+		return possible
+	}
+	return likely
+}
+
+// splitLine is a bufio.SplitFunc for lines that end in LF, CRLF or CR.
+func splitLine(text []byte, atEOF bool) (advance int, content []byte, err error) {
+	end := len(text)
+	for at := 0; at < end; at += 128 { // in pieces, so that neither search runs far past the other's hit
+		piece := text[at:min(at+128, end)]
+		if i := bytes.IndexByte(piece, '\n'); i >= 0 {
+			piece, end = piece[:i], at+i
+		}
+		if i := bytes.IndexByte(piece, '\r'); i >= 0 {
+			end = at + i
+		}
+	}
+	switch {
+	case len(text) == 0 || !atEOF && end >= len(text)-1:
+		return 0, nil, nil
+	case bytes.HasPrefix(text[end:], []byte("\r\n")):
+		return end + 2, text[:end], nil
+	}
+	return min(end+1, len(text)), text[:end], nil
+}
+
+// findColumns sees which cells hold numbers, in the rows of the width that holds most of them.
+func (t *table) findColumns(lines [][]byte) {
+	type tally struct {
+		rows, weight int
+		numbers      []int // by cell
+	}
+	tallies, best := map[int]*tally{}, &tally{}
+	var cells [][]byte
+	for _, text := range lines[:min(len(lines), sampleRows)] {
+		cells = t.split(cells, text)
+		width := len(cells)
+		for width > 0 && !t.standsForNumber(cells[width-1]) {
+			width--
+		}
+		if tallies[width] == nil {
+			tallies[width] = &tally{numbers: make([]int, width)}
+		}
+		same := tallies[width]
+		same.rows++
+		for i, cell := range cells[:width] {
+			if t.standsForNumber(cell) {
+				same.numbers[i]++
+				same.weight++
+			}
+		}
+		if same.weight >= best.weight {
+			best = same
+		}
+	}
+	for _, n := range best.numbers {
+		t.numeric = append(t.numeric, 4*n >= best.rows)
+	}
+}
+
+func (t *table) standsForNumber(cell []byte) bool {
+	_, ok := t.number(cell)
+	return ok || missing.Match(cell)
+}
+
+// walk visits every line that is not empty. The line is valid only during the visit.
+func (t *table) walk(ctx context.Context, visit func(l *line) error) error {
+	r, err := t.open()
+	if err != nil {
+		return damaged(err)
+	}
+	lines := bufio.NewScanner(r)
+	lines.Buffer(nil, maxLine)
+	lines.Split(splitLine)
+	var l line
+	for l.number = 1; lines.Scan(); l.number++ {
+		if l.number%256 == 0 && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if l.number <= t.skip || !t.parse(&l, lines.Bytes()) {
+			continue
+		}
+		if l.data && t.region != nil && l.values[t.region.cell] != t.region.value {
+			continue
+		}
+		if err := visit(&l); err != nil {
+			return err
+		}
+	}
+	return damaged(lines.Err())
+}
+
+// parse fills l from text, and reports whether any cell holds something.
+func (t *table) parse(l *line, text []byte) bool {
+	l.cells = t.split(l.cells, text)
+	if !slices.ContainsFunc(l.cells, func(cell []byte) bool { return len(cell) > 0 }) {
+		return false
+	}
+	first := l.cells[0]
+	if l.comment = len(first) > 0 && (first[0] == '#' || first[0] == '%') && !missing.Match(first); l.comment {
+		l.cells = t.split(l.cells, bytes.TrimLeft(text, "#% "))
+	}
+	l.data = !l.comment && len(l.cells) >= len(t.numeric)
+	l.values = l.values[:0]
+	for i, cell := range l.cells {
+		value, ok := t.number(cell)
+		if !ok {
+			value = math.NaN()
+		}
+		if i < len(t.numeric) && t.numeric[i] && !ok || i >= len(t.numeric) && ok {
+			l.data = false
+		}
+		l.values = append(l.values, value)
+	}
+	return true
+}
+
+// scan yields the rows, each with a value for every cell up to the last numeric one.
+func (t *table) scan(ctx context.Context, yield func(block []float64) error) error {
+	width := len(t.numeric)
+	block := make([]float64, 0, width*min(t.rows, runsPerBlock(width)))
+	seen := 0
+	add := func(row []float64) error {
+		if seen++; seen > t.rows {
+			return errChanged
+		}
+		if block = append(block, row...); len(block) < cap(block) && seen < t.rows {
+			return nil
+		}
+		full := block
+		block = block[:0]
+		return yield(full)
+	}
+	var err error
+	if width <= keptColumns && t.rows <= keptRows {
+		row := make([]float64, width)
+		for r := 0; r < t.rows && err == nil; r++ {
+			fill(row, func(cell int) float64 { return t.columns[cell][r] })
+			err = add(row)
+		}
+		return err
+	}
+	err = t.walk(ctx, func(l *line) error {
+		if !l.data {
+			return nil
+		}
+		return add(l.values[:width])
+	})
+	if err == nil && seen < t.rows {
+		return errChanged
+	}
+	return err
+}
+
+var errChanged = errors.New("the file changed while it was read")
+
+// numericCells lists the cells that hold numbers.
+func (t *table) numericCells() []int {
+	var cells []int
+	for cell, numeric := range t.numeric {
+		if numeric {
+			cells = append(cells, cell)
+		}
+	}
+	return cells
+}
+
+// fault says what keeps a line from being a row of the table.
+func (t *table) fault(l *line) error {
+	problem := fmt.Sprintf("has more than the %d columns of the other rows", len(t.numeric))
+	for _, cell := range t.numericCells() {
+		if cell >= len(l.cells) {
+			problem = fmt.Sprintf("has only %d of %d columns; the file may be truncated", len(l.cells), len(t.numeric))
+			break
+		}
+		if math.IsNaN(l.values[cell]) {
+			problem = fmt.Sprintf("has %q in column %d, where a finite number belongs", excerpt(l.cells[cell]), cell+1)
+			break
+		}
+	}
+	return fmt.Errorf("line %d %s. Correct it or, if it is no data, start it with #", l.number, problem)
+}

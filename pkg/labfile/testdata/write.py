@@ -1,0 +1,41 @@
+"""Writes the fixtures in this folder with NumPy, SciPy, h5py and Pillow, so that the
+readers are tested against other writers. cleanSpectra and cleanPatterns in the tests
+compute the same values."""
+import h5py
+import numpy as np
+import scipy.io
+from PIL import Image
+
+frame, point = np.mgrid[:5, :12]
+spectra = (1000 + (37 * frame + 11 * point * point + 5 * frame * point) % 97 * 31).astype(float)
+axis = 627.25 + 0.25 * np.arange(12)
+shot, row, col = np.mgrid[:5, :3, :4]
+patterns = (shot + row * (col + 2) + col * col) % 3 == 0
+
+np.save("axis.npy", axis)
+np.save("rows_u2.npy", spectra.astype("<u2"))
+np.save("rows_big_endian.npy", spectra.astype(">f8"))
+np.save("rows_fortran.npy", np.asfortranarray(spectra.astype("f4")))
+np.save("columns_i4.npy", np.ascontiguousarray(spectra.T.astype("i4")))
+np.save("with_axis.npy", np.column_stack([axis, spectra.T]))
+np.save("patterns_bool.npy", patterns)
+np.save("patterns_flat_255.npy", 255 * patterns.reshape(5, -1).astype("f2"))
+np.savez_compressed("run.npz", spectra=spectra[:, ::-1], wavelengths=axis[::-1], patterns=patterns, note="text")
+
+variables = {"counts": spectra.T, "lambda": axis, "masks": patterns.transpose(1, 2, 0), "note": "text"}
+scipy.io.savemat("run_v5.mat", variables)
+scipy.io.savemat("struct_v7.mat", {"run": variables, "exposure": 0.1}, do_compression=True)
+
+with h5py.File("run.h5", "w") as f:
+    f.create_dataset("scan/intensity", data=spectra[:, ::-1].astype(">u2"), compression="gzip")
+    f["scan/wavelength"], f["patterns"], f["note"] = axis[::-1], patterns, "text"
+
+with h5py.File("run_v73.mat", "w", userblock_size=512) as f:
+    for name, values in {"counts": spectra, "lambda": axis[None], "masks": patterns.transpose(1, 2, 0).astype("u1")}.items():
+        f[name] = values.T
+        f[name].attrs["MATLAB_class"] = np.bytes_("logical" if name == "masks" else "double")
+with open("run_v73.mat", "r+b") as f:
+    f.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
+
+pages = [Image.fromarray(p) for p in patterns]
+pages[0].save("patterns_stack.tif", save_all=True, append_images=pages[1:], compression="tiff_lzw")

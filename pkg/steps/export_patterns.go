@@ -1,0 +1,97 @@
+package steps
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"image/png"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/labfile"
+)
+
+func init() {
+	ship(task.Define("export-patterns", "Write patterns as binary images for a DMD.", exportPatterns))
+}
+
+// Showable is a result with patterns for a DMD: a [Design] or [Patterns].
+type Showable interface{ asDesign() Design }
+
+func (d Design) asDesign() Design   { return d }
+func (p Patterns) asDesign() Design { return Design{Patterns: p.Patterns} }
+
+// Exported are images in a folder, and a table of the modes that each is meant for.
+type Exported struct {
+	Images int `metric:""`
+	Files  []task.Output
+}
+
+type exportInputs struct{ Design Showable }
+
+type exportParams struct {
+	// The type of the images, which have one bit a mirror.
+	Format string `default:"bmp" oneof:"bmp png"`
+	// The DMD's mirrors from left to right.
+	Width int `default:"912" min:"1" max:"8192"`
+	// Its mirrors from top to bottom.
+	Height int `default:"1140" min:"1" max:"4096"`
+	mirrorLayout
+}
+
+func (p exportParams) Check() error { return p.check() }
+
+func exportPatterns(ctx task.Context, in exportInputs, p exportParams) (Exported, error) {
+	const maxImages, maxBitmapBytes = 100_000, 1 << 30
+	design := in.Design.asDesign()
+	n := design.Patterns.Len()
+	if n > maxImages {
+		return Exported{}, fmt.Errorf("there are %d patterns, and one step exports at most %d", n, maxImages)
+	}
+	if size := n * p.Width * p.Height / 8; p.Format == "bmp" && size > maxBitmapBytes {
+		return Exported{}, fmt.Errorf("%d bitmaps take %d MB, past the limit of %d; set `format` to png", n, size>>20, maxBitmapBytes>>20)
+	}
+	files := make([]task.Output, n)
+	var done atomic.Int64
+	err := parallel.For(ctx, n, func(i int) error {
+		picture, err := p.mirrors().Draw(image.Pt(p.Width, p.Height), design.Patterns.Row(i), design.Patterns.Shape[2])
+		if err != nil {
+			return err
+		}
+		files[i].Suffix = fmt.Sprintf("/%0*d.%s", max(4, len(strconv.Itoa(n))), i+1, p.Format)
+		files[i].Data, err = encodeMirrors(picture, p.Format)
+		ctx.Progress(int(done.Add(1)), n)
+		return err
+	})
+	if err != nil {
+		return Exported{}, err
+	}
+	return Exported{Images: n, Files: append(files, task.Output{Suffix: ".csv", Data: targetIndex(design, files)})}, nil
+}
+
+func encodeMirrors(picture *image.Paletted, format string) ([]byte, error) {
+	if format == "bmp" {
+		return labfile.EncodeBMP(picture), nil
+	}
+	var file bytes.Buffer
+	err := png.Encode(&file, picture)
+	return file.Bytes(), err
+}
+
+// targetIndex lists each image with the wavelengths that it should make lase.
+func targetIndex(design Design, images []task.Output) []byte {
+	index := []byte("file,target_wavelengths_nm\n")
+	for i, file := range images {
+		var targets []string
+		for mode, wavelength := range design.Wavelengths {
+			if design.Targets.Row(i)[mode] != 0 {
+				targets = append(targets, fmt.Sprintf("%.3f", wavelength))
+			}
+		}
+		index = fmt.Appendf(index, "%s,%s\n", file.Suffix[1:], strings.Join(targets, " "))
+	}
+	return index
+}

@@ -1,0 +1,228 @@
+package steps
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/labfile"
+)
+
+func init() {
+	ship(task.Define("import-shots", "Read patterns and their spectra from a laboratory's files.", importShots))
+}
+
+type importParams struct {
+	// The pump patterns: a file, a folder or a glob. Several files are read in natural order.
+	Patterns task.Path
+	// The spectra, in the order of the patterns.
+	Spectra task.Path
+	// The full-illumination spectra that track drift. Without them, they are looked for among the spectra.
+	References task.Path
+	// A file with the wavelengths in nm, where the spectra have none or theirs are wrong.
+	Axis task.Path
+	// Shots between references. There is also one before the first shot, and one after the last.
+	ReferenceEvery int `default:"1000" min:"1" max:"100000000"`
+	// How many shots came before each reference, where they were not taken at even steps.
+	ReferenceShots []int `min:"0" max:"100000000"`
+	// The level at which the detector clips, in counts; 0 lets preprocess find it.
+	Saturation float64 `min:"0"`
+
+	// The variable or dataset with the patterns, where their file has several.
+	PatternsPart string
+	// The region, variable, dataset or column with the spectra, as laseflow inspect names it.
+	SpectraPart string
+	// That with the references.
+	ReferencesPart string
+	// That with the wavelengths.
+	AxisPart string
+	fileFormat
+
+	// The rows of superpixels in a pattern; 0 for as many as its file holds.
+	Rows int `min:"0" max:"8192"`
+	// Its columns.
+	Cols int `min:"0" max:"8192"`
+	// Whether the first (rows) or the last index (columns) counts the patterns, where both could.
+	PatternFrames string `default:"auto" oneof:"auto rows columns"`
+	// The level above which a grey mirror is white; with 0, grey is an error.
+	Threshold float64 `min:"0"`
+	mirrorLayout
+}
+
+func (p importParams) Check() error {
+	if p.Patterns.Written == "" || p.Spectra.Written == "" {
+		return errors.New("name the files in `patterns` and `spectra`")
+	}
+	return cmp.Or(checkGrid(p.Rows, p.Cols), p.check())
+}
+
+func importShots(ctx task.Context, _ task.None, p importParams) (Shots, error) {
+	shots, err := p.readSpectra(ctx)
+	if err != nil {
+		return Shots{}, err
+	}
+	if len(p.ReferenceShots) > 0 {
+		shots.ReferenceShots = p.ReferenceShots
+	}
+	frames := shots.Spectra.Len()
+	src := fileFormat{Frames: p.PatternFrames, Decimal: p.Decimal}.source(ctx, p.Patterns, p.PatternsPart)
+	shots.Patterns, err = labfile.ReadPatterns(ctx, src, labfile.Grid{
+		Rows: p.Rows, Cols: p.Cols, Mirrors: p.mirrors(), Threshold: p.Threshold,
+		Likely: func(n int) bool {
+			return n == frames || shots.References.Len() == 0 && p.interleaved(n, frames, shots.ReferenceShots) != nil
+		},
+	})
+	if err != nil {
+		return Shots{}, err
+	}
+	if shots.References.Len() == 0 {
+		err = p.takeOutReferences(ctx, &shots)
+	} else {
+		err = p.matchReferences(ctx, &shots)
+	}
+	return shots, err
+}
+
+// readSpectra fills in all but the patterns, and the places of the references where a file lists them.
+func (p importParams) readSpectra(ctx task.Context) (shots Shots, err error) {
+	var axis []float64
+	if len(p.Axis.Files) > 1 {
+		return shots, errors.New("`axis` must name one file")
+	} else if len(p.Axis.Files) == 1 {
+		if axis, err = labfile.ReadAxis(ctx, p.Axis.Files[0], p.AxisPart, labfile.Format{Decimal: p.Decimal}); err != nil {
+			return shots, err
+		}
+	}
+	spectra, err := labfile.ReadSpectra(ctx, p.source(ctx, p.Spectra, p.SpectraPart), axis)
+	if err != nil {
+		return shots, err
+	}
+	if low, high := spectra.Axis[0], spectra.Axis[len(spectra.Axis)-1]; low < 100 || high > 30000 {
+		ctx.Warn("the axis runs from %g to %g, and is taken as nm; if it is not, name a file with nm in `axis`", low, high)
+	}
+	shots = Shots{Spectra: spectra.Counts, Axis: spectra.Axis, References: h5.NewArray[float32](0, len(spectra.Axis)), Saturation: p.Saturation}
+
+	references, part := p.References, p.ReferencesPart
+	if len(references.Files) == 0 {
+		references = p.Spectra
+	}
+	if len(references.Files) == 1 {
+		found, err := labfile.ReadCompanions(ctx, references.Files[0])
+		if err != nil {
+			return shots, err
+		}
+		part, shots.ReferenceShots, shots.Saturation = cmp.Or(part, found.References), found.ReferenceShots, cmp.Or(p.Saturation, found.Saturation)
+	}
+	if len(p.References.Files) > 0 || part != "" {
+		if part == "" && strings.HasPrefix(p.SpectraPart, "roi") { // both come from the same region of the sensor
+			part = p.SpectraPart
+		}
+		read, err := spectra.ReadReferences(ctx, p.source(ctx, references, part))
+		shots.References = read.Counts
+		return shots, err
+	}
+	return shots, nil
+}
+
+// placeReferences says how many of n shots came before each of r references, or
+// returns nil where the counts disagree. The reference after the last shot may be missing.
+func (p importParams) placeReferences(n, r int, listed []int) []int {
+	if len(listed) > 0 {
+		if len(listed) != r || !slices.IsSorted(listed) || listed[0] < 0 || listed[r-1] > n {
+			return nil
+		}
+		return listed
+	}
+	places := ShotRequest{Patterns: h5.Array[uint8]{Shape: []int{n}}, ReferenceEvery: p.ReferenceEvery}.referenceShots()
+	if r != len(places) && r != len(places)-1 {
+		return nil
+	}
+	return places[:r]
+}
+
+// interleaved places the frames that n shots leave over. It wants the whole schedule,
+// since one spectrum too many is more likely a stray file than a lone reference.
+func (p importParams) interleaved(n, frames int, listed []int) []int {
+	places := p.placeReferences(n, frames-n, listed)
+	if places == nil || len(listed) == 0 && places[len(places)-1] != n {
+		return nil
+	}
+	return places
+}
+
+// matchReferences places references that came in files of their own.
+func (p importParams) matchReferences(ctx task.Context, shots *Shots) error {
+	n, r := shots.Patterns.Len(), shots.References.Len()
+	if shots.Spectra.Len() != n {
+		return fmt.Errorf("there are %d patterns but %d spectra; laseflow inspect shows what each file holds", n, shots.Spectra.Len())
+	}
+	listed := shots.ReferenceShots
+	switch shots.ReferenceShots = p.placeReferences(n, r, listed); {
+	case shots.ReferenceShots != nil:
+	case len(listed) > 0:
+		return fmt.Errorf("`reference_shots` must list %d counts of shots, rising from 0 to at most %d, but is %v", r, n, listed)
+	case r == 1:
+		shots.ReferenceShots = []int{0}
+	default:
+		return fmt.Errorf("%d references do not fit %d shots with one before the first, after every %d and after the last; set `reference_every` (%d would fit), or list `reference_shots`",
+			r, n, p.ReferenceEvery, (n+r-2)/(r-1))
+	}
+	if last := shots.ReferenceShots[r-1]; len(listed) == 0 && last < n {
+		ctx.Warn("the last reference is taken to follow shot %d of %d; if it did not, list `reference_shots`", last, n)
+	}
+	return nil
+}
+
+// takeOutReferences finds the references among the spectra: where the pattern is
+// full or, if there are more spectra than patterns, at their regular places.
+func (p importParams) takeOutReferences(ctx task.Context, shots *Shots) error {
+	n, frames := shots.Patterns.Len(), shots.Spectra.Len()
+	var at []int // the frames that are references
+	if frames == n {
+		shots.ReferenceShots = []int{}
+		for i := range n {
+			if !slices.Contains(shots.Patterns.Row(i), 0) {
+				at, shots.ReferenceShots = append(at, i), append(shots.ReferenceShots, i-len(at))
+			}
+		}
+		switch len(at) {
+		case n:
+			return errors.New("every pattern is fully lit, so there are only references; check `invert`, `threshold` and `offset`")
+		case 0:
+			ctx.Warn("there are no references, and no pattern is fully lit; if you took some, name them in `references`")
+		}
+		takeRows(&shots.Patterns, at)
+		shots.References = takeRows(&shots.Spectra, at)
+		return nil
+	}
+	places := p.interleaved(n, frames, shots.ReferenceShots)
+	if places == nil {
+		return fmt.Errorf("there are %d patterns but %d spectra. If references stand among the spectra, set `reference_every` or `reference_shots` to say where; laseflow inspect shows what each file holds", n, frames)
+	}
+	for i, before := range places {
+		at = append(at, before+i)
+	}
+	ctx.Warn("there are %d more spectra than patterns, which are taken as references after the shots %v", len(at), places)
+	shots.References, shots.ReferenceShots = takeRows(&shots.Spectra, at), places
+	return nil
+}
+
+// takeRows moves the rows at the ascending indices out of a, which closes up in place.
+func takeRows[T h5.Number](a *h5.Array[T], at []int) h5.Array[T] {
+	taken := h5.NewArray[T](append([]int{len(at)}, a.Shape[1:]...)...)
+	out := 0
+	for i := range a.Len() {
+		if out < len(at) && at[out] == i {
+			copy(taken.Row(out), a.Row(i))
+			out++
+		} else if out > 0 {
+			copy(a.Row(i-out), a.Row(i))
+		}
+	}
+	a.Shape[0], a.Data = a.Len()-out, a.Data[:len(a.Data)-len(taken.Data)]
+	return taken
+}
