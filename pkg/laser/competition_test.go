@@ -7,11 +7,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/laser"
 )
 
@@ -30,11 +30,7 @@ func ExampleCompetition() {
 }
 
 func TestCompetitionAgreesWithNetSALT(t *testing.T) {
-	folder := os.Getenv("LASEFLOW_REFERENCE")
-	if folder == "" {
-		t.Skip("LASEFLOW_REFERENCE is not set")
-	}
-	data, err := os.ReadFile(filepath.Join(folder, "samples", "netsalt", "run_simple.json"))
+	data, err := os.ReadFile(testenv.Reference(t, "samples", "netsalt", "run_simple.json"))
 	if err != nil {
 		t.Fatal(err)
 	}

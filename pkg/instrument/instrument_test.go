@@ -1,0 +1,189 @@
+package instrument_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/laseflow/laseflow/internal/testenv"
+	"github.com/laseflow/laseflow/pkg/instrument"
+)
+
+func Example() {
+	const replies = `
+read request; echo '{"protocol": 1, "rows": 1, "cols": 2, "max_batch": 10, "wavelengths_nm": [630, 631]}'
+read request; echo '{"spectra": [[600, 4200]]}'`
+	ctx := context.Background()
+	in, err := instrument.Program{Command: []string{"sh", "-c", replies}}.Start(ctx)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	defer in.Close()
+	fmt.Println(in.Measure(ctx, [][]uint8{{0, 1}}))
+	// Output: [[600 4200]] <nil>
+}
+
+// mock is testdata/mock.py in a folder of its own, with the given fault.
+func mock(t *testing.T, fault string) instrument.Program {
+	t.Helper()
+	script, err := filepath.Abs("testdata/mock.py")
+	dir := t.TempDir()
+	if err := errors.Join(err, os.WriteFile(filepath.Join(dir, "fault"), []byte(fault), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	return instrument.Program{Command: []string{testenv.Interpreter(), "-S", script}, Dir: dir}
+}
+
+func noted(p instrument.Program, name string) string {
+	text, _ := os.ReadFile(filepath.Join(p.Dir, name))
+	return strings.TrimSpace(string(text))
+}
+
+func start(t *testing.T, p instrument.Program) *instrument.Instrument {
+	t.Helper()
+	in, err := p.Start(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = in.Close() })
+	return in
+}
+
+func TestAnInstrumentMeasuresAndShutsDown(t *testing.T) {
+	p := mock(t, `print("x" * 300000, file=sys.stderr); print(); reply["error"] = None; reply["extra"] = 1`)
+	in := start(t, p)
+	spectra, err := in.Measure(t.Context(), [][]uint8{{0, 0, 0, 1, 0, 1}, {1, 0, 0, 0, 0, 0}})
+	if want := [][]float32{{5, 0, 7}, {32, 1, 7}}; err != nil || !reflect.DeepEqual(spectra, want) {
+		t.Errorf("got %v, %v; want %v", spectra, err, want)
+	}
+	if err := in.Close(); err != nil || noted(p, "closed") == "" {
+		t.Errorf("it did not shut down cleanly: %v", err)
+	}
+}
+
+func TestAFaultyInstrumentIsNamedWithItsLogAndLeftStopped(t *testing.T) {
+	for fault, want := range map[string]string{
+		`reply["protocol"] = 2`:                                                   `"protocol" as 2`,
+		`reply["rows"] = 2**40; reply["cols"] = 2**40`:                            "a grid has 1 to",
+		`reply["rows"] = "2"`:                                                     "wrong type",
+		`del reply["max_batch"]`:                                                  `"max_batch" as 0`,
+		`reply["saturation"] = -1`:                                                `"saturation" as -1`,
+		`reply["wavelengths_nm"] = []`:                                            `0 "wavelengths_nm"`,
+		`reply["wavelengths_nm"] = [630, 632, 631]`:                               "631 at index 2",
+		`reply["wavelengths_nm"] = [630, None, 631]`:                              "0 at index 1",
+		`reply = dict(error="interlock \x1b[2J open")`:                            "an error: interlock  [2J open",
+		`print("Connected to camera")`:                                            `"Connected to camera" in place of a reply`,
+		`while True: print("{" * 100000, end="")`:                                 "is longer than",
+		`print(json.dumps(reply, indent=1))`:                                      "no line breaks",
+		`if turn == 1: print(json.dumps(reply))`:                                  "after its reply",
+		`if turn: reply = {}`:                                                     `neither "spectra" nor "error"`,
+		`if turn: reply["spectra"].pop()`:                                         "2 spectra for 3 patterns",
+		`if turn: reply["spectra"][1].pop()`:                                      "2 points, but its hello gave 3",
+		`if turn: reply["spectra"][1][1] = None`:                                  "null",
+		`if turn: reply["spectra"][1][1] = float("nan")`:                          "NaN",
+		`if turn: reply["spectra"][1][1] = 1e300`:                                 "not lists of numbers",
+		`if turn: reply["spectra"] = [1, 2, 3]`:                                   "not lists of numbers",
+		`if turn: sys.exit(3)`:                                                    "stopped without a reply; it ended with exit status 3",
+		`if turn: print('{"spectra": [[1,', end=""); 1/0`:                         "ZeroDivisionError",
+		`time.sleep(600)`:                                                         "timed out",
+		`while turn: print(flush=True); time.sleep(0.01)`:                         "timed out",
+		`if turn: signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(600)`: "timed out",
+		`linger = 600`:                                                            "did not shut down",
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			p := mock(t, fault)
+			if strings.Contains(want, "timed out") || strings.Contains(want, "longer") || strings.Contains(want, "shut down") {
+				p.Timeout = time.Second
+			}
+			_, err := p.Check(t.Context())
+			if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "mock.py") || !strings.Contains(err.Error(), "\n  camera is cold") {
+				t.Errorf("%s: got %v", fault, err)
+			}
+			if pid, _ := strconv.Atoi(noted(p, "started")); pid <= 0 || syscall.Kill(pid, 0) == nil {
+				t.Errorf("%s: process %d is still there", fault, pid)
+			}
+		})
+	}
+}
+
+func TestASlowCameraSetsThePaceOfTheTimeOut(t *testing.T) {
+	t.Parallel()
+	p := mock(t, `time.sleep(0.6 * len(request.get("patterns", [])))`)
+	p.Timeout = 2 * time.Second
+	in, dark := start(t, p), make([]uint8, 6)
+	for _, batch := range [][][]uint8{{dark}, {dark, dark, dark, dark}} {
+		if _, err := in.Measure(t.Context(), batch); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestWordsReachTheProgramAsTheyAre(t *testing.T) {
+	p := mock(t, `note("words", sys.argv[1:])`)
+	p.Command = append(p.Command, "a b", "$HOME; *")
+	start(t, p)
+	if got := noted(p, "words"); got != `['a b', '$HOME; *']` || !strings.HasSuffix(p.String(), ` "a b" "$HOME; *"`) {
+		t.Errorf("%v got the words %s", p, got)
+	}
+	_, err := instrument.Program{Command: []string{"python3 bridge.py"}}.Start(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "a list of words") {
+		t.Errorf("a command in one word gave %v", err)
+	}
+}
+
+func TestTheProgramHasNoLockOfOursAndHearsNoCtrlC(t *testing.T) {
+	p := mock(t, `note("seen", (os.getsid(0) == os.getpid(), [fd for fd in range(200) if os.path.exists(f"/dev/fd/{fd}") and os.path.samestat(os.fstat(fd), os.stat("lock"))]))`)
+	lock := flock.New(filepath.Join(p.Dir, "lock"))
+	if err := lock.Lock(); err != nil {
+		t.Fatal(err)
+	}
+	defer lock.Close()
+	start(t, p)
+	if got := noted(p, "seen"); got != "(True, [])" {
+		t.Errorf("its own session, and its handles on the lock: %s", got)
+	}
+}
+
+// bridge is the shipped bridge, filled in with a camera whose frames show the given pattern.
+func bridge(t *testing.T, frame string) instrument.Program {
+	t.Helper()
+	source := strings.NewReplacer(
+		"# Import and open your drivers here", `shown = [[[0]]]; os.system("echo driver loaded") #`,
+		`raise NotImplementedError("fill in show()")`, `print("showing"); shown.append(pattern)`,
+		`raise NotImplementedError("fill in read_spectrum()")`, `return range(620, 623), [600, sum(map(sum, `+frame+`)), 600]`,
+	).Replace(instrument.Bridge)
+	return instrument.Program{Command: []string{testenv.Interpreter(), "-S", "-c", source}}
+}
+
+func TestTheBridgeKeepsToTheProtocolWhateverItsDriversPrint(t *testing.T) {
+	report, err := bridge(t, "shown[-1]").Check(t.Context())
+	if err != nil || !report.InStep() || report.Batch() != 100 || report.Light != [3]float64{400, 660, 400} {
+		t.Errorf("got %+v, %v", report, err)
+	}
+	if report, err := bridge(t, "shown[-2]").Check(t.Context()); err != nil || report.InStep() {
+		t.Errorf("a camera that is one frame behind gave %v, %v", report.Light, err)
+	}
+}
+
+func TestAnEmptyBridgeSaysWhatToFillIn(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "bridge.py"), []byte(instrument.Bridge), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	_, err := instrument.Program{Command: []string{testenv.Interpreter(), "bridge.py"}, Dir: dir}.Check(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "an error: NotImplementedError: fill in show()") {
+		t.Errorf("got %v", err)
+	}
+}

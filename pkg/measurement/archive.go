@@ -1,0 +1,182 @@
+package measurement
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/instrument"
+)
+
+// ErrNotMeasured reports that no record answers a request, and that the instrument may not be started.
+var ErrNotMeasured = errors.New("not measured yet")
+
+// Request asks for a run of shots. Its Sample, command, Take and Patterns say which record answers it.
+type Request struct {
+	Sample         string // a name for the chip and its alignment
+	Program        instrument.Program
+	Take           int
+	Patterns       h5.Array[uint8] // [n, rows, cols] of 0 and 1, at least one
+	ReferenceEvery int             // 0 for none between the first and the last
+	Simulated      bool            // the instrument is a virtual one
+}
+
+// Archive is a folder of measurements.
+type Archive struct {
+	Dir      string
+	Measure  bool                  // instruments may be started
+	Progress func(done, total int) // if not nil, hears of the shots that each batch adds
+}
+
+// Shots answers a request from its record, after measuring what that lacks.
+func (a Archive) Shots(ctx context.Context, request Request) (Shots, error) {
+	job, err := a.open(request)
+	if err != nil {
+		return Shots{}, err
+	}
+	if len(job.missing) == 0 {
+		return job.result(), nil
+	}
+	if !a.Measure {
+		return Shots{}, job.refusal()
+	}
+	unlock, err := a.lock(ctx, request.Program)
+	if err != nil {
+		return Shots{}, err
+	}
+	defer unlock()
+	if job, err = a.open(request); err != nil { // whoever held the lock may have measured the same
+		return Shots{}, err
+	}
+	if len(job.missing) > 0 {
+		if err := job.measure(ctx); err != nil {
+			return Shots{}, err
+		}
+	}
+	return job.result(), nil
+}
+
+// lock waits until nothing else measures into this archive, since two commands may
+// share hardware, and until the user runs this command for no other archive.
+func (a Archive) lock(ctx context.Context, program instrument.Program) (unlock func(), err error) {
+	if err := makeFolder(a.Dir); err != nil {
+		return nil, fmt.Errorf("there is nowhere to keep the measurement: %w", err)
+	}
+	locks := []*flock.Flock{
+		flock.New(filepath.Join(a.Dir, ".lock"), flock.SetPermissions(0o666)),
+		flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("laseflow-%d-%s.lock", os.Getuid(), digest(program.Command...)))),
+	}
+	unlock = func() {
+		for _, lock := range locks {
+			_ = lock.Close() // the end of the process releases it at the latest
+		}
+	}
+	for _, lock := range locks {
+		if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
+			unlock()
+			return nil, fmt.Errorf("waiting for the instrument's lock, %s: %w", lock.Path(), err)
+		}
+	}
+	return unlock, nil
+}
+
+// entry is one measurement in an archive.
+type entry struct {
+	Identity
+	folder string
+}
+
+// entries finds a sample's measurements by what their files say, whatever their folders are called.
+func (a Archive) entries(sample string) ([]entry, error) {
+	folders, err := list(a.Dir)
+	var found []entry
+	for _, folder := range folders {
+		files, _ := list(folder) // what cannot be read as a measurement is none of this sample's
+		for _, path := range batchFiles(files) {
+			if b, err := loadBatch(path); err == nil {
+				if b.Sample == sample {
+					found = append(found, entry{b.Identity, folder})
+				}
+				break
+			}
+		}
+	}
+	return found, err
+}
+
+// open finds a request's record, and what that lacks.
+func (a Archive) open(request Request) (*job, error) {
+	j := &job{Archive: a, Request: request, identity: identify(request)}
+	j.folder = filepath.Join(a.Dir, j.identity.name())
+	files, err := list(j.folder)
+	if err == nil && len(files) == 0 {
+		if j.others, err = a.entries(request.Sample); err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(j.others, func(e entry) bool { return e.equal(j.identity) }); i >= 0 {
+			j.folder, j.others = j.others[i].folder, nil
+			files, err = list(j.folder)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if j.record, err = load(files); err != nil {
+		return nil, err
+	}
+	if len(j.batches) > 0 && !j.batches[0].equal(j.identity) {
+		return nil, fmt.Errorf("%s holds another measurement than its name says: rename that folder", j.folder)
+	}
+	j.missing = missing(j.stretches(), request.Patterns.Len())
+	return j, nil
+}
+
+// refusal says what measuring would do, and what could be used in its place.
+func (j *job) refusal() error {
+	var text strings.Builder
+	shots, references := cost(j.missing, j.ReferenceEvery)
+	fmt.Fprintf(&text, "with --measure, this would start %v for %d shots and %d references on sample %q", j.Program, shots, references, j.Sample)
+	if j.last > 0 {
+		fmt.Fprintf(&text, "\n%s holds %d intact shots of the %d", j.folder, j.Patterns.Len()-shots, j.Patterns.Len())
+	}
+	for _, damage := range j.damage {
+		fmt.Fprintf(&text, "\n%v; the file is kept, and a copy from a backup would spare measuring its shots again", damage)
+	}
+	if len(j.others) > 0 {
+		text.WriteString("\nthis sample's records differ from what is asked:")
+	}
+	for _, other := range j.others {
+		fmt.Fprintf(&text, "\n  %s: %s", other.folder, strings.Join(other.differences(j.identity), "; "))
+	}
+	if j.last > 0 || len(j.others) > 0 {
+		text.WriteString("\nto use a record as it is, write {use: import-shots, with: {measurement: FOLDER}}")
+	}
+	return fmt.Errorf("%w: %s", ErrNotMeasured, &text)
+}
+
+// differences says how a record's identity differs from the one that was asked for.
+func (id Identity) differences(asked Identity) []string {
+	var found []string
+	if !slices.Equal(id.Command, asked.Command) {
+		found = append(found, fmt.Sprintf("its command is %v", instrument.Program{Command: id.Command}))
+	}
+	if id.Take != asked.Take {
+		found = append(found, fmt.Sprintf("it is take %d, not %d", id.Take, asked.Take))
+	}
+	switch {
+	case !slices.Equal(id.Shape, asked.Shape):
+		found = append(found, fmt.Sprintf("it has %d patterns of %d×%d, not %d of %d×%d",
+			id.Shape[0], id.Shape[1], id.Shape[2], asked.Shape[0], asked.Shape[1], asked.Shape[2]))
+	case id.PatternsSHA256 != asked.PatternsSHA256:
+		found = append(found, "it has as many patterns, but other ones")
+	}
+	return found
+}

@@ -1,0 +1,127 @@
+package measurement
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/instrument"
+)
+
+// job is a request with its record.
+type job struct {
+	Archive
+	Request
+	*record
+	identity Identity
+	folder   string
+	missing  []span
+	others   []entry // the sample's other measurements, where this one has no files
+	warnings []string
+}
+
+// measure takes what is missing. The caller holds the lock.
+func (j *job) measure(ctx context.Context) error {
+	in, err := j.Program.Start(ctx)
+	if err != nil {
+		return err
+	}
+	if err = j.fits(in.Description); err == nil {
+		err = j.drive(ctx, in)
+	}
+	if closing := in.Close(); closing != nil && err == nil {
+		j.warnings = append(j.warnings, fmt.Sprintf("every shot is kept, but %v", closing))
+	}
+	if err != nil && len(j.batches) > 0 {
+		left, _ := cost(missing(j.stretches(), j.Patterns.Len()), 0)
+		return fmt.Errorf("%w\n%s keeps %d of the %d shots, and a run with --measure goes on from there", err, j.folder, j.Patterns.Len()-left, j.Patterns.Len())
+	}
+	return err
+}
+
+func (j *job) fits(d instrument.Description) error {
+	if rows, cols := j.Patterns.Shape[1], j.Patterns.Shape[2]; d.Rows != rows || d.Cols != cols {
+		return fmt.Errorf("instrument %v has a grid of %d rows and %d cols, but the patterns have %d and %d: make them agree", j.Program, d.Rows, d.Cols, rows, cols)
+	}
+	if len(j.batches) == 0 {
+		return nil
+	}
+	const remedy = "set it back to resume, or ask for another take"
+	switch first := j.batches[0]; {
+	case !sameAxis(d.Wavelengths, first.Axis):
+		return fmt.Errorf("the wavelength axis of instrument %v has changed from %s to %s: %s", j.Program, describe(first.Axis), describe(d.Wavelengths), remedy)
+	case d.Saturation != first.Saturation:
+		return fmt.Errorf("the saturation of instrument %v has changed from %g to %g counts: %s", j.Program, first.Saturation, d.Saturation, remedy)
+	}
+	return nil
+}
+
+// sameAxis allows for rounding in an instrument's calibration.
+func sameAxis(a, b []float64) bool { return floats.EqualApprox(a, b, 1e-9) }
+
+func describe(axis []float64) string {
+	return fmt.Sprintf("%d points over %.9g to %.9g nm", len(axis), axis[0], axis[len(axis)-1])
+}
+
+func (j *job) drive(ctx context.Context, in *instrument.Instrument) error {
+	patterns := j.Patterns.Rows()
+	uniform := [][]uint8{slices.Repeat([]uint8{1}, len(patterns[0]))}
+	total, _ := cost(j.missing, 0)
+	done := 0
+	for _, s := range j.missing {
+		if err := j.take(ctx, in, batch{First: s.start, Reference: true}, uniform); err != nil {
+			return err
+		}
+		for _, leg := range s.legs(j.ReferenceEvery) {
+			for first := leg.start; first < leg.end; first += in.Batch() {
+				some := patterns[first:min(first+in.Batch(), leg.end)]
+				if err := j.take(ctx, in, batch{First: first}, some); err != nil {
+					return err
+				}
+				if done += len(some); j.Progress != nil {
+					j.Progress(done, total)
+				}
+			}
+			if err := j.take(ctx, in, batch{First: leg.end, Reference: true}, uniform); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// take measures a batch whose place is set, and makes it durable.
+func (j *job) take(ctx context.Context, in *instrument.Instrument, b batch, patterns [][]uint8) error {
+	spectra, err := in.Measure(ctx, patterns)
+	if err != nil {
+		return err
+	}
+	b.Identity, b.Format, b.Time, b.Simulated = j.identity, format, time.Now().Format(time.RFC3339Nano), j.Simulated
+	b.Axis, b.Saturation = in.Wavelengths, in.Saturation
+	b.Patterns, b.Spectra = h5.Stack(patterns, in.Rows, in.Cols), h5.Stack(spectra, len(b.Axis))
+	if err := b.save(filepath.Join(j.folder, fmt.Sprintf("%06d.h5", j.last+1))); err != nil {
+		return fmt.Errorf("a batch could not be saved, so measuring has stopped: %w", err)
+	}
+	j.batches = append(j.batches, &b)
+	j.last++
+	return nil
+}
+
+// result gives the shots of a job that lacks nothing.
+func (j *job) result() Shots {
+	stretches := j.stretches()
+	shots := j.shots(stretches)
+	shots.Simulated = shots.Simulated || j.Simulated
+	shots.Warnings = append(shots.Warnings, j.warnings...)
+	sparse := func(s stretch) bool { return j.ReferenceEvery > 0 && s.end()-s.start() > j.ReferenceEvery }
+	if i := slices.IndexFunc(stretches, sparse); i >= 0 {
+		shots.Warnings = append(shots.Warnings, fmt.Sprintf("the record has %d shots between two references, not at most %d: another take would measure again",
+			stretches[i].end()-stretches[i].start(), j.ReferenceEvery))
+	}
+	return shots
+}

@@ -1,0 +1,78 @@
+package steps
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/instrument"
+	"github.com/laseflow/laseflow/pkg/measurement"
+)
+
+func init() {
+	ship(task.Define("instrument", "Describe a real pump and spectrometer. Later steps start it, under --measure.", describeInstrument))
+}
+
+// Instrument is a real [Device]. Its shots are kept in measurements/, beside the workflow.
+type Instrument struct {
+	// The program that speaks the instrument protocol, as a list of words. It runs in
+	// the workflow's folder, and no shell reads it.
+	Command []string `required:""`
+	// A name for the chip and its alignment. Change it when either changes, since
+	// recorded shots answer for a sample of the same name.
+	Sample string `required:""`
+	// Seconds to wait for the hello and the first shot. A later batch may take this
+	// much longer than three times the pace of the one before.
+	Timeout   float64 `default:"60" min:"0.01" max:"1000000" unit:"s"`
+	Simulated bool    // The program is a virtual rig, so its results are marked as simulated.
+}
+
+// Check refuses an empty command or sample.
+func (d Instrument) Check() error {
+	if len(d.Command) == 0 || d.Command[0] == "" {
+		return errors.New("command names no program: write a list of words, such as [python3, bridge.py]")
+	}
+	if strings.TrimSpace(d.Sample) == "" {
+		return errors.New("sample is empty: name the chip and its alignment, such as chip-3-monday")
+	}
+	return nil
+}
+
+func describeInstrument(_ task.Context, _ task.None, d Instrument) (Instrument, error) { return d, nil }
+
+// Shoot answers from the recorded measurement, and starts the instrument for what that lacks.
+func (d Instrument) Shoot(ctx task.Context, request ShotRequest) (Shots, error) {
+	if err := request.check(); err != nil {
+		return Shots{}, err
+	}
+	lab := ctx.Lab()
+	archive := measurement.Archive{Dir: filepath.Join(lab.Dir, "measurements"), Measure: lab.Measure, Progress: ctx.Progress}
+	shots, err := archive.Shots(ctx, measurement.Request{
+		Program: instrument.Program{Command: d.Command, Dir: lab.Dir, Timeout: time.Duration(d.Timeout * float64(time.Second))},
+		Sample:  d.Sample, Simulated: d.Simulated,
+		Take: request.Take, Patterns: request.Patterns, ReferenceEvery: request.ReferenceEvery,
+	})
+	return measuredShots(ctx, shots), err
+}
+
+// readMeasurement gives what is intact of the measurement in a folder.
+func readMeasurement(ctx task.Context, folder task.Path) (Shots, error) {
+	shots, err := measurement.Read(folder.Files)
+	if err != nil {
+		return Shots{}, fmt.Errorf("measurement %s: %w", folder.Written, err)
+	}
+	return measuredShots(ctx, shots), nil
+}
+
+func measuredShots(ctx task.Context, s measurement.Shots) Shots {
+	for _, warning := range s.Warnings {
+		ctx.Warn("%s", warning)
+	}
+	return Shots{
+		Patterns: s.Patterns, Spectra: s.Spectra, Axis: s.Axis, References: s.References,
+		ReferenceShots: s.ReferenceShots, Saturation: s.Saturation, Simulated: s.Simulated,
+	}
+}
