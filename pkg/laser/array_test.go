@@ -105,6 +105,21 @@ func TestEverySeedGivesThePapersDevice(t *testing.T) {
 	}
 }
 
+func TestCloselyTunedRingsGiveExtendedOverlappingModes(t *testing.T) {
+	a := PaperArray(1)
+	a.Coupling, a.Spread, a.Pump, a.Modes = 1, 0.02, 2, 28
+	chip := build(t, a)
+	var overlaps []float64
+	for m, profile := range chip.Profiles {
+		for _, other := range chip.Profiles[:m] {
+			overlaps = append(overlaps, cosine(profile, other))
+		}
+	}
+	if rings, overlap, live := medianRings(chip), stat.Mean(overlaps, nil), liveModes(t, a, chip); rings < 10 || overlap < 0.15 || live < 25 {
+		t.Errorf("%d modes lase, on %.1f rings each, with a mean cosine of %.2f", live, rings, overlap)
+	}
+}
+
 func TestResonancesFitAWholeNumberOfWavelengths(t *testing.T) {
 	a := PaperArray(1)
 	found, err := a.resonances([]float64{10})

@@ -109,7 +109,7 @@ func TestAcquireResumesOnARigThatKeepsDying(t *testing.T) {
 		t.Fatalf("references at %v, warnings %q, %v", shots.ReferenceShots, ctx.Warnings, err)
 	}
 	files, _ := filepath.Glob(filepath.Join(ctx.Access.Dir, "measurements", "*", "*"))
-	if imported, err := readMeasurement(ctx, task.Path{Files: files}); err != nil || !reflect.DeepEqual(imported, shots) {
+	if imported, err := importShots(ctx, task.None{}, importParams{Measurement: task.Path{Written: "measurements/rig", Files: files}}); err != nil || !reflect.DeepEqual(imported, shots) {
 		t.Errorf("the record does not import as the same shots: %v", err)
 	}
 }

@@ -17,6 +17,9 @@ func init() {
 }
 
 type importParams struct {
+	// The folder of one recorded measurement, under measurements/. It takes the place of every other parameter.
+	Measurement task.Path
+
 	// The pump patterns: a file, a folder or a glob. Several files are read in natural order.
 	Patterns task.Path
 	// The spectra, in the order of the patterns.
@@ -54,13 +57,20 @@ type importParams struct {
 }
 
 func (p importParams) Check() error {
-	if p.Patterns.Written == "" || p.Spectra.Written == "" {
-		return errors.New("name the files in `patterns` and `spectra`")
+	if p.Measurement.Written != "" {
+		if cmp.Or(p.Patterns.Written, p.Spectra.Written, p.References.Written, p.Axis.Written) != "" {
+			return errors.New("a `measurement` holds its own patterns, spectra, references and axis: leave those out")
+		}
+	} else if p.Patterns.Written == "" || p.Spectra.Written == "" {
+		return errors.New("name the files in `patterns` and `spectra`, or a recorded `measurement`")
 	}
 	return cmp.Or(checkGrid(p.Rows, p.Cols), p.check())
 }
 
 func importShots(ctx task.Context, _ task.None, p importParams) (Shots, error) {
+	if p.Measurement.Written != "" {
+		return readMeasurement(ctx, p.Measurement)
+	}
 	shots, err := p.readSpectra(ctx)
 	if err != nil {
 		return Shots{}, err
