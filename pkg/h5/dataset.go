@@ -38,6 +38,9 @@ var elements = map[Type]reflect.Type{
 	Float32: reflect.TypeFor[float32](), Float64: reflect.TypeFor[float64](), String: reflect.TypeFor[string](),
 }
 
+// Size is the number of bytes in a number of this type.
+func (t Type) Size() int { return int(elements[t].Size()) }
+
 // typeOf is the Type that has the same layout in memory as t, or Other.
 func typeOf(t reflect.Type) Type {
 	switch t.Kind() {
@@ -98,7 +101,7 @@ func (d Dataset) Bytes() []byte {
 	if d.Type == String {
 		return nil
 	}
-	return unsafe.Slice((*byte)(d.values.UnsafePointer()), d.values.Len()*int(elements[d.Type].Size()))
+	return unsafe.Slice((*byte)(d.values.UnsafePointer()), d.values.Len()*d.Type.Size())
 }
 
 // Floats converts a dataset of numbers.

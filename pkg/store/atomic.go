@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"crypto/rand"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,7 +14,7 @@ import (
 // CreateFile writes a read-only, sealed HDF5 file durably. It appears whole or not
 // at all. A file that is already there stays, and the error then wraps fs.ErrExist.
 func CreateFile(path string, contents h5.Contents) error {
-	return writeFile(path, claim, func(w io.Writer) error { return h5.Write(w, contents) })
+	return writeFile(path, claim, func(w *os.File) error { return h5.Write(w, contents) })
 }
 
 // ReplaceFile durably makes content the content of path, unless it is so already.
@@ -23,21 +22,21 @@ func ReplaceFile(path string, content []byte) error {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
 		return nil
 	}
-	return WriteFile(path, func(w io.Writer) error {
+	return WriteFile(path, func(w *os.File) error {
 		_, err := w.Write(content)
 		return err
 	})
 }
 
 // WriteFile durably replaces path with what write produces, or leaves it as it was.
-func WriteFile(path string, write func(io.Writer) error) error {
+func WriteFile(path string, write func(*os.File) error) error {
 	return writeFile(path, os.Rename, write)
 }
 
 // writeFile is: temporary file, sync, move into place, sync of the folder.
-func writeFile(path string, move func(from, to string) error, write func(io.Writer) error) error {
+func writeFile(path string, move func(from, to string) error, write func(*os.File) error) error {
 	dir, name := filepath.Split(path)
-	file, err := os.OpenFile(filepath.Join(dir, "."+name+"."+rand.Text()+".tmp"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(filepath.Join(dir, "."+name+"."+rand.Text()+".tmp"), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}

@@ -89,18 +89,11 @@ func (s *Store) mark(plan Planner) (needed, busy map[Key]bool, err error) {
 			needed[key], busy[key] = true, busy[key] || run.alive
 		}
 	}
-	entries, err := s.list(usages)
+	noted, err := s.Usages()
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, fmt.Errorf("nothing was removed: %w", err)
 	}
-	for _, entry := range entries {
-		if _, rest, ours := cutKey(entry.Name()); !ours || rest != "json" {
-			continue
-		}
-		u, err := s.readUsage(entry.Name())
-		if err != nil {
-			return nil, nil, fmt.Errorf("%s says what a workflow needs and cannot be read, so nothing was removed; run that workflow again, or delete the file: %w", s.path(usages, entry.Name()), err)
-		}
+	for _, u := range noted {
 		requests = append(requests, journalHead{Workflow: u.Workflow}, journalHead{u.Workflow, u.Overrides})
 		for _, key := range slices.Concat(slices.Collect(maps.Values(u.Written)), slices.Collect(maps.Values(u.Overridden)), u.Unfinished) {
 			needed[key] = true

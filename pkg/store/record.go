@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 
@@ -90,4 +91,12 @@ func parseRecord(path string, note []byte, key Key) (Record, error) {
 		return r, fmt.Errorf("%s: %w: it is not the result that its name says", path, h5.ErrDamaged)
 	}
 	return r, nil
+}
+
+// String gives the name, and the value to four digits or as a whole number.
+func (m Metric) String() string {
+	if value := float64(m.Value); math.Abs(value) >= 1000 && math.Abs(value) < 1e12 {
+		return fmt.Sprintf("%s %.0f", m.Name, value)
+	}
+	return fmt.Sprintf("%s %.4g", m.Name, m.Value)
 }

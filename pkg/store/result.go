@@ -1,9 +1,9 @@
 package store
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -58,6 +58,23 @@ func (s *Store) checkOnce(path string, check func() error) error {
 		_, err = s.Memo(fmt.Sprint("sound ", stamp), func() ([]byte, error) { return nil, check() })
 	}
 	return err
+}
+
+// ReadFile returns the result in a file, wherever that lies and whatever its name.
+func ReadFile(path string) (Result, error) {
+	r := Result{Path: path}
+	file, err := os.Open(path)
+	if err != nil {
+		return r, err
+	}
+	defer file.Close()
+	seal, err := h5.ReadSeal(file)
+	if err != nil {
+		return r, fmt.Errorf("%s is not a result of laseflow, or is %w", path, err)
+	}
+	_ = json.Unmarshal(seal.Note, &r.Record) // only for the key; parseRecord judges the rest
+	r.Record, err = parseRecord(path, seal.Note, r.Key)
+	return r, err
 }
 
 // Load reads the datasets, and checks them against the digest.
@@ -137,7 +154,7 @@ func (s *Store) checkpoint(key Key) string { return s.path(checkpoints, FileName
 
 // SaveCheckpoint replaces the checkpoint of the unfinished step with that key.
 func (s *Store) SaveCheckpoint(key Key, datasets []h5.Dataset) error {
-	return writeFile(s.checkpoint(key), os.Rename, func(w io.Writer) error {
+	return writeFile(s.checkpoint(key), os.Rename, func(w *os.File) error {
 		return h5.Write(w, h5.Contents{Datasets: datasets, Note: []byte(key.String())})
 	})
 }

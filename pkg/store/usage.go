@@ -32,6 +32,23 @@ func (s *Store) Usage(workflow string) Usage {
 	return u
 }
 
+// Usages returns what is noted for every workflow that has used the store.
+func (s *Store) Usages() ([]Usage, error) {
+	entries, err := s.list(usages)
+	var all []Usage
+	for _, entry := range entries {
+		if _, rest, ours := cutKey(entry.Name()); !ours || rest != "json" {
+			continue
+		}
+		u, err := s.readUsage(entry.Name())
+		if err != nil {
+			return nil, fmt.Errorf("%s says what a workflow needs, and cannot be read; run that workflow again, or delete the file: %w", s.path(usages, entry.Name()), err)
+		}
+		all = append(all, u)
+	}
+	return all, err
+}
+
 func usageName(workflow string) string { return Sum([]byte(workflow)) + ".json" }
 
 func (s *Store) readUsage(name string) (u Usage, err error) {

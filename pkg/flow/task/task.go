@@ -39,6 +39,7 @@ package task
 
 import (
 	"context"
+	"io/fs"
 	"reflect"
 )
 
@@ -47,12 +48,24 @@ type Kind struct {
 	Name    string
 	Summary string
 	Func    reflect.Value
+	Source  fs.FS // see WithSource
 }
 
 // Define declares a kind. The function must not capture variables, since no
 // source shows their values.
 func Define[Inputs, Params, Result any](name, summary string, run func(Context, Inputs, Params) (Result, error)) Kind {
 	return Kind{Name: name, Summary: summary, Func: reflect.ValueOf(run)}
+}
+
+// WithSource gives a kind from outside laseflow its own source, so that it runs again
+// only when code that it reaches has changed. Without that, it does after any change
+// to the program. Embed every Go file of its package, and of your packages that it uses:
+//
+//	//go:embed *.go optics/*.go
+//	var source embed.FS
+func (k Kind) WithSource(source fs.FS) Kind {
+	k.Source = source
+	return k
 }
 
 // None stands for no inputs, or no parameters.

@@ -1,0 +1,228 @@
+package flow
+
+import (
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/laseflow/laseflow/internal/field"
+)
+
+// checker finds what is wrong with a workflow's steps, as they were written.
+type checker struct {
+	kinds    *Kinds
+	workflow *Workflow
+	problems Problems
+}
+
+func (c *checker) fail(s *step, at Place, format string, args ...any) {
+	c.problems.add(at, "%s"+format, append([]any{s.about()}, args...)...)
+}
+
+func (c *checker) kindOf(s *step) *kind { return c.kinds.byName[s.use.text] }
+
+func (c *checker) step(s *step) {
+	k := c.kindOf(s)
+	if k == nil {
+		c.fail(s, s.use.place, "unknown kind %q%s", s.use.text, Suggest(s.use.text, c.kinds.Names()))
+		return
+	}
+	c.inputs(s, k)
+	c.params(s, k)
+}
+
+func (c *checker) inputs(s *step, k *kind) {
+	misnamed := false
+	for _, w := range s.inputs {
+		in := k.input(w.input.text)
+		switch {
+		case in == nil && k.param(w.input.text) != nil:
+			c.fail(s, w.input.place, "%q is a parameter; move it from in to with", w.input.text)
+		case in == nil:
+			c.fail(s, w.input.place, "unknown input %q%s", w.input.text, hint(w.input.text, keys(field.List(k.inputType))))
+		case len(w.from) == 0 || len(w.from) > 1 && !in.gathers:
+			c.fail(s, w.input.place, "input %q takes one step, not %d", in.Key, len(w.from))
+		default:
+			for _, from := range w.from {
+				c.source(s, in, from)
+			}
+		}
+		misnamed = misnamed || in == nil
+	}
+	for _, in := range k.inputs {
+		if !in.optional && !misnamed && !slices.ContainsFunc(s.inputs, func(w wire) bool { return w.input.text == in.Key }) {
+			c.fail(s, s.name.place, "%s needs the input %q; add in: {%s: STEP}, naming %s", k.Name, in.Key, in.Key, c.wanted(in))
+		}
+	}
+}
+
+func (c *checker) source(s *step, in *input, from word) {
+	producer := c.existing(s, from)
+	if producer == nil || c.kindOf(producer) == nil || in.accepts(c.kindOf(producer)) {
+		return
+	}
+	suggestion := ""
+	for _, other := range c.workflow.steps {
+		if k := c.kindOf(other); k != nil && other != s && in.accepts(k) {
+			suggestion = "; did you mean " + strconv.Quote(other.name.text) + "?"
+			break
+		}
+	}
+	c.fail(s, from.place, "input %q takes %s, but %q is of the wrong type, %s%s", in.Key, c.wanted(in), from.text, producer.use.text, suggestion)
+}
+
+func (c *checker) wanted(in *input) string {
+	switch feeding := c.kinds.feeding(in); {
+	case in.takes == pointType:
+		return "any step"
+	case len(feeding) == 0:
+		return "a step that gives " + in.takes.String()
+	default:
+		return "a step of kind " + strings.Join(feeding, " or ")
+	}
+}
+
+func (c *checker) existing(s *step, name word) *step {
+	found := c.workflow.byName[name.text]
+	if found == nil && !c.problems.full() {
+		c.fail(s, name.place, "unknown step %q%s", name.text, Suggest(name.text, c.workflow.stepNames()))
+	}
+	return found
+}
+
+func (c *checker) params(s *step, k *kind) {
+	given := map[string]bool{}
+	misnamed := false
+	find := func(name word) *param {
+		p := k.param(name.text)
+		switch {
+		case p == nil && k.input(name.text) != nil:
+			c.fail(s, name.place, "%q is an input; it goes under in", name.text)
+		case p == nil:
+			c.fail(s, name.place, "unknown parameter %q%s", name.text, hint(name.text, keys(field.List(k.paramType))))
+		case given[name.text]:
+			c.fail(s, name.place, "parameter %q is given twice; keep it under with or under sweep", name.text)
+		}
+		given[name.text], misnamed = true, misnamed || p == nil
+		return p
+	}
+	for _, set := range s.with {
+		if p := find(set.param); p != nil {
+			c.value(s, k, p, set)
+		}
+	}
+	for _, a := range s.axes {
+		for i := range a.columns {
+			if p := find(a.columns[i].param); p != nil {
+				c.column(s, k, p, &a.columns[i])
+			}
+		}
+		c.distinct(a)
+	}
+	for _, f := range s.follows {
+		find(f.param)
+		c.follower(s, f)
+	}
+	for _, p := range k.params {
+		if p.required && !given[p.Key] && !misnamed {
+			c.fail(s, s.name.place, "%s needs the parameter %q; add with: {%s: VALUE}", k.Name, p.Key, p.Key)
+		}
+	}
+}
+
+// value checks a setting, and returns its canonical form.
+func (c *checker) value(s *step, k *kind, p *param, set setting) string {
+	params := reflect.New(k.paramType).Elem()
+	if err := p.set(params, &set); err != nil {
+		c.fail(s, set.param.place.at(set.value), "parameter %q %v", p.Key, err)
+		return strconv.Itoa(set.value.Line) + ":" + strconv.Itoa(set.value.Column) + set.value.Value
+	}
+	return canonical(params.FieldByIndex(p.Index))
+}
+
+func (c *checker) column(s *step, k *kind, p *param, col *column) {
+	col.labels = make([]string, len(col.values))
+	for i, value := range col.values {
+		if x, err := parseNumber(value); err == nil && col.spread && p.form == whole {
+			col.values[i] = &yaml.Node{Kind: yaml.ScalarNode, Value: strconv.FormatFloat(math.Round(x), 'f', 0, 64), Line: value.Line, Column: value.Column}
+		}
+		col.labels[i] = c.value(s, k, p, setting{param: col.param, value: col.values[i]})
+	}
+}
+
+// distinct drops the repeats along an axis, which would otherwise count twice in a mean.
+// They come of rounding a range, or of overriding one of the parameters that go together.
+func (c *checker) distinct(a *axis) {
+	if slices.ContainsFunc(a.columns, func(col column) bool { return col.labels == nil }) {
+		return
+	}
+	seen := map[string]bool{}
+	kept := 0
+	for i := range a.len() {
+		point := ""
+		for _, col := range a.columns {
+			point += col.labels[i] + "\n"
+		}
+		if seen[point] {
+			continue
+		}
+		seen[point] = true
+		for _, col := range a.columns {
+			col.values[kept], col.labels[kept] = col.values[i], col.labels[i]
+		}
+		kept++
+	}
+	for i, col := range a.columns {
+		a.columns[i].values, a.columns[i].labels = col.values[:kept], col.labels[:kept]
+	}
+}
+
+func (c *checker) follower(s *step, f follower) {
+	leader := c.existing(s, f.step)
+	if leader == nil || c.kindOf(leader) == nil {
+		return
+	}
+	switch k := c.kindOf(leader); {
+	case k.param(f.theirs) == nil:
+		c.fail(s, f.step.place, "step %q has no parameter %q%s", f.step.text, f.theirs, Suggest(f.theirs, keys(field.List(k.paramType))))
+	case slices.ContainsFunc(leader.follows, func(next follower) bool { return next.param.text == f.theirs }):
+		c.fail(s, f.step.place, "%s.%s is itself the same as another; name the step that has the values", f.step.text, f.theirs)
+	}
+}
+
+// order returns the steps as written, but with each after its inputs.
+func (c *checker) order() []*step {
+	var ordered, path []*step
+	const open, done = 1, 2
+	state := map[*step]int{}
+	var visit func(s *step)
+	visit = func(s *step) {
+		state[s], path = open, append(path, s)
+		for _, w := range s.inputs {
+			for _, from := range w.from {
+				switch next := c.workflow.byName[from.text]; {
+				case next == nil || state[next] == done || c.problems.full():
+				case state[next] == open:
+					var cycle []string
+					for _, member := range path[slices.Index(path, next):] {
+						cycle = append(cycle, member.name.text)
+					}
+					c.fail(s, from.place, "this input closes a cycle, %s ← %s; remove one of its links", strings.Join(cycle, " ← "), from.text)
+				default:
+					visit(next)
+				}
+			}
+		}
+		state[s], path, ordered = done, path[:len(path)-1], append(ordered, s)
+	}
+	for _, s := range c.workflow.steps {
+		if state[s] == 0 {
+			visit(s)
+		}
+	}
+	return ordered
+}

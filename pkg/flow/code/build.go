@@ -1,0 +1,130 @@
+package code
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/mod/modfile"
+)
+
+// build is what the binary says of itself.
+type build struct {
+	main        string            // the import path of package main
+	goVersion   string            // without experiments
+	modules     map[string]string // the version of each linked module; "" for one from a folder
+	fingerprint string
+}
+
+var linked = sync.OnceValue(func() build {
+	b := build{main: "main", modules: map[string]string{}}
+	b.goVersion, _, _ = strings.Cut(strings.Replace(runtime.Version(), "-X:", " ", 1), " ")
+	if info, ok := debug.ReadBuildInfo(); ok {
+		b.main, b.modules[info.Main.Path] = info.Path, ""
+		for _, m := range info.Deps {
+			b.modules[m.Path] = version(m)
+		}
+	}
+	b.fingerprint = fmt.Sprint(b.goVersion, b.modules)
+	return b
+})
+
+func version(m *debug.Module) string {
+	switch {
+	case m.Replace != nil && version(m.Replace) != "":
+		return m.Replace.Path + "@" + m.Replace.Version
+	case m.Replace != nil || m.Version == "(devel)":
+		return ""
+	}
+	return m.Version
+}
+
+// moduleOf returns the linked module that holds a package.
+func (b build) moduleOf(importPath string) (module string) {
+	for m := range b.modules {
+		if m != "" && strings.HasPrefix(importPath+"/", m+"/") && len(m) > len(module) {
+			module = m
+		}
+	}
+	return module
+}
+
+// versions hashes the versions of the modules behind packages that have no source here.
+//
+// A binary does not say which module needs which. So every module in the library's
+// go.mod counts, linked or not, which gives all programs the same answer; and once
+// a package lies outside those, so does every other linked module.
+func (b build) versions(packages []string, sources []*source) (string, error) {
+	library := sources[len(sources)-1]
+	text, _ := fs.ReadFile(library.files, "go.mod")
+	manifest, err := modfile.ParseLax("go.mod", text, nil)
+	if err != nil {
+		return "", errPartial
+	}
+	counted := map[string]string{}
+	for _, required := range manifest.Require {
+		counted[required.Mod.Path] = required.Mod.Version
+	}
+	var named, outside bool
+	for _, importPath := range packages {
+		module := b.moduleOf(importPath)
+		if first, _, _ := strings.Cut(importPath, "/"); module == "" && !strings.Contains(first, ".") {
+			continue // the standard library
+		}
+		if module != "" && b.modules[module] == "" {
+			return "", errPartial
+		}
+		named, outside = true, outside || counted[module] == ""
+	}
+	if !named {
+		return "", nil
+	}
+	for module, version := range b.modules {
+		if module == library.root || module == b.moduleOf(b.main) || counted[module] == "" && !outside {
+			continue
+		}
+		if version == "" {
+			return "", errPartial
+		}
+		counted[module] = version
+	}
+	h := sha256.New()
+	for _, module := range slices.Sorted(maps.Keys(counted)) {
+		fmt.Fprintln(h, module, counted[module])
+	}
+	return short(h), nil
+}
+
+var executableSum = sync.OnceValues(func() (string, error) {
+	name, err := os.Executable()
+	if runtime.GOOS == "linux" {
+		name, err = "/proc/self/exe", nil // still this program after a rebuild has replaced its file
+	}
+	if err != nil {
+		return "", err
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	h := sha256.New()
+	_, err = io.Copy(h, file)
+	return short(h), err
+})
+
+func executableIdentity(name string) (Identity, error) {
+	sum, err := executableSum()
+	if err != nil {
+		return nil, fmt.Errorf("neither its source nor the executable can be read: %w", err)
+	}
+	return Identity{"the executable": sum + " " + name}, nil
+}

@@ -1,0 +1,130 @@
+package code
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"maps"
+	"slices"
+)
+
+// changing are the packages whose answers differ from one process to the next.
+var changing = []string{"flag", "github.com/spf13/pflag", "os", "time", "math/rand", "math/rand/v2", "crypto/rand"}
+
+func isInit(d *decl) bool {
+	f, ok := d.node.(*ast.FuncDecl)
+	return ok && f.Recv == nil && f.Name.Name == "init"
+}
+
+func isVariable(d *decl) bool {
+	spec, ok := d.node.(*ast.ValueSpec)
+	return ok && spec.Names[0].Obj != nil && spec.Names[0].Obj.Kind == ast.Var
+}
+
+// use is a declaration that mentions a package variable.
+type use struct {
+	variable *decl
+	name     string
+	user     *decl
+}
+
+// uses lists the mentions of the variables reached so far, each variable's own declaration among them.
+func (r *reach) uses() []use {
+	var uses []use
+	for _, user := range r.home.decls {
+		globals(user, func(id *ast.Ident) {
+			for _, variable := range r.home.byName[id.Name] {
+				if r.decls[variable] && isVariable(variable) {
+					uses = append(uses, use{variable, id.Name, user})
+				}
+			}
+		})
+	}
+	return uses
+}
+
+// followVariables accounts for the values of the package variables that were reached.
+// One that is set when the program runs is refused. One that holds a reference brings
+// every declaration that mentions it, since any of those may write through it.
+func (r *reach) followVariables() error {
+	for known := 0; known != len(r.decls); {
+		known = len(r.decls)
+		for _, u := range r.uses() {
+			if isInit(u.user) {
+				r.follow(u.user)
+			}
+		}
+	}
+	uses := r.uses()
+	for _, u := range uses {
+		var err error
+		if u.user == u.variable || isInit(u.user) {
+			err = r.settled(u.user)
+		} else if at := r.home.fset.Position(u.user.node.Pos()); !r.decls[u.user] && sets(u.user, u.name) {
+			err = fmt.Errorf("the code at %s:%d sets", at.Filename, at.Line)
+		}
+		if err != nil {
+			return fmt.Errorf("its function uses the variable %s, which %w, so no source shows its value; make it a parameter or a constant", u.name, err)
+		}
+	}
+	for _, u := range uses {
+		if !isPlain(u.variable.node.(*ast.ValueSpec)) {
+			r.follow(u.user)
+		}
+	}
+	return nil
+}
+
+// settled refuses an initialiser that calls, however indirectly, a package whose answers change.
+func (r *reach) settled(initialiser *decl) error {
+	inner := &reach{home: r.home, decls: map[*decl]bool{}, imports: map[string]bool{}}
+	inner.follow(initialiser)
+	for _, d := range slices.SortedFunc(maps.Keys(inner.decls), func(a, b *decl) int { return int(a.node.Pos() - b.node.Pos()) }) {
+		for node := range ast.Preorder(d.node) {
+			if call, ok := node.(*ast.CallExpr); ok {
+				if root := rootOf(call.Fun); root != nil && !isLocal(d.file, root) && slices.Contains(changing, d.file.imports[root.Name]) {
+					return fmt.Errorf("comes from package %s", d.file.imports[root.Name])
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// isPlain reports whether a variable is a number or a string, which cannot be changed through a copy.
+func isPlain(spec *ast.ValueSpec) bool {
+	if id, ok := spec.Type.(*ast.Ident); ok {
+		return slices.Contains([]string{"bool", "int", "int64", "float32", "float64", "string"}, id.Name)
+	}
+	return spec.Type == nil && !slices.ContainsFunc(spec.Values, func(e ast.Expr) bool {
+		_, literal := e.(*ast.BasicLit)
+		return !literal
+	})
+}
+
+// sets reports whether d assigns to the package variable, or to a part of it, or takes its address.
+func sets(d *decl, name string) bool {
+	isIt := func(e ast.Expr) bool {
+		root := rootOf(e)
+		return root != nil && root.Name == name && !isLocal(d.file, root)
+	}
+	for node := range ast.Preorder(d.node) {
+		var targets []ast.Expr
+		switch node := node.(type) {
+		case *ast.AssignStmt:
+			targets = node.Lhs
+		case *ast.IncDecStmt:
+			targets = []ast.Expr{node.X}
+		case *ast.RangeStmt:
+			targets = []ast.Expr{node.Key, node.Value}
+		case *ast.UnaryExpr:
+			if node.Op == token.AND {
+				targets = []ast.Expr{node.X}
+			}
+		}
+		if slices.ContainsFunc(targets, isIt) {
+			return true
+		}
+	}
+	return false
+}

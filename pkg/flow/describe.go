@@ -1,0 +1,87 @@
+package flow
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/laseflow/laseflow/internal/field"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// Description is the reference entry of a kind.
+type Description struct {
+	Name     string  `json:"name"`
+	Summary  string  `json:"summary"`
+	Inputs   []Field `json:"inputs"`
+	Params   []Field `json:"parameters"`
+	Datasets []Field `json:"datasets"`
+	Metrics  []Field `json:"metrics"`
+}
+
+// Field describes an input, a parameter, a dataset or a metric.
+type Field struct {
+	Name     string `json:"name"`
+	Type     string `json:"type,omitempty"` // for an input, the kinds that can feed it
+	Required bool   `json:"required,omitempty"`
+	Default  string `json:"default,omitempty"`
+	Allowed  string `json:"allowed,omitempty"`
+	Unit     string `json:"unit,omitempty"`
+	Comment  string `json:"comment,omitempty"`
+}
+
+// Describe returns the entry of a kind, from its declaration and the comments on that.
+func (ks *Kinds) Describe(name string) (Description, error) {
+	k := ks.byName[name]
+	if k == nil {
+		return Description{}, problem(Place{}, "unknown kind %q%s", name, Suggest(name, ks.Names()))
+	}
+	d := Description{Name: k.Name, Summary: k.Summary}
+	describe := func(f field.Field) Field {
+		return Field{Name: f.Key, Unit: f.Tag.Get("unit"), Comment: ks.library.Comments(f.Owner, k.Func, k.Source)[f.Name]}
+	}
+	for _, in := range k.inputs {
+		f := describe(in.Field)
+		if f.Required, f.Type = !in.optional, strings.Join(ks.feeding(in), " or "); in.takes == pointType {
+			f.Type = "any step"
+		}
+		if in.gathers {
+			f.Type += ", gathered"
+		}
+		d.Inputs = append(d.Inputs, f)
+	}
+	for _, p := range k.params {
+		f := describe(p.Field)
+		f.Type, f.Required, f.Allowed, f.Default = typeName(p.Type), p.required, p.allowed(), p.Tag.Get("default")
+		if f.Default == "" && (p.form == boolean || p.form == whole || p.form == number) && !p.required {
+			f.Default = canonical(reflect.Zero(p.Type))
+		}
+		d.Params = append(d.Params, f)
+	}
+	var list func(prefix string, t reflect.Type)
+	list = func(prefix string, t reflect.Type) {
+		for _, member := range field.List(t) {
+			f := describe(member)
+			if f.Name = prefix + f.Name; member.Has("metric") {
+				f.Name = strings.ReplaceAll(f.Name, "/", "_")
+				d.Metrics = append(d.Metrics, f)
+			} else if member.Type == reflect.TypeFor[[]task.Output]() {
+				f.Type = "files for the output folder"
+				d.Datasets = append(d.Datasets, f)
+			} else if h5.Storable(member.Type) == nil {
+				list(f.Name+"/", member.Type)
+			} else {
+				d.Datasets = append(d.Datasets, f)
+			}
+		}
+	}
+	list("", k.resultType)
+	return d, nil
+}
+
+func typeName(t reflect.Type) string {
+	if formOf(t) == list {
+		return typeName(t.Elem()) + " or a list"
+	}
+	return map[form]string{boolean: "true or false", whole: "whole number", number: "number", text: "text", file: "path"}[formOf(t)]
+}

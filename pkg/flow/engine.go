@@ -1,0 +1,168 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/laseflow/laseflow/pkg/flow/code"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+// Engine runs graphs against a store.
+type Engine struct {
+	Store           *store.Store
+	Jobs            int           // steps at once; 0 means one for each core
+	Backend         string        // for GoMLX; "" means "go"
+	Measure         bool          // real instruments may be started
+	Build           string        // this program's version, for provenance
+	CheckpointEvery time.Duration // 0 means every three seconds
+	Observe         func(Event)   // called one event at a time; may be nil
+
+	observing  sync.Mutex
+	identities sync.Map // of codeQuestion to func() (code.Identity, error)
+}
+
+// Event is news of one step during a run.
+type Event struct {
+	Node        *Node
+	Type        EventType
+	Done, Total int      // for Advanced
+	Loss        float64  // for Trained
+	Text        string   // for Noticed
+	Outcome     *Outcome // for Ended
+}
+
+// EventType says which fields of an Event are set.
+type EventType int
+
+// What can happen to a step.
+const (
+	Started  EventType = iota // it is being computed
+	Advanced                  // it reports its progress
+	Trained                   // it reports a loss
+	Noticed                   // the user should know something
+	Ended
+)
+
+func (e *Engine) tell(event Event) {
+	if e.Observe != nil {
+		e.observing.Lock()
+		defer e.observing.Unlock()
+		e.Observe(event)
+	}
+}
+
+func (e *Engine) notice(n *Node, format string, args ...any) {
+	e.tell(Event{Node: n, Type: Noticed, Text: fmt.Sprintf(format, args...)})
+}
+
+// codeQuestion asks for the code of a kind's function, or only for the methods of its result.
+type codeQuestion struct {
+	kind    *kind
+	methods bool
+}
+
+func (e *Engine) identify(g *Graph, q codeQuestion) (code.Identity, error) {
+	answer, _ := e.identities.LoadOrStore(q, sync.OnceValues(func() (code.Identity, error) {
+		if q.methods {
+			return g.kinds.library.Type(q.kind.Func, q.kind.Source, e.Store.Memo)
+		}
+		return g.kinds.library.Func(q.kind.Func, q.kind.Source, e.Store.Memo)
+	}))
+	return answer.(func() (code.Identity, error))()
+}
+
+// code identifies what a node runs: its kind's function and, where an input is an
+// interface, the methods of the type behind it, which no source of the kind names.
+func (e *Engine) code(g *Graph, n *Node) (code.Identity, error) {
+	identity, err := e.identify(g, codeQuestion{kind: n.kind})
+	for _, link := range n.Links {
+		if err != nil || n.kind.input(link.Input).takes.Kind() != reflect.Interface {
+			continue
+		}
+		identity = maps.Clone(identity)
+		for i, from := range link.From {
+			if i > 0 && from.kind == link.From[i-1].kind {
+				continue
+			}
+			methods, err := e.identify(g, codeQuestion{from.kind, true})
+			if err != nil {
+				return nil, err
+			}
+			for part, sum := range methods {
+				if identity[part] != sum {
+					identity[part] += sum
+				}
+			}
+		}
+	}
+	return identity, err
+}
+
+// prepare refuses, before anything runs, a kind whose code cannot be cached and a file that is not there.
+func (e *Engine) prepare(g *Graph) error {
+	var problems Problems
+	for _, n := range g.Nodes {
+		if _, err := e.code(g, n); err != nil {
+			problems.add(n.step.use.place, "%skind %q cannot be cached: %v", n.step.about(), n.Use, err)
+		}
+		var missing Problems
+		if _, err := g.Files(n); errors.As(err, &missing) && !g.Pins.mayCover(n) {
+			problems.add(missing[0].Place, "%s", missing[0].Text)
+		}
+	}
+	return problems.orNil()
+}
+
+// request is a node whose inputs are known.
+type request struct {
+	node     *Node
+	inputs   func(*Node) store.Result
+	readings []reading
+	recipe   store.Recipe
+	key      store.Key
+}
+
+// ask makes a node's recipe. If its files cannot be read it returns the recipe without them, and the error.
+func (e *Engine) ask(ctx context.Context, g *Graph, n *Node, inputs func(*Node) store.Result) (request, error) {
+	r := request{node: n, inputs: inputs, recipe: store.Recipe{Kind: n.Use, Params: n.values, Inputs: map[string][]store.Input{}}}
+	for _, link := range n.Links {
+		placed := n.kind.input(link.Input).takes == pointType
+		for _, from := range link.From {
+			input := store.Input{Digest: inputs(from).Digest, Key: inputs(from).Key}
+			if placed {
+				input.At = label(from.At) + fmt.Sprint(metricNames(inputs(from).Record))
+			}
+			r.recipe.Inputs[link.Input] = append(r.recipe.Inputs[link.Input], input)
+		}
+	}
+	var err error
+	if r.recipe.Code, err = e.code(g, n); err != nil {
+		return r, err
+	}
+	if r.readings, err = e.read(ctx, g, n); len(r.readings) > 0 {
+		r.recipe.Params = maps.Clone(n.values)
+		for _, file := range r.readings {
+			r.recipe.Params[file.param.Key] = file.content()
+		}
+	}
+	r.key = r.recipe.Key()
+	return r, err
+}
+
+// metricNames go into the key of a step that is given metrics: a digest does not say which datasets those are.
+func metricNames(record store.Record) []string {
+	names := make([]string, len(record.Metrics))
+	for i, m := range record.Metrics {
+		names[i] = m.Name
+	}
+	return names
+}
+
+func isMissing(err error) bool { return errors.Is(err, fs.ErrNotExist) }

@@ -1,0 +1,156 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"reflect"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/laseflow/laseflow/internal/field"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+// execute calls a step's function, and returns what is to be stored.
+func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable bool) (store.Record, []h5.Dataset, error) {
+	n, began := req.node, time.Now()
+	record := store.Record{Recipe: req.recipe, Made: store.Making{
+		Workflow: g.Workflow.Name, Step: n.Name, Files: map[string]string{}, Build: e.Build, Backend: cmp.Or(e.Backend, "go"),
+	}}
+	params, err := n.params()
+	if err != nil {
+		return record, nil, err
+	}
+	for _, r := range req.readings {
+		r.path.Files = slices.Clone(r.path.Files)
+		params.FieldByIndex(r.param.Index).Set(reflect.ValueOf(r.path))
+		record.Made.Files[r.param.Key] = r.path.Written
+	}
+	inputs, err := e.load(req)
+	if err != nil {
+		return record, nil, err
+	}
+	host := &stepContext{Context: ctx, engine: e, graph: g, request: req, resumable: resumable, saved: began}
+	result, err := call(n.kind.Func, reflect.ValueOf(host), inputs, params)
+	if changed := host.unchanged(); changed != nil {
+		return record, nil, changed
+	}
+	if err != nil {
+		return record, nil, err
+	}
+	if ctx.Err() != nil { // the step may have cut its work short without saying so
+		return record, nil, ctx.Err()
+	}
+	datasets, err := h5.Marshal(result.Interface())
+	if err != nil {
+		return record, nil, fmt.Errorf("its result cannot be stored: %w", err)
+	}
+	for from := range n.sources {
+		record.Simulated = record.Simulated || req.inputs(from).Simulated
+	}
+	record.Simulated = record.Simulated || slices.ContainsFunc(datasets, saysSimulated)
+	record.Warnings, record.Made.Time, record.Made.Seconds = host.warnings, time.Now().UTC(), time.Since(began).Seconds()
+	return record, datasets, summarise(&record, "", result)
+}
+
+func saysSimulated(d h5.Dataset) bool {
+	return path.Base(d.Name) == "simulated" && d.Type == h5.Uint8 && slices.Contains(d.Bytes(), 1)
+}
+
+// call turns a panic into an error that says where it happened.
+func call(function reflect.Value, arguments ...reflect.Value) (result reflect.Value, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			_, stack, _ := strings.Cut(string(debug.Stack()), "\npanic(")
+			stack, _, _ = strings.Cut(stack, "\nreflect.Value.call(")
+			frames := strings.SplitN(stack, "\n", 3) // the first two lines are the runtime's own
+			err = fmt.Errorf("panic: %v\n%s", cause, frames[len(frames)-1])
+		}
+	}()
+	returned := function.Call(arguments)
+	err, _ = returned[1].Interface().(error)
+	return returned[0], err
+}
+
+// load reads a step's inputs. Those that are damaged or gone are cleared, so that the next pass computes them.
+func (e *Engine) load(req request) (reflect.Value, error) {
+	inputs := reflect.New(req.node.kind.inputType).Elem()
+	var lost []error
+	for _, link := range req.node.Links {
+		in := req.node.kind.input(link.Input)
+		into := inputs.FieldByIndex(in.Index)
+		for _, from := range link.From {
+			result := req.inputs(from)
+			value, err := valueOf(from, result, in.takes)
+			switch {
+			case isMissing(err) || errors.Is(err, h5.ErrDamaged):
+				lost = append(lost, fmt.Errorf("input %s: %w; computing it again", from.Name, err), e.Store.Discard(result.Key))
+			case err != nil:
+				return inputs, fmt.Errorf("input %s: %w", from.Name, err)
+			case in.gathers:
+				into.Set(reflect.Append(into, value))
+			default:
+				into.Set(value)
+			}
+		}
+	}
+	if lost != nil {
+		return inputs, setback{errors.Join(lost...)}
+	}
+	return inputs, nil
+}
+
+func valueOf(n *Node, result store.Result, as reflect.Type) (reflect.Value, error) {
+	if as == pointType {
+		point := task.Point{At: slices.Clone(n.At)}
+		for _, m := range result.Metrics {
+			point.Metrics = append(point.Metrics, task.Metric{Name: m.Name, Value: float64(m.Value)})
+		}
+		return reflect.ValueOf(point), nil
+	}
+	value := reflect.New(n.kind.resultType)
+	datasets, err := result.Load()
+	if err == nil {
+		err = h5.Unmarshal(datasets, value.Interface())
+	}
+	return value.Elem(), err
+}
+
+// summarise copies a result's metrics, and the list of its outputs, to its record.
+func summarise(record *store.Record, group string, result reflect.Value) error {
+	for _, f := range field.List(result.Type()) {
+		v, name := result.FieldByIndex(f.Index), path.Join(group, f.Key)
+		outputs, _ := v.Interface().([]task.Output)
+		for i, output := range outputs {
+			if !ValidSuffix(output.Suffix) || slices.ContainsFunc(record.Outputs, func(o store.Output) bool { return o.Suffix == output.Suffix }) {
+				return fmt.Errorf("its output %q repeats another, or would not lie under the step's name", output.Suffix)
+			}
+			record.Outputs = append(record.Outputs, store.Output{Suffix: output.Suffix, Dataset: fmt.Sprintf("%s/%d/data", name, i), Sum: store.Sum(output.Data)})
+		}
+		switch floats := reflect.TypeFor[float64](); {
+		case f.Has("metric") && v.CanConvert(floats):
+			record.Metrics = append(record.Metrics, store.Metric{Name: strings.ReplaceAll(name, "/", "_"), Value: store.Figure(v.Convert(floats).Float())})
+		case f.Has("metric"):
+			return fmt.Errorf("its metric %s is a %v, not a number", f.Name, f.Type)
+		case v.Kind() == reflect.Struct:
+			if err := summarise(record, name, v); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// ValidSuffix reports whether a step's name and an output's suffix make a path that stays under that name.
+func ValidSuffix(suffix string) bool {
+	name := "step" + suffix
+	return suffix != "" && filepath.IsLocal(name) && path.Clean(name) == name && !strings.ContainsAny(name, "\\\x00")
+}

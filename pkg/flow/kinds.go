@@ -1,0 +1,140 @@
+package flow
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/laseflow/laseflow/internal/field"
+	"github.com/laseflow/laseflow/pkg/flow/code"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// Kinds are the step kinds that workflows may use.
+type Kinds struct {
+	library *code.Library
+	byName  map[string]*kind
+}
+
+// kind is a task.Kind whose types were checked.
+type kind struct {
+	task.Kind
+	inputType, paramType, resultType reflect.Type
+	inputs                           []*input
+	params                           []*param
+}
+
+// input is a field of a kind's input struct.
+type input struct {
+	field.Field
+	takes    reflect.Type // of one result
+	gathers  bool
+	optional bool
+}
+
+var pointType = reflect.TypeFor[task.Point]()
+
+func (in *input) accepts(k *kind) bool {
+	return in.takes == pointType || k.resultType.AssignableTo(in.takes)
+}
+
+// NewKinds checks the declarations of kinds. The library identifies their code.
+func NewKinds(library *code.Library, declared ...task.Kind) (*Kinds, error) {
+	ks := &Kinds{library: library, byName: map[string]*kind{}}
+	for _, d := range declared {
+		k, err := newKind(d)
+		if err != nil {
+			return nil, problem(Place{}, "kind %q: %v", d.Name, err)
+		}
+		if ks.byName[d.Name] != nil {
+			return nil, problem(Place{}, "there are two kinds named %q", d.Name)
+		}
+		ks.byName[d.Name] = k
+	}
+	return ks, nil
+}
+
+func newKind(d task.Kind) (*kind, error) {
+	if !namePattern.MatchString(d.Name) {
+		return nil, fmt.Errorf("that cannot name a kind; %s", nameRule)
+	}
+	t := d.Func.Type()
+	k := &kind{Kind: d, inputType: t.In(1), paramType: t.In(2), resultType: t.Out(0)}
+	inputs, err := settable("inputs", k.inputType)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range inputs {
+		in := &input{Field: f, takes: f.Type, gathers: f.Type.Kind() == reflect.Slice, optional: f.Has("optional")}
+		if in.gathers {
+			in.takes = f.Type.Elem()
+		}
+		if in.takes.Kind() != reflect.Struct && in.takes.Kind() != reflect.Interface {
+			return nil, fmt.Errorf("input %s is a %v; use another kind's result type, an interface or a slice of those", f.Name, f.Type)
+		}
+		k.inputs = append(k.inputs, in)
+	}
+	params, err := settable("parameters", k.paramType)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range params {
+		p, err := newParam(f)
+		if err != nil {
+			return nil, err
+		}
+		k.params = append(k.params, p)
+	}
+	if err := h5.Storable(k.resultType); err != nil {
+		return nil, fmt.Errorf("its result: %w", err)
+	}
+	return k, nil
+}
+
+func settable(what string, t reflect.Type) ([]field.Field, error) {
+	if t.Kind() != reflect.Struct {
+		return nil, fmt.Errorf("its %s are a %v; use a struct, or task.None", what, t)
+	}
+	fields := field.List(t)
+	for i, f := range fields {
+		if !f.IsExported() {
+			return nil, fmt.Errorf("%s of its %s needs a capital letter", f.Name, what)
+		}
+		if slices.Contains(keys(fields[:i]), f.Key) {
+			return nil, fmt.Errorf("two of its %s are named %q", what, f.Key)
+		}
+	}
+	return fields, nil
+}
+
+func keys(fields []field.Field) []string {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Key
+	}
+	return names
+}
+
+// Names lists the kinds in alphabetical order.
+func (ks *Kinds) Names() []string { return slices.Sorted(maps.Keys(ks.byName)) }
+
+// feeding lists the kinds whose results an input accepts.
+func (ks *Kinds) feeding(in *input) []string {
+	return slices.DeleteFunc(ks.Names(), func(name string) bool { return !in.accepts(ks.byName[name]) })
+}
+
+func (k *kind) input(name string) *input {
+	if i := slices.IndexFunc(k.inputs, func(in *input) bool { return in.Key == name }); i >= 0 {
+		return k.inputs[i]
+	}
+	return nil
+}
+
+func (k *kind) param(name string) *param {
+	if i := slices.IndexFunc(k.params, func(p *param) bool { return p.Key == name }); i >= 0 {
+		return k.params[i]
+	}
+	return nil
+}

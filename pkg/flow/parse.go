@@ -1,0 +1,251 @@
+package flow
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Load reads the workflow in a file.
+func Load(path string) (*Workflow, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, problem(Place{}, "%v", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+	if err != nil {
+		return nil, problem(Place{}, "%v", err)
+	}
+	return Parse(path, text)
+}
+
+// Parse reads the text of the workflow file at path. Its name is the file's, unless it states one.
+func Parse(path string, text []byte) (*Workflow, error) {
+	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	w := New(regexp.MustCompile(`[^\pL\pN_-]+`).ReplaceAllString(name, "-"), filepath.Dir(path))
+	w.source, w.Text = path, text
+	p := parser{workflow: w, place: Place{Source: path, Line: 1}}
+	if root := p.document(text); root != nil {
+		p.root(root)
+	}
+	return w, p.problems.orNil()
+}
+
+type parser struct {
+	workflow *Workflow
+	place    Place
+	problems Problems
+}
+
+func (p *parser) fail(node *yaml.Node, format string, args ...any) {
+	p.problems.add(p.place.at(node), format, args...)
+}
+
+var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+
+// document returns the one YAML document in text, with its aliases replaced.
+func (p *parser) document(text []byte) *yaml.Node {
+	if len(text) > MaxFileBytes {
+		p.problems.add(Place{Source: p.place.Source}, "a workflow file may have at most %d MiB", MaxFileBytes>>20)
+		return nil
+	}
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF) && root == nil:
+			p.problems.add(p.place, "it is empty; a workflow needs steps")
+			return nil
+		case errors.Is(err, io.EOF):
+			if budget := maxValues; !inline(root, &budget, 0) {
+				p.problems.add(p.place, "with its aliases written out it has more than %d values, or contains itself", maxValues)
+				return nil
+			}
+			return root
+		case err != nil:
+			p.syntax(err, text)
+			return nil
+		case isNull(document.Content[0]):
+		case root != nil:
+			p.fail(&document, "a second YAML document starts here; a file holds one workflow")
+			return nil
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+func (p *parser) syntax(err error, text []byte) {
+	place, cause := p.place, err.Error()
+	if match := syntaxError.FindStringSubmatch(cause); match != nil {
+		line, _ := strconv.Atoi(match[1])
+		place, cause = place.at(&yaml.Node{Line: line}), match[2]
+	}
+	switch {
+	case strings.Contains(cause, "UTF-8"):
+		cause += "; save the file as UTF-8"
+	case regexp.MustCompile(`(?m)^ *\t`).Match(text):
+		cause += "; indent with spaces, not tabs"
+	case strings.Contains(cause, "anchor") || strings.Contains(cause, "alphabetic"):
+		cause += "; put quotes around a value that starts with * or &"
+	case strings.Contains(cause, "escape") || strings.Contains(cause, "hexdecimal"):
+		cause += `; write a path with / or in single quotes`
+	default:
+		cause += "; check the indentation, brackets and quotes from this line on"
+	}
+	p.problems.add(place, "this is not YAML: %s", cause)
+}
+
+// inline replaces aliases with what they stand for, and reports whether the whole stays within budget.
+func inline(node *yaml.Node, budget *int, depth int) bool {
+	const deepest = 50
+	if *budget -= 1 + len(node.Value)/64; *budget < 0 || depth > deepest {
+		return false
+	}
+	for i, child := range node.Content {
+		if child.Kind == yaml.AliasNode {
+			node.Content[i] = child.Alias
+		}
+		if !inline(node.Content[i], budget, depth+1) {
+			return false
+		}
+	}
+	return true
+}
+
+func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
+
+// entry is one key of a mapping and its value.
+type entry struct {
+	key   word
+	value *yaml.Node
+}
+
+// entries lists a mapping, with what its << key merges in. Nothing counts as an empty one.
+func (p *parser) entries(node *yaml.Node, what string) []entry {
+	if node.Kind != yaml.MappingNode {
+		if !isNull(node) {
+			p.fail(node, "%s must be a mapping, as in {name: value}", what)
+		}
+		return nil
+	}
+	var entries, merged []entry
+	lines := make(map[string]int, len(node.Content)/2)
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		if first, taken := lines[key.Value]; taken {
+			p.fail(key, "%s: %q is a duplicate of line %d; rename or remove one", what, key.Value, first)
+			continue
+		}
+		lines[key.Value] = key.Line
+		if key.Tag != "!!merge" {
+			entries = append(entries, entry{p.word(key, "a key"), value})
+			continue
+		}
+		for _, source := range items(value) {
+			merged = append(merged, p.entries(source, "what << merges")...)
+		}
+	}
+	for _, e := range merged {
+		if _, taken := lines[e.key.text]; !taken {
+			lines[e.key.text], entries = 0, append(entries, e)
+		}
+	}
+	return entries
+}
+
+// items is a list's entries, or else the one value.
+func items(node *yaml.Node) []*yaml.Node {
+	if node.Kind == yaml.SequenceNode {
+		return node.Content
+	}
+	return []*yaml.Node{node}
+}
+
+func (p *parser) word(node *yaml.Node, what string) word {
+	if node.Kind != yaml.ScalarNode || node.Value == "" {
+		p.fail(node, "%s must be a name", what)
+	}
+	return word{node.Value, p.place.at(node)}
+}
+
+func (p *parser) root(node *yaml.Node) {
+	for _, e := range p.entries(node, "a workflow") {
+		switch key := e.key.text; {
+		case key == "name":
+			if p.workflow.Name = p.word(e.value, "name").text; !namePattern.MatchString(p.workflow.Name) {
+				p.fail(e.value, "%q cannot name a workflow, since it names a folder too; %s", p.workflow.Name, nameRule)
+			}
+		case key == "steps":
+			for _, s := range p.entries(e.value, "steps") {
+				p.step(s.key, s.value)
+			}
+		case key == "description" || strings.HasPrefix(key, "x-"): // for readers, and for anchors
+		default:
+			p.problems.add(e.key.place, "unknown key %q%s", key, hint(key, []string{"name", "description", "steps"}))
+		}
+	}
+	if len(p.workflow.steps) == 0 && len(p.problems) == 0 {
+		p.fail(node, "a workflow needs steps")
+	}
+}
+
+func (p *parser) step(name word, node *yaml.Node) {
+	s := &step{name: name}
+	if !namePattern.MatchString(name.text) {
+		p.problems.add(name.place, "%q cannot name a step; %s", name.text, nameRule)
+	}
+	if p.workflow.byName[name.text] != nil {
+		p.problems.add(name.place, "there is already a step %q", name.text)
+		return
+	}
+	before := len(p.problems)
+	for _, e := range p.entries(node, "step "+strconv.Quote(name.text)) {
+		switch what := s.about() + e.key.text; e.key.text {
+		case "use":
+			s.use = p.word(e.value, what)
+		case "in":
+			for _, input := range p.entries(e.value, what) {
+				w := wire{input: input.key}
+				for _, from := range items(input.value) {
+					w.from = append(w.from, p.word(from, s.about()+"input "+strconv.Quote(input.key.text)))
+				}
+				s.inputs = append(s.inputs, w)
+			}
+		case "with":
+			for _, param := range p.entries(e.value, what) {
+				s.with = append(s.with, setting{param: param.key, value: param.value})
+			}
+		case "sweep":
+			p.sweep(s, e.value)
+		default:
+			p.problems.add(e.key.place, "%sunknown key %q%s", s.about(), e.key.text, hint(e.key.text, []string{"use", "in", "with", "sweep"}))
+		}
+	}
+	if s.use.text == "" && len(p.problems) == before {
+		p.problems.add(name.place, "%sit needs a kind, as in {use: KIND}", s.about())
+	}
+	if len(p.problems) == before {
+		p.workflow.steps, p.workflow.byName[name.text] = append(p.workflow.steps, s), s
+	}
+}
+
+// hint is Suggest for a key, which YAML makes of some slips in a value.
+func hint(key string, known []string) string {
+	if _, err := strconv.ParseFloat(key, 64); err == nil {
+		return "; write a decimal point, not a comma, and put a list in [brackets]"
+	}
+	if strings.ContainsAny(key, ":=") {
+		return "; write a colon and a space after a name"
+	}
+	return Suggest(key, known)
+}

@@ -1,0 +1,125 @@
+package flow
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+// PinsFile lists the results in a folder of pinned ones.
+const PinsFile = "pins.json"
+
+// Pins are results that came with a workflow. A step uses one whatever has happened to
+// the code since, so long as its kind, inputs and the parameters that anyone chose are the same.
+type Pins struct {
+	Format int    `json:"format"`
+	Build  string `json:"build"` // of the laseflow that packed them
+	Steps  []Pin  `json:"steps"`
+	Dir    string `json:"-"`
+
+	byInputs map[string][]Pin
+}
+
+// Pin is one pinned result.
+type Pin struct {
+	Step   string            `json:"step"`
+	Key    store.Key         `json:"key"`
+	Recipe store.Recipe      `json:"recipe"`
+	Chosen map[string]string `json:"chosen"` // the parameters that were not left to their defaults, as written
+}
+
+// NewPin pins a node's result.
+func NewPin(n *Node, result store.Result) Pin {
+	pin := Pin{Step: n.Name, Key: result.Key, Recipe: result.Recipe, Chosen: map[string]string{}}
+	for name := range n.settings {
+		pin.Chosen[name] = n.values[name]
+	}
+	return pin
+}
+
+// LoadPins reads the pins in a folder. Where there are none it returns nil.
+func LoadPins(dir string) (*Pins, error) {
+	path := filepath.Join(dir, PinsFile)
+	text, err := os.ReadFile(path)
+	if isMissing(err) {
+		return nil, nil
+	}
+	pins := &Pins{Dir: dir, byInputs: map[string][]Pin{}}
+	if err == nil {
+		err = json.Unmarshal(text, pins)
+	}
+	if pins.Format > store.Format {
+		return nil, fmt.Errorf("%s has format %d, and this laseflow reads formats up to %d; upgrade laseflow", path, pins.Format, store.Format)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot be read; unpack the archive again, or remove that folder to compute everything: %w", path, err)
+	}
+	for _, pin := range pins.Steps {
+		question := inputsOf(pin.Recipe)
+		pins.byInputs[question] = append(pins.byInputs[question], pin)
+	}
+	return pins, nil
+}
+
+func inputsOf(r store.Recipe) string {
+	return store.Recipe{Kind: r.Kind, Inputs: r.Inputs}.Key().String()
+}
+
+func (p *Pins) keys() map[string]store.Key {
+	keys := map[string]store.Key{}
+	if p != nil {
+		for _, pin := range p.Steps {
+			keys[pin.Step] = pin.Key
+		}
+	}
+	return keys
+}
+
+// mayCover reports whether a node might do without its files.
+func (p *Pins) mayCover(n *Node) bool {
+	return p != nil && slices.ContainsFunc(p.Steps, func(pin Pin) bool { return pin.answers(request{node: n, recipe: store.Recipe{Params: n.values}}) })
+}
+
+// answers compares parameters. A default may have changed, come or gone since the
+// pin was made; a file that the reader lacks is taken to be the one that was used.
+func (pin Pin) answers(req request) bool {
+	n := req.node
+	for name := range pin.Chosen {
+		if n.kind.param(name) == nil {
+			return false
+		}
+	}
+	for name := range n.values {
+		written, chosen := pin.Chosen[name]
+		if n.settings[name] == nil && !chosen {
+			continue
+		}
+		unread := n.kind.param(name).form == file && len(req.readings) == 0
+		if unread && written != n.values[name] || !unread && pin.Recipe.Params[name] != req.recipe.Params[name] {
+			return false
+		}
+	}
+	return pin.Recipe.Kind == n.Use
+}
+
+// pinned returns the pinned result that answers a request, if there is a sound one.
+func (e *Engine) pinned(g *Graph, req request) (store.Result, bool) {
+	if g.Pins == nil {
+		return store.Result{}, false
+	}
+	for _, pin := range g.Pins.byInputs[inputsOf(req.recipe)] {
+		if !pin.answers(req) {
+			continue
+		}
+		result, err := e.Store.GetFrom(g.Pins.Dir, pin.Key)
+		if err == nil {
+			return result, true
+		}
+		e.notice(req.node, "its pinned result cannot be used: %v", err)
+	}
+	return store.Result{}, false
+}

@@ -1,0 +1,229 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+// Status is how a step ended.
+type Status string
+
+// The ways in which a step ends.
+const (
+	Ran     Status = "ran"
+	Cached  Status = "cached"
+	Failed  Status = "failed"
+	Skipped Status = "skipped" // an input failed, or the run was interrupted
+)
+
+// Outcome is what became of one step in a run.
+type Outcome struct {
+	Node    *Node
+	Status  Status
+	Result  store.Result // only its Key is set without success, and only if that was known
+	Pinned  bool         // the result came with an archive, and its code was not compared
+	Seconds float64
+	Err     error // why it failed or was skipped
+}
+
+// Done reports whether the step has a result.
+func (o Outcome) Done() bool { return o.Status == Ran || o.Status == Cached }
+
+// run is one call of Engine.Run.
+type run struct {
+	*Engine
+	graph    *Graph
+	journal  *store.Journal
+	usage    store.Usage
+	states   []state       // by Node.index
+	lookups  chan struct{} // limits open files
+	computes chan struct{} // limits steps at once
+}
+
+type state struct {
+	Outcome
+	settled  chan struct{} // closed when this pass is done with the step
+	again    bool          // it needs another pass
+	setbacks int
+}
+
+// setback is an error after which a step is tried again, since what it read was not what its key says.
+type setback struct{ error }
+
+// Run brings every node up to date, and returns their outcomes in the graph's order.
+// A step that fails stops only those that need it. The error is [Problems] if nothing ran.
+// The workflow is known to the store by id, which [Engine.Status] and collection go by.
+func (e *Engine) Run(ctx context.Context, g *Graph, id string) ([]Outcome, error) {
+	if err := e.prepare(g); err != nil {
+		return nil, err
+	}
+	journal, err := e.Store.Begin(id, g.Workflow.overrides)
+	if err != nil {
+		return nil, err
+	}
+	cores := runtime.GOMAXPROCS(0)
+	r := &run{Engine: e, graph: g, journal: journal, usage: e.Store.Usage(id), states: make([]state, len(g.all)),
+		lookups: make(chan struct{}, 2*cores), computes: make(chan struct{}, cmp.Or(e.Jobs, cores))}
+	for r.pass(ctx) {
+		continue
+	}
+	outcomes := make([]Outcome, len(g.Nodes))
+	for i, n := range g.Nodes {
+		outcomes[i] = r.states[n.index].Outcome
+	}
+	complete := len(g.Nodes) == len(g.all) && !slices.ContainsFunc(outcomes, func(o Outcome) bool { return !o.Done() })
+	if err := journal.End(complete, func(u *store.Usage) { r.note(u, outcomes) }); err != nil {
+		return outcomes, fmt.Errorf("the cache cannot note what this workflow needs: %w", err)
+	}
+	return outcomes, nil
+}
+
+// pass takes every step as far as it can go, and reports whether another pass is needed.
+func (r *run) pass(ctx context.Context) (again bool) {
+	for _, n := range r.graph.Nodes {
+		r.states[n.index].settled, r.states[n.index].again = make(chan struct{}), false
+	}
+	var steps sync.WaitGroup
+	for _, n := range r.graph.Nodes {
+		steps.Go(func() { r.settle(ctx, n) })
+	}
+	steps.Wait()
+	return slices.ContainsFunc(r.graph.Nodes, func(n *Node) bool { return r.states[n.index].again })
+}
+
+func (r *run) settle(ctx context.Context, n *Node) {
+	const mostSetbacks = 3
+	s := &r.states[n.index]
+	defer close(s.settled)
+	next := Outcome{Node: n}
+	for from := range n.sources {
+		input := &r.states[from.index]
+		<-input.settled
+		if s.again = s.again || input.again; !input.again && !input.Done() && next.Err == nil {
+			next.Status, next.Err = Skipped, fmt.Errorf("it needs %s", from.Name)
+		}
+	}
+	if s.again || s.Status == Failed {
+		return
+	}
+	if next.Status != Skipped {
+		next = r.obtain(ctx, n)
+	}
+	if errors.As(next.Err, new(setback)) && s.setbacks < mostSetbacks {
+		r.notice(n, "%v", next.Err)
+		s.again, s.setbacks = true, s.setbacks+1
+		return
+	}
+	if s.Status != "" && next.Status != Ran && next.Done() == s.Done() && next.Result.Key == s.Result.Key {
+		return // as in an earlier pass
+	}
+	s.Outcome = next
+	r.tell(Event{Node: n, Type: Ended, Outcome: &next})
+}
+
+// obtain finds a step's result, or computes it.
+func (r *run) obtain(ctx context.Context, n *Node) Outcome {
+	r.lookups <- struct{}{}
+	o := Outcome{Node: n, Status: Cached}
+	began := time.Now()
+	req, err := r.ask(ctx, r.graph, n, func(from *Node) store.Result { return r.states[from.index].Result })
+	found := false
+	if o.Result, o.Pinned = r.pinned(r.graph, req); o.Pinned {
+		found, err = true, nil
+	} else if err == nil {
+		r.journal.Need(req.key)
+		o.Result, found, err = r.lookup(req)
+	}
+	<-r.lookups
+	if o.Seconds = time.Since(began).Seconds(); err == nil && !found {
+		if slices.Contains([]store.Key{r.usage.Written[n.Name], r.usage.Overridden[n.Name]}, req.key) && o.Result.Path == "" {
+			r.notice(n, "its result is missing from the cache; computing it again")
+		}
+		err = r.compute(ctx, req, &o)
+	}
+	switch {
+	case err == nil:
+		return o
+	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
+		o.Status, o.Err = Skipped, errors.New("the run was interrupted")
+	default:
+		o.Status, o.Err = Failed, err
+	}
+	o.Result = store.Result{Record: store.Record{Key: req.key}}
+	return o
+}
+
+// lookup gets a result, and clears a damaged one out of the way. The path of a miss is set only for those.
+func (r *run) lookup(req request) (result store.Result, found bool, err error) {
+	switch result, err = r.Store.Get(req.key); {
+	case isMissing(err):
+		return store.Result{}, false, nil
+	case errors.Is(err, h5.ErrDamaged):
+		r.notice(req.node, "%v; computing it again", err)
+		return result, false, r.Store.Discard(req.key)
+	}
+	return result, err == nil, err
+}
+
+// compute runs a step, unless another process turns out to have done so.
+func (r *run) compute(ctx context.Context, req request, o *Outcome) error {
+	select {
+	case r.computes <- struct{}{}:
+		defer func() { <-r.computes }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	unlock, err := r.Store.Lock(ctx, req.key, func() { r.notice(req.node, "waiting for the same step, which is running elsewhere") })
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	var found bool
+	if o.Result, found, err = r.lookup(req); found || err != nil {
+		return err
+	}
+	r.tell(Event{Node: req.node, Type: Started})
+	began := time.Now()
+	record, datasets, err := r.execute(ctx, r.graph, req, true)
+	if err == nil {
+		o.Result, err = r.Store.Put(record, datasets)
+	}
+	o.Status, o.Seconds = Ran, time.Since(began).Seconds()
+	return err
+}
+
+// note records what the run used. A step without a new result keeps its old one.
+func (r *run) note(u *store.Usage, outcomes []Outcome) {
+	results := &u.Written
+	if overrides := r.graph.Workflow.overrides; len(overrides) > 0 {
+		if results = &u.Overridden; !slices.Equal(u.Overrides, overrides) {
+			u.Overrides, u.Overridden = overrides, nil
+		}
+	}
+	kept := map[string]store.Key{}
+	for _, n := range r.graph.all {
+		if key, ok := (*results)[n.Name]; ok {
+			kept[n.Name] = key
+		}
+	}
+	unfinished := map[store.Key]bool{}
+	for _, o := range outcomes {
+		if o.Done() {
+			kept[o.Node.Name] = o.Result.Key
+		} else if r.Store.HasCheckpoint(o.Result.Key) {
+			unfinished[o.Result.Key] = true
+		}
+	}
+	*results = kept
+	u.Unfinished = slices.Collect(maps.Keys(unfinished))
+}

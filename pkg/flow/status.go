@@ -1,0 +1,176 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+// Prospect is what a run would do with a step.
+type Prospect string
+
+// The prospects of a step.
+const (
+	WouldReuse Prospect = "cached"
+	WouldRun   Prospect = "would-run"
+	Waits      Prospect = "waits" // its key depends on a result that is not there yet
+)
+
+// Forecast is what a run would do with one step, and why.
+type Forecast struct {
+	Node     *Node
+	Prospect Prospect
+	Result   store.Result // for WouldRun, only its Key
+	Pinned   bool
+	Why      []string
+}
+
+// Status says what Run would do with the same arguments. It runs nothing, and changes no result.
+func (e *Engine) Status(ctx context.Context, g *Graph, id string) ([]Forecast, error) {
+	if err := e.prepare(g); err != nil {
+		return nil, err
+	}
+	usage := e.Store.Usage(id)
+	return e.foresee(ctx, g, func(req request, waiting bool) []string { return e.explain(g, req, waiting, usage) })
+}
+
+// Survey is Status without the reasons. It goes as far as it can: a step whose file is missing would run.
+func (e *Engine) Survey(ctx context.Context, g *Graph) ([]Forecast, error) {
+	return e.foresee(ctx, g, func(request, bool) []string { return nil })
+}
+
+func (e *Engine) foresee(ctx context.Context, g *Graph, explain func(req request, waiting bool) []string) ([]Forecast, error) {
+	byIndex := make([]Forecast, len(g.all))
+	forecasts := make([]Forecast, len(g.Nodes))
+	for i, n := range g.Nodes {
+		var awaited []string
+		for from := range n.sources {
+			if byIndex[from.index].Prospect != WouldReuse {
+				awaited = append(awaited, from.Name)
+			}
+		}
+		req, unreadable := e.ask(ctx, g, n, func(from *Node) store.Result { return byIndex[from.index].Result })
+		f := Forecast{Node: n, Prospect: WouldReuse}
+		var err error
+		if len(awaited) > 0 {
+			f.Prospect, f.Why = Waits, append(explain(req, true), "waits on "+enumerate(slices.Compact(awaited)))
+		} else if f.Result, f.Pinned = e.pinned(g, req); !f.Pinned {
+			if f.Result, err = e.Store.Get(req.key); err != nil || unreadable != nil {
+				f.Prospect, f.Result = WouldRun, store.Result{Record: store.Record{Key: req.key}}
+			}
+		}
+		switch {
+		case f.Prospect != WouldRun:
+		case unreadable != nil:
+			f.Why = []string{unreadable.Error()}
+		case errors.Is(err, h5.ErrDamaged):
+			f.Why = []string{err.Error()}
+		case !isMissing(err):
+			return nil, err
+		case e.Store.HasCheckpoint(req.key):
+			f.Why = append(explain(req, false), "resumes from its checkpoint")
+		default:
+			f.Why = explain(req, false)
+		}
+		byIndex[n.index], forecasts[i] = f, f
+	}
+	return forecasts, ctx.Err()
+}
+
+func enumerate(names []string) string {
+	const most = 4
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
+	}
+	return strings.Join(names, ", ")
+}
+
+// explain compares a request with the nearest of the results that the step last had.
+func (e *Engine) explain(g *Graph, req request, waiting bool, usage store.Usage) []string {
+	var reasons []string
+	known := false
+	name := req.node.Name
+	for _, results := range []map[string]store.Key{usage.Written, usage.Overridden, g.Pins.keys()} {
+		key, ok := results[name]
+		if !ok {
+			continue
+		}
+		last, err := e.Store.Get(key)
+		if isMissing(err) && g.Pins != nil {
+			last, err = e.Store.GetFrom(g.Pins.Dir, key)
+		}
+		if err != nil {
+			if !known && !waiting {
+				reasons = []string{"its last result is no longer in the cache"}
+			}
+			continue
+		}
+		if found := differences(last, req, waiting); !known || len(found) < len(reasons) {
+			reasons, known = found, true
+		}
+	}
+	if len(reasons) == 0 && !waiting {
+		return []string{"not run before"}
+	}
+	return reasons
+}
+
+// differences says how a request differs from an earlier result's, leaving out inputs that are not known yet.
+func differences(last store.Result, req request, waiting bool) []string {
+	was, is := last.Recipe, req.recipe
+	if was.Kind != is.Kind {
+		return []string{fmt.Sprintf("kind %s → %s", was.Kind, is.Kind)}
+	}
+	var reasons []string
+	for _, name := range changed(was.Params, is.Params) {
+		before, had := was.Params[name]
+		now, has := is.Params[name]
+		switch i := slices.IndexFunc(req.readings, func(r reading) bool { return r.param.Key == name }); {
+		case !had || !has: // the kind has gained or lost it, which its code shows
+		case i >= 0 && last.Made.Files[name] == req.readings[i].path.Written:
+			reasons = append(reasons, fmt.Sprintf("%s: %s changed", name, last.Made.Files[name]))
+		case i >= 0 || last.Made.Files[name] != "":
+			reasons = append(reasons, fmt.Sprintf("%s %q → %q", name, last.Made.Files[name], strings.Trim(req.node.values[name], `"`)))
+		default:
+			reasons = append(reasons, fmt.Sprintf("%s %s → %s", name, before, now))
+		}
+	}
+	if parts := changed(was.Code, is.Code); len(parts) > 0 {
+		reasons = append(reasons, "code changed in "+strings.Join(parts, ", "))
+	}
+	for _, in := range req.node.kind.inputs {
+		same := func(a, b store.Input) bool { return a.Digest == b.Digest && a.At == b.At }
+		if !waiting && !slices.EqualFunc(was.Inputs[in.Key], is.Inputs[in.Key], same) {
+			reasons = append(reasons, fmt.Sprintf("input %s changed", in.Key))
+		}
+	}
+	return reasons
+}
+
+// changed lists the keys whose values differ, or that only one of the maps has.
+func changed(was, is map[string]string) []string {
+	all := maps.Clone(was)
+	if all == nil {
+		all = map[string]string{}
+	}
+	maps.Copy(all, is)
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(key string) bool { return was[key] == is[key] })
+}
+
+// Recompute runs a cached step afresh, stores nothing, and returns the digest that came out.
+// Results gives the result of the step itself, and of each of its inputs.
+func (e *Engine) Recompute(ctx context.Context, g *Graph, n *Node, results func(*Node) store.Result) (store.Digest, error) {
+	req, err := e.ask(ctx, g, n, results)
+	if err != nil {
+		return store.Digest{}, err
+	}
+	req.key = results(n).Key // a pinned figure carries the key that it was made under
+	_, datasets, err := e.execute(ctx, g, req, false)
+	return store.DigestOf(datasets), err
+}
