@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/pkg/project"
+)
+
+func graphCommand(o *project.Options) *cobra.Command {
+	cmd := takesWorkflow(&cobra.Command{
+		Use:   "graph WORKFLOW [STEP...]",
+		Short: "Draw the workflow, and mark what is cached",
+		Args:  cobra.MinimumNArgs(1),
+	}, o)
+	format := cmd.Flags().String("format", "text", "text, or dot for Graphviz")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		draw := map[string]func(io.Writer, []flow.Box){"text": drawText, "dot": drawDot}[*format]
+		if draw == nil {
+			return wrongCall("--format is text or dot, not %q", *format)
+		}
+		p, err := project.Open(args[0], *o)
+		if err != nil {
+			return err
+		}
+		part, err := p.Graph.Select(args[1:]...)
+		if err != nil {
+			return err
+		}
+		forecasts, err := p.Engine.Survey(cmd.Context(), part)
+		if err != nil {
+			return err
+		}
+		return printTable(func(w io.Writer) { draw(w, flow.Outline(forecasts)) })
+	}
+	return cmd
+}
+
+func drawDot(w io.Writer, boxes []flow.Box) {
+	fmt.Fprintln(w, "digraph workflow {\n  node [shape=box, fontname=sans]")
+	for _, b := range boxes {
+		style := "dashed"
+		if b.Cached == b.Points {
+			style = "filled"
+		}
+		fmt.Fprintf(w, "  %q [label=%q, style=%s]\n", b.Step, b.Step+"\n"+b.Use+"\n"+b.State(), style)
+		for _, from := range b.Inputs {
+			fmt.Fprintf(w, "  %q -> %q\n", boxes[from].Step, b.Step)
+		}
+	}
+	fmt.Fprintln(w, "}")
+}
+
+// drawText gives each result a lane that runs down to the last step that uses it.
+func drawText(w io.Writer, boxes []flow.Box) {
+	const free = -1
+	lastUse := make([]int, len(boxes))
+	for i, b := range boxes {
+		for _, from := range b.Inputs {
+			lastUse[from] = i
+		}
+	}
+	var lanes []int // the box whose result each carries
+	for i, b := range boxes {
+		feeds := func(box int) bool { return slices.Contains(b.Inputs, box) }
+		own := slices.IndexFunc(lanes, func(box int) bool { return feeds(box) && lastUse[box] == i })
+		if own < 0 {
+			if own = slices.Index(lanes, free); own < 0 {
+				own, lanes = len(lanes), append(lanes, free)
+			}
+		}
+		left, right := own, own
+		for lane, box := range lanes {
+			if feeds(box) {
+				left, right = min(left, lane), max(right, lane)
+			}
+		}
+		for lane, box := range lanes {
+			ends := feeds(box) && lastUse[box] == i
+			west, east := left < lane && lane <= right, left <= lane && lane < right
+			glyph := junction(box != free, feeds(box), ends, west, east)
+			if lane == own {
+				glyph = map[bool]string{true: "●", false: "○"}[b.Cached == b.Points]
+			}
+			fmt.Fprint(w, glyph, map[bool]string{true: "─", false: " "}[east])
+			if ends {
+				lanes[lane] = free
+			}
+		}
+		if lastUse[i] > 0 {
+			lanes[own] = i
+		}
+		fmt.Fprintf(w, "\t%s\t%s\t%s\n", b.Step, b.Use, b.State())
+	}
+}
+
+// junction is where a lane meets the line from a step's inputs to the step.
+func junction(occupied, feeds, ends, west, east bool) string {
+	glyphs := []string{"├", "┤", "┼"}
+	switch {
+	case occupied && !feeds:
+		return "│"
+	case !occupied && east:
+		return "─"
+	case !occupied:
+		return " "
+	case ends:
+		glyphs = []string{"╰", "╯", "┴"}
+	}
+	if !west {
+		return glyphs[0]
+	} else if !east {
+		return glyphs[1]
+	}
+	return glyphs[2]
+}

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+func verifyCommand(o *project.Options) *cobra.Command {
+	cmd := takesWorkflow(&cobra.Command{
+		Use:   "verify [WORKFLOW [STEP...]]",
+		Short: "Check every cached result against its digest",
+		Long: "Check every cached result against its digest, and remove those that are damaged.\n" +
+			"With --recompute, also run the steps of WORKFLOW (default: of every workflow that has\n" +
+			"used the cache) afresh, and compare. That stores nothing and starts no instrument.",
+	}, o)
+	backendFlag(cmd, o)
+	again := cmd.Flags().Bool("recompute", false, "check that each step gives the same result again")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		projects, err := toVerify(*o, args, *again)
+		if err != nil {
+			return err
+		}
+		checked, faults, err := project.Verify(cmd.Context(), *o)
+		if err != nil {
+			return err
+		}
+		for _, fault := range faults {
+			fmt.Fprintln(os.Stderr, fault)
+		}
+		fmt.Printf("%s checked, %d damaged\n", count(checked, "result"), len(faults))
+		differing := 0
+		if *again {
+			differing, err = recompute(cmd.Context(), projects, args[min(1, len(args)):])
+		}
+		if err == nil && len(faults)+differing > 0 {
+			err = fmt.Errorf("%s failed the check", count(len(faults)+differing, "result"))
+		}
+		return err
+	}
+	return cmd
+}
+
+func toVerify(o project.Options, args []string, again bool) ([]*project.Project, error) {
+	if len(args) > 0 {
+		p, err := project.Open(args[0], o)
+		return []*project.Project{p}, err
+	}
+	if !again {
+		return nil, nil
+	}
+	return project.Known(o, func(workflow string, why error) { fmt.Fprintf(os.Stderr, "%s is not recomputed: %v\n", workflow, why) })
+}
+
+func recompute(ctx context.Context, projects []*project.Project, names []string) (differing int, err error) {
+	seen := map[store.Key]bool{}
+	for _, p := range projects {
+		err = p.Recompute(ctx, seen, func(n *flow.Node, fault error) {
+			if fault == nil {
+				fmt.Printf("%s: reproduced\n", n.Name)
+				return
+			}
+			differing++
+			fmt.Fprintf(os.Stderr, "%s: not reproduced: %v\n", n.Name, fault)
+		}, names...)
+		if err != nil {
+			return differing, err
+		}
+	}
+	fmt.Printf("%s recomputed, %d not reproduced\n", count(len(seen), "step"), differing)
+	return differing, nil
+}
+
+func gcCommand(o *project.Options) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "gc",
+		Short: "Remove the cached results that no workflow needs",
+		Long: "Remove the cached results that no workflow needs, as it is written, as it last ran,\n" +
+			"or as it last ran with --set. It is safe beside a run, and never touches measurements.",
+		Args: cobra.NoArgs,
+	}
+	cacheFlag(cmd, o)
+	dryRun := cmd.Flags().BoolP("dry-run", "n", false, "only say what would be removed")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		garbage, err := project.Collect(cmd.Context(), *o, *dryRun)
+		if err != nil {
+			return err
+		}
+		verb, bytes := "removed", int64(0)
+		if *dryRun {
+			verb = "would remove"
+		}
+		for _, g := range garbage {
+			bytes += g.Bytes
+			fmt.Printf("%s %s (%.1f MB)\n", verb, g.What, float64(g.Bytes)/1e6)
+		}
+		fmt.Printf("%s %s, %.1f MB\n", verb, count(len(garbage), "file"), float64(bytes)/1e6)
+		return nil
+	}
+	return cmd
+}

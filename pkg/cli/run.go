@@ -1,0 +1,166 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/laseflow/laseflow/internal/backend"
+	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+func runCommand(o *project.Options) *cobra.Command {
+	cmd := takesWorkflow(&cobra.Command{
+		Use:     "run WORKFLOW [STEP...]",
+		Short:   "Run the steps that are not up to date",
+		Long:    "Run the steps that are not up to date. WORKFLOW is a file, or the name of a shipped workflow.",
+		Example: "  laseflow run microring profiles --set sn.epochs=50",
+		Args:    cobra.MinimumNArgs(1),
+	}, o)
+	cmd.Flags().IntVarP(&o.Jobs, "jobs", "j", 0, "steps at once (default: one for each core)")
+	cmd.Flags().BoolVar(&o.Measure, "measure", false, "allow real instruments to be started")
+	cmd.Flags().StringVar(&o.Out, "out", "", "the `folder` for figures, metrics and the report (default: results/NAME)")
+	backendFlag(cmd, o)
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		display := newProgress(os.Stderr)
+		o.Observe = display.observe
+		p, err := project.Open(args[0], *o)
+		if err != nil {
+			return err
+		}
+		if !backend.SIMD() {
+			fmt.Fprintln(os.Stderr, "laseflow: this program was built without GOEXPERIMENT=simd, so networks train ten or more times slower")
+		}
+		outcomes, err := p.Run(cmd.Context(), args[1:]...)
+		display.close()
+		if outcomes == nil {
+			return err
+		}
+		notePins(p, outcomes)
+		if *asJSON {
+			return errors.Join(err, printOutcomesJSON(outcomes), unfinished(outcomes))
+		}
+		return errors.Join(err, printOutcomes(p, outcomes), unfinished(outcomes))
+	}
+	return cmd
+}
+
+func backendFlag(cmd *cobra.Command, o *project.Options) {
+	cmd.Flags().StringVar(&o.Backend, "backend", "go", "GoMLX's `backend`: go or cuda")
+}
+
+func notePins(p *project.Project, outcomes []flow.Outcome) {
+	pinned := 0
+	for _, o := range outcomes {
+		if o.Pinned {
+			pinned++
+		}
+	}
+	if pinned > 0 {
+		fmt.Fprintf(os.Stderr, "%s pinned: those results came with the archive, from %s, and were not compared with this program's code. Remove %s to compute them.\n",
+			count(pinned, "step"), p.Graph.Pins.Build, p.Graph.Pins.Dir)
+	}
+}
+
+// unfinished is the error of a run in which some step has no result.
+func unfinished(outcomes []flow.Outcome) error {
+	var failed []string
+	skipped := 0
+	for _, o := range outcomes {
+		if o.Status == flow.Failed {
+			failed = append(failed, o.Node.Name)
+		} else if !o.Done() {
+			skipped++
+		}
+	}
+	switch {
+	case len(failed) > 0:
+		return fmt.Errorf("%s failed (%.200s), and %d did not run", count(len(failed), "step"), strings.Join(failed, ", "), skipped)
+	case skipped > 0:
+		return fmt.Errorf("interrupted with %s to go; run again to go on from here", count(skipped, "step"))
+	}
+	return nil
+}
+
+// hashText is empty for a hash that is not known.
+func hashText[H interface {
+	comparable
+	fmt.Stringer
+}](hash H) string {
+	if hash == *new(H) {
+		return ""
+	}
+	return hash.String()
+}
+
+func printOutcomesJSON(outcomes []flow.Outcome) error {
+	type step struct {
+		Name      string          `json:"name"`
+		Use       string          `json:"use"`
+		Status    flow.Status     `json:"status"`
+		Seconds   float64         `json:"seconds"`
+		Key       string          `json:"key"`
+		Digest    string          `json:"digest"`
+		File      string          `json:"file"`
+		Metrics   project.Metrics `json:"metrics"`
+		Simulated bool            `json:"simulated,omitempty"`
+		Pinned    bool            `json:"pinned,omitempty"`
+		Warnings  []string        `json:"warnings,omitempty"`
+		Error     string          `json:"error,omitempty"`
+	}
+	steps := make([]step, len(outcomes))
+	for i, o := range outcomes {
+		r := o.Result
+		steps[i] = step{o.Node.Name, o.Node.Use, o.Status, o.Seconds, hashText(r.Key), hashText(r.Digest), r.Path, r.Metrics, r.Simulated, o.Pinned, r.Warnings, ""}
+		if o.Err != nil {
+			steps[i].Error = o.Err.Error()
+		}
+	}
+	return printJSON(struct {
+		Steps []step `json:"steps"`
+	}{steps})
+}
+
+func printOutcomes(p *project.Project, outcomes []flow.Outcome) error {
+	return printTable(func(w io.Writer) {
+		fmt.Fprintln(w, "STEP\tKIND\tSTATUS\tSECONDS\tMETRICS")
+		for _, o := range outcomes {
+			status, seconds := string(o.Status), ""
+			if o.Pinned {
+				status = "pinned"
+			}
+			if o.Status == flow.Ran {
+				seconds = fmt.Sprintf("%7.2f", o.Seconds)
+			}
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", o.Node.Name, o.Node.Use, status, seconds, strings.Join(metricLines(o.Result.Record), "\n\t\t\t\t"))
+		}
+		fmt.Fprintf(w, "\nOutputs are in %s\n", p.Out)
+	})
+}
+
+// metricLines lays metrics out so that a table with them fits a wide terminal.
+func metricLines(r store.Record) []string {
+	const width = 56
+	var words, lines []string
+	for _, m := range r.Metrics {
+		words = append(words, m.String())
+	}
+	if r.Simulated && len(words) > 0 {
+		words = append(words, "(simulated)")
+	}
+	for _, word := range words {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) <= width {
+			lines[last] += "  " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/laseflow/laseflow/pkg/project"
+)
+
+// argument is args[i], or a default.
+func argument(args []string, i int, otherwise string) string {
+	if i < len(args) {
+		return args[i]
+	}
+	return otherwise
+}
+
+func packCommand(o *project.Options) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pack WORKFLOW [ARCHIVE.zip]",
+		Short: "Put a workflow, its files and its results in one archive",
+		Args:  cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			p, err := project.Open(args[0], *o)
+			if err != nil {
+				return err
+			}
+			archive := argument(args, 1, p.Graph.Workflow.Name+".zip")
+			if _, err := os.Stat(archive); err == nil && filepath.Ext(archive) != ".zip" {
+				return wrongCall("%s is already there, and is not a .zip file; name another archive", archive)
+			}
+			outside, err := p.Pack(cmd.Context(), archive)
+			if err != nil {
+				return err
+			}
+			for _, path := range outside {
+				fmt.Fprintf(os.Stderr, "%s lies outside the workflow's folder and is left out; the results that came of it are in\n", path)
+			}
+			fmt.Printf("packed %s into %s\n", count(len(p.Graph.Nodes), "step"), archive)
+			return nil
+		},
+	}
+	cacheFlag(cmd, o)
+	return cmd
+}
+
+func unpackCommand(*project.Options) *cobra.Command {
+	return &cobra.Command{
+		Use:   "unpack ARCHIVE [FOLDER]",
+		Short: "Check an archive, and unpack it into a new folder",
+		Args:  cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir := argument(args, 1, strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0])))
+			workflow, err := project.Unpack(cmd.Context(), args[0], dir)
+			if err == nil {
+				fmt.Printf("For its figures, without computing them: laseflow run %s\n", filepath.Join(dir, workflow))
+			}
+			return err
+		},
+	}
+}
+
+func initCommand(o *project.Options) *cobra.Command {
+	cmd := &cobra.Command{Use: "init [FOLDER]", Short: "Start a project from a shipped workflow", Args: cobra.MaximumNArgs(1)}
+	from := cmd.Flags().String("from", "zeromode", "the shipped `workflow` to copy")
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		workflow, err := project.Start(argument(args, 0, "."), *from, o.Kinds...)
+		if err == nil {
+			fmt.Printf("Wrote %s. Edit it, and in its folder: laseflow run %s\n", workflow, filepath.Base(workflow))
+		}
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+func showCommand(o *project.Options) *cobra.Command {
+	cmd := takesWorkflow(&cobra.Command{
+		Use:   "show {WORKFLOW STEP | FILE.h5}",
+		Short: "Print a result's datasets, metrics and provenance",
+		Args:  cobra.RangeArgs(1, 2),
+	}, o)
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		lineage, err := lineageOf(cmd.Context(), *o, args)
+		if err != nil {
+			return err
+		}
+		datasets, err := lineage[0].Load()
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			return printLineageJSON(lineage, datasets)
+		}
+		return printTable(func(w io.Writer) {
+			printResult(w, lineage[0], datasets)
+			fmt.Fprintln(w, "\nProvenance")
+			for _, ancestor := range lineage {
+				printMaking(w, ancestor, lineage)
+			}
+		})
+	}
+	return cmd
+}
+
+// lineageOf returns a result and then those that it came from, back to the raw inputs.
+func lineageOf(ctx context.Context, o project.Options, args []string) ([]store.Result, error) {
+	if len(args) == 1 {
+		if !strings.HasSuffix(args[0], ".h5") && !strings.HasSuffix(args[0], ".hdf5") {
+			return nil, wrongCall("name a step too: laseflow show %s STEP", args[0])
+		}
+		return project.FileLineage(args[0], o)
+	}
+	p, err := project.Open(args[0], o)
+	if err != nil {
+		return nil, err
+	}
+	return p.Lineage(ctx, args[1])
+}
+
+func printResult(w io.Writer, r store.Result, datasets []h5.Dataset) {
+	fmt.Fprintf(w, "%s (%s)\n  key\t%v\n  digest\t%v\n  file\t%s\n", r.Made.Step, r.Recipe.Kind, r.Key, r.Digest, r.Path)
+	if r.Simulated {
+		fmt.Fprintln(w, "  It rests on simulated data.")
+	}
+	for _, warning := range r.Warnings {
+		fmt.Fprintln(w, "  Warning:", warning)
+	}
+	fmt.Fprintln(w, "\nDatasets")
+	for _, d := range datasets {
+		fmt.Fprintf(w, "  %s\t%s\t%v\t%s\t%s\n", d.Name, d.Type, d.Shape, d.Unit, preview(d))
+	}
+	if len(r.Metrics) > 0 {
+		fmt.Fprintln(w, "\nMetrics")
+	}
+	for _, m := range r.Metrics {
+		fmt.Fprintf(w, "  %s\t%v\n", m.Name, m.Value)
+	}
+}
+
+func preview(d h5.Dataset) string {
+	const most = 4
+	var values []string
+	for i := range min(d.Len(), most) {
+		if text := d.Text(i); d.Type == h5.String {
+			values = append(values, fmt.Sprintf("%.40q", text))
+		} else if value, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") {
+			values = append(values, fmt.Sprintf("%.6g", value))
+		} else {
+			values = append(values, text)
+		}
+	}
+	if d.Len() > most {
+		values = append(values, "…")
+	}
+	return strings.Join(values, " ")
+}
+
+func printMaking(w io.Writer, r store.Result, lineage []store.Result) {
+	fmt.Fprintf(w, "  %s (%s), key %s, digest %s\n", r.Made.Step, r.Recipe.Kind, r.Key.Short(), r.Digest.Short())
+	fmt.Fprintf(w, "    made\t%s in %.2f s, by %s\n", r.Made.Time.Format(time.RFC3339), r.Made.Seconds, r.Made.Build)
+	for _, name := range slices.Sorted(maps.Keys(r.Recipe.Inputs)) {
+		for _, input := range r.Recipe.Inputs[name] {
+			from := "a result that is no longer in the cache"
+			if i := slices.IndexFunc(lineage, func(a store.Result) bool { return a.Digest == input.Digest }); i >= 0 {
+				from = lineage[i].Made.Step
+			}
+			fmt.Fprintf(w, "    in %s\t%s, digest %s\n", name, from, input.Digest.Short())
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Recipe.Params)) {
+		fmt.Fprintf(w, "    %s\t%s\n", name, strings.TrimSpace(r.Made.Files[name]+" "+r.Recipe.Params[name]))
+	}
+}
+
+func printLineageJSON(lineage []store.Result, datasets []h5.Dataset) error {
+	type dataset struct {
+		Name  string  `json:"name"`
+		Type  h5.Type `json:"type"`
+		Shape []int   `json:"shape"`
+		Unit  string  `json:"unit,omitempty"`
+	}
+	shown := struct {
+		File       string          `json:"file"`
+		Datasets   []dataset       `json:"datasets"`
+		Metrics    project.Metrics `json:"metrics"`
+		Provenance []store.Record  `json:"provenance"`
+	}{File: lineage[0].Path, Metrics: lineage[0].Metrics}
+	for _, d := range datasets {
+		shown.Datasets = append(shown.Datasets, dataset{d.Name, d.Type, append([]int{}, d.Shape...), d.Unit})
+	}
+	for _, ancestor := range lineage {
+		shown.Provenance = append(shown.Provenance, ancestor.Record)
+	}
+	return printJSON(shown)
+}
+
+func exportCommand(o *project.Options) *cobra.Command {
+	cmd := takesWorkflow(&cobra.Command{
+		Use:     "export WORKFLOW STEP FILE",
+		Short:   "Copy a result out as .h5, .csv, .npy or .npz",
+		Example: "  laseflow export microring profiles profiles.npy --dataset profiles",
+		Args:    cobra.ExactArgs(3),
+	}, o)
+	datasets := cmd.Flags().StringSliceP("dataset", "d", nil, "the `names` of the datasets (default: all)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		lineage, err := lineageOf(cmd.Context(), *o, args[:2])
+		if err != nil {
+			return err
+		}
+		return project.Export(lineage[0], args[2], *datasets...)
+	}
+	return cmd
+}

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/pkg/project"
+)
+
+func stepsCommand(o *project.Options) *cobra.Command {
+	cmd := &cobra.Command{Use: "steps [KIND...]", Short: "List the step kinds, or describe some"}
+	asJSON := jsonFlag(cmd)
+	asMarkdown := cmd.Flags().Bool("markdown", false, "print the reference page")
+	cmd.RunE = func(_ *cobra.Command, names []string) error {
+		kinds, err := project.Kinds(o.Kinds...)
+		if err != nil {
+			return err
+		}
+		brief := len(names) == 0
+		if brief {
+			names = kinds.Names()
+		}
+		described := make([]flow.Description, len(names))
+		for i, name := range names {
+			if described[i], err = kinds.Describe(name); err != nil {
+				return err
+			}
+		}
+		switch {
+		case *asJSON:
+			return printJSON(struct {
+				Kinds []flow.Description `json:"kinds"`
+			}{described})
+		case *asMarkdown:
+			return printReference(described)
+		}
+		return printTable(func(w io.Writer) {
+			for _, d := range described {
+				if brief {
+					fmt.Fprintf(w, "%s\t%s\n", d.Name, d.Summary)
+				} else {
+					describe(w, d)
+				}
+			}
+			if brief {
+				fmt.Fprintln(w, "\nlaseflow steps KIND gives a kind's inputs, parameters and datasets.")
+			}
+		})
+	}
+	return cmd
+}
+
+// section is one table in a kind's description.
+type section struct {
+	title  string
+	fields []flow.Field
+}
+
+func sections(d flow.Description) []section {
+	all := []section{{"Input", d.Inputs}, {"Parameter", d.Params}, {"Dataset", d.Datasets}, {"Metric", d.Metrics}}
+	return slices.DeleteFunc(all, func(s section) bool { return len(s.fields) == 0 })
+}
+
+// facts sums up a field's type, bounds, unit and default.
+func (s section) facts(f flow.Field) string {
+	facts := []string{f.Type, f.Allowed, f.Unit}
+	switch {
+	case f.Default != "":
+		facts = append(facts, "default "+f.Default)
+	case f.Required && s.title == "Parameter":
+		facts = append(facts, "required")
+	case !f.Required && s.title == "Input":
+		facts = append(facts, "optional")
+	}
+	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), "; ")
+}
+
+func describe(w io.Writer, d flow.Description) {
+	fmt.Fprintf(w, "%s: %s\n", d.Name, d.Summary)
+	for _, s := range sections(d) {
+		fmt.Fprintf(w, "\n%ss\n", s.title)
+		for _, f := range s.fields {
+			if facts := s.facts(f); facts != "" && f.Comment != "" {
+				fmt.Fprintf(w, "  %s\t%s\n\t(%s)\n", f.Name, f.Comment, facts)
+			} else {
+				fmt.Fprintf(w, "  %s\t%s%s\n", f.Name, f.Comment, facts)
+			}
+		}
+	}
+	fmt.Fprintln(w)
+}
+
+func printReference(described []flow.Description) error {
+	var page strings.Builder
+	cell := strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`).Replace
+	page.WriteString("# Step reference\n\n`make docs` writes this page from the kinds' declarations. `laseflow steps KIND` prints the same.\n\n| Kind | |\n|---|---|\n")
+	for _, d := range described {
+		fmt.Fprintf(&page, "| [%s](#%[1]s) | %s |\n", d.Name, cell(d.Summary))
+	}
+	for _, d := range described {
+		fmt.Fprintf(&page, "\n## %s\n\n%s\n", d.Name, d.Summary)
+		for _, s := range sections(d) {
+			fmt.Fprintf(&page, "\n| %s | | |\n|---|---|---|\n", s.title)
+			for _, f := range s.fields {
+				fmt.Fprintf(&page, "| `%s` | %s | %s |\n", f.Name, cell(s.facts(f)), cell(f.Comment))
+			}
+		}
+	}
+	_, err := os.Stdout.WriteString(page.String())
+	return err
+}
+
+func schemaCommand(o *project.Options) *cobra.Command {
+	return &cobra.Command{
+		Use:   "schema",
+		Short: "Print the JSON Schema of workflow files, for editors",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			kinds, err := project.Kinds(o.Kinds...)
+			if err != nil {
+				return err
+			}
+			schema, err := kinds.Schema()
+			if err == nil {
+				_, err = fmt.Printf("%s\n", schema)
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,232 @@
+// Package project is what the command line and notebooks share: it finds a workflow
+// and its cache, runs it with laseflow's kinds, and fills the output folder.
+package project
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/laseflow/laseflow"
+	"github.com/laseflow/laseflow/internal/backend"
+	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/pkg/flow/code"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/steps"
+	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/workflows"
+)
+
+// Options are the choices around a workflow. None of them but Set and Kinds can change a result's key.
+type Options struct {
+	Cache   string      // "" for the usual place: see CacheDir
+	Out     string      // "" for results/NAME, or a folder of its own with Set
+	Set     []string    // overrides: step.param=value
+	Kinds   []task.Kind // beside laseflow's own
+	Jobs    int         // steps at once; 0 for one a core
+	Backend string      // "" for "go"
+	Measure bool        // real instruments may be started
+	Observe func(flow.Event)
+}
+
+// Project is a checked workflow and its cache.
+type Project struct {
+	Graph  *flow.Graph
+	Engine *flow.Engine
+	Out    string
+
+	id string // what the store knows the workflow by
+}
+
+const (
+	cacheName     = ".laseflow"
+	shippedPrefix = "shipped:"
+	builtPrefix   = "go:"
+)
+
+// CacheDir is dir, or else LASEFLOW_CACHE, or else the nearest .laseflow at or
+// above the working directory, or else a new one there.
+func CacheDir(dir string) string {
+	if dir = cmp.Or(dir, os.Getenv("LASEFLOW_CACHE")); dir != "" {
+		return dir
+	}
+	for dir, _ = os.Getwd(); ; dir = filepath.Dir(dir) {
+		if info, err := os.Stat(filepath.Join(dir, cacheName)); err == nil && info.IsDir() {
+			return filepath.Join(dir, cacheName)
+		}
+		if dir == filepath.Dir(dir) {
+			return cacheName
+		}
+	}
+}
+
+// Kinds returns laseflow's kinds together with a user's own.
+func Kinds(own ...task.Kind) (*flow.Kinds, error) {
+	return flow.NewKinds(code.New(laseflow.Module, laseflow.Source), append(steps.All(), own...)...)
+}
+
+// Source is a workflow and where it came from.
+type Source struct {
+	*flow.Workflow
+	Path string // "" for one that is shipped or built in Go
+}
+
+// Load reads the workflow in a file, in that file with .yaml added, or else the shipped one of that name.
+func Load(name string) (Source, error) {
+	for _, path := range []string{name, name + ".yaml"} {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() {
+			w, err := flow.Load(path)
+			return Source{w, path}, err
+		}
+	}
+	return loadShipped(name)
+}
+
+func loadShipped(name string) (Source, error) {
+	text, ok := workflows.Text(name)
+	if !ok {
+		local, _ := filepath.Glob("*.yaml")
+		return Source{}, flow.Problems{{Text: fmt.Sprintf("%q is neither a file nor a shipped workflow%s", name, flow.Suggest(name, append(workflows.Names(), local...)))}}
+	}
+	w, err := flow.Parse(name+".yaml", text)
+	return Source{Workflow: w}, err
+}
+
+// Open is Load and then New.
+func Open(workflow string, o Options) (*Project, error) {
+	source, err := Load(workflow)
+	if err != nil {
+		return nil, err
+	}
+	return New(source, o)
+}
+
+// New applies the overrides to a workflow and checks it. It writes nothing.
+func New(source Source, o Options) (*Project, error) {
+	kinds, err := Kinds(o.Kinds...)
+	if err != nil {
+		return nil, err
+	}
+	for _, override := range o.Set {
+		if err := source.Set(override); err != nil {
+			return nil, err
+		}
+	}
+	p := &Project{Out: cmp.Or(o.Out, defaultOut(source.Workflow))}
+	if p.Graph, err = kinds.Build(source.Workflow); err != nil {
+		return nil, err
+	}
+	if p.Engine, err = newEngine(o); err != nil {
+		return nil, err
+	}
+	p.id = shippedPrefix + source.Name
+	if source.Path != "" {
+		absolute, _ := filepath.Abs(source.Path)
+		p.id, _ = filepath.Rel(p.Engine.Store.Dir(), absolute) // so that the two can move together
+		p.Graph.Pins, err = flow.LoadPins(pinsDir(source.Path))
+	}
+	if source.Text == nil {
+		p.id = builtPrefix + source.Name
+	}
+	return p, err
+}
+
+func newEngine(o Options) (*flow.Engine, error) {
+	if o.Jobs < 0 {
+		return nil, flow.Problems{{Text: "jobs must be at least 1"}}
+	}
+	if o.Backend != "" && o.Backend != "go" {
+		b, err := backend.Open(o.Backend)
+		if err != nil {
+			return nil, flow.Problems{{Text: err.Error()}}
+		}
+		b.Finalize()
+	}
+	e := &flow.Engine{Jobs: o.Jobs, Backend: o.Backend, Measure: o.Measure, Observe: o.Observe, Build: Build()}
+	var err error
+	if every := os.Getenv("LASEFLOW_CHECKPOINT_EVERY"); every != "" {
+		if e.CheckpointEvery, err = time.ParseDuration(every); err != nil {
+			return nil, flow.Problems{{Text: fmt.Sprintf("LASEFLOW_CHECKPOINT_EVERY is %q; write a time such as 30s", every)}}
+		}
+	}
+	e.Store, err = store.Open(CacheDir(o.Cache))
+	return e, err
+}
+
+// Build describes this program.
+func Build() string {
+	return fmt.Sprintf("laseflow %s %s %s/%s", laseflow.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
+}
+
+func pinsDir(workflowPath string) string {
+	return strings.TrimSuffix(workflowPath, filepath.Ext(workflowPath)) + ".pinned"
+}
+
+// defaultOut keeps an experiment from overwriting the figures of the workflow as written.
+func defaultOut(w *flow.Workflow) string {
+	name := w.Name
+	if overrides := strings.Join(w.Overrides(), ","); overrides != "" {
+		const longest = 60
+		readable := regexp.MustCompile(`[^\w.,=+-]+`).ReplaceAllString(overrides, "_")
+		if name += "@" + readable[:min(len(readable), longest)]; readable != overrides || len(readable) > longest {
+			name += "-" + store.Sum([]byte(overrides))[:8]
+		}
+	}
+	return filepath.Join("results", name)
+}
+
+// Run brings the named steps (with none, all) up to date, and fills the output folder.
+// Steps that fail are in the outcomes, not in the error.
+func (p *Project) Run(ctx context.Context, names ...string) ([]flow.Outcome, error) {
+	part, err := p.Graph.Select(names...)
+	if err != nil {
+		return nil, err
+	}
+	if p.Engine.Store, err = store.Create(p.Engine.Store.Dir()); err != nil {
+		return nil, err
+	}
+	var earlier []flow.Outcome
+	for {
+		outcomes, err := p.Engine.Run(ctx, part, p.id)
+		if err != nil {
+			return outcomes, err
+		}
+		for i, o := range earlier {
+			if o.Status == flow.Ran && outcomes[i].Result.Key == o.Result.Key {
+				outcomes[i] = o
+			}
+		}
+		err = p.publish(context.WithoutCancel(ctx), outcomes)
+		if !errors.Is(err, h5.ErrDamaged) || earlier != nil {
+			return outcomes, err
+		}
+		earlier = outcomes
+	}
+}
+
+// Status says what Run would do, and why.
+func (p *Project) Status(ctx context.Context, names ...string) ([]flow.Forecast, error) {
+	part, err := p.Graph.Select(names...)
+	if err != nil {
+		return nil, err
+	}
+	return p.Engine.Status(ctx, part, p.id)
+}
+
+// Results returns the named steps (with none, all) and all that they need, which must be up to date.
+func (p *Project) Results(ctx context.Context, names ...string) ([]flow.Forecast, error) {
+	forecasts, err := p.Status(ctx, names...)
+	if i := slices.IndexFunc(forecasts, func(f flow.Forecast) bool { return f.Prospect != flow.WouldReuse }); i >= 0 {
+		return nil, fmt.Errorf("step %s has no up-to-date result (%s); run it first", forecasts[i].Node.Name, strings.Join(forecasts[i].Why, "; "))
+	}
+	return forecasts, err
+}

@@ -1,0 +1,216 @@
+package project
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+// published is a file that an earlier run put in the output folder.
+type published struct {
+	Step    string      `json:"step"`
+	Version string      `json:"version"`
+	Sum     string      `json:"sha256"`
+	Stamp   store.Stamp `json:"stamp"`
+}
+
+// folder is the output folder. Its ledger tells our files from the user's, and which are up to date.
+type folder struct {
+	dir     string
+	ledger  map[string]published
+	current map[string]bool
+	notice  func(text string)
+}
+
+// publish writes the metrics and the outputs of every step that is up to date, in this run or not.
+func (p *Project) publish(ctx context.Context, outcomes []flow.Outcome) error {
+	forecasts, err := p.survey(ctx, outcomes)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(p.Out, 0o777); err != nil {
+		return fmt.Errorf("the output folder cannot be made: %w", err)
+	}
+	out := folder{dir: p.Out, ledger: map[string]published{}, current: map[string]bool{}, notice: p.notice}
+	ledgerPath := filepath.Join(p.Out, "."+p.Graph.Workflow.Name+".outputs.json")
+	if text, err := os.ReadFile(ledgerPath); err == nil {
+		_ = json.Unmarshal(text, &out.ledger) // without it, files are compared by content
+	}
+	var failures []error
+	pending := map[string]bool{}
+	for _, f := range forecasts {
+		if pending[f.Node.Name] = f.Prospect != flow.WouldReuse; !pending[f.Node.Name] {
+			failures = append(failures, p.publishOutputs(&out, f))
+		}
+	}
+	metrics, err := p.metrics(forecasts)
+	failures = append(failures, err, out.put("metrics.json", "", store.Sum(metrics), func() ([]byte, error) { return metrics, nil }))
+	out.prune(pending)
+	ledger, err := json.Marshal(out.ledger)
+	return errors.Join(append(failures, err, store.ReplaceFile(ledgerPath, ledger))...)
+}
+
+func (p *Project) notice(text string) {
+	if p.Engine.Observe != nil {
+		p.Engine.Observe(flow.Event{Type: flow.Noticed, Text: text})
+	}
+}
+
+// survey returns the state of the whole graph after a run of some of it.
+func (p *Project) survey(ctx context.Context, outcomes []flow.Outcome) ([]flow.Forecast, error) {
+	if len(outcomes) < len(p.Graph.Nodes) {
+		return p.Engine.Survey(ctx, p.Graph)
+	}
+	forecasts := make([]flow.Forecast, len(outcomes))
+	for i, o := range outcomes {
+		if forecasts[i] = (flow.Forecast{Node: o.Node, Prospect: flow.WouldReuse, Result: o.Result, Pinned: o.Pinned}); !o.Done() {
+			forecasts[i].Prospect, forecasts[i].Why = flow.WouldRun, []string{fmt.Sprint(o.Status, ": ", o.Err)}
+		}
+	}
+	return forecasts, nil
+}
+
+var unportable = regexp.MustCompile(`[/\\:*?"<>|\pC]`)
+
+// FileStem is how the names of a step's outputs begin.
+func FileStem(n *flow.Node) string {
+	const longest = 200
+	if len(n.Name) > longest {
+		return n.Step + "-" + store.Sum([]byte(n.Name))[:12]
+	}
+	return unportable.ReplaceAllStringFunc(n.Name, func(s string) string { return fmt.Sprintf("%%%X", s) })
+}
+
+func (p *Project) publishOutputs(out *folder, f flow.Forecast) error {
+	var contents map[string][]byte
+	for _, output := range f.Result.Outputs {
+		if !flow.ValidSuffix(output.Suffix) {
+			return fmt.Errorf("step %s: its output %q would lie outside the output folder", f.Node.Name, output.Suffix)
+		}
+		err := out.put(FileStem(f.Node)+output.Suffix, f.Node.Name, output.Sum, func() (_ []byte, err error) {
+			if contents == nil {
+				contents, err = Outputs(f.Result)
+			}
+			return contents[output.Suffix], err
+		})
+		if errors.Is(err, h5.ErrDamaged) {
+			p.notice(err.Error())
+			err = errors.Join(err, p.Engine.Store.Discard(f.Result.Key))
+		}
+		if err != nil {
+			return fmt.Errorf("step %s: %w", f.Node.Name, err)
+		}
+	}
+	return nil
+}
+
+// Outputs reads the files that a result holds, by suffix.
+func Outputs(result store.Result) (map[string][]byte, error) {
+	datasets, err := result.Load()
+	byName := make(map[string][]byte, len(datasets))
+	for _, d := range datasets {
+		byName[d.Name] = d.Bytes()
+	}
+	contents := make(map[string][]byte, len(result.Outputs))
+	for _, output := range result.Outputs {
+		contents[output.Suffix] = byName[output.Dataset]
+	}
+	return contents, err
+}
+
+// put makes a file up to date. Version stands for its content, which is only made if needed.
+// A file that the user made or edited is moved aside, not overwritten.
+func (f *folder) put(name, step, version string, content func() ([]byte, error)) error {
+	if f.current[name] {
+		return fmt.Errorf("two steps write %s; rename one", name)
+	}
+	f.current[name] = true
+	path, last := filepath.Join(f.dir, name), f.ledger[name]
+	if stamp, err := store.StampOf(path); err == nil && stamp == last.Stamp && last.Version == version {
+		return nil
+	}
+	data, err := content()
+	if err != nil {
+		return err
+	}
+	if old, err := os.ReadFile(path); err == nil && !slices.Equal(old, data) && store.Sum(old) != last.Sum && step != "" {
+		aside := path[:len(path)-len(filepath.Ext(path))] + ".kept-" + store.Sum(old)[:8] + filepath.Ext(path)
+		if err := os.Rename(path, aside); err != nil {
+			return err
+		}
+		f.notice(fmt.Sprintf("%s was not as laseflow left it, so it is kept as %s", path, filepath.Base(aside)))
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), store.ReplaceFile(path, data)); err != nil {
+		return err
+	}
+	stamp, err := store.StampOf(path)
+	f.ledger[name] = published{step, version, store.Sum(data), stamp}
+	return err
+}
+
+// prune removes our untouched files that the workflow no longer makes. Those of pending steps stay.
+func (f *folder) prune(pending map[string]bool) {
+	for _, name := range slices.Sorted(maps.Keys(f.ledger)) {
+		if f.current[name] || pending[f.ledger[name].Step] {
+			continue
+		}
+		path := filepath.Join(f.dir, name)
+		if old, err := os.ReadFile(path); err == nil && filepath.IsLocal(name) && store.Sum(old) == f.ledger[name].Sum {
+			_ = os.Remove(path)
+		}
+		delete(f.ledger, name)
+	}
+}
+
+// Metrics are a result's figures as a JSON object, in their order, with null for NaN and ±Inf.
+type Metrics []store.Metric
+
+// MarshalJSON implements json.Marshaler.
+func (ms Metrics) MarshalJSON() ([]byte, error) {
+	text := []byte("{")
+	for i, m := range ms {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		name, _ := json.Marshal(m.Name)
+		if text = append(append(text, name...), ':'); math.IsNaN(float64(m.Value - m.Value)) {
+			text = append(text, "null"...)
+		} else {
+			text = strconv.AppendFloat(text, float64(m.Value), 'g', -1, 64)
+		}
+	}
+	return append(text, '}'), nil
+}
+
+func (p *Project) metrics(forecasts []flow.Forecast) ([]byte, error) {
+	type step struct {
+		Name      string    `json:"name"`
+		Key       store.Key `json:"key"`
+		Simulated bool      `json:"simulated"`
+		Metrics   Metrics   `json:"metrics"`
+	}
+	file := struct {
+		Workflow string   `json:"workflow"`
+		Set      []string `json:"set,omitempty"`
+		Steps    []step   `json:"steps"`
+	}{p.Graph.Workflow.Name, p.Graph.Workflow.Overrides(), []step{}}
+	for _, f := range forecasts {
+		if len(f.Result.Metrics) > 0 {
+			file.Steps = append(file.Steps, step{f.Node.Name, f.Result.Key, f.Result.Simulated, f.Result.Metrics})
+		}
+	}
+	text, err := json.MarshalIndent(file, "", "  ")
+	return append(text, '\n'), err
+}

@@ -1,0 +1,52 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+// Start makes dir a project: a copy of a shipped workflow to edit, a schema for
+// editors, a cache and a .gitignore. It overwrites nothing, and returns the workflow's path.
+func Start(dir, shipped string, own ...task.Kind) (string, error) {
+	const schemaFile = "laseflow.schema.json"
+	source, err := loadShipped(shipped)
+	if err != nil {
+		return "", err
+	}
+	kinds, err := Kinds(own...)
+	if err != nil {
+		return "", err
+	}
+	schema, err := kinds.Schema()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "workflow.yaml")
+	if _, err := os.Lstat(path); err == nil {
+		return "", fmt.Errorf("%s is already there; name another folder", path)
+	}
+	if _, err := store.Create(filepath.Join(dir, cacheName)); err != nil {
+		return "", err
+	}
+	// Without a name of its own it takes the file's, and so an output folder apart from the shipped one's.
+	text := regexp.MustCompile(`(?m)^name:.*\n`).ReplaceAll(source.Text, nil)
+	for name, content := range map[string][]byte{
+		filepath.Base(path): append([]byte("# yaml-language-server: $schema="+schemaFile+"\n"), text...),
+		schemaFile:          schema,
+		".gitignore":        []byte(cacheName + "/\n"),
+	} {
+		if _, err := os.Lstat(filepath.Join(dir, name)); errors.Is(err, fs.ErrNotExist) {
+			if err := store.ReplaceFile(filepath.Join(dir, name), content); err != nil {
+				return "", err
+			}
+		}
+	}
+	return path, nil
+}
