@@ -1,0 +1,41 @@
+# Every target sets up what it needs: see scripts/need.
+export GOTOOLCHAIN := go1.27.3
+export GOEXPERIMENT := simd
+export CGO_ENABLED := 1
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+LINT := .tools/bin/golangci-lint
+LINT_VERSION := v2.15.0
+
+.PHONY: build run test lint docs bench clean
+
+build:
+	@scripts/need go cc hdf5
+	go build -o bin/laseflow ./cmd/laseflow
+
+run: build
+	bin/laseflow run zeromode
+	bin/laseflow run microring
+
+test:
+	@scripts/need go cc hdf5 python
+	go test ./...
+
+lint: $(LINT)
+	@scripts/need go cc hdf5
+	@unformatted=$$("$$(go env GOROOT)/bin/gofmt" -l $$(git ls-files '*.go')) && test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
+	go vet ./...
+	$(LINT) run ./...
+
+$(LINT):
+	@scripts/need go
+	GOBIN="$(CURDIR)/.tools/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+docs: build
+	bin/laseflow steps --markdown > docs/steps.md
+
+bench: build
+	bench/run $(BENCH)
+
+clean:
+	rm -rf bin dist .tools
