@@ -128,6 +128,7 @@ func (d dialect) withDecimal(lines [][]byte, decimal byte) (dialect, error) {
 	case votes[','] > votes['.']:
 		d.decimal = ','
 	case votes['.'] > 0:
+	case d.separator == ',' && doubts['.'] != "" && doubts[','] != "":
 	case decimal != 0:
 		d.decimal = decimal
 	case doubts[','] == "" && (doubts['.'] == "" || d.separator != ';' || plain || noWavelength(doubts['.'])):
@@ -204,7 +205,10 @@ func (d dialect) split(cells [][]byte, line []byte) [][]byte {
 func (d dialect) number(cell []byte) (float64, bool) {
 	// Up to 15 digits are exact in a float64, as is their power of ten, so one division rounds correctly.
 	digits, scale := 0, 0
-	unsigned := bytes.TrimPrefix(cell, []byte("-"))
+	unsigned := cell
+	if len(cell) > 0 && cell[0] == '-' {
+		unsigned = cell[1:]
+	}
 	if len(unsigned) == 0 || len(unsigned) > 15 {
 		return d.longNumber(cell)
 	}

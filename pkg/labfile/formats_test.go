@@ -12,13 +12,12 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+
+	"github.com/laseflow/laseflow/internal/testenv"
 )
 
 func TestSamplesGiveTheirExpectedValues(t *testing.T) {
-	folder := filepath.Join(os.Getenv("LASEFLOW_REFERENCE"), "samples")
-	if os.Getenv("LASEFLOW_REFERENCE") == "" {
-		t.Skip("LASEFLOW_REFERENCE is not set")
-	}
+	folder := testenv.Reference(t, "samples")
 	text, err := os.ReadFile(filepath.Join(folder, "EXPECTED.tsv"))
 	if err != nil {
 		t.Fatal(err)

@@ -161,7 +161,7 @@ func (f *file) splitClasses(ctx context.Context, p *part, frames Layout, l Label
 	}
 	p.kept[across] = slices.DeleteFunc(slices.Clone(cells), func(cell int) bool { return cell == class })
 	if f.table != nil && across == 1 {
-		f.table.sortPixels(p.kept[1])
+		f.table.sortSeries(p.kept[1])
 	}
 	return set, nil
 }
@@ -192,14 +192,6 @@ func (f *file) classCell(cells []int, frames Layout, l Labelling) (cell int, cho
 		return 0, false, fmt.Errorf("no column is called %q; set `class_column` to first, last or a name in the header", l.ClassColumn)
 	}
 	return cell, true, nil
-}
-
-// sortPixels puts columns that are named as one series, such as pixel0 and pixel1, in its order.
-func (t *table) sortPixels(cells []int) {
-	if t.names == nil || slices.ContainsFunc(cells, func(cell int) bool { return stem(t.names[cell]) != stem(t.names[cells[0]]) }) {
-		return
-	}
-	slices.SortStableFunc(cells, func(a, b int) int { return compareNatural(t.names[a], t.names[b]) })
 }
 
 // wordClasses reads a column of names from the last n rows.

@@ -42,6 +42,15 @@ func (t *table) part(ctx context.Context, name string, skip int, cells []int) pa
 	return p
 }
 
+// sortSeries puts columns that are named as one numbered series, such as shot1 and shot2, in its order.
+func (t *table) sortSeries(cells []int) {
+	prefix := func(cell int) string { return strings.TrimRight(t.names[cell], "0123456789_ ") }
+	if t.names == nil || slices.ContainsFunc(cells, func(cell int) bool { return prefix(cell) != prefix(cells[0]) }) {
+		return
+	}
+	slices.SortStableFunc(cells, func(a, b int) int { return compareNatural(t.names[a], t.names[b]) })
+}
+
 // column is what the survey kept of a cell's values, if anything.
 func (t *table) column(cell, skip int) []float64 {
 	return t.columns[cell][min(skip, len(t.columns[cell])):]
@@ -49,6 +58,9 @@ func (t *table) column(cell, skip int) []float64 {
 
 // spectra finds the axis, and gives the rest as frames. The main part comes first.
 func (t *table) spectra(ctx context.Context, frames Layout) ([]part, error) {
+	if t.unread != nil && len(t.numericCells()) == 1 {
+		return nil, t.unread
+	}
 	if len(t.regions) < 2 {
 		return t.regionSpectra(ctx, frames)
 	}
@@ -89,6 +101,11 @@ func (t *table) regionSpectra(ctx context.Context, frames Layout) ([]part, error
 	var err error
 	switch {
 	case across:
+		if t.spoiltCorner != nil { // unless the column under it counts or times the rows
+			if _, against, _ := trend(t.column(len(t.numeric)-len(top)-1, 0)); against > 0 {
+				return nil, t.spoiltCorner
+			}
+		}
 		parts = []part{t.acrossPart(ctx, top, skip)}
 	case down:
 		parts, err = t.downParts(ctx, cell, side, skip)
@@ -177,6 +194,7 @@ func (t *table) downParts(ctx context.Context, axisCell int, axis []float64, ski
 		p.along = 1
 		return []part{p}, nil
 	}
+	t.sortSeries(main)
 	parts := []part{t.part(ctx, soleName, skip, main)}
 	if len(extra) > 0 && len(main) == 1 {
 		parts[0].name = t.names[main[0]]
@@ -220,7 +238,7 @@ func (t *table) valueCells(axisCell int, axis []float64, skip int, stacked bool)
 		case cell == axisCell || copyOfAxis:
 		case name == spectraRole:
 			signals = append(signals, cell)
-		case name == indexRole && len(t.numeric) > 2 && len(column) > 0 && (steady || even(column) || slices.Min(column) == slices.Max(column)):
+		case name == indexRole && len(t.numeric) > 2:
 		case len(t.numeric) > 2 && (steady || len(column) >= sureLength && counts(column)):
 		case name == darkRole:
 			extra = append(extra, cell)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -96,6 +97,9 @@ func concatenate[T, Plan any](ctx context.Context, s Source, paths []string, pla
 	for batch := range slices.Chunk(paths, window) {
 		if err := join(batch); err != nil {
 			return nil, err
+		}
+		if done%(16*window) == 0 {
+			runtime.GC() // by itself, it would wait until the parsers' garbage is as large as the result
 		}
 		if s.Progress != nil {
 			s.Progress(done, len(paths))

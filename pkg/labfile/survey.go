@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 const maxRegions = 64
@@ -18,18 +19,20 @@ var pointCount = regexp.MustCompile(`^(?:Number of Pixels in (?:Processed )?Spec
 
 // A survey is what one pass over a table finds.
 type survey struct {
-	rows        int
-	names       []string  // by cell; nil without a header
-	heading     []float64 // a row of numbers above the data, for its last cells
-	corner      string    // the label of that row
-	headings    int       // how often it stands in the file
-	first, last []float64 // rows
-	words       []int     // the cells that hold text in the first row
-	columns     [][]float64
-	lines       []int // the line numbers of the rows in columns
-	claimed     int   // points, by the header
-	regions     []float64
-	regionCell  int // -1 for none
+	rows         int
+	names        []string  // by cell; nil without a header
+	heading      []float64 // a row of numbers above the data, for its last cells
+	corner       string    // the label of that row
+	spoiltCorner error     // of that row, if its label may be a damaged wavelength
+	unread       error     // of the first row, if a word in it starts like a number
+	headings     int       // how often it stands in the file
+	first, last  []float64 // rows
+	words        []int     // the cells that hold text in the first row
+	columns      [][]float64
+	lines        []int // the line numbers of the rows in columns
+	claimed      int   // points, by the header
+	regions      []float64
+	regionCell   int // -1 for none
 }
 
 // A surveyor tells rows from the lines around them. No line that may be a
@@ -94,6 +97,9 @@ func (s *surveyor) begin(l *line) {
 	for cell, value := range l.values {
 		if !isNumber(value) && len(l.cells[cell]) > 0 {
 			s.words = append(s.words, cell)
+			if text := string(l.cells[cell]); leadingDigits(text) > 0 && cell >= len(s.numeric) {
+				s.unread = fmt.Errorf("line %d has %q in column %d, which is no number; export the table with one separator, and no units in its cells", l.number, excerpt(l.cells[cell]), cell+1)
+			}
 		}
 	}
 	most := 0
@@ -110,10 +116,10 @@ func (s *surveyor) begin(l *line) {
 	s.regionCell = s.named(func(name string) bool { return strings.EqualFold(name, "roi") || strings.EqualFold(name, "region") })
 	for cell := range s.columns {
 		if cell < keptColumns || cell == axis {
-			s.columns[cell] = make([]float64, 0, 2048)
+			s.columns[cell] = make([]float64, 0, s.room)
 		}
 	}
-	s.lines = make([]int, 0, 2048)
+	s.lines = make([]int, 0, s.room)
 }
 
 // named returns the first numeric cell whose name matches, or -1.
@@ -203,6 +209,12 @@ func (s *surveyor) addHeading(l *line, heading []float64) error {
 		s.headings++
 	case s.rows == 0 && (s.heading == nil || likeness(heading) >= likeness(s.heading)):
 		s.heading, s.corner, s.headings = slices.Clone(heading), string(l.cells[0]), 1
+		s.spoiltCorner = nil
+		if before := len(s.numeric) - len(heading) - 1; before >= 0 && s.numeric[before] && !isNumber(l.values[before]) {
+			if cell := l.cells[before]; missing.Match(cell) || bytes.ContainsFunc(cell, unicode.IsDigit) || before == 0 && len(cell) == 0 {
+				s.spoiltCorner = fmt.Errorf("line %d has %q in column %d, where a wavelength belongs; if that column is no part of the spectra, give it a name", l.number, excerpt(cell), before+1)
+			}
+		}
 	case s.rows > 0 && !counts(heading):
 		return fmt.Errorf("line %d starts a table with other wavelengths; export one region to a file", l.number)
 	}

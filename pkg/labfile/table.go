@@ -34,6 +34,7 @@ type table struct {
 	skip    int    // lines to pass over at the start
 	numeric []bool // by cell, up to the last that holds numbers
 	region  *cellValue
+	room    int // for rows, at first
 
 	survey
 }
@@ -73,6 +74,7 @@ func readTable(ctx context.Context, open func() (io.Reader, error), size int64, 
 	} else if end := bytes.LastIndexAny(text, "\r\n"); end > 0 {
 		text = text[:end]
 	}
+	t.room = min(keptRows, 1+bytes.Count(text, []byte("\n")))
 	lines := dataLines(text, t.skip)
 	if t.dialect, err = findDialect(lines, format.decimalMark()); err != nil {
 		return nil, err
@@ -83,6 +85,8 @@ func readTable(ctx context.Context, open func() (io.Reader, error), size int64, 
 	switch {
 	case t.rows == 0 && bytes.IndexByte(text, 0) >= 0:
 		return nil, errors.New("this is no SPE, NumPy, MATLAB v5 or v7.3, HDF5 or image file, nor text in UTF-8 or with a byte-order mark; export it as one of those")
+	case t.rows == 0 && err == nil && len(lines) > 0:
+		return nil, fmt.Errorf("the file holds no rows of numbers between tabs, commas, semicolons or spaces, but lines such as %q", excerpt(lines[len(lines)/2]))
 	case t.rows == 0 && err == nil:
 		return nil, errors.New("the file holds no rows of numbers")
 	}
@@ -92,7 +96,7 @@ func readTable(ctx context.Context, open func() (io.Reader, error), size int64, 
 // dataLines picks the lines with more digits than letters or, failing that, with any digits.
 func dataLines(text []byte, skip int) [][]byte {
 	var likely, possible [][]byte
-	for number := 1; len(text) > 0 && len(likely) < 1<<14; number++ {
+	for number := 1; len(text) > 0 && len(likely) < 4*sampleRows; number++ {
 		n, content, _ := splitLine(text, true)
 		text = text[n:]
 		digits, letters := census(content[:min(len(content), 1024)])
@@ -225,7 +229,7 @@ func (t *table) parse(l *line, text []byte) bool {
 // scan yields the rows, each with a value for every cell up to the last numeric one.
 func (t *table) scan(ctx context.Context, yield func(block []float64) error) error {
 	width := len(t.numeric)
-	block := make([]float64, 0, width*min(t.rows, runsPerBlock(width)))
+	block := make([]float64, 0, width*min(t.rows, 256, runsPerBlock(width)))
 	seen := 0
 	add := func(row []float64) error {
 		if seen++; seen > t.rows {

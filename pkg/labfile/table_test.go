@@ -51,9 +51,12 @@ func TestTablesAsPeopleSaveThemGiveTheCleanResult(t *testing.T) {
 		"pandas, with its index":  ",wl,a,b,c,d,e\n" + lines(12, func(p int) string { return strconv.Itoa(p) + "," + strings.Split(clean, "\n")[p] }),
 		"powers above":            "Wavelength,0.5,1.5,2.5,3.5,4.5\n" + clean,
 		"notes on the right":      replace(clean, "\n", ",ok\n"),
-		"axis on top":             join(axis, ",") + "\n" + rows(func(int) string { return "" }, ","),
-		"zero in the corner":      "0," + join(axis, ",") + "\n" + rows(func(f int) string { return fmt.Sprint(f+1, ",") }, ","),
-		"shot names":              "shot," + join(axis, ",") + "\n" + rows(func(f int) string { return fmt.Sprint("s", f, ",") }, ","),
+		"numbered in reverse": "shot5,shot4,shot3,shot2,shot1,wavelength\n" + lines(12, func(p int) string {
+			return join([]any{frames[4][p], frames[3][p], frames[2][p], frames[1][p], frames[0][p], axis[p]}, ",")
+		}),
+		"axis on top":        join(axis, ",") + "\n" + rows(func(int) string { return "" }, ","),
+		"zero in the corner": "0," + join(axis, ",") + "\n" + rows(func(f int) string { return fmt.Sprint(f+1, ",") }, ","),
+		"shot names":         "shot," + join(axis, ",") + "\n" + rows(func(f int) string { return fmt.Sprint("s", f, ",") }, ","),
 
 		"Andor kinetic series": replace(clean, "\n", ",\r\n") + "\r\nExposure Time (secs):   0.1\r\nNumber in Kinetics Series: 5\r\n",
 		"Andor stacked frames": long(func(f, p int) string { return fmt.Sprint(axis[p], "\t", frames[f][p], "\t") }),
@@ -168,6 +171,8 @@ func TestDoubtfulTablesNameTheCause(t *testing.T) {
 		"cut between lines":    {"Number of Pixels in Spectrum: 2048\n" + clean, "claims 2048"},
 		"cut in a frame":       {clean + clean[:strings.Index(clean, "628.5")], "incomplete"},
 		"unsorted":             {"wavelength,a,b,c,d,e\n" + clean + "627.3,1,2,3,4,5\n", "line 14"},
+		"a spoilt axis on top": {"NaN,701,702,703\n5,1,2,3\n9,4,1,1\n7,3,3,8\n", "line 1 has \"NaN\""},
+		"units in the cells":   {"700;12 mW\n701;15 mW\n", "12 mW"},
 		"two possible axes":    {corner, "`frames`"},
 		"thousands or not":     {thousands, "`decimal`"},
 		"one number or two":    {"3404,12\n3300,5\n3504,7\n", "`decimal`"},

@@ -1,0 +1,226 @@
+package steps
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"image"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// labShots is a run of n shots with references after every 4, which tell their place by their values.
+func labShots(n int) Shots {
+	random := rand.New(rand.NewPCG(1, uint64(n)))
+	shots := Shots{Patterns: h5.NewArray[uint8](n, 3, 5), Spectra: h5.NewArray[float32](n, 6), Axis: []float64{700, 701, 702, 703, 704, 705}}
+	shots.ReferenceShots = ShotRequest{Patterns: shots.Patterns, ReferenceEvery: 4}.referenceShots()
+	shots.References = h5.NewArray[float32](len(shots.ReferenceShots), 6)
+	for i := range shots.Patterns.Data {
+		shots.Patterns.Data[i] = uint8(random.IntN(2))
+	}
+	for _, values := range [][]float32{shots.Spectra.Data, shots.References.Data} {
+		for i := range values {
+			values[i] = float32(random.IntN(60000))
+		}
+	}
+	return shots
+}
+
+func labFile(t testing.TB, path string, content []byte) task.Path {
+	t.Helper()
+	if err := os.WriteFile(path, content, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return task.Path{Written: path, Files: []string{path}}
+}
+
+func npyBytes[T uint8 | float32 | float64](a h5.Array[T]) []byte {
+	code := map[int]string{1: "|u1", 4: "<f4", 8: "<f8"}[binary.Size(T(0))]
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s,), }\n", code, strings.ReplaceAll(strings.Trim(fmt.Sprint(a.Shape), "[]"), " ", ", "))
+	file, _ := binary.Append(append([]byte{0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, byte(len(header)), 0}, header...), binary.LittleEndian, a.Data)
+	return file
+}
+
+func npyPath[T uint8 | float32 | float64](t testing.TB, a h5.Array[T]) task.Path {
+	return labFile(t, filepath.Join(t.TempDir(), "a.npy"), npyBytes(a))
+}
+
+func npyImport(t testing.TB, shots Shots) importParams {
+	p := importParams{
+		Patterns: npyPath(t, shots.Patterns), Spectra: npyPath(t, shots.Spectra), ReferenceEvery: 4,
+		Axis: npyPath(t, h5.Array[float64]{Shape: []int{len(shots.Axis)}, Data: shots.Axis}),
+	}
+	if shots.References.Len() > 0 {
+		p.References = npyPath(t, shots.References)
+	}
+	return p
+}
+
+func TestImportGivesTheShotsWhereverTheReferencesAre(t *testing.T) {
+	want := labShots(10)
+	patterns, spectra := want.Patterns.Rows(), want.Spectra.Rows()
+	for i, before := range slices.Backward(want.ReferenceShots) {
+		patterns = slices.Insert(patterns, before, slices.Repeat([]uint8{1}, 15))
+		spectra = slices.Insert(spectra, before, want.References.Row(i))
+	}
+	datasets, err := h5.Marshal(want)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var result bytes.Buffer
+	if err := h5.Write(&result, h5.Contents{Datasets: datasets}); err != nil {
+		t.Fatal(err)
+	}
+	resultFile := labFile(t, filepath.Join(t.TempDir(), "shots.h5"), result.Bytes())
+	for name, p := range map[string]importParams{
+		"in a file of their own": npyImport(t, want),
+		"among the spectra":      npyImport(t, Shots{Patterns: want.Patterns, Spectra: h5.Stack(spectra, 6), Axis: want.Axis}),
+		"as full patterns":       npyImport(t, Shots{Patterns: h5.Stack(patterns, 3, 5), Spectra: h5.Stack(spectra, 6), Axis: want.Axis}),
+		"in a result of acquire": {Patterns: resultFile, Spectra: resultFile, ReferenceEvery: 1000},
+	} {
+		if got, err := importShots(tasktest.Context(t), task.None{}, p); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, %v; want %v", name, got, err, want)
+		}
+	}
+}
+
+func TestImportRefusesUnequalCounts(t *testing.T) {
+	for want, change := range map[string]func(*importParams){
+		"9 patterns but 10 spectra":   func(p *importParams) { p.Patterns = npyPath(t, labShots(9).Patterns) },
+		"10 patterns but 11 spectra":  func(p *importParams) { p.Spectra, p.References = npyPath(t, labShots(11).Spectra), task.Path{} },
+		"`reference_every` (4 would":  func(p *importParams) { p.ReferenceEvery = 1000 },
+		"`reference_shots` must list": func(p *importParams) { p.ReferenceShots = []int{0, 4, 8, 11} },
+	} {
+		p := npyImport(t, labShots(10))
+		change(&p)
+		if _, err := importShots(tasktest.Context(t), task.None{}, p); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error with %q", err, want)
+		}
+	}
+}
+
+func TestExportedImagesImportAsTheirPatterns(t *testing.T) {
+	want := labShots(10)
+	layouts := []mirrorLayout{{}, {Superpixel: []int{4, 7}, Offset: []int{3, 11}}}
+	for i, flip := range []string{"horizontal", "vertical", "both", "none"} {
+		layouts = append(layouts, mirrorLayout{Flip: flip, Rotate: 90 * i, Invert: i > 1, Superpixel: []int{5}})
+	}
+	for i, layout := range layouts {
+		format, folder := []string{"bmp", "png"}[i%2], t.TempDir()
+		exported, err := exportPatterns(tasktest.Context(t), exportInputs{Patterns{want.Patterns}}, exportParams{format, 45, 57, layout})
+		if err != nil {
+			t.Fatal(err)
+		}
+		p := npyImport(t, want)
+		p.Rows, p.Cols, p.mirrorLayout, p.Patterns.Files = 3, 5, layout, nil
+		for _, file := range exported.Files[:exported.Images] {
+			if config, kind, err := image.DecodeConfig(bytes.NewReader(file.Data)); err != nil || kind != format || config.Width != 45 || config.Height != 57 {
+				t.Fatalf("%s is a %s of %v: %v", file.Suffix, kind, config, err)
+			}
+			if bits := file.Data[map[string]int{"bmp": 28, "png": 24}[format]]; bits != 1 {
+				t.Fatalf("%s has %d bits a mirror", file.Suffix, bits)
+			}
+			p.Patterns.Files = append(p.Patterns.Files, labFile(t, folder+file.Suffix, file.Data).Written)
+		}
+		ctx := tasktest.Context(t)
+		if got, err := importShots(ctx, task.None{}, p); err != nil || !reflect.DeepEqual(got.Patterns, want.Patterns) || len(ctx.Warnings) > 0 {
+			t.Errorf("%+v: got %v, %v, %q", layout, got.Patterns, err, ctx.Warnings)
+		}
+	}
+}
+
+func TestExportListsTheTargets(t *testing.T) {
+	design := Design{Wavelengths: []float64{627.5, 628.25}, Targets: h5.Stack([][]uint8{{0, 1}, {1, 1}}, 2), Patterns: labShots(2).Patterns}
+	exported, err := exportPatterns(tasktest.Context(t), exportInputs{design}, exportParams{Format: "png", Width: 5, Height: 3})
+	if want := "file,target_wavelengths_nm\n0001.png,628.250\n0002.png,627.500 628.250\n"; err != nil || string(exported.Files[2].Data) != want {
+		t.Errorf("got %v, %v; want the index %q", exported, err, want)
+	}
+}
+
+func TestTheDefaultImagesAreTheDigits(t *testing.T) {
+	digits, err := loadImages(tasktest.Context(t), task.None{}, loadImagesParams{})
+	if err != nil || !slices.Equal(digits.Images.Shape, []int{1797, 8, 8}) {
+		t.Fatal(digits.Images.Shape, err)
+	}
+	if first := digits.Images.Row(0)[:8]; !slices.Equal(first, []float64{0, 0, 5, 13, 9, 1, 0, 0}) || !slices.Equal(digits.Classes[:3], []int{0, 1, 2}) || digits.Classes[1796] != 8 {
+		t.Errorf("the first image starts with %v, and the classes with %v", first, digits.Classes[:3])
+	}
+}
+
+// BenchmarkImportShots imports spectra of 1340 points, with their patterns, in each large form.
+// Its B/op is all that the step allocates, so for one file it bounds the memory.
+func BenchmarkImportShots(b *testing.B) {
+	const points = 1340
+	for _, form := range []string{"npy", "npy-columns", "csv", "csv-columns", "folder"} {
+		for _, n := range []int{7000, 70000} {
+			b.Run(fmt.Sprint(form, "/", n), func(b *testing.B) {
+				shots := Shots{Patterns: h5.NewArray[uint8](n, 26, 30), Spectra: h5.NewArray[float32](n, points), Axis: make([]float64, points)}
+				for i := range shots.Axis {
+					shots.Axis[i] = 620 + float64(i)/64
+				}
+				for i := range shots.Spectra.Data {
+					shots.Spectra.Data[i] = float32(600 + uint32(i)*2654435761>>22)
+				}
+				if strings.HasSuffix(form, "columns") {
+					shots.Spectra.Shape = []int{points, n}
+				}
+				p := npyImport(b, shots)
+				if !strings.HasPrefix(form, "npy") {
+					p.Spectra, p.Axis = textSpectra(b, shots, form), task.Path{}
+				}
+				b.ReportAllocs()
+				for b.Loop() {
+					if got, err := importShots(tasktest.Context(b), task.None{}, p); err != nil || got.Spectra.Len() != n {
+						b.Fatal(got.Spectra.Shape, err)
+					}
+				}
+			})
+		}
+	}
+}
+
+func textSpectra(b *testing.B, shots Shots, form string) task.Path {
+	folder := b.TempDir()
+	var text []byte
+	var path task.Path
+	var axis []string
+	for _, wavelength := range shots.Axis {
+		axis = append(axis, strconv.FormatFloat(wavelength, 'f', 4, 64))
+	}
+	if form == "csv" {
+		text = []byte("shot," + strings.Join(axis, ",") + "\n")
+	}
+	for i, row := range shots.Spectra.Rows() {
+		switch form {
+		case "folder":
+			text = text[:0]
+			for point, v := range row {
+				text = append(strconv.AppendInt(append(append(text, axis[point]...), '\t'), int64(v), 10), '\n')
+			}
+			path.Files = append(path.Files, labFile(b, filepath.Join(folder, fmt.Sprint(i, ".txt")), text).Written)
+			continue
+		case "csv":
+			text = strconv.AppendInt(text, int64(i), 10)
+		default:
+			text = append(text, axis[i]...)
+		}
+		for _, v := range row {
+			text = strconv.AppendInt(append(text, ','), int64(v), 10)
+		}
+		text = append(text, '\n')
+	}
+	if form == "folder" {
+		return path
+	}
+	return labFile(b, filepath.Join(folder, "spectra.csv"), text)
+}
