@@ -2,7 +2,12 @@
 // to gradients that GoMLX computed.
 package adam
 
-import "math"
+import (
+	"context"
+	"math"
+
+	"github.com/laseflow/laseflow/internal/parallel"
+)
 
 const (
 	beta1   = 0.9
@@ -13,6 +18,9 @@ const (
 	// unused weight would otherwise decay into the denormal numbers, on which many
 	// processors are a hundred times slower.
 	negligible = 1e-14
+
+	// pieceSize is how many weights a core takes at a time.
+	pieceSize = 1 << 16
 )
 
 // State holds the running moments of one block of weights. The zero value is
@@ -34,17 +42,21 @@ func (s *State[T]) StepL2(weights, gradient []T, rate, l2 float64) {
 	}
 	s.Steps++
 	unbias := math.Sqrt(1 - math.Pow(beta2, float64(s.Steps)))
-	u := update[T]{
-		weights: weights, gradient: gradient, mean: s.Mean, square: s.Square,
-		stride: T(rate * unbias / (1 - math.Pow(beta1, float64(s.Steps)))),
-		floor:  T(epsilon * unbias),
-		decay:  T(2 * l2),
+	stride := T(rate * unbias / (1 - math.Pow(beta1, float64(s.Steps))))
+	apply := func(piece int) error {
+		from, to := piece*pieceSize, min((piece+1)*pieceSize, len(weights))
+		u := update[T]{
+			weights: weights[from:to], gradient: gradient[from:to], mean: s.Mean[from:to], square: s.Square[from:to],
+			stride: stride, floor: T(epsilon * unbias), decay: T(2 * l2),
+		}
+		u.apply()
+		return nil
 	}
-	done := 0
-	if single, ok := any(&u).(*update[float32]); ok {
-		done = applyVectors(single)
+	if len(weights) <= pieceSize {
+		_ = apply(0)
+	} else if err := parallel.For(context.Background(), (len(weights)+pieceSize-1)/pieceSize, apply); err != nil {
+		panic(err) // only a panic in apply can fail it
 	}
-	u.applyFrom(done)
 }
 
 // update is one step, with the corrections for the moments' bias folded into stride and floor.
@@ -53,7 +65,11 @@ type update[T float32 | float64] struct {
 	stride, floor, decay            T
 }
 
-func (u *update[T]) applyFrom(first int) {
+func (u *update[T]) apply() {
+	first := 0
+	if single, ok := any(u).(*update[float32]); ok {
+		first = applyVectors(single)
+	}
 	for i := first; i < len(u.weights); i++ {
 		g := flush(u.gradient[i]+u.decay*u.weights[i], negligible)
 		u.mean[i] = flush(beta1*u.mean[i]+(1-beta1)*g, negligible)

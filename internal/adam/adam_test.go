@@ -3,6 +3,7 @@ package adam
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -35,6 +36,15 @@ func followsAlgorithm[T float32 | float64](t *testing.T, tolerance float64) {
 		if !(math.Abs(float64(w)-want[i]) <= tolerance) {
 			t.Errorf("weight %d is %g, want %g", i, w, want[i])
 		}
+	}
+}
+
+func TestEveryPieceOfALargeBlockMovesOnce(t *testing.T) {
+	var state State[float32]
+	weights := make([]float32, 2*pieceSize+length)
+	state.Step(weights, slices.Repeat([]float32{-3}, len(weights)), 0.01)
+	if low, high := slices.Min(weights), slices.Max(weights); low < 0.00999 || high > 0.01001 {
+		t.Errorf("the first step moved weights by %g to %g, want the rate", low, high)
 	}
 }
 

@@ -23,6 +23,7 @@ type stepper struct {
 	backend        compute.Backend
 	centre         float32
 	weights        []*tensors.Tensor          // in the order of Network.blocks
+	spent          []*tensors.Tensor          // the last step's gradients
 	batches        map[int][2]*tensors.Tensor // inputs and wanted, by number of rows
 	loss, gradient *graph.Exec
 }
@@ -30,12 +31,13 @@ type stepper struct {
 func newStepper(b compute.Backend, n Network, centre float32, loss lossFunc) (*stepper, error) {
 	s := &stepper{backend: b, centre: centre, batches: map[int][2]*tensors.Tensor{}}
 	for _, layer := range n {
-		kernel, kernelErr := s.matrix(layer.outputs(), layer.inputs())
-		bias, biasErr := s.matrix(1, layer.outputs())
-		if err := errors.Join(kernelErr, biasErr); err != nil {
-			return nil, err
+		for _, dims := range [][2]int{{layer.outputs(), layer.inputs()}, {1, layer.outputs()}} {
+			weights, err := s.matrix(dims[0], dims[1])
+			if err != nil {
+				return nil, err
+			}
+			s.weights, s.spent = append(s.weights, weights), append(s.spent, tensors.FromShape(weights.Shape()))
 		}
-		s.weights = append(s.weights, kernel, bias)
 	}
 	for i, block := range n.blocks() {
 		tensors.MustMutableFlatData(s.weights[i], func(flat []float32) { copy(flat, block) })
@@ -45,7 +47,7 @@ func newStepper(b compute.Backend, n Network, centre float32, loss lossFunc) (*s
 		return loss(args[0], args[1], forward(args[0], args[2:]).logits())
 	})
 	s.gradient, gradientErr = graph.NewExec(b, func(args []*graph.Node) []*graph.Node {
-		p := forward(args[0], args[2:])
+		p := forward(args[0], args[2:2+len(s.weights)])
 		value := loss(args[0], args[1], p.logits())
 		return append(p.gradients(value), value)
 	})
@@ -59,7 +61,7 @@ func (p pass) gradients(loss *graph.Node) []*graph.Node {
 	var gradients []*graph.Node
 	for l, slope := range autodiff.Gradient(loss, p.sums...) {
 		kernel := product(graph.Transpose(slope, 0, 1), p.inputs[l], 0)
-		gradients = append(gradients, kernel, graph.ReduceSum(slope, 0))
+		gradients = append(gradients, kernel, graph.ReduceAndKeep(slope, graph.ReduceSum, 0))
 	}
 	return gradients
 }
@@ -68,8 +70,9 @@ func (s *stepper) matrix(rows, cols int) (*tensors.Tensor, error) {
 	return tensors.FromShapeForBackend(s.backend, 0, shapes.Make(dtypes.Float32, rows, cols))
 }
 
-// call runs exec on a batch and the current weights.
-func (s *stepper) call(exec *graph.Exec, batch examples) ([]*tensors.Tensor, error) {
+// call runs exec on a batch and the current weights. The backend gets the memory
+// of the donated tensors, which exec takes last and ignores.
+func (s *stepper) call(exec *graph.Exec, batch examples, donated []*tensors.Tensor) ([]*tensors.Tensor, error) {
 	rows := len(batch.inputs)
 	if _, ok := s.batches[rows]; !ok {
 		inputs, inputsErr := s.matrix(rows, len(batch.inputs[0]))
@@ -86,13 +89,21 @@ func (s *stepper) call(exec *graph.Exec, batch examples) ([]*tensors.Tensor, err
 	for _, w := range s.weights {
 		args = append(args, w)
 	}
+	for _, t := range donated {
+		buffer, err := graph.DonateTensorBuffer(t, s.backend, 0)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, buffer)
+	}
 	return exec.Call(args...)
 }
 
 // step lets move change each block of weights, given the batch's gradient, and
 // returns the batch's loss before that.
 func (s *stepper) step(batch examples, move func(block int, weights, gradient []float32)) (float64, error) {
-	outputs, err := s.call(s.gradient, batch)
+	// A finalised tensor would go to the garbage collector. A donated one is used again.
+	outputs, err := s.call(s.gradient, batch, s.spent)
 	if err != nil {
 		return 0, err
 	}
@@ -100,8 +111,8 @@ func (s *stepper) step(batch examples, move func(block int, weights, gradient []
 		tensors.MustConstFlatData(outputs[i], func(gradient []float32) {
 			tensors.MustMutableFlatData(w, func(weights []float32) { move(i, weights, gradient) })
 		})
-		outputs[i].MustFinalizeAll()
 	}
+	s.spent = outputs[:len(s.weights)]
 	return takeScalar(outputs[len(s.weights)]), nil
 }
 
@@ -110,7 +121,7 @@ func (s *stepper) meanLoss(set examples) (float64, error) {
 	sum, count := 0.0, len(set.inputs)
 	for first := 0; first < count; first += paperBatch {
 		end := min(first+paperBatch, count)
-		outputs, err := s.call(s.loss, examples{set.inputs[first:end], set.wanted[first:end]})
+		outputs, err := s.call(s.loss, examples{set.inputs[first:end], set.wanted[first:end]}, nil)
 		if err != nil {
 			return 0, err
 		}
