@@ -3,10 +3,11 @@ package laser
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/blas/blas32"
 
 	"github.com/laseflow/laseflow/internal/parallel"
 )
@@ -71,9 +72,6 @@ func (b *Bench) Heights(ctx context.Context, patterns [][]uint8, age int) ([][]f
 }
 
 func (b *Bench) lase(s *Solver, heights []float64, pattern []uint8, age int, power float64) error {
-	if len(pattern) != len(b.Overlap[0]) {
-		return fmt.Errorf("a pattern has %d pixels, but the laser has %d", len(pattern), len(b.Overlap[0]))
-	}
 	err := s.Solve(heights, pattern, power*math.Exp(-b.Bleaching*wear(age)))
 	for m := range heights {
 		heights[m] *= b.Brightness
@@ -97,22 +95,21 @@ func (b *Bench) Record(ctx context.Context, frames []Frame, take int) error {
 		return scratch{NewSolver(b.Modes), make([]float64, len(b.Wavelengths)), make([]float32, len(glow))}
 	}, func(s scratch, i int) error {
 		frame := frames[i]
-		random := rand.New(rand.NewPCG(stream, frame.Noise))
-		power := max(0, 1+b.Jitter*random.NormFloat64())
+		source := rand.NewPCG(stream, frame.Noise)
+		power := max(0, 1+b.Jitter*rand.New(source).NormFloat64())
 		if err := b.lase(s.solver, s.heights, frame.Pattern, frame.Age, power); err != nil {
 			return err
 		}
-		dose := float32(power * pumpedShare(frame.Pattern))
-		for point, counts := range glow {
-			frame.Spectrum[point] = dose * counts
-		}
+		dose := float32(power * float64(len(s.solver.pumped)) / float64(len(frame.Pattern)))
+		clear(frame.Spectrum)
+		blas32.Implementation().Saxpy(len(glow), dose, glow, 1, frame.Spectrum, 1)
 		shift := b.Shift(frame.Age)
 		for m, height := range s.heights {
 			if height > 0 {
 				b.Spectrometer.addLine(frame.Spectrum, b.Wavelengths[m]+shift, height)
 			}
 		}
-		b.Spectrometer.read(frame.Spectrum, s.noise, random)
+		b.Spectrometer.read(frame.Spectrum, s.noise, source)
 		return nil
 	})
 }
@@ -125,12 +122,4 @@ func (b *Bench) luminescence() []float32 {
 		glow[i] = float32(b.Background * math.Exp(-4*math.Ln2*x*x))
 	}
 	return glow
-}
-
-func pumpedShare(pattern []uint8) float64 {
-	pumped := 0
-	for _, on := range pattern {
-		pumped += int(on)
-	}
-	return float64(pumped) / float64(len(pattern))
 }

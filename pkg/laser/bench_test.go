@@ -112,8 +112,8 @@ func TestBackgroundComesFromThePumpAndCosmicRaysDoNot(t *testing.T) {
 
 func TestNoiseIsNormalFarIntoItsTails(t *testing.T) {
 	values := make([]float32, 1<<22)
-	fillNormal(values, rand.New(rand.NewPCG(1, 2)))
-	for _, bound := range []float32{-4, -3.3, -2, -0.5, 0, 1, 3, 3.7, 4.2} {
+	fillNormal(values, rand.NewPCG(1, 2))
+	for _, bound := range []float32{-4, -3.4, -2, -0.5, 0, 1, 3, 3.7, 4.2} {
 		below, p := 0.0, distuv.UnitNormal.CDF(float64(bound))
 		for _, value := range values {
 			if value < bound {
@@ -127,5 +127,21 @@ func TestNoiseIsNormalFarIntoItsTails(t *testing.T) {
 		if math.Abs(below-n*p) > 4*math.Sqrt(n*p*(1-p))+n*rounding {
 			t.Errorf("%.0f values lie below %g, want %.0f", below, bound, n*p)
 		}
+	}
+}
+
+func TestVectorsAndThePortableLoopCountAlike(t *testing.T) {
+	light, noise := make([]float32, 1000), make([]float32, 1000)
+	fillNormal(noise, rand.NewPCG(1, 2))
+	for i := range light {
+		light[i] = float32(i*i) / 200
+	}
+	c, single := converter{bias: 2, variance: 36, ceiling: 4095}, slices.Clone(light)
+	digitise(light, noise, c)
+	for i := range single {
+		digitise(single[i:i+1], noise[i:], c)
+	}
+	if !slices.Equal(light, single) || slices.Min(light) != 0 || slices.Max(light) != 4095 {
+		t.Errorf("together the points read %v, and one by one %v", light, single)
 	}
 }

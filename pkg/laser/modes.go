@@ -1,6 +1,6 @@
 package laser
 
-import "gonum.org/v1/gonum/floats"
+import "fmt"
 
 // Modes are the modes of a laser that can reach threshold. Under pattern p, the
 // pumped share of mode m is f = Overlap[m]·p. That share gives gain and the rest absorbs:
@@ -23,38 +23,59 @@ func (m *Modes) drive(mode int, f, power float64) float64 {
 	return power*m.Gain[mode]*f - m.Absorption[mode]*(1-f) - 1
 }
 
+// rowMultiple pads a row of modes to a whole number of the widest group of vectors.
+const rowMultiple = 32
+
 // Solver gives the intensities of a laser's modes, free of noise.
 // It holds scratch space, so each goroutine needs its own.
 type Solver struct {
 	modes       Modes
 	competition *Competition
-	byPixel     [][]float64 // Overlap, transposed
+	byPixel     []float64 // Overlap, transposed, in padded rows
+	pumped      []int     // where in byPixel the rows of the last pattern's pumped pixels start
+	shares      []float64 // f, padded
 	drive       []float64
 }
 
 // NewSolver prepares to solve for the given modes, of which there is at least one.
 func NewSolver(modes Modes) *Solver {
-	n := len(modes.Wavelengths)
-	byPixel := make([][]float64, len(modes.Overlap[0]))
-	for pixel := range byPixel {
-		byPixel[pixel] = make([]float64, n)
-		for m, overlap := range modes.Overlap {
-			byPixel[pixel][m] = overlap[pixel]
+	n, pixels := len(modes.Wavelengths), len(modes.Overlap[0])
+	width := (n + rowMultiple - 1) / rowMultiple * rowMultiple
+	byPixel := make([]float64, pixels*width)
+	for m, overlap := range modes.Overlap {
+		for pixel, share := range overlap {
+			byPixel[pixel*width+m] = share
 		}
 	}
-	return &Solver{modes, NewCompetition(modes.Competition), byPixel, make([]float64, n)}
+	return &Solver{modes, NewCompetition(modes.Competition), byPixel, make([]int, pixels), make([]float64, width), make([]float64, n)}
 }
 
 // Solve fills intensities, one a mode, for a pattern pumped at the given multiple of the nominal power.
 func (s *Solver) Solve(intensities []float64, pattern []uint8, power float64) error {
-	clear(s.drive)
-	for pixel, on := range pattern {
-		if on != 0 {
-			floats.Add(s.drive, s.byPixel[pixel])
-		}
+	if len(pattern) != cap(s.pumped) {
+		return fmt.Errorf("a pattern has %d pixels, but the laser has %d", len(pattern), cap(s.pumped))
 	}
-	for m, f := range s.drive {
-		s.drive[m] = s.modes.drive(m, f, power)
+	pumped, count, width := s.pumped[:len(pattern)], 0, len(s.shares)
+	for pixel, on := range pattern { // without a branch, which random patterns would defeat
+		pumped[count] = pixel * width
+		count += int(on & 1)
+	}
+	s.pumped = pumped[:count]
+	sumRows(s.shares, s.byPixel, s.pumped)
+	for m := range s.drive {
+		s.drive[m] = s.modes.drive(m, s.shares[m], power)
 	}
 	return s.competition.Solve(intensities, s.drive)
+}
+
+// sumRows adds up the rows of table that begin at starts. Their length is a multiple of four.
+func sumRows(sum, table []float64, starts []int) {
+	for i := sumVectors(sum, table, starts); i < len(sum); i += 4 {
+		var a, b, c, d float64
+		for _, start := range starts {
+			row := table[start+i:][:4]
+			a, b, c, d = a+row[0], b+row[1], c+row[2], d+row[3]
+		}
+		sum[i], sum[i+1], sum[i+2], sum[i+3] = a, b, c, d
+	}
 }

@@ -60,23 +60,23 @@ func (s Spectrometer) addLine(light []float32, wavelength, height float64) {
 }
 
 // read turns the light on the CCD into whole counts, in place. Shot noise is taken as Gaussian.
-func (s Spectrometer) read(light, scratch []float32, random *rand.Rand) {
-	if random.Float64() < s.CosmicRays {
+func (s Spectrometer) read(light, scratch []float32, source *rand.PCG) {
+	if random := rand.New(source); random.Float64() < s.CosmicRays {
 		point, charge, spill := random.IntN(s.Points-1), cosmicCharge*random.ExpFloat64(), random.Float64()/2
 		light[point] += float32(charge * (1 - spill))
 		light[point+1] += float32(charge * spill)
 	}
-	fillNormal(scratch, random)
-	bias, variance, ceiling := float32(s.Bias+0.5), float32(s.ReadNoise*s.ReadNoise), float32(s.Saturation)
-	for i, photons := range light {
-		counts := bias + photons + scratch[i]*float32(math.Sqrt(float64(photons+variance)))
-		switch {
-		case counts >= ceiling:
-			light[i] = ceiling
-		case counts < 0:
-			light[i] = 0
-		default:
-			light[i] = float32(int32(counts))
-		}
+	fillNormal(scratch, source)
+	digitise(light, scratch, converter{float32(s.Bias), float32(s.ReadNoise * s.ReadNoise), float32(s.Saturation)})
+}
+
+// converter is a CCD's output stage, in counts.
+type converter struct{ bias, variance, ceiling float32 }
+
+// digitise adds bias and noise, given as standard normal values, then rounds and clips.
+func digitise(light, noise []float32, c converter) {
+	for i := digitiseVectors(light, noise, c); i < len(light); i++ {
+		counts := c.bias + light[i] + noise[i]*float32(math.Sqrt(float64(light[i]+c.variance)))
+		light[i] = min(float32(math.RoundToEven(float64(max(counts, 0)))), c.ceiling)
 	}
 }
