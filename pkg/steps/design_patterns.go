@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -37,23 +38,29 @@ type designParams struct {
 	Targets targetChoice `default:"all"`
 }
 
-// targetChoice is either a named group or a list of targets.
-type targetChoice struct {
-	Group  string
-	Listed [][]float64
+// targetChoice names a group of targets, or lists their wavelengths as JSON. It is
+// text so that it reads as written in a swept step's name.
+type targetChoice string
+
+const (
+	singleTargets targetChoice = "singles"
+	pairTargets   targetChoice = "pairs"
+	allTargets    targetChoice = "all"
+)
+
+func (c targetChoice) isGroup() bool {
+	return c == singleTargets || c == pairTargets || c == allTargets
 }
 
 // UnmarshalYAML takes a flat list of wavelengths, or a lone one, as one target.
 func (c *targetChoice) UnmarshalYAML(decode func(any) error) error {
 	var (
-		group string
 		lone  float64
 		flat  []float64
 		lists [][]float64
 	)
 	switch {
-	case decode(&group) == nil && slices.Contains([]string{"singles", "pairs", "all"}, group):
-		*c = targetChoice{Group: group}
+	case decode((*string)(c)) == nil && c.isGroup():
 		return nil
 	case decode(&lone) == nil:
 		lists = [][]float64{{lone}}
@@ -62,19 +69,12 @@ func (c *targetChoice) UnmarshalYAML(decode func(any) error) error {
 	case decode(&lists) != nil:
 		lists = nil
 	}
-	if len(lists) == 0 || slices.ContainsFunc(lists, func(target []float64) bool { return len(target) == 0 }) {
+	text, err := json.Marshal(lists)
+	if err != nil || len(lists) == 0 || slices.ContainsFunc(lists, func(target []float64) bool { return len(target) == 0 }) {
 		return errors.New("give singles, pairs, all, or a list of wavelengths for each target, such as [[624.9], [624.9, 627.78]]")
 	}
-	*c = targetChoice{Listed: lists}
+	*c = targetChoice(text)
 	return nil
-}
-
-// MarshalYAML gives the choice as a user writes it.
-func (c targetChoice) MarshalYAML() (any, error) {
-	if c.Group != "" {
-		return c.Group, nil
-	}
-	return c.Listed, nil
 }
 
 func designPatterns(ctx task.Context, in designInputs, p designParams) (Design, error) {
@@ -95,33 +95,42 @@ func designPatterns(ctx task.Context, in designInputs, p designParams) (Design, 
 	return in.Model.Design(ctx, targets)
 }
 
-// modeSets lists the modes of each target. A group has its singles before its pairs.
+// modeSets lists the modes of each target.
 func (c targetChoice) modeSets(scope DesignScope) ([][]int, error) {
+	if c.isGroup() {
+		return c.group(len(scope.Wavelengths))
+	}
+	var lists [][]float64
+	if err := json.Unmarshal([]byte(c), &lists); err != nil {
+		return nil, err
+	}
 	var sets [][]int
-	count := len(scope.Wavelengths)
-	if c.Group == "singles" || c.Group == "all" {
-		for m := range count {
-			sets = append(sets, []int{m})
-		}
-	}
-	if c.Group == "pairs" || c.Group == "all" {
-		for m := range count {
-			for n := m + 1; n < count; n++ {
-				sets = append(sets, []int{m, n})
-			}
-		}
-	}
-	for _, wavelengths := range c.Listed {
+	for _, wavelengths := range lists {
 		modes, err := scope.modesAt(wavelengths)
 		if err != nil {
 			return nil, fmt.Errorf("target %v: %w", wavelengths, err)
 		}
 		sets = append(sets, modes)
 	}
-	if len(sets) == 0 {
+	return sets, nil
+}
+
+// group has the singles before the pairs.
+func (c targetChoice) group(modes int) ([][]int, error) {
+	var singles, pairs [][]int
+	for m := range modes {
+		singles = append(singles, []int{m})
+		for n := m + 1; n < modes && c != singleTargets; n++ {
+			pairs = append(pairs, []int{m, n})
+		}
+	}
+	if c != pairTargets {
+		return append(singles, pairs...), nil
+	}
+	if len(pairs) == 0 {
 		return nil, errors.New("the laser has only one mode, and so no pairs: set targets to singles")
 	}
-	return sets, nil
+	return pairs, nil
 }
 
 func (s DesignScope) modesAt(wavelengths []float64) ([]int, error) {

@@ -14,13 +14,13 @@ import (
 // the last, which has a sigmoid. It takes its inputs as plain 0 and 1.
 type Network struct {
 	Wavelengths    []float64 `unit:"nm"`
-	Rows, Cols     int       // of a pattern
-	Layers         []Layer
+	Rows, Cols     int       // the size of a pattern
+	Layers         []Layer   // a kernel and a bias each, from the input on
 	TrainingLoss   []float64 // [epochs], with any L2 penalty
 	ValidationLoss []float64 // [epochs]; empty without validation shots
-	Epochs         int       `metric:""` // that ran
-	KeptEpoch      int       `metric:""` // whose weights these are, from 1
-	Fingerprint    string    // of the data that it was trained on
+	Epochs         int       `metric:""` // how many ran
+	KeptEpoch      int       `metric:""` // the epoch, from 1, whose weights these are
+	Fingerprint    string    // a hash of the data that it was trained on
 	Origin         Origin
 }
 

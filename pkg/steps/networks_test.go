@@ -68,7 +68,7 @@ func TestNetworksTurnModesIntoProfilesAndPatterns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	design, err := designPatterns(ctx, designInputs{tnn}, designParams{targetChoice{Group: "all"}})
+	design, err := designPatterns(ctx, designInputs{tnn}, designParams{allTargets})
 	if err != nil || !slices.Equal(design.Patterns.Shape, []int{6, 2, 3}) || !reflect.DeepEqual(design.Origin, data.Origin) {
 		t.Fatalf("got %+v, %v", design, err)
 	}
@@ -162,7 +162,7 @@ func TestTargetsAsUsersWriteThem(t *testing.T) {
 		"[[624.9], []]":     "give singles, pairs, all",
 		"[[red]]":           "give singles, pairs, all",
 		"[[628]]":           "of 628 nm; the nearest is at 627.780 nm",
-		"[[.nan]]":          "no mode lies within",
+		"[[.nan]]":          "give singles, pairs, all",
 		"[[624.9, 624.91]]": "name each mode once",
 	} {
 		if _, err := read(text); err == nil || !strings.Contains(err.Error(), want) {
