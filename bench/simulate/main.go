@@ -8,7 +8,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"slices"
@@ -78,7 +77,7 @@ func run(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	return store.WriteFile(path, func(file io.Writer) error { return h5.Write(file, h5.Contents{Datasets: datasets}) })
+	return store.WriteFile(path, func(file *os.File) error { return h5.Write(file, h5.Contents{Datasets: datasets}) })
 }
 
 func main() {
