@@ -10,7 +10,7 @@ linters:
     depguard:
       rules:
         science: # useful alone: knows nothing of the engine
-          files: ["**/pkg/{lattice,zeromode,laser,pattern,spectra,nets,gain,figure}/**", "**/internal/**", "!$test"]
+          files: ["**/pkg/{lattice,zeromode,laser,pattern,spectra,nets,gain,figure}/**", "**/internal/**", "!**/internal/testkinds/**", "!$test"]
           deny:
             - {pkg: github.com/laseflow/laseflow/pkg/flow, desc: only steps knows both sides}
             - {pkg: github.com/laseflow/laseflow/pkg/store, desc: only steps knows both sides}
@@ -25,7 +25,7 @@ linters:
           deny:
             - {pkg: github.com/laseflow/laseflow/pkg, desc: the engine knows nothing of lasers}
         upward:
-          files: ["**/pkg/**", "!**/pkg/{cli,notebook}/**", "!$test"]
+          files: ["**/pkg/**", "!**/pkg/{cli,notebook,project}/**", "!$test"]
           deny:
             - {pkg: github.com/laseflow/laseflow/pkg/steps, desc: imports run one way}
             - {pkg: github.com/laseflow/laseflow/pkg/cli, desc: imports run one way}
