@@ -52,7 +52,7 @@ func execute(ctx context.Context, kinds []task.Kind) int {
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
 	for _, command := range []func(*project.Options) *cobra.Command{
-		runCommand, statusCommand, stepsCommand, showCommand, graphCommand, exportCommand,
+		runCommand, statusCommand, stepsCommand, showCommand, graphCommand, exportCommand, inspectCommand,
 		verifyCommand, gcCommand, packCommand, unpackCommand, initCommand, schemaCommand, bridgeCommand,
 	} {
 		root.AddCommand(command(&project.Options{Kinds: kinds}))

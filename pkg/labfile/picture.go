@@ -36,10 +36,9 @@ func readPicture(src *io.SectionReader) ([]part, error) {
 	if pixels == 0 || pixels > maxPixels {
 		return nil, fmt.Errorf("the image is %d×%d pixels, and must have from 1 to %d", config.Width, config.Height, maxPixels)
 	}
-	if format == "png" || format == "bmp" {
-		if err := checkClaim(shape[1:], pixels/8/maxInflation, src.Size()); err != nil {
-			return nil, err
-		}
+	// A blank page of one bit a pixel under fax coding, the densest there is, takes a bit a row.
+	if err := checkClaim(shape, product(len(decode), pixels)/(32*maxInflation), src.Size()); err != nil {
+		return nil, err
 	}
 	return []part{{name: soleName, stored: shape, along: len(shape), scan: func(yield func([]float64) error) error {
 		row := make([]float64, config.Width)
