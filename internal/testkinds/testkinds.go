@@ -185,6 +185,6 @@ func collect(_ task.Context, in struct{ Points []task.Point }, _ task.None) (Tex
 	return Text{Text: fmt.Sprint(in.Points)}, nil
 }
 
-func clock(task.Context, task.None, task.None) (Number, error) {
-	return Number{Value: float64(time.Now().UnixMicro())}, nil
+func clock(ctx task.Context, _ task.None, p common) (Number, error) {
+	return Number{Value: float64(time.Now().UnixMicro())}, p.begin(ctx)
 }
