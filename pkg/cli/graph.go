@@ -3,12 +3,14 @@ package cli
 import (
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/laseflow/laseflow/pkg/flow"
 	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/pkg/report"
 )
 
 func graphCommand(o *project.Options) *cobra.Command {
@@ -17,11 +19,11 @@ func graphCommand(o *project.Options) *cobra.Command {
 		Short: "Draw the workflow, and mark what is cached",
 		Args:  cobra.MinimumNArgs(1),
 	}, o)
-	format := cmd.Flags().String("format", "text", "text, or dot for Graphviz")
+	format := cmd.Flags().String("format", "text", "text, svg, or dot for Graphviz")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		draw := map[string]func(io.Writer, []flow.Box){"text": drawText, "dot": drawDot}[*format]
-		if draw == nil {
-			return wrongCall("--format is text or dot, not %q", *format)
+		if draw == nil && *format != "svg" {
+			return wrongCall("--format is text, svg or dot, not %q", *format)
 		}
 		p, err := project.Open(args[0], *o)
 		if err != nil {
@@ -35,9 +37,21 @@ func graphCommand(o *project.Options) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if *format == "svg" {
+			return printSVG(flow.Outline(forecasts))
+		}
 		return printTable(func(w io.Writer) { draw(w, flow.Outline(forecasts)) })
 	}
 	return cmd
+}
+
+func printSVG(boxes []flow.Box) error {
+	drawing, err := report.Graph(boxes)
+	if err != nil {
+		return wrongCall("%v", err)
+	}
+	_, err = os.Stdout.Write(drawing.Data)
+	return err
 }
 
 func drawDot(w io.Writer, boxes []flow.Box) {

@@ -15,8 +15,12 @@ import (
 
 	"github.com/laseflow/laseflow/pkg/flow"
 	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/report"
 	"github.com/laseflow/laseflow/pkg/store"
 )
+
+// ReportName is the report's file in the output folder.
+const ReportName = "report.html"
 
 // published is a file that an earlier run put in the output folder.
 type published struct {
@@ -34,7 +38,7 @@ type folder struct {
 	notice  func(text string)
 }
 
-// publish writes the metrics and the outputs of every step that is up to date, in this run or not.
+// publish writes the metrics, the report and the outputs of every step that is up to date, in this run or not.
 func (p *Project) publish(ctx context.Context, outcomes []flow.Outcome) error {
 	forecasts, err := p.survey(ctx, outcomes)
 	if err != nil {
@@ -57,6 +61,10 @@ func (p *Project) publish(ctx context.Context, outcomes []flow.Outcome) error {
 	}
 	metrics, err := p.metrics(forecasts)
 	failures = append(failures, err, out.put("metrics.json", "", store.Sum(metrics), func() ([]byte, error) { return metrics, nil }))
+	if !errors.Is(errors.Join(failures...), h5.ErrDamaged) { // the run repeats first
+		page := report.Report{Workflow: p.Graph.Workflow, Steps: forecasts, Build: p.Engine.Build, Load: p.Load}
+		failures = append(failures, out.put(ReportName, "", page.Version(), page.HTML))
+	}
 	out.prune(pending)
 	ledger, err := json.Marshal(out.ledger)
 	return errors.Join(append(failures, err, store.ReplaceFile(ledgerPath, ledger))...)
@@ -101,14 +109,10 @@ func (p *Project) publishOutputs(out *folder, f flow.Forecast) error {
 		}
 		err := out.put(FileStem(f.Node)+output.Suffix, f.Node.Name, output.Sum, func() (_ []byte, err error) {
 			if contents == nil {
-				contents, err = Outputs(f.Result)
+				contents, err = p.outputs(f.Result)
 			}
 			return contents[output.Suffix], err
 		})
-		if errors.Is(err, h5.ErrDamaged) {
-			p.notice(err.Error())
-			err = errors.Join(err, p.Engine.Store.Discard(f.Result.Key))
-		}
 		if err != nil {
 			return fmt.Errorf("step %s: %w", f.Node.Name, err)
 		}
@@ -116,9 +120,19 @@ func (p *Project) publishOutputs(out *folder, f flow.Forecast) error {
 	return nil
 }
 
-// Outputs reads the files that a result holds, by suffix.
-func Outputs(result store.Result) (map[string][]byte, error) {
+// Load reads a result. One that turns out to be damaged is cleared, so that the next run computes it.
+func (p *Project) Load(result store.Result) ([]h5.Dataset, error) {
 	datasets, err := result.Load()
+	if errors.Is(err, h5.ErrDamaged) {
+		p.notice(err.Error())
+		err = errors.Join(err, p.Engine.Store.Discard(result.Key))
+	}
+	return datasets, err
+}
+
+// outputs reads the files that a result holds, by suffix.
+func (p *Project) outputs(result store.Result) (map[string][]byte, error) {
+	datasets, err := p.Load(result)
 	byName := make(map[string][]byte, len(datasets))
 	for _, d := range datasets {
 		byName[d.Name] = d.Bytes()

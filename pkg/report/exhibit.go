@@ -1,0 +1,122 @@
+package report
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/csv"
+	"encoding/xml"
+	"fmt"
+	"html/template"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+const (
+	svgType = "image/svg+xml"
+	pngType = "image/png"
+)
+
+// Picture is an image for a page.
+type Picture struct {
+	Type  string // its MIME type
+	Data  []byte
+	Width int // in CSS pixels; 0 leaves it to the image
+}
+
+// URI is the source of an img element, in which even an SVG can run no script and load nothing.
+func (p Picture) URI() template.URL {
+	return template.URL("data:" + p.Type + ";base64," + base64.StdEncoding.EncodeToString(p.Data))
+}
+
+// Exhibit is what a result holds for a reader: a figure, or else a table or a text.
+type Exhibit struct {
+	Caption string
+	Picture *Picture
+	Header  []string
+	Rows    [][]string
+	More    int // rows that are left out
+	Text    string
+}
+
+// IsFigure reports whether a result holds a picture.
+func IsFigure(r store.Record) bool {
+	return slices.ContainsFunc(r.Outputs, func(o store.Output) bool { return o.Suffix == ".png" || o.Suffix == ".svg" })
+}
+
+// IsTable reports whether a result's files are a table or a text, and no more.
+func IsTable(r store.Record) bool {
+	return len(r.Outputs) > 0 && !slices.ContainsFunc(r.Outputs, func(o store.Output) bool { return o.Suffix != ".csv" && o.Suffix != ".txt" })
+}
+
+// ExhibitOf picks the exhibit out of a result's datasets.
+func ExhibitOf(r store.Record, datasets []h5.Dataset) Exhibit {
+	var e Exhibit
+	files := map[string][]byte{}
+	for _, d := range datasets {
+		if d.Name == "caption" && d.Type == h5.String && d.Len() == 1 {
+			e.Caption = d.Text(0)
+		}
+		if i := slices.IndexFunc(r.Outputs, func(o store.Output) bool { return o.Dataset == d.Name }); i >= 0 {
+			files[r.Outputs[i].Suffix] = d.Bytes()
+		}
+	}
+	switch svg, png := files[".svg"], files[".png"]; {
+	case len(png) > 0 && (len(svg) == 0 || len(png) < len(svg)):
+		e.Picture = &Picture{pngType, png, screenWidth(svg)}
+	case len(svg) > 0:
+		e.Picture = &Picture{svgType, svg, screenWidth(svg)}
+	case !e.readTable(files[".csv"]):
+		const longest = 20_000
+		e.Text = fmt.Sprintf("%.*s", longest, slices.Concat(files[".txt"], files[".csv"]))
+	}
+	return e
+}
+
+// screenWidth enlarges a figure's printed width, since a journal's 7 pt letters are too small for a screen.
+func screenWidth(svg []byte) int {
+	const pixelsPerPoint = 1.8
+	for decoder := xml.NewDecoder(bytes.NewReader(svg)); ; {
+		token, err := decoder.Token()
+		if err != nil {
+			return 0
+		}
+		root, _ := token.(xml.StartElement)
+		for _, attribute := range root.Attr {
+			if attribute.Name.Local == "width" {
+				points, _ := strconv.ParseFloat(strings.TrimSuffix(attribute.Value, "pt"), 64)
+				return int(points * pixelsPerPoint)
+			}
+		}
+	}
+}
+
+// readTable reports whether text is a table.
+func (e *Exhibit) readTable(text []byte) bool {
+	const mostRows = 200
+	reader := csv.NewReader(bytes.NewReader(text))
+	reader.Comment = '#'
+	rows, err := reader.ReadAll()
+	if err != nil || len(rows) == 0 {
+		return false
+	}
+	e.Header, rows = rows[0], rows[1:]
+	e.Rows, e.More = first(rows, mostRows)
+	for _, row := range e.Rows {
+		for i, cell := range row {
+			if value, err := strconv.ParseFloat(cell, 64); err == nil && strings.Contains(cell, ".") {
+				row[i] = strconv.FormatFloat(value, 'g', 6, 64)
+			}
+		}
+	}
+	return true
+}
+
+// first returns at most n items, and how many that leaves.
+func first[T any](items []T, n int) (kept []T, more int) {
+	n = min(n, len(items))
+	return items[:n], len(items) - n
+}

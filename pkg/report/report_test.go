@@ -1,0 +1,133 @@
+package report_test
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"html"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/pkg/report"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+const (
+	markup  = `<script>alert("&")</script>`
+	drawing = `<svg xmlns="http://www.w3.org/2000/svg" width="100pt"></svg>`
+)
+
+type (
+	noteParams struct {
+		Text, Suffix string
+		Fail         bool
+		Seed         int
+	}
+	note struct {
+		Caption   string
+		Level     float64 `metric:""`
+		Simulated bool
+		Files     []task.Output
+	}
+)
+
+// writeNote puts its text wherever a result can hold text.
+func writeNote(ctx task.Context, _ task.None, p noteParams) (note, error) {
+	if p.Fail {
+		return note{}, errors.New("failed on " + p.Text)
+	}
+	ctx.Warn("mind %s", p.Text)
+	content := map[string]string{".svg": drawing, ".csv": "name,value\n\"" + strings.ReplaceAll(p.Text, `"`, `""`) + "\",0.123456789\n", ".txt": "just " + p.Text}
+	return note{"about " + p.Text, 0.25, p.Suffix == ".svg", []task.Output{{Suffix: p.Suffix, Data: []byte(content[p.Suffix])}}}, nil
+}
+
+// run returns the project in dir after a run, and its report.
+func run(t *testing.T, dir, steps string, set ...string) (*project.Project, string) {
+	t.Helper()
+	w, err := flow.Parse("notes.yaml", []byte("steps:\n"+steps))
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := project.New(project.Source{Workflow: w}, project.Options{
+		Cache: filepath.Join(dir, "cache"), Out: dir, Set: set, Kinds: []task.Kind{task.Define("note", "", writeNote)},
+	})
+	if err == nil {
+		_, err = p.Run(t.Context())
+	}
+	page, readErr := os.ReadFile(filepath.Join(dir, project.ReportName))
+	if err := errors.Join(err, readErr); err != nil {
+		t.Fatal(err)
+	}
+	return p, string(page)
+}
+
+func TestEveryPartIsThereAndTextStaysText(t *testing.T) {
+	_, page := run(t, t.TempDir(), strings.ReplaceAll(`
+  figure: {use: note, with: {text: 'TEXT', suffix: .svg}}
+  table:  {use: note, with: {suffix: .csv}, sweep: {text: ['TEXT']}}
+  words:  {use: note, with: {suffix: .txt}}
+  broken: {use: note, with: {text: 'TEXT', fail: true}}
+`, "TEXT", markup), "words.text="+markup)
+	if strings.Contains(page, "<script") {
+		t.Error("text became markup")
+	}
+	for _, want := range []string{
+		"3 of 4 steps up to date", "--set words.text=" + markup, "failed on " + markup, "mind " + markup, "level 0.25",
+		"about " + markup, `width="180" src="data:image/svg+xml;base64,` + base64.StdEncoding.EncodeToString([]byte(drawing)),
+		"<td>" + markup + "</td><td>0.123457</td>", "<pre>just " + markup, `figure</a> <span class="tag">simulated`, "digest ", project.Build(),
+	} {
+		if !strings.Contains(html.UnescapeString(page), want) {
+			t.Errorf("the page lacks %s", want)
+		}
+	}
+	if strings.Contains(page, `words</a> <span class="tag">simulated`) {
+		t.Error("a result that is not simulated is marked so")
+	}
+	for _, link := range regexp.MustCompile(`(?:src|href)="([^"]*)`).FindAllStringSubmatch(page, -1) {
+		if !strings.HasPrefix(link[1], "#") && !strings.HasPrefix(link[1], "data:") {
+			t.Errorf("the page needs %s", link[1])
+		}
+	}
+}
+
+func TestThePageIsRebuiltOnlyWhenItWouldChange(t *testing.T) {
+	const steps = "  figure: {use: note, with: {text: one, suffix: .svg}}"
+	dir := t.TempDir()
+	version := func(steps string) string {
+		p, _ := run(t, dir, steps)
+		forecasts, err := p.Engine.Survey(t.Context(), p.Graph)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return report.Report{Workflow: p.Graph.Workflow, Steps: forecasts}.Version()
+	}
+	first := version(steps)
+	if version(steps) != first {
+		t.Error("a run that did nothing changed the version")
+	}
+	for old, edited := range map[string]string{"one": "two", "figure": "renamed"} {
+		if _, page := run(t, dir, strings.Replace(steps, old, edited, 1)); !strings.Contains(page, edited) {
+			t.Errorf("the page does not show %s", edited)
+		}
+	}
+}
+
+func TestTenThousandStepsGiveASmallPage(t *testing.T) {
+	r := report.Report{Workflow: flow.New("large", "."), Load: func(store.Result) ([]h5.Dataset, error) { return nil, nil }}
+	for i := range 10_000 {
+		f := flow.Forecast{Node: &flow.Node{Name: fmt.Sprint("s", i), Step: fmt.Sprint("s", i)}, Prospect: flow.WouldReuse}
+		f.Result.Metrics, f.Result.Outputs = []store.Metric{{Name: "level"}}, []store.Output{{Suffix: ".png"}}
+		r.Steps = append(r.Steps, f)
+	}
+	page, err := r.HTML()
+	if err != nil || len(page) > 500_000 || !strings.Contains(string(page), "9500 more are left out") || !strings.Contains(string(page), "9940 more") {
+		t.Errorf("%d bytes, %v", len(page), err)
+	}
+}
