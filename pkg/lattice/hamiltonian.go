@@ -52,6 +52,13 @@ func (h *hamiltonian) onSite(j int, alpha float64) complex128 {
 	return h.passive[j] + complex(0, alpha*h.pump[j])
 }
 
+// standingWave is frequency j of the perfect lattice without pump.
+func (h *hamiltonian) standingWave(j int) float64 {
+	l := h.lattice
+	wave := func(index, length int) float64 { return 2 * math.Cos(math.Pi*float64(index+1)/float64(length+1)) }
+	return (l.KappaX*wave(j%l.Cols, l.Cols) + l.KappaY*wave(j/l.Cols, l.Rows)) / h.unit
+}
+
 // bracket bounds the threshold. Below low every cavity loses more than it gains,
 // and so does every mode. At high the modes' net gains add up to 0.
 func (h *hamiltonian) bracket() (low, high float64) {

@@ -9,7 +9,15 @@ import (
 
 // Solver is a workspace for one goroutine. The zero value is ready, and serves any
 // lattice. The fields and slopes of a [Spectrum] last until its solver's next call.
-type Solver struct{}
+//
+// It first tries a method that uses the lattice's sparsity and checks its own result.
+// Where the check fails, as for a uniform pump, it falls back on gonum's dense eigensolver.
+type Solver struct {
+	// Dense skips the first method, for comparison.
+	Dense bool
+
+	structured structured
+}
 
 // Spectrum returns the modes under a gain of scale·pump.
 func (s *Solver) Spectrum(ctx context.Context, l Lattice, pump []float64, scale float64) (Spectrum, error) {
@@ -21,8 +29,13 @@ func (s *Solver) Spectrum(ctx context.Context, l Lattice, pump []float64, scale 
 	if !finite(alpha) {
 		return Spectrum{}, errors.New("the pump's scale is not finite")
 	}
+	if !s.Dense {
+		if modes := s.structured.spectrum(ctx, h, alpha); modes != nil {
+			return newSpectrum(h, scale, modes, false), nil
+		}
+	}
 	modes, err := denseModes(ctx, h, alpha)
-	return newSpectrum(h, scale, modes), err
+	return newSpectrum(h, scale, modes, true), err
 }
 
 // Threshold returns the modes at the scale of the pump where the first of them
@@ -39,20 +52,28 @@ func (s *Solver) Threshold(ctx context.Context, l Lattice, pump []float64) (Spec
 	if h.peak == 0 {
 		return Spectrum{Scale: math.Inf(1)}, nil
 	}
-	alpha, modes, err := denseThreshold(ctx, h)
-	return newSpectrum(h, alpha*h.unit/h.peak, modes), err
+	search := newSearch(h)
+	if !s.Dense {
+		var modes []mode
+		if search.alpha, modes = s.structured.threshold(ctx, h); modes != nil {
+			return newSpectrum(h, search.alpha*h.unit/h.peak, modes, false), nil
+		}
+	}
+	alpha, modes, err := denseThreshold(ctx, h, search)
+	return newSpectrum(h, alpha*h.unit/h.peak, modes, true), err
 }
 
 // denseThreshold is Newton's method on max Im ε(α), kept within a bracket.
-func denseThreshold(ctx context.Context, h *hamiltonian) (float64, []mode, error) {
-	search := newSearch(h)
+func denseThreshold(ctx context.Context, h *hamiltonian, search search) (float64, []mode, error) {
 	for {
 		modes, err := denseModes(ctx, h, search.alpha)
 		if err != nil {
 			return 0, nil, err
 		}
 		gain := imag(modes[0].value)
-		if search.found(gain) {
+		search.narrow(gain)
+		// At an exceptional point the gain is as steep as a square root, and the bracket closes first.
+		if math.Abs(gain) <= atThreshold || search.high-search.low <= 1e-15*search.high {
 			return search.alpha, modes, nil
 		}
 		search.try(search.alpha - gain/modes[0].gainSlope(h.pump))
@@ -73,23 +94,23 @@ func newSearch(h *hamiltonian) search {
 	return search{alpha: high, low: low, high: high}
 }
 
-// found takes max Im ε at the current α, and reports whether that is the threshold.
-func (s *search) found(gain float64) bool {
+// narrow takes max Im ε at the current α.
+func (s *search) narrow(gain float64) {
 	if gain < 0 {
 		s.low = s.alpha
 	} else {
 		s.high = s.alpha
 	}
-	// At an exceptional point the gain is as steep as a square root, and the bracket closes first.
-	return math.Abs(gain) <= atThreshold || s.high-s.low <= 1e-15*s.high
 }
+
+func (s *search) holds(alpha float64) bool { return s.low <= alpha && alpha < s.high }
 
 // try moves to a proposed α, or to the bracket's middle if that lies outside it
 // or proposals have stopped paying.
 func (s *search) try(alpha float64) {
 	const patience = 20
 	s.steps++
-	if s.steps > patience || !(s.low <= alpha && alpha < s.high) {
+	if s.steps > patience || !s.holds(alpha) {
 		alpha = (s.low + s.high) / 2
 	}
 	s.alpha = alpha

@@ -14,6 +14,8 @@ type Spectrum struct {
 	// Modes are the eigenvalues ε in descending order of net gain, so that the first
 	// is the one that lases. Of two mirror images, the positive frequency comes first.
 	Modes []complex128
+	// Dense says that the modes came from gonum's eigensolver.
+	Dense bool
 
 	lattice Lattice
 	modes   []mode
@@ -24,6 +26,7 @@ type mode struct {
 	value   complex128
 	field   []complex128 // ψ, at any scale
 	inverse complex128   // 1/Σψ², kept finite
+	doubt   float64      // how far value may be off, where the structured solver found it
 	mirror  bool         // field is that of the mode at −ε*
 }
 
@@ -54,7 +57,10 @@ func (m mode) gainSlope(pump []float64) float64 {
 }
 
 func byGain(a, b complex128) int {
-	return cmp.Or(cmp.Compare(imag(b), imag(a)), cmp.Compare(real(b), real(a)))
+	if imag(a) != imag(b) {
+		return cmp.Compare(imag(b), imag(a))
+	}
+	return cmp.Compare(real(b), real(a))
 }
 
 func sortModes(modes []mode) {
@@ -62,8 +68,8 @@ func sortModes(modes []mode) {
 }
 
 // newSpectrum returns sorted modes to the caller's units.
-func newSpectrum(h *hamiltonian, scale float64, modes []mode) Spectrum {
-	s := Spectrum{Scale: scale, Modes: make([]complex128, len(modes)), lattice: h.lattice, modes: modes}
+func newSpectrum(h *hamiltonian, scale float64, modes []mode, dense bool) Spectrum {
+	s := Spectrum{Scale: scale, Modes: make([]complex128, len(modes)), Dense: dense, lattice: h.lattice, modes: modes}
 	for k, m := range modes {
 		s.Modes[k] = times(m.value, h.unit)
 	}

@@ -1,0 +1,210 @@
+//go:build goexperiment.simd
+
+package lattice
+
+import (
+	"context"
+	"math"
+	"slices"
+)
+
+// structured is the fast solver. It works from the sparsity of H, and reports
+// failure wherever it cannot vouch for a result: at degenerate eigenvalues, at
+// exceptional points, and when its context ends.
+type structured struct {
+	resolvent *resolvent
+	roots     roots
+	fields    []complex128
+	modes     []mode
+}
+
+func (s *structured) start(h *hamiltonian, alpha float64) {
+	if l := h.lattice; s.resolvent == nil || s.resolvent.plan.rows != l.Rows || s.resolvent.plan.cols != l.Cols {
+		s.resolvent, s.fields = newResolvent(l), make([]complex128, h.size()*h.size())
+	}
+	s.roots.guess(h, alpha)
+}
+
+// spectrum returns the sorted modes of H(α), or nil.
+func (s *structured) spectrum(ctx context.Context, h *hamiltonian, alpha float64) []mode {
+	s.start(h, alpha)
+	if !s.eigenvalues(ctx, h, alpha) {
+		return nil
+	}
+	return s.verify(ctx, h, alpha)
+}
+
+// threshold returns the sorted modes at threshold, or nil with its best guess of α.
+// A whole spectrum shows which modes lead. Those are followed to their own
+// thresholds, and the next spectrum, at the lowest, shows whether another got there first.
+func (s *structured) threshold(ctx context.Context, h *hamiltonian) (float64, []mode) {
+	const (
+		maxSpectra = 12
+		rough      = 1e-4 // the first spectrum only has to show the leaders
+		near       = 1e-8 // a net gain that is worth verifying
+	)
+	search := newSearch(h)
+	s.start(h, search.alpha)
+	if math.IsNaN(s.roots.improve(ctx, h, search.alpha, s.resolvent, rough)) {
+		return search.alpha, nil
+	}
+	if alpha := s.follow(h, search, leading(s.roots.distinct())); search.holds(alpha) {
+		search.alpha = alpha
+	}
+	for from := search.high; search.steps < maxSpectra; {
+		s.roots.rescale(h, from, search.alpha)
+		if !s.eigenvalues(ctx, h, search.alpha) {
+			return search.alpha, nil
+		}
+		leaders := leading(s.roots.distinct())
+		gain := imag(leaders[0])
+		if math.Abs(gain) < near {
+			modes := s.verify(ctx, h, search.alpha)
+			if modes == nil || math.Abs(imag(modes[0].value)) <= atThreshold {
+				return search.alpha, modes
+			}
+			gain = imag(modes[0].value)
+		}
+		search.narrow(gain)
+		from = search.alpha
+		search.try(s.follow(h, search, leaders))
+	}
+	return search.alpha, nil
+}
+
+// eigenvalues moves the roots to the eigenvalues of H(α), and reports whether it could.
+func (s *structured) eigenvalues(ctx context.Context, h *hamiltonian, alpha float64) bool {
+	const maxRounds, settled, wellConditioned = 20, 1e-6, 1000
+	for range maxRounds {
+		sensitivity := s.roots.improve(ctx, h, alpha, s.resolvent, settled)
+		if math.IsNaN(sensitivity) {
+			return false
+		}
+		if sensitivity < wellConditioned && s.roots.folded == h.mirrored {
+			return true
+		}
+	}
+	return false
+}
+
+// leading returns the few values with the highest net gain, in order.
+func leading(values []complex128) []complex128 {
+	leaders := make([]complex128, 0, laneCount()+1)
+	for _, z := range values {
+		at := len(leaders)
+		for at > 0 && imag(z) > imag(leaders[at-1]) {
+			at--
+		}
+		if at < laneCount() {
+			leaders = slices.Insert(leaders, at, z)[:min(len(leaders)+1, laneCount())]
+		}
+	}
+	return leaders
+}
+
+// follow takes each of the leaders towards its own threshold, by Newton's method on
+// α and Rayleigh quotient iteration together, and proposes the lowest α.
+func (s *structured) follow(h *hamiltonian, from search, leaders []complex128) (proposal float64) {
+	const (
+		maxSteps = 10
+		arrived  = 1e-7 // a step so small leaves an error near its square
+	)
+	r := s.resolvent
+	r.aim(from.alpha, leaders)
+	restart(r)
+	lowestArrival := math.Inf(1)
+	for step := range maxSteps {
+		estimates, lowest := iterate(r, h), math.Inf(1)
+		for lane, e := range estimates[:len(leaders)] {
+			alpha := r.alpha[lane] - imag(e.value)/imag(e.slope)
+			if step == 0 && lane == 0 {
+				proposal = alpha
+			}
+			if !(imag(e.slope) > 0 && alpha < from.high) {
+				continue
+			}
+			alpha = max(alpha, from.low)
+			if e.doubt+math.Abs(imag(e.value)) < arrived {
+				lowestArrival = min(lowestArrival, alpha)
+			} else {
+				lowest = min(lowest, alpha)
+			}
+			r.shift.set(lane, e.value+times(e.slope, alpha-r.alpha[lane]))
+			r.alpha[lane] = alpha
+		}
+		if lowestArrival <= lowest {
+			break
+		}
+	}
+	if lowestArrival < from.high {
+		return lowestArrival
+	}
+	return proposal
+}
+
+// verify finds the field of each root, and returns the sorted modes if they are the
+// whole spectrum: each solves Hψ = εψ closely, and no two can be the same. Else it returns nil.
+func (s *structured) verify(ctx context.Context, h *hamiltonian, alpha float64) []mode {
+	const (
+		maxSteps  = 3
+		exact     = 1e-9 // a doubt that needs no further step
+		tolerable = 1e-7
+	)
+	r, n := s.resolvent, h.size()
+	s.modes = s.modes[:0]
+	for shifts := range slices.Chunk(s.roots.distinct(), laneCount()) {
+		r.aim(alpha, shifts)
+		restart(r)
+		var estimates [maxLanes]estimate
+		var doubt float64
+		for range maxSteps {
+			estimates, doubt = iterate(r, h), 0
+			for lane := range shifts {
+				doubt = max(doubt, estimates[lane].doubt)
+				r.shift.set(lane, estimates[lane].value)
+			}
+			if doubt < exact {
+				break
+			}
+		}
+		if !(doubt < tolerable) || ctx.Err() != nil {
+			return nil
+		}
+		for lane, z := range shifts {
+			e, field := estimates[lane], s.fields[len(s.modes)*n:][:n]
+			for j := range field {
+				field[j] = r.field[j].at(lane)
+			}
+			if h.mirrored && real(z) == 0 {
+				e.value, e.doubt = complex(0, imag(e.value)), e.doubt+math.Abs(real(e.value))
+			}
+			m := newMode(e.value, field, e.square, 1)
+			m.doubt = e.doubt
+			s.modes = append(s.modes, m)
+		}
+	}
+	for _, m := range s.modes[:s.roots.pairs] {
+		s.modes = append(s.modes, m.mirrorImage())
+	}
+	sortModes(s.modes)
+	if !apart(s.modes, tolerable) {
+		return nil
+	}
+	return s.modes
+}
+
+// apart reports whether sorted modes lie much further from each other than they may be wrong.
+func apart(modes []mode, maxDoubt float64) bool {
+	const margin = 4
+	for k, a := range modes {
+		for _, b := range modes[k+1:] {
+			if imag(a.value)-imag(b.value) > margin*(a.doubt+maxDoubt)+degenerate {
+				break
+			}
+			if reach := margin*(a.doubt+b.doubt) + degenerate; abs2(a.value-b.value) <= reach*reach {
+				return false
+			}
+		}
+	}
+	return true
+}

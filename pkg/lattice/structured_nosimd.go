@@ -1,0 +1,14 @@
+//go:build !goexperiment.simd
+
+package lattice
+
+import "context"
+
+// structured needs vectors. Without them it leaves every spectrum to gonum.
+type structured struct{}
+
+func (structured) spectrum(context.Context, *hamiltonian, float64) []mode { return nil }
+
+func (structured) threshold(_ context.Context, h *hamiltonian) (float64, []mode) {
+	return newSearch(h).alpha, nil
+}
