@@ -43,11 +43,12 @@ type optimiseTransformInputs struct{ Data ImageSplit }
 
 type optimiseTransformParams struct {
 	Nanolasers
-	Epochs             int     `default:"10" min:"1" max:"100000"`      // passes over the training images
+	Epochs             int     `default:"30" min:"1" max:"100000"`      // passes over the training images
 	Batch              int     `default:"30" min:"1" max:"1000000"`     // images a step
-	Rate               float64 `default:"0.01" above:"0" max:"1000"`    // Adam's rate, which falls to 0 along a cosine
+	Rate               float64 `default:"0.015" above:"0" max:"1000"`   // Adam's rate, which falls to 0 along a cosine
 	Sharpness          float64 `default:"20" min:"0.001" max:"1000000"` // β of the softmax over the modes, times gamma
-	Steepness          float64 `default:"8" min:"0.001" max:"1000000"`  // η of the cost log(1 + exp(∓η·gap)), times gamma
+	Steepness          float64 `default:"40" min:"0.001" max:"1000000"` // η of the cost log(1 + exp(∓η·gap)), times gamma
+	Jitter             float64 `default:"0.4" min:"0" max:"100"`        // noise added to the training images against overfitting, over their root mean square
 	Patience           int     `default:"0" min:"0" max:"100000"`       // stop after this many epochs without a lower validation cost; 0 never stops early
 	ValidationFraction float64 `default:"0.15" above:"0" below:"1"`     // the share of the training images that patience holds out
 	Seed               int     `default:"1"`                            // chooses the first transform and the batches
@@ -93,7 +94,7 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 	start := zeroModeClassifier(p.Nanolasers, zeromode.RandomTransform(cavities, pixels, p.Seed))
 	trainer, err := zeromode.NewTrainer(engine, start, training, validation, zeromode.Recipe{
 		Cost:   zeromode.Cost{Sharpness: p.Sharpness, Steepness: p.Steepness},
-		Epochs: p.Epochs, Batch: p.Batch, Rate: p.Rate, Patience: p.Patience, Seed: p.Seed,
+		Epochs: p.Epochs, Batch: p.Batch, Rate: p.Rate, Jitter: p.Jitter, Patience: p.Patience, Seed: p.Seed,
 	})
 	if err != nil {
 		return ZeroModeModel{}, err

@@ -7,6 +7,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Examples are flattened images, each with its right answer.
@@ -24,10 +26,35 @@ func (e Examples) Pick(positions []int) Examples {
 	return picked
 }
 
+// meanDirection is the mean image at unit length, or 0 where the images cancel.
+func (e Examples) meanDirection() []float64 {
+	sum := make([]float64, len(e.Images[0]))
+	for _, image := range e.Images {
+		floats.Add(sum, image)
+	}
+	if length := floats.Norm(sum, 2); length > 0 {
+		floats.Scale(1/length, sum)
+	}
+	return sum
+}
+
+// jittered adds normal noise to a copy of each image, in proportion to its root mean square.
+func (e Examples) jittered(strength float64, rng *rand.Rand) Examples {
+	noisy := Examples{make([][]float64, len(e.Images)), e.Labels}
+	for i, image := range e.Images {
+		deviation := strength * floats.Norm(image, 2) / math.Sqrt(float64(len(image)))
+		noisy.Images[i] = make([]float64, len(image))
+		for j, pixel := range image {
+			noisy.Images[i][j] = pixel + deviation*rng.NormFloat64()
+		}
+	}
+	return noisy
+}
+
 // HoldOut sets aside a share of the examples, with both answers in proportion.
 func (e Examples) HoldOut(share float64, seed int) (kept, held Examples, err error) {
 	var yes, no []int
-	for _, i := range stream(seed, holdOutStream).Perm(len(e.Labels)) {
+	for _, i := range stream(seed, holdOutStream, 0).Perm(len(e.Labels)) {
 		if e.Labels[i] {
 			yes = append(yes, i)
 		} else {
@@ -49,7 +76,7 @@ type Question struct {
 // set for the question. Both have each class in proportion.
 func (q Question) Split(classes []int, testShare float64, seed int) (training, test []int, err error) {
 	members := map[int][]int{}
-	for _, i := range stream(seed, splitStream).Perm(len(classes)) {
+	for _, i := range stream(seed, splitStream, 0).Perm(len(classes)) {
 		members[classes[i]] = append(members[classes[i]], i)
 	}
 	for _, class := range append([]int{q.Positive}, q.Negatives...) {
@@ -91,14 +118,15 @@ func stratify(yes, no []int, share float64) (kept, held []int, err error) {
 	return kept, held, nil
 }
 
-// Each use of a seed has a stream of random numbers to itself.
+// Each use of a seed has its own streams of random numbers, one an item.
 const (
 	splitStream = iota
 	holdOutStream
 	startStream
-	epochStreams // and up
+	orderStream
+	jitterStream
 )
 
-func stream(seed, number int) *rand.Rand {
-	return rand.New(rand.NewPCG(uint64(seed), uint64(number)))
+func stream(seed, use, item int) *rand.Rand {
+	return rand.New(rand.NewPCG(uint64(seed), uint64(use)<<48|uint64(item)))
 }

@@ -2,8 +2,10 @@ package zeromode
 
 import (
 	"math"
+	"slices"
 
-	"github.com/gomlx/gomlx/core/tensors"
+	"github.com/gomlx/compute/dtypes"
+	"github.com/gomlx/compute/shapes"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/pkg/lattice"
@@ -24,23 +26,31 @@ type linearised struct {
 // excluded is a logit that has no weight.
 const excluded = -1e30
 
-func newLinearised(images, n int) *linearised {
-	return &linearised{
-		images: images, cavities: n,
-		scale: make([]float64, images), lead: make([]float64, images*n), gains: make([]float64, images*n),
-		jacobian: make([]float64, images*n*n), sets: make([]float64, images*2*n), labels: make([]float64, images*2),
+// reset makes room for a batch, with every entry 0.
+func (l *linearised) reset(images, n int) {
+	l.images, l.cavities = images, n
+	for _, part := range l.parts() {
+		size := part.shape.Size()
+		*part.values = slices.Grow((*part.values)[:0], size)[:size]
+		clear(*part.values)
 	}
 }
 
-func (l *linearised) tensors() []any {
+// array is an input of the graph.
+type array struct {
+	values *[]float64
+	shape  shapes.Shape
+}
+
+func newArray(values *[]float64, dimensions ...int) array {
+	return array{values, shapes.Make(dtypes.Float64, dimensions...)}
+}
+
+func (l *linearised) parts() []array {
 	b, n := l.images, l.cavities
-	return []any{
-		tensors.FromFlatDataAndDimensions(l.scale, b, 1),
-		tensors.FromFlatDataAndDimensions(l.lead, b, n),
-		tensors.FromFlatDataAndDimensions(l.gains, b, n),
-		tensors.FromFlatDataAndDimensions(l.jacobian, b, n, n),
-		tensors.FromFlatDataAndDimensions(l.sets, b, 2, n),
-		tensors.FromFlatDataAndDimensions(l.labels, b, 2, 1),
+	return []array{
+		newArray(&l.scale, b, 1), newArray(&l.lead, b, n), newArray(&l.gains, b, n),
+		newArray(&l.jacobian, b, n, n), newArray(&l.sets, b, 2, n), newArray(&l.labels, b, 2, 1),
 	}
 }
 

@@ -48,8 +48,10 @@ func sign(label bool) float64 {
 
 // Loss computes a cost and its gradient, for one goroutine at a time.
 type Loss struct {
+	backend compute.Backend
 	exec    *graph.Exec
 	solvers sync.Pool
+	spectra linearised
 }
 
 // NewLoss prepares the loss on a backend. Close it after use.
@@ -58,7 +60,7 @@ func NewLoss(backend compute.Backend, cost Cost) (*Loss, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Loss{exec: exec, solvers: sync.Pool{New: func() any { return new(lattice.Solver) }}}, nil
+	return &Loss{backend: backend, exec: exec, solvers: sync.Pool{New: func() any { return new(lattice.Solver) }}}, nil
 }
 
 // Close frees the compiled graphs.
@@ -66,39 +68,70 @@ func (l *Loss) Close() { l.exec.Finalize() }
 
 // Gradient returns the loss on the examples, and its gradient by the transform.
 func (l *Loss) Gradient(ctx context.Context, c Classifier, examples Examples) (float64, *mat.Dense, error) {
-	const jacobianEntries = 1 << 23 // held at a time
 	if err := c.check(examples.Images); err != nil {
 		return 0, nil, err
 	}
 	cavities, pixels := c.Transform.Dims()
-	transform := tensors.FromFlatDataAndDimensions(mat.DenseCopyOf(c.Transform).RawMatrix().Data, cavities, pixels)
+	transform := mat.DenseCopyOf(c.Transform).RawMatrix().Data
 	count := len(examples.Images)
-	loss, gradient := 0.0, make([]float64, cavities*pixels)
-	for start, size := 0, max(2, jacobianEntries/(cavities*cavities)); start < count; start += size {
-		end := min(start+size, count)
-		lin := newLinearised(end-start, cavities)
-		err := parallel.For(ctx, end-start, func(i int) error {
-			solver := l.solvers.Get().(*lattice.Solver)
-			defer l.solvers.Put(solver)
-			pump := c.Pump(examples.Images[start+i])
-			spectrum, err := solver.Threshold(ctx, c.Lattice, pump)
-			if err == nil {
-				lin.set(i, c, pump, spectrum, examples.Labels[start+i])
-			}
-			return err
-		})
-		if err != nil {
+	// The Jacobians of a group of images should fit the cache, or else memory.
+	group := max(1, min(64, 1<<24/(cavities*cavities)))
+	loss, gradient := 0.0, make([]float64, len(transform))
+	for start := 0; start < count; start += group {
+		end := min(start+group, count)
+		if err := l.solve(ctx, c, examples.Images[start:end], examples.Labels[start:end]); err != nil {
 			return 0, nil, err
 		}
-		images := tensors.FromFlatDataAndDimensions(slices.Concat(examples.Images[start:end]...), end-start, pixels)
-		sum, slope, err := l.exec.Call2(append([]any{transform, images}, lin.tensors()...)...)
+		images := slices.Concat(examples.Images[start:end]...)
+		inputs := []array{newArray(&transform, cavities, pixels), newArray(&images, end-start, pixels)}
+		sum, slope, err := l.run(append(inputs, l.spectra.parts()...))
 		if err != nil {
 			return 0, nil, fmt.Errorf("the loss in GoMLX: %w", err)
 		}
-		loss += tensors.ToScalar[float64](sum) / float64(count)
-		floats.AddScaled(gradient, 1/float64(count), tensors.MustCopyFlatData[float64](slope))
+		loss += sum / float64(count)
+		floats.AddScaled(gradient, 1/float64(count), slope)
 	}
 	return loss, mat.NewDense(cavities, pixels, gradient), nil
+}
+
+// solve fills l.spectra, on every core.
+func (l *Loss) solve(ctx context.Context, c Classifier, images [][]float64, labels []bool) error {
+	l.spectra.reset(len(images), c.Lattice.Cavities())
+	return parallel.For(ctx, len(images), func(i int) error {
+		solver := l.solvers.Get().(*lattice.Solver)
+		defer l.solvers.Put(solver)
+		pump := c.Pump(images[i])
+		spectrum, err := solver.Threshold(ctx, c.Lattice, pump)
+		if err == nil {
+			l.spectra.set(i, c, pump, spectrum, labels[i])
+		}
+		return err
+	})
+}
+
+// run executes the graph. It hands its inputs' buffers back to the backend for the next call.
+func (l *Loss) run(inputs []array) (cost float64, gradient []float64, err error) {
+	args := make([]any, len(inputs))
+	for i, input := range inputs {
+		buffer, err := l.backend.BufferFromFlatData(0, *input.values, input.shape)
+		if err != nil {
+			return 0, nil, err
+		}
+		tensor, err := tensors.FromBuffer(buffer)
+		if err != nil {
+			return 0, nil, err
+		}
+		defer tensor.MustFinalizeAll()
+		args[i] = tensor
+	}
+	sum, slope, err := l.exec.Call2(args...)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer sum.MustFinalizeAll()
+	defer slope.MustFinalizeAll()
+	gradient, err = tensors.CopyFlatData[float64](slope)
+	return tensors.ToScalar[float64](sum), gradient, err
 }
 
 // graph builds the summed cost and its gradient. GoMLX has no eigensolver, so the

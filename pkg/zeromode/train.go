@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gomlx/compute"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/laseflow/laseflow/internal/adam"
@@ -18,6 +19,9 @@ type Recipe struct {
 	Epochs int
 	Batch  int     // images a step
 	Rate   float64 // Adam's, at the start
+	// Jitter is the noise that is added afresh to each training image, against
+	// overfitting: its standard deviation over the image's root mean square.
+	Jitter float64
 	// Patience is the number of epochs without a lower validation cost after which
 	// training stops, with the best transform. At 0 it runs on, and keeps the last.
 	Patience int
@@ -27,7 +31,7 @@ type Recipe struct {
 // RandomTransform returns the start of training: (1 + 0.5·normal)/20, which pumps
 // the lattice almost evenly.
 func RandomTransform(cavities, pixels, seed int) *mat.Dense {
-	rng := stream(seed, startStream)
+	rng := stream(seed, startStream, 0)
 	entries := make([]float64, cavities*pixels)
 	for i := range entries {
 		entries[i] = (1 + 0.5*rng.NormFloat64()) / 20
@@ -61,6 +65,7 @@ type Trainer struct {
 	training, validation Examples
 	recipe               Recipe
 	loss                 *Loss
+	common               []float64 // the direction of the mean training image
 }
 
 // NewTrainer starts from the classifier's transform, which it leaves untouched.
@@ -85,7 +90,7 @@ func NewTrainer(backend compute.Backend, start Classifier, training, validation 
 	}
 	return &Trainer{
 		State: State{Transform: mat.DenseCopyOf(start.Transform).RawMatrix().Data},
-		start: start, training: training, validation: validation, recipe: recipe, loss: loss,
+		start: start, training: training, validation: validation, recipe: recipe, loss: loss, common: training.meanDirection(),
 	}, nil
 }
 
@@ -129,17 +134,31 @@ func (t *Trainer) Step(ctx context.Context) error {
 	if index == t.batches() {
 		return t.closeEpoch(ctx)
 	}
-	order := stream(t.recipe.Seed, epochStreams+epoch).Perm(len(t.training.Images))
+	order := stream(t.recipe.Seed, orderStream, epoch).Perm(len(t.training.Images))
 	batch := order[index*t.recipe.Batch : min((index+1)*t.recipe.Batch, len(order))]
-	cost, gradient, err := t.loss.Gradient(ctx, t.with(s.Transform), t.training.Pick(batch))
+	examples := t.training.Pick(batch).jittered(t.recipe.Jitter, stream(t.recipe.Seed, jitterStream, s.Adam.Steps))
+	cost, gradient, err := t.loss.Gradient(ctx, t.with(s.Transform), examples)
 	if err != nil {
 		return err
 	}
 	done, total := t.Progress()
 	rate := t.recipe.Rate * (1 + math.Cos(math.Pi*float64(done)/float64(total))) / 2
-	s.Adam.Step(s.Transform, gradient.RawMatrix().Data, rate)
+	step := make([]float64, len(s.Transform))
+	s.Adam.Step(step, t.damp(gradient.RawMatrix().Data), rate)
+	floats.Add(s.Transform, t.damp(step))
 	s.EpochCost += cost * float64(len(batch)) / float64(len(order))
 	return nil
+}
+
+// damp shrinks each row's component along the mean image, in place. All images share
+// that direction, so the loss is far stiffer along it than any other. Adam works in
+// coordinates where it is shrunk, much as if the images had been centred.
+func (t *Trainer) damp(rows []float64) []float64 {
+	const kept = 0.2
+	for row := range slices.Chunk(rows, len(t.common)) {
+		floats.AddScaled(row, (kept-1)*floats.Dot(row, t.common), t.common)
+	}
+	return rows
 }
 
 func (t *Trainer) closeEpoch(ctx context.Context) error {
