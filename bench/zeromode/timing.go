@@ -1,0 +1,131 @@
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/csv"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/laseflow/laseflow/data"
+	"github.com/laseflow/laseflow/internal/backend"
+	"github.com/laseflow/laseflow/pkg/lattice"
+	"github.com/laseflow/laseflow/pkg/zeromode"
+)
+
+const delta = 0.01
+
+// recipe is that of optimise-transform, cut to the peer's six epochs.
+func recipe() zeromode.Recipe {
+	return zeromode.Recipe{Cost: zeromode.Cost{Sharpness: 20, Steepness: 40}, Epochs: 6, Batch: 30, Rate: 0.015, Jitter: 0.4, Seed: 1}
+}
+
+type timing struct {
+	Seconds      float64 `json:"seconds"`
+	TestAccuracy float64 `json:"test_accuracy,omitempty"`
+}
+
+// zeroAgainstRest returns 270 training images, and 86 test images.
+func zeroAgainstRest() (training, test zeromode.Examples, err error) {
+	text, err := gzip.NewReader(bytes.NewReader(data.Digits))
+	if err != nil {
+		return training, test, err
+	}
+	rows, err := csv.NewReader(text).ReadAll()
+	if err != nil {
+		return training, test, err
+	}
+	var digits zeromode.Examples
+	var classes []int
+	for _, row := range rows {
+		values := make([]float64, len(row))
+		for j := range row {
+			if values[j], err = strconv.ParseFloat(row[j], 64); err != nil {
+				return training, test, err
+			}
+		}
+		digits.Images, digits.Labels = append(digits.Images, values[:64]), append(digits.Labels, values[64] == 0)
+		classes = append(classes, int(values[64]))
+	}
+	question := zeromode.Question{Positive: 0, Negatives: []int{1, 2, 3, 4, 5, 6, 7, 8, 9}, Balance: true}
+	kept, held, err := question.Split(classes, 86.0/356, 1)
+	return digits.Pick(kept), digits.Pick(held), err
+}
+
+func untrained(l lattice.Lattice) zeromode.Classifier {
+	return zeromode.Classifier{Lattice: l, Delta: delta, Transform: zeromode.RandomTransform(l.Cavities(), 64, 1)}
+}
+
+func train(ctx context.Context, training zeromode.Examples) (zeromode.Classifier, error) {
+	engine, err := backend.Open("go")
+	if err != nil {
+		return zeromode.Classifier{}, err
+	}
+	defer engine.Finalize()
+	trainer, err := zeromode.NewTrainer(engine, untrained(lattice.Paper()), training, zeromode.Examples{}, recipe())
+	if err != nil {
+		return zeromode.Classifier{}, err
+	}
+	defer trainer.Close()
+	for err == nil && !trainer.Done() {
+		err = trainer.Step(ctx)
+	}
+	return trainer.Classifier(), err
+}
+
+// timeTraining includes starting GoMLX and compiling the loss.
+func timeTraining(ctx context.Context) (timing, error) {
+	training, test, err := zeroAgainstRest()
+	if err != nil {
+		return timing{}, err
+	}
+	began := time.Now()
+	classifier, err := train(ctx, training)
+	if err != nil {
+		return timing{}, err
+	}
+	seconds := time.Since(began).Seconds()
+	gaps, err := classifier.Gaps(ctx, test.Images)
+	return timing{seconds, zeromode.Score(gaps, test.Labels).Accuracy()}, err
+}
+
+func timeGradient(ctx context.Context, side int, detuning float64, images, repeats int) (timing, error) {
+	training, _, err := zeroAgainstRest()
+	if err != nil {
+		return timing{}, err
+	}
+	l := lattice.Paper()
+	l.Rows, l.Cols = side, side
+	if err := l.Check(); err != nil {
+		return timing{}, err
+	}
+	if images < 1 || images > len(training.Images) || repeats < 1 {
+		return timing{}, fmt.Errorf("use 1 to %d images, and at least 1 repeat", len(training.Images))
+	}
+	classifier := untrained(l.Chip(lattice.Spread{Detuning: detuning}, rand.New(rand.NewPCG(1, 1))))
+	batch := zeromode.Examples{Images: training.Images[:images], Labels: training.Labels[:images]}
+	engine, err := backend.Open("go")
+	if err != nil {
+		return timing{}, err
+	}
+	defer engine.Finalize()
+	loss, err := zeromode.NewLoss(engine, recipe().Cost)
+	if err != nil {
+		return timing{}, err
+	}
+	defer loss.Close()
+	times := make([]float64, repeats)
+	for i := range times {
+		began := time.Now()
+		if _, _, err := loss.Gradient(ctx, classifier, batch); err != nil {
+			return timing{}, err
+		}
+		times[i] = time.Since(began).Seconds()
+	}
+	slices.Sort(times)
+	return timing{Seconds: times[repeats/2]}, nil
+}
