@@ -33,7 +33,7 @@ type Request struct {
 type Archive struct {
 	Dir      string
 	Measure  bool                  // instruments may be started
-	Progress func(done, total int) // if not nil, hears of the shots that each batch adds
+	Progress func(done, total int) // if not nil, hears how many of the missing shots are in
 }
 
 // Shots answers a request from its record, after measuring what that lacks.

@@ -73,6 +73,12 @@ func (j *job) drive(ctx context.Context, in *instrument.Instrument) error {
 	uniform := [][]uint8{slices.Repeat([]uint8{1}, len(patterns[0]))}
 	total, _ := cost(j.missing, 0)
 	done := 0
+	advance := func(shots int) {
+		if done += shots; j.Progress != nil {
+			j.Progress(done, total)
+		}
+	}
+	advance(0)
 	for _, s := range j.missing {
 		if err := j.take(ctx, in, batch{First: s.start, Reference: true}, uniform); err != nil {
 			return err
@@ -83,9 +89,7 @@ func (j *job) drive(ctx context.Context, in *instrument.Instrument) error {
 				if err := j.take(ctx, in, batch{First: first}, some); err != nil {
 					return err
 				}
-				if done += len(some); j.Progress != nil {
-					j.Progress(done, total)
-				}
+				advance(len(some))
 			}
 			if err := j.take(ctx, in, batch{First: leg.end, Reference: true}, uniform); err != nil {
 				return err

@@ -141,7 +141,7 @@ func TestShotsAreFiredOnceWithTheirReferences(t *testing.T) {
 	if !reflect.DeepEqual(l.shots(), first) || l.count("fired") != 24 || l.count("started") != 1 || l.count("closed") != 1 || len(l.files()) != 9 {
 		t.Errorf("%d frames in %d starts gave %v", l.count("fired"), l.count("started"), l.files())
 	}
-	if want := []int{4, 20, 8, 20, 12, 20, 16, 20, 20, 20}; !slices.Equal(progress, want) {
+	if want := []int{0, 20, 4, 20, 8, 20, 12, 20, 16, 20, 20, 20}; !slices.Equal(progress, want) {
 		t.Errorf("progress was %v", progress)
 	}
 	if info, err := os.Stat(l.files()[0]); err != nil || info.Mode()&0o222 != 0 {
