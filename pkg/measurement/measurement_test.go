@@ -26,7 +26,7 @@ import (
 // A whole record of that has 9 files: R 4 4 R 4 4 R 4 R.
 type lab struct {
 	*testing.T
-	dir string
+	home string // of the mock
 	measurement.Archive
 	measurement.Request
 }
@@ -59,17 +59,17 @@ func newLab(t *testing.T) *lab {
 }
 
 func (l *lab) fault(python string) {
-	must(l.T, os.WriteFile(filepath.Join(l.dir, "fault"), []byte(python), 0o666))
+	must(l.T, os.WriteFile(filepath.Join(l.home, "fault"), []byte(python), 0o666))
 }
 
 // count is how many lines the mock has put in one of its files.
 func (l *lab) count(name string) int {
-	text, _ := os.ReadFile(filepath.Join(l.dir, name))
+	text, _ := os.ReadFile(filepath.Join(l.home, name))
 	return strings.Count(string(text), "\n")
 }
 
 func (l *lab) files() []string {
-	files, err := filepath.Glob(filepath.Join(l.Archive.Dir, "*", "*.h5"))
+	files, err := filepath.Glob(filepath.Join(l.Dir, "*", "*.h5"))
 	must(l.T, err)
 	return files
 }
@@ -110,7 +110,8 @@ func (l *lab) shots() measurement.Shots {
 	return shots
 }
 
-func (l *lab) fails(want ...string) error {
+// fails asks for the request, and returns the error, which holds each wanted text.
+func (l *lab) fails(want ...string) string {
 	l.Helper()
 	_, err := l.Shots(l.Context(), l.Request)
 	for _, text := range want {
@@ -118,7 +119,7 @@ func (l *lab) fails(want ...string) error {
 			l.Fatalf("got %v, want %q", err, text)
 		}
 	}
-	return err
+	return err.Error()
 }
 
 func flipBit(t *testing.T, path string) {
@@ -152,8 +153,9 @@ func TestShotsAreFiredOnceWithTheirReferences(t *testing.T) {
 func TestNothingStartsWithoutLeave(t *testing.T) {
 	l := newLab(t)
 	l.Measure = false
-	err := l.fails("--measure", "-S mock.py for 20 shots and 4 references")
-	if _, statErr := os.Stat(l.Archive.Dir); !errors.Is(err, measurement.ErrNotMeasured) || l.count("started") > 0 || statErr == nil {
+	l.fails("--measure", "-S mock.py for 20 shots and 4 references")
+	_, err := l.Shots(t.Context(), l.Request)
+	if _, statErr := os.Stat(l.Dir); !errors.Is(err, measurement.ErrNotMeasured) || l.count("started") > 0 || statErr == nil {
 		t.Errorf("%v, after %d starts", err, l.count("started"))
 	}
 }
@@ -175,8 +177,8 @@ func TestOnlyTheSameRequestIsAnsweredAndOthersHearHowTheyDiffer(t *testing.T) {
 	}
 	l.Request = same
 	l.Sample = "chip 1 a"
-	if err := l.fails("--measure"); strings.Contains(err.Error(), "differ") {
-		t.Errorf("another sample's record is offered: %v", err)
+	if text := l.fails("--measure"); strings.Contains(text, "differ") {
+		t.Errorf("another sample's record is offered: %s", text)
 	}
 
 	l.Request = same
@@ -193,9 +195,9 @@ func TestOnlyTheSameRequestIsAnsweredAndOthersHearHowTheyDiffer(t *testing.T) {
 func TestARecordSurvivesAMoveAndARename(t *testing.T) {
 	l := newLab(t)
 	want, moved := l.shots(), filepath.Join(t.TempDir(), "elsewhere")
-	must(t, os.Rename(filepath.Dir(l.files()[0]), filepath.Join(l.Archive.Dir, "the good one")))
-	must(t, os.WriteFile(filepath.Join(l.Archive.Dir, "notes.txt"), nil, 0o666))
-	must(t, os.Rename(l.Archive.Dir, moved))
+	must(t, os.Rename(filepath.Dir(l.files()[0]), filepath.Join(l.Dir, "the good one")))
+	must(t, os.WriteFile(filepath.Join(l.Dir, "notes.txt"), nil, 0o666))
+	must(t, os.Rename(l.Dir, moved))
 	l.Archive, l.Program.Dir = measurement.Archive{Dir: moved}, moved
 	if !reflect.DeepEqual(l.shots(), want) {
 		t.Error("the shots have changed")
@@ -240,7 +242,7 @@ func TestAnInterruptKeepsTheBatchInFlightAndShutsDownCleanly(t *testing.T) {
 			time.Sleep(5 * time.Millisecond)
 		}
 		interrupt()
-		return os.WriteFile(filepath.Join(l.dir, "interrupted"), []byte("yes"), 0o666)
+		return os.WriteFile(filepath.Join(l.home, "interrupted"), []byte("yes"), 0o666)
 	})
 	_, err := l.Shots(ctx, l.Request)
 	interrupt()

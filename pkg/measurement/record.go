@@ -81,7 +81,7 @@ func load(files []string) (*record, error) {
 			r.damage = append(r.damage, err)
 		case err != nil:
 			return nil, err
-		case len(r.batches) > 0 && !(b.equal(r.batches[0].Identity) && sameAxis(b.Axis, r.batches[0].Axis)):
+		case len(r.batches) > 0 && (!b.equal(r.batches[0].Identity) || !sameAxis(b.Axis, r.batches[0].Axis)):
 			return nil, fmt.Errorf("%s belongs to another measurement than the files before it: give each measurement a folder of its own", path)
 		default:
 			r.batches = append(r.batches, b)

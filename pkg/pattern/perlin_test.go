@@ -13,7 +13,7 @@ import (
 func ExamplePerlin() {
 	pixels, _ := pattern.Perlin{Rows: 4, Cols: 16, Scales: []float64{4}, Seed: 1}.Patterns(context.Background(), 1)
 	for row := range slices.Chunk(pixels, 16) {
-		fmt.Println(row)
+		fmt.Printf("%d\n", row)
 	}
 	// Output:
 	// [1 1 0 0 0 0 0 0 1 1 0 0 0 0 1 1]
