@@ -1,0 +1,73 @@
+package cli_test
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/laseflow/laseflow/internal/testenv"
+)
+
+// newTable is a shell with the mock instrument, and a workflow that takes 20 shots from it.
+func newTable(t *testing.T) *shell {
+	s := newShell(t)
+	s.env = []string{"TMPDIR=" + s.dir}
+	s.write("mock.py", string(must(os.ReadFile("../instrument/testdata/mock.py"))))
+	s.write("table.yaml", fmt.Sprintf(`
+name: table
+steps:
+  device:   {use: instrument, with: {command: [%q, mock.py], sample: chip}}
+  patterns: {use: perlin-patterns, with: {count: 20, rows: 2, cols: 3}}
+  shots:    {use: acquire, in: {device: device, patterns: patterns}}
+`, testenv.Interpreter()))
+	return s
+}
+
+func TestOnlyMeasureStartsAnInstrumentAndItsShotsOutliveTheCache(t *testing.T) {
+	s := newTable(t)
+	s.do("run table.yaml", 1, "--measure", "mock.py for 20 shots")
+	s.do("status table.yaml", 0)
+	if s.read("started") != "" {
+		t.Fatal("the instrument started without --measure")
+	}
+	s.do("run table.yaml --measure", 0)
+	s.do("gc", 0)
+	s.do("verify table.yaml --recompute", 0, "shots: reproduced")
+	if err := os.RemoveAll(s.path(".laseflow")); err != nil {
+		t.Fatal(err)
+	}
+	s.do("run table.yaml", 0)
+	s.do("run table.yaml --set shots.take=2", 1, "it is take 1, not 2")
+	if starts := strings.Count(s.read("started"), "\n"); starts != 1 {
+		t.Errorf("the instrument started %d times", starts)
+	}
+}
+
+func TestAKilledMeasurementGoesOnFromItsLastBatch(t *testing.T) {
+	s := newTable(t)
+	s.write("fault", `if turn == 4: note("ran", "hung"); sys.stdin.read(); sys.exit()`)
+	run := s.start("run table.yaml --measure")
+	s.await("hung")
+	if err := run.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	s.finish(run, -1)
+	s.write("fault", "")
+	s.do("run table.yaml", 1, "for 12 shots and 2 references")
+	s.do("run table.yaml --measure", 0)
+	if frames := strings.Count(s.read("fired"), "\n"); frames != 20+4+3 {
+		t.Errorf("%d frames were fired, for 20 shots, one lost batch and three references", frames)
+	}
+}
+
+func TestBridgesAreWrittenOnceAndChecked(t *testing.T) {
+	s := newTable(t)
+	s.do("bridge new", 0, "bridge check -- python3 bridge.py")
+	s.do("bridge new", 2, "exists")
+	check := "bridge check " + testenv.Interpreter() + " -S "
+	s.do(check+"bridge.py", 1, "fill in show()")
+	s.do(check+"mock.py", 0, "2 rows, 3 cols", "3 points from 632 to 630 nm")
+	s.write("fault", `if turn: reply["spectra"] = [[1, 1, 1]] * len(reply["spectra"])`)
+	s.do(check+"mock.py", 0, "not the brightest")
+}
