@@ -29,7 +29,7 @@ type family struct {
 // if an answer differs, or a gap by over 1e-6. A pump depends only on its number.
 func compare(ctx context.Context, first, pumps int) (map[string]tally, error) {
 	const tolerance = 1e-6
-	training, _, err := zeroAgainstRest()
+	training, _, err := zeroAgainstRest(ctx)
 	if err != nil {
 		return nil, err
 	}

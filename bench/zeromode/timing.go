@@ -1,18 +1,15 @@
 package main
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
-	"encoding/csv"
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/laseflow/laseflow/data"
 	"github.com/laseflow/laseflow/internal/backend"
+	"github.com/laseflow/laseflow/pkg/labfile"
 	"github.com/laseflow/laseflow/pkg/lattice"
 	"github.com/laseflow/laseflow/pkg/zeromode"
 )
@@ -30,29 +27,17 @@ type timing struct {
 }
 
 // zeroAgainstRest returns 270 training images, and 86 test images.
-func zeroAgainstRest() (training, test zeromode.Examples, err error) {
-	text, err := gzip.NewReader(bytes.NewReader(data.Digits))
+func zeroAgainstRest(ctx context.Context) (training, test zeromode.Examples, err error) {
+	images, err := labfile.DecodeImages(ctx, data.Digits)
 	if err != nil {
 		return training, test, err
 	}
-	rows, err := csv.NewReader(text).ReadAll()
-	if err != nil {
-		return training, test, err
-	}
-	var digits zeromode.Examples
-	var classes []int
-	for _, row := range rows {
-		values := make([]float64, len(row))
-		for j := range row {
-			if values[j], err = strconv.ParseFloat(row[j], 64); err != nil {
-				return training, test, err
-			}
-		}
-		digits.Images, digits.Labels = append(digits.Images, values[:64]), append(digits.Labels, values[64] == 0)
-		classes = append(classes, int(values[64]))
+	digits := zeromode.Examples{Images: images.Pixels.Rows()}
+	for _, class := range images.Classes {
+		digits.Labels = append(digits.Labels, class == 0)
 	}
 	question := zeromode.Question{Positive: 0, Negatives: []int{1, 2, 3, 4, 5, 6, 7, 8, 9}, Balance: true}
-	kept, held, err := question.Split(classes, 86.0/356, 1)
+	kept, held, err := question.Split(images.Classes, 86.0/356, 1)
 	return digits.Pick(kept), digits.Pick(held), err
 }
 
@@ -79,7 +64,7 @@ func train(ctx context.Context, training zeromode.Examples) (zeromode.Classifier
 
 // timeTraining includes starting GoMLX and compiling the loss.
 func timeTraining(ctx context.Context) (timing, error) {
-	training, test, err := zeroAgainstRest()
+	training, test, err := zeroAgainstRest(ctx)
 	if err != nil {
 		return timing{}, err
 	}
@@ -94,7 +79,7 @@ func timeTraining(ctx context.Context) (timing, error) {
 }
 
 func timeGradient(ctx context.Context, side int, detuning float64, images, repeats int) (timing, error) {
-	training, _, err := zeroAgainstRest()
+	training, _, err := zeroAgainstRest(ctx)
 	if err != nil {
 		return timing{}, err
 	}
