@@ -22,3 +22,15 @@ steps:
   # Only a simulated laser has a truth to compare with.
   modes-score:    {use: score-modes, in: {device: device, data: modes}}
   profiles-score: {use: score-profiles, in: {device: device, profiles: profiles}}
+
+  # The figures. Their device input only adds the rings of a simulated array.
+  fig-array:        {use: plot-array, in: {data: modes, device: device}}
+  fig-spectrum:     {use: plot-spectrum, in: {data: modes}}
+  fig-drift:        {use: plot-drift, in: {data: modes}}
+  fig-training:     {use: plot-training, in: {sn: sn, tnn: tnn}}
+  fig-profile:      {use: plot-profile, in: {profiles: profiles, device: device}}
+  fig-gallery:      {use: plot-gallery, in: {profiles: profiles, device: device}}
+  fig-similarity:   {use: plot-similarity, in: {profiles: profiles}}
+  fig-abc:          {use: plot-abc, in: {profiles: profiles, device: device}}
+  fig-single-modes: {use: plot-single-modes, in: {control: control, device: device}}
+  fig-dual-mode:    {use: plot-dual-mode, in: {control: control, device: device}}

@@ -1,0 +1,235 @@
+package figure
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+)
+
+// page is a figure that has been laid out.
+type page struct {
+	Figure
+	typeface
+	width, height vg.Length
+	frames        []*frame
+}
+
+// Distances, in ems.
+const (
+	pageMargin = 0.3
+	gutter     = 0.9
+	noteRoom   = 1.2
+)
+
+// tallest is the most that a figure grows to by itself: a journal's page.
+const tallest = 235 * vg.Millimeter
+
+// grid is a block's frames in rows.
+type grid struct {
+	frames  []*frame
+	columns int
+}
+
+func layOut(f Figure, t typeface, width, height vg.Length) (*page, error) {
+	p := &page{Figure: f, typeface: t, width: width, height: height}
+	parts, colourings := partsOf(f.Blocks), colouringsOf(f.Blocks)
+	var grids []*grid
+	lettered := map[string]bool{}
+	for _, block := range f.Blocks {
+		g := &grid{columns: min(cmp.Or(block.Columns, len(block.Panels)), len(block.Panels))}
+		for _, panel := range block.Panels {
+			fr := newFrame(panel, t)
+			fr.colourings, fr.letter = colourings, letter(slices.Index(parts, panel.Part))
+			fr.lettered, lettered[panel.Part] = len(parts) > 1 && !lettered[panel.Part], true
+			g.frames = append(g.frames, fr)
+		}
+		grids, p.frames = append(grids, g), append(p.frames, g.frames...)
+	}
+	for p.arrange(grids, height); ; p.arrange(grids, height) {
+		crowded := slices.IndexFunc(grids, func(g *grid) bool { return g.columns > 1 && g.crowded(width) })
+		if crowded < 0 {
+			break
+		}
+		g := grids[crowded] // takes one more row, and fills its rows evenly
+		rows := (len(g.frames) + g.columns - 2) / (g.columns - 1)
+		g.columns = (len(g.frames) + rows - 1) / rows
+	}
+	for _, fr := range p.frames {
+		if size := fr.Size(); !(size.X > 0 && size.Y > 0) || max(size.X, size.Y) < 2*t.em {
+			return nil, fmt.Errorf("%.0f × %.0f mm leaves the panels no room beside their labels: raise width or height, or lower font_size",
+				p.width/vg.Millimeter, p.height/vg.Millimeter)
+		}
+	}
+	return p, nil
+}
+
+func colouringsOf(blocks []Block) map[*Scale]colouring {
+	extents := map[*Scale]extent{}
+	for _, block := range blocks {
+		for _, panel := range block.Panels {
+			if m, ok := mapOf(panel); ok {
+				e := extents[m.Scale]
+				e.add(m.Values...)
+				extents[m.Scale] = e
+			}
+		}
+	}
+	colourings := map[*Scale]colouring{}
+	for scale, e := range extents {
+		colourings[scale] = newColouring(scale, e)
+	}
+	return colourings
+}
+
+func mapOf(p Panel) (Map, bool) {
+	for _, layer := range p.Layers {
+		if m, ok := layer.(Map); ok {
+			return m, true
+		}
+	}
+	return Map{}, false
+}
+
+func (f *frame) aspect() vg.Length { return vg.Length(cmp.Or(f.panel.Aspect, 4.0/3)) }
+
+// columnAspect is the aspect by which a frame claims room. A very wide or tall picture claims less than its own.
+func (f *frame) columnAspect() vg.Length {
+	if f.panel.Exact {
+		return max(0.5, min(3, f.aspect()))
+	}
+	return f.aspect()
+}
+
+// crowded reports whether a panel is too narrow for its text.
+func (g *grid) crowded(page vg.Length) bool {
+	widths, _ := g.across(page)
+	for i, f := range g.frames {
+		least := 10 * f.em
+		if f.x.Hidden {
+			least = 4.5 * f.em
+		}
+		if widths[i%g.columns] < least {
+			return true
+		}
+	}
+	return false
+}
+
+// placeBars puts each scale's colour bar beside the last panel that uses it, in the first row that does.
+func (g *grid) placeBars(placed map[*Scale]bool) {
+	for row := range slices.Chunk(g.frames, g.columns) {
+		for _, f := range slices.Backward(row) {
+			f.bar = nil
+			if m, ok := mapOf(f.panel); ok && !placed[m.Scale] {
+				colouring := f.colourings[m.Scale]
+				f.bar, placed[m.Scale] = &colouring, true
+			}
+		}
+	}
+}
+
+// across shares a page's width among the columns, and returns the data's width and the margins in each.
+func (g *grid) across(page vg.Length) ([]vg.Length, []margins) {
+	widths, sides := make([]vg.Length, g.columns), make([]margins, g.columns)
+	for i, f := range g.frames {
+		c, m := i%g.columns, f.margins()
+		widths[c] = max(widths[c], f.columnAspect())
+		sides[c].left, sides[c].right = max(sides[c].left, m.left), max(sides[c].right, m.right)
+	}
+	free, claimed := page-(2*pageMargin+gutter*vg.Length(g.columns-1))*g.frames[0].em, vg.Length(0)
+	for c := range widths {
+		free -= sides[c].left + sides[c].right
+		claimed += widths[c]
+	}
+	for c := range widths {
+		widths[c] *= free / claimed
+	}
+	return widths, sides
+}
+
+// row is frames side by side, with the height of their data and the margins above and below that.
+type row struct {
+	frames      []*frame
+	widths      []vg.Length
+	sides       []margins
+	height      vg.Length
+	top, bottom vg.Length
+}
+
+func (g *grid) rows(page vg.Length) []row {
+	widths, sides := g.across(page)
+	var rows []row
+	for frames := range slices.Chunk(g.frames, g.columns) {
+		r := row{frames: frames, widths: widths, sides: sides}
+		for c, f := range frames {
+			m, height := f.margins(), widths[c]/f.columnAspect()
+			if !f.y.Hidden || f.bar != nil {
+				height = max(height, 7*f.em) // for an upright label
+			}
+			r.height, r.top, r.bottom = max(r.height, height), max(r.top, m.top), max(r.bottom, m.bottom)
+		}
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+// arrange places the frames. Margins follow from ticks and legends, and those from the frames' sizes, so it takes a few passes.
+func (p *page) arrange(grids []*grid, height vg.Length) {
+	placed := map[*Scale]bool{}
+	for _, g := range grids {
+		g.placeBars(placed)
+		for _, f := range g.frames {
+			side := p.width / vg.Length(g.columns)
+			f.Rectangle = vg.Rectangle{Max: vg.Point{X: side, Y: side / f.aspect()}}
+		}
+	}
+	const passes = 4
+	for range passes {
+		var rows []row
+		for _, g := range grids {
+			rows = append(rows, g.rows(p.width)...)
+		}
+		fixed, data := (2*pageMargin-gutter)*p.em, vg.Length(0)
+		if p.Note != "" {
+			fixed += noteRoom * p.em
+		}
+		for _, r := range rows {
+			fixed, data = fixed+r.top+r.bottom+gutter*p.em, data+r.height
+		}
+		// A figure that is far too tall for a page keeps legible panels all the same.
+		p.height = cmp.Or(height, min(fixed+data, max(tallest, fixed+0.7*data)))
+		top := p.height - pageMargin*p.em
+		for _, r := range rows {
+			r.height *= (p.height - fixed) / data
+			r.place(top)
+			top -= r.top + r.height + r.bottom + gutter*p.em
+		}
+	}
+}
+
+func (r row) place(top vg.Length) {
+	left := pageMargin * r.frames[0].em
+	for c, f := range r.frames {
+		size := vg.Point{X: r.widths[c], Y: r.height}
+		if f.panel.Exact {
+			size = vg.Point{X: min(size.X, size.Y*f.aspect()), Y: min(size.Y, size.X/f.aspect())}
+		}
+		spare := (r.widths[c] - size.X) / 2
+		f.Min = vg.Point{X: left + r.sides[c].left + spare, Y: top - r.top - size.Y}
+		f.Max = f.Min.Add(size)
+		f.letterAt = vg.Point{X: left + spare, Y: top - 0.95*f.em}
+		left += r.sides[c].left + r.widths[c] + r.sides[c].right + gutter*f.em
+	}
+}
+
+func (p *page) draw(c vg.Canvas) {
+	c.SetColor(White)
+	c.Fill(vg.Rectangle{Max: vg.Point{X: p.width, Y: p.height}}.Path())
+	for _, f := range p.frames {
+		f.draw(c)
+	}
+	note := label{text: p.Note, face: p.small(), colour: Grey}.within(p.width - 2*pageMargin*p.em)
+	note.draw(c, vg.Point{X: p.width - pageMargin*p.em, Y: (pageMargin + 0.2) * p.em}, end, start)
+}

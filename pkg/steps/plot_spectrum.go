@@ -1,0 +1,119 @@
+package steps
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/laseflow/laseflow/pkg/figure"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+)
+
+func init() {
+	ship(task.Define("plot-spectrum", "Draw the spectrum under uniform pump with its modes marked, and how often each mode lases.", plotSpectrum))
+	ship(task.Define("plot-drift", "Draw the reference spectra before and after the correction for drift, and the drift itself.", plotDrift))
+}
+
+type plotModesInputs struct{ Data Modes }
+
+func plotSpectrum(ctx task.Context, in plotModesInputs, p figureParams) (Figure, error) {
+	data, origin := in.Data, in.Data.Origin
+	band := wavelengthAxis(data.Wavelengths, origin)
+	share := make([]float64, len(data.Wavelengths))
+	for _, labels := range data.Labels.Rows() {
+		for m, lased := range labels {
+			share[m] += 100 * float64(lased) / float64(data.Labels.Len())
+		}
+	}
+	blocks := sideBySide(figure.Panel{
+		Part: "lasing", Aspect: 7, X: band, Y: figure.Axis{Label: "Lasing (% of shots)"},
+		Layers: []figure.Layer{figure.Bars{X: data.Wavelengths, Y: share, Width: (band.Max - band.Min) / 300, Colour: figure.Vermilion}},
+	})
+	caption := fmt.Sprintf("The share of the %d shots in which each mode lased. The run has no spectrum under uniform pump.", data.Labels.Len())
+	if len(origin.Reference) > 0 {
+		line := spectrumLine(origin.Axis, origin.Reference, band)
+		marks := peakMarks(line, data.Wavelengths, origin)
+		marks.Name, marks.Quiet, marks.Colour = "modes", true, figure.Vermilion
+		for m := range data.Wavelengths {
+			marks.Labels = append(marks.Labels, fmt.Sprint(m+1))
+		}
+		blocks = append(sideBySide(spectrumPanel("spectrum", "Uniform pump", band, 3.6, line, marks)), blocks...)
+		caption = fmt.Sprintf("The spectrum under uniform pump, with the modes that were found in %d shots, and the share of those shots in which each lased.", data.Labels.Len())
+	}
+	return p.render(ctx, drawing{width: figure.DoubleColumn, simulated: origin.Simulated, caption: caption, blocks: blocks})
+}
+
+// wavelengthAxis spans some modes, with a margin.
+func wavelengthAxis(wavelengths []float64, origin Origin) figure.Axis {
+	low, high := slices.Min(wavelengths), slices.Max(wavelengths)
+	margin := max((high-low)/20, 8*origin.LineWidth, 1e-3)
+	return figure.Axis{Label: "Wavelength (nm)", Min: low - margin, Max: high + margin}
+}
+
+// spectrumLine is the part of a spectrum within a band, with a point beyond each end.
+func spectrumLine(axis []float64, counts []float32, band figure.Axis) figure.Line {
+	line := figure.Line{Name: "spectrum", Quiet: true, Thin: true}
+	for i, w := range axis {
+		before, after := axis[max(i-1, 0)], axis[min(i+1, len(axis)-1)]
+		if max(before, after) >= band.Min && min(before, after) <= band.Max {
+			line.X, line.Y = append(line.X, w), append(line.Y, float64(counts[i]))
+		}
+	}
+	return line
+}
+
+// peakMarks point at the top of a spectrum near each wavelength.
+func peakMarks(line figure.Line, wavelengths []float64, origin Origin) figure.Points {
+	marks := figure.Points{X: wavelengths, Marker: figure.Pointer}
+	for _, w := range wavelengths {
+		top := math.Inf(-1)
+		for i := 1; i < len(line.X); i++ {
+			if min(line.X[i-1], line.X[i]) <= w+origin.LineWidth/2 && max(line.X[i-1], line.X[i]) >= w-origin.LineWidth/2 {
+				top = max(top, line.Y[i-1], line.Y[i])
+			}
+		}
+		marks.Y = append(marks.Y, top)
+	}
+	return marks
+}
+
+func spectrumPanel(part, title string, band figure.Axis, aspect float64, layers ...figure.Layer) figure.Panel {
+	return figure.Panel{Part: part, Title: title, Aspect: aspect, X: band, Y: figure.Axis{Label: "Intensity (counts)", Headroom: 0.2}, Layers: layers}
+}
+
+func plotDrift(ctx task.Context, in plotModesInputs, p figureParams) (Figure, error) {
+	const shown = 5 // references
+	data, origin := in.Data, in.Data.Origin
+	course := figure.Panel{
+		Part: "drift", X: figure.Axis{Label: "Shot", Whole: true}, Y: figure.Axis{Label: "Drift (nm)"},
+		Layers: []figure.Layer{figure.Line{Name: "Shots", X: ordinals(len(data.Drift)), Y: data.Drift, Colour: figure.Grey}},
+	}
+	d := drawing{width: figure.SingleColumn, simulated: origin.Simulated, caption: "The drift of the lines. The run has no reference spectra.", blocks: sideBySide(course)}
+	if data.References.Len() == 0 {
+		return p.render(ctx, d)
+	}
+	course.Layers = append(course.Layers, figure.Points{Name: "References", X: plotted(data.ReferenceShots), Y: data.ReferenceDrift, Colour: figure.Blue})
+
+	heights := peakMarks(spectrumLine(origin.Axis, data.References.Row(0), wavelengthAxis(data.Wavelengths, origin)), data.Wavelengths, origin).Y
+	strongest := slices.Index(heights, slices.Max(heights))
+	centre := data.Wavelengths[strongest]
+	band := wavelengthAxis([]float64{centre + slices.Min(data.ReferenceDrift), centre + slices.Max(data.ReferenceDrift)}, Origin{LineWidth: origin.LineWidth / 2})
+	before, after := spectrumPanel("before", "As measured", band, 0), spectrumPanel("after", "Corrected", band, 0)
+	before.Y.Headroom, after.Y.Headroom = 0, 0
+	picked := spreadOut(data.References.Len(), shown)
+	for i, r := range picked {
+		add := func(panel *figure.Panel, drift float64, quiet bool) {
+			line := spectrumLine(shifted(origin.Axis, -drift), data.References.Row(r), band)
+			line.Name, line.Quiet, line.Thin = fmt.Sprint("Shot ", data.ReferenceShots[r]), quiet, false
+			line.Colour = figure.Ramp(1 - float64(i)/float64(max(len(picked)-1, 1)))
+			panel.Layers = append(panel.Layers, line)
+		}
+		between := i > 0 && i < len(picked)-1
+		add(&before, 0, between)
+		add(&after, data.ReferenceDrift[r], between)
+	}
+	d.width, d.blocks = figure.DoubleColumn, sideBySide(before, after, course)
+	d.caption = fmt.Sprintf("The line at %s in %d of the %d reference spectra, from dark to light, before and after the correction for drift, and the drift over the run.",
+		nanometres(data.Wavelengths, strongest), len(picked), data.References.Len())
+	return p.render(ctx, d)
+}

@@ -1,0 +1,59 @@
+package steps
+
+import (
+	"slices"
+
+	"github.com/laseflow/laseflow/pkg/figure"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+)
+
+func init() {
+	ship(task.Define("plot-training", "Draw the training curves of the spectral and tandem networks.", plotTraining))
+	ship(task.Define("plot-cost", "Draw the cost of a zero-mode classifier against the epoch.", plotCost))
+}
+
+type plotTrainingInputs struct {
+	SN  SN  `name:"sn"`
+	TNN TNN `name:"tnn" optional:""`
+}
+
+func plotTraining(ctx task.Context, in plotTrainingInputs, p figureParams) (Figure, error) {
+	curves := func(part, title string, n Network) figure.Panel {
+		panel := learningPanel("Loss", n.TrainingLoss, n.ValidationLoss)
+		panel.Part, panel.Title = part, title
+		panel.Layers = append(panel.Layers, figure.Rule{Name: "Kept", At: float64(n.KeptEpoch)})
+		return panel
+	}
+	panels, width := []figure.Panel{curves("sn", "Spectral network", in.SN.Network)}, float64(figure.SingleColumn)
+	if len(in.TNN.TrainingLoss) > 0 {
+		panels, width = append(panels, curves("tnn", "Tandem network", in.TNN.Network)), figure.DoubleColumn
+	}
+	return p.render(ctx, drawing{
+		width: width, simulated: in.SN.Origin.Simulated, blocks: sideBySide(panels...),
+		caption: "The loss after each epoch, and the epoch whose weights were kept. The training loss includes any L2 penalty.",
+	})
+}
+
+type plotCostInputs struct{ Model ZeroModeModel }
+
+func plotCost(ctx task.Context, in plotCostInputs, p figureParams) (Figure, error) {
+	return p.render(ctx, drawing{
+		width: figure.SingleColumn, simulated: true, blocks: sideBySide(learningPanel("Cost", in.Model.Cost, in.Model.ValidationCost)),
+		caption: "The mean cost of an image in each epoch of training.",
+	})
+}
+
+func learningPanel(quantity string, training, validation []float64) figure.Panel {
+	const few = 30 // epochs, which each get a marker
+	panel := figure.Panel{Part: "curve", Aspect: 1.7, X: figure.Axis{Label: "Epoch", Whole: true}, Y: figure.Axis{Label: quantity}}
+	all := slices.Concat(training, validation)
+	panel.Y.Log = len(all) > 0 && slices.Min(all) > 0 && slices.Max(all) > 5*slices.Min(all)
+	for i, losses := range [][]float64{training, validation} {
+		if len(losses) > 0 {
+			line := figure.Line{Name: []string{"Training", "Validation"}[i], X: ordinals(len(losses)), Y: losses, Colour: figure.Nth(i), Dashed: i == 1}
+			line.Dotted = len(losses) <= few
+			panel.Layers = append(panel.Layers, line)
+		}
+	}
+	return panel
+}
