@@ -57,7 +57,7 @@ func NewKinds(library *code.Library, declared ...task.Kind) (*Kinds, error) {
 }
 
 func newKind(d task.Kind) (*kind, error) {
-	if !namePattern.MatchString(d.Name) {
+	if !validName(d.Name) {
 		return nil, fmt.Errorf("that cannot name a kind; %s", nameRule)
 	}
 	t := d.Func.Type()

@@ -182,7 +182,7 @@ func (p *parser) root(node *yaml.Node) {
 	for _, e := range p.entries(node, "a workflow") {
 		switch key := e.key.text; {
 		case key == "name":
-			if p.workflow.Name = p.word(e.value, "name").text; !namePattern.MatchString(p.workflow.Name) {
+			if p.workflow.Name = p.word(e.value, "name").text; !validName(p.workflow.Name) {
 				p.fail(e.value, "%q cannot name a workflow, since it names a folder too; %s", p.workflow.Name, nameRule)
 			}
 		case key == "steps":
@@ -201,7 +201,7 @@ func (p *parser) root(node *yaml.Node) {
 
 func (p *parser) step(name word, node *yaml.Node) {
 	s := &step{name: name}
-	if !namePattern.MatchString(name.text) {
+	if !validName(name.text) {
 		p.problems.add(name.place, "%q cannot name a step; %s", name.text, nameRule)
 	}
 	if p.workflow.byName[name.text] != nil {

@@ -136,15 +136,12 @@ func decode(node *yaml.Node, v reflect.Value) error {
 	return nil
 }
 
-// plain is text that YAML reads back as the same text without quotes.
-var plain = regexp.MustCompile(`^[\pL\pN_][\pL\pN_./-]*$`)
-
 // canonical writes a value as YAML, in one way for each value.
 func canonical(v reflect.Value) string {
 	var parts []string
 	switch v.Kind() {
 	case reflect.String:
-		if plain.MatchString(v.String()) && !strings.EqualFold(v.String(), "null") {
+		if isWord(v.String(), "./-") && !strings.EqualFold(v.String(), "null") {
 			return v.String()
 		}
 		return strconv.Quote(v.String())

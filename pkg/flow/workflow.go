@@ -2,9 +2,9 @@ package flow
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -58,8 +58,15 @@ type setting struct {
 	raw   bool // from --set: text that is read as YAML unless the parameter takes text
 }
 
-// namePattern keeps names safe as parts of file names, and apart from the syntax of --set and sweeps.
-var namePattern = regexp.MustCompile(`^[\pL\pN_][\pL\pN_-]{0,79}$`)
+// validName keeps names safe as parts of file names, and apart from the syntax of --set and sweeps.
+func validName(name string) bool { return len(name) <= 80 && isWord(name, "-") }
+
+// isWord reports whether text is made of letters, digits, _ and, after the first, the other characters.
+func isWord(text, others string) bool {
+	return text != "" && !strings.ContainsAny(text[:1], others) && !strings.ContainsFunc(text, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && r != '_' && !strings.ContainsRune(others, r)
+	})
+}
 
 const nameRule = "use at most 80 letters, digits, - and _"
 

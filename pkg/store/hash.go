@@ -8,6 +8,7 @@ import (
 	"hash"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/laseflow/laseflow/pkg/h5"
 )
@@ -52,8 +53,7 @@ type Input struct {
 
 // Key hashes the recipe.
 func (r Recipe) Key() Key {
-	var b []byte
-	b = appendTexts(b, "laseflow key 1", r.Kind)
+	b := appendTexts(make([]byte, 0, 1024), "laseflow key 1", r.Kind)
 	for _, part := range []map[string]string{r.Code, r.Params} {
 		for _, name := range slices.Sorted(maps.Keys(part)) {
 			b = appendTexts(b, name, part[name])
@@ -73,7 +73,7 @@ func (r Recipe) Key() Key {
 // appendTexts gives each text its length, so that no two lists read the same.
 func appendTexts(b []byte, texts ...string) []byte {
 	for _, text := range texts {
-		b = fmt.Appendf(b, "%d:%s", len(text), text)
+		b = append(append(strconv.AppendInt(b, int64(len(text)), 10), ':'), text...)
 	}
 	return b
 }

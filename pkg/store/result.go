@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/laseflow/laseflow/pkg/h5"
 )
@@ -34,7 +35,7 @@ func (s *Store) Get(key Key) (Result, error) { return s.GetFrom(s.path(objects),
 func (s *Store) GetFrom(dir string, key Key) (Result, error) {
 	const small = 128 << 10
 	r := Result{Path: filepath.Join(dir, FileName(key))}
-	file, err := os.Open(r.Path)
+	file, err := os.OpenFile(r.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // saves os the four calls that would set and clear that flag
 	if err != nil {
 		return r, err
 	}

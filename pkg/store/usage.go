@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
 )
 
 // Usage is what one workflow last needed from the store.
@@ -66,6 +67,7 @@ type Journal struct {
 	mu       sync.Mutex
 	file     *os.File
 	alive    *flock.Flock
+	gate     *os.File // the collector's lock, kept open since every step takes it
 }
 
 // journalHead is a journal's first line. Keys follow, one a line.
@@ -84,6 +86,7 @@ func (s *Store) Begin(workflow string, overrides []string) (*Journal, error) {
 	}
 	j := &Journal{store: s, workflow: workflow, file: file, alive: flock.New(path)}
 	_, _ = j.alive.TryLock()
+	j.gate, _ = os.Open(s.collectorLock().Path())
 	_ = json.NewEncoder(file).Encode(journalHead{workflow, overrides})
 	return j, nil
 }
@@ -104,8 +107,9 @@ func (s *Store) collectorLock() *flock.Flock {
 func (j *Journal) Need(key Key) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	defer j.store.holdCollector()()
+	_ = unix.Flock(int(j.gate.Fd()), unix.LOCK_SH)
 	_, _ = fmt.Fprintln(j.file, key)
+	_ = unix.Flock(int(j.gate.Fd()), unix.LOCK_UN)
 }
 
 // End updates the workflow's usage and closes the journal. A run that was
@@ -115,6 +119,7 @@ func (j *Journal) End(complete bool, update func(*Usage)) error {
 	defer s.holdCollector()()
 	defer j.alive.Unlock() //nolint:errcheck // the lock also goes with the process
 	defer j.file.Close()
+	defer j.gate.Close()
 	usage := s.Usage(j.workflow)
 	update(&usage)
 	text, err := json.Marshal(usage)

@@ -171,7 +171,7 @@ func (r *reach) identity() (Identity, error) {
 		if p.source != r.sources[len(r.sources)-1] || p.label != p.dir {
 			label = importPath // a user's pkg/nets is not ours
 		}
-		if identity[label], err = p.hash(p.decls); err != nil {
+		if identity[label], err = p.whole(); err != nil {
 			return nil, err
 		}
 		for _, f := range p.files {
@@ -191,9 +191,9 @@ func (r *reach) identity() (Identity, error) {
 
 // hash covers declarations in any order, so that moving one changes nothing.
 func (p *pkg) hash(decls []*decl) (string, error) {
-	sums := make([]string, len(decls))
+	sums := make(map[*decl]string, len(decls))
 	var inOrder []string
-	for i, d := range decls {
+	for _, d := range decls {
 		h := sha256.New()
 		if err := p.writeDecl(h, d); err != nil {
 			return "", err
@@ -204,15 +204,15 @@ func (p *pkg) hash(decls []*decl) (string, error) {
 				fmt.Fprint(h, name)
 			}
 		}
-		sums[i] = short(h)
+		sums[d] = short(h)
 	}
 	for _, d := range p.decls { // the order of init functions and of variables does matter
-		if i := slices.Index(decls, d); i >= 0 && (isInit(d) || isVariable(d)) {
-			inOrder = append(inOrder, sums[i])
+		if sums[d] != "" && (isInit(d) || isVariable(d)) {
+			inOrder = append(inOrder, sums[d])
 		}
 	}
 	h := sha256.New()
-	fmt.Fprint(h, slices.Sorted(slices.Values(sums)), inOrder)
+	fmt.Fprint(h, slices.Sorted(maps.Values(sums)), inOrder)
 	err := p.writeForeign(h)
 	return short(h), err
 }

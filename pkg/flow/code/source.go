@@ -56,9 +56,10 @@ type pkg struct {
 	label  string // how messages name it
 	fset   *token.FileSet
 	files  []*file
-	others []string           // assembly and C
-	decls  []*decl            // all but imports
-	byName map[string][]*decl // a method stands under its receiver's name
+	others []string               // assembly and C
+	decls  []*decl                // all but imports
+	byName map[string][]*decl     // a method stands under its receiver's name
+	whole  func() (string, error) // the hash of all of it
 }
 
 type file struct {
@@ -101,6 +102,7 @@ func (s *source) parse(dir string) (*pkg, error) {
 		return nil, err
 	}
 	p := &pkg{source: s, dir: dir, label: dir, fset: token.NewFileSet(), byName: map[string][]*decl{}}
+	p.whole = sync.OnceValues(func() (string, error) { return p.hash(p.decls) })
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		switch ext := path.Ext(name); {
