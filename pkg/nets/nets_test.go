@@ -113,6 +113,24 @@ func TestTheLinearModelSolvesALinearLaser(t *testing.T) {
 	}
 }
 
+func TestWithFewShotsTheLinearModelIsNoWorseThanAlwaysOff(t *testing.T) {
+	// One mode of a laser with many more pixels than shots, which lases in an eighth of them.
+	rare := func(shots Shots) Shots {
+		for i, l := range shots.Labels {
+			shots.Labels[i] = []uint8{l[0] & l[1] & l[2]}
+		}
+		return shots
+	}
+	linear, err := TrainLinear(t.Context(), rare(toyShots(100, 100, 1)), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	test := rare(toyShots(500, 100, 2))
+	if got, off := accuracy(t, linear, test), Compare(test.Labels, test.Labels).AlwaysOff(); got < off-0.01 {
+		t.Errorf("accuracy %.3f, and always-off has %.3f", got, off)
+	}
+}
+
 func TestOneModeTrainsOnLessThanABatchWithoutValidation(t *testing.T) {
 	shots := toyShots(41, 1, 1)
 	sn, history := mustTrainSN(t, shots, Shots{}, Options{Epochs: 150, Patience: 1})

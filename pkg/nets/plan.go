@@ -81,7 +81,7 @@ type plan struct {
 
 	epochs, patience, batch int
 	rate                    func(progress float64) float64 // for progress in (0, 1)
-	l2                      float64                        // the weight of Σw² over the hidden kernels
+	l2                      float64                        // the weight of Σw² over the hidden kernels, or over the only one
 	centre                  float32                        // is taken from every input
 	gain                    float64                        // scales the first weights
 }

@@ -24,14 +24,14 @@ func TrainSpectral(ctx context.Context, training, validation Shots, o Options) (
 		// Centred pixels take the common mode out of the gradient. Small first weights
 		// leave less noise in the profiles for the penalty to remove.
 		p.centre, p.gain, p.l2 = 0.5, 0.3, 3.5e-4
-		p.batch, p.rate, p.patience = fastBatch, oneCycle(5e-3), NeverStopEarly
+		p.batch, p.rate, p.patience = fastBatch, oneCycle(1e-2), NeverStopEarly
 		p.epochs = max(10, ceilDiv(400, p.batchesPerEpoch()))
 	}
 	return train(ctx, p, o)
 }
 
-// TrainLinear fits a logistic regression for each mode: the baseline that shows
-// what the SN's hidden layers are worth.
+// TrainLinear fits a regularised logistic regression for each mode: the baseline
+// that shows what the SN's hidden layers are worth.
 func TrainLinear(ctx context.Context, training Shots, backend string) (Network, error) {
 	pixels, modes, err := checkShots(training, Shots{})
 	if err != nil {
@@ -43,6 +43,8 @@ func TrainLinear(ctx context.Context, training Shots, backend string) (Network, 
 		loss:     labelLoss,
 		batch:    paperBatch, rate: oneCycle(0.3), centre: 0.5, patience: NeverStopEarly,
 	}
+	// A standard normal prior on each weight, in the units of a loss that is averaged over all labels.
+	p.l2 = 0.5 / float64(modes*len(training.Labels))
 	p.epochs = ceilDiv(600, p.batchesPerEpoch())
 	n, _, err := train(ctx, p, Options{Backend: backend})
 	return n, err

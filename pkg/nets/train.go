@@ -110,9 +110,9 @@ func (t *trainer) step(rate float64) error {
 	return err
 }
 
-// l2Of is the weight of a block's penalty, which spares biases and the last kernel.
+// l2Of is the weight of a block's penalty. Even blocks are kernels.
 func (t *trainer) l2Of(block int) float64 {
-	if block%2 == 0 && block/2 < len(t.Network)-1 {
+	if block%2 == 0 && block/2 < max(len(t.Network)-1, 1) {
 		return t.l2
 	}
 	return 0
