@@ -62,15 +62,16 @@ func (ks *Kinds) Describe(name string) (Description, error) {
 	list = func(prefix string, t reflect.Type) {
 		for _, member := range field.List(t) {
 			f := describe(member)
-			if f.Name = prefix + f.Name; member.Has("metric") {
+			switch f.Name = prefix + f.Name; {
+			case member.Has("metric"):
 				f.Name = strings.ReplaceAll(f.Name, "/", "_")
 				d.Metrics = append(d.Metrics, f)
-			} else if member.Type == reflect.TypeFor[[]task.Output]() {
+			case member.Type == reflect.TypeFor[[]task.Output]():
 				f.Type = "files for the output folder"
 				d.Datasets = append(d.Datasets, f)
-			} else if h5.Storable(member.Type) == nil {
+			case h5.Storable(member.Type) == nil:
 				list(f.Name+"/", member.Type)
-			} else {
+			default:
 				d.Datasets = append(d.Datasets, f)
 			}
 		}

@@ -123,8 +123,8 @@ func Example() {
 		func(_ task.Context, _ task.None, p params) (result, error) {
 			return result{1239.84 / p.Wavelength}, nil
 		}))
-	workflow, _ := flow.Parse("photon.yaml", []byte("steps:\n  red: {use: photon, with: {wavelenght: 630}}"))
+	workflow, _ := flow.Parse("photon.yaml", []byte("steps:\n  red: {use: photon, with: {wave_length: 630}}"))
 	_, err := kinds.Build(workflow)
 	fmt.Println(err)
-	// Output: photon.yaml:2:29: step "red": unknown parameter "wavelenght"; did you mean "wavelength"?
+	// Output: photon.yaml:2:29: step "red": unknown parameter "wave_length"; did you mean "wavelength"?
 }

@@ -199,7 +199,7 @@ func (ms Metrics) MarshalJSON() ([]byte, error) {
 			text = append(text, ',')
 		}
 		name, _ := json.Marshal(m.Name)
-		if text = append(append(text, name...), ':'); math.IsNaN(float64(m.Value - m.Value)) {
+		if text = append(append(text, name...), ':'); math.IsNaN(float64(m.Value)) || math.IsInf(float64(m.Value), 0) {
 			text = append(text, "null"...)
 		} else {
 			text = strconv.AppendFloat(text, float64(m.Value), 'g', -1, 64)

@@ -102,7 +102,7 @@ func (r *reach) followLocals(literal, around *decl) error {
 // isLocal reports whether id is declared inside a function or a type. It rests on the parser's
 // own resolution, since go/types needs every import's source, which a binary does not have.
 func isLocal(f *file, id *ast.Ident) bool {
-	return id.Obj != nil && f.syntax.Scope.Lookup(id.Name) != id.Obj //nolint:staticcheck // as above
+	return id.Obj != nil && f.syntax.Scope.Lookup(id.Name) != id.Obj
 }
 
 // globals calls visit with each identifier in d that may name something at package level.

@@ -134,7 +134,7 @@ func (p *pkg) add(name string) error {
 	}
 	f := &file{name: name, text: text, syntax: syntax, imports: map[string]string{}, free: map[*ast.Ident]bool{}}
 	p.files = append(p.files, f)
-	for _, id := range syntax.Unresolved { //nolint:staticcheck // see isLocal
+	for _, id := range syntax.Unresolved {
 		f.free[id] = true
 	}
 	for _, spec := range syntax.Imports {
