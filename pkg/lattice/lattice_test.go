@@ -192,6 +192,19 @@ func TestTwoCavitiesPassThroughAnExceptionalPoint(t *testing.T) {
 	}
 }
 
+// Just above an exceptional point the gain rises like a square root, which traps Newton's method.
+func TestAThresholdJustAboveAnExceptionalPointIsFound(t *testing.T) {
+	for _, gamma := range []float64{1.0001, 1.01, 1.1} {
+		for _, solver := range []*Solver{{}, {Dense: true}} {
+			chain := Lattice{Rows: 1, Cols: 2, KappaX: 1, Gamma: gamma}
+			s, err := solver.Threshold(t.Context(), chain, []float64{1, 0})
+			if want := gamma + 1/gamma; err != nil || math.Abs(s.Scale-want) > 1e-9 {
+				t.Errorf("γ = %g: threshold %g, want %g; error %v", gamma, s.Scale, want, err)
+			}
+		}
+	}
+}
+
 func TestAUniformPumpBringsEveryModeToThreshold(t *testing.T) {
 	l := Paper()
 	s := threshold(t, l, slices.Repeat([]float64{4}, 64))

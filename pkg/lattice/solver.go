@@ -86,12 +86,12 @@ const atThreshold = 1e-11
 // search closes in on the threshold.
 type search struct {
 	alpha, low, high float64
-	steps            int
+	strides          [2]float64 // of the last two steps
 }
 
 func newSearch(h *hamiltonian) search {
 	low, high := h.bracket()
-	return search{alpha: high, low: low, high: high}
+	return search{alpha: high, low: low, high: high, strides: [2]float64{math.Inf(1), math.Inf(1)}}
 }
 
 // narrow takes max Im ε at the current α.
@@ -105,13 +105,12 @@ func (s *search) narrow(gain float64) {
 
 func (s *search) holds(alpha float64) bool { return s.low <= alpha && alpha < s.high }
 
-// try moves to a proposed α, or to the bracket's middle if that lies outside it
-// or proposals have stopped paying.
+// try moves to a proposed α, or else to the bracket's middle. The steps have to shrink,
+// for just above an exceptional point Newton's method jumps to and fro for ever.
 func (s *search) try(alpha float64) {
-	const patience = 20
-	s.steps++
-	if s.steps > patience || !s.holds(alpha) {
+	if !s.holds(alpha) || math.Abs(alpha-s.alpha) > s.strides[0]/2 {
 		alpha = (s.low + s.high) / 2
 	}
+	s.strides = [2]float64{s.strides[1], math.Abs(alpha - s.alpha)}
 	s.alpha = alpha
 }

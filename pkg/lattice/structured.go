@@ -39,7 +39,7 @@ func (s *structured) spectrum(ctx context.Context, h *hamiltonian, alpha float64
 // thresholds, and the next spectrum, at the lowest, shows whether another got there first.
 func (s *structured) threshold(ctx context.Context, h *hamiltonian) (float64, []mode) {
 	const (
-		maxSpectra = 12
+		maxSpectra = 40
 		rough      = 1e-4 // the first spectrum only has to show the leaders
 		near       = 1e-8 // a net gain that is worth verifying
 	)
@@ -51,7 +51,8 @@ func (s *structured) threshold(ctx context.Context, h *hamiltonian) (float64, []
 	if alpha := s.follow(h, search, leading(s.roots.distinct())); search.holds(alpha) {
 		search.alpha = alpha
 	}
-	for from := search.high; search.steps < maxSpectra; {
+	from := search.high
+	for range maxSpectra {
 		s.roots.rescale(h, from, search.alpha)
 		if !s.eigenvalues(ctx, h, search.alpha) {
 			return search.alpha, nil
@@ -136,7 +137,7 @@ func (s *structured) follow(h *hamiltonian, from search, leaders []complex128) (
 			break
 		}
 	}
-	if lowestArrival < from.high {
+	if lowestArrival < from.high*(1-arrived) { // or it is the mode that led here, and the leader was lost
 		return lowestArrival
 	}
 	return proposal
