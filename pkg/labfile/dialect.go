@@ -3,12 +3,9 @@ package labfile
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -168,103 +165,4 @@ func decimalMark(text string) (mark byte, sure bool) {
 		return other, true
 	}
 	return mark, false
-}
-
-// split cuts a line into trimmed, unquoted cells, reusing the slice.
-func (d dialect) split(cells [][]byte, line []byte) [][]byte {
-	cells = cells[:0]
-	blank := func(c byte) bool { return c == ' ' || c == '\t' && d.separator != '\t' }
-	for i := 0; i <= len(line); i++ {
-		for i < len(line) && blank(line[i]) {
-			i++
-		}
-		if i == len(line) && d.separator == ' ' {
-			break
-		}
-		start := i
-		if i < len(line) && line[i] == '"' {
-			i += 1 + max(0, bytes.IndexByte(line[i+1:], '"'))
-		}
-		for i < len(line) && line[i] != d.separator && (d.separator != ' ' || line[i] != '\t') {
-			i++
-		}
-		end := i
-		for end > start && blank(line[end-1]) {
-			end--
-		}
-		if end-start >= 2 && line[start] == '"' && line[end-1] == '"' {
-			cells = append(cells, bytes.TrimSpace(line[start+1:end-1]))
-		} else {
-			cells = append(cells, line[start:end])
-		}
-	}
-	return cells
-}
-
-// number reads a finite number.
-func (d dialect) number(cell []byte) (float64, bool) {
-	// Up to 15 digits are exact in a float64, as is their power of ten, so one division rounds correctly.
-	digits, scale := 0, 0
-	unsigned := cell
-	if len(cell) > 0 && cell[0] == '-' {
-		unsigned = cell[1:]
-	}
-	if len(unsigned) == 0 || len(unsigned) > 15 {
-		return d.longNumber(cell)
-	}
-	for i, c := range unsigned {
-		switch {
-		case c-'0' <= 9:
-			digits, scale = 10*digits+int(c-'0'), 10*scale
-		case c == d.decimal && scale == 0 && i > 0:
-			scale = 1
-		default:
-			return d.longNumber(cell)
-		}
-	}
-	if len(unsigned) < len(cell) {
-		digits = -digits
-	}
-	if scale == 0 {
-		return float64(digits), true
-	}
-	return float64(digits) / float64(scale), true
-}
-
-func (d dialect) longNumber(cell []byte) (float64, bool) {
-	value, err := 0.0, errors.ErrUnsupported
-	if d.decimal == '.' {
-		value, err = strconv.ParseFloat(string(cell), 64)
-	}
-	if err != nil {
-		text := typography.Replace(string(cell))
-		other, grouped := ",", byCommas
-		if d.decimal == ',' {
-			other, grouped = ".", byPoints
-		}
-		if strings.Contains(text, other) && (!d.grouped || !grouped.MatchString(text)) {
-			return 0, false
-		}
-		value, err = strconv.ParseFloat(strings.Replace(strings.ReplaceAll(text, other, ""), ",", ".", 1), 64)
-	}
-	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
-}
-
-// census counts the ASCII digits and letters in text.
-func census(text []byte) (digits, letters int) {
-	for _, c := range text {
-		if c-'0' <= 9 {
-			digits++
-		} else if (c|0x20)-'a' < 26 {
-			letters++
-		}
-	}
-	return digits, letters
-}
-
-func excerpt(text []byte) string {
-	if len(text) > 40 {
-		return string(text[:40]) + "…"
-	}
-	return string(text)
 }

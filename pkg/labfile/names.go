@@ -69,7 +69,7 @@ func stem(name string) string {
 func compareNatural(a, b string) int {
 	for x, y := a, b; x != "" && y != ""; {
 		i, j := leadingDigits(x), leadingDigits(y)
-		order := 0
+		var order int
 		if i > 0 && j > 0 {
 			m, n := strings.TrimLeft(x[:i], "0"), strings.TrimLeft(y[:j], "0")
 			order = cmp.Or(cmp.Compare(len(m), len(n)), strings.Compare(m, n))

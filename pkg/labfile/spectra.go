@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/laseflow/laseflow/pkg/h5"
 )
@@ -66,7 +64,7 @@ func readSpectra(ctx context.Context, src Source, s Spectra, want role, setting 
 	if err != nil {
 		return s, err
 	}
-	known := s.asWritten
+	known, warned := s.asWritten, false
 	plan := func(f *file) (part, error) {
 		p, err := f.spectraPart(ctx, src, want, setting)
 		if err != nil {
@@ -81,6 +79,10 @@ func readSpectra(ctx context.Context, src Source, s Spectra, want role, setting 
 		axis := p.axis
 		if axis == nil {
 			axis = s.asWritten
+			if !s.given && axis[0] > axis[1] && !warned {
+				warned = true
+				src.warn("some frames come without wavelengths, so their points are taken to descend as those of the first spectra do")
+			}
 		}
 		return p.spectraShare(ctx, axis[0] > axis[len(axis)-1]), nil
 	})
@@ -174,7 +176,8 @@ func (p part) oriented(ctx context.Context, known []float64, frames Layout) (par
 	switch {
 	case !byRow && !byColumn:
 		return p, fmt.Errorf("its size is %s, but a spectrum has %d points%s", sizeText(p.shape()), len(known), map[Layout]string{Rows: " and `frames` is rows", Columns: " and `frames` is columns"}[frames])
-	case p.axis == nil && len(long) == 2 && p.kept == nil:
+	case p.axis == nil && len(long) == 2 && p.kept == nil && (known == nil || product(p.stored...) < maxLength):
+		// A large array is not read twice for an axis that is known already.
 		if split, err := p.splitAxis(ctx, known, last, first, byRow, byColumn); err != nil || split.axis != nil {
 			return split, err
 		}
@@ -268,50 +271,4 @@ func (p part) loadSpectra(points int, descending bool) ([]float32, error) {
 		}
 	}
 	return values, nil
-}
-
-// Companions are what a file of spectra may hold besides, as a result of laseflow does.
-type Companions struct {
-	References     string // the name of the part with the references, if there is one
-	ReferenceShots []int  // the part reference_shots
-	Saturation     float64
-}
-
-// ReadCompanions looks for them in a NumPy archive, a MATLAB file or an HDF5 file.
-func ReadCompanions(ctx context.Context, path string) (c Companions, err error) {
-	if !slices.Contains([]string{".npz", ".mat", ".h5", ".hdf5", ".hdf", ".nxs"}, strings.ToLower(filepath.Ext(path))) {
-		return c, nil
-	}
-	err = withFile(ctx, path, Format{}, func(f *file) error {
-		if references := f.withRole(referencesRole); len(references) == 1 && len(f.parts) > 1 {
-			c.References = references[0].name
-		}
-		for _, p := range f.withRole(settingRole) {
-			values, err := p.vector(ctx)
-			if err != nil {
-				return err
-			}
-			switch baseName(p.name) {
-			case "saturation":
-				c.Saturation = values[0]
-			case "reference_shots":
-				if c.ReferenceShots, err = wholeNumbers(values, p.name); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	})
-	return c, err
-}
-
-func wholeNumbers(values []float64, what string) ([]int, error) {
-	whole := make([]int, len(values))
-	for i, v := range values {
-		if v != math.Trunc(v) || math.Abs(v) > math.MaxInt32 {
-			return nil, fmt.Errorf("entry %d of %s is %g, not a whole number", i+1, what, v)
-		}
-		whole[i] = int(v)
-	}
-	return whole, nil
 }

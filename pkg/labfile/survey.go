@@ -108,7 +108,7 @@ func (s *surveyor) begin(l *line) {
 		for _, name := range names {
 			roles[roleOf(name)] = true
 		}
-		if len(roles) > most && (s.separator != ' ' || len(names) == len(l.cells)) {
+		if len(roles) > most && (s.separator != ' ' || len(names) == len(l.values)) {
 			s.names, most = names, len(roles)
 		}
 	}

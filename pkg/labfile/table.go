@@ -48,7 +48,7 @@ type cellValue struct {
 // A line is one that is not empty.
 type line struct {
 	number  int
-	cells   [][]byte
+	cells   [][]byte  // may be left out of a row that holds only numbers
 	values  []float64 // by cell; NaN where it is no number
 	comment bool
 	data    bool // its numbers stand where the table's do
@@ -58,7 +58,8 @@ type line struct {
 func readTable(ctx context.Context, open func() (io.Reader, error), size int64, format Format) (*table, error) {
 	t := &table{skip: format.SkipLines, open: func() (io.Reader, error) {
 		r, err := open()
-		return transform.NewReader(r, unicode.BOMOverride(transform.Nop)), err
+		r = bufio.NewReaderSize(r, int(min(size, 1<<18)))
+		return filling{transform.NewReader(r, unicode.BOMOverride(transform.Nop))}, err
 	}}
 	r, err := t.open()
 	if err != nil {
@@ -91,48 +92,6 @@ func readTable(ctx context.Context, open func() (io.Reader, error), size int64, 
 		return nil, errors.New("the file holds no rows of numbers")
 	}
 	return t, err
-}
-
-// dataLines picks the lines with more digits than letters or, failing that, with any digits.
-func dataLines(text []byte, skip int) [][]byte {
-	var likely, possible [][]byte
-	for number := 1; len(text) > 0 && len(likely) < 4*sampleRows; number++ {
-		n, content, _ := splitLine(text, true)
-		text = text[n:]
-		digits, letters := census(content[:min(len(content), 1024)])
-		switch {
-		case number <= skip || digits == 0 || content[0] == '#' || content[0] == '%':
-		case digits > letters:
-			likely = append(likely, content)
-		case len(possible) < sampleRows:
-			possible = append(possible, content)
-		}
-	}
-	if len(likely) == 0 {
-		return possible
-	}
-	return likely
-}
-
-// splitLine is a bufio.SplitFunc for lines that end in LF, CRLF or CR.
-func splitLine(text []byte, atEOF bool) (advance int, content []byte, err error) {
-	end := len(text)
-	for at := 0; at < end; at += 128 { // in pieces, so that neither search runs far past the other's hit
-		piece := text[at:min(at+128, end)]
-		if i := bytes.IndexByte(piece, '\n'); i >= 0 {
-			piece, end = piece[:i], at+i
-		}
-		if i := bytes.IndexByte(piece, '\r'); i >= 0 {
-			end = at + i
-		}
-	}
-	switch {
-	case len(text) == 0 || !atEOF && end >= len(text)-1:
-		return 0, nil, nil
-	case bytes.HasPrefix(text[end:], []byte("\r\n")):
-		return end + 2, text[:end], nil
-	}
-	return min(end+1, len(text)), text[:end], nil
 }
 
 // findColumns sees which cells hold numbers, in the rows of the width that holds most of them.
@@ -203,6 +162,11 @@ func (t *table) walk(ctx context.Context, visit func(l *line) error) error {
 
 // parse fills l from text, and reports whether any cell holds something.
 func (t *table) parse(l *line, text []byte) bool {
+	var short bool
+	if l.values, short = t.shortRow(l.values[:0], text); short && len(l.values) == len(t.numeric) && t.separator != t.decimal {
+		l.cells, l.comment, l.data = l.cells[:0], false, true
+		return true
+	}
 	l.cells = t.split(l.cells, text)
 	if !slices.ContainsFunc(l.cells, func(cell []byte) bool { return len(cell) > 0 }) {
 		return false

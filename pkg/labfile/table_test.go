@@ -169,7 +169,7 @@ func TestDoubtfulTablesNameTheCause(t *testing.T) {
 		"binary":               {"\x00\x01\x02\x03", "no SPE"},
 		"cut in a line":        {clean[:len(clean)-12], "line 12 has only"},
 		"cut between lines":    {"Number of Pixels in Spectrum: 2048\n" + clean, "claims 2048"},
-		"cut in a frame":       {clean + clean[:strings.Index(clean, "628.5")], "incomplete"},
+		"cut in a frame":       {clean + strings.Split(clean, "628.5")[0], "incomplete"},
 		"unsorted":             {"wavelength,a,b,c,d,e\n" + clean + "627.3,1,2,3,4,5\n", "line 14"},
 		"a spoilt axis on top": {"NaN,701,702,703\n5,1,2,3\n9,4,1,1\n7,3,3,8\n", "line 1 has \"NaN\""},
 		"units in the cells":   {"700;12 mW\n701;15 mW\n", "12 mW"},

@@ -1,0 +1,126 @@
+package labfile
+
+import (
+	"bytes"
+	"errors"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// split cuts a line into trimmed, unquoted cells, reusing the slice.
+func (d dialect) split(cells [][]byte, line []byte) [][]byte {
+	cells = cells[:0]
+	blank := func(c byte) bool { return c == ' ' || c == '\t' && d.separator != '\t' }
+	for i := 0; i <= len(line); i++ {
+		for i < len(line) && blank(line[i]) {
+			i++
+		}
+		if i == len(line) && d.separator == ' ' {
+			break
+		}
+		start := i
+		if i < len(line) && line[i] == '"' {
+			i += 1 + max(0, bytes.IndexByte(line[i+1:], '"'))
+		}
+		for i < len(line) && line[i] != d.separator && (d.separator != ' ' || line[i] != '\t') {
+			i++
+		}
+		end := i
+		for end > start && blank(line[end-1]) {
+			end--
+		}
+		if end-start >= 2 && line[start] == '"' && line[end-1] == '"' {
+			cells = append(cells, bytes.TrimSpace(line[start+1:end-1]))
+		} else {
+			cells = append(cells, line[start:end])
+		}
+	}
+	return cells
+}
+
+// number reads a finite number.
+func (d dialect) number(cell []byte) (float64, bool) {
+	if value, n := d.shortNumber(cell); n > 0 && n == len(cell) {
+		return value, true
+	}
+	return d.longNumber(cell)
+}
+
+// shortNumber reads a plain decimal from the start of text, and returns its length or 0.
+// Up to 15 digits are exact in a float64, as is their power of ten, so one division rounds correctly.
+func (d dialect) shortNumber(text []byte) (value float64, n int) {
+	sign := 1
+	if len(text) > 0 && text[0] == '-' {
+		sign, n = -1, 1
+	}
+	start, digits := n, 0
+	for ; n < len(text) && text[n]-'0' <= 9; n++ {
+		digits = 10*digits + int(text[n]-'0')
+	}
+	if n == start || n > 15 {
+		return 0, 0
+	}
+	if n == len(text) || text[n] != d.decimal {
+		return float64(sign * digits), n
+	}
+	scale := 1
+	for n++; n < len(text) && text[n]-'0' <= 9; n++ {
+		digits, scale = 10*digits+int(text[n]-'0'), 10*scale
+	}
+	if n > 16 {
+		return 0, 0
+	}
+	return float64(sign*digits) / float64(scale), n
+}
+
+// shortRow appends the values of a line that holds only short numbers and single
+// separators, as nearly every line does. It reports whether the line is one.
+func (d dialect) shortRow(values []float64, text []byte) ([]float64, bool) {
+	for len(text) > 0 {
+		value, n := d.shortNumber(text)
+		if n == 0 || n < len(text) && text[n] != d.separator {
+			return values, false
+		}
+		values, text = append(values, value), text[min(n+1, len(text)):]
+	}
+	return values, true
+}
+
+func (d dialect) longNumber(cell []byte) (float64, bool) {
+	value, err := 0.0, errors.ErrUnsupported
+	if d.decimal == '.' {
+		value, err = strconv.ParseFloat(string(cell), 64)
+	}
+	if err != nil {
+		text := typography.Replace(string(cell))
+		other, grouped := ",", byCommas
+		if d.decimal == ',' {
+			other, grouped = ".", byPoints
+		}
+		if strings.Contains(text, other) && (!d.grouped || !grouped.MatchString(text)) {
+			return 0, false
+		}
+		value, err = strconv.ParseFloat(strings.Replace(strings.ReplaceAll(text, other, ""), ",", ".", 1), 64)
+	}
+	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
+}
+
+// census counts the ASCII digits and letters in text.
+func census(text []byte) (digits, letters int) {
+	for _, c := range text {
+		if c-'0' <= 9 {
+			digits++
+		} else if (c|0x20)-'a' < 26 {
+			letters++
+		}
+	}
+	return digits, letters
+}
+
+func excerpt(text []byte) string {
+	if len(text) > 40 {
+		return string(text[:40]) + "…"
+	}
+	return string(text)
+}
