@@ -23,7 +23,7 @@ func Open(name string) (compute.Backend, error) {
 		// TF32 keeps 10 bits of a product's mantissa, too few to share a cache with "go".
 		b, err := cuda.New("notf32")
 		if err != nil {
-			return nil, fmt.Errorf("backend %q found no usable NVIDIA GPU (%w); install its driver and cuBLAS, or use --backend %s", name, err, Default)
+			return nil, fmt.Errorf("backend %q found no usable NVIDIA GPU; install its driver and cuBLAS, or use --backend %s\n%w", name, Default, err)
 		}
 		return b, nil
 	}
