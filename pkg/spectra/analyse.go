@@ -106,7 +106,8 @@ func survey(ctx context.Context, run Run, width float64) (*detector, []frame, er
 	return d, frames, d.findPeaks(ctx, frames)
 }
 
-// read refines the lines and fits every frame. The readings have a height for each line.
+// read refines the lines and fits every frame. The readings have a height for each
+// line. With strays, their Other is the strongest line beyond those, however weak.
 func (d *detector) read(ctx context.Context, frames []frame, lines []line, strays bool) (table, []Reading, error) {
 	t, err := d.refine(ctx, frames, lines)
 	if err != nil {
@@ -117,11 +118,13 @@ func (d *detector) read(ctx context.Context, frames []frame, lines []line, stray
 	parts := (len(frames) + stretchLength - 1) / stretchLength
 	err = parallel.With(ctx, parts, d.newModel(t).newFitter, func(f *fitter, part int) error {
 		for i := part * stretchLength; i < min((part+1)*stretchLength, len(frames)); i++ {
-			if f.fit(frames[i]); strays {
+			if f.fit(frames[i]); strays || f.leftover {
 				f.fitStrays()
 			}
 			readings[i] = Reading{Heights: heights[i*n:][:n:n], Clipped: clipped[i*n:][:n:n]}
-			f.record(&readings[i])
+			if f.record(&readings[i]); !strays {
+				readings[i].Other = 0
+			}
 		}
 		return nil
 	})
@@ -184,25 +187,23 @@ func (d *detector) limits(t table, frames []frame, readings []Reading) (limits [
 
 // report keeps the lines that are modes, in order of wavelength, and counts drift from offset.
 func (d *detector) report(t table, limits []float64, frames []frame, readings []Reading, offset float64) *Analysis {
-	a := &Analysis{Axis: d.axis, LineWidth: d.width, Noise: math.Sqrt(d.noise.floor)}
+	a := &Analysis{Axis: d.axis, LineWidth: typicalWidth(t.lines), Noise: math.Sqrt(d.noise.floor)}
 	if !math.IsInf(d.ceiling, 1) {
 		a.Saturation = d.ceiling
 	}
 	wavelength := func(i int) float64 { return cmp.Or(t.lines[i].named, t.lines[i].centre+offset) }
 	var modes, others []int
-	var widths []float64
 	for i, l := range t.lines {
 		if l.dropped {
 			others = append(others, i)
 		} else {
-			modes, widths = append(modes, i), append(widths, l.width)
+			modes = append(modes, i)
 		}
 	}
 	slices.SortFunc(modes, func(i, j int) int { return cmp.Compare(wavelength(i), wavelength(j)) })
 	for _, i := range modes {
 		a.Wavelengths, a.Limits = append(a.Wavelengths, wavelength(i)), append(a.Limits, limits[i])
 	}
-	a.LineWidth = median(widths)
 
 	a.Shots = make([]Reading, 0, len(readings))
 	heights, clipped := make([]float32, len(modes)), make([]bool, len(modes))

@@ -51,6 +51,10 @@ func (d *detector) newModel(t table) *model {
 	pieces := max(int(n/max(8*d.span(), n/24, minPoints)), 1)
 	spacing := n / float64(pieces)
 	m := &model{detector: d, table: t}
+	if len(t.lines) > 0 {
+		refined := *d
+		refined.width, m.detector = typicalWidth(t.lines), &refined
+	}
 	for knot := -2; knot < pieces; knot++ {
 		c := column{first: max(int(math.Ceil(float64(knot)*spacing)), 0), line: -1}
 		for i := c.first; i < len(d.axis) && float64(i) < float64(knot+3)*spacing; i++ {

@@ -16,9 +16,13 @@ type atlas struct {
 }
 
 // newAtlas leaves a margin for lines that drift in from beyond the axis.
-func (d *detector) newAtlas() *atlas {
+func (d *detector) newAtlas(known ...float64) *atlas {
 	bin := d.width / binsPerWidth
-	return &atlas{start: d.axis[0] - d.extent()/4, bin: bin, density: make([]float64, int(1.5*d.extent()/bin)+2)}
+	a := &atlas{start: d.axis[0] - d.extent()/4, bin: bin, density: make([]float64, int(1.5*d.extent()/bin)+2)}
+	for _, nm := range known {
+		a.add(nm, landmark)
+	}
+	return a
 }
 
 // add enters a peak as a smooth hump of the given height, a third of a line width to each side.
@@ -59,7 +63,7 @@ func (a *atlas) settle(peaks []float64, near float64) float64 {
 
 // matched returns the share of the peaks that fall on known lines under a shift.
 func (a *atlas) matched(peaks []float64, shift float64) float64 {
-	known, count := max(0.3, 0.003*a.frames), 0
+	known, count := 1.2+0.004*a.frames, 0
 	for _, nm := range peaks {
 		if i := int((nm-shift-a.start)/a.bin + 0.5); i >= 0 && i < len(a.density) && a.density[i] > known {
 			count++
@@ -92,12 +96,17 @@ func (a *atlas) locate(peaks []float64, near, share float64) float64 {
 	return a.settle(peaks, shifts[slices.IndexFunc(shares, func(s float64) bool { return s >= nearly*best })])
 }
 
+// landmark is the weight in an atlas of a line that is known from one sighting,
+// as those of a reference are. One sighting in a shot may be a cosmic ray.
+const landmark = 4
+
 // A tracker follows the drift through a run. It lays each reference, and each
 // small group of shots, on all that came before. So it sees what happens between
 // references, and needs none.
 type tracker struct {
 	*atlas
-	shift float64 // nm, so far
+	shift    float64 // nm, of the last shots
+	reported float64 // nm, by the last reference
 	// steady says that the patterns favour some modes, so that a change in the
 	// peaks of the shots is no sign of a jump.
 	steady bool
@@ -105,44 +114,84 @@ type tracker struct {
 
 // follow sets every frame's shift.
 func (t *tracker) follow(frames []frame) {
-	const enough = 32 // peaks in a group
-	var peaks []float64
-	first := 0
+	first, peaks := 0, 0
 	for i, f := range frames {
-		for _, p := range f.peaks {
-			peaks = append(peaks, p.at)
+		peaks += len(f.peaks)
+		group := frames[first : i+1]
+		// The fewer the peaks, the more frames it takes, but the lines must not move far in those.
+		enough := peaks >= 32 || peaks*len(group) >= 64 || len(group) >= stretchLength
+		switch {
+		case f.reference:
+			frames[i].shift = t.placeReference(places(group, false))
+		case enough || i+1 == len(frames) || frames[i+1].reference:
+			t.placeShots(group)
+		default:
+			continue
 		}
-		if f.reference || len(peaks) >= enough || i+1-first >= stretchLength || i+1 == len(frames) || frames[i+1].reference {
-			t.place(frames[first:i+1], peaks)
-			first, peaks = i+1, peaks[:0]
-		}
+		first, peaks = i+1, 0
 	}
 }
 
-// place aligns a reference or a group of shots, and enters it in the atlas.
-func (t *tracker) place(group []frame, peaks []float64) {
-	weight := 1.0
-	switch {
-	case len(peaks) == 0:
-	case group[0].reference:
-		t.shift = t.locate(peaks, t.shift, 0.5)
-		weight += 0.01 * t.frames // its lines may lase in no shot, and must stay known
-	default:
-		t.shift = t.settle(peaks, t.shift)
-		if !t.steady && t.matched(peaks, t.shift) < 0.7 {
-			// A few lines match somewhere by chance.
-			if lines := t.distinct(peaks); len(lines) >= 6 {
-				t.shift = t.settle(peaks, t.locate(lines, t.shift, 0.75))
+// places returns the wavelengths of the frames' peaks, with or without the broad ones.
+func places(frames []frame, broad bool) []float64 {
+	var all []float64
+	for _, f := range frames {
+		for _, p := range f.peaks {
+			if broad || !p.broad {
+				all = append(all, p.at)
 			}
 		}
 	}
+	return all
+}
+
+func (t *tracker) placeReference(peaks []float64) float64 {
+	if len(peaks) > 0 {
+		t.reported = t.locate(peaks, t.shift, 0.6)
+	}
 	for _, nm := range peaks {
-		t.add(nm-t.shift, weight)
+		t.add(nm-t.reported, landmark+0.01*t.frames) // it may lase in no shot, and must stay known
+	}
+	return t.reported
+}
+
+func (t *tracker) placeShots(group []frame) {
+	peaks := places(group, false)
+	if len(peaks) == 0 && len(group) == stretchLength {
+		peaks = places(group, true)
+	}
+	if len(peaks) > 0 {
+		t.shift = t.shiftOf(peaks)
+		t.reported = t.shift
+	}
+	for _, nm := range peaks {
+		t.add(nm-t.shift, 1)
 	}
 	for i := range group {
 		group[i].shift = t.shift
 	}
 	t.frames += float64(len(group))
+}
+
+// shiftOf aligns the peaks of a group of shots. They stay near the last shots, unless
+// they side with a reference that saw a jump, or many lines have jumped together.
+func (t *tracker) shiftOf(peaks []float64) float64 {
+	shift := t.settle(peaks, t.shift)
+	share := t.matched(peaks, shift)
+	if t.reported != t.shift {
+		if other := t.settle(peaks, t.reported); t.matched(peaks, other) > share {
+			return other
+		}
+	}
+	if t.steady || share >= 0.6 {
+		return shift
+	}
+	if lines := t.distinct(peaks); len(lines) >= 6 { // fewer match somewhere by chance
+		if other := t.settle(peaks, t.locate(lines, shift, 0.75)); t.matched(peaks, other) >= 0.75 {
+			return other
+		}
+	}
+	return shift
 }
 
 // distinct keeps one peak of each line.

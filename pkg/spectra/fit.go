@@ -9,8 +9,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// rayWidth is the most samples that a cosmic ray covers, at half its height.
-const rayWidth = 3.5
+const (
+	// rayWidth is the most samples that a cosmic ray covers, at half its height.
+	rayWidth = 3.5
+	// The shares of a line's height by which the model may miss it, before and after its shift has settled.
+	grossMisfit, slightMisfit = 0.5, 0.08
+)
 
 // A fitter fits a model to one frame at a time, by least squares on the samples
 // that are neither clipped nor struck by a cosmic ray.
@@ -26,9 +30,11 @@ type fitter struct {
 	fitted   []float64
 	residual []float64 // zero where masked
 	masked   []int     // ascending
+	leftover bool      // something that is neither a ray nor a line of the table
 
 	clipped, proposed []int
 	buffer, scratch   []float64
+	votes             []vote
 }
 
 func (m *model) newFitter() *fitter {
@@ -49,16 +55,26 @@ func (f *fitter) fit(fr frame) {
 	}
 	f.masked = append(f.masked[:0], f.clipped...)
 	f.basis = f.basisAt(fr.shift)
+	// While the shift is off, a sharp line's misfit looks like a ray. So gross rays
+	// go first, then the shift settles, and then lesser rays go.
+	misfit := grossMisfit
 	for round := 0; ; round++ {
 		f.solve()
-		last := round == 6
-		if !last && f.maskRays() {
+		if round == 10 {
+			f.hideMasked(f.residual)
+			return
+		}
+		changed, doubtful := f.maskRays(misfit)
+		if changed {
 			continue
 		}
 		f.hideMasked(f.residual)
 		next := f.basisAt(min(max(f.basis.shift+f.pull(), fr.shift-f.width/2), fr.shift+f.width/2))
-		if last || next == f.basis {
-			return
+		if next == f.basis {
+			if !doubtful {
+				return
+			}
+			misfit = slightMisfit
 		}
 		f.basis = next
 	}
@@ -100,56 +116,81 @@ func (f *fitter) solve() {
 
 // maskRays masks the clipped samples and the cosmic rays, and reports whether
 // that is a change. A ray is what the fit leaves over, if that is narrower than
-// a line. So a line is never mistaken for one, however sharp.
-func (f *fitter) maskRays() bool {
-	const misfit = 0.1 // the share of a line's height by which the model may miss it
+// a line. So a line is never mistaken for one, however sharp. Doubtful says that
+// the slight misfit would mask more.
+func (f *fitter) maskRays(misfit float64) (changed, doubtful bool) {
 	r := f.residual
 	for _, i := range f.clipped {
 		r[i] = 0
 	}
-	f.proposed = append(f.proposed[:0], f.clipped...)
+	f.proposed, f.leftover = append(f.proposed[:0], f.clipped...), false
 	gate, reach := significance*math.Sqrt(f.noise.floor), int(f.span())+1
 	for top, excess := range r {
 		if excess < gate || excess*excess < significance*significance*f.noise.variance(f.fitted[top]) {
 			continue
 		}
+		if f.hidden(top) {
+			// What is left of a ray is wider once the fit no longer leans towards it.
+			f.proposed = append(f.proposed, top)
+		}
 		if top > 0 && r[top-1] >= excess || top+1 < len(r) && r[top+1] > excess {
 			continue
 		}
 		around := f.fitted[max(top-reach, 0):min(top+reach+1, len(r))]
-		if excess < misfit*(floats.Max(around)-floats.Min(around)) {
+		lines := floats.Max(around) - floats.Min(around)
+		if excess < slightMisfit*lines {
 			continue
 		}
-		if from, to := crossings(r, top, excess/2); to-from < min(0.7*f.width/f.step(top), rayWidth) {
-			from, to = crossings(r, top, max(excess/50, 3*f.noise.sigma(f.fitted[top])))
-			for i := max(int(math.Ceil(from)), top-3); i <= min(int(to), top+3); i++ {
-				f.proposed = append(f.proposed, i)
-			}
+		if from, to := crossings(r, top, excess/2); to-from >= min(0.7*f.width/f.step(top), rayWidth) {
+			f.leftover = f.leftover || !f.hidden(top)
+			continue
+		}
+		if excess < misfit*lines && !f.finder.spike(f.y, top, 0.7) {
+			doubtful = true
+			continue
+		}
+		from, to := crossings(r, top, max(excess/50, 3*f.noise.sigma(f.fitted[top])))
+		for i := max(int(math.Ceil(from)), top-3); i <= min(int(to), top+3); i++ {
+			f.proposed = append(f.proposed, i)
 		}
 	}
 	slices.Sort(f.proposed)
 	f.proposed = slices.Compact(f.proposed)
 	f.masked, f.proposed = f.proposed, f.masked
-	return !slices.Equal(f.masked, f.proposed)
+	return !slices.Equal(f.masked, f.proposed), doubtful
 }
 
 // pull returns the Gauss–Newton step of the shift in nm, or 0 where noise explains it.
+// The lines vote, so that a ray beside one cannot drag all the others along.
 func (f *fitter) pull() float64 {
-	var along, norm, variance float64
+	f.votes = f.votes[:0]
+	precision := 0.0
 	for i := range f.basis.columns {
 		c, height := &f.basis.columns[i], f.weights[i]
-		if c.line < 0 || height*height < significance*significance*f.noise.floor || f.hidden(c.centre) && height > 10*(f.ceiling-f.noise.dark) {
+		if c.line < 0 || height <= 0 || height*height < significance*significance*f.noise.floor {
 			continue
 		}
-		steepness := height * height * floats.Dot(c.slope, c.slope)
-		along += height * floats.Dot(c.slope, c.of(f.residual))
-		norm += steepness
-		variance += steepness * f.noise.variance(f.fitted[c.centre])
+		steepness := floats.Dot(c.slope, c.slope)
+		for _, s := range f.masked {
+			if s >= c.first && s < c.end() {
+				steepness -= c.slope[s-c.first] * c.slope[s-c.first]
+			}
+		}
+		if steepness*f.width*f.width < 1e-3 {
+			continue
+		}
+		own := height * height * steepness / f.noise.variance(f.fitted[c.centre])
+		precision += own
+		f.votes = append(f.votes, vote{floats.Dot(c.slope, c.of(f.residual)) / (height * steepness), math.Sqrt(math.Sqrt(own))})
 	}
-	if along*along <= 4*variance || math.Abs(along) < 0.75*norm*f.width/notchesPerWidth {
+	if len(f.votes) == 0 {
 		return 0
 	}
-	return along / norm
+	step := weightedMedian(f.votes)
+	if step*step*precision < 6 || math.Abs(step) < 0.75*f.width/notchesPerWidth {
+		return 0
+	}
+	return step
 }
 
 func (f *fitter) hidden(sample int) bool {
@@ -206,7 +247,7 @@ func (f *fitter) fitStrays() {
 		}
 		f.basis = newBasis(f.basis.shift, columns)
 		f.solve()
-		if f.maskRays() {
+		if changed, _ := f.maskRays(slightMisfit); changed {
 			f.solve()
 		}
 		f.hideMasked(f.residual)

@@ -60,7 +60,7 @@ func (f *finder) appendPeaks(peaks []peak, y, level []float64) []peak {
 		}
 		top := i + k + floats.MaxIdx(y[i+k:i+2*k])
 		lit := level[max(i-1, 0):min(i+3*k+1, len(y))]
-		if floats.Max(lit) >= f.ceiling || c < scale*f.noise.sigma((lit[0]+level[top]+lit[len(lit)-1])/3) || f.spike(y, top) {
+		if floats.Max(lit) >= f.ceiling || c < scale*f.noise.sigma((lit[0]+level[top]+lit[len(lit)-1])/3) || f.spike(y, top, 0.5) {
 			continue
 		}
 		x := float64(i) + float64(3*k-1)/2 + float64(lag)*vertex(curvature[i-lag], c, curvature[i+lag])
@@ -84,15 +84,15 @@ func (f *finder) curvature(y []float64) []float64 {
 	return out
 }
 
-// spike reports whether the maximum at top is far too narrow for a line, as a
-// cosmic ray or a hot pixel is.
-func (f *finder) spike(y []float64, top int) bool {
+// spike reports whether y at top stands on a peak narrower than the given share of
+// a line, as a cosmic ray or a hot pixel does.
+func (f *finder) spike(y []float64, top int, share float64) bool {
 	base := min(y[max(top-2*f.box, 0)], y[min(top+2*f.box, len(y)-1)])
 	if y[top]-base < 8*f.noise.sigma(base) {
 		return false
 	}
 	from, to := crossings(y, top, (y[top]+base)/2)
-	return to-from < min(0.5*f.width/f.step(top), rayWidth)
+	return to-from < min(share*f.width/f.step(top), rayWidth)
 }
 
 // appendFlatTops finds the clipped peaks of the loaded frame, each midway between its flanks.
@@ -102,7 +102,7 @@ func (f *finder) appendFlatTops(peaks []peak) []peak {
 	}
 	y := f.y
 	for top := 1; top < len(y); top++ {
-		if y[top] < f.ceiling || y[top-1] >= f.ceiling || f.spike(y, top) {
+		if y[top] < f.ceiling || y[top-1] >= f.ceiling || f.spike(y, top, 0.5) {
 			continue
 		}
 		from, to := crossings(y, top, f.ceiling-0.2*math.Abs(f.ceiling-f.noise.dark)-f.noise.sigma(f.ceiling))

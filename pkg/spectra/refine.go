@@ -10,13 +10,10 @@ import (
 	"github.com/laseflow/laseflow/internal/parallel"
 )
 
-// The unknowns by which the residual around a line is explained. The first two
-// only take up what the fit has already absorbed.
+// The unknowns by which the residual around a line is explained.
 const (
-	byHeight = iota
-	byOffset
-	byCentre // in line widths
-	byWidth  // relative
+	byCentre = iota // in line widths
+	byWidth         // relative
 	byLorentz
 	unknowns
 )
@@ -48,7 +45,7 @@ func (d *detector) refine(ctx context.Context, frames []frame, lines []line) (ta
 		}
 		for _, part := range parts[1:] {
 			for i := range part {
-				parts[0][i].add(&part[i])
+				parts[0][i].add(&part[i], 1)
 			}
 		}
 		var moved float64
@@ -59,10 +56,10 @@ func (d *detector) refine(ctx context.Context, frames []frame, lines []line) (ta
 	return t, nil
 }
 
-func (e *evidence) add(other *evidence) {
+func (e *evidence) add(other *evidence, weight float64) {
 	for j := range e {
 		for k := range e[j] {
-			e[j][k] += other[j][k]
+			e[j][k] += weight * other[j][k]
 		}
 	}
 }
@@ -78,27 +75,47 @@ func (f *fitter) weigh(all []evidence) {
 		if height == 0 {
 			continue
 		}
-		l, e := f.lines[c.line], &all[c.line]
-		centre := l.centre + f.basis.shift
-		weight := 1 / f.noise.variance(f.fitted[c.centre])
+		weight := height * height / f.noise.variance(f.fitted[c.centre])
 		if clipped {
 			weight /= 100 // flanks alone confuse height with width
 		}
-		for s, end := f.index(centre-2.5*l.width), f.index(centre+2.5*l.width); s < end; s++ {
-			if len(f.masked) > 0 && f.hidden(s) {
-				continue
-			}
-			u := (f.axis[s] - centre) / l.width
-			g, lor, gSlope, lSlope := shapes(u)
-			slope := height * (gSlope + f.lorentz*(lSlope-gSlope))
-			row := [unknowns + 1]float64{height * c.at(s), height, -slope, -u * slope, height * (lor - g), f.residual[s]}
-			for j := range unknowns {
-				for k := j; k <= unknowns; k++ {
-					e[j][k] += weight * row[j] * row[k]
-				}
+		all[c.line].add(f.evidenceOf(c, height), weight)
+	}
+}
+
+// evidenceOf returns the last fit's evidence on one line, as if that were of unit height.
+func (f *fitter) evidenceOf(c *column, height float64) *evidence {
+	// The frame's own height and offset come first, and are eliminated.
+	const own = 2
+	var normal [own + unknowns][own + unknowns + 1]float64
+	l := f.lines[c.line]
+	centre := l.centre + f.basis.shift
+	for s, end := f.index(centre-2.5*l.width), f.index(centre+2.5*l.width); s < end; s++ {
+		if len(f.masked) > 0 && f.hidden(s) {
+			continue
+		}
+		u := (f.axis[s] - centre) / l.width
+		g, lorentz, gSlope, lSlope := shapes(u)
+		slope := gSlope + f.lorentz*(lSlope-gSlope)
+		row := [...]float64{c.at(s), 1, -slope, -u * slope, lorentz - g, f.residual[s] / height}
+		for j := range normal {
+			for k := j; k < len(row); k++ {
+				normal[j][k] += row[j] * row[k]
 			}
 		}
 	}
+	for pivot := range own {
+		for j := pivot + 1; j < len(normal); j++ {
+			for k := j; k < len(normal[j]); k++ {
+				normal[j][k] -= normal[pivot][j] * normal[pivot][k] / (normal[pivot][pivot] + 1e-12)
+			}
+		}
+	}
+	var e evidence
+	for j := range e {
+		copy(e[j][:], normal[own+j][own:])
+	}
+	return &e
 }
 
 // solve returns the step in the first n unknowns and its standard errors, given

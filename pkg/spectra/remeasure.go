@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // Known is what an earlier analysis found, and a later run is read against.
@@ -27,27 +28,13 @@ func Remeasure(ctx context.Context, run Run, known Known) (*Analysis, error) {
 	if err != nil {
 		return nil, err
 	}
-	landmarks, err := known.landmarks(ctx, run.Saturation)
-	if err != nil {
-		return nil, err
-	}
-	t := tracker{atlas: d.newAtlas(), shift: known.Drift, steady: true}
-	for _, nm := range landmarks {
-		t.add(nm, 1)
-	}
-	if first := frames[0]; first.reference {
-		peaks := first.places()
-		if len(peaks) == 0 {
-			return nil, errors.New("the reference spectrum shows no line, so the drift is unknown; check that the sample still lases under full illumination")
-		}
-		if t.shift = t.locate(peaks, t.shift, 0.5); t.matched(peaks, t.shift) < 0.3 {
-			return nil, fmt.Errorf("the reference spectrum matches the first one at no drift within %.3g nm; check that this is the same sample, aligned as before", d.extent()/8)
+	drift := known.Drift
+	if frames[0].reference {
+		if drift, err = known.driftOf(ctx, d, places(frames[:1], true)); err != nil {
+			return nil, err
 		}
 	}
-	for _, nm := range known.Wavelengths {
-		t.add(nm, 1)
-	}
-	t.follow(frames)
+	(&tracker{atlas: d.newAtlas(known.Wavelengths...), shift: drift, reported: drift, steady: true}).follow(frames)
 
 	lines, _ := d.gather(frames)
 	if lines, err = d.edit(lines, Edits{Only: known.Wavelengths}, 0); err != nil {
@@ -61,28 +48,27 @@ func Remeasure(ctx context.Context, run Run, known Known) (*Analysis, error) {
 	return d.report(table, limits, frames, readings, 0), nil
 }
 
-// landmarks returns the wavelengths of the lines that a reference should show.
-func (k Known) landmarks(ctx context.Context, saturation float64) ([]float64, error) {
-	if len(k.Reference) == 0 {
-		return k.Wavelengths, nil
+// driftOf aligns the peaks of a later reference to those of the first, and to the table.
+func (k Known) driftOf(ctx context.Context, d *detector, peaks []float64) (float64, error) {
+	if len(peaks) == 0 {
+		return 0, errors.New("the reference spectrum shows no line, so the drift is unknown; check that the sample still lases under full illumination")
 	}
-	_, frames, err := survey(ctx, Run{Axis: k.Axis, Spectra: [][]float32{k.Reference}, Saturation: saturation}, k.LineWidth)
-	if err != nil {
-		return nil, fmt.Errorf("the first reference: %w", err)
+	var first []float64
+	if len(k.Reference) > 0 {
+		_, frames, err := survey(ctx, Run{Axis: k.Axis, Spectra: [][]float32{k.Reference}, Saturation: d.ceiling}, k.LineWidth)
+		if err != nil {
+			return 0, fmt.Errorf("the first reference: %w", err)
+		}
+		first = places(frames, true)
 	}
-	if len(frames[0].peaks) == 0 {
-		return k.Wavelengths, nil
+	// Bleaching can let other modes win under full illumination.
+	for _, landmarks := range [][]float64{first, slices.Concat(first, k.Wavelengths)} {
+		a := d.newAtlas(landmarks...)
+		if drift := a.locate(peaks, k.Drift, 0.6); a.matched(peaks, drift) >= 0.5 {
+			return drift, nil
+		}
 	}
-	return frames[0].places(), nil
-}
-
-// places returns the wavelengths of a frame's peaks.
-func (f frame) places() []float64 {
-	places := make([]float64, len(f.peaks))
-	for i, p := range f.peaks {
-		places[i] = p.at
-	}
-	return places
+	return 0, fmt.Errorf("the reference spectrum matches the first one at no drift within %.3g nm; check that this is the same sample, aligned as before", d.extent()/8)
 }
 
 // SMSR returns the side-mode suppression ratio in dB: the weakest target's height

@@ -29,16 +29,35 @@ type line struct {
 	dropped       bool
 }
 
+func typicalWidth(lines []line) float64 {
+	widths := make([]float64, len(lines))
+	for i, l := range lines {
+		widths[i] = l.width
+	}
+	return median(widths)
+}
+
 // gather returns the places where peaks recur, and the least number of sightings
 // that chance does not explain.
 func (d *detector) gather(frames []frame) (lines []line, least int) {
+	lines, least = d.appendRecurring(nil, frames, false, resolution)
+	if !math.IsInf(d.ceiling, 1) {
+		// A mode may be so strong that it is always clipped. Near other lines, a flat top is theirs.
+		lines, _ = d.appendRecurring(lines, frames, true, 2)
+	}
+	return lines, least
+}
+
+// appendRecurring takes the broad peaks or the others, and adds a line wherever they
+// recur at least so many line widths from a line seen more often.
+func (d *detector) appendRecurring(lines []line, frames []frame, broad bool, apart float64) (_ []line, least int) {
 	const reach = binsPerWidth / 4 // bins to each side
 	a := d.newAtlas()
 	counts := make([]int, len(a.density))
 	for _, f := range frames {
 		for _, p := range f.peaks {
 			i := int((p.at-f.shift-a.start)/a.bin + 0.5)
-			if p.broad || i <= reach || i >= len(counts)-reach-1 {
+			if p.broad != broad || i <= reach || i >= len(counts)-reach-1 {
 				continue
 			}
 			a.add(p.at-f.shift, 1)
@@ -58,7 +77,7 @@ func (d *detector) gather(frames []frame) (lines []line, least int) {
 	slices.SortStableFunc(tops, func(i, j int) int { return cmp.Compare(a.density[j], a.density[i]) })
 	for _, i := range tops {
 		centre := a.start + a.bin*(float64(i)+vertex(a.density[i-1], a.density[i], a.density[i+1]))
-		if _, distance := closest(lines, centre); distance >= resolution*d.width && len(lines) <= maxLines {
+		if _, distance := closest(lines, centre); distance >= apart*d.width && len(lines) <= maxLines {
 			lines = append(lines, line{centre: centre, width: d.width})
 		}
 	}
