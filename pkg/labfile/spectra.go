@@ -31,7 +31,16 @@ func (s Spectra) ReadReferences(ctx context.Context, src Source) (Spectra, error
 }
 
 // ReadAxis reads wavelengths: a file's calibration, or a list of numbers.
-func ReadAxis(ctx context.Context, path, name string, format Format) (axis []float64, err error) {
+func ReadAxis(ctx context.Context, path, name string, format Format) ([]float64, error) {
+	return readWavelengths(ctx, path, name, format, checkAxis)
+}
+
+// ReadWavelengths is ReadAxis for a list of any length and in any order, such as a table of modes.
+func ReadWavelengths(ctx context.Context, path string) ([]float64, error) {
+	return readWavelengths(ctx, path, "", Format{}, func([]float64) error { return nil })
+}
+
+func readWavelengths(ctx context.Context, path, name string, format Format, check func([]float64) error) (axis []float64, err error) {
 	err = withFile(ctx, path, format, func(f *file) error {
 		p, err := f.spectraPart(ctx, Source{Part: name, Format: format}, axisRole, "axis_part")
 		if err != nil {
@@ -42,7 +51,7 @@ func ReadAxis(ctx context.Context, path, name string, format Format) (axis []flo
 				return err
 			}
 		}
-		return checkAxis(axis)
+		return check(axis)
 	})
 	return axis, err
 }

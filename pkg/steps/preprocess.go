@@ -10,6 +10,7 @@ import (
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/labfile"
 	"github.com/laseflow/laseflow/pkg/spectra"
 )
 
@@ -29,8 +30,28 @@ type preprocessParams struct {
 
 	// The whole mode table, in nm as at the first reference, in place of the modes found.
 	Wavelengths []float64 `above:"0"`
-	Add         []float64 `above:"0"` // Modes to add to the table, in nm.
-	Drop        []float64 `above:"0"` // Modes to leave out of the table, in nm.
+	// A file that lists the whole mode table in nm, such as an edited export of wavelengths.
+	Table task.Path
+	Add   []float64 `above:"0"` // Modes to add to the table, in nm.
+	Drop  []float64 `above:"0"` // Modes to leave out of the table, in nm.
+}
+
+func (p preprocessParams) Check() error {
+	if len(p.Wavelengths) > 0 && p.Table.Written != "" {
+		return errors.New("wavelengths and table both give the whole mode table: keep one")
+	}
+	return nil
+}
+
+func (p preprocessParams) edits(ctx task.Context) (e spectra.Edits, err error) {
+	e = spectra.Edits{Only: p.Wavelengths, Add: p.Add, Drop: p.Drop}
+	if len(p.Table.Files) > 1 {
+		return e, fmt.Errorf("table must name one file, but %s stands for %d", p.Table.Written, len(p.Table.Files))
+	}
+	if len(p.Table.Files) == 1 {
+		e.Only, err = labfile.ReadWavelengths(ctx, p.Table.Files[0])
+	}
+	return e, err
 }
 
 func preprocess(ctx task.Context, in preprocessInputs, p preprocessParams) (Modes, error) {
@@ -39,7 +60,11 @@ func preprocess(ctx task.Context, in preprocessInputs, p preprocessParams) (Mode
 	if err != nil {
 		return Modes{}, err
 	}
-	a, err := spectra.Analyse(ctx, run, spectra.Edits{Only: p.Wavelengths, Add: p.Add, Drop: p.Drop})
+	edits, err := p.edits(ctx)
+	if err != nil {
+		return Modes{}, err
+	}
+	a, err := spectra.Analyse(ctx, run, edits)
 	if err != nil {
 		return Modes{}, err
 	}
