@@ -145,7 +145,7 @@ func (f *fitter) record(r *Reading) {
 		}
 		if c.line < len(f.lines) {
 			r.Heights[c.line], r.Clipped[c.line] = float32(height), clipped
-		} else {
+		} else if wing := f.fitted[c.centre] - height - f.backgroundAt(c.centre); height > wing/4 { // or it is a ripple on that wing
 			r.Other = max(r.Other, height)
 		}
 	}

@@ -4,8 +4,14 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"math/rand/v2"
+	"reflect"
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 var family = flag.Uint64("lasers", 40, "how many random lasers to test on")
@@ -74,4 +80,174 @@ func TestDefaultsHoldOnAnyLaser(t *testing.T) {
 	for seed := range *family {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) { checkAnalysis(t, randomLaser(seed)) })
 	}
+}
+
+func TestHardCases(t *testing.T) {
+	for name, change := range map[string]func(*laser){
+		"a comb that drifts by three periods":  func(l *laser) { l.comb, l.drift = true, 7.5 },
+		"the same with no reference":           func(l *laser) { l.comb, l.drift, l.references = true, -7.5, nil },
+		"one reference, at the start":          func(l *laser) { l.references, l.drift = []int{0}, -5 },
+		"a jump at a reference":                func(l *laser) { l.jumpAt, l.jump = 250, 6.3 },
+		"a jump between references":            func(l *laser) { l.jumpAt, l.jump, l.shots, l.references = 333, -4.4, 2000, []int{0, 2000} },
+		"one mode":                             func(l *laser) { l.count = 1 },
+		"one mode that jumps at a reference":   func(l *laser) { l.count, l.jumpAt, l.jump = 1, 250, 3 },
+		"lines one width apart":                func(l *laser) { l.spacing = 1 },
+		"a crowd of wide Lorentzian lines":     func(l *laser) { l.span, l.points, l.count, l.spacing, l.lorentz = 20, 1340, 28, 1.5, 1 },
+		"two hundred modes":                    func(l *laser) { l.points, l.count = 4000, 200 },
+		"nearly every frame saturated":         func(l *laser) { l.saturated = 0.9 },
+		"a ray in every frame":                 func(l *laser) { l.rays = 1 },
+		"a background far above the lines":     func(l *laser) { l.height, l.glow, l.slope = 50000, 5, 3 },
+		"faint lines":                          func(l *laser) { l.height = 600 },
+		"a reference that shows a single mode": func(l *laser) { l.absent = 1 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := plainLaser(1)
+			change(&l)
+			checkAnalysis(t, l)
+		})
+	}
+}
+
+func mustAnalyse(t *testing.T, run Run, edits Edits) *Analysis {
+	t.Helper()
+	a, err := Analyse(t.Context(), run, edits)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return a
+}
+
+func TestTheSameBitsAtAnyThreadCountAndInEitherDirection(t *testing.T) {
+	l := plainLaser(2)
+	l.saturated = 0.2
+	run, _, _ := l.shoot()
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	one := mustAnalyse(t, run, Edits{})
+	runtime.GOMAXPROCS(5)
+	if !reflect.DeepEqual(one, mustAnalyse(t, run, Edits{})) {
+		t.Error("five threads give another result than one")
+	}
+	l.descending = true
+	run, _, _ = l.shoot()
+	if !reflect.DeepEqual(one, mustAnalyse(t, run, Edits{})) {
+		t.Error("a descending axis gives another result")
+	}
+}
+
+func TestWavelengthsAreThoseOfTheFirstReferenceWhereverItIs(t *testing.T) {
+	l := plainLaser(3)
+	l.references = []int{500}
+	run, _, _ := l.shoot()
+	if a := mustAnalyse(t, run, Edits{}); math.Abs(a.Wavelengths[0]-l.modes[0].nm-l.shift(500)) > l.width()/10 {
+		t.Errorf("the first mode is at %g nm, want %g", a.Wavelengths[0], l.modes[0].nm+l.shift(500))
+	}
+}
+
+func TestFlawsOfTheDetectorAreNotModes(t *testing.T) {
+	l := plainLaser(4)
+	l.saturated, l.drift = 1.0/3, 3
+	run, _, _ := l.shoot()
+	clean := mustAnalyse(t, run, Edits{})
+	for _, s := range slices.Concat(run.Spectra, run.References) {
+		s[40] += 1500 // a hot pixel
+		for i := range s {
+			s[i] -= 500 + float32(i*i%7) // a dark frame, which roughens the flat tops
+		}
+	}
+	a := mustAnalyse(t, run, Edits{})
+	if !floats.EqualApprox(a.Wavelengths, clean.Wavelengths, 1e-5) || math.Abs(a.Health(run).Saturated-clean.Health(run).Saturated) > 0.03 {
+		t.Errorf("modes %.3f with %.2f clipped, want %.3f with %.2f", a.Wavelengths, a.Health(run).Saturated, clean.Wavelengths, clean.Health(run).Saturated)
+	}
+}
+
+func TestADroppedModeDoesNotLightItsNeighbour(t *testing.T) {
+	l := plainLaser(5)
+	l.spacing, l.lorentz = 1.2, 1
+	run, _, _ := l.shoot()
+	all := mustAnalyse(t, run, Edits{})
+	a := mustAnalyse(t, run, Edits{Drop: []float64{l.modes[0].nm}, Add: []float64{l.first + 1}})
+	if !floats.EqualApprox(a.Wavelengths, append([]float64{l.first + 1}, all.Wavelengths[1:]...), 1e-6) {
+		t.Fatalf("got %.3f from %.3f", a.Wavelengths, all.Wavelengths)
+	}
+	differ := 0
+	for i := range a.Shots {
+		if a.Lases(i, 0) || a.Lases(i, 1) != all.Lases(i, 1) {
+			differ++
+		}
+	}
+	if differ > 2 || a.Health(run).Unlisted == 0 {
+		t.Errorf("%d shots changed, and %g are led by the dropped mode", differ, a.Health(run).Unlisted)
+	}
+}
+
+func TestBadInputIsRefusedWithItsCause(t *testing.T) {
+	nan := float32(math.NaN())
+	fill := func(r *Run, value func() float32) {
+		for _, s := range slices.Concat(r.Spectra, r.References) {
+			for i := range s {
+				s[i] = value()
+			}
+		}
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, c := range []struct {
+		want  string
+		spoil func(*Run, *Edits)
+	}{
+		{"no spectra", func(r *Run, _ *Edits) { r.Spectra = nil }},
+		{"spectrum 8 is NaN at point 1", func(r *Run, _ *Edits) { r.Spectra[7][0] = nan }},
+		{"reference spectrum 2 is -Inf at point 6", func(r *Run, _ *Edits) { r.References[1][5] = float32(math.Inf(-1)) }},
+		{"spectrum 3 has 10 points", func(r *Run, _ *Edits) { r.Spectra[2] = r.Spectra[2][:10] }},
+		{"at point 10; it must rise or fall", func(r *Run, _ *Edits) { r.Axis[9] = r.Axis[8] }},
+		{"check the wavelength axis", func(r *Run, _ *Edits) { r.Axis[599] = 1e12 }},
+		{"needs at least 16", func(r *Run, _ *Edits) { r.Axis = r.Axis[:3] }},
+		{"the places must ascend", func(r *Run, _ *Edits) { r.ReferenceShots = []int{0, 101} }},
+		{"but 1 places", func(r *Run, _ *Edits) { r.ReferenceShots = []int{0} }},
+		{"no line stands out", func(r *Run, _ *Edits) { fill(r, func() float32 { return 0 }) }},
+		{"no line stands out", func(r *Run, _ *Edits) { fill(r, func() float32 { return float32(random.NormFloat64()) }) }},
+		{"outside the spectra", func(_ *Run, e *Edits) { e.Add = []float64{0.785} }},
+		{"cannot be told apart", func(_ *Run, e *Edits) { e.Only = []float64{785, 785.001} }},
+		{"no mode to drop at 780.1", func(_ *Run, e *Edits) { e.Drop = []float64{780.1} }},
+		{"every mode has been dropped", func(_ *Run, e *Edits) { e.Only, e.Drop = []float64{780.5}, []float64{780.5} }},
+	} {
+		l := plainLaser(6)
+		l.shots, l.references = 100, []int{0, 100}
+		run, _, _ := l.shoot()
+		var edits Edits
+		c.spoil(&run, &edits)
+		if _, err := Analyse(t.Context(), run, edits); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("got %v, want %q", err, c.want)
+		}
+	}
+}
+
+// FuzzAnyFrames asks only that every height be a number, whatever the frames hold.
+func FuzzAnyFrames(f *testing.F) {
+	f.Add([]byte(strings.Repeat("aaaaaaaakzkaaaaaaaaa", 5)), uint8(4), 0.0)
+	f.Add([]byte(strings.Repeat("zzzzzzzzzzzzzzazzzzzaazz", 9)), uint8(8), 100.0)
+	f.Fuzz(func(t *testing.T, samples []byte, extra uint8, saturation float64) {
+		run := Run{Saturation: saturation}
+		for i := range minPoints + int(extra) {
+			run.Axis = append(run.Axis, 600+float64(i))
+		}
+		for ; len(samples) >= len(run.Axis); samples = samples[len(run.Axis):] {
+			spectrum := make([]float32, len(run.Axis))
+			for i := range spectrum {
+				spectrum[i] = float32(samples[i])
+			}
+			run.Spectra = append(run.Spectra, spectrum)
+		}
+		a, err := Analyse(t.Context(), run, Edits{})
+		if err != nil {
+			if strings.Contains(err.Error(), "panic") {
+				t.Fatal(err)
+			}
+			return
+		}
+		for _, r := range a.Shots {
+			if sum := float64(slices.Max(r.Heights)) + r.Drift + r.Noise + a.LineWidth; math.IsNaN(sum) || math.IsInf(sum, 0) {
+				t.Fatalf("%+v", r)
+			}
+		}
+	})
 }

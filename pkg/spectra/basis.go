@@ -28,9 +28,15 @@ type column struct {
 	first  int
 	values []float64
 	slope  []float64 // of a line: the derivative of values by its centre
-	line   int       // the line's place in the table, or −1 for background
+	line   int       // the line's place in the table, or one of the constants below
 	centre int       // of a line: the sample at its centre
 }
+
+// The columns that are not lines.
+const (
+	backgroundColumn = -1 - iota
+	twinColumn
+)
 
 func (c *column) end() int { return c.first + len(c.values) }
 
@@ -56,7 +62,7 @@ func (d *detector) newModel(t table) *model {
 		refined.width, m.detector = typicalWidth(t.lines), &refined
 	}
 	for knot := -2; knot < pieces; knot++ {
-		c := column{first: max(int(math.Ceil(float64(knot)*spacing)), 0), line: -1}
+		c := column{first: max(int(math.Ceil(float64(knot)*spacing)), 0), line: backgroundColumn}
 		for i := c.first; i < len(d.axis) && float64(i) < float64(knot+3)*spacing; i++ {
 			u := math.Abs(float64(i)/spacing - float64(knot) - 1.5)
 			value := 0.75 - u*u
@@ -95,6 +101,15 @@ func (m *model) lineColumn(index int, centre, width float64) column {
 	return c
 }
 
+// twinColumn moves light from a line to its twin, so that the line's own weight is the sum of both.
+func (m *model) twinColumn(own, twin column) column {
+	c := column{first: min(own.first, twin.first), line: twinColumn}
+	for i := c.first; i < max(own.end(), twin.end()); i++ {
+		c.values = append(c.values, twin.at(i)-own.at(i))
+	}
+	return c
+}
+
 // A basis is a model's columns at one shift, ready for least squares. They are
 // sorted by their first sample, which makes their Gram matrix banded.
 type basis struct {
@@ -112,16 +127,27 @@ func (m *model) basisAt(shift float64) *basis {
 	if !ok {
 		build, _ = m.bases.LoadOrStore(int(notch), sync.OnceValue(func() *basis {
 			shift := notch * m.width / notchesPerWidth
-			columns := slices.Clone(m.background)
-			for i, l := range m.lines {
-				if centre := l.centre + shift; centre >= m.axis[0] && centre <= m.axis[len(m.axis)-1] {
-					columns = append(columns, m.lineColumn(i, centre, l.width))
-				}
-			}
-			return newBasis(shift, columns)
+			return newBasis(shift, m.columnsAt(shift))
 		}))
 	}
 	return build.(func() *basis)()
+}
+
+func (m *model) columnsAt(shift float64) []column {
+	columns := slices.Clone(m.background)
+	for i, l := range m.lines {
+		centre := l.centre + shift
+		if centre < m.axis[0] || centre > m.axis[len(m.axis)-1] {
+			continue
+		}
+		own := m.lineColumn(i, centre, l.width)
+		if l.twin != 0 {
+			own.slope = nil // its centre wanders, and says nothing of the shift
+			columns = append(columns, m.twinColumn(own, m.lineColumn(i, centre+l.twin, l.width)))
+		}
+		columns = append(columns, own)
+	}
+	return columns
 }
 
 func newBasis(shift float64, columns []column) *basis {

@@ -167,7 +167,7 @@ func (f *fitter) pull() float64 {
 	precision := 0.0
 	for i := range f.basis.columns {
 		c, height := &f.basis.columns[i], f.weights[i]
-		if c.line < 0 || height <= 0 || height*height < significance*significance*f.noise.floor {
+		if c.slope == nil || height <= 0 || height*height < significance*significance*f.noise.floor {
 			continue
 		}
 		steepness := floats.Dot(c.slope, c.slope)
@@ -258,7 +258,7 @@ func (f *fitter) fitStrays() {
 func (f *fitter) backgroundAt(sample int) float64 {
 	level := f.noise.dark
 	for i := range f.basis.columns {
-		if c := &f.basis.columns[i]; c.line < 0 {
+		if c := &f.basis.columns[i]; c.line == backgroundColumn {
 			level += f.weights[i] * c.at(sample)
 		}
 	}

@@ -51,17 +51,24 @@ func (a *Analysis) Health(run Run) Health {
 	return h
 }
 
-// bleaching comes from a straight line through the total height of the references.
-// Unless those span half of the run it takes the shots, whose patterns must then
-// be alike throughout.
+// bleaching comes from the trend in the shots' total height. That is precise, but
+// follows any trend in the patterns too. The references are free of that, but few and
+// subject to the pump's jitter. So where they span half of the run, they bound it.
 func (a *Analysis) bleaching(referenceShots []int) float64 {
-	readings, at := a.Shots, func(i int) int { return i }
+	const jitter = 0.15
+	loss := a.loss(a.Shots, func(i int) int { return i })
 	if n := len(referenceShots); n >= 2 && 2*(referenceShots[n-1]-referenceShots[0]) >= len(a.Shots) {
-		readings, at = a.References, func(i int) int { return referenceShots[i] }
+		bound := a.loss(a.References, func(i int) int { return referenceShots[i] })
+		loss = min(max(loss, bound-jitter), bound+jitter)
 	}
+	return loss
+}
+
+// loss is the share by which a straight line through the readings' total height falls over the run.
+func (a *Analysis) loss(readings []Reading, shotsBefore func(i int) int) float64 {
 	times, totals := make([]float64, len(readings)), make([]float64, len(readings))
 	for i, r := range readings {
-		times[i] = float64(at(i)) / float64(len(a.Shots))
+		times[i] = float64(shotsBefore(i)) / float64(len(a.Shots))
 		for _, h := range r.Heights {
 			totals[i] += float64(h)
 		}

@@ -30,11 +30,12 @@ func (n noise) sigma(level float64) float64 { return math.Sqrt(n.variance(level)
 // measureNoise fits the noise to fourth differences, which a smooth spectrum
 // hardly enters. They are grouped by level, and the brightest groups, which hold
 // the lines, are left out.
-func measureNoise(frames []frame, ceiling, highest float64) noise {
+func (d *detector) measureNoise(frames []frame, highest float64) noise {
 	const samples, groups, quiet = 8192, 10, 8
 	type sample struct{ level, scatter float64 }
 	var (
 		all     []sample
+		y       [5]float64
 		quantum = math.Inf(1) // the least step between samples: one count, if they are whole
 		windows = len(frames[0].counts) - 4
 		total   = len(frames) * windows
@@ -43,11 +44,15 @@ func measureNoise(frames []frame, ceiling, highest float64) noise {
 	for k := range taken {
 		// The golden ratio spreads the windows over frames and wavelengths alike.
 		_, along := math.Modf(float64(k) * math.Phi)
-		y := frames[k*len(frames)/taken].counts[int(along*float64(windows)):][:5]
-		a, b, c, d, e := float64(y[0]), float64(y[1]), float64(y[2]), float64(y[3]), float64(y[4])
-		all = append(all, sample{min((a+b+c+d+e)/5, ceiling), math.Abs(a-4*b+6*c-4*d+e) / math.Sqrt(70)})
-		if a != b {
-			quantum = min(quantum, math.Abs(a-b))
+		first := int(along * float64(windows))
+		if d.reversed {
+			first = windows - 1 - first
+		}
+		d.load(y[:], frames[k*len(frames)/taken].counts[first:][:len(y)])
+		level, difference := (y[0]+y[1]+y[2]+y[3]+y[4])/5, y[0]-4*y[1]+6*y[2]-4*y[3]+y[4]
+		all = append(all, sample{min(level, d.ceiling), math.Abs(difference) / math.Sqrt(70)})
+		if y[0] != y[1] {
+			quantum = min(quantum, math.Abs(y[0]-y[1]))
 		}
 	}
 	slices.SortFunc(all, func(a, b sample) int { return cmp.Compare(a.level, b.level) })

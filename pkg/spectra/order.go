@@ -88,7 +88,7 @@ func (a *Analysis) CheckOrder(ctx context.Context, patterns [][]uint8) error {
 	for _, s := range scores {
 		own += s[maxLag]
 	}
-	if own < 3*chance*math.Sqrt(float64(len(scores))) {
+	if own < 5*chance*math.Sqrt(float64(len(scores))) {
 		return ErrUnrelated
 	}
 	return nil
@@ -99,17 +99,20 @@ func (a *Analysis) CheckOrder(ctx context.Context, patterns [][]uint8) error {
 func findSlip(scores [][2*maxLag + 1]float64, chance float64) *Slip {
 	var earliest *Slip
 	for lag := -maxLag; lag <= maxLag; lag++ {
+		if lag == 0 {
+			continue
+		}
 		var best *Slip
-		// Kadane's largest sum, in which each window must pay its way.
-		most, sum, from := 0.0, 0.0, 0
+		// Kadane's largest sum. A lag is scored against the best of the others, so by chance it loses.
+		most, sum, from := 10*chance, 0.0, 0
 		for w, s := range scores {
 			if sum <= 0 {
 				sum, from = 0, w
 			}
-			// Where a third lag is right, this one earns nothing.
-			rival := max(slices.Max(append(s[:maxLag+lag:maxLag+lag], s[maxLag+lag+1:]...)), s[maxLag])
-			sum += s[maxLag+lag] - rival
-			if length := float64(w + 1 - from); sum > most && sum > 8*chance*math.Sqrt(length) {
+			own := s[maxLag+lag]
+			s[maxLag+lag] = math.Inf(-1) // in this copy
+			sum += own - slices.Max(s[:])
+			if sum > most {
 				most, best = sum, &Slip{Lag: lag, From: from * window, To: (w + 1) * window}
 			}
 		}

@@ -64,6 +64,13 @@ func (f *finder) appendPeaks(peaks []peak, y, level []float64) []peak {
 			continue
 		}
 		x := float64(i) + float64(3*k-1)/2 + float64(lag)*vertex(curvature[i-lag], c, curvature[i+lag])
+		if k == 1 {
+			// A parabola pulls so sharp a line towards whole samples. A Gaussian does not.
+			base := min(y[i-1], y[i+3]) - f.noise.sigma(level[top])
+			if left, right := y[i]-base, y[i+2]-base; left > 0 && right > 0 && y[top]-base >= max(left, right) {
+				x = float64(top) + vertex(math.Log(left), math.Log(y[top]-base), math.Log(right))
+			}
+		}
 		peaks = append(peaks, peak{at: f.wavelength(x)})
 	}
 	return peaks

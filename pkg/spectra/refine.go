@@ -68,7 +68,7 @@ func (e *evidence) add(other *evidence, weight float64) {
 func (f *fitter) weigh(all []evidence) {
 	for i := range f.basis.columns {
 		c := &f.basis.columns[i]
-		if c.line < 0 {
+		if c.slope == nil {
 			continue
 		}
 		height, clipped := f.height(i)

@@ -40,6 +40,11 @@ func Remeasure(ctx context.Context, run Run, known Known) (*Analysis, error) {
 	if lines, err = d.edit(lines, Edits{Only: known.Wavelengths}, 0); err != nil {
 		return nil, err
 	}
+	for i, l := range lines {
+		if l.twin == 0 && math.Abs(l.centre-l.named) < d.width/4 {
+			lines[i].centre = l.named // known from many more shots
+		}
+	}
 	table, readings, err := d.read(ctx, frames, lines, true)
 	if err != nil {
 		return nil, err

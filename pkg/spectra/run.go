@@ -100,7 +100,7 @@ func newDetector(ctx context.Context, axis []float64, frames []frame, saturation
 		return nil, err
 	}
 	d.ceiling = findCeiling(tops, saturation)
-	d.noise = measureNoise(frames, d.ceiling, tops[len(tops)-1])
+	d.noise = d.measureNoise(frames, tops[len(tops)-1])
 	return d, nil
 }
 

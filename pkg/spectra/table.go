@@ -27,6 +27,9 @@ type line struct {
 	centre, width float64 // nm
 	named         float64 // the wavelength by which the caller asked for it, or 0
 	dropped       bool
+	// twin is the distance in nm to a second line too close to be a mode of its own, or 0.
+	// The two count as one mode, whose shape changes with their shares.
+	twin float64
 }
 
 func typicalWidth(lines []line) float64 {
@@ -75,13 +78,31 @@ func (d *detector) appendRecurring(lines []line, frames []frame, broad bool, apa
 		}
 	}
 	slices.SortStableFunc(tops, func(i, j int) int { return cmp.Compare(a.density[j], a.density[i]) })
+	var crowded []float64
 	for _, i := range tops {
 		centre := a.start + a.bin*(float64(i)+vertex(a.density[i-1], a.density[i], a.density[i+1]))
-		if _, distance := closest(lines, centre); distance >= apart*d.width && len(lines) <= maxLines {
+		if _, distance := closest(lines, centre); distance < apart*d.width {
+			crowded = append(crowded, centre)
+		} else if len(lines) <= maxLines {
 			lines = append(lines, line{centre: centre, width: d.width})
 		}
 	}
+	if !broad {
+		d.pair(lines, crowded)
+	}
 	return lines, least
+}
+
+// pair makes twins of the places that crowd one line alone. One between two lines is their blend.
+func (d *detector) pair(lines []line, crowded []float64) {
+	for _, nm := range crowded {
+		j, distance := closest(lines, nm)
+		_, below := closest(lines[:j], nm)
+		_, above := closest(lines[j+1:], nm)
+		if lines[j].twin == 0 && distance > d.width/3 && min(below, above) > resolution*d.width {
+			lines[j].twin = nm - lines[j].centre
+		}
+	}
 }
 
 // beyondChance returns a count that stray peaks, from cosmic rays and noise, reach
@@ -142,6 +163,9 @@ func (d *detector) edit(lines []line, e Edits, offset float64) ([]line, error) {
 		if distance < resolution*d.width && lines[j].named == 0 && !slices.ContainsFunc(wanted, rival) {
 			lines[j].named = nm
 		} else {
+			if distance < 1.5*resolution*d.width {
+				lines[j].twin = 0 // it is asked for by name
+			}
 			lines = append(lines, line{centre: nm - offset, width: d.width, named: nm})
 		}
 	}

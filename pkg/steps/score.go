@@ -26,15 +26,19 @@ type Matching struct {
 	Live       int `metric:""` // true modes that lase in at least 1% of shots
 	Resolvable int `metric:""` // those of them with no other lasing mode within a line width
 	Found      int `metric:""` // those of them that the table has, within half a line width
-	Invented   int `metric:""` // modes of the table with no lasing mode of their own within a line width
+	Invented   int `metric:""` // modes of the table with no true mode of their own within a line width
 }
 
 // ModeScore says how right preprocessing was.
 type ModeScore struct {
 	Matching
 	// The share of clear labels that are right, over the modes found. A label is clear
-	// where the mode is below threshold, or above a tenth of its mean height when it lases.
+	// where the mode is above a tenth of its mean height when it lases, or stays below
+	// threshold with the pump two standard deviations of its jitter stronger.
 	LabelAgreement float64 `metric:""`
+	ClearShare     float64 // of those modes' labels
+	// LabelAgreement without the allowance for jitter, so that a mode which the jitter lit counts as wrong.
+	NominalAgreement float64
 }
 
 type scoreModesInputs struct {
@@ -50,24 +54,37 @@ func scoreModes(ctx task.Context, in scoreModesInputs, _ task.None) (ModeScore, 
 	if err != nil {
 		return ModeScore{}, err
 	}
+	// The pump's jitter is not on record, so near threshold the truth is open.
+	harder := in.Device.Bench
+	harder.Gain = slices.Clone(harder.Gain)
+	floats.Scale(1+2*harder.Jitter, harder.Gain)
+	pushed, err := harder.Heights(ctx, in.Data.Patterns.Rows(), 0)
+	if err != nil {
+		return ModeScore{}, err
+	}
 	score := ModeScore{Matching: matchModes(in.Device, heights, in.Data.Wavelengths)}
-	right, total := 0, 0
-	for mode, m := range score.Match {
+	score.LabelAgreement, score.ClearShare = score.agreement(in.Data, heights, pushed)
+	score.NominalAgreement, _ = score.agreement(in.Data, heights, heights)
+	return score, nil
+}
+
+// agreement returns the share of the clear labels that are right, and the share of all that are clear.
+func (s Matching) agreement(data Modes, heights, pushed [][]float64) (agreement, clearShare float64) {
+	var right, judged float64
+	for mode, m := range s.Match {
 		if m < 0 {
 			continue
 		}
 		_, mean := lasing(heights, mode)
 		for i, row := range heights {
-			if row[mode] == 0 || row[mode] > mean/10 {
-				total++
-				if (row[mode] > 0) == (in.Data.Labels.Row(i)[m] == 1) {
+			if on := row[mode] > mean/10; on || row[mode] == 0 && pushed[i][mode] == 0 {
+				if judged++; on == (data.Labels.Row(i)[m] == 1) {
 					right++
 				}
 			}
 		}
 	}
-	score.LabelAgreement = float64(right) / float64(max(total, 1))
-	return score, nil
+	return right / max(judged, 1), judged / float64(max(s.Found*len(heights), 1))
 }
 
 func errNoTruth() error {

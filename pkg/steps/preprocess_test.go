@@ -1,0 +1,238 @@
+package steps
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/laseflow/laseflow/internal/testenv"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// paperMicrorings is the default device.
+func paperMicrorings(t *testing.T, seed int) MicroringArray {
+	t.Helper()
+	device, err := microringArray(tasktest.Context(t), task.None{}, microringParams{
+		Seed: seed, Rings: 10, Diameter: 10, Spread: 0.12, RingWidth: 2, Coupling: 0.4, BandStart: 622, BandEnd: 634, Modes: 31, Chips: 24,
+		Rows: 26, Cols: 30, PixelWidth: 4, PixelHeight: 4.7, Pump: 1, Jitter: 0.02, Drift: -0.03, Bleaching: 0.003,
+		Points: 1024, LineWidth: 0.05, Exposure: 0.6, Background: 300, ReadNoise: 6, CosmicRays: 0.02,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return device
+}
+
+func defaultPreprocess() preprocessParams {
+	return preprocessParams{Split: "random", TestFraction: 0.15, ValidationFraction: 0.1, Seed: 1}
+}
+
+func mustPreprocess(t *testing.T, shots Shots, p preprocessParams) (data Modes, warnings string) {
+	t.Helper()
+	ctx := tasktest.Context(t)
+	data, err := preprocess(ctx, preprocessInputs{shots}, p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data, strings.Join(ctx.Warnings, "\n")
+}
+
+func smallShots(t *testing.T, device MicroringArray) Shots {
+	t.Helper()
+	return mustShoot(t, tasktest.Context(t), device, ShotRequest{Patterns: somePatterns(t, 600, 11, 13), ReferenceEvery: 200})
+}
+
+func TestPreprocessingFindsTheSimulatorsTruth(t *testing.T) {
+	ctx, patterns := tasktest.Context(t), somePatterns(t, 2000, 26, 30)
+	for _, seed := range []int{1, 3, 8} { // 3 and 8 have modes under a line width apart
+		device := paperMicrorings(t, seed)
+		data, _ := mustPreprocess(t, mustShoot(t, ctx, device, ShotRequest{Patterns: patterns, ReferenceEvery: 1000}), defaultPreprocess())
+		s, err := scoreModes(ctx, scoreModesInputs{device, data}, task.None{})
+		if err != nil || s.Resolvable < 18 || s.Found != s.Resolvable || s.Invented > 0 || s.LabelAgreement < 0.995 || s.ClearShare < 0.85 {
+			t.Errorf("seed %d: %+v, %v", seed, s, err)
+		}
+		if want := device.Shift(2000); math.Abs(data.Origin.Drift-want) > 0.005 || math.Abs(data.ReferenceDrift[2]-want) > 0.005 {
+			t.Errorf("seed %d: drift %g, by the references %g, want %g", seed, data.Origin.Drift, data.ReferenceDrift, want)
+		}
+		for i, label := range data.Labels.Data {
+			if (label == 1) != (float64(data.Intensities.Data[i]) >= data.Limit[i%len(data.Limit)]) {
+				t.Fatalf("seed %d: label %d disagrees with its intensity", seed, i)
+			}
+		}
+	}
+}
+
+func TestPreprocessingSatisfiesTheRigsScorer(t *testing.T) {
+	ctx := tasktest.Context(t)
+	ctx.Access.Measure = true
+	rig := Instrument{Command: []string{testenv.Interpreter(), "-B", testenv.Reference(t, "rig", "rig.py")}, Sample: "rig"}
+	data, _ := mustPreprocess(t, mustShoot(t, ctx, rig, ShotRequest{Patterns: somePatterns(t, 500, 26, 30), Take: 1}), defaultPreprocess())
+	datasets, err := h5.Marshal(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	file, err := os.Create(filepath.Join(t.TempDir(), "modes.h5"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := errors.Join(h5.Write(file, h5.Contents{Datasets: datasets}), file.Close()); err != nil {
+		t.Fatal(err)
+	}
+	out := testenv.Python(t, testenv.Reference(t, "rig", "score.py"), file.Name())
+	var score map[string]float64
+	if err := json.Unmarshal(out[len(file.Name()):], &score); err != nil || score["found"] != score["live"] || score["spurious"] > 0 || score["label_agreement"] < 0.995 {
+		t.Errorf("%s, %v", out, err)
+	}
+}
+
+func TestScoresNoticeMistakes(t *testing.T) {
+	ctx, device := tasktest.Context(t), paperMicrorings(t, 1)
+	data, _ := mustPreprocess(t, mustShoot(t, ctx, device, ShotRequest{Patterns: somePatterns(t, 500, 26, 30)}), defaultPreprocess())
+	data.Wavelengths[0] = 620
+	clear(data.Labels.Data[:len(data.Labels.Data)/2])
+	if s, err := scoreModes(ctx, scoreModesInputs{device, data}, task.None{}); err != nil || s.Invented != 1 || s.Found >= s.Resolvable || s.LabelAgreement > 0.95 {
+		t.Errorf("spoilt modes score %+v, %v", s, err)
+	}
+
+	m := len(device.Wavelengths)
+	truth := Profiles{Wavelengths: device.Wavelengths, Profiles: device.Profiles, Similarity: h5.NewArray[float64](m, m), Origin: data.Origin}
+	for i := range truth.Similarity.Data {
+		truth.Similarity.Data[i] = cosine(device.Profiles.Row(i/m), device.Profiles.Row(i%m))
+	}
+	if s, err := scoreProfiles(ctx, scoreProfilesInputs{device, truth}, task.None{}); err != nil || s.Least < 0.999 || s.FSRPairs == 0 || s.FSRSeen != 1 {
+		t.Errorf("the true profiles score %+v, %v", s, err)
+	}
+	truth.Profiles = h5.Stack(slices.Concat(device.Profiles.Rows()[1:], device.Profiles.Rows()[:1]), 26, 30)
+	clear(truth.Similarity.Data)
+	if s, err := scoreProfiles(ctx, scoreProfilesInputs{device, truth}, task.None{}); err != nil || s.Median > 0.3 || s.FSRSeen != 0 {
+		t.Errorf("their neighbours' profiles score %+v, %v", s, err)
+	}
+}
+
+func TestTheSplit(t *testing.T) {
+	patterns := somePatterns(t, 1000, 11, 13).Rows()
+	deal := func(p preprocessParams, patterns [][]uint8) []uint8 {
+		roles, err := p.roles(patterns)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return roles
+	}
+	p := defaultPreprocess()
+	random := deal(p, patterns)
+	p.Seed++
+	if slices.Equal(random, deal(p, patterns)) || !slices.Equal(random, deal(defaultPreprocess(), patterns)) {
+		t.Error("the split does not follow from the seed")
+	}
+	if twice := deal(p, slices.Repeat(patterns, 2)); !slices.Equal(twice[:1000], twice[1000:]) {
+		t.Error("a repeated pattern has two roles")
+	}
+	p.Split = "time"
+	want := slices.Concat(make([]uint8, 765), slices.Repeat([]uint8{roleValidation}, 85), slices.Repeat([]uint8{roleTest}, 150))
+	if !slices.Equal(deal(p, patterns), want) || !slices.Equal(slices.Sorted(slices.Values(random)), want) {
+		t.Error("the shares are not 765, 85 and 150, or the latest shots are not the test shots")
+	}
+	if _, err := p.roles(patterns[:2]); err == nil {
+		t.Error("two shots were split three ways")
+	}
+}
+
+func TestTheModeTableCanComeFromAFile(t *testing.T) {
+	shots := smallShots(t, smallMicrorings(t))
+	found, _ := mustPreprocess(t, shots, defaultPreprocess())
+	p := defaultPreprocess()
+	p.Table = labFile(t, filepath.Join(t.TempDir(), "modes.csv"), fmt.Appendf(nil, "wavelengths\n%.2f\n620.5\n%.2f\n", found.Wavelengths[2], found.Wavelengths[0]))
+	edited, warnings := mustPreprocess(t, shots, p)
+	if len(edited.Wavelengths) != 3 || edited.Wavelengths[0] != 620.5 || !strings.Contains(warnings, "almost never lase, so little can be learnt of them: 620.500 nm") {
+		t.Fatalf("got %v, with warnings %q", edited.Wavelengths, warnings)
+	}
+	for i, row := range edited.Labels.Rows() {
+		if want := []uint8{0, found.Labels.Row(i)[0], found.Labels.Row(i)[2]}; !reflect.DeepEqual(row, want) {
+			t.Fatalf("shot %d has labels %v, want %v", i, row, want)
+		}
+	}
+}
+
+func TestPreprocessingSaysWhatWouldWasteADay(t *testing.T) {
+	healthy := smallMicrorings(t)
+	_, quiet := mustPreprocess(t, smallShots(t, healthy), defaultPreprocess())
+	for symptom, spoil := range map[string]func(*MicroringArray){
+		"saturated":          func(d *MicroringArray) { d.Brightness *= 4 },
+		"drifted":            func(d *MicroringArray) { d.Drift = 0.5 },
+		"bleaching":          func(d *MicroringArray) { d.Bleaching = 0.2 },
+		"almost always lase": func(d *MicroringArray) { d.Absorption = slices.Repeat([]float64{-2}, len(d.Gain)) },
+	} {
+		device := healthy
+		spoil(&device)
+		if _, warnings := mustPreprocess(t, smallShots(t, device), defaultPreprocess()); !strings.Contains(warnings, symptom) || strings.Contains(quiet, symptom) {
+			t.Errorf("%s: the warnings are %q, and when all is well %q", symptom, warnings, quiet)
+		}
+	}
+
+	shots := smallShots(t, healthy)
+	shots.Patterns = h5.Stack(slices.Concat(shots.Patterns.Rows()[1:], shots.Patterns.Rows()[:1]), 11, 13)
+	if _, err := preprocess(tasktest.Context(t), preprocessInputs{shots}, defaultPreprocess()); err == nil || !strings.Contains(err.Error(), "out of step by 1 throughout") {
+		t.Errorf("shifted patterns: %v", err)
+	}
+}
+
+func TestMeasuredControlAgreesWithTheTruth(t *testing.T) {
+	ctx, device := tasktest.Context(t), smallMicrorings(t)
+	device.Jitter, device.Drift, device.Spectrometer.CosmicRays = 0, -0.3, 0.1
+	data, _ := mustPreprocess(t, smallShots(t, device), defaultPreprocess())
+	data.Origin.Shots += 1500 // it has drifted by four line widths since
+
+	// Each pattern's target is its strongest mode, or its two strongest.
+	patterns := somePatterns(t, 200, 11, 13)
+	heights, err := device.Heights(ctx, patterns.Rows(), data.Origin.Shots+200)
+	if err != nil {
+		t.Fatal(err)
+	}
+	match := matchModes(device, heights, data.Wavelengths).Match
+	design := Design{Wavelengths: data.Wavelengths, Patterns: patterns, Targets: h5.NewArray[uint8](200, len(data.Wavelengths)), Origin: data.Origin}
+	want := slices.Repeat([]float64{math.NaN()}, 200)
+	for i, row := range heights {
+		sorted := slices.Sorted(slices.Values(row))
+		weakest, side := sorted[len(row)-1-i%2], sorted[len(row)-2-i%2]
+		sure := weakest > 2000
+		for mode, h := range row {
+			if h >= weakest && h > 0 && match[mode] >= 0 {
+				design.Targets.Row(i)[match[mode]] = 1
+			} else if h >= weakest {
+				sure = false
+			}
+		}
+		if !slices.Contains(design.Targets.Row(i), 1) {
+			design.Targets.Row(i)[0] = 1
+		}
+		if sure {
+			want[i] = 10 * math.Log10(weakest/max(side, 40))
+		}
+	}
+	control, err := evaluateControl(ctx, controlInputs{device, design}, controlParams{Take: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	compared := 0
+	for i, got := range control.SMSR {
+		if math.IsNaN(want[i]) {
+			continue
+		}
+		// Near the floor, the bleaching between repeats matters.
+		if compared++; math.Abs(min(got, 15)-min(want[i], 15)) > 1 {
+			t.Errorf("pattern %d: %.1f dB, want %.1f", i, got, want[i])
+		}
+	}
+	if compared < 50 || control.SingleBest < 20 || !(control.DualShare > 0) || math.Abs(control.Drift[0]-device.Shift(2300)) > 0.06 {
+		t.Errorf("%d compared, best %.1f dB, %.2f of pairs, drift %g", compared, control.SingleBest, control.DualShare, control.Drift[0])
+	}
+}
