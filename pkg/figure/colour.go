@@ -2,9 +2,9 @@ package figure
 
 import (
 	"image/color"
+	"slices"
 	"math"
 
-	"gonum.org/v1/plot/palette"
 	"gonum.org/v1/plot/palette/moreland"
 )
 
@@ -122,7 +122,9 @@ func fading(through ...color.Color) color.Palette {
 		panic(err) // the colours are constants
 	}
 	ramp.SetMax(1)
-	return palette.Reverse(ramp).Palette(shades).Colors()
+	colours := ramp.Palette(shades).Colors()
+	slices.Reverse(colours) // palette.Reverse leaves the middle of an odd number nil
+	return colours
 }
 
 // inkOn is black or white, whichever reads better on a background.
