@@ -6,12 +6,13 @@ import (
 	"fmt"
 
 	"github.com/gomlx/compute"
-	cuda "github.com/gomlx/compute-cuda"
 	_ "github.com/gomlx/compute/gobackend" // registers "go"
 )
 
 // Default is the backend that runs on the processor, and needs nothing installed.
 const Default = "go"
+
+const gpu = "cuda"
 
 // Open starts the named backend: "go", which "" also means, or "cuda". The
 // caller finalises it.
@@ -19,15 +20,10 @@ func Open(name string) (compute.Backend, error) {
 	switch name {
 	case "", Default:
 		return compute.NewWithConfig(Default)
-	case cuda.BackendName:
-		// TF32 keeps 10 bits of a product's mantissa, too few to share a cache with "go".
-		b, err := cuda.New("notf32")
-		if err != nil {
-			return nil, fmt.Errorf("backend %q found no usable NVIDIA GPU; install its driver and cuBLAS, or use --backend %s\n%w", name, Default, err)
-		}
-		return b, nil
+	case gpu:
+		return openGPU()
 	}
-	return nil, fmt.Errorf("unknown backend %q; choose %q or %q", name, Default, cuda.BackendName)
+	return nil, fmt.Errorf("unknown backend %q; choose %q or %q", name, Default, gpu)
 }
 
 // SIMD reports whether this binary was built with GOEXPERIMENT=simd. Without it,
