@@ -2,8 +2,8 @@ package figure
 
 import (
 	"image/color"
-	"slices"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot/palette/moreland"
 )
