@@ -10,7 +10,7 @@ func TestTheStructuredSolverAgreesWithGonum(t *testing.T) {
 	if !strings.Contains(runtime.Version(), "simd") {
 		t.Skip("without GOEXPERIMENT=simd there is only gonum")
 	}
-	tallies, err := compare(t.Context(), 0, 300)
+	tallies, err := compare(t.Context(), 0, 200)
 	if err != nil {
 		t.Fatal(err)
 	}

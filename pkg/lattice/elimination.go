@@ -41,7 +41,7 @@ func newElimination(l Lattice) *elimination {
 		e.row = append(e.row, neighbours[next]...)
 		e.start = append(e.start, len(e.row))
 		for _, j := range neighbours[next] { // which all become neighbours of each other
-			joined := append(neighbours[j], neighbours[next]...)
+			joined := slices.Concat(neighbours[j], neighbours[next])
 			slices.Sort(joined)
 			neighbours[j] = slices.DeleteFunc(slices.Compact(joined), func(i int32) bool { return i == j || int(i) == next })
 		}

@@ -87,6 +87,9 @@ func (l Lattice) Check() error {
 	if !finite(l.KappaX, l.KappaY, l.Gamma) {
 		return fmt.Errorf("the couplings (%g, %g) and the loss (%g) must be finite", l.KappaX, l.KappaY, l.Gamma)
 	}
+	if l.Gamma > 0 && l.Gamma < 1e-6*max(math.Abs(l.KappaX), math.Abs(l.KappaY)) {
+		return fmt.Errorf("a loss of %g is under a millionth of the coupling, and would drown in rounding: give the rates in one unit", l.Gamma)
+	}
 	for _, values := range [][]float64{l.Disorder.Detuning, l.Disorder.Loss, l.Disorder.KappaX, l.Disorder.KappaY} {
 		if len(values) > 0 {
 			if err := l.checkProfile("disorder", values); err != nil {

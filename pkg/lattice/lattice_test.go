@@ -243,6 +243,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		"1 to 4096":             {lattice: Lattice{Rows: math.MaxInt, Cols: 2}},
 		"must be finite":        {lattice: Lattice{Rows: 1, Cols: 1, KappaX: math.NaN()}},
 		"must be positive":      {lattice: Lattice{Rows: 1, Cols: 1}},
+		"in one unit":           {lattice: Lattice{Rows: 1, Cols: 1, KappaX: 8e11, Gamma: 0.2}},
 		"disorder has 2 values": {lattice: Lattice{Rows: 1, Cols: 1, Disorder: Disorder{Loss: []float64{1, 1}}}},
 		"pump has 1 values":     {pair, []float64{1}},
 		"not finite":            {pair, []float64{1, math.Inf(1)}},

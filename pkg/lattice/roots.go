@@ -154,10 +154,11 @@ func (r *roots) aberth(ctx context.Context, settled float64) (sensitivity float6
 		twist     = 1 + 0.2i // breaks the mirror symmetry, or no root could leave the axis
 	)
 	r.tied, r.next = append(r.tied[:0], slices.Repeat([]bool{true}, r.pairs)...), r.next[:0]
-	spacing := 2 / float64(len(r.values))
+	// A value starts off its node, which is a pole, but near enough to settle at once if that is the root.
+	nearest, furthest := min(1e-10, settled/4), 2/float64(len(r.values))
 	for k := range r.distinct() {
 		size := math.Sqrt(abs2(r.weights[k]))
-		r.move(k, times(r.weights[k]*twist, min(max(size, 1e-10), spacing)/size))
+		r.move(k, times(r.weights[k]*twist, min(max(size, nearest), furthest)/size))
 		r.next = append(r.next, k)
 	}
 	for range maxSweeps {

@@ -12,6 +12,7 @@ import (
 //
 // It first tries a method that uses the lattice's sparsity and checks its own result.
 // Where the check fails, as for a uniform pump, it falls back on gonum's dense eigensolver.
+// So does a build without GOEXPERIMENT=simd.
 type Solver struct {
 	// Dense skips the first method, for comparison.
 	Dense bool

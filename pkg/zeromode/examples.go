@@ -17,6 +17,13 @@ type Examples struct {
 	Labels []bool
 }
 
+func (e Examples) check(c Classifier) error {
+	if len(e.Labels) != len(e.Images) {
+		return fmt.Errorf("there are %d images and %d labels: each image needs one label", len(e.Images), len(e.Labels))
+	}
+	return c.check(e.Images)
+}
+
 // Pick returns the examples at the given positions.
 func (e Examples) Pick(positions []int) Examples {
 	picked := Examples{make([][]float64, len(positions)), make([]bool, len(positions))}

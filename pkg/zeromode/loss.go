@@ -68,14 +68,14 @@ func (l *Loss) Close() { l.exec.Finalize() }
 
 // Gradient returns the loss on the examples, and its gradient by the transform.
 func (l *Loss) Gradient(ctx context.Context, c Classifier, examples Examples) (float64, *mat.Dense, error) {
-	if err := c.check(examples.Images); err != nil {
+	if err := examples.check(c); err != nil {
 		return 0, nil, err
 	}
 	cavities, pixels := c.Transform.Dims()
 	transform := mat.DenseCopyOf(c.Transform).RawMatrix().Data
 	count := len(examples.Images)
-	// The Jacobians of a group of images should fit the cache, or else memory.
-	group := max(1, min(64, 1<<24/(cavities*cavities)))
+	// Images go in groups, to bound the memory that their Jacobians take.
+	group := min(max(1<<24/(cavities*cavities), 2), 64)
 	loss, gradient := 0.0, make([]float64, len(transform))
 	for start := 0; start < count; start += group {
 		end := min(start+group, count)

@@ -1,6 +1,7 @@
 package zeromode
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -74,14 +75,12 @@ func NewTrainer(backend compute.Backend, start Classifier, training, validation 
 	switch {
 	case len(training.Images) == 0 || recipe.Batch < 1:
 		return nil, errors.New("training needs at least one image, and one a batch")
-	case len(training.Labels) != len(training.Images) || len(validation.Labels) != len(validation.Images):
-		return nil, errors.New("each image needs one label")
 	case recipe.Patience > 0 && len(validation.Images) == 0:
 		return nil, errors.New("patience needs validation images")
 	case !(recipe.Sharpness > 0 && recipe.Steepness > 0 && recipe.Rate > 0):
 		return nil, errors.New("the sharpness, the steepness and the rate must be positive")
 	}
-	if err := start.check(slices.Concat(training.Images, validation.Images)); err != nil {
+	if err := cmp.Or(training.check(start), validation.check(start)); err != nil {
 		return nil, err
 	}
 	loss, err := NewLoss(backend, recipe.Cost)

@@ -1,0 +1,85 @@
+//go:build goexperiment.simd
+
+package lattice
+
+import (
+	"math/cmplx"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func unevenPump(l Lattice) []float64 {
+	rng := rand.New(rand.NewPCG(4, 4))
+	pump := make([]float64, l.Cavities())
+	for j := range pump {
+		pump[j] = 1 + 0.5*l.Sublattice(j) + rng.Float64()
+	}
+	return pump
+}
+
+func TestTheStructuredSolverNeedsNoFallbackAndMatchesGonum(t *testing.T) {
+	all := lattices()
+	all["large"] = Lattice{Rows: 12, Cols: 12, KappaX: 1, KappaY: 1, Gamma: 0.2}
+	var reused Solver
+	for name, l := range all {
+		pump := unevenPump(l)
+		got, err := reused.Threshold(t.Context(), l, pump)
+		if err != nil || got.Dense {
+			t.Fatalf("%s: fell back: %v, error %v", name, got.Dense, err)
+		}
+		if !slices.Equal(got.Modes, threshold(t, l, pump).Modes) {
+			t.Errorf("%s: the result depends on what the solver did before", name)
+		}
+		want, err := (&Solver{Dense: true}).Spectrum(t.Context(), l, pump, got.Scale)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, e := range want.Modes {
+			if miss := cmplx.Abs(nearest(got.Modes, e) - e); miss > 1e-9*l.Gamma {
+				t.Errorf("%s: mode %g is missed by %g", name, e, miss)
+			}
+		}
+	}
+}
+
+// On 32×32 the determinants lie far outside the range of a float64.
+func TestALargeLatticeNeedsNoFallback(t *testing.T) {
+	l := Lattice{Rows: 32, Cols: 32, KappaX: 1, KappaY: 1, Gamma: 0.2}
+	h, err := newHamiltonian(l, unevenPump(l))
+	if err != nil {
+		t.Fatal(err)
+	}
+	alpha, modes := new(structured).threshold(t.Context(), h)
+	var trace, traceOfSquare complex128
+	for j, m := range modes {
+		d := h.onSite(j, alpha)
+		trace += m.value - d
+		traceOfSquare += m.value*m.value - d*d
+	}
+	traceOfSquare -= complex(2*float64(len(h.bonds)), 0)
+	if len(modes) != 1024 || cmplx.Abs(trace) > 1e-9 || cmplx.Abs(traceOfSquare) > 1e-9 {
+		t.Errorf("%d modes miss tr H by %g and tr H² by %g", len(modes), trace, traceOfSquare)
+	}
+}
+
+func TestVerificationRefusesAWrongSpectrum(t *testing.T) {
+	l := lattices()["detuned"]
+	h, err := newHamiltonian(l, unevenPump(l))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, spoil := range map[string]func(values []complex128){
+		"a mode found twice":   func(values []complex128) { values[3] = values[7] + 1e-6 },
+		"a value far from any": func(values []complex128) { values[3] = 50i },
+	} {
+		var s structured
+		if s.spectrum(t.Context(), h, 0.3) == nil {
+			t.Fatal("the right spectrum was refused")
+		}
+		spoil(s.roots.values)
+		if s.verify(t.Context(), h, 0.3) != nil {
+			t.Errorf("%s was accepted", name)
+		}
+	}
+}
