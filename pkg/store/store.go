@@ -85,11 +85,30 @@ func (s *Store) path(elements ...string) string {
 	return filepath.Join(append([]string{s.dir}, elements...)...)
 }
 
+// newLock opens its file for writing, without which NFS refuses an exclusive lock.
+func newLock(path string) *flock.Flock {
+	return flock.New(path, flock.SetPermissions(0o666), flock.SetFlag(os.O_CREATE|os.O_RDWR))
+}
+
+// Refresh makes an NFS client notice the results and checkpoints that other machines have added.
+func (s *Store) Refresh() {
+	Revalidate(s.path(objects))
+	Revalidate(s.path(checkpoints))
+}
+
+// Revalidate opens a folder. An NFS client then asks the server whether it has changed,
+// and if so forgets which names it found missing there: see close-to-open in nfs(5).
+func Revalidate(dir string) {
+	if folder, err := os.Open(dir); err == nil {
+		_ = folder.Close()
+	}
+}
+
 // Lock waits until no other process or step is computing key, and calls waiting
 // if that is not so at once. The kernel releases the lock of a process that dies.
 // On a file system without locks the work may be done twice, to the same end.
 func (s *Store) Lock(ctx context.Context, key Key, waiting func()) (unlock func(), err error) {
-	lock := flock.New(s.path(locks, key.String()), flock.SetPermissions(0o666))
+	lock := newLock(s.path(locks, key.String()))
 	if held, err := lock.TryLock(); err == nil && !held {
 		waiting()
 		_, _ = lock.TryLockContext(ctx, 25*time.Millisecond)

@@ -84,7 +84,7 @@ func (s *Store) Begin(workflow string, overrides []string) (*Journal, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the cache cannot be written: %w", err)
 	}
-	j := &Journal{store: s, workflow: workflow, file: file, alive: flock.New(path)}
+	j := &Journal{store: s, workflow: workflow, file: file, alive: newLock(path)}
 	_, _ = j.alive.TryLock()
 	j.gate, _ = os.Open(s.collectorLock().Path())
 	_ = json.NewEncoder(file).Encode(journalHead{workflow, overrides})
@@ -98,9 +98,7 @@ func (s *Store) holdCollector() (release func()) {
 	return func() { _ = lock.Unlock() }
 }
 
-func (s *Store) collectorLock() *flock.Flock {
-	return flock.New(s.path("gc.lock"), flock.SetPermissions(0o666), flock.SetFlag(os.O_CREATE|os.O_RDWR))
-}
+func (s *Store) collectorLock() *flock.Flock { return newLock(s.path("gc.lock")) }
 
 // Need protects key from collection. Call it before looking the key up.
 // On a full disk it protects nothing, and the run goes on.
@@ -112,14 +110,23 @@ func (j *Journal) Need(key Key) {
 	_ = unix.Flock(int(j.gate.Fd()), unix.LOCK_UN)
 }
 
+// Sync lets other machines see what the run needs so far.
+func (j *Journal) Sync() { _ = j.file.Sync() }
+
+// Drop closes a journal whose needs another one covers, and leaves the usage as it is.
+func (j *Journal) Drop() {
+	j.close()
+	_ = os.Remove(j.file.Name())
+}
+
+func (j *Journal) close() { _, _, _ = j.gate.Close(), j.file.Close(), j.alive.Unlock() }
+
 // End updates the workflow's usage and closes the journal. A run that was
 // complete also supersedes the journals that killed runs of the workflow left.
 func (j *Journal) End(complete bool, update func(*Usage)) error {
 	s := j.store
 	defer s.holdCollector()()
-	defer j.alive.Unlock() //nolint:errcheck // the lock also goes with the process
-	defer j.file.Close()
-	defer j.gate.Close()
+	defer j.close()
 	usage := s.Usage(j.workflow)
 	update(&usage)
 	text, err := json.Marshal(usage)
