@@ -26,7 +26,8 @@ func All() []task.Kind {
 		task.Define("negate", "The negative of a number.", negate),
 		task.Define("iterate", "A long computation with checkpoints.", iterate),
 		task.Define("print", "A number as a file.", printOut),
-		task.Define("collect", "The points of a sweep as text.", collect),
+		task.Define("collect", "The points of a sweep as text.", collect).Placed(task.Light),
+		task.Define("dial", "A number that only this machine can read.", number).Placed(task.Attached),
 		task.Define("clock", "The time, which no two runs agree on.", clock),
 	}
 }

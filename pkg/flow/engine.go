@@ -23,6 +23,7 @@ type Engine struct {
 	Build           string        // this program's version, for provenance
 	CheckpointEvery time.Duration // 0 means every three seconds
 	Observe         func(Event)   // called one event at a time; may be nil
+	Executor        Executor      // nil computes every step in this process
 
 	observing  sync.Mutex
 	identities sync.Map // of codeQuestion to func() (code.Identity, error)

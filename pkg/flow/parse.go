@@ -189,9 +189,11 @@ func (p *parser) root(node *yaml.Node) {
 			for _, s := range p.entries(e.value, "steps") {
 				p.step(s.key, s.value)
 			}
+		case key == "resources":
+			p.workflow.resources = p.resources(e.value, "")
 		case key == "description" || strings.HasPrefix(key, "x-"): // for readers, and for anchors
 		default:
-			p.problems.add(e.key.place, "unknown key %q%s", key, hint(key, []string{"name", "description", "steps"}))
+			p.problems.add(e.key.place, "unknown key %q%s", key, hint(key, []string{"name", "description", "resources", "steps"}))
 		}
 	}
 	if len(p.workflow.steps) == 0 && len(p.problems) == 0 {
@@ -227,8 +229,10 @@ func (p *parser) step(name word, node *yaml.Node) {
 			}
 		case "sweep":
 			p.sweep(s, e.value)
+		case "resources":
+			s.resources = p.resources(e.value, s.about())
 		default:
-			p.problems.add(e.key.place, "%sunknown key %q%s", s.about(), e.key.text, hint(e.key.text, []string{"use", "in", "with", "sweep"}))
+			p.problems.add(e.key.place, "%sunknown key %q%s", s.about(), e.key.text, hint(e.key.text, []string{"use", "in", "with", "sweep", "resources"}))
 		}
 	}
 	if s.use.text == "" && len(p.problems) == before {

@@ -60,6 +60,12 @@ type state struct {
 // setback is an error after which a step is tried again, since what it read was not what its key says.
 type setback struct{ error }
 
+// IsSetback reports whether a run would try a step again after err.
+func IsSetback(err error) bool { return errors.As(err, new(setback)) }
+
+// Setback makes err a reason to try a step again.
+func Setback(err error) error { return setback{err} }
+
 // Run brings every node up to date, and returns their outcomes in the graph's order.
 // A step that fails stops only those that need it. The error is [Problems] if nothing ran.
 // The workflow is known to the store by id, which [Engine.Status] and collection go by.
@@ -119,7 +125,7 @@ func (r *run) settle(ctx context.Context, n *Node) {
 	if next.Status != Skipped {
 		next = r.obtain(ctx, n)
 	}
-	if errors.As(next.Err, new(setback)) && s.setbacks < mostSetbacks {
+	if IsSetback(next.Err) && s.setbacks < mostSetbacks {
 		r.notice(n, "%v", next.Err)
 		s.again, s.setbacks = true, s.setbacks+1
 		return
@@ -149,7 +155,11 @@ func (r *run) obtain(ctx context.Context, n *Node) Outcome {
 		if slices.Contains([]store.Key{r.usage.Written[n.Name], r.usage.Overridden[n.Name]}, req.key) && o.Result.Path == "" {
 			r.notice(n, "its result is missing from the cache; computing it again")
 		}
-		err = r.compute(ctx, req, &o)
+		if resources := r.graph.resources(n); r.Executor != nil && !resources.Local {
+			err = r.delegate(ctx, req, resources, &o)
+		} else {
+			err = r.compute(ctx, req, &o)
+		}
 	}
 	switch {
 	case err == nil:

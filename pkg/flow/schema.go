@@ -40,13 +40,14 @@ func (ks *Kinds) Schema() ([]byte, error) {
 			"then": object{"description": k.Summary, "properties": object{"in": closed(inputs), "with": closed(with), "sweep": closed(sweep)}},
 		})
 	}
-	step := closed(object{"use": object{"enum": ks.Names()}, "in": object{}, "with": object{}, "sweep": object{}})
+	resources := object{"$ref": "#/definitions/resources"}
+	step := closed(object{"use": object{"enum": ks.Names()}, "in": object{}, "with": object{}, "sweep": object{}, "resources": resources})
 	step["required"], step["allOf"] = []string{"use"}, byKind
 	amount := object{"type": "number"}
-	root := closed(object{"name": name, "description": name, "steps": object{"type": "object", "additionalProperties": step}})
+	root := closed(object{"name": name, "description": name, "resources": resources, "steps": object{"type": "object", "additionalProperties": step}})
 	root["$schema"], root["title"], root["required"] = "http://json-schema.org/draft-07/schema#", "laseflow workflow", []string{"steps"}
 	root["patternProperties"] = object{"^x-": object{}}
-	root["definitions"] = object{"range": closed(object{
+	root["definitions"] = object{"resources": resourcesSchema(), "range": closed(object{
 		"from": amount, "to": amount, "step": amount, "count": object{"type": "integer"}, "spacing": object{"enum": []string{"linear", "log"}}, "same_as": name,
 	})}
 	return json.MarshalIndent(root, "", "  ")

@@ -27,6 +27,7 @@ type Workflow struct {
 	steps     []*step
 	byName    map[string]*step
 	overrides []string
+	resources []setting // for every step
 }
 
 // step is one entry under "steps". A sweep makes many nodes of it.
@@ -37,6 +38,8 @@ type step struct {
 	with    []setting
 	axes    []*axis
 	follows []follower
+
+	resources []setting
 }
 
 // word is a name and where it stands.
@@ -88,6 +91,7 @@ func (w *Workflow) Add(name, definition string) error {
 }
 
 // Set applies an override of the form step.param=value. It replaces a sweep of that parameter.
+// The forms step.resources.name=value and resources.name=value change no result, and are not among the Overrides.
 func (w *Workflow) Set(override string) error {
 	place := Place{Source: "--set " + override}
 	target, value, hasValue := strings.Cut(override, "=")
@@ -95,14 +99,21 @@ func (w *Workflow) Set(override string) error {
 	if !hasValue || !hasParam {
 		return problem(place, "write it as step.parameter=value")
 	}
+	resource, isResource := strings.CutPrefix(param, "resources.")
+	set := setting{word{resource, place}, &yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSpace(value)}, true}
 	s := w.byName[name]
-	if s == nil {
+	switch {
+	case s == nil && name == "resources":
+		return setResource(&w.resources, set)
+	case s == nil:
 		return problem(place, "unknown step %q%s", name, Suggest(name, w.stepNames()))
+	case isResource:
+		return setResource(&s.resources, set)
 	}
 	s.with = slices.DeleteFunc(s.with, func(old setting) bool { return old.param.text == param })
 	s.follows = slices.DeleteFunc(s.follows, func(f follower) bool { return f.param.text == param })
 	s.axes = slices.DeleteFunc(s.axes, func(a *axis) bool { return a.drop(param) })
-	s.with = append(s.with, setting{word{param, place}, &yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSpace(value)}, true})
+	s.with = append(s.with, set)
 	w.overrides = append(w.overrides, override)
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("instrument", "Describe a real pump and spectrometer. Later steps start it, under --measure.", describeInstrument))
+	ship(task.Define("instrument", "Describe a real pump and spectrometer. Later steps start it, under --measure.", describeInstrument).Placed(task.Attached))
 }
 
 // Instrument is a real [Device]. Its shots are kept in measurements/, beside the workflow.

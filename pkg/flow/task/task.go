@@ -49,6 +49,24 @@ type Kind struct {
 	Summary string
 	Func    reflect.Value
 	Source  fs.FS // see WithSource
+
+	Placement Placement // see Placed
+}
+
+// Placement says where the steps of a kind run when a cluster is used.
+type Placement int
+
+// The placements.
+const (
+	Anywhere Placement = iota // they go to the cluster
+	Light                     // they are quick at any size, and stay on the submitting machine unless they state resources
+	Attached                  // they stand for hardware, so they and the steps that take their results never leave that machine
+)
+
+// Placed says where a kind's steps run. It is no part of their keys.
+func (k Kind) Placed(p Placement) Kind {
+	k.Placement = p
+	return k
 }
 
 // Define declares a kind. The function must not capture variables, since no
