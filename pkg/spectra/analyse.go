@@ -189,7 +189,7 @@ func (d *detector) limits(t table, frames []frame, readings []Reading) (limits [
 func (d *detector) report(t table, limits []float64, frames []frame, readings []Reading, offset float64) *Analysis {
 	a := &Analysis{Axis: d.axis, LineWidth: typicalWidth(t.lines), Noise: math.Sqrt(d.noise.floor)}
 	if !math.IsInf(d.ceiling, 1) {
-		a.Saturation = d.ceiling
+		a.Saturation = d.ceiling + d.dark
 	}
 	wavelength := func(i int) float64 { return cmp.Or(t.lines[i].named, t.lines[i].centre+offset) }
 	var modes, others []int

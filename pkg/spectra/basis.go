@@ -23,6 +23,12 @@ type model struct {
 	bases      sync.Map // notch → func() *basis
 }
 
+// padding is the number of zeros that follow a column's values and a fitter's residual,
+// beyond their length, so that vectors need not stop short of the end.
+const padding = 16
+
+func newPadded(n int) []float64 { return make([]float64, n, n+padding) }
+
 // A column is one term of the model. It is zero outside its samples.
 type column struct {
 	first  int
@@ -63,13 +69,12 @@ func (d *detector) newModel(t table) *model {
 	}
 	for knot := -2; knot < pieces; knot++ {
 		c := column{first: max(int(math.Ceil(float64(knot)*spacing)), 0), line: backgroundColumn}
-		for i := c.first; i < len(d.axis) && float64(i) < float64(knot+3)*spacing; i++ {
-			u := math.Abs(float64(i)/spacing - float64(knot) - 1.5)
-			value := 0.75 - u*u
-			if u > 0.5 {
-				value = (1.5 - u) * (1.5 - u) / 2
+		c.values = newPadded(min(int(math.Ceil(float64(knot+3)*spacing)), len(d.axis)) - c.first)
+		for i := range c.values {
+			u := math.Abs(float64(c.first+i)/spacing - float64(knot) - 1.5)
+			if c.values[i] = 0.75 - u*u; u > 0.5 {
+				c.values[i] = (1.5 - u) * (1.5 - u) / 2
 			}
-			c.values = append(c.values, value)
 		}
 		m.background = append(m.background, c)
 	}
@@ -92,7 +97,7 @@ func (m *model) lineColumn(index int, centre, width float64) column {
 	_, edge, _, _ := shapes(reach)
 	c := column{first: m.index(centre - reach*width), line: index, centre: m.nearest(centre)}
 	n := m.index(centre+reach*width) - c.first
-	c.values, c.slope = make([]float64, n), make([]float64, n)
+	c.values, c.slope = newPadded(n), make([]float64, n)
 	for i := range n {
 		g, l, gSlope, lSlope := shapes((m.axis[c.first+i] - centre) / width)
 		c.values[i] = g + m.lorentz*(l-edge-g)
@@ -104,8 +109,9 @@ func (m *model) lineColumn(index int, centre, width float64) column {
 // twinColumn moves light from a line to its twin, so that the line's own weight is the sum of both.
 func (m *model) twinColumn(own, twin column) column {
 	c := column{first: min(own.first, twin.first), line: twinColumn}
-	for i := c.first; i < max(own.end(), twin.end()); i++ {
-		c.values = append(c.values, twin.at(i)-own.at(i))
+	c.values = newPadded(max(own.end(), twin.end()) - c.first)
+	for i := range c.values {
+		c.values[i] = twin.at(c.first+i) - own.at(c.first+i)
 	}
 	return c
 }
@@ -117,6 +123,7 @@ type basis struct {
 	columns []column
 	gram    blas64.SymmetricBand
 	factor  blas64.TriangularBand
+	reach   []int     // the length of each of the factor's rows, up to its last nonzero
 	spread  []float64 // of each line's height, under unit noise
 }
 
@@ -134,7 +141,7 @@ func (m *model) basisAt(shift float64) *basis {
 }
 
 func (m *model) columnsAt(shift float64) []column {
-	columns := slices.Clone(m.background)
+	columns := slices.Grow(slices.Clip(m.background), len(m.lines)+1) // a copy
 	for i, l := range m.lines {
 		centre := l.centre + shift
 		if centre < m.axis[0] || centre > m.axis[len(m.axis)-1] {
@@ -152,13 +159,15 @@ func (m *model) columnsAt(shift float64) []column {
 
 func newBasis(shift float64, columns []column) *basis {
 	slices.SortStableFunc(columns, func(a, b column) int { return cmp.Compare(a.first, b.first) })
-	n, band := len(columns), 0
+	n, end := len(columns), 0
+	b := &basis{shift: shift, columns: columns, reach: make([]int, n), spread: make([]float64, n)}
 	for i := range columns {
-		for i+band+1 < n && columns[i+band+1].first < columns[i].end() {
-			band++
+		for end = max(end, i+1); end < n && columns[end].first < columns[i].end(); {
+			end++
 		}
+		b.reach[i] = end - i
 	}
-	b := &basis{shift: shift, columns: columns, spread: make([]float64, n)}
+	band := slices.Max(b.reach) - 1
 	b.gram = blas64.SymmetricBand{Uplo: blas.Upper, N: n, K: band, Stride: band + 1, Data: make([]float64, n*(band+1))}
 	for i := range columns {
 		p := &columns[i]
@@ -201,6 +210,27 @@ func (b *basis) without(samples []int, buffer []float64) blas64.TriangularBand {
 	}
 	factor, _ := lapack64.Pbtrf(gram)
 	return factor
+}
+
+// substitute solves UᵀU·x = b in place. It runs for every frame, where Tbsv would
+// wait on each division and work through the band's zeros.
+func (b *basis) substitute(u blas64.TriangularBand, x []float64) {
+	for i, reach := range b.reach {
+		row := u.Data[i*u.Stride:][:reach]
+		solved, rest := x[i]*(1/row[0]), x[i:][:reach]
+		rest[0] = solved
+		for j := 1; j < reach; j++ {
+			rest[j] -= solved * row[j]
+		}
+	}
+	for i, reach := range slices.Backward(b.reach) {
+		row, rest := u.Data[i*u.Stride:][:reach], x[i:][:reach]
+		sum := rest[0]
+		for j := reach - 1; j > 0; j-- {
+			sum -= row[j] * rest[j]
+		}
+		rest[0] = sum * (1 / row[0])
+	}
 }
 
 // spread returns √(G⁻¹)ᵢᵢ = |U⁻ᵀeᵢ|, where G = UᵀU.

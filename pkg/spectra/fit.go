@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 )
@@ -32,26 +31,21 @@ type fitter struct {
 	masked   []int     // ascending
 	leftover bool      // something that is neither a ray nor a line of the table
 
-	clipped, proposed []int
-	buffer, scratch   []float64
-	votes             []vote
+	clipped, raised, proposed []int
+	buffer, scratch           []float64
+	votes                     []vote
 }
 
 func (m *model) newFitter() *fitter {
 	n := len(m.axis)
-	return &fitter{model: m, finder: m.newFinder(), y: make([]float64, n), fitted: make([]float64, n), residual: make([]float64, n)}
+	return &fitter{model: m, finder: m.newFinder(), y: make([]float64, n), fitted: make([]float64, n), residual: newPadded(n)}
 }
 
 // fit fits a frame, and lets its shift move by up to half a line width.
 func (f *fitter) fit(fr frame) {
 	f.load(f.y, fr.counts)
-	f.clipped = f.clipped[:0]
 	if !math.IsInf(f.ceiling, 1) {
-		for i, v := range f.y {
-			if v >= f.ceiling {
-				f.clipped = append(f.clipped, i)
-			}
-		}
+		f.clipped = appendFrom(f.clipped[:0], f.y, f.ceiling)
 	}
 	f.masked = append(f.masked[:0], f.clipped...)
 	f.basis = f.basisAt(fr.shift)
@@ -61,14 +55,14 @@ func (f *fitter) fit(fr frame) {
 	for round := 0; ; round++ {
 		f.solve()
 		if round == 10 {
-			f.hideMasked(f.residual)
+			f.hideMasked()
 			return
 		}
 		changed, doubtful := f.maskRays(misfit)
 		if changed {
 			continue
 		}
-		f.hideMasked(f.residual)
+		f.hideMasked()
 		next := f.basisAt(min(max(f.basis.shift+f.pull(), fr.shift-f.width/2), fr.shift+f.width/2))
 		if next == f.basis {
 			if !doubtful {
@@ -80,9 +74,9 @@ func (f *fitter) fit(fr frame) {
 	}
 }
 
-func (f *fitter) hideMasked(y []float64) {
+func (f *fitter) hideMasked() {
 	for _, i := range f.masked {
-		y[i] = 0
+		f.residual[i] = 0
 	}
 }
 
@@ -94,24 +88,16 @@ func (f *fitter) solve() {
 		f.factor = f.basis.without(f.masked, f.buffer)
 		f.buffer = f.factor.Data
 	}
-	// Without the detector's offset, the ridge pulls the background nowhere.
-	dark, light := f.noise.dark, f.residual
-	copy(light, f.y)
-	floats.AddConst(-dark, light)
-	f.hideMasked(light)
-	f.weights = f.weights[:0]
-	for i := range columns {
-		f.weights = append(f.weights, floats.Dot(columns[i].values, columns[i].of(light)))
+	copy(f.residual, f.y)
+	f.hideMasked()
+	f.weights = slices.Grow(f.weights[:0], len(columns))[:len(columns)]
+	project(f.weights, columns, f.residual)
+	f.basis.substitute(f.factor, f.weights)
+	for _, i := range f.masked {
+		f.residual[i] = f.y[i]
 	}
-	x := blas64.Vector{N: len(columns), Inc: 1, Data: f.weights}
-	blas64.Tbsv(blas.Trans, f.factor, x)
-	blas64.Tbsv(blas.NoTrans, f.factor, x)
-	clear(f.fitted)
-	for i := range columns {
-		floats.AddScaled(columns[i].of(f.fitted), f.weights[i], columns[i].values)
-	}
-	floats.AddConst(dark, f.fitted)
-	floats.AddScaledTo(f.residual, f.y, -1, f.fitted)
+	deduct(f.residual, columns, f.weights)
+	floats.SubTo(f.fitted, f.y, f.residual)
 }
 
 // maskRays masks the clipped samples and the cosmic rays, and reports whether
@@ -124,9 +110,11 @@ func (f *fitter) maskRays(misfit float64) (changed, doubtful bool) {
 		r[i] = 0
 	}
 	f.proposed, f.leftover = append(f.proposed[:0], f.clipped...), false
-	gate, reach := significance*math.Sqrt(f.noise.floor), int(f.span())+1
-	for top, excess := range r {
-		if excess < gate || excess*excess < significance*significance*f.noise.variance(f.fitted[top]) {
+	reach := int(f.span()) + 1
+	f.raised = appendFrom(f.raised[:0], r, significance*math.Sqrt(f.noise.floor))
+	for _, top := range f.raised {
+		excess := r[top]
+		if excess*excess < significance*significance*f.noise.variance(f.fitted[top]) {
 			continue
 		}
 		if f.hidden(top) {
@@ -203,12 +191,12 @@ func (f *fitter) hidden(sample int) bool {
 func (f *fitter) height(i int) (height float64, clipped bool) {
 	c := &f.basis.columns[i]
 	height, clipped = f.weights[i], f.y[c.centre] >= f.ceiling
+	if least := significance * f.basis.spread[i]; !clipped && height*math.Abs(height) < least*least*f.noise.floor {
+		return 0, false // as most lines are, in most frames
+	}
 	beneath := f.fitted[c.centre] - height*c.at(c.centre)
 	sigma := significance * f.noise.sigma(beneath)
 	doubt := sigma * f.basis.spread[i]
-	if height < doubt && !clipped {
-		return 0, false
-	}
 	if len(f.masked) > 0 {
 		f.scratch = slices.Grow(f.scratch[:0], len(f.weights))
 		doubt = sigma * spread(f.factor, i, f.scratch)
@@ -250,13 +238,13 @@ func (f *fitter) fitStrays() {
 		if changed, _ := f.maskRays(slightMisfit); changed {
 			f.solve()
 		}
-		f.hideMasked(f.residual)
+		f.hideMasked()
 	}
 }
 
 // backgroundAt returns the fitted level without any line.
 func (f *fitter) backgroundAt(sample int) float64 {
-	level := f.noise.dark
+	level := 0.0
 	for i := range f.basis.columns {
 		if c := &f.basis.columns[i]; c.line == backgroundColumn {
 			level += f.weights[i] * c.at(sample)

@@ -13,16 +13,16 @@ const (
 	madScale = 1.4826
 )
 
-// noise is read noise plus shot noise: σ² = floor + gain·(level − dark).
+// noise is read noise plus shot noise: σ² = floor + gain·level.
 type noise struct {
-	floor, gain, dark float64
+	floor, gain float64
 }
 
 func (n noise) variance(level float64) float64 {
-	if level <= n.dark {
+	if level <= 0 {
 		return n.floor
 	}
-	return n.floor + n.gain*(level-n.dark)
+	return n.floor + n.gain*level
 }
 
 func (n noise) sigma(level float64) float64 { return math.Sqrt(n.variance(level)) }
@@ -30,8 +30,8 @@ func (n noise) sigma(level float64) float64 { return math.Sqrt(n.variance(level)
 // measureNoise fits the noise to fourth differences, which a smooth spectrum
 // hardly enters. They are grouped by level, and the brightest groups, which hold
 // the lines, are left out.
-func (d *detector) measureNoise(frames []frame, highest float64) noise {
-	const samples, groups, quiet = 8192, 10, 8
+func (d *detector) measureNoise(frames []frame, top float64) (n noise, dark float64) {
+	const samples, groups, quiet = 4096, 10, 8
 	type sample struct{ level, scatter float64 }
 	var (
 		all     []sample
@@ -73,18 +73,18 @@ func (d *detector) measureNoise(frames []frame, highest float64) noise {
 		}
 		levels, variances = append(levels, level), append(variances, sigma*sigma)
 	}
-	n := noise{gain: max(median(slopes), 0), dark: levels[0]} // Theil and Sen's line
+	n.gain, dark = max(median(slopes), 0), levels[0] // Theil and Sen's line
 	lowest := variances[0]
 	for g := range variances {
-		variances[g] -= n.gain * (levels[g] - n.dark)
+		variances[g] -= n.gain * (levels[g] - dark)
 	}
 	// Even a computed spectrum is known no better than its rounding, or than any line shape fits it.
-	least := max(1e-4*(highest-n.dark), math.SmallestNonzeroFloat32)
-	if quantum < (highest-n.dark)/4 {
+	least := max(1e-4*(top-dark), math.SmallestNonzeroFloat32)
+	if quantum < (top-dark)/4 {
 		least = max(least, quantum/2)
 	}
 	n.floor = max(median(variances), lowest, least*least)
-	return n
+	return n, dark
 }
 
 // median reorders x, and returns 0 if it is empty.

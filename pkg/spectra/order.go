@@ -140,43 +140,44 @@ func (a *Analysis) medianHeights() []float32 {
 // the mean of (window − 1)·r² − 1 over pixels and modes, where r is the correlation
 // between a pixel being lit and a mode being above its level. By chance it is 0.
 func (a *Analysis) dependence(patterns [][]uint8, levels []float32, first int) (scores [2*maxLag + 1]float64) {
-	const sampled = 256 // pixels
+	const sampled = 96 // pixels, and other ones in the next window
 	stride := len(patterns[0])/sampled | 1
-	pixels := make([]uint64, (len(patterns[0])+stride-1)/stride)
+	offset := first / window % stride
+	pixels := make([]uint64, (len(patterns[0])-offset+stride-1)/stride)
 	push := func(pattern []uint8) {
 		for p := range pixels {
-			pixels[p] = pixels[p]>>1 | uint64(pattern[p*stride])<<(window-1)
+			pixels[p] = pixels[p]>>1 | uint64(pattern[offset+p*stride])<<(window-1)
 		}
+	}
+	var modes []series
+	for m, level := range levels {
+		var word uint64
+		for i, r := range a.Shots[first:][:window] {
+			if r.Heights[m] > level {
+				word |= 1 << i
+			}
+		}
+		modes = appendVaried(modes, word)
 	}
 	for _, pattern := range patterns[first-maxLag:][:window-1] {
 		push(pattern)
 	}
-	var varied []series
+	varied := make([]series, 0, len(pixels))
 	for lag := range scores {
 		push(patterns[first-maxLag+window-1+lag])
 		varied = varied[:0]
 		for _, word := range pixels {
 			varied = appendVaried(varied, word)
 		}
-		pairs := 0
-		for m, level := range levels {
-			var word uint64
-			for i, r := range a.Shots[first:][:window] {
-				if r.Heights[m] > level {
-					word |= 1 << i
-				}
+		for _, mode := range modes {
+			sum := 0.0
+			for _, pixel := range varied {
+				covariance := window*bits.OnesCount64(pixel.word&mode.word) - pixel.ones*mode.ones
+				sum += float64(covariance*covariance) * pixel.precision
 			}
-			for _, mode := range appendVaried(nil, word) {
-				sum := 0.0
-				for _, pixel := range varied {
-					covariance := float64(window*bits.OnesCount64(pixel.word&mode.word) - pixel.ones*mode.ones)
-					sum += covariance * covariance * pixel.precision
-				}
-				scores[lag] += (window-1)*sum*mode.precision - float64(len(varied))
-				pairs += len(varied)
-			}
+			scores[lag] += (window-1)*sum*mode.precision - float64(len(varied))
 		}
-		scores[lag] /= float64(max(pairs, 1))
+		scores[lag] /= float64(max(len(modes)*len(varied), 1))
 	}
 	return scores
 }

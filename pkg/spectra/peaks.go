@@ -23,12 +23,13 @@ type finder struct {
 	*detector
 	box          int
 	y, sums, out []float64
+	places       []int
 }
 
 func (d *detector) newFinder() *finder {
 	n := len(d.axis)
 	box := min(max(int(math.Round(0.6*d.span())), 1), n/4)
-	return &finder{d, box, make([]float64, n), make([]float64, n+1), make([]float64, n+1-3*box)}
+	return &finder{d, box, make([]float64, n), make([]float64, n+1), make([]float64, n+1-3*box), nil}
 }
 
 // findPeaks fills in every frame's peaks.
@@ -53,9 +54,10 @@ func (f *finder) appendPeaks(peaks []peak, y, level []float64) []peak {
 	scale := significance * math.Sqrt(float64(6*k))
 	gate := scale * math.Sqrt(f.noise.floor)
 	lag, around := max(k/3, 1), max(k/2, 1)
-	for i := around; i < len(curvature)-around; i++ {
+	f.places = appendFrom(f.places[:0], curvature[:len(curvature)-around], gate)
+	for _, i := range f.places {
 		c := curvature[i]
-		if c < gate || c <= curvature[i-1] || c < curvature[i+1] || floats.MaxIdx(curvature[i-around:i+around+1]) != around {
+		if i < around || c <= curvature[i-1] || c < curvature[i+1] || around > 1 && floats.MaxIdx(curvature[i-around:i+around+1]) != around {
 			continue
 		}
 		top := i + k + floats.MaxIdx(y[i+k:i+2*k])
@@ -83,12 +85,8 @@ func (f *finder) curvature(y []float64) []float64 {
 		sum += v
 		sums[i] = sum
 	}
-	n, k := len(f.out), f.box
-	a, b, c, d, out := f.sums[:n], f.sums[k:][:n], f.sums[2*k:][:n], f.sums[3*k:][:n], f.out[:n]
-	for i := range out {
-		out[i] = a[i] - d[i] + 3*(c[i]-b[i])
-	}
-	return out
+	thirdDifference(f.out, f.sums, f.box)
+	return f.out
 }
 
 // spike reports whether y at top stands on a peak narrower than the given share of
@@ -108,14 +106,16 @@ func (f *finder) appendFlatTops(peaks []peak) []peak {
 		return peaks
 	}
 	y := f.y
-	for top := 1; top < len(y); top++ {
-		if y[top] < f.ceiling || y[top-1] >= f.ceiling || f.spike(y, top, 0.5) {
+	f.places = appendFrom(f.places[:0], y, f.ceiling)
+	done := 0
+	for _, top := range f.places {
+		if top <= done || y[top-1] >= f.ceiling || f.spike(y, top, 0.5) {
 			continue
 		}
-		from, to := crossings(y, top, f.ceiling-0.2*math.Abs(f.ceiling-f.noise.dark)-f.noise.sigma(f.ceiling))
+		from, to := crossings(y, top, f.ceiling-0.2*math.Abs(f.ceiling)-f.noise.sigma(f.ceiling))
 		left, right := f.wavelength(from), f.wavelength(to)
 		peaks = append(peaks, peak{at: (left + right) / 2, broad: right-left > 1.5*f.width})
-		top = max(top, int(to))
+		done = int(to)
 	}
 	return peaks
 }

@@ -60,7 +60,7 @@ func (k Known) driftOf(ctx context.Context, d *detector, peaks []float64) (float
 	}
 	var first []float64
 	if len(k.Reference) > 0 {
-		_, frames, err := survey(ctx, Run{Axis: k.Axis, Spectra: [][]float32{k.Reference}, Saturation: d.ceiling}, k.LineWidth)
+		_, frames, err := survey(ctx, Run{Axis: k.Axis, Spectra: [][]float32{k.Reference}, Saturation: d.ceiling + d.dark}, k.LineWidth)
 		if err != nil {
 			return 0, fmt.Errorf("the first reference: %w", err)
 		}

@@ -68,6 +68,7 @@ func (r Run) frames() ([]frame, error) {
 type detector struct {
 	axis     []float64 // nm, ascending
 	reversed bool      // frames run the other way
+	dark     float64   // the level of the darkest background, from which all others count
 	ceiling  float64   // samples from this level up are clipped; +Inf where none is
 	noise    noise
 	width    float64 // nm, a typical line's full width at half maximum
@@ -100,7 +101,8 @@ func newDetector(ctx context.Context, axis []float64, frames []frame, saturation
 		return nil, err
 	}
 	d.ceiling = findCeiling(tops, saturation)
-	d.noise = d.measureNoise(frames, tops[len(tops)-1])
+	d.noise, d.dark = d.measureNoise(frames, tops[len(tops)-1])
+	d.ceiling -= d.dark
 	return d, nil
 }
 
@@ -109,15 +111,10 @@ func (f frame) top(points int) (float64, error) {
 	if len(f.counts) != points {
 		return 0, fmt.Errorf("%v has %d points, but the wavelength axis has %d", f, len(f.counts), points)
 	}
-	top := float32(-math.MaxFloat32)
-	for i, count := range f.counts {
-		if count <= top && count >= -math.MaxFloat32 {
-			continue
-		}
-		if !(math.Abs(float64(count)) <= math.MaxFloat32) {
-			return 0, fmt.Errorf("%v is %g at point %d; mend it, or leave that shot out", f, count, i+1)
-		}
-		top = count
+	top, finite := highest(f.counts)
+	if !finite {
+		i := slices.IndexFunc(f.counts, func(count float32) bool { return !(math.Abs(float64(count)) <= math.MaxFloat32) })
+		return 0, fmt.Errorf("%v is %g at point %d; mend it, or leave that shot out", f, f.counts[i], i+1)
 	}
 	return float64(top), nil
 }
@@ -127,30 +124,27 @@ func (f frame) top(points int) (float64, error) {
 // narrow band if a dark frame has been subtracted.
 func findCeiling(tops []float64, stated float64) float64 {
 	slices.Sort(tops)
-	highest := tops[len(tops)-1]
+	top := tops[len(tops)-1]
 	from := func(level float64) int {
 		below, _ := slices.BinarySearch(tops, level)
 		return len(tops) - below
 	}
-	band := 0.005 * math.Abs(highest)
-	ties, near := from(highest), from(highest-band)
+	band := 0.005 * math.Abs(top)
+	ties, near := from(top), from(top-band)
 	switch {
-	case stated > 0 && highest >= stated:
+	case stated > 0 && top >= stated:
 		return float64(float32(stated))
-	case ties >= 3 && 2*ties > from(highest-4*band):
-		return highest
-	case near >= 20 && near > 4*(from(highest-2*band)-near):
-		return highest - band
+	case ties >= 3 && 2*ties > from(top-4*band):
+		return top
+	case near >= 20 && near > 4*(from(top-2*band)-near):
+		return top - band
 	}
 	return math.Inf(1)
 }
 
-// load fills y with a frame, in ascending order of wavelength.
+// load fills y with a frame, over the dark level and in ascending order of wavelength.
 func (d *detector) load(y []float64, counts []float32) {
-	y = y[:len(counts)]
-	for i, count := range counts {
-		y[i] = float64(count)
-	}
+	widen(y, counts, d.dark)
 	if d.reversed {
 		slices.Reverse(y)
 	}
