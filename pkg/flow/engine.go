@@ -138,7 +138,7 @@ func (e *Engine) ask(ctx context.Context, g *Graph, n *Node, inputs func(*Node) 
 		for _, from := range link.From {
 			input := store.Input{Digest: inputs(from).Digest, Key: inputs(from).Key}
 			if placed {
-				input.At = label(from.At) + fmt.Sprint(metricNames(inputs(from).Record))
+				input.At = label(from.At) + fmt.Sprint(metricNames(inputs(from).Record), inputs(from).Simulated)
 			}
 			r.recipe.Inputs[link.Input] = append(r.recipe.Inputs[link.Input], input)
 		}

@@ -110,7 +110,7 @@ func (e *Engine) load(req request) (reflect.Value, error) {
 
 func valueOf(n *Node, result store.Result, as reflect.Type) (reflect.Value, error) {
 	if as == pointType {
-		point := task.Point{At: slices.Clone(n.At)}
+		point := task.Point{At: slices.Clone(n.At), Simulated: result.Simulated}
 		for _, m := range result.Metrics {
 			point.Metrics = append(point.Metrics, task.Metric{Name: m.Name, Value: float64(m.Value)})
 		}

@@ -138,8 +138,9 @@ type Output struct {
 
 // Point is one gathered step, of any kind: where it lies in a sweep, and its metrics.
 type Point struct {
-	At      []Coordinate
-	Metrics []Metric
+	At        []Coordinate
+	Metrics   []Metric
+	Simulated bool // it, or something that it came from, was simulated
 }
 
 // Coordinate is the value of one swept parameter.
