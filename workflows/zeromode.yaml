@@ -13,3 +13,13 @@ steps:
   split-rest:    {use: split-images, in: {data: digits}, with: {positive: 0, negative: rest}}
   model-rest:    {use: optimise-transform, in: {data: split-rest}}
   evaluate-rest: {use: evaluate-transform, in: {model: model-rest, data: split-rest}}
+
+  # The figures
+  fig-classification:    {use: plot-classification, in: {evaluation: evaluate}}
+  fig-exceptional-point: {use: plot-exceptional-point, in: {evaluation: evaluate}}
+  fig-lasing-mode:       {use: plot-lasing-mode, in: {evaluation: evaluate}}
+  fig-gaps:              {use: plot-gaps, in: {evaluation: evaluate}}
+  fig-cost:              {use: plot-cost, in: {model: model}}
+  fig-confusion:         {use: plot-confusion, in: {evaluation: evaluate}}
+  fig-gaps-rest:         {use: plot-gaps, in: {evaluation: evaluate-rest}}
+  fig-confusion-rest:    {use: plot-confusion, in: {evaluation: evaluate-rest}}

@@ -99,13 +99,10 @@ func (a Axis) ticks(length vg.Length, room func(label string) vg.Length) []Tick 
 	if a.Ticks != nil {
 		return thinned(a.Ticks, fits)
 	}
-	if a.Log && high/low > 8 {
-		if ticks := decades(low, high, 1, 2, 5); high/low < 100 && fits(ticks) {
-			return ticks
-		} else if ticks = decades(low, high, 1, 3); high/low < 100 {
-			return thinned(ticks, fits)
-		}
+	if a.Log && high/low >= 100 {
 		return thinned(decades(low, high, 1), fits)
+	} else if a.Log && high/low > 5 {
+		return thinned(decades(low, high, 1, 2, 5), fits)
 	}
 	const most = 8 // intervals, on any axis
 	var last []Tick

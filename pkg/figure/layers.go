@@ -101,6 +101,7 @@ type Points struct {
 	Colour     color.Color
 	Marker     Marker
 	Size       float64 // 0 for 1
+	Joined     bool    // by a line
 }
 
 func (p Points) data() series {
@@ -127,6 +128,9 @@ func (p Points) mark(f *frame, at vg.Point) {
 }
 
 func (p Points) draw(f *frame) {
+	if p.Joined {
+		Line{X: p.X, Y: p.Y, Colour: p.Colour}.draw(f)
+	}
 	r := p.radius(f)
 	for i, x := range p.X {
 		if !f.x.shows(x) || !f.y.shows(p.Y[i]) || !f.Contains(f.at(x, p.Y[i])) {

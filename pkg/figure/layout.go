@@ -30,6 +30,7 @@ const tallest = 235 * vg.Millimeter
 type grid struct {
 	frames  []*frame
 	columns int
+	indent  vg.Length // the least margin of a y axis in the first column, which aligns it with other grids'
 }
 
 func layOut(f Figure, t typeface, width, height vg.Length) (*page, error) {
@@ -135,6 +136,9 @@ func (g *grid) across(page vg.Length) ([]vg.Length, []margins) {
 	widths, sides := make([]vg.Length, g.columns), make([]margins, g.columns)
 	for i, f := range g.frames {
 		c, m := i%g.columns, f.margins()
+		if c == 0 && !f.y.Hidden {
+			m.left = max(m.left, g.indent)
+		}
 		widths[c] = max(widths[c], f.columnAspect())
 		sides[c].left, sides[c].right = max(sides[c].left, m.left), max(sides[c].right, m.right)
 	}
@@ -187,8 +191,15 @@ func (p *page) arrange(grids []*grid, height vg.Length) {
 	}
 	const passes = 4
 	for range passes {
+		var indent vg.Length
+		for _, g := range grids {
+			for row := range slices.Chunk(g.frames, g.columns) {
+				indent = max(indent, row[0].margins().left)
+			}
+		}
 		var rows []row
 		for _, g := range grids {
+			g.indent = indent
 			rows = append(rows, g.rows(p.width)...)
 		}
 		fixed, data := (2*pageMargin-gutter)*p.em, vg.Length(0)

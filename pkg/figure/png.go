@@ -36,7 +36,7 @@ func (p *page) png(dpi int) ([]byte, error) {
 	c := pngCanvas{vgimg.NewWith(vgimg.UseWH(p.width, p.height), vgimg.UseDPI(dpi))}
 	p.draw(c)
 	var file bytes.Buffer
-	if err := png.Encode(&file, c.Image()); err != nil {
+	if err := png.Encode(&file, paletted(c.Image().(*image.RGBA))); err != nil {
 		return nil, err
 	}
 	const header, inMetres = 33, 1 // the signature and the IHDR chunk; the unit in pHYs

@@ -70,7 +70,7 @@ func abcCaption(profiles Profiles, modes []int) string {
 }
 
 func abcSimilarity(profiles Profiles, modes []int, i int) string {
-	return figure.Minus(fmt.Sprintf("S(%s, %s) = %.2f", abcName(i-1), abcName(i), profiles.Similarity.Row(modes[i-1])[modes[i]]))
+	return figure.Minus(fmt.Sprintf("S(%s, %s) = %.3f", abcName(i-1), abcName(i), profiles.Similarity.Row(modes[i-1])[modes[i]]))
 }
 
 type plotSimilarityInputs struct{ Profiles Profiles }

@@ -34,9 +34,6 @@ func plotSpectrum(ctx task.Context, in plotModesInputs, p figureParams) (Figure,
 		line := spectrumLine(origin.Axis, origin.Reference, band)
 		marks := peakMarks(line, data.Wavelengths, origin)
 		marks.Name, marks.Quiet, marks.Colour = "modes", true, figure.Vermilion
-		for m := range data.Wavelengths {
-			marks.Labels = append(marks.Labels, fmt.Sprint(m+1))
-		}
 		blocks = append(sideBySide(spectrumPanel("spectrum", "Uniform pump", band, 3.6, line, marks)), blocks...)
 		caption = fmt.Sprintf("The spectrum under uniform pump, with the modes that were found in %d shots, and the share of those shots in which each lased.", data.Labels.Len())
 	}
@@ -78,7 +75,7 @@ func peakMarks(line figure.Line, wavelengths []float64, origin Origin) figure.Po
 }
 
 func spectrumPanel(part, title string, band figure.Axis, aspect float64, layers ...figure.Layer) figure.Panel {
-	return figure.Panel{Part: part, Title: title, Aspect: aspect, X: band, Y: figure.Axis{Label: "Intensity (counts)", Headroom: 0.2}, Layers: layers}
+	return figure.Panel{Part: part, Title: title, Aspect: aspect, X: band, Y: figure.Axis{Label: "Intensity (counts)", Headroom: 0.15}, Layers: layers}
 }
 
 func plotDrift(ctx task.Context, in plotModesInputs, p figureParams) (Figure, error) {
@@ -97,7 +94,7 @@ func plotDrift(ctx task.Context, in plotModesInputs, p figureParams) (Figure, er
 	heights := peakMarks(spectrumLine(origin.Axis, data.References.Row(0), wavelengthAxis(data.Wavelengths, origin)), data.Wavelengths, origin).Y
 	strongest := slices.Index(heights, slices.Max(heights))
 	centre := data.Wavelengths[strongest]
-	band := wavelengthAxis([]float64{centre + slices.Min(data.ReferenceDrift), centre + slices.Max(data.ReferenceDrift)}, Origin{LineWidth: origin.LineWidth / 2})
+	band := wavelengthAxis([]float64{centre + slices.Min(data.ReferenceDrift), centre + slices.Max(data.ReferenceDrift)}, Origin{LineWidth: origin.LineWidth / 3})
 	before, after := spectrumPanel("before", "As measured", band, 0), spectrumPanel("after", "Corrected", band, 0)
 	before.Y.Headroom, after.Y.Headroom = 0, 0
 	picked := spreadOut(data.References.Len(), shown)

@@ -47,7 +47,7 @@ func learningPanel(quantity string, training, validation []float64) figure.Panel
 	const few = 30 // epochs, which each get a marker
 	panel := figure.Panel{Part: "curve", Aspect: 1.7, X: figure.Axis{Label: "Epoch", Whole: true}, Y: figure.Axis{Label: quantity}}
 	all := slices.Concat(training, validation)
-	panel.Y.Log = len(all) > 0 && slices.Min(all) > 0 && slices.Max(all) > 5*slices.Min(all)
+	panel.Y.Log = len(all) > 0 && slices.Min(all) > 0 && slices.Max(all) > 10*slices.Min(all)
 	for i, losses := range [][]float64{training, validation} {
 		if len(losses) > 0 {
 			line := figure.Line{Name: []string{"Training", "Validation"}[i], X: ordinals(len(losses)), Y: losses, Colour: figure.Nth(i), Dashed: i == 1}

@@ -1,0 +1,107 @@
+package steps
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/laseflow/laseflow/pkg/figure"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+)
+
+func init() {
+	ship(task.Define("plot-gaps", "Draw the test images' spectral gaps by class, before and after training.", plotGaps))
+	ship(task.Define("plot-confusion", "Draw the confusion matrix of a zero-mode classifier.", plotConfusion))
+}
+
+func plotGaps(ctx task.Context, in plotEvaluationInputs, p figureParams) (Figure, error) {
+	e := in.Evaluation
+	bins := newGapBins(slices.Concat(e.InitialGaps, e.Gaps), e.Gamma)
+	caption := "The spectral gaps of the test images, in units of the loss γ. The answer is yes to the right of the line."
+	panel := func(part, title string, gaps []float64) figure.Panel {
+		panel := figure.Panel{Part: part, Aspect: 1.7, X: figure.Axis{Label: inLosses("Gap")}, Y: figure.Axis{Label: "Test images", Whole: true}}
+		var classes [2][]float64
+		right, infinite := 0, 0
+		for i, gap := range gaps {
+			classes[e.Labels[i]] = append(classes[e.Labels[i]], gap)
+			if (gap > 0) == (e.Labels[i] == 1) {
+				right++
+			}
+			if math.IsInf(gap, 0) {
+				infinite++
+			}
+		}
+		for i, label := range []uint8{1, 0} {
+			bars := bins.count(classes[label])
+			bars.Name, bars.Colour = className(e, label), figure.Nth(i)
+			panel.Layers = append(panel.Layers, bars)
+		}
+		panel.Layers = append(panel.Layers, figure.Rule{Colour: figure.Black})
+		if panel.Title = fmt.Sprintf("%s: %d of %d right", title, right, len(gaps)); infinite > 0 {
+			panel.Title += fmt.Sprintf(", %d infinite", infinite)
+		}
+		return panel
+	}
+	before, after := panel("before", "Before training", e.InitialGaps), panel("after", "After training", e.Gaps)
+	if bins.infinite {
+		caption += " Infinite gaps, where all modes or none lie within δ, count in the shaded bins at the ends."
+		for _, panel := range []*figure.Panel{&before, &after} {
+			low, high := float64(bins.first)*bins.width, float64(bins.last+1)*bins.width
+			panel.Layers = slices.Insert(panel.Layers, 0, []figure.Layer{
+				figure.Band{From: low, To: low + bins.width, Colour: figure.LightGrey.Tint(0.5)},
+				figure.Band{Name: "±∞", From: high - bins.width, To: high, Colour: figure.LightGrey.Tint(0.5)},
+			}...)
+		}
+	}
+	return p.render(ctx, drawing{width: figure.DoubleColumn, simulated: true, caption: caption, blocks: sideBySide(before, after)})
+}
+
+// gapBins have an edge at 0, so that no bin mixes the answers. Bin n holds the gaps above n widths, up to n+1.
+type gapBins struct {
+	unit, width float64
+	first, last int
+	infinite    bool // the first and the last bin are for infinite gaps alone
+}
+
+func newGapBins(gaps []float64, unit float64) gapBins {
+	b := gapBins{unit: unit, width: 1}
+	var low, high float64
+	for _, gap := range gaps {
+		if math.IsInf(gap, 0) {
+			b.infinite = true
+		} else {
+			low, high = min(low, gap/unit), max(high, gap/unit)
+		}
+	}
+	if high > low {
+		b.width = (high - low) / 30
+	}
+	b.first, b.last = int(math.Ceil(low/b.width))-1, max(0, int(math.Ceil(high/b.width))-1)
+	if b.infinite {
+		b.first, b.last = b.first-2, b.last+2
+	}
+	return b
+}
+
+func (b gapBins) count(gaps []float64) figure.Bars {
+	middles := make([]float64, len(gaps))
+	for i, gap := range gaps {
+		middles[i] = (math.Ceil(gap/b.unit/b.width) - 0.5) * b.width
+	}
+	return figure.Histogram(middles, float64(b.first)*b.width, float64(b.last+1)*b.width, b.last-b.first+1)
+}
+
+func plotConfusion(ctx task.Context, in plotEvaluationInputs, p figureParams) (Figure, error) {
+	e, counts := in.Evaluation, in.Evaluation.Confusion
+	cells := figure.Map{
+		Rows: 2, Cols: 2, Numbers: true, Scale: &figure.Scale{Label: "Test images"},
+		Values: plotted([]int{counts[1][1], counts[1][0], counts[0][1], counts[0][0]}),
+	}
+	panel := cells.Picture("confusion", fmt.Sprintf("Accuracy %.1f%%", 100*e.Accuracy))
+	panel.X.Label, panel.X.Hidden, panel.X.Ticks = "Answer", false, []figure.Tick{{Value: 0, Label: "yes"}, {Value: 1, Label: "no"}}
+	panel.Y.Label, panel.Y.Hidden, panel.Y.Ticks = "True class", false, []figure.Tick{{Value: 0, Label: e.Positive}, {Value: 1, Label: e.Negative}}
+	return p.render(ctx, drawing{
+		width: figure.SingleColumn, simulated: true, blocks: sideBySide(panel),
+		caption: fmt.Sprintf("The answers for %d test images to the question whether the class is %s.", len(e.Labels), e.Positive),
+	})
+}
