@@ -37,6 +37,7 @@ type ZeroModeModel struct {
 	ValidationAccuracy []float64
 	Epochs             int    `metric:""` // that were run
 	TrainedOn          string // the fingerprint of the training set
+	Simulated          bool   // always: the lattice is a numerical model
 }
 
 type optimiseTransformInputs struct{ Data ImageSplit }
@@ -107,7 +108,7 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 	return ZeroModeModel{
 		Nanolasers: p.Nanolasers, Transform: trainer.Classifier().Transform, InitialTransform: start.Transform,
 		Cost: history.Cost, ValidationCost: history.ValidationCost, ValidationAccuracy: history.ValidationAccuracy,
-		Epochs: len(history.Cost), TrainedOn: in.Data.Fingerprint,
+		Epochs: len(history.Cost), TrainedOn: in.Data.Fingerprint, Simulated: true,
 	}, nil
 }
 
