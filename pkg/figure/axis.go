@@ -17,7 +17,7 @@ type Axis struct {
 	Log      bool
 	Whole    bool    // it counts something, so that ticks are whole numbers
 	Headroom float64 // leaves this share of the data's range free above it, for labels
-	Ticks    []Tick  // nil for round numbers; labels that would collide are thinned out
+	Ticks    []Tick  // names places, in the CSV too; nil for round numbers. Labels that would collide are thinned out
 	Hidden   bool    // no ticks and no label
 }
 

@@ -2,6 +2,7 @@ package figure
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 
@@ -33,7 +34,7 @@ func (p *page) csv() ([]byte, error) {
 				column := slices.Index(header, labels[q])
 				for i, v := range values {
 					rows[first+i] = padded(rows[first+i], column+1)
-					rows[first+i][column] = strconv.FormatFloat(v, 'g', 10, 64)
+					rows[first+i][column] = []Axis{f.x, f.y, {}}[q].cell(v)
 				}
 			}
 		}
@@ -51,4 +52,12 @@ func (p *page) csv() ([]byte, error) {
 
 func padded(row []string, length int) []string {
 	return append(row, make([]string, max(0, length-len(row)))...)
+}
+
+// cell writes a value as a number or, on an axis with ticks of its own, as the name of the nearest.
+func (a Axis) cell(value float64) string {
+	if len(a.Ticks) == 0 {
+		return strconv.FormatFloat(value, 'g', 10, 64)
+	}
+	return slices.MinFunc(a.Ticks, func(p, q Tick) int { return cmp.Compare(math.Abs(p.Value-value), math.Abs(q.Value-value)) }).Label
 }

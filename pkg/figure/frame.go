@@ -19,6 +19,8 @@ type frame struct {
 	lettered   bool     // it shows the letter
 	bar        *colouring
 	colourings map[*Scale]colouring
+	cell       vg.Point // the room that it has for its data, which an exact panel may not fill
+	reserved   margins
 	letterAt   vg.Point
 	taken      []vg.Rectangle // by annotations
 }
@@ -28,12 +30,13 @@ type margins struct{ left, right, bottom, top vg.Length }
 
 // Distances, in ems.
 const (
-	tickLength = 0.35
-	tickGap    = 0.6 // from the axis to its numbers
-	lineHeight = 1.25
-	barGap     = 0.6
-	barWidth   = 0.8
-	swatchRoom = 1.7
+	tickLength   = 0.35
+	tickGap      = 0.6 // from the axis to its numbers
+	lineHeight   = 1.25
+	barGap       = 0.6
+	barWidth     = 0.8
+	swatchRoom   = 1.7
+	uprightLabel = 7 // the least height for an axis and its label
 )
 
 func newFrame(panel Panel, t typeface) *frame {
@@ -68,19 +71,19 @@ func (f *frame) number(text string) label {
 }
 
 func (f *frame) xTicks() []Tick {
-	return f.x.ticks(f.Size().X, func(text string) vg.Length { return f.number(text).width() + f.em })
+	return f.x.ticks(f.Size().X, func(text string) vg.Length { return f.number(text).width() + 0.8*f.em })
 }
 
-func (f *frame) uprightTicks(a Axis) []Tick {
-	return a.ticks(f.Size().Y, func(string) vg.Length { return 1.7 * f.em })
+func (f *frame) uprightTicks(a Axis, height vg.Length) []Tick {
+	return a.ticks(height, func(string) vg.Length { return 1.7 * f.em })
 }
 
 // uprightRoom is the width of an upright axis's ticks and numbers, and of those with its label.
-func (f *frame) uprightRoom(a Axis) (numbers, all vg.Length) {
+func (f *frame) uprightRoom(a Axis, height vg.Length) (numbers, all vg.Length) {
 	if a.Hidden {
 		return 0, 0
 	}
-	for _, tick := range f.uprightTicks(a) {
+	for _, tick := range f.uprightTicks(a, height) {
 		numbers = max(numbers, tickGap*f.em+f.number(tick.Label).width())
 	}
 	if a.Label == "" {
@@ -122,18 +125,18 @@ func (f *frame) legend() (entries []legendEntry, lines int) {
 	return entries, lines
 }
 
-// margins measures what the frame needs at its present size.
-func (f *frame) margins() margins {
+// reserve widens the frame's margins to what it needs at its present size, and reports whether they grew.
+func (f *frame) reserve() bool {
 	m := margins{hairline, hairline, hairline, hairline}
 	if !f.y.Hidden {
-		_, m.left = f.uprightRoom(f.y)
+		_, m.left = f.uprightRoom(f.y, f.Size().Y)
 		m.top, m.bottom = f.em/2, f.em/2
 	}
 	if f.lettered {
 		m.left = max(m.left, label{text: f.letter, face: f.bold}.width()+f.em/2)
 	}
 	if f.bar != nil {
-		_, room := f.uprightRoom(f.bar.axis())
+		_, room := f.uprightRoom(f.bar.axis(), f.barBox().Size().Y)
 		m.right = (barGap+barWidth)*f.em + room
 		m.top, m.bottom = f.em/2, f.em/2
 	}
@@ -154,7 +157,9 @@ func (f *frame) margins() margins {
 	if lines > 0 {
 		m.top = (0.15 + vg.Length(lines)*lineHeight) * f.em
 	}
-	return m
+	old := f.reserved
+	f.reserved = margins{max(old.left, m.left), max(old.right, m.right), max(old.bottom, m.bottom), max(old.top, m.top)}
+	return f.reserved != old
 }
 
 func (f *frame) draw(c vg.Canvas) {
@@ -169,10 +174,10 @@ func (f *frame) draw(c vg.Canvas) {
 		f.number(tick.Label).draw(c, vg.Point{X: x, Y: f.Min.Y - tickGap*f.em}, middle, end)
 	}
 	if !f.x.Hidden {
-		name := label{text: f.x.Label, face: f.regular}.within(f.Size().X + f.em)
+		name := label{text: f.x.Label, face: f.regular}.within(f.cell.X + f.em/2)
 		name.draw(c, vg.Point{X: f.Center().X, Y: f.Min.Y - (tickGap+1.8)*f.em}, middle, start)
 	}
-	f.drawUpright(f.y, f.Min.X, -1)
+	f.drawUpright(f.y, f.Rectangle, -1)
 	if f.bar != nil {
 		f.drawBar()
 	}
@@ -183,7 +188,7 @@ func (f *frame) draw(c vg.Canvas) {
 		e.swatch(f, vg.Point{X: f.Min.X + e.x + 0.65*f.em, Y: baseline(e.line) + e.text.height()/2})
 		e.text.draw(c, vg.Point{X: f.Min.X + e.x + swatchRoom*f.em, Y: baseline(e.line)}, start, start)
 	}
-	label{text: f.panel.Title, face: f.regular}.within(f.Size().X).draw(c, vg.Point{X: f.Min.X, Y: baseline(-1)}, start, start)
+	label{text: f.panel.Title, face: f.regular}.within((f.cell.X+f.Size().X)/2).draw(c, vg.Point{X: f.Min.X, Y: f.letterAt.Y}, start, start)
 	if f.lettered {
 		label{text: f.letter, face: f.bold}.draw(c, f.letterAt, start, start)
 	}
@@ -203,32 +208,37 @@ func (f *frame) tickLength(t Tick) vg.Length {
 	return tickLength * f.em
 }
 
-// drawUpright draws an axis at x, with its ticks to the left (side −1) or the right (+1).
-func (f *frame) drawUpright(a Axis, x, side vg.Length) {
+// drawUpright draws an axis on the left of a box (side −1) or on its right (+1).
+func (f *frame) drawUpright(a Axis, box vg.Rectangle, side vg.Length) {
 	if a.Hidden {
 		return
 	}
-	for _, tick := range f.uprightTicks(a) {
-		y := f.Y(a.share(tick.Value))
+	x, height := box.Min.X+(1+side)/2*box.Size().X, box.Size().Y
+	for _, tick := range f.uprightTicks(a, height) {
+		y := box.Min.Y + height*vg.Length(a.share(tick.Value))
 		f.StrokeLine2(axisStyle(), x, y, x+side*f.tickLength(tick), y)
 		f.number(tick.Label).draw(f, vg.Point{X: x + side*tickGap*f.em, Y: y}, (1-side)/2, middle)
 	}
-	numbers, _ := f.uprightRoom(a)
-	name := label{text: a.Label, face: f.regular, upright: true}.within(f.Size().Y + f.em)
-	name.draw(f, vg.Point{X: x + side*(numbers+0.85*f.em), Y: f.Center().Y}, middle, middle)
+	numbers, _ := f.uprightRoom(a, height)
+	name := label{text: a.Label, face: f.regular, upright: true}.within(height + f.em/2)
+	name.draw(f, vg.Point{X: x + side*(numbers+0.85*f.em), Y: box.Min.Y + height/2}, middle, middle)
+}
+
+// barBox is as tall as the data, and taller beside a flat picture.
+func (f *frame) barBox() vg.Rectangle {
+	left, height := f.Max.X+barGap*f.em, max(f.Size().Y, min(f.cell.Y, uprightLabel*f.em))
+	return vg.Rectangle{Min: vg.Point{X: left, Y: f.Max.Y - height}, Max: vg.Point{X: left + barWidth*f.em, Y: f.Max.Y}}
 }
 
 func (f *frame) drawBar() {
-	box := f.Rectangle
-	box.Min.X = f.Max.X + barGap*f.em
-	box.Max.X = box.Min.X + barWidth*f.em
+	box := f.barBox()
 	strip := image.NewPaletted(image.Rect(0, 0, 1, len(f.bar.colours)), f.bar.colours)
 	for i := range strip.Pix {
 		strip.Pix[i] = uint8(len(strip.Pix) - 1 - i)
 	}
 	f.DrawImage(box, strip)
 	f.outline(box)
-	f.drawUpright(f.bar.axis(), box.Max.X, +1)
+	f.drawUpright(f.bar.axis(), box, +1)
 }
 
 // annotate writes a label above a point, inside the frame. It goes up a line or two to clear other labels, or is left out.
@@ -237,11 +247,7 @@ func (f *frame) annotate(l label, at vg.Point) {
 	at.X = max(f.Min.X+half, min(f.Max.X-half, at.X))
 	for range 3 {
 		box := vg.Rectangle{Min: vg.Point{X: at.X - half, Y: at.Y}, Max: vg.Point{X: at.X + half, Y: at.Y + l.height() + f.em/6}}
-		overlaps := func(o vg.Rectangle) bool {
-			return o.Min.X < box.Max.X && box.Min.X < o.Max.X && o.Min.Y < box.Max.Y && box.Min.Y < o.Max.Y
-		}
-		i := slices.IndexFunc(f.taken, overlaps)
-		if i >= 0 {
+		if i := slices.IndexFunc(f.taken, func(other vg.Rectangle) bool { return overlap(box, other) }); i >= 0 {
 			at.Y = f.taken[i].Max.Y
 			continue
 		}
@@ -251,4 +257,8 @@ func (f *frame) annotate(l label, at vg.Point) {
 		}
 		return
 	}
+}
+
+func overlap(a, b vg.Rectangle) bool {
+	return a.Min.X < b.Max.X && b.Min.X < a.Max.X && a.Min.Y < b.Max.Y && b.Min.Y < a.Max.Y
 }

@@ -19,7 +19,7 @@ type page struct {
 // Distances, in ems.
 const (
 	pageMargin = 0.3
-	gutter     = 0.9
+	gutter     = 1.1
 	noteRoom   = 1.2
 )
 
@@ -135,7 +135,7 @@ func (g *grid) placeBars(placed map[*Scale]bool) {
 func (g *grid) across(page vg.Length) ([]vg.Length, []margins) {
 	widths, sides := make([]vg.Length, g.columns), make([]margins, g.columns)
 	for i, f := range g.frames {
-		c, m := i%g.columns, f.margins()
+		c, m := i%g.columns, f.reserved
 		if c == 0 && !f.y.Hidden {
 			m.left = max(m.left, g.indent)
 		}
@@ -168,9 +168,9 @@ func (g *grid) rows(page vg.Length) []row {
 	for frames := range slices.Chunk(g.frames, g.columns) {
 		r := row{frames: frames, widths: widths, sides: sides}
 		for c, f := range frames {
-			m, height := f.margins(), widths[c]/f.columnAspect()
+			m, height := f.reserved, widths[c]/f.columnAspect()
 			if !f.y.Hidden || f.bar != nil {
-				height = max(height, 7*f.em) // for an upright label
+				height = max(height, uprightLabel*f.em)
 			}
 			r.height, r.top, r.bottom = max(r.height, height), max(r.top, m.top), max(r.bottom, m.bottom)
 		}
@@ -187,14 +187,25 @@ func (p *page) arrange(grids []*grid, height vg.Length) {
 		for _, f := range g.frames {
 			side := p.width / vg.Length(g.columns)
 			f.Rectangle = vg.Rectangle{Max: vg.Point{X: side, Y: side / f.aspect()}}
+			f.cell = f.Max
 		}
 	}
-	const passes = 4
-	for range passes {
+	const guesses, passes = 3, 12
+	for pass := range passes {
+		grew := false
+		for _, f := range p.frames {
+			if pass < guesses { // after those, margins only grow, so that they settle
+				f.reserved = margins{}
+			}
+			grew = f.reserve() || grew
+		}
+		if !grew {
+			return
+		}
 		var indent vg.Length
 		for _, g := range grids {
 			for row := range slices.Chunk(g.frames, g.columns) {
-				indent = max(indent, row[0].margins().left)
+				indent = max(indent, row[0].reserved.left)
 			}
 		}
 		var rows []row
@@ -206,8 +217,11 @@ func (p *page) arrange(grids []*grid, height vg.Length) {
 		if p.Note != "" {
 			fixed += noteRoom * p.em
 		}
-		for _, r := range rows {
-			fixed, data = fixed+r.top+r.bottom+gutter*p.em, data+r.height
+		for i, r := range rows {
+			if len(rows) > 1 { // a lone picture must not dwarf the other rows
+				rows[i].height = min(r.height, max(24*p.em, p.width/3))
+			}
+			fixed, data = fixed+r.top+r.bottom+gutter*p.em, data+rows[i].height
 		}
 		// A figure that is far too tall for a page keeps legible panels all the same.
 		p.height = cmp.Or(height, min(fixed+data, max(tallest, fixed+0.7*data)))
@@ -223,7 +237,8 @@ func (p *page) arrange(grids []*grid, height vg.Length) {
 func (r row) place(top vg.Length) {
 	left := pageMargin * r.frames[0].em
 	for c, f := range r.frames {
-		size := vg.Point{X: r.widths[c], Y: r.height}
+		f.cell = vg.Point{X: r.widths[c], Y: r.height}
+		size := f.cell
 		if f.panel.Exact {
 			size = vg.Point{X: min(size.X, size.Y*f.aspect()), Y: min(size.Y, size.X/f.aspect())}
 		}

@@ -54,7 +54,7 @@ func (m Map) data() series {
 
 func (m Map) draw(f *frame) {
 	colouring := f.colourings[m.Scale]
-	cells := image.NewPaletted(image.Rect(0, 0, m.Cols, m.Rows), append(slices.Clip(colouring.colours), LightGrey))
+	cells := image.NewPaletted(image.Rect(0, 0, m.Cols, m.Rows), append(slices.Clip(colouring.colours), LightGrey.Tint(0.65)))
 	for i, v := range m.Values {
 		if cells.Pix[i] = uint8(len(colouring.colours)); finite(v) {
 			cells.Pix[i] = colouring.shade(v)

@@ -28,8 +28,12 @@ func (c pngCanvas) DrawImage(box vg.Rectangle, img image.Image) {
 	draw.Draw(c.Image(), to, enlarged(img, to.Dx(), to.Dy()), image.Point{}, draw.Src)
 }
 
+// FillString sets one character at a time, and so without kerning, as the other formats do.
 func (c pngCanvas) FillString(face font.Face, at vg.Point, text string) {
-	c.Canvas.FillString(face, at, drawable(face, text))
+	for _, char := range drawable(face, text) {
+		c.Canvas.FillString(face, at, string(char))
+		at.X += face.Width(string(char))
+	}
 }
 
 func (p *page) png(dpi int) ([]byte, error) {

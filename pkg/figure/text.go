@@ -1,9 +1,11 @@
 package figure
 
 import (
+	"bytes"
 	"image/color"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 	"unicode"
 
@@ -52,18 +54,63 @@ type label struct {
 	upright bool        // it reads from bottom to top
 }
 
-func (l label) width() vg.Length  { return l.face.Width(printable(l.text)) }
+// run is a stretch of a label at one size and height.
+type run struct {
+	text string
+	face font.Face
+	rise vg.Length
+}
+
+// runs sets superscripts as small, raised characters, since the fonts lack some of them.
+func (l label) runs() []run {
+	const superscripts, plain = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+−"
+	var runs []run
+	for _, r := range printable(l.text) {
+		next := run{text: string(r), face: l.face}
+		if i := slices.Index([]rune(superscripts), r); i >= 0 {
+			next.text, next.rise = string([]rune(plain)[i]), 0.33*l.face.Font.Size
+			next.face.Font.Size *= 0.7
+		}
+		if last := len(runs) - 1; last >= 0 && runs[last].rise == next.rise {
+			runs[last].text += next.text
+		} else {
+			runs = append(runs, next)
+		}
+	}
+	return runs
+}
+
+// advance is the width of a run. It has no kerning, which the PDF and the embedded fonts lack.
+func (r run) advance() (width vg.Length) {
+	for _, char := range drawable(r.face, r.text) {
+		width += r.face.Width(string(char))
+	}
+	return width
+}
+
+func (l label) width() (width vg.Length) {
+	for _, r := range l.runs() {
+		width += r.advance()
+	}
+	return width
+}
+
 func (l label) height() vg.Length { return 0.7 * l.face.Font.Size }
 
 // within shrinks a label a little, and then cuts it short, until it fits.
 func (l label) within(room vg.Length) label {
+	const longest = 400 // characters
+	runes := []rune(l.text)
+	if len(runes) > longest {
+		runes = append(runes[:longest], '…')
+		l.text = string(runes)
+	}
 	if width := l.width(); width > room {
 		l.face.Font.Size *= max(0.999*room/width, 0.75)
 	}
-	const longest = 400
-	runes := []rune(l.text)
-	for n := min(len(runes), longest); n > 0 && l.width() > room; n-- {
-		l.text = string(runes[:n-1]) + "…"
+	if l.text != "" && l.width() > room {
+		cut := func(n int) label { l.text = string(runes[:n]) + "…"; return l }
+		return cut(sort.Search(len(runes)-1, func(n int) bool { return cut(n+1).width() > room }))
 	}
 	return l
 }
@@ -80,7 +127,11 @@ func (l label) draw(c vg.Canvas, at vg.Point, along, up vg.Length) {
 		c.Rotate(math.Pi / 2)
 		at = vg.Point{}
 	}
-	c.FillString(l.face, vg.Point{X: at.X - along*l.width(), Y: at.Y - up*l.height()}, printable(l.text))
+	at = at.Sub(vg.Point{X: along * l.width(), Y: up * l.height()})
+	for _, r := range l.runs() {
+		c.FillString(r.face, vg.Point{X: at.X, Y: at.Y + r.rise}, r.text)
+		at.X += r.advance()
+	}
 }
 
 // printable puts text on one line, without the characters that XML forbids.
@@ -95,9 +146,9 @@ func printable(text string) string {
 
 // fontFile returns a private copy of a face's TrueType file.
 func fontFile(face font.Face) ([]byte, error) {
-	var file strings.Builder
+	var file bytes.Buffer
 	_, err := face.Face.WriteSourceTo(nil, &file)
-	return slices.Clip([]byte(file.String())), err
+	return file.Bytes(), err
 }
 
 // drawable puts a question mark for each character that the face lacks.

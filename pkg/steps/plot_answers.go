@@ -45,13 +45,7 @@ func plotGaps(ctx task.Context, in plotEvaluationInputs, p figureParams) (Figure
 	before, after := panel("before", "Before training", e.InitialGaps), panel("after", "After training", e.Gaps)
 	if bins.infinite {
 		caption += " Infinite gaps, where all modes or none lie within δ, count in the shaded bins at the ends."
-		for _, panel := range []*figure.Panel{&before, &after} {
-			low, high := float64(bins.first)*bins.width, float64(bins.last+1)*bins.width
-			panel.Layers = slices.Insert(panel.Layers, 0, []figure.Layer{
-				figure.Band{From: low, To: low + bins.width, Colour: figure.LightGrey.Tint(0.5)},
-				figure.Band{Name: "±∞", From: high - bins.width, To: high, Colour: figure.LightGrey.Tint(0.5)},
-			}...)
-		}
+		before, after = bins.markInfinite(before), bins.markInfinite(after)
 	}
 	return p.render(ctx, drawing{width: figure.DoubleColumn, simulated: true, caption: caption, blocks: sideBySide(before, after)})
 }
@@ -61,6 +55,7 @@ type gapBins struct {
 	unit, width float64
 	first, last int
 	infinite    bool // the first and the last bin are for infinite gaps alone
+	scaled      bool // some gap is finite and not 0
 }
 
 func newGapBins(gaps []float64, unit float64) gapBins {
@@ -73,7 +68,7 @@ func newGapBins(gaps []float64, unit float64) gapBins {
 			low, high = min(low, gap/unit), max(high, gap/unit)
 		}
 	}
-	if high > low {
+	if b.scaled = high > low; b.scaled {
 		b.width = (high - low) / 30
 	}
 	b.first, b.last = int(math.Ceil(low/b.width))-1, max(0, int(math.Ceil(high/b.width))-1)
@@ -89,6 +84,17 @@ func (b gapBins) count(gaps []float64) figure.Bars {
 		middles[i] = (math.Ceil(gap/b.unit/b.width) - 0.5) * b.width
 	}
 	return figure.Histogram(middles, float64(b.first)*b.width, float64(b.last+1)*b.width, b.last-b.first+1)
+}
+
+func (b gapBins) markInfinite(panel figure.Panel) figure.Panel {
+	low, high, shade := float64(b.first)*b.width, float64(b.last+1)*b.width, figure.LightGrey.Tint(0.5)
+	panel.Layers = append([]figure.Layer{
+		figure.Band{From: low, To: low + b.width, Colour: shade}, figure.Band{Name: "±∞", From: high - b.width, To: high, Colour: shade},
+	}, panel.Layers...)
+	if !b.scaled {
+		panel.X.Ticks = []figure.Tick{{Value: low + b.width/2, Label: "−∞"}, {Label: "0"}, {Value: high - b.width/2, Label: "+∞"}}
+	}
+	return panel
 }
 
 func plotConfusion(ctx task.Context, in plotEvaluationInputs, p figureParams) (Figure, error) {

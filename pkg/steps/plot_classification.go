@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/cmplx"
 	"slices"
+	"strings"
 
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -114,11 +115,11 @@ func plotClassification(ctx task.Context, in plotEvaluationInputs, p plotExample
 		image := figure.Map{Rows: e.Images.Shape[1], Cols: e.Images.Shape[2], Values: pixels, Scale: &figure.Scale{Label: "Pixel value", Signed: slices.Min(pixels) < 0}}
 		pump := figure.Map{Rows: e.Rows, Cols: e.Cols, Values: gain, Scale: &figure.Scale{Label: inLosses("Gain")}}
 		part := fmt.Sprint("image-", x.image)
-		panels = append(panels, image.Picture(part, x.title), pump.Picture(part, "Pump at threshold"), eigenvaluePanel(e, x, part))
+		panels = append(panels, image.Picture(part, x.title), pump.Picture(part, "Pump"), eigenvaluePanel(e, x, part))
 	}
 	return p.render(ctx, drawing{
 		width: figure.DoubleColumn, simulated: true, blocks: []figure.Block{{Columns: 3, Panels: panels}},
-		caption: fmt.Sprintf("Test images, the pumps that they become, and the eigenvalues ε at the lasing threshold, in units of the loss γ. "+
+		caption: fmt.Sprintf("Test images, and at the lasing threshold their pumps and the eigenvalues ε, in units of the loss γ. "+
 			"The answer is yes where the lasing mode lies within δ = %.3g γ of zero frequency.", e.Delta/e.Gamma),
 	})
 }
@@ -168,37 +169,31 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 		return Figure{}, err
 	}
 	var panels []figure.Panel
+	var classes []string
 	for _, x := range examples {
 		field := make([]complex128, len(x.pump))
 		if len(x.spectrum.Modes) > 0 {
 			field = x.spectrum.Field(0)
 		}
-		part, scale := fmt.Sprint("image-", x.image), &figure.Scale{Label: "Power (%)"}
-		phases := figure.Panel{
-			Part: part, Title: x.title + ": " + answerText(e.Gaps[x.image]), Aspect: 1, Exact: true,
-			Layers: []figure.Layer{figure.Rule{}, figure.Rule{Level: true}},
-		}
-		reach := 1e-3
+		scale := &figure.Scale{Label: "Power (%)"}
 		for s, name := range []string{"A", "B"} {
 			power, total := make([]float64, len(field)), 0.0
-			amplitudes := figure.Points{Name: name, Colour: figure.Nth(s), Marker: figure.Marker(s), Size: 0.9}
 			for j, psi := range field {
 				if power[j] = math.NaN(); (nanolaserLattice(e.Nanolasers).Sublattice(j) > 0) == (s == 0) {
 					power[j] = 100 * math.Pow(cmplx.Abs(psi), 2)
-					total, reach = total+power[j], max(reach, 1.15*cmplx.Abs(psi))
-					amplitudes.X, amplitudes.Y = append(amplitudes.X, real(psi)), append(amplitudes.Y, imag(psi))
+					total += power[j]
 				}
 			}
 			cells := figure.Map{Rows: e.Rows, Cols: e.Cols, Values: power, Scale: scale}
-			panels = append(panels, cells.Picture(part, fmt.Sprintf("Sublattice %s: %.0f%%", name, total)))
-			phases.Layers = append(phases.Layers, amplitudes)
+			panels = append(panels, cells.Picture(fmt.Sprint("image-", x.image), fmt.Sprintf("Answer %s: %.0f%% on %s", answerText(e.Gaps[x.image]), total, name)))
 		}
-		phases.X, phases.Y = figure.Axis{Label: "Re ψ", Min: -reach, Max: reach}, figure.Axis{Label: "Im ψ", Min: -reach, Max: reach}
-		panels = slices.Insert(panels, len(panels)-2, phases)
+		classes = append(classes, fmt.Sprintf("%d (%s)", x.image, x.title))
 	}
-	return p.render(ctx, drawing{
-		width: figure.DoubleColumn, simulated: true, blocks: []figure.Block{{Columns: 3, Panels: panels}},
-		caption: "The lasing mode ψ at threshold: its amplitude in each cavity, and its power on the two sublattices of the checkerboard, " +
-			"with the other one grey. A zero mode's sublattices are a quarter of a period apart in phase; any other mode has half of its power on each.",
-	})
+	d := drawing{width: figure.DoubleColumn, simulated: true, blocks: []figure.Block{{Columns: 4, Panels: panels}}}
+	if len(examples) == 1 {
+		d.width = figure.SingleColumn
+	}
+	d.caption = "The lasing mode's power on the sublattices A and B of the checkerboard, with the other one grey, for test image " +
+		strings.Join(classes, " and ") + ". Only a zero mode can have more of its power on one of them."
+	return p.render(ctx, d)
 }

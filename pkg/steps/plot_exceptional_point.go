@@ -7,6 +7,8 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"gonum.org/v1/gonum/cmplxs"
+
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -41,7 +43,7 @@ func plotExceptionalPoint(ctx task.Context, in plotEvaluationInputs, p plotExcep
 	if err != nil {
 		return Figure{}, err
 	}
-	caption := fmt.Sprintf("The eigenvalues ε against the pump for test image %d, in units of the loss γ. ", x.image)
+	caption := fmt.Sprintf("The eigenvalues ε of the linear model against the pump for test image %d, in units of the loss γ. ", x.image)
 	if len(paths.pair) > 0 {
 		caption += fmt.Sprintf("At %.3g times the threshold, two modes meet in an exceptional point and become zero modes.", paths.pumps[paths.merged])
 	} else {
@@ -118,14 +120,30 @@ func traceModes(ctx task.Context, l lattice.Lattice, pump []float64, threshold f
 			return paths, err
 		}
 	}
+	if len(paths.pair) > 0 {
+		end, _ := slices.BinarySearch(paths.pumps, max(1.5, 1.4*paths.pumps[paths.merged]))
+		end = min(end+1, len(paths.pumps))
+		paths.pumps, paths.modes = paths.pumps[:end], paths.modes[:end]
+	}
 	return paths, nil
 }
 
 // followModes joins spectra into paths, and picks the merging pair that ends with the most gain.
 func followModes(pumps []float64, spectra [][]complex128) modePaths {
 	paths := modePaths{pumps: pumps, modes: [][]complex128{spectra[0]}}
-	for _, next := range spectra[1:] {
-		paths.modes = append(paths.modes, nearestFirst(paths.modes[len(paths.modes)-1], next))
+	for i := 1; i < len(pumps); i++ {
+		expected := slices.Clone(paths.modes[i-1])
+		if i > 1 { // gains rise steadily, and by more in a step than lies between them
+			stride := (pumps[i] - pumps[i-1]) / (pumps[i-1] - pumps[i-2])
+			for k, before := range paths.modes[i-2] {
+				if stride < 2.5 && isZeroMode(before) == isZeroMode(expected[k]) {
+					expected[k] += (expected[k] - before) * complex(stride, 0)
+				} else {
+					expected[k] += complex(0, imag(cmplxs.Sum(spectra[i])-cmplxs.Sum(spectra[i-1]))/float64(len(expected)))
+				}
+			}
+		}
+		paths.modes = append(paths.modes, nearestFirst(expected, spectra[i]))
 	}
 	last, best := paths.modes[len(pumps)-1], math.Inf(-1)
 	for i := 2; i < len(pumps); i++ { // without a pump, zero modes are degenerate and not merged
@@ -180,10 +198,17 @@ func (m modePaths) panel(name, quantity string, part func(complex128) float64) f
 		}
 		return line
 	}
+	threshold, _ := slices.BinarySearch(m.pumps, 1)
+	lasing := slices.Index(m.modes[threshold], slices.MaxFunc(m.modes[threshold], func(a, b complex128) int { return cmp.Compare(imag(a), imag(b)) }))
 	for k := range m.modes[0] {
-		if !slices.Contains(m.pair, k) {
+		if k != lasing && !slices.Contains(m.pair, k) {
 			panel.Layers = append(panel.Layers, path(k))
 		}
+	}
+	if !slices.Contains(m.pair, lasing) {
+		line := path(lasing)
+		line.Name, line.Quiet, line.Colour = "First to lase", false, figure.Black
+		panel.Layers = append(panel.Layers, line)
 	}
 	panel.Layers = append(panel.Layers, figure.Rule{Name: "Threshold", At: 1})
 	for i, k := range m.pair {

@@ -1,0 +1,187 @@
+package figure
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/csv"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"image"
+	"image/color"
+	"image/png"
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/image/font/sfnt"
+)
+
+const userText = `=SUM(A1) <script>"&` + "\x00\n漢😀"
+
+// sample has every kind of layer, and several maps of one size.
+func sample() Figure {
+	signed := &Scale{Label: "ε (µm⁻¹)", Signed: true}
+	x := []float64{1, 2, 3, 4}
+	panels := []Panel{{
+		Part: "curves", Title: userText, X: Axis{Label: "δ₂ (nm)"}, Y: Axis{Label: userText},
+		Layers: []Layer{
+			Band{Name: "band", From: 1, To: 2, Colour: LightGrey}, Bars{Name: "bars", X: x, Y: x, Width: 1}, Rule{At: 2},
+			Line{Name: userText, X: x, Y: []float64{-1, math.NaN(), 2, math.Inf(1)}}, Points{X: x, Y: x, Error: x, Labels: []string{"A", "B", "C", "D"}},
+		},
+	}}
+	for i := range 3 {
+		cells := Map{Rows: 1, Cols: 3, Values: []float64{-1, 0, float64(i + 2)}, Scale: signed}
+		panels = append(panels, cells.Picture("maps", "", Circles{X: x[:1], Y: []float64{0}, Diameters: x[:1]}, ScaleBar{"µm"}))
+	}
+	return Figure{Blocks: []Block{{Panels: panels[:1]}, {Panels: panels[1:]}}, Caption: userText, Note: "Simulated data", Key: "abc123"}
+}
+
+func render(t *testing.T, f Figure, style Style) Files {
+	t.Helper()
+	files, err := f.Render(style)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func TestAnotherProcessWritesTheSameBytes(t *testing.T) {
+	files := render(t, sample(), Style{DPI: 100})
+	sum := fmt.Sprintf("%x", sha256.Sum256(slices.Concat(files.PDF, files.SVG, files.PNG, files.CSV)))
+	if want := os.Getenv("FIGURE_SUM"); want != "" {
+		if sum != want {
+			t.Fatalf("the files hash to %s, and those of the first process to %s", sum, want)
+		}
+		return
+	}
+	child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$", "-test.count=6")
+	child.Env = append(os.Environ(), "FIGURE_SUM="+sum, "TZ=Asia/Tokyo", "GOMAXPROCS=1")
+	if output, err := child.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	if !bytes.Contains(files.PDF, []byte("/CreationDate (D:1970")) {
+		t.Error("the PDF carries the time")
+	}
+}
+
+func TestEveryFileCarriesTheKey(t *testing.T) {
+	files := render(t, sample(), Style{DPI: 100})
+	for format, file := range map[string][]byte{"PDF": files.PDF, "SVG": files.SVG, "PNG": files.PNG, "CSV": files.CSV} {
+		if !bytes.Contains(file, []byte("abc123")) {
+			t.Errorf("the %s lacks the key", format)
+		}
+	}
+}
+
+func TestUsersTextStaysText(t *testing.T) {
+	files := render(t, sample(), Style{DPI: 100})
+	var text string
+	for decoder := xml.NewDecoder(bytes.NewReader(files.SVG)); ; {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		if element, ok := token.(xml.StartElement); ok && element.Name.Local == "script" {
+			t.Error("the SVG has a script")
+		} else if data, ok := token.(xml.CharData); ok {
+			text += string(data)
+		}
+	}
+	if !strings.Contains(text, `=SUM(A1) <script>"&  漢😀`) {
+		t.Error("the SVG lacks the user's text")
+	}
+	rows, err := csv.NewReader(bytes.NewReader(files.CSV)).ReadAll()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if cells := slices.Concat(rows...); slices.Contains(cells, userText) || !slices.Contains(cells, "'"+userText) {
+		t.Error("the CSV holds a formula")
+	}
+}
+
+func TestTheSVGEmbedsTheGlyphsThatItUses(t *testing.T) {
+	for _, serif := range []bool{false, true} {
+		svg := render(t, sample(), Style{Serif: serif, DPI: 30}).SVG
+		file, _ := base64.StdEncoding.DecodeString(string(regexp.MustCompile(`font/ttf;base64,([^)]+)`).FindSubmatch(svg)[1]))
+		subset, err := sfnt.Parse(file)
+		if err != nil || len(file) > 50_000 {
+			t.Fatalf("the font has %d bytes: %v", len(file), err)
+		}
+		for _, r := range "εδµ₂−1S" {
+			if glyph, _ := subset.GlyphIndex(nil, r); glyph == 0 {
+				t.Errorf("the embedded font lacks %c", r)
+			}
+		}
+		const symbols = "αβγδεκλψµ−×±∞≤₀₁₂…“”"
+		if got := drawable(newTypeface(serif, 8).regular, symbols); got != symbols {
+			t.Errorf("the font draws %s as %s", symbols, got)
+		}
+	}
+}
+
+func TestASignedMapIsCrispAndWhiteAtZero(t *testing.T) {
+	cells := Map{Rows: 2, Cols: 2, Values: []float64{-1, 0, 0, 5}, Scale: &Scale{Signed: true}}
+	f := Figure{Blocks: []Block{{Panels: []Panel{cells.Picture("", "")}}}}
+	img, err := png.Decode(bytes.NewReader(render(t, f, Style{Width: 25.4 * 3, DPI: 72}).PNG))
+	if err != nil || img.Bounds().Dx() != 216 {
+		t.Fatalf("3 inches at 72 dpi give %v: %v", img.Bounds(), err)
+	}
+	p, _ := layOut(f, newTypeface(false, 8), 216, 0)
+	at := func(x, y float64) color.RGBA {
+		point := p.frames[0].at(x, y)
+		return color.RGBAModel.Convert(img.At(int(point.X), int(p.height-point.Y))).(color.RGBA)
+	}
+	if zero, negative, positive := at(1, 0), at(0, 0), at(1, 1); zero != (color.RGBA{255, 255, 255, 255}) || negative.B <= negative.R || positive.R <= positive.B {
+		t.Errorf("0, −1 and 5 are %v, %v and %v", zero, negative, positive)
+	}
+	if edge, centre := at(0.53, 0.53), at(1, 1); edge != centre {
+		t.Errorf("a cell is %v at its corner and %v in its middle", edge, centre)
+	}
+}
+
+func TestFewerColoursStayNearTheTrueOnes(t *testing.T) {
+	img := image.NewRGBA(image.Rect(0, 0, shades, 40))
+	for x, c := range diverging() {
+		r, g, b, _ := c.RGBA()
+		for y := range 40 { // a colour bar, fading into a black line
+			share := uint32(256 - max(0, y-31)*32)
+			img.SetRGBA(x, y, color.RGBA{uint8(r * share >> 16), uint8(g * share >> 16), uint8(b * share >> 16), 255})
+		}
+	}
+	small := paletted(img)
+	for x := range shades {
+		want, got := img.RGBAAt(x, 0), small.At(x, 0).(color.RGBA)
+		if math.Abs(float64(want.R)-float64(got.R))+math.Abs(float64(want.G)-float64(got.G))+math.Abs(float64(want.B)-float64(got.B)) > 18 {
+			t.Errorf("shade %d is %v, not %v", x, got, want)
+		}
+	}
+}
+
+func TestPartsAreChosenByNameOrLetter(t *testing.T) {
+	byName, byLetter := render(t, sample(), Style{DPI: 30, Parts: []string{"maps"}}), render(t, sample(), Style{DPI: 30, Parts: []string{"b"}})
+	if !bytes.Equal(byName.SVG, byLetter.SVG) || bytes.Contains(byName.CSV, []byte("bars")) || !bytes.Contains(byName.CSV, []byte("Column")) {
+		t.Errorf("choosing the maps gave\n%s", byName.CSV)
+	}
+}
+
+func TestImpossibleStylesAreRefused(t *testing.T) {
+	for want, style := range map[string]Style{
+		`["curves" "maps"]`: {Parts: []string{"z"}},
+		"no room":           {Height: 5},
+		"lower font_size":   {Width: 20, FontSize: 72},
+		"lower dpi":         {Width: 2000, DPI: 2400},
+	} {
+		if _, err := sample().Render(style); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%+v: got %v, want %q", style, err, want)
+		}
+	}
+}

@@ -1,0 +1,109 @@
+package figure
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/recorder"
+)
+
+// proofreader is a canvas that notes where each piece of text stands.
+type proofreader struct {
+	recorder.Canvas
+	pivot *vg.Point // of upright text
+	texts []string
+	boxes []vg.Rectangle
+}
+
+func (p *proofreader) Translate(to vg.Point) { p.pivot = &to }
+func (p *proofreader) Pop()                  { p.pivot = nil }
+
+func (p *proofreader) FillString(face font.Face, at vg.Point, text string) {
+	box := vg.Rectangle{Min: at, Max: at.Add(vg.Point{X: run{text: text, face: face}.advance() - 1e-6, Y: 0.7 * face.Font.Size})}
+	if p.pivot != nil {
+		box = vg.Rectangle{Min: p.pivot.Add(vg.Point{X: -box.Max.Y, Y: box.Min.X}), Max: p.pivot.Add(vg.Point{X: -box.Min.Y, Y: box.Max.X})}
+	}
+	p.texts, p.boxes = append(p.texts, text), append(p.boxes, box)
+}
+
+func randomPanel(rng *rand.Rand, scale *Scale) Panel {
+	words := func(most int) string { return strings.TrimSpace(strings.Repeat("Word ", rng.IntN(most))) }
+	part := letter(rng.IntN(4))
+	if rng.IntN(3) == 0 {
+		rows, cols := 1+rng.IntN(12), 1+rng.IntN(12)
+		return Map{Rows: rows, Cols: cols, Values: make([]float64, rows*cols), Scale: scale}.Picture(part, words(9), ScaleBar{"µm"})
+	}
+	values := func() []float64 {
+		size := math.Pow(10, 16*rng.Float64()-8)
+		low := size * []float64{0, -0.4, 1000, 1e-4}[rng.IntN(4)]
+		return []float64{low, low + size}
+	}
+	panel := Panel{Part: part, Title: words(9), X: Axis{Label: words(6), Log: rng.IntN(3) == 0}, Y: Axis{Label: words(6), Log: rng.IntN(3) == 0}}
+	x, y := values(), values()
+	for range 1 + rng.IntN(4) {
+		panel.Layers = append(panel.Layers, Line{Name: words(5), X: x, Y: y})
+	}
+	return panel
+}
+
+func TestTextStaysOnThePageAndClearOfAllElse(t *testing.T) {
+	for seed := range uint64(80) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		f := Figure{Note: "Simulated data"}
+		for range 1 + rng.IntN(2) {
+			block, scale := Block{Columns: rng.IntN(4)}, &Scale{Label: "Gain", Signed: true}
+			for range 1 + rng.IntN(4) {
+				block.Panels = append(block.Panels, randomPanel(rng, scale))
+			}
+			f.Blocks = append(f.Blocks, block)
+		}
+		width := []vg.Length{SingleColumn, DoubleColumn}[rng.IntN(2)] * vg.Millimeter
+		p, err := layOut(f, newTypeface(rng.IntN(2) == 0, vg.Length(6+rng.IntN(5))), width, 0)
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		var c proofreader
+		p.draw(&c)
+		for i, box := range c.boxes {
+			if box.Min.X < 0 || box.Min.Y < 0 || box.Max.X > p.width || box.Max.Y > p.height {
+				t.Errorf("seed %d: %q leaves the page", seed, c.texts[i])
+			}
+			for j, other := range c.boxes[:i] {
+				if overlap(box, other) {
+					t.Errorf("seed %d: %q overlaps %q", seed, c.texts[i], c.texts[j])
+				}
+			}
+			for _, fr := range p.frames {
+				if overlap(box, fr.Rectangle) {
+					t.Errorf("seed %d: %q covers data", seed, c.texts[i])
+				}
+			}
+		}
+	}
+}
+
+func TestTicksAreRoundAndFew(t *testing.T) {
+	for want, axis := range map[string]Axis{
+		"624 626 628 630 632":   {Min: 622.5, Max: 633},
+		"−0.4 −0.2 0.0 0.2 0.4": {Min: 0.5, Max: -0.5},
+		"1 2":                   {Min: 0.9, Max: 2.1, Whole: true},
+		"0.001 0.01 0.1 1":      {Min: 0.0008, Max: 1.5, Log: true},
+		"200 500 1000 2000":     {Min: 180, Max: 3000, Log: true},
+		"10⁻⁶ 10⁻⁵ 10⁻⁴":        {Min: 9e-7, Max: 2e-4, Log: true},
+		"0 5×10⁶ 10⁷ 1.5×10⁷":   {Min: 0, Max: 1.7e7},
+	} {
+		var labels []string
+		for _, tick := range axis.ticks(150, func(string) vg.Length { return 20 }) {
+			if !tick.IsMinor() {
+				labels = append(labels, tick.Label)
+			}
+		}
+		if got := strings.Join(labels, " "); got != want {
+			t.Errorf("%+v has ticks %q, want %q", axis, got, want)
+		}
+	}
+}
