@@ -39,7 +39,7 @@ type Control struct {
 
 type controlInputs struct {
 	Device Device
-	Design Design
+	Design Designed
 }
 
 type controlParams struct {
@@ -51,7 +51,8 @@ type controlParams struct {
 }
 
 func evaluateControl(ctx task.Context, in controlInputs, p controlParams) (Control, error) {
-	design, count := in.Design, in.Design.Patterns.Len()
+	design := in.Design.design()
+	count := design.Patterns.Len()
 	if count == 0 {
 		return Control{}, errors.New("the design has no patterns")
 	}

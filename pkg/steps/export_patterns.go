@@ -85,13 +85,7 @@ func encodeMirrors(picture *image.Paletted, format string) ([]byte, error) {
 func targetIndex(design Design, images []task.Output) []byte {
 	index := []byte("file,target_wavelengths_nm\n")
 	for i, file := range images {
-		var targets []string
-		for mode, wavelength := range design.Wavelengths {
-			if design.Targets.Row(i)[mode] != 0 {
-				targets = append(targets, fmt.Sprintf("%.3f", wavelength))
-			}
-		}
-		index = fmt.Appendf(index, "%s,%s\n", file.Suffix[1:], strings.Join(targets, " "))
+		index = fmt.Appendf(index, "%s,%s\n", file.Suffix[1:], strings.Join(design.targetWavelengths(i), " "))
 	}
 	return index
 }

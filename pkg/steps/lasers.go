@@ -1,6 +1,11 @@
 package steps
 
-import "github.com/laseflow/laseflow/pkg/h5"
+import (
+	"fmt"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+)
 
 // Patterns are binary pump patterns.
 type Patterns struct {
@@ -72,10 +77,37 @@ type Profiles struct {
 	Origin      Origin
 }
 
+// Profiled is a result with gain profiles: [Profiles] or a [GainModel].
+type Profiled interface{ profiles() Profiles }
+
+func (p Profiles) profiles() Profiles { return p }
+
 // Design holds patterns that are meant to make chosen modes lase alone.
 type Design struct {
 	Wavelengths []float64       `unit:"nm"`
 	Targets     h5.Array[uint8] // [t, m] of 0 and 1
 	Patterns    h5.Array[uint8] // [t, rows, cols] of 0 and 1
 	Origin      Origin
+
+	// What a gain model expects. A TNN leaves these empty.
+	PredictedSMSR []float64 `unit:"dB" name:"predicted_smsr_db"` // [t]
+	Reachable     []uint8   // [t]; 1 from 10 dB up
+	Obstacle      []float64 `unit:"nm"` // [t], the side mode that is in the way, or else the target that is too weak
+	Files         []task.Output
+}
+
+// Designed is a result with patterns for targets: a [Design] or a [RefinedDesign].
+type Designed interface{ design() Design }
+
+func (d Design) design() Design { return d }
+
+// targetWavelengths writes out the modes of one target.
+func (d Design) targetWavelengths(t int) []string {
+	var names []string
+	for m, wavelength := range d.Wavelengths {
+		if d.Targets.Row(t)[m] != 0 {
+			names = append(names, fmt.Sprintf("%.3f", wavelength))
+		}
+	}
+	return names
 }

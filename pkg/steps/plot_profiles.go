@@ -14,7 +14,7 @@ func init() {
 }
 
 type plotProfilesInputs struct {
-	Profiles Profiles
+	Profiles Profiled
 	Device   Device `optional:""`
 }
 
@@ -24,7 +24,7 @@ type plotProfileParams struct {
 }
 
 func plotProfile(ctx task.Context, in plotProfilesInputs, p plotProfileParams) (Figure, error) {
-	profiles := in.Profiles
+	profiles := in.Profiles.profiles()
 	view, err := p.view(in.Device, profiles.Profiles.Shape, profiles.Origin)
 	if err != nil {
 		return Figure{}, err
@@ -65,7 +65,8 @@ type plotGalleryParams struct {
 }
 
 func plotGallery(ctx task.Context, in plotProfilesInputs, p plotGalleryParams) (Figure, error) {
-	profiles, modes := in.Profiles, len(in.Profiles.Wavelengths)
+	profiles := in.Profiles.profiles()
+	modes := len(profiles.Wavelengths)
 	view, err := p.view(in.Device, profiles.Profiles.Shape, profiles.Origin)
 	if err != nil {
 		return Figure{}, err

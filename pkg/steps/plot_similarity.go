@@ -73,7 +73,7 @@ func abcSimilarity(profiles Profiles, modes []int, i int) string {
 	return figure.Minus(fmt.Sprintf("S(%s, %s) = %.3f", abcName(i-1), abcName(i), profiles.Similarity.Row(modes[i-1])[modes[i]]))
 }
 
-type plotSimilarityInputs struct{ Profiles Profiles }
+type plotSimilarityInputs struct{ Profiles Profiled }
 
 type plotSimilarityParams struct {
 	abcParams
@@ -81,7 +81,8 @@ type plotSimilarityParams struct {
 }
 
 func plotSimilarity(ctx task.Context, in plotSimilarityInputs, p plotSimilarityParams) (Figure, error) {
-	profiles, count := in.Profiles, len(in.Profiles.Wavelengths)
+	profiles := in.Profiles.profiles()
+	count := len(profiles.Wavelengths)
 	modes, err := p.choose(profiles)
 	if err != nil {
 		return Figure{}, err
@@ -115,7 +116,8 @@ type plotABCParams struct {
 }
 
 func plotABC(ctx task.Context, in plotProfilesInputs, p plotABCParams) (Figure, error) {
-	profiles, origin := in.Profiles, in.Profiles.Origin
+	profiles := in.Profiles.profiles()
+	origin := profiles.Origin
 	view, err := p.view(in.Device, profiles.Profiles.Shape, origin)
 	if err != nil {
 		return Figure{}, err

@@ -164,11 +164,11 @@ type ProfileScore struct {
 
 type scoreProfilesInputs struct {
 	Device   MicroringArray
-	Profiles Profiles
+	Profiles Profiled
 }
 
 func scoreProfiles(ctx task.Context, in scoreProfilesInputs, _ task.None) (ProfileScore, error) {
-	device, profiles := in.Device, in.Profiles
+	device, profiles := in.Device, in.Profiles.profiles()
 	if !profiles.Origin.Simulated {
 		return ProfileScore{}, errNoTruth()
 	}

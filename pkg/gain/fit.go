@@ -1,0 +1,132 @@
+package gain
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// The largest problem that [Fit] takes on.
+const (
+	maxPixels = 1 << 13
+	maxValues = 1 << 28 // shots × pixels
+)
+
+// Passes over the modes: from nothing, and from a model of much the same shots.
+const coldPasses, warmPasses = 16, 5
+
+// Validation is what the validation shots say of a fit. An error is a [Model.Misfit].
+type Validation struct {
+	Regularisations []float64 // that were tried
+	Errors          []float64 // under each of them
+
+	Error        float64 // under the one chosen
+	ErrorAtHalf  float64 // from half of the training shots
+	ErrorAtTwice float64 // expected from twice as many, as the square of the error falls to a floor with 1/shots
+}
+
+// Fit learns a model from the training shots, chooses its regularisation on the
+// validation shots, and then learns from both. The model is as old as the latest shot.
+func Fit(ctx context.Context, setup Setup, training, validation []Shot) (*Model, Validation, error) {
+	all := slices.Concat(training, validation)
+	switch pixels := setup.Rows * setup.Cols; {
+	case len(training) < 10 || len(validation) == 0:
+		return nil, Validation{}, fmt.Errorf("%d training and %d validation shots are too few to fit a gain model: take some hundreds", len(training), len(validation))
+	case pixels > maxPixels || pixels*len(all) > maxValues:
+		return nil, Validation{}, fmt.Errorf("a gain model takes up to %d pixels a pattern and %d in all, not %d patterns of %d: group mirrors into larger superpixels", maxPixels, maxValues, len(all), pixels)
+	}
+	if err := setup.check(all); err != nil {
+		return nil, Validation{}, err
+	}
+	if !slices.ContainsFunc(training, func(s Shot) bool { return !slices.Equal(s.Pattern, training[0].Pattern) }) {
+		return nil, Validation{}, errors.New("every training shot has the same pattern, which says nothing of where the gain lies: fire varied patterns")
+	}
+	data := newTable(setup, training)
+	first, err := data.learn(ctx, data.guess(1), coldPasses)
+	if err != nil {
+		return nil, Validation{}, err
+	}
+	best, v, err := data.regularise(ctx, first.model(), validation)
+	if err != nil {
+		return nil, Validation{}, err
+	}
+	if v.ErrorAtHalf, err = errorAtHalf(ctx, best, training, validation); err != nil {
+		return nil, Validation{}, err
+	}
+	// Far from the floor the error falls faster than that law has it, so it is no guide below a factor √2.
+	v.ErrorAtTwice = v.Error * math.Sqrt(min(max(1.5-square(v.ErrorAtHalf/v.Error)/2, 0.5), 1))
+	model, err := best.update(ctx, all)
+	return model, v, err
+}
+
+// regularise climbs a ladder of regularisations from the model's own, up and then
+// down, for as long as the validation shots gain by it.
+func (t *table) regularise(ctx context.Context, start *Model, validation []Shot) (*Model, Validation, error) {
+	const rung, rungs = 2, 3
+	var (
+		best *Model
+		v    Validation
+	)
+	try := func(from Model, factor float64) (better bool, err error) {
+		from.Regularisation *= factor
+		l, err := t.learn(ctx, &from, warmPasses)
+		if err != nil {
+			return false, err
+		}
+		model := l.model()
+		misfit, err := model.Misfit(ctx, validation)
+		v.Regularisations, v.Errors = append(v.Regularisations, from.Regularisation), append(v.Errors, misfit)
+		// A gain of under 2% is as likely to come from the further passes, or from chance.
+		if better = best == nil || misfit < 0.98*v.Error; better {
+			best, v.Error = model, misfit
+		}
+		return better, err
+	}
+	if _, err := try(*start, 1); err != nil {
+		return nil, v, err
+	}
+	for _, factor := range []float64{rung, 1.0 / rung} {
+		for range rungs {
+			if better, err := try(*best, factor); err != nil {
+				return nil, v, err
+			} else if !better {
+				break
+			}
+		}
+		if best.Regularisation != start.Regularisation {
+			break
+		}
+	}
+	return best, v, nil
+}
+
+// errorAtHalf fits afresh to half of the shots, taken in runs so that patterns that take turns stay mixed.
+func errorAtHalf(ctx context.Context, like *Model, training, validation []Shot) (float64, error) {
+	const run = 5
+	var half []Shot
+	for i, shot := range training {
+		if i/run%2 == 0 {
+			half = append(half, shot)
+		}
+	}
+	data := newTable(like.Setup, half)
+	l, err := data.learn(ctx, data.guess(like.Regularisation), coldPasses+warmPasses)
+	if err != nil {
+		return 0, err
+	}
+	return l.model().Misfit(ctx, validation)
+}
+
+// update returns the model fitted again to shots, which include those that it has learnt from.
+func (m *Model) update(ctx context.Context, shots []Shot) (*Model, error) {
+	l, err := newTable(m.Setup, shots).learn(ctx, m, warmPasses)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.each(ctx, (*regression).assess); err != nil {
+		return nil, err
+	}
+	return l.model(), nil
+}

@@ -1,0 +1,150 @@
+package gain
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/laseflow/laseflow/internal/parallel"
+)
+
+// A table holds shots by column.
+type table struct {
+	Setup
+	shots   []Shot
+	pixels  [][]float32 // [pixels, shots]
+	heights [][]float32 // [modes, shots]
+	typical []float64   // counts, each mode's mean height when it lases
+	age     int         // of the latest shot
+	span    float64     // shots from the first to the latest
+}
+
+func newTable(setup Setup, shots []Shot) *table {
+	n := len(shots)
+	columns := func(count int) [][]float32 { return slices.Collect(slices.Chunk(make([]float32, count*n), n)) }
+	t := &table{Setup: setup, shots: shots, pixels: columns(setup.Rows * setup.Cols), heights: columns(len(setup.Limits))}
+	first := math.MaxInt
+	for i, shot := range shots {
+		for j, on := range shot.Pattern {
+			t.pixels[j][i] = float32(on)
+		}
+		for m, height := range shot.Heights {
+			t.heights[m][i] = height
+		}
+		first, t.age = min(first, shot.Age), max(t.age, shot.Age)
+	}
+	t.span = float64(t.age-first) + 1
+	for m, limit := range t.Limits {
+		sum, count := limit, 1.0
+		for _, height := range t.heights[m] {
+			if float64(height) >= limit {
+				sum, count = sum+float64(height), count+1
+			}
+		}
+		t.typical = append(t.typical, sum/count)
+	}
+	return t
+}
+
+// guess is a model that knows nothing but the size of each mode's peaks.
+func (t *table) guess(regularisation float64) *Model {
+	model := &Model{Setup: t.Setup, Age: t.age, Jitter: 0.01, Regularisation: regularisation}
+	for _, typical := range t.typical {
+		model.Modes = append(model.Modes, Mode{Gain: make([]float64, len(t.pixels)), Competition: make([]float64, len(t.typical)), Noise: typical})
+	}
+	return model
+}
+
+// A learner fits a regression for each mode. They share what they find of the
+// pump's power in each shot, of bleaching, and of how their profiles overlap.
+type learner struct {
+	*table
+	modes          []*regression
+	regularisation float64
+	jitter         float64
+	bleaching      float64     // the median over the modes, for each shot
+	profiles       [][]float64 // as they stood before this pass
+	power          []evidence  // for each shot, all that is known of its pump's relative excess
+}
+
+// evidence is a Gaussian in the form in which independent ones add.
+type evidence struct{ precision, pull float64 } // 1/σ² and μ/σ²
+
+func (t *table) learn(ctx context.Context, start *Model, passes int) (*learner, error) {
+	l := &learner{
+		table: t, regularisation: start.Regularisation, jitter: start.Jitter,
+		profiles: make([][]float64, len(start.Modes)), power: make([]evidence, len(t.shots)),
+	}
+	for m, mode := range start.Modes {
+		l.modes = append(l.modes, l.newRegression(m, mode, start.Age))
+	}
+	l.pool()
+	if err := l.each(ctx, (*regression).begin); err != nil {
+		return nil, err
+	}
+	for range passes {
+		l.pool()
+		if err := l.each(ctx, (*regression).improve); err != nil {
+			return nil, err
+		}
+	}
+	l.pool()
+	return l, nil
+}
+
+func (l *learner) each(ctx context.Context, do func(*regression)) error {
+	return parallel.For(ctx, len(l.modes), func(m int) error {
+		do(l.modes[m])
+		return nil
+	})
+}
+
+// pool gathers what the modes share.
+func (l *learner) pool() {
+	rates := make([]float64, len(l.modes))
+	clear(l.power)
+	for m, r := range l.modes {
+		l.profiles[m], rates[m] = append(l.profiles[m][:0], r.gain()...), r.terms[r.bleachingTerm()]
+		for i, e := range r.power {
+			l.power[i].precision += e.precision
+			l.power[i].pull += e.pull
+		}
+	}
+	slices.Sort(rates)
+	l.bleaching = stat.Quantile(0.5, stat.Empirical, rates, nil)
+
+	// MacKay's update: the variance is the sum of squares over the number of shots that the data determine.
+	prior := 1 / square(l.jitter)
+	squares, determined := square(l.jitter), 1.0
+	for _, e := range l.power {
+		squares += square(e.pull / (e.precision + prior))
+		determined += e.precision / (e.precision + prior)
+	}
+	l.jitter = min(max(math.Sqrt(squares/determined), 1e-3), 0.3)
+}
+
+func (l *learner) model() *Model {
+	model := &Model{Setup: l.Setup, Age: l.age, Jitter: l.jitter, Regularisation: l.regularisation}
+	for m, r := range l.modes {
+		mode := Mode{
+			Gain: slices.Clone(r.gain()), Uncertainty: r.uncertainty, Loss: r.loss, Competition: slices.Clone(r.competition()),
+			Bleaching: r.terms[r.bleachingTerm()] / l.span, Noise: r.noise, Margin: r.margin,
+		}
+		mode.Competition[m] = 1
+		model.Modes = append(model.Modes, mode)
+	}
+	return model
+}
+
+// expectedCompetition is what mode m would lose to mode n if each drew on the gain
+// under its own profile, and saturated the other about half as much as itself.
+func (l *learner) expectedCompetition(m, n int) float64 {
+	shared := floats.Dot(l.profiles[m], l.profiles[n])
+	if shared == 0 {
+		return 0
+	}
+	return min(shared/floats.Dot(l.profiles[n], l.profiles[n]), 3*l.typical[m]/l.typical[n]) / 2
+}

@@ -1,0 +1,254 @@
+package gain
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas32"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+// step moves the terms towards the most probable ones, and returns how many are in effect free.
+func (r *regression) step() (freedom float64) {
+	slopes := r.slopes()
+	working := r.workingSet(slopes)
+	q := r.expand(working)
+	// The loss has no bound, so it follows the other terms in closed form.
+	offset := floats.Sum(r.pull) / q.total
+	residual, lowest := make([]float64, len(working)), make([]float64, len(working))
+	for k, term := range working {
+		residual[k], lowest[k] = slopes[term]-q.total*q.means[k]*offset, -r.terms[term]
+	}
+	lowest[len(working)-1] = math.Inf(-1)
+	moves := q.minimise(residual, lowest)
+	offset -= floats.Dot(q.means, moves)
+
+	change := make([]float64, len(r.terms))
+	for k, term := range working {
+		change[term] = moves[k]
+	}
+	r.advance(change, offset)
+	for k, term := range working {
+		if r.terms[term] != 0 {
+			freedom += 1 - r.stiff[term]/q.curvature[k][k]
+		}
+	}
+	return freedom + 1
+}
+
+func dot(x, y []float32) float64 { return float64(blas32.Implementation().Sdot(len(x), x, 1, y, 1)) }
+
+// slopes is the gradient of the log posterior.
+func (r *regression) slopes() []float64 {
+	scaled, negated := make([]float32, len(r.pull)), make([]float32, len(r.pull))
+	for i, pull := range r.pull {
+		scaled[i], negated[i] = float32(pull)*r.scale[i], float32(-pull)
+	}
+	slopes := make([]float64, len(r.terms))
+	for term := range slopes {
+		by := negated
+		if term < len(r.pixels) {
+			by = scaled
+		}
+		slopes[term] = dot(r.column(term), by) - r.stiff[term]*(r.terms[term]-r.expected[term])
+	}
+	return slopes
+}
+
+// workingSet lists, in order, the terms that are off their bound or most want to leave it. Bleaching is the last.
+func (r *regression) workingSet(slopes []float64) []int {
+	var free, entering []int
+	for term, value := range r.terms[:r.bleachingTerm()] {
+		switch {
+		case term == len(r.pixels)+r.mode:
+		case value > 0 || slopes[term] > 0 && term >= len(r.pixels):
+			free = append(free, term)
+		case slopes[term] > 0:
+			entering = append(entering, term)
+		}
+	}
+	slices.SortStableFunc(entering, func(a, b int) int { return cmp.Compare(slopes[b], slopes[a]) })
+	free = append(free, entering[:min(len(entering), 40+len(free))]...)
+	slices.Sort(free)
+	return append(free, r.bleachingTerm())
+}
+
+// advance takes as much of a step as raises the posterior. Offset is the change in the net gain of every shot.
+func (r *regression) advance(change []float64, offset float64) {
+	pumped, lost := r.combine(change)
+	shift := func(i int) float64 { return float64(r.scale[i]*pumped[i]-lost[i]) + offset }
+	cost := func(length float64) (sum float64) {
+		for i, net := range r.net {
+			value, _, _ := r.surprise(i, net+length*shift(i))
+			sum += value
+		}
+		for term, value := range r.terms {
+			sum += r.stiff[term] * square(value+length*change[term]-r.expected[term]) / 2
+		}
+		return sum
+	}
+	for before, length := cost(0), 1.0; length > 1e-3; length /= 2 {
+		if cost(length) <= before {
+			floats.AddScaled(r.terms, length, change)
+			r.loss -= length * offset
+			for i := range r.net {
+				r.net[i] += length * shift(i)
+				r.pumped[i] += float32(length) * pumped[i]
+			}
+			return
+		}
+	}
+}
+
+// A quadratic is the curvature of the negative log posterior in some terms, with the loss at its best.
+type quadratic struct {
+	curvature [][]float64
+	means     []float64 // the weighted mean of the net gain's slope against each term
+	total     float64   // the sum of the weights
+}
+
+// expand builds the quadratic of the working terms. Patterns are binary, so shots of
+// like weight are packed 64 to a word, and the products of pixels become bit counts.
+func (r *regression) expand(working []int) quadratic {
+	pixels, _ := slices.BinarySearch(working, len(r.pixels))
+	order, weights := r.byWeight()
+	words, size := len(weights), len(working)
+	packed := make([]uint64, pixels*words)
+	for k, pixel := range working[:pixels] {
+		for at, i := range order {
+			packed[k*words+at/64] |= uint64(r.shots[i].Pattern[pixel]) << (at % 64)
+		}
+	}
+	q := quadratic{curvature: slices.Collect(slices.Chunk(make([]float64, size*size), size)), means: make([]float64, size)}
+	for k := range pixels {
+		a := packed[k*words:][:words]
+		for j := range k + 1 {
+			sum := 0.0
+			for w, word := range packed[j*words:][:words] {
+				sum += weights[w] * float64(bits.OnesCount64(a[w]&word))
+			}
+			q.curvature[k][j] = sum
+		}
+	}
+
+	// products weighs a column by the same weights, and multiplies it with each working term's.
+	scaled, negated := make([]float32, len(r.shots)), make([]float32, len(r.shots))
+	products := func(into []float64, value func(i int) float64) (sum float64) {
+		for at, i := range order {
+			weighted := weights[at/64] / square(float64(r.scale[i])) * value(i)
+			scaled[i], negated[i], sum = float32(weighted)*r.scale[i], float32(-weighted), sum+weighted
+		}
+		for k := range into {
+			by := negated
+			if k < pixels {
+				by = scaled
+			}
+			into[k] = dot(r.column(working[k]), by)
+		}
+		return sum
+	}
+	for k := pixels; k < size; k++ {
+		column := r.column(working[k])
+		products(q.curvature[k][:k+1], func(i int) float64 { return -float64(column[i]) })
+	}
+	q.total = products(q.means, func(int) float64 { return 1 }) + 1e-3/square(r.typical[r.mode])
+	floats.Scale(1/q.total, q.means)
+
+	const rounding = 1e-5 // of sums in float32, which must not make the matrix indefinite
+	for k, row := range q.curvature {
+		row[k] += rounding*row[k] + r.stiff[working[k]]
+		for j := range k + 1 {
+			row[j] -= q.total * q.means[k] * q.means[j]
+			q.curvature[j][k] = row[j]
+		}
+	}
+	return q
+}
+
+// byWeight orders the shots that bear on the fit, and gives the mean weight of each 64.
+func (r *regression) byWeight() (order []int, weights []float64) {
+	weight := make([]float64, len(r.shots))
+	for i := range weight {
+		if weight[i] = r.weight[i] * square(float64(r.scale[i])); r.weight[i]*square(r.sigma[i]) > 1e-3 {
+			order = append(order, i)
+		}
+	}
+	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(weight[j], weight[i]), i-j) })
+	for word := range slices.Chunk(order, 64) {
+		sum := 0.0
+		for _, i := range word {
+			sum += weight[i]
+		}
+		weights = append(weights, sum/float64(len(word)))
+	}
+	return order, weights
+}
+
+// minimise finds the x ≥ lowest that minimises xᵀ·curvature·x/2 − slope·x, by
+// over-relaxed coordinate descent. It overwrites slope.
+func (q quadratic) minimise(slope, lowest []float64) []float64 {
+	const relaxation, settled, effort = 1.4, 1e-3, 1e7 // settled is in nats a sweep, and effort in products
+	x := make([]float64, len(slope))
+	for range min(max(int(effort)/(len(x)*len(x)), 20), 500) {
+		gained := 0.0
+		for k, row := range q.curvature {
+			next := max(x[k]+relaxation*slope[k]/row[k], lowest[k])
+			if move := next - x[k]; move != 0 {
+				gained += move * (slope[k] - move*row[k]/2)
+				x[k] = next
+				floats.AddScaled(slope, -move, row)
+			}
+		}
+		if gained < settled {
+			break
+		}
+	}
+	return x
+}
+
+// assess finds each pixel's uncertainty from the posterior's curvature. The prior's floor is
+// widened to what the shots could have missed, since a pixel held at 0 may have that much gain.
+func (r *regression) assess() {
+	r.evaluate()
+	r.differentiate()
+	r.setPrior(significance * significance)
+	working := r.workingSet(make([]float64, len(r.terms)))
+	q := r.expand(working)
+	variances := q.variances()
+
+	// A pixel at 0 is taken to be as entangled with the others as the free pixels are.
+	lone := 4 / (q.total + 1/square(r.typical[r.mode]))
+	pixels, _ := slices.BinarySearch(working, len(r.pixels))
+	free := floats.Sum(variances[:pixels])
+	entangled := max(lone, free/float64(max(pixels, 1)))
+	r.uncertainty = make([]float64, len(r.pixels))
+	for j := range r.uncertainty {
+		r.uncertainty[j] = 1 / math.Sqrt(1/entangled+r.stiff[j])
+	}
+	for k, pixel := range working[:pixels] {
+		r.uncertainty[pixel] = math.Sqrt(variances[k])
+	}
+	r.margin = math.Sqrt(square(r.noise)/2 + free/4 + square(r.jitter*r.loss))
+}
+
+// variances is the diagonal of the curvature's inverse.
+func (q quadratic) variances() []float64 {
+	n := len(q.curvature)
+	variances := make([]float64, n)
+	var (
+		factor  mat.Cholesky
+		inverse mat.SymDense
+	)
+	if factor.Factorize(mat.NewSymDense(n, slices.Concat(q.curvature...))) {
+		_ = factor.InverseTo(&inverse) // it reports the terms' unlike units as ill conditioning
+	}
+	for k := range variances {
+		if variances[k] = 1 / q.curvature[k][k]; !inverse.IsEmpty() {
+			variances[k] = max(variances[k], inverse.At(k, k))
+		}
+	}
+	return variances
+}

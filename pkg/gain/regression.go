@@ -1,0 +1,202 @@
+package gain
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/blas32"
+)
+
+// logisticScale turns a standard deviation into the scale of the logistic distribution
+// that fits Gaussian noise best. Its tails are exponential, so a cosmic ray or a
+// missed peak pulls no harder than a mild outlier, and the fit stays convex.
+const logisticScale = 1 / 1.75
+
+// A regression fits one mode's net gain: to its height where it lases, and to
+// lie below the detection limit where it does not.
+type regression struct {
+	*learner
+	mode int
+
+	// terms are the gain of each pixel, the competition from each mode, and the
+	// bleaching over the whole run. All but the last are at least 0.
+	terms []float64
+	loss  float64
+	noise float64 // counts, at the typical height
+	rough float64 // the relative error of a clipped peak's height
+
+	// For each shot.
+	pumped   []float32  // the gain at full power
+	scale    []float32  // the power, by jitter and bleaching
+	net      []float64  // the net gain
+	sigma    []float64  // the standard deviation of the height about it
+	power    []evidence // what this mode alone says of the jitter
+	fading   []float32  // the slope of the net gain against bleaching, negated
+	pull     []float64  // the slope of the log likelihood against the net gain
+	weight   []float64  // its curvature
+	expected []float64  // the prior mean of each term
+	stiff    []float64  // its prior precision
+
+	uncertainty []float64
+	margin      float64
+}
+
+func (l *learner) newRegression(m int, from Mode, age int) *regression {
+	n := len(l.shots)
+	r := &regression{
+		learner: l, mode: m, terms: slices.Concat(from.Gain, from.Competition, []float64{from.Bleaching * l.span}),
+		loss: from.Loss, noise: from.Noise, rough: 0.05,
+		pumped: make([]float32, n), scale: make([]float32, n), fading: make([]float32, n), power: make([]evidence, n),
+		net: make([]float64, n), sigma: make([]float64, n), pull: make([]float64, n), weight: make([]float64, n),
+	}
+	r.expected, r.stiff = make([]float64, len(r.terms)), make([]float64, len(r.terms))
+	r.competition()[m] = 0
+	for j := range r.gain() {
+		r.terms[j] *= math.Exp(-from.Bleaching * float64(l.age-age))
+	}
+	return r
+}
+
+func (r *regression) gain() []float64        { return r.terms[:len(r.pixels)] }
+func (r *regression) competition() []float64 { return r.terms[len(r.pixels):r.bleachingTerm()] }
+func (r *regression) bleachingTerm() int     { return len(r.terms) - 1 }
+
+// column is the slope of the net gain against a term: times the power for a pixel, and negated for the rest.
+func (r *regression) column(term int) []float32 {
+	switch {
+	case term < len(r.pixels):
+		return r.pixels[term]
+	case term < r.bleachingTerm():
+		return r.heights[term-len(r.pixels)]
+	}
+	return r.fading
+}
+
+func (r *regression) height(i int) float64 { return float64(r.heights[r.mode][i]) }
+func (r *regression) lases(i int) bool     { return r.height(i) >= r.Limits[r.mode] }
+func (r *regression) clipped(i int) bool {
+	return r.shots[i].Clipped != nil && r.shots[i].Clipped[r.mode] != 0
+}
+
+// begin says what the starting model makes of the jitter.
+func (r *regression) begin() {
+	r.evaluate()
+	r.measurePower()
+}
+
+// improve takes one Newton step under the noise and the prior that the last one left.
+func (r *regression) improve() {
+	r.evaluate()
+	r.differentiate()
+	r.setPrior(1)
+	r.measureNoise(r.step())
+	r.measurePower()
+}
+
+// combine returns the gain, and the rest of the net gain but for the loss, that some terms give in each shot.
+func (r *regression) combine(terms []float64) (pumped, lost []float32) {
+	pumped, lost = make([]float32, len(r.shots)), make([]float32, len(r.shots))
+	for term, value := range terms {
+		sum := lost
+		if term < len(r.pixels) {
+			sum = pumped
+		}
+		if value != 0 {
+			blas32.Implementation().Saxpy(len(sum), float32(value), r.column(term), 1, sum, 1)
+		}
+	}
+	return pumped, lost
+}
+
+// evaluate finds each shot's net gain and its noise. The pump's power is taken from
+// the other modes alone, so that a mode cannot explain its own errors away as jitter.
+func (r *regression) evaluate() {
+	var lost []float32
+	r.pumped, lost = r.combine(r.terms[:r.bleachingTerm()])
+	for i, shot := range r.shots {
+		excess, variance := r.jitterOf(i)
+		time := float64(shot.Age-r.age) / r.span
+		scale := (1 + excess) * math.Exp(-r.terms[r.bleachingTerm()]*time)
+		gain := scale * float64(r.pumped[i])
+		r.scale[i], r.fading[i] = float32(scale), float32(time*gain)
+		r.net[i] = gain - r.loss - float64(lost[i])
+		r.sigma[i] = math.Sqrt(r.ownVariance(i) + variance*gain*gain)
+	}
+}
+
+func (r *regression) jitterOf(i int) (excess, variance float64) {
+	all, own := r.learner.power[i], r.power[i]
+	variance = 1 / (max(all.precision-own.precision, 0) + 1/square(r.jitter))
+	return min(max((all.pull-own.pull)*variance, -0.5), 0.5), variance
+}
+
+// ownVariance is a height's variance without jitter. Half of it grows with the light, as shot noise does.
+func (r *regression) ownVariance(i int) float64 {
+	variance := square(r.noise) * (1 + r.height(i)/r.typical[r.mode]) / 2
+	if r.clipped(i) {
+		variance += square(r.rough * r.height(i))
+	}
+	return variance
+}
+
+// surprise is the negative log likelihood of shot i under a net gain, with its slope, negated, and its curvature.
+func (r *regression) surprise(i int, net float64) (value, pull, weight float64) {
+	const unseen = -12 // scales below the limit, from where a dark mode says nothing
+	scale := logisticScale * r.sigma[i]
+	z := (net - max(r.height(i), r.Limits[r.mode])) / scale
+	lases := r.lases(i)
+	if z < unseen && !lases {
+		return 0, 0, 0
+	}
+	value, slope := softplus(z)
+	weight = slope * (1 - slope)
+	if lases {
+		value, slope, weight = 2*value-z, 2*slope-1, 2*weight
+	}
+	if math.Abs(z) > 1 { // in the straight tails, the curvature alone would send a step far past the mark
+		weight = max(weight, 0.7*slope/z)
+	}
+	return value, -slope / scale, weight / (scale * scale)
+}
+
+func (r *regression) differentiate() {
+	for i, net := range r.net {
+		_, r.pull[i], r.weight[i] = r.surprise(i, net)
+	}
+}
+
+// measureNoise scales the noise to the residuals, given how many terms were free to shrink them.
+func (r *regression) measureNoise(freedom float64) {
+	const outlier = 9 // the most that one squared residual counts for, in variances
+	var clear, clipped struct{ squares, count float64 }
+	for i, net := range r.net {
+		class := &clear
+		if r.clipped(i) {
+			class = &clipped
+		}
+		if r.lases(i) || net > r.Limits[r.mode] {
+			class.squares += min(square((net-max(r.height(i), r.Limits[r.mode]))/r.sigma[i]), outlier)
+			class.count++
+		}
+	}
+	kept := max(1-freedom/(clear.count+clipped.count+1), 0.25)
+	factor := func(squares, count float64) float64 {
+		return min(max(math.Sqrt((squares+1)/(kept*count+1)), 0.5), 2)
+	}
+	limit, typical := r.Limits[r.mode], r.typical[r.mode]
+	r.noise = min(max(r.noise*factor(clear.squares, clear.count), limit/5), 2*typical)
+	r.rough = min(max(r.rough*factor(clipped.squares, clipped.count), 0.005), 1)
+}
+
+// measurePower says what each residual would mean for the pump's power.
+func (r *regression) measurePower() {
+	for i, net := range r.net {
+		if !r.lases(i) {
+			continue
+		}
+		excess, _ := r.jitterOf(i)
+		gain, residual := float64(r.scale[i]*r.pumped[i])/(1+excess), r.height(i)-net
+		variance := r.ownVariance(i) * max(1, square(residual/r.sigma[i])/4) // an outlier says little
+		r.power[i] = evidence{gain * gain / variance, gain * (residual + excess*gain) / variance}
+	}
+}

@@ -1,0 +1,195 @@
+package gain
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+// A search finds the pattern for one target after another. It varies only the pixels
+// that give a target mode gain: the rest could do little but wake modes unknown to the model.
+type search struct {
+	objective
+	dark    []float64   // the drives with no pump
+	pixels  []int       // that may be pumped
+	gains   [][]float64 // [modes, pixels]
+	byPixel [][]float64 // [all pixels, modes]
+}
+
+func (m *Model) newSearch() *search {
+	n := len(m.Modes)
+	s := &search{dark: make([]float64, n), gains: make([][]float64, n), objective: objective{
+		Model: m, balance: m.newBalance(), floor: stat.Quantile(0.5, stat.Empirical, slices.Sorted(slices.Values(m.Limits)), nil),
+		widths: make([]float64, n), net: make([]float64, n), slopes: make([]float64, n),
+	}}
+	s.byPixel = slices.Collect(slices.Chunk(make([]float64, m.Rows*m.Cols*n), n))
+	for k, mode := range m.Modes {
+		for j, gain := range mode.Gain {
+			s.byPixel[j][k] = gain
+		}
+	}
+	return s
+}
+
+// aim sets the target. Corrections, if any, are added to the model's drives.
+func (s *search) aim(target []uint8, corrections []float64) {
+	s.target, s.pixels = target, s.pixels[:0]
+	for j, gains := range s.byPixel {
+		for m, wanted := range target {
+			if wanted != 0 && gains[m] > 0 {
+				s.pixels = append(s.pixels, j)
+				break
+			}
+		}
+	}
+	for m, mode := range s.Modes {
+		s.gains[m] = s.gains[m][:0]
+		for _, j := range s.pixels {
+			s.gains[m] = append(s.gains[m], mode.Gain[j])
+		}
+		if s.dark[m] = -mode.Loss; corrections != nil {
+			s.dark[m] += corrections[m]
+		}
+	}
+	s.blur(0)
+}
+
+// blur widens each threshold beyond its margin, by a share of the mode's loss.
+func (s *search) blur(share float64) {
+	for m, mode := range s.Modes {
+		s.widths[m] = max(logisticScale*mode.Margin, share*mode.Loss, s.floor/10)
+	}
+}
+
+func (s *search) drives(pattern []uint8) []float64 {
+	drives := slices.Clone(s.dark)
+	for j, on := range pattern {
+		if on != 0 {
+			floats.Add(drives, s.byPixel[j])
+		}
+	}
+	return drives
+}
+
+func (s *search) judge(pattern []uint8) Design {
+	s.value(s.drives(pattern))
+	design := Design{Pattern: pattern}
+	design.SMSR, design.Obstacle = s.forecast()
+	return design
+}
+
+// find returns the best pattern that it comes to, which by the objective is no worse than rival, if there is one.
+func (s *search) find(rival []uint8) []uint8 {
+	pattern := make([]uint8, len(s.byPixel))
+	if len(s.pixels) > 0 {
+		pump, doubt := s.relax()
+		s.round(pattern, pump)
+		s.anneal(pattern, doubt)
+	}
+	if rival != nil && s.value(s.drives(rival)) >= s.value(s.drives(pattern)) {
+		return rival
+	}
+	return pattern
+}
+
+// relax lets each pixel take any pump from 0 to 1, and climbs the objective while its
+// thresholds sharpen. A pixel moves by its balance of help and harm, from −1 to 1.
+func (s *search) relax() (pump, balances []float64) {
+	const steps, memory = 100, 0.7
+	n := len(s.pixels)
+	pump, balances = slices.Repeat([]float64{0.5}, n), make([]float64, n)
+	drives, help, stake := make([]float64, len(s.dark)), make([]float64, n), make([]float64, n)
+	for step := range steps {
+		left := 1 - float64(step)/steps
+		s.blur(0.1 * left * left)
+		for m, gains := range s.gains {
+			drives[m] = s.dark[m] + floats.Dot(gains, pump)
+		}
+		s.value(drives)
+		s.chain()
+		floats.Scale(memory, help)
+		floats.Scale(memory, stake)
+		negligible := 1e-4 * floats.Norm(s.slopes, math.Inf(1))
+		for m, slope := range s.slopes {
+			if math.Abs(slope) > negligible {
+				floats.AddScaled(help, slope, s.gains[m])
+				floats.AddScaled(stake, math.Abs(slope), s.gains[m])
+			}
+		}
+		for k := range pump {
+			if stake[k] > 0 {
+				balances[k] = help[k] / stake[k]
+				pump[k] = min(max(pump[k]+0.4*left*balances[k], 0), 1)
+			}
+		}
+	}
+	s.blur(0)
+	return pump, balances
+}
+
+// round sets each pixel, from the most decided on, to whichever of 0 and 1 is better while the rest stand.
+func (s *search) round(pattern []uint8, pump []float64) {
+	drives, trial := slices.Clone(s.dark), make([]float64, len(s.dark))
+	for m, gains := range s.gains {
+		drives[m] += floats.Dot(gains, pump)
+	}
+	for _, k := range ranked(len(pump), func(k int) float64 { return -math.Abs(pump[k] - 0.5) }) {
+		j := s.pixels[k]
+		if pump[k] == 0 || pump[k] == 1 {
+			pattern[j] = uint8(pump[k])
+			continue
+		}
+		floats.AddScaled(drives, -pump[k], s.byPixel[j])
+		if s.value(floats.AddTo(trial, drives, s.byPixel[j])) > s.value(drives) {
+			pattern[j] = 1
+			copy(drives, trial)
+		}
+	}
+}
+
+// anneal flips the pixels whose help and harm are nearest to even, one or two at a time.
+func (s *search) anneal(pattern []uint8, balances []float64) {
+	const doubtful, trials, heat = 48, 1500, 0.1
+	order := ranked(len(balances), func(k int) float64 { return math.Abs(balances[k]) })
+	order = order[:min(len(order), doubtful)]
+	random := rand.New(rand.NewPCG(1, 0))
+	current, drives, trial := slices.Clone(pattern), s.drives(pattern), make([]float64, len(s.dark))
+	value := s.value(drives)
+	best := value
+	flip := func(j int) {
+		floats.AddScaled(trial, 1-2*float64(current[j]), s.byPixel[j])
+		current[j] ^= 1
+	}
+	for step := range trials {
+		copy(trial, drives)
+		a, b := s.pixels[order[random.IntN(len(order))]], s.pixels[order[random.IntN(len(order))]]
+		both := current[a] != current[b]
+		if flip(a); both {
+			flip(b)
+		}
+		temperature := heat * square(1-float64(step)/trials)
+		if next := s.value(trial); next > value-temperature*random.ExpFloat64() {
+			value, drives, trial = next, trial, drives
+			if value > best {
+				best = value
+				copy(pattern, current)
+			}
+		} else if current[a] ^= 1; both {
+			current[b] ^= 1
+		}
+	}
+}
+
+// ranked lists 0 to n−1 by ascending key.
+func ranked(n int, key func(int) float64) []int {
+	order, keys := make([]int, n), make([]float64, n)
+	for i := range order {
+		order[i], keys[i] = i, key(i)
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(keys[a], keys[b]) })
+	return order
+}

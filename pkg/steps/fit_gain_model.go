@@ -1,0 +1,112 @@
+package steps
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/gain"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/nets"
+)
+
+func init() {
+	ship(task.Define("fit-gain-model", "Fit each mode's gain profile, threshold and competition to the heights of the peaks.", fitGainModel))
+}
+
+type gainInputs struct {
+	Data Modes
+	SN   SN `optional:"" name:"sn"`
+}
+
+func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (GainModel, error) {
+	data, withSN := in.Data, len(in.SN.Layers) > 0
+	if withSN {
+		if err := checkOwnData(in.SN.Network, data); err != nil {
+			return GainModel{}, fmt.Errorf("sn: %w", err)
+		}
+	}
+	byRole := map[uint8][]gain.Shot{}
+	for i, role := range data.Role {
+		byRole[role] = append(byRole[role], gain.Shot{Pattern: data.Patterns.Row(i), Heights: data.Intensities.Row(i), Clipped: data.Saturated.Row(i), Age: i})
+	}
+	if len(byRole[roleTest]) == 0 {
+		return GainModel{}, errors.New("data has no test shots: raise test_fraction in its preprocess step")
+	}
+	setup := gain.Setup{Rows: data.Patterns.Shape[1], Cols: data.Patterns.Shape[2], Limits: data.Limit}
+	model, validation, err := gain.Fit(ctx, setup, byRole[roleTraining], byRole[roleValidation])
+	if err != nil {
+		return GainModel{}, err
+	}
+	result := storedGainModel(model, data, append(byRole[roleTraining], byRole[roleValidation]...))
+	result.Regularisations, result.ValidationErrors = validation.Regularisations, validation.Errors
+	result.ValidationError, result.ErrorAtHalf = validation.Error, validation.ErrorAtHalf
+	result.MoreShotsGain = 1 - validation.ErrorAtTwice/validation.Error
+
+	if result.HeightError, err = model.Misfit(ctx, byRole[roleTest]); err != nil {
+		return GainModel{}, err
+	}
+	heights, err := model.Predict(ctx, byRole[roleTest])
+	if err != nil {
+		return GainModel{}, err
+	}
+	test := shotsOf(data, roleTest)
+	score := nets.Compare(labelsOf(heights, data.Limit), test.Labels)
+	result.Accuracy, result.MacroF1, result.SNAccuracy, result.SNMacroF1 = score.Accuracy(), score.MacroF1(), math.NaN(), math.NaN()
+	if withSN {
+		predicted, err := weightsOf(in.SN.Network).Predict(ctx, ctx.Backend(), test.Patterns)
+		if err != nil {
+			return GainModel{}, err
+		}
+		sn := nets.Compare(predicted, test.Labels)
+		result.SNAccuracy, result.SNMacroF1 = sn.Accuracy(), sn.MacroF1()
+	}
+	result.advise(ctx)
+	return result, nil
+}
+
+func labelsOf(heights [][]float64, limits []float64) [][]uint8 {
+	labels := h5.NewArray[uint8](len(heights), len(limits))
+	for i, row := range heights {
+		for m, height := range row {
+			if height >= limits[m] {
+				labels.Row(i)[m] = 1
+			}
+		}
+	}
+	return labels.Rows()
+}
+
+// advise says whether to trust the model, and whether to take more shots.
+func (g *GainModel) advise(ctx task.Context) {
+	const worthwhile, poor, vague = 0.15, 0.3, 0.3
+	var unsure []string
+	for m, profile := range g.Profiles.Profiles.Rows() {
+		doubt := 0.0
+		for j, value := range profile {
+			if value > 0 {
+				doubt = math.Hypot(doubt, g.Uncertainty.Row(m)[j])
+			}
+		}
+		if doubt >= vague*floats.Norm(profile, 2) {
+			unsure = append(unsure, fmt.Sprintf("%.3f", g.Wavelengths[m]))
+		}
+	}
+	if len(unsure) > 0 {
+		ctx.Warn("the profiles at %s nm are uncertain by %.0f%% or more: those modes need more shots in which they lase", strings.Join(unsure, ", "), 100*vague)
+	}
+	switch {
+	case g.MoreShotsGain >= worthwhile:
+		ctx.Warn("more shots would help: the error in the heights fell from %.1f%% with half of them to %.1f%% with all, and twice as many should cut it by a further %.0f%%",
+			100*g.ErrorAtHalf, 100*g.ValidationError, 100*g.MoreShotsGain)
+	case g.HeightError >= poor:
+		ctx.Warn("the model misses the test shots' heights by %.0f%%, and did about as well with half of the shots. Either they are far too few, or the laser does not follow its form: compare with an SN, and check patterns with refine-patterns", 100*g.HeightError)
+	}
+	if g.SNAccuracy > g.Accuracy {
+		ctx.Warn("the SN predicts the test shots' labels better than the gain model, %.1f%% against %.1f%%, so a TNN may design better patterns", 100*g.SNAccuracy, 100*g.Accuracy)
+	}
+}

@@ -1,0 +1,149 @@
+package steps
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/gain"
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// GainModel gives each mode's height under a pattern p, as the laser stood at shot Age:
+//
+//	Iₘ = max(0, Profilesₘ·p − Lossₘ − Σₙ Competitionₘₙ Iₙ)   (n ≠ m)
+//
+// It is a [Designer], and goes wherever [Profiles] do. Its profiles are in counts.
+type GainModel struct {
+	Profiles
+	Uncertainty h5.Array[float64] `unit:"counts"` // [m, rows, cols], a standard deviation of Profiles
+	Loss        []float64         `unit:"counts"` // [m]
+	Thresholds  []float64         // [m], the share of its gain under uniform pump at which a mode lases when alone
+	Competition h5.Array[float64] // [m, m], with 1 on the diagonal
+	Bleaching   []float64         // [m]; with each shot, a profile falls by the factor exp(−Bleaching)
+	Noise       []float64         `unit:"counts"` // [m], the scatter of the heights, jitter aside
+	Margin      []float64         `unit:"counts"` // [m], how far off a mode may be under a new pattern
+	Limit       []float64         `unit:"counts"` // [m], the least height that is seen
+	Jitter      float64           // the pump's relative standard deviation from shot to shot
+	Age         int
+	Shots       FittedShots
+
+	// On the test shots. The SN's are NaN where none was given.
+	HeightError float64 `metric:""` // the root mean square error of the heights, over their own
+	Accuracy    float64 `metric:""` // of the labels
+	SNAccuracy  float64 `metric:"" name:"sn_accuracy"`
+	MacroF1     float64 `name:"macro_f1"`
+	SNMacroF1   float64 `name:"sn_macro_f1"`
+
+	// On the validation shots, before the model learnt from them too. Errors are as HeightError.
+	Regularisation   float64
+	Regularisations  []float64 // that were tried
+	ValidationErrors []float64 // under each of them
+	ValidationError  float64
+	ErrorAtHalf      float64 // from half of the training shots
+	MoreShotsGain    float64 `metric:""` // the share of the error that twice the shots should remove
+}
+
+// FittedShots are the training and validation shots, to which refine-patterns adds its own.
+type FittedShots struct {
+	Patterns    h5.Array[uint8]   // [n, rows, cols]
+	Intensities h5.Array[float32] `unit:"counts"` // [n, m]
+	Saturated   h5.Array[uint8]   // [n, m]
+	Age         []int             // [n], the shots that came before each
+}
+
+func storedGainModel(model *gain.Model, data Modes, shots []gain.Shot) GainModel {
+	m, n, rows, cols := len(model.Modes), len(shots), model.Rows, model.Cols
+	g := GainModel{
+		Profiles:    Profiles{data.Wavelengths, h5.NewArray[float64](m, rows, cols), h5.NewArray[float64](m, m), data.Origin},
+		Uncertainty: h5.NewArray[float64](m, rows, cols), Competition: h5.NewArray[float64](m, m),
+		Limit: model.Limits, Jitter: model.Jitter, Age: model.Age, Regularisation: model.Regularisation,
+		Shots: FittedShots{Patterns: h5.NewArray[uint8](n, rows, cols), Intensities: h5.NewArray[float32](n, m), Saturated: h5.NewArray[uint8](n, m)},
+	}
+	for k, mode := range model.Modes {
+		copy(g.Profiles.Profiles.Row(k), mode.Gain)
+		copy(g.Uncertainty.Row(k), mode.Uncertainty)
+		copy(g.Competition.Row(k), mode.Competition)
+		for j, other := range model.Modes {
+			g.Similarity.Row(k)[j] = cosine(mode.Gain, other.Gain)
+		}
+		g.Loss, g.Thresholds, g.Bleaching = append(g.Loss, mode.Loss), append(g.Thresholds, mode.Threshold()), append(g.Bleaching, mode.Bleaching)
+		g.Noise, g.Margin = append(g.Noise, mode.Noise), append(g.Margin, mode.Margin)
+	}
+	for i, shot := range shots {
+		copy(g.Shots.Patterns.Row(i), shot.Pattern)
+		copy(g.Shots.Intensities.Row(i), shot.Heights)
+		copy(g.Shots.Saturated.Row(i), shot.Clipped)
+		g.Shots.Age = append(g.Shots.Age, shot.Age)
+	}
+	return g
+}
+
+func (g GainModel) model() *gain.Model {
+	scope := g.Scope()
+	model := &gain.Model{Setup: gain.Setup{Rows: scope.Rows, Cols: scope.Cols, Limits: g.Limit}, Age: g.Age, Jitter: g.Jitter, Regularisation: g.Regularisation}
+	for k, profile := range g.Profiles.Profiles.Rows() {
+		model.Modes = append(model.Modes, gain.Mode{
+			Gain: profile, Uncertainty: g.Uncertainty.Row(k), Loss: g.Loss[k], Competition: g.Competition.Row(k),
+			Bleaching: g.Bleaching[k], Noise: g.Noise[k], Margin: g.Margin[k],
+		})
+	}
+	return model
+}
+
+func (f FittedShots) shots() []gain.Shot {
+	shots := make([]gain.Shot, len(f.Age))
+	for i, age := range f.Age {
+		shots[i] = gain.Shot{Pattern: f.Patterns.Row(i), Heights: f.Intensities.Row(i), Clipped: f.Saturated.Row(i), Age: age}
+	}
+	return shots
+}
+
+// Scope says what the model can design for.
+func (g GainModel) Scope() DesignScope {
+	return DesignScope{Wavelengths: g.Wavelengths, Rows: g.Uncertainty.Shape[1], Cols: g.Uncertainty.Shape[2], Origin: g.Origin}
+}
+
+// Design searches the model for the pattern with the highest SMSR for each target.
+func (g GainModel) Design(ctx task.Context, targets h5.Array[uint8]) (Design, error) {
+	found, err := g.model().Design(ctx, targets.Rows())
+	if err != nil {
+		return Design{}, err
+	}
+	return forecastDesign(ctx, g.Scope(), targets, found), nil
+}
+
+// reachableSMSR is the SMSR, in dB, from which a target counts as reached.
+const reachableSMSR = 10
+
+// forecastDesign stores patterns with what a gain model expects of them, and names the targets that it finds unreachable.
+func forecastDesign(ctx task.Context, scope DesignScope, targets h5.Array[uint8], found []gain.Design) Design {
+	const named = 5
+	d := Design{Wavelengths: scope.Wavelengths, Targets: targets, Patterns: h5.NewArray[uint8](len(found), scope.Rows, scope.Cols), Origin: scope.Origin}
+	d.Reachable = make([]uint8, len(found))
+	table := []byte("target_wavelengths_nm,predicted_smsr_db,reachable,obstacle_nm\n")
+	var unreachable []string
+	for t, design := range found {
+		copy(d.Patterns.Row(t), design.Pattern)
+		target, obstacle := d.targetWavelengths(t), scope.Wavelengths[design.Obstacle]
+		d.PredictedSMSR, d.Obstacle = append(d.PredictedSMSR, design.SMSR), append(d.Obstacle, obstacle)
+		why := "is in the way"
+		if targets.Row(t)[design.Obstacle] != 0 {
+			why = "is too weak"
+		}
+		if design.SMSR >= reachableSMSR {
+			d.Reachable[t] = 1
+		} else {
+			unreachable = append(unreachable, fmt.Sprintf("%s nm (%.1f dB; %.3f nm %s)", strings.Join(target, " + "), design.SMSR, obstacle, why))
+		}
+		table = fmt.Appendf(table, "%s,%.2f,%d,%.3f\n", strings.Join(target, " "), design.SMSR, d.Reachable[t], obstacle)
+	}
+	d.Files = []task.Output{{Suffix: ".csv", Data: table}}
+	if n := len(unreachable); n > 0 {
+		if n > named {
+			unreachable = append(unreachable[:named], "and more in this step's table")
+		}
+		ctx.Warn("the model expects under %d dB for %d of the %d targets: %s", reachableSMSR, n, len(found), strings.Join(unreachable, ", "))
+	}
+	return d
+}

@@ -1,0 +1,113 @@
+package steps
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/gain"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/spectra"
+)
+
+func init() {
+	ship(task.Define("refine-patterns", "Improve a design's patterns on the device, within a budget of shots.", refinePatterns))
+}
+
+// RefinedDesign is a design whose patterns were improved on the device. It goes wherever a [Design] does.
+type RefinedDesign struct {
+	Design
+	// The SMSR of each start and of the pattern that stands for it now, measured side by
+	// side. They are NaN where the start had no challenger.
+	Before []float64 `unit:"dB" name:"start_smsr_db"` // [t]
+	After  []float64 `unit:"dB" name:"smsr_db"`       // [t]
+
+	Replaced int `metric:""` // patterns
+	Shots    int `metric:""` // that it took, with the references
+}
+
+type refineInputs struct {
+	Device Device
+	Model  GainModel
+	Design Designed
+}
+
+type refineParams struct {
+	// The most shots to take, with the references. A small design takes fewer.
+	Shots int `default:"1000" min:"4" max:"100000"`
+	// Another take asks for fresh shots.
+	Take int `default:"1" min:"1" max:"1000000"`
+}
+
+func refinePatterns(ctx task.Context, in refineInputs, p refineParams) (RefinedDesign, error) {
+	start, scope := in.Design.design(), in.Model.Scope()
+	if !slices.Equal(start.Wavelengths, scope.Wavelengths) {
+		return RefinedDesign{}, errors.New("design and model have different modes: make both from the same preprocess step")
+	}
+	loop := closedLoop{ctx: ctx, device: in.Device, scope: scope, params: p}
+	loop.scope.Origin = start.Origin
+	job := gain.Refinement{Model: in.Model.model(), Shots: in.Model.Shots.shots(), Budget: p.Shots, Goal: reachableSMSR, Fire: loop.fire}
+	for t, target := range start.Targets.Rows() {
+		job.Starts = append(job.Starts, gain.Trial{Target: target, Pattern: start.Patterns.Row(t)})
+	}
+	outcomes, err := gain.Refine(ctx, job)
+	if err != nil {
+		return RefinedDesign{}, err
+	}
+	refined := RefinedDesign{Shots: loop.spent}
+	var found []gain.Design
+	for _, outcome := range outcomes {
+		found, refined.Before, refined.After = append(found, outcome.Design), append(refined.Before, outcome.Before), append(refined.After, outcome.After)
+		if outcome.Replaced {
+			refined.Replaced++
+		}
+	}
+	refined.Design = forecastDesign(ctx, loop.scope, start.Targets, found)
+	return refined, nil
+}
+
+// A closedLoop fires rounds of shots, and follows the sample's age and drift from one to the next.
+type closedLoop struct {
+	ctx           task.Context
+	device        Device
+	scope         DesignScope
+	params        refineParams
+	rounds, spent int
+}
+
+func (l *closedLoop) fire(round []gain.Trial) ([]gain.Measured, error) {
+	origin := &l.scope.Origin
+	patterns := h5.NewArray[uint8](len(round), l.scope.Rows, l.scope.Cols)
+	for i, trial := range round {
+		copy(patterns.Row(i), trial.Pattern)
+	}
+	// A round's take lies past those that a user can ask for, and holds the sample's age,
+	// so shots of the same patterns from another round or step never answer for it.
+	const takes = 1_000_000
+	l.rounds++
+	shots, err := l.device.Shoot(l.ctx, ShotRequest{Patterns: patterns, Take: l.params.Take + takes*(1+origin.Shots), Fired: origin.Shots})
+	if err != nil {
+		return nil, fmt.Errorf("round %d, with %d of at most %d shots taken: %w", l.rounds, l.spent, l.params.Shots, err)
+	}
+	a, err := spectra.Remeasure(l.ctx, spectraOf(shots), knownLaser(l.scope.Wavelengths, *origin))
+	if err != nil {
+		return nil, fmt.Errorf("round %d: %w", l.rounds, err)
+	}
+	measured := make([]gain.Measured, len(round))
+	for i, reading := range a.Shots {
+		shot := gain.Shot{Pattern: round[i].Pattern, Heights: reading.Heights, Clipped: make([]uint8, len(reading.Clipped)), Age: origin.Shots + i}
+		for m, clipped := range reading.Clipped {
+			if clipped {
+				shot.Clipped[m] = 1
+			}
+		}
+		measured[i] = gain.Measured{Shot: shot, SMSR: reading.SMSR(round[i].Target)}
+	}
+	origin.Shots += len(round)
+	origin.Drift, origin.Simulated = a.Shots[len(round)-1].Drift, origin.Simulated || shots.Simulated
+	// A resumed round has a further reference. It is left out here, so that the result does not depend on interruptions.
+	l.spent += len(round) + gain.References
+	l.ctx.Progress(l.spent, l.params.Shots)
+	return measured, nil
+}
