@@ -102,7 +102,7 @@ func (d dialect) withDecimal(lines [][]byte, decimal byte) (dialect, error) {
 		plain  bool                // thousands stand without separators
 	)
 	for _, line := range lines {
-		if votes['.']+votes[','] >= 32 {
+		if votes['.']+votes[','] >= 16 {
 			break
 		}
 		cells = d.split(cells, line)

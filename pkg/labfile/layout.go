@@ -229,7 +229,7 @@ func (t *table) valueCells(axisCell int, axis []float64, skip int, stacked bool)
 		column := t.column(cell, skip)
 		column = column[:min(len(column), len(axis))]
 		copyOfAxis := t.first[cell] == t.first[axisCell] && t.last[cell] == t.last[axisCell]
-		steady := len(column) > 0 && slices.Min(column) == slices.Max(column) && (stacked || cell < axisCell)
+		steady := (stacked || cell < axisCell) && len(column) > 0 && slices.Min(column) == slices.Max(column)
 		name := unknownRole
 		if t.names != nil {
 			name = roleOf(t.names[cell])
@@ -263,8 +263,13 @@ func (t *table) stack(p *part, axisCell int, axis []float64, skip int) error {
 	spectra, height := t.rows/len(axis), 1
 	if cell := t.named(func(name string) bool { return strings.EqualFold(name, "frame") }); cell >= 0 {
 		column := t.column(cell, 0)
-		for len(column) > 0 && height < spectra && (height*len(axis) >= len(column) || column[height*len(axis)] == column[0]) {
-			height++
+		switch end := slices.IndexFunc(column, func(frame float64) bool { return frame != t.first[cell] }); {
+		case t.first[cell] == t.last[cell]:
+			height = spectra
+		case end >= 0:
+			height = max(1, end/len(axis))
+		case column != nil:
+			return fmt.Errorf("a frame has %d values or more, past the limit for text; import the SPE file itself", keptRows)
 		}
 		if spectra%height != 0 {
 			return fmt.Errorf("the first frame has %d sensor rows, but the table has %d: a frame is incomplete, or the file is truncated", height, spectra)

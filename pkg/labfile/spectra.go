@@ -118,7 +118,7 @@ func (s *Spectra) agree(p part) error {
 	}
 	n := len(s.Axis)
 	if points := p.length(p.along - 1); points != n {
-		return fmt.Errorf("its spectra have %d points, but the axis has %d", points, n)
+		return fmt.Errorf("its spectra have %d points, but the axis has %d; if the file was read the wrong way round, set `frames` to rows or columns", points, n)
 	}
 	if s.given || p.axis == nil {
 		return nil

@@ -58,7 +58,9 @@ type line struct {
 func readTable(ctx context.Context, open func() (io.Reader, error), size int64, format Format) (*table, error) {
 	t := &table{skip: format.SkipLines, open: func() (io.Reader, error) {
 		r, err := open()
-		r = bufio.NewReaderSize(r, int(min(size, 1<<18)))
+		if size > sampleBytes {
+			r = bufio.NewReaderSize(r, 1<<18)
+		}
 		return filling{transform.NewReader(r, unicode.BOMOverride(transform.Nop))}, err
 	}}
 	r, err := t.open()
