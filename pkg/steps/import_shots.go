@@ -34,6 +34,8 @@ type importParams struct {
 	ReferenceShots []int `min:"0" max:"100000000"`
 	// The level at which the detector clips, in counts; 0 lets preprocess find it.
 	Saturation float64 `min:"0"`
+	// The files come from a simulation, so that what is made of them is marked as simulated.
+	Simulated bool
 
 	// The variable or dataset with the patterns, where their file has several.
 	PatternsPart string
@@ -75,6 +77,7 @@ func importShots(ctx task.Context, _ task.None, p importParams) (Shots, error) {
 	if err != nil {
 		return Shots{}, err
 	}
+	shots.Simulated = p.Simulated
 	if len(p.ReferenceShots) > 0 {
 		shots.ReferenceShots = p.ReferenceShots
 	}
