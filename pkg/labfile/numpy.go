@@ -3,13 +3,15 @@ package labfile
 import (
 	"archive/zip"
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strconv"
 	"strings"
-
-	"codeberg.org/sbinet/npyio/npy"
+	"unicode"
 )
 
 func (f *file) readNPY(src *io.SectionReader) error {
@@ -37,13 +39,13 @@ func (f *file) readNPZ(src *io.SectionReader) error {
 	return nil
 }
 
-// addNPY adds the array in a stream of the given size. Only its header goes
-// through npyio, which would load the values whole and only as their own type.
+// addNPY adds the array in a stream of the given size. npyio would load
+// the values whole, and only as their own type.
 func (f *file) addNPY(name string, size int64, open func() (io.Reader, error)) error {
-	start := func() (*bufio.Reader, npy.Header, int, error) {
+	start := func() (*bufio.Reader, npyLayout, int, error) {
 		stream, err := open()
 		if err != nil {
-			return nil, npy.Header{}, 0, err
+			return nil, npyLayout{}, 0, err
 		}
 		r := bufio.NewReader(stream)
 		header, length, err := npyHeader(r)
@@ -53,7 +55,7 @@ func (f *file) addNPY(name string, size int64, open func() (io.Reader, error)) e
 	if err != nil {
 		return damaged(err)
 	}
-	shape, code := header.Descr.Shape, strings.Trim(header.Descr.Type, `'"`)
+	shape, code := header.shape, header.code
 	e := element{code: strings.TrimLeft(code, "<>|="), bigEndian: strings.HasPrefix(code, ">")}
 	if e.size() == 0 || product(shape...) == 0 {
 		f.skip(name, "empty, or not real numbers")
@@ -62,36 +64,53 @@ func (f *file) addNPY(name string, size int64, open func() (io.Reader, error)) e
 	if err := checkClaim(shape, product(product(shape...), e.size()), size-int64(length)); err != nil {
 		return err
 	}
-	f.parts = append(f.parts, packed(name, shape, header.Descr.Fortran, e, func() (io.Reader, error) {
+	f.parts = append(f.parts, packed(name, shape, header.fortran, e, func() (io.Reader, error) {
 		r, _, _, err := start()
 		return r, err
 	}))
 	return nil
 }
 
-// npyHeader reads the header and returns its length. npyio trusts a header: it
-// allocates the length that it states, and panics where its text is malformed.
-func npyHeader(r *bufio.Reader) (header npy.Header, length int, err error) {
+// npyLayout is what a header says.
+type npyLayout struct {
+	code    string // such as "<f4"; empty for records
+	fortran bool
+	shape   []int
+}
+
+var (
+	npyCode  = regexp.MustCompile(`descr['"]\s*:\s*(?:['"]([^'"]*)|\[)`)
+	npyOrder = regexp.MustCompile(`fortran_order['"]\s*:\s*(True|False)`)
+	npyShape = regexp.MustCompile(`shape['"]\s*:\s*\(([\d\s,L]*)\)`)
+)
+
+// npyHeader reads the header and returns its length. It is a Python dictionary, which
+// writers space as they like; npyio counts on NumPy's own spacing, and else drops a digit of the shape.
+func npyHeader(r *bufio.Reader) (layout npyLayout, length int, err error) {
 	start, err := r.Peek(12)
 	if err != nil {
-		return header, 0, err
+		return layout, 0, err
 	}
 	length = 10 + int(binary.LittleEndian.Uint16(start[8:]))
 	if major := start[6]; major > 1 {
 		length = 12 + int(binary.LittleEndian.Uint32(start[8:]))
 	}
 	malformed := errors.New("its NumPy header is truncated or malformed")
-	if length > 1<<20 {
-		return header, 0, malformed
+	text, err := io.ReadAll(io.LimitReader(r, int64(min(length, 1<<20))))
+	if err != nil || len(text) < length {
+		return layout, 0, malformed
 	}
-	defer func() {
-		if recover() != nil {
-			err = malformed
+	code, order, shape := npyCode.FindSubmatch(text), npyOrder.FindSubmatch(text), npyShape.FindSubmatch(text)
+	if code == nil || order == nil || shape == nil {
+		return layout, 0, malformed
+	}
+	layout.code, layout.fortran = string(code[1]), string(order[1]) == "True"
+	for digits := range bytes.FieldsFuncSeq(shape[1], func(c rune) bool { return !unicode.IsDigit(c) }) {
+		n, err := strconv.Atoi(string(digits))
+		if err != nil {
+			return layout, 0, malformed
 		}
-	}()
-	reader, err := npy.NewReader(r)
-	if err != nil {
-		return header, 0, err
+		layout.shape = append(layout.shape, n)
 	}
-	return reader.Header, length, nil
+	return layout, length, nil
 }

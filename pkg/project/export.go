@@ -146,7 +146,7 @@ func writeNPY(w io.Writer, d h5.Dataset) error {
 		shape += fmt.Sprint(n, ",")
 	}
 	const prefix, alignment = 10, 64
-	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s)}", descr, shape)
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, shape)
 	header += strings.Repeat(" ", alignment-1-(prefix+len(header))%alignment) + "\n"
 	_, err := w.Write(append(binary.LittleEndian.AppendUint16([]byte("\x93NUMPY\x01\x00"), uint16(len(header))), header...))
 	if err == nil {

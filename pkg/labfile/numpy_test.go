@@ -1,0 +1,23 @@
+package labfile
+
+import (
+	"bufio"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestANumPyHeaderMayBeSpacedInAnyWay(t *testing.T) {
+	for _, header := range []string{
+		"{'descr': '<f4', 'fortran_order': True, 'shape': (40, 1024), }",
+		"{'descr': '<f4', 'fortran_order': True, 'shape': (40, 1024)}",
+		"{'descr':'<f4','fortran_order':True,'shape':(40L,1024L,)}",
+		`{"shape": (40, 1024), "fortran_order": True, "descr": "<f4"}`,
+	} {
+		file := fmt.Sprintf("\x93NUMPY\x01\x00%c\x00%s", len(header), header)
+		layout, length, err := npyHeader(bufio.NewReader(strings.NewReader(file)))
+		if err != nil || length != len(file) || fmt.Sprint(layout) != "{<f4 true [40 1024]}" {
+			t.Errorf("%s gave %v, %d, %v", header, layout, length, err)
+		}
+	}
+}
