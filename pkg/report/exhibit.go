@@ -15,14 +15,15 @@ import (
 	"github.com/laseflow/laseflow/pkg/store"
 )
 
+// The MIME types of pictures.
 const (
-	svgType = "image/svg+xml"
-	pngType = "image/png"
+	SVG = "image/svg+xml"
+	PNG = "image/png"
 )
 
 // Picture is an image for a page.
 type Picture struct {
-	Type  string // its MIME type
+	Type  string // SVG or PNG
 	Data  []byte
 	Width int // in CSS pixels; 0 leaves it to the image
 }
@@ -34,12 +35,12 @@ func (p Picture) URI() template.URL {
 
 // Exhibit is what a result holds for a reader: a figure, or else a table or a text.
 type Exhibit struct {
-	Caption string
-	Picture *Picture
-	Header  []string
-	Rows    [][]string
-	More    int // rows that are left out
-	Text    string
+	Caption  string
+	SVG, PNG []byte // a figure has one or both
+	Header   []string
+	Rows     [][]string
+	More     int // rows that are left out
+	Text     string
 }
 
 // IsFigure reports whether a result holds a picture.
@@ -64,21 +65,24 @@ func ExhibitOf(r store.Record, datasets []h5.Dataset) Exhibit {
 			files[r.Outputs[i].Suffix] = d.Bytes()
 		}
 	}
-	switch svg, png := files[".svg"], files[".png"]; {
-	case len(png) > 0 && (len(svg) == 0 || len(png) < len(svg)):
-		e.Picture = &Picture{pngType, png, screenWidth(svg)}
-	case len(svg) > 0:
-		e.Picture = &Picture{svgType, svg, screenWidth(svg)}
-	case !e.readTable(files[".csv"]):
+	if e.SVG, e.PNG = files[".svg"], files[".png"]; !IsFigure(r) && !e.readTable(files[".csv"]) {
 		const longest = 20_000
 		e.Text = fmt.Sprintf("%.*s", longest, slices.Concat(files[".txt"], files[".csv"]))
 	}
 	return e
 }
 
-// screenWidth enlarges a figure's printed width, since a journal's 7 pt letters are too small for a screen.
+// Picture is the smaller of a figure's files.
+func (e Exhibit) Picture() Picture {
+	if len(e.SVG) == 0 || len(e.PNG) > 0 && len(e.PNG) < len(e.SVG) {
+		return Picture{PNG, e.PNG, screenWidth(e.SVG)}
+	}
+	return Picture{SVG, e.SVG, screenWidth(e.SVG)}
+}
+
+// screenWidth enlarges a figure's printed width, since a journal's letters are too small for a screen.
 func screenWidth(svg []byte) int {
-	const pixelsPerPoint = 1.8
+	const pixelsPerPoint = 1.7
 	for decoder := xml.NewDecoder(bytes.NewReader(svg)); ; {
 		token, err := decoder.Token()
 		if err != nil {

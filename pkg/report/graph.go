@@ -60,7 +60,7 @@ func Graph(boxes []flow.Box) (Picture, error) {
 		fmt.Fprintf(&svg, `<g transform="translate(%d %d)"><rect width="18" height="11" rx="2" %s/><text x="42" y="9">%s</text></g>`, margin+80*i, height-margin-11, entry[0], entry[1])
 	}
 	svg.WriteString("</svg>\n")
-	return Picture{Type: svgType, Data: svg.Bytes(), Width: width}, nil
+	return Picture{Type: SVG, Data: svg.Bytes(), Width: width}, nil
 }
 
 // kindLabel stands under a step's name.

@@ -80,7 +80,7 @@ func TestEveryPartIsThereAndTextStaysText(t *testing.T) {
 	}
 	for _, want := range []string{
 		"3 of 4 steps up to date", "--set words.text=" + markup, "failed on " + markup, "mind " + markup, "level 0.25",
-		"about " + markup, `width="180" src="data:image/svg+xml;base64,` + base64.StdEncoding.EncodeToString([]byte(drawing)),
+		"about " + markup, `width="170" src="data:image/svg+xml;base64,` + base64.StdEncoding.EncodeToString([]byte(drawing)),
 		"<td>" + markup + "</td><td>0.123457</td>", "<pre>just " + markup, `figure</a> <span class="tag">simulated`, "digest ", project.Build(),
 	} {
 		if !strings.Contains(html.UnescapeString(page), want) {

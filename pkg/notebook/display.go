@@ -1,0 +1,146 @@
+package notebook
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"text/tabwriter"
+
+	"github.com/janpfeifer/gonb/gonbui"
+	"github.com/janpfeifer/gonb/gonbui/protocol"
+
+	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/pkg/report"
+)
+
+//go:embed display.html
+var displayHTML string
+
+var templates = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(displayHTML)) })
+
+// send shows content, with text for readers that cannot. With an id, it replaces what was sent with that id before.
+func send(id string, format protocol.MIMEType, content any, text string) {
+	if !gonbui.IsNotebook {
+		fmt.Print(text)
+		return
+	}
+	gonbui.SendData(&protocol.DisplayData{DisplayID: id, Data: map[protocol.MIMEType]any{format: content, protocol.MIMETextPlain: text}})
+	gonbui.Sync() // so that it is neither lost at exit nor overtaken by what the cell prints
+}
+
+func render(layout string, data any) string {
+	var html strings.Builder
+	check(templates().ExecuteTemplate(&html, layout, data))
+	return html.String()
+}
+
+func showPicture(p report.Picture, name string) {
+	send("", protocol.MIMETextHTML, render("picture", struct {
+		report.Picture
+		Name string
+	}{p, name}), "["+name+"]\n")
+}
+
+// showFigure shows a figure as it is or, where LASEFLOW_PICTURES asks for it, as a small PNG.
+func showFigure(e report.Exhibit, name string) {
+	picture := e.Picture()
+	if os.Getenv("LASEFLOW_PICTURES") != "small" || len(e.PNG) == 0 {
+		showPicture(picture, name)
+		return
+	}
+	small, err := smallPNG(e.PNG, picture.Width)
+	check(err)
+	send("", protocol.MIMEImagePNG, small, "["+name+"]\n")
+}
+
+// table is all that is shown but pictures. Any part may be empty.
+type table struct {
+	Name, Caption string
+	Notes         []string
+	Header        []string
+	Rows          []row
+	More          int // rows that are left out
+	Text          string
+	Footer        string
+}
+
+type row struct {
+	Cells  []string
+	Bar    *flow.Pace
+	Losses []float64
+}
+
+func (t *table) add(cells ...string) { t.addRow(row{Cells: cells}) }
+
+func (t *table) addRow(r row) {
+	const mostRows = 60
+	if len(t.Rows) < mostRows {
+		t.Rows = append(t.Rows, r)
+	} else {
+		t.More++
+	}
+}
+
+func (t table) show() { t.showIn("") }
+
+func (t table) showIn(id string) {
+	const mostNotes = 20
+	if more := len(t.Notes) - mostNotes; more > 0 {
+		t.Notes = append(t.Notes[:mostNotes:mostNotes], fmt.Sprintf("and %d more", more))
+	}
+	if t.More > 0 {
+		t.Footer = strings.TrimSpace(fmt.Sprintf("%d more rows are left out. %s", t.More, t.Footer))
+	}
+	if len(t.Rows) == 0 {
+		t.Header = nil
+	}
+	send(id, protocol.MIMETextHTML, render("table", t), t.String())
+}
+
+func (t table) String() string {
+	var aligned, text strings.Builder
+	w := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(w, "%s %s\n%s\n%s\n", t.Name, t.Caption, strings.Join(t.Notes, "\n"), strings.Join(t.Header, "\t"))
+	for _, r := range t.Rows {
+		fmt.Fprintln(w, strings.Join(r.Cells, "\t"))
+	}
+	fmt.Fprintf(w, "%s\n%s\n", t.Text, t.Footer)
+	_ = w.Flush() // a builder cannot fail
+	for line := range strings.Lines(aligned.String()) {
+		if line = strings.TrimRight(line, " \n"); line != "" {
+			fmt.Fprintln(&text, line)
+		}
+	}
+	return text.String()
+}
+
+// Curve draws the losses between their extremes, on a logarithmic scale where all are positive.
+func (r row) Curve() *report.Picture {
+	const width, height = 180, 40
+	losses := slices.DeleteFunc(slices.Clone(r.Losses), func(loss float64) bool { return math.IsNaN(loss - loss) })
+	if len(losses) < 2 {
+		return nil
+	}
+	low, high := slices.Min(losses), slices.Max(losses)
+	scale := math.Log
+	if low <= 0 {
+		scale = func(loss float64) float64 { return loss }
+	}
+	var svg bytes.Buffer
+	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" font-family="sans-serif" font-size="10" fill="#777">`, width+55, height+4)
+	fmt.Fprintf(&svg, `<text x="%d" y="10">%.3g</text><text x="%[1]d" y="%[3]d">%.3g</text>`, width+5, high, height+2, low)
+	svg.WriteString(`<polyline fill="none" stroke="#0072b2" stroke-width="1.5" points="`)
+	points := min(len(losses), width)
+	for i := range points {
+		fallen := (scale(high) - scale(losses[i*(len(losses)-1)/(points-1)])) / max(scale(high)-scale(low), math.SmallestNonzeroFloat64)
+		fmt.Fprintf(&svg, "%d,%.1f ", i*width/(points-1), 2+height*fallen)
+	}
+	svg.WriteString(`"/></svg>`)
+	return &report.Picture{Type: report.SVG, Data: svg.Bytes()}
+}

@@ -1,0 +1,106 @@
+package notebook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+// update runs the steps. Unless inFull is set, it is silent about those that were cached.
+func (r *Results) update(inFull bool) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	live := watch()
+	r.project.Engine.Observe = live.observe
+	outcomes, err := r.project.Run(ctx, r.steps...)
+	r.project.Engine.Observe, r.outcomes = nil, outcomes
+	live.finish(func() table { return r.summary(live, inFull) })
+	check(errors.Join(err, unfinished(outcomes)))
+}
+
+// summary takes the place of the live progress.
+func (r *Results) summary(live *progress, inFull bool) table {
+	t := table{Header: []string{"step", "status", "metrics"}, Notes: live.notices}
+	counts, pinned := map[flow.Status]int{}, 0
+	r.told = map[*flow.Node]bool{}
+	for _, o := range r.outcomes {
+		counts[o.Status]++
+		status := string(o.Status)
+		if o.Pinned {
+			status, pinned = "pinned", pinned+1
+		} else if o.Status == flow.Ran {
+			status = fmt.Sprintf("ran in %.2f s", o.Seconds)
+		}
+		if o.Status == flow.Ran || o.Status == flow.Failed || inFull && len(o.Result.Metrics) > 0 {
+			t.addRow(row{Cells: []string{o.Node.Name, status, metricsText(o.Result.Record)}, Losses: live.lossesOf(o.Node)})
+		}
+		if r.told[o.Node] = inFull || o.Status == flow.Ran; r.told[o.Node] {
+			t.Notes = append(t.Notes, warningsOf(o)...)
+		}
+	}
+	if pinned > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("Pinned results came with an archive, and were not compared with this code. Remove %s to compute them.", r.project.Graph.Pins.Dir))
+	}
+	if inFull && len(r.outcomes) > 0 {
+		t.Footer = fmt.Sprintf("%d ran, %d cached. The report is %s.", counts[flow.Ran], counts[flow.Cached], filepath.Join(r.project.Out, project.ReportName))
+	}
+	return t
+}
+
+func metricsText(r store.Record) string {
+	words := make([]string, len(r.Metrics))
+	for i, m := range r.Metrics {
+		words[i] = m.String()
+	}
+	if r.Simulated && len(words) > 0 {
+		return strings.Join(words, ", ") + " (simulated)"
+	}
+	return strings.Join(words, ", ")
+}
+
+func warningsOf(o flow.Outcome) (notes []string) {
+	for _, warning := range o.Result.Warnings {
+		notes = append(notes, o.Node.Name+": warning: "+warning)
+	}
+	return notes
+}
+
+// unfinished is the error of a run in which some step has no result.
+func unfinished(outcomes []flow.Outcome) error {
+	const mostFailures = 10
+	var failures []error
+	skipped := false
+	for _, o := range outcomes {
+		if o.Status == flow.Failed && len(failures) < mostFailures {
+			failures = append(failures, fmt.Errorf("step %s failed: %w", o.Node.Name, o.Err))
+		}
+		skipped = skipped || o.Status == flow.Skipped
+	}
+	if failures == nil && skipped {
+		return errors.New("interrupted; finished steps and checkpoints are kept, so run the cell again to go on from here")
+	}
+	return errors.Join(failures...)
+}
+
+// inCellTerms turns the flags that the engine's messages name into this package's calls.
+var inCellTerms = strings.NewReplacer("--measure", "notebook.Measure()", "--set ", "Set ")
+
+// exit ends the cell. Tests replace it.
+var exit = os.Exit
+
+// check ends the cell with a message, where there is an error.
+func check(err error) {
+	if err != nil {
+		fmt.Fprintln(os.Stderr, inCellTerms.Replace(err.Error()))
+		exit(1)
+	}
+}

@@ -1,0 +1,146 @@
+package notebook
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/pkg/report"
+)
+
+// Show shows each step in the form that suits it:
+//
+//   - a figure with its caption, and a table as a table;
+//   - a result of which the workflow draws figures, as those;
+//   - a sweep as a table of its metrics;
+//   - any other result as its metrics, its datasets and a sketch of its arrays.
+func (r *Results) Show(steps ...string) {
+	if len(steps) == 0 {
+		check(fmt.Errorf("name the steps to show, such as %q", r.outcomes[len(r.outcomes)-1].Node.Step))
+	}
+	for _, step := range steps {
+		points := r.find(step)
+		switch first := points[0].Result.Record; {
+		case report.IsFigure(first) || report.IsTable(first):
+			r.showExhibits(points)
+		case len(points) > 1:
+			showSweep(points)
+		default:
+			r.showResult(points[0])
+		}
+	}
+}
+
+func (r *Results) showExhibits(points []flow.Outcome) {
+	const most = 12
+	for i, o := range points {
+		if i == most {
+			table{Footer: fmt.Sprintf("%d more are in %s.", len(points)-most, r.project.Out)}.show()
+			return
+		}
+		e := report.ExhibitOf(o.Result.Record, r.load(o.Node.Name))
+		if report.IsFigure(o.Result.Record) {
+			showFigure(e, o.Node.Name)
+		}
+		t := r.heading(o, e.Caption)
+		t.Header, t.More, t.Text = e.Header, e.More, e.Text
+		for _, cells := range e.Rows {
+			t.add(cells...)
+		}
+		t.show()
+	}
+}
+
+// heading names a step, with the warnings that the cell has not shown yet.
+func (r *Results) heading(o flow.Outcome, caption string) table {
+	if o.Result.Simulated && !strings.Contains(strings.ToLower(caption), "simulated") {
+		caption += " (simulated)"
+	}
+	t := table{Name: o.Node.Name + ":", Caption: strings.TrimSpace(caption)}
+	if !r.told[o.Node] {
+		t.Notes = warningsOf(o)
+	}
+	return t
+}
+
+func showSweep(points []flow.Outcome) {
+	t := table{Header: []string{"step", "metrics"}}
+	for _, o := range points {
+		t.add(o.Node.Name, metricsText(o.Result.Record))
+		t.Notes = append(t.Notes, warningsOf(o)...)
+	}
+	t.show()
+}
+
+func (r *Results) showResult(o flow.Outcome) {
+	t := r.heading(o, metricsText(o.Result.Record))
+	names := figuresOf(r.project.Graph, o.Node.Name)
+	figures := slices.DeleteFunc(slices.Clone(r.outcomes), func(f flow.Outcome) bool { return !slices.Contains(names, f.Node.Name) })
+	if len(figures) > 0 {
+		if !r.told[o.Node] && len(o.Result.Metrics)+len(t.Notes) > 0 {
+			t.show()
+		}
+		r.showExhibits(figures)
+		return
+	}
+	if files := o.Result.Outputs; len(files) > 0 {
+		t.Footer = fmt.Sprintf("Its files (%d) are in the output folder, from %s on.", len(files), filepath.Join(r.project.Out, project.FileStem(o.Node)+files[0].Suffix))
+	}
+	datasets := slices.DeleteFunc(r.load(o.Node.Name), func(d h5.Dataset) bool { return isShownElsewhere(d, o) })
+	t.Header = []string{"dataset", "type", "shape", "values"}
+	for _, d := range datasets {
+		t.add(d.Name, string(d.Type), strings.ReplaceAll(strings.Trim(fmt.Sprint(d.Shape), "[]"), " ", " × "), strings.TrimSpace(extent(d)+" "+d.Unit))
+	}
+	t.show()
+	showSketch(datasets, o)
+}
+
+// isShownElsewhere reports whether a dataset is a metric, or belongs to a file.
+func isShownElsewhere(d h5.Dataset, o flow.Outcome) bool {
+	if files := o.Result.Outputs; len(files) > 0 && strings.HasPrefix(d.Name, strings.TrimSuffix(files[0].Dataset, "0/data")) {
+		return true
+	}
+	for _, m := range o.Result.Metrics {
+		if m.Name == strings.ReplaceAll(d.Name, "/", "_") {
+			return true
+		}
+	}
+	return false
+}
+
+// figuresOf names the steps that draw a step: those of a plot kind whose last input it is, in the graph's order.
+func figuresOf(g *flow.Graph, step string) (names []string) {
+	order := map[*flow.Node]int{}
+	for i, n := range g.Nodes {
+		order[n] = i
+		var last *flow.Node
+		for _, link := range n.Links {
+			for _, from := range link.From {
+				if last == nil || order[from] > order[last] {
+					last = from
+				}
+			}
+		}
+		if strings.HasPrefix(n.Use, "plot-") && last != nil && last.Name == step {
+			names = append(names, n.Name)
+		}
+	}
+	return names
+}
+
+// Plot shows a plot of the cell's own making.
+func Plot(p *plot.Plot) {
+	canvas, err := p.WriterTo(14*vg.Centimeter, 9*vg.Centimeter, "svg")
+	check(err)
+	var svg bytes.Buffer
+	_, _ = canvas.WriteTo(&svg) // a buffer cannot fail
+	showPicture(report.Picture{Type: report.SVG, Data: svg.Bytes()}, strings.TrimSpace("plot "+p.Title.Text))
+}
