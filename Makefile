@@ -7,7 +7,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 LINT := .tools/bin/golangci-lint
 LINT_VERSION := v2.15.0
 
-.PHONY: build run test lint docs bench clean
+.PHONY: build run lab notebooks refresh-notebooks test lint docs bench clean
 
 build:
 	@scripts/need go cc hdf5
@@ -16,6 +16,19 @@ build:
 run: build
 	bin/laseflow run zeromode
 	bin/laseflow run microring
+
+lab: build
+	@scripts/need jupyter
+	bin/laseflow notebook notebooks
+
+notebooks: build
+	@scripts/need nbconvert python3
+	go test -tags jupyter ./internal/kernel
+	scripts/notebooks $(NOTEBOOKS)
+
+refresh-notebooks: build
+	@scripts/need nbconvert python3
+	scripts/notebooks --refresh $(NOTEBOOKS)
 
 test:
 	@scripts/need go cc hdf5 python

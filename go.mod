@@ -70,7 +70,4 @@ require (
 	k8s.io/klog/v2 v2.140.0 // indirect
 )
 
-tool (
-	github.com/janpfeifer/gonb
-	golang.org/x/tools/cmd/goimports
-)
+tool github.com/janpfeifer/gonb

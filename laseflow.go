@@ -16,3 +16,8 @@ const Version = "0.1.0"
 //
 //go:embed go.mod go.sum laseflow.go data internal pkg workflows
 var Source embed.FS
+
+// Notebooks are the example notebooks, which the source needs beside it to build.
+//
+//go:embed notebooks/*.ipynb
+var Notebooks embed.FS

@@ -1,0 +1,84 @@
+package kernel
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/laseflow/laseflow"
+)
+
+// toolchain returns the go command of the release that built this program, since a step's key
+// holds that release. Any Go from 1.21 on fetches it.
+func toolchain(ctx context.Context, log io.Writer) (string, error) {
+	release, _, _ := strings.Cut(strings.Replace(runtime.Version(), "-", " ", 1), " ")
+	if _, err := exec.LookPath("go"); err != nil {
+		return "", errors.New("notebook cells are compiled, and there is no go command on the PATH; install Go 1.21 or later from https://go.dev/dl")
+	}
+	ask := exec.CommandContext(ctx, "go", "env", "GOROOT")
+	ask.Stderr, ask.Env = log, append(os.Environ(), "GOTOOLCHAIN="+release, "GOEXPERIMENT=", "GOWORK=off")
+	root, err := ask.Output()
+	if err != nil {
+		return "", fmt.Errorf("%s cannot be fetched (%w); install it from https://go.dev/dl", release, err)
+	}
+	goCommand := filepath.Join(strings.TrimSpace(string(root)), "bin", "go")
+	if version, _ := os.ReadFile(filepath.Join(goCommand, "..", "..", "VERSION")); !bytes.HasPrefix(version, []byte(release+"\n")) {
+		return "", fmt.Errorf("the go command on the PATH is too old to fetch %s; install Go 1.21 or later from https://go.dev/dl", release)
+	}
+	return goCommand, nil
+}
+
+// buildEnvironment makes cells build as this program was built, and with SIMD.
+func buildEnvironment() map[string]string {
+	environment := map[string]string{
+		"GOTOOLCHAIN": "local", "GOROOT": "", "GOEXPERIMENT": "simd", "CGO_ENABLED": "1",
+		"GOFLAGS": "-buildvcs=false -ldflags=-s -tags=nocuda", // linking is most of a cell's time
+	}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if strings.HasPrefix(setting.Key, "CGO_") && setting.Value != "" { // they say where HDF5 is
+				environment[setting.Key] = setting.Value
+			}
+		}
+	}
+	return environment
+}
+
+// unpack makes dir hold this program's source and nothing else. Files that are right already stay untouched.
+func unpack(dir string) error {
+	wanted := map[string]bool{}
+	for _, files := range []fs.FS{laseflow.Source, laseflow.Notebooks} {
+		err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, _ error) error {
+			path := filepath.Join(dir, name)
+			if wanted[path] = true; entry.IsDir() {
+				return os.MkdirAll(path, 0o777)
+			}
+			content, _ := fs.ReadFile(files, name) // embedded files cannot fail
+			if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
+				return nil
+			}
+			return os.WriteFile(path, content, 0o666)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || wanted[path] {
+			return err
+		}
+		if err = os.RemoveAll(path); err == nil && entry.IsDir() {
+			return fs.SkipDir
+		}
+		return err
+	})
+}

@@ -1,0 +1,125 @@
+// Package kernel sets up a GoNB kernel whose cells can use laseflow, and starts Jupyter.
+//
+// Cells compile against the source that is embedded in this program. Their steps
+// therefore have the same keys as its own, and no clone is needed.
+package kernel
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+)
+
+// Name is what Jupyter and notebooks call the kernel.
+const Name = "laseflow"
+
+// Setup says where a kernel is put.
+type Setup struct {
+	Under string    // the folder that gets laseflow-kernel/, with the source and the programs; "" for the user's cache folder
+	Log   io.Writer // is told of slow work
+
+	home, jupyter string // laseflow-kernel/, and Jupyter's data folder
+}
+
+// Install builds the kernel, or brings it up to date, and registers it. It returns the folder of the registration.
+func (s Setup) Install(ctx context.Context) (string, error) {
+	if err := s.locate(); err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(s.bin(), 0o777); err != nil {
+		return "", err
+	}
+	lock := flock.New(filepath.Join(s.home, "lock"))
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	goCommand, err := toolchain(ctx, s.Log)
+	if err != nil {
+		return "", err
+	}
+	if err := unpack(s.source()); err != nil {
+		return "", err
+	}
+	fmt.Fprintf(s.Log, "Building the kernel in %s. The first time, that fetches modules and takes a few minutes.\n", s.home)
+	for _, arguments := range [][]string{
+		{"build", "-o", s.bin(), "tool", "./internal/kernel/goimports"},
+		{"build", "./pkg/notebook"}, // so that the first cell is as quick as the rest
+	} {
+		build := exec.CommandContext(ctx, goCommand, arguments...)
+		build.Dir, build.Stderr, build.Env = s.source(), s.Log, append(os.Environ(), "GOWORK=off", "PWD="+s.source())
+		for name, value := range buildEnvironment() {
+			build.Env = append(build.Env, name+"="+value)
+		}
+		if err := build.Run(); err != nil {
+			return "", fmt.Errorf("the kernel cannot be built (%w). It needs the Go module proxy once, a C compiler and HDF5's headers (on Debian: apt-get install gcc libhdf5-dev)", err)
+		}
+	}
+	if err := s.writeCommands(goCommand); err != nil {
+		return "", err
+	}
+	return s.register()
+}
+
+func (s Setup) source() string { return filepath.Join(s.home, "source") }
+func (s Setup) bin() string    { return filepath.Join(s.home, "bin") }
+
+// locate finds the folders. Jupyter's is as jupyter_core.paths has it.
+func (s *Setup) locate() error {
+	cache, noCache := os.UserCacheDir()
+	home, noHome := os.UserHomeDir()
+	s.jupyter = os.Getenv("JUPYTER_DATA_DIR")
+	if s.Under == "" && noCache != nil || s.jupyter == "" && noHome != nil {
+		return errors.New("there is no home folder to keep the kernel in; set HOME")
+	}
+	data := filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "jupyter")
+	if runtime.GOOS == "darwin" {
+		data = filepath.Join(home, "Library", "Jupyter")
+	}
+	s.jupyter = cmp.Or(s.jupyter, data)
+	var err error
+	s.home, err = filepath.Abs(filepath.Join(cmp.Or(s.Under, cache), "laseflow-kernel"))
+	return err
+}
+
+// writeCommands puts on the kernel's PATH this program, and a go that skips the bare "go get"
+// that GoNB runs before every cell: the source brings its modules, and a cell needs no network.
+func (s Setup) writeCommands(goCommand string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	script := fmt.Sprintf("#!/bin/sh\n[ \"$*\" = get ] || exec %s \"$@\"\n", quoted(goCommand))
+	start := fmt.Sprintf("#!/bin/sh\nPATH=%s:$PATH exec gonb --raw_error --go_work=%s --kernel \"$1\"\n", quoted(s.bin()), quoted(s.source()))
+	return errors.Join(
+		renameio.WriteFile(filepath.Join(s.bin(), "go"), []byte(script), 0o777),
+		renameio.WriteFile(filepath.Join(s.home, "start"), []byte(start), 0o777),
+		renameio.Symlink(self, filepath.Join(s.bin(), "laseflow")),
+	)
+}
+
+// quoted is one word for sh.
+func quoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+
+func (s Setup) register() (string, error) {
+	spec, err := json.MarshalIndent(struct {
+		Argv          []string          `json:"argv"`
+		DisplayName   string            `json:"display_name"`
+		Language      string            `json:"language"`
+		InterruptMode string            `json:"interrupt_mode"`
+		Env           map[string]string `json:"env"`
+	}{[]string{filepath.Join(s.home, "start"), "{connection_file}"}, "Go (laseflow)", "go", "message", buildEnvironment()}, "", "  ")
+	dir := filepath.Join(s.jupyter, "kernels", Name)
+	return dir, errors.Join(err, os.MkdirAll(dir, 0o777), renameio.WriteFile(filepath.Join(dir, "kernel.json"), spec, 0o666))
+}
