@@ -59,8 +59,11 @@ type Style struct {
 // Files are a figure in each format.
 type Files struct{ PDF, SVG, PNG, CSV []byte }
 
-// maxPixels bounds the PNG: 400 MB while it is drawn.
-const maxPixels = 100e6
+// Limits that keep a figure within a few gigabytes while it is made.
+const (
+	maxPixels = 100e6 // of the PNG
+	maxCells  = 8e6   // of all maps, each a row of the CSV
+)
 
 // Render draws the figure.
 func (f Figure) Render(style Style) (Files, error) {
@@ -69,6 +72,13 @@ func (f Figure) Render(style Style) (Files, error) {
 		return Files{}, err
 	}
 	f.Blocks = blocks
+	cells := 0
+	for _, m := range mapsOf(blocks) {
+		cells += len(m.Values)
+	}
+	if cells > maxCells {
+		return Files{}, fmt.Errorf("the maps have %d cells, and may have %.0f million: draw fewer of them", cells, maxCells/1e6)
+	}
 	typeface := newTypeface(style.Serif, vg.Points(cmp.Or(style.FontSize, 8)))
 	page, err := layOut(f, typeface, vg.Length(cmp.Or(style.Width, SingleColumn))*vg.Millimeter, vg.Length(style.Height)*vg.Millimeter)
 	if err != nil {

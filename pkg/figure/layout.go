@@ -68,20 +68,28 @@ func layOut(f Figure, t typeface, width, height vg.Length) (*page, error) {
 
 func colouringsOf(blocks []Block) map[*Scale]colouring {
 	extents := map[*Scale]extent{}
-	for _, block := range blocks {
-		for _, panel := range block.Panels {
-			if m, ok := mapOf(panel); ok {
-				e := extents[m.Scale]
-				e.add(m.Values...)
-				extents[m.Scale] = e
-			}
-		}
+	for _, m := range mapsOf(blocks) {
+		e := extents[m.Scale] // starts at 0, which every scale holds
+		e.add(m.Values...)
+		extents[m.Scale] = e
 	}
 	colourings := map[*Scale]colouring{}
 	for scale, e := range extents {
 		colourings[scale] = newColouring(scale, e)
 	}
 	return colourings
+}
+
+func mapsOf(blocks []Block) []Map {
+	var all []Map
+	for _, block := range blocks {
+		for _, panel := range block.Panels {
+			if m, ok := mapOf(panel); ok {
+				all = append(all, m)
+			}
+		}
+	}
+	return all
 }
 
 func mapOf(p Panel) (Map, bool) {

@@ -67,8 +67,7 @@ func pumpOverview(view chipView, data Modes) []figure.Panel {
 		floats.AddScaled(coverage, 100/float64(data.Patterns.Len()), pixels)
 		filled = append(filled, 100*floats.Sum(pixels)/float64(len(pixels)))
 	}
-	panel := view.picture("coverage", "", coverage, &figure.Scale{Label: "Pumped (% of shots)", Max: 100})
-	panel.X.Hidden, panel.Y.Hidden = false, false
+	panel := view.picture("coverage", "", coverage, &figure.Scale{Label: "Pumped (% of shots)", Max: 100}, figure.ScaleBar{Unit: view.unit})
 	return []figure.Panel{panel, histogramPanel("fill", "Pumped area (%)", "Shots", filled)}
 }
 

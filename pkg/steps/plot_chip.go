@@ -60,7 +60,6 @@ func (v chipView) picture(part, title string, values []float64, scale *figure.Sc
 	m := figure.Map{Rows: v.rows, Cols: v.cols, Values: values, Scale: scale, Right: v.width * float64(v.cols), Bottom: v.height * float64(v.rows)}
 	panel := m.Picture(part, title, over...)
 	panel.X.Label, panel.Y.Label = "x ("+v.unit+")", "y ("+v.unit+")"
-	panel.X.Whole, panel.Y.Whole = v.array == nil && v.width == 1, v.array == nil && v.width == 1
 	return panel
 }
 

@@ -184,7 +184,7 @@ func plotDualMode(ctx task.Context, in plotControlInputs, p plotDualModeParams) 
 		title += " and " + nanometres(c.Wavelengths, target.modes[1])
 	}
 	d := drawing{width: figure.DoubleColumn, simulated: c.Origin.Simulated, caption: fmt.Sprintf("%s, at %s: its spectrum and its pump pattern.", which, title)}
-	maps := []figure.Panel{view.picture("pattern", "Its pattern", plotted(c.Patterns.Row(target.index)), pumpScale())}
+	maps := []figure.Panel{view.picture("pattern", "Designed pattern", plotted(c.Patterns.Row(target.index)), pumpScale())}
 	sum, summed := make([]float64, view.rows*view.cols), 0
 	for _, m := range target.modes {
 		if single, ok := aimedAt(singles, m); ok {
@@ -193,9 +193,10 @@ func plotDualMode(ctx task.Context, in plotControlInputs, p plotDualModeParams) 
 		}
 	}
 	if summed == 2 {
-		maps = append(maps, view.picture("sum", "Sum of the single ones", sum, &figure.Scale{Label: "Pumped in", Levels: []string{"none", "one", "both"}}))
+		maps = append(maps, view.picture("sum", "Sum of single patterns", sum, &figure.Scale{Label: "Pumped in", Levels: []string{"none", "one", "both"}}))
 		d.caption += " Beside that is the sum of the patterns for each mode alone."
 	}
-	d.blocks = sideBySide(append([]figure.Panel{controlledSpectrum(c, target, "spectrum", title+", "+smsrText(c, target), 1.9)}, view.withScaleBar(maps...)...)...)
+	spectrum := controlledSpectrum(c, target, "spectrum", title+", "+smsrText(c, target), 1.9*max(1, min(3, maps[0].Aspect)))
+	d.blocks = sideBySide(slices.Insert(view.withScaleBar(maps...), 0, spectrum)...)
 	return p.render(ctx, d)
 }
