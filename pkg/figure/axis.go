@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 )
 
@@ -22,7 +21,12 @@ type Axis struct {
 }
 
 // Tick is a mark on an axis. Without a label it is a minor one.
-type Tick = plot.Tick
+type Tick struct {
+	Value float64
+	Label string
+}
+
+func (t Tick) minor() bool { return t.Label == "" }
 
 // extent is the range of some finite values.
 type extent struct{ low, high, leastPositive float64 }
@@ -75,9 +79,9 @@ func (a Axis) shows(v float64) bool { return finite(v) && (v > 0 || !a.Log) }
 // share is how far along the axis a value lies.
 func (a Axis) share(v float64) float64 {
 	if a.Log {
-		return plot.LogScale{}.Normalize(a.Min, a.Max, v)
+		return math.Log(v/a.Min) / math.Log(a.Max/a.Min)
 	}
-	return plot.LinearScale{}.Normalize(a.Min, a.Max, v)
+	return (v - a.Min) / (a.Max - a.Min)
 }
 
 // ticks returns as many ticks as read well along a length. room is what one label needs of that.
@@ -86,7 +90,7 @@ func (a Axis) ticks(length vg.Length, room func(label string) vg.Length) []Tick 
 		return nil
 	}
 	fits := func(ticks []Tick) bool {
-		labelled := slices.DeleteFunc(slices.Clone(ticks), Tick.IsMinor)
+		labelled := slices.DeleteFunc(slices.Clone(ticks), Tick.minor)
 		for i := 1; i < len(labelled); i++ {
 			p, q := labelled[i-1], labelled[i]
 			if length*vg.Length(math.Abs(a.share(q.Value)-a.share(p.Value))) < (room(p.Label)+room(q.Label))/2 {
@@ -127,7 +131,7 @@ func thinned(ticks []Tick, fits func([]Tick) bool) []Tick {
 	for every := 1; ; every++ {
 		thin, seen := slices.Clone(ticks), 0
 		for i, tick := range thin {
-			if !tick.IsMinor() {
+			if !tick.minor() {
 				if seen%every != 0 {
 					thin[i].Label = ""
 				}

@@ -16,6 +16,9 @@ func (p *page) csv() ([]byte, error) {
 	var rows [][]string
 	for _, f := range p.frames {
 		for _, s := range f.series {
+			if s.guide {
+				continue
+			}
 			first := len(rows)
 			for range max(len(s.x), len(s.y)) {
 				rows = append(rows, []string{f.letter, f.panel.Title, s.name})

@@ -3,6 +3,7 @@ package figure
 import (
 	"image"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -100,6 +101,21 @@ func (c colouring) axis() Axis {
 	return a
 }
 
+// title is no line, or one, or two where it is too long and has a comma to break at.
+func (f *frame) title() []label {
+	room, texts := (f.cell.X+f.Size().X)/2, []string{f.panel.Title}
+	if f.panel.Title == "" {
+		return nil
+	} else if (label{text: f.panel.Title, face: f.regular}).width() > room {
+		texts = strings.SplitN(f.panel.Title, ", ", 2)
+	}
+	var lines []label
+	for _, text := range texts {
+		lines = append(lines, label{text: text, face: f.regular}.within(room))
+	}
+	return lines
+}
+
 // legendEntry is a series and its place in the legend, which stands above the data and so hides none.
 type legendEntry struct {
 	series
@@ -151,8 +167,8 @@ func (f *frame) reserve() bool {
 		m.bottom = lineHeight * f.em
 	}
 	_, lines := f.legend()
-	if f.panel.Title != "" || f.lettered && lines == 0 {
-		lines++
+	if lines += len(f.title()); f.lettered {
+		lines = max(lines, 1)
 	}
 	if lines > 0 {
 		m.top = (0.15 + vg.Length(lines)*lineHeight) * f.em
@@ -188,7 +204,9 @@ func (f *frame) draw(c vg.Canvas) {
 		e.swatch(f, vg.Point{X: f.Min.X + e.x + 0.65*f.em, Y: baseline(e.line) + e.text.height()/2})
 		e.text.draw(c, vg.Point{X: f.Min.X + e.x + swatchRoom*f.em, Y: baseline(e.line)}, start, start)
 	}
-	label{text: f.panel.Title, face: f.regular}.within((f.cell.X+f.Size().X)/2).draw(c, vg.Point{X: f.Min.X, Y: f.letterAt.Y}, start, start)
+	for i, line := range f.title() {
+		line.draw(c, vg.Point{X: f.Min.X, Y: f.letterAt.Y - vg.Length(i)*lineHeight*f.em}, start, start)
+	}
 	if f.lettered {
 		label{text: f.letter, face: f.bold}.draw(c, f.letterAt, start, start)
 	}
@@ -202,7 +220,7 @@ func (f *frame) outline(box vg.Rectangle) {
 }
 
 func (f *frame) tickLength(t Tick) vg.Length {
-	if t.IsMinor() {
+	if t.minor() {
 		return tickLength * f.em / 2
 	}
 	return tickLength * f.em

@@ -26,6 +26,7 @@ type series struct {
 	reach   [2][]float64                // further values that the x and y axes must hold
 	swatch  func(f *frame, at vg.Point) // draws its entry in the legend; nil for none
 	unnamed bool                        // the name is for the CSV only
+	guide   bool                        // it only guides the eye, and stays out of the CSV
 }
 
 const (
@@ -216,7 +217,7 @@ type Band struct {
 }
 
 func (b Band) data() series {
-	return series{name: b.Name, x: []float64{b.From, b.To}, swatch: func(f *frame, at vg.Point) {
+	return series{name: b.Name, guide: b.Name == "", x: []float64{b.From, b.To}, swatch: func(f *frame, at vg.Point) {
 		f.SetColor(b.Colour)
 		f.Fill(swatchBox(f, at).Path())
 	}}
@@ -243,7 +244,7 @@ func (r Rule) line() Line {
 }
 
 func (r Rule) data() series {
-	s := series{name: r.Name, swatch: r.line().data().swatch, x: []float64{r.At}}
+	s := series{name: r.Name, guide: r.Name == "", swatch: r.line().data().swatch, x: []float64{r.At}}
 	if r.Level {
 		s.x, s.y = nil, s.x
 	}

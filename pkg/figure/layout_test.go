@@ -31,7 +31,7 @@ func (p *proofreader) FillString(face font.Face, at vg.Point, text string) {
 }
 
 func randomPanel(rng *rand.Rand, scale *Scale) Panel {
-	words := func(most int) string { return strings.TrimSpace(strings.Repeat("Word ", rng.IntN(most))) }
+	words := func(most int) string { return strings.TrimSpace(strings.Repeat("Word, ", rng.IntN(most))) }
 	part := letter(rng.IntN(4))
 	if rng.IntN(3) == 0 {
 		rows, cols := 1+rng.IntN(12), 1+rng.IntN(12)
@@ -98,7 +98,7 @@ func TestTicksAreRoundAndFew(t *testing.T) {
 	} {
 		var labels []string
 		for _, tick := range axis.ticks(150, func(string) vg.Length { return 20 }) {
-			if !tick.IsMinor() {
+			if !tick.minor() {
 				labels = append(labels, tick.Label)
 			}
 		}

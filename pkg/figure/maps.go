@@ -92,15 +92,15 @@ func vectorSize(box vg.Rectangle, img image.Image) (width, height int) {
 
 // Circles are outlines, in the units of the x axis.
 type Circles struct {
-	Name      string // for the CSV
-	X, Y      []float64
-	Diameters []float64
-	Colour    color.Color
-	Width     float64 // of the stroke; 0 for a fine line
+	Name, Unit string // for the CSV
+	X, Y       []float64
+	Diameters  []float64
+	Colour     color.Color
+	Width      float64 // of the stroke; 0 for a fine line
 }
 
 func (c Circles) data() series {
-	return series{name: c.Name, x: c.X, y: c.Y, z: c.Diameters, zLabel: "Diameter"}
+	return series{name: c.Name, x: c.X, y: c.Y, z: c.Diameters, zLabel: "Diameter (" + c.Unit + ")"}
 }
 
 func (c Circles) draw(f *frame) {

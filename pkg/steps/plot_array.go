@@ -54,7 +54,7 @@ func arrayOverview(view chipView) []figure.Panel {
 		Part: "array", Aspect: 1, Exact: true,
 		X:      figure.Axis{Label: "x (µm)", Min: slices.Min(a.X) - reach, Max: slices.Max(a.X) + reach},
 		Y:      figure.Axis{Label: "y (µm)", Min: slices.Max(a.Y) + reach, Max: slices.Min(a.Y) - reach},
-		Layers: []figure.Layer{figure.Circles{Name: "ring", X: a.X, Y: a.Y, Diameters: a.Diameters, Width: a.RingWidth, Colour: figure.Blue}},
+		Layers: []figure.Layer{figure.Circles{Name: "ring", Unit: "µm", X: a.X, Y: a.Y, Diameters: a.Diameters, Width: a.RingWidth, Colour: figure.Blue}},
 	}
 	return []figure.Panel{rings, histogramPanel("diameters", "Diameter (µm)", "Rings", a.Diameters), histogramPanel("gaps", "Gap (nm)", "Pairs of neighbours", a.Gaps)}
 }

@@ -76,7 +76,7 @@ func (v chipView) rings(edges bool) []figure.Layer {
 		return nil
 	}
 	outline := func(name string, wider float64) figure.Layer {
-		return figure.Circles{Name: name, X: v.array.X, Y: v.array.Y, Diameters: shifted(v.array.Diameters, wider), Colour: figure.Grey}
+		return figure.Circles{Name: name, Unit: "µm", X: v.array.X, Y: v.array.Y, Diameters: shifted(v.array.Diameters, wider), Colour: figure.Grey}
 	}
 	if edges {
 		return []figure.Layer{outline("inner edge", -v.array.RingWidth), outline("outer edge", v.array.RingWidth)}
