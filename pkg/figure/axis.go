@@ -37,14 +37,17 @@ func (e *extent) add(values ...float64) {
 	for _, v := range values {
 		if finite(v) {
 			e.low, e.high = min(e.low, v), max(e.high, v)
-			if v > 0 {
+			if v > 1/huge {
 				e.leastPositive = min(e.leastPositive, v)
 			}
 		}
 	}
 }
 
-func finite(v float64) bool { return v-v == 0 }
+// huge bounds the values that are drawn, so that no range or tick overflows.
+const huge = 1e100
+
+func finite(v float64) bool { return math.Abs(v) < huge }
 
 // spanning returns the axis with its range settled.
 func (a Axis) spanning(data extent) Axis {
@@ -52,16 +55,16 @@ func (a Axis) spanning(data extent) Axis {
 		return a
 	}
 	low, high := data.low, data.high
-	if a.Log = a.Log && high > 0; a.Log {
+	if a.Log = a.Log && high > 1/huge; a.Log {
 		low, high = math.Log10(data.leastPositive), math.Log10(high)
 	}
 	if low > high {
 		low, high = 0, 1
 	}
-	if high-low <= 1e-9*math.Abs(high) {
+	if high-low <= max(1e-9*math.Abs(high), 1/huge) {
 		half := math.Abs(high) / 20
-		if a.Whole || a.Log || half == 0 {
-			half = 1
+		if a.Whole || a.Log || half < 1/huge {
+			half = max(1, half/1e5)
 		}
 		low, high = low-half, high+half
 	}

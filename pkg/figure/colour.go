@@ -25,7 +25,7 @@ const (
 	White     Colour = 0xffffff
 )
 
-// RGBA makes a Colour a color.Color.
+// RGBA lets a Colour stand wherever the image packages take one.
 func (c Colour) RGBA() (r, g, b, a uint32) {
 	return color.RGBA{uint8(c >> 16), uint8(c >> 8), uint8(c), 0xff}.RGBA()
 }
@@ -76,7 +76,7 @@ func newColouring(s *Scale, values extent) colouring {
 	} else if s.Signed {
 		c.high = max(c.high, -c.low)
 	}
-	if c.high == 0 {
+	if c.high-c.low < 1/huge {
 		c.high = 1
 	}
 	switch n := len(s.Levels); {

@@ -185,3 +185,25 @@ func TestImpossibleStylesAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAnyNumbersCanBeDrawn(t *testing.T) {
+	for _, values := range [][]float64{
+		{}, {0, 0}, {-3, -3}, {math.NaN(), math.Inf(1)}, {-math.MaxFloat64, math.MaxFloat64}, {0, math.SmallestNonzeroFloat64}, {1e-99, 1e99}, {1e17, 1e17 + 16},
+	} {
+		panels := []Panel{{X: Axis{Whole: true}, Y: Axis{Log: true}, Layers: []Layer{Line{X: values, Y: values}, Points{X: values, Y: values, Error: values}}}}
+		if len(values) > 0 {
+			panels = append(panels, Panel{Layers: []Layer{Map{Rows: 1, Cols: 2, Values: values, Scale: &Scale{}}}})
+		}
+		svg := render(t, Figure{Blocks: []Block{{Columns: 1, Panels: panels}}}, Style{DPI: 30}).SVG
+		if regexp.MustCompile(`[ML,"][-+]?(NaN|Inf)[,"]`).Match(svg) {
+			t.Errorf("%v puts a point nowhere", values)
+		}
+	}
+}
+
+func TestAMapSetsItsAxes(t *testing.T) {
+	f := newFrame(Panel{Layers: []Layer{Map{Rows: 2, Cols: 3, Values: make([]float64, 6), Scale: &Scale{}}}}, typeface{})
+	if got := []float64{f.x.Min, f.x.Max, f.y.Min, f.y.Max}; !slices.Equal(got, []float64{-0.5, 2.5, 1.5, -0.5}) {
+		t.Errorf("the axes of 2 rows and 3 columns span %v", got)
+	}
+}

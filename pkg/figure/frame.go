@@ -51,6 +51,10 @@ func newFrame(panel Panel, t typeface) *frame {
 		y.add(s.y...)
 		y.add(s.reach[1]...)
 	}
+	if m, ok := mapOf(panel); ok {
+		m = m.placed()
+		panel.X.Min, panel.X.Max, panel.Y.Min, panel.Y.Max = m.Left, m.Right, m.Bottom, m.Top
+	}
 	f.x, f.y = panel.X.spanning(x), panel.Y.spanning(y)
 	if holds[Bars](panel) && panel.Y.Min == panel.Y.Max && y.low == 0 && !f.y.Log {
 		f.y.Min = 0

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// Map is a grid of coloured cells, which fills its panel: see [Map.Picture]. Row 0 is at the top.
+// Map is a grid of coloured cells, which fills its panel and sets the ranges of its axes. Row 0 is at the top.
 type Map struct {
 	Name       string
 	Rows, Cols int
@@ -36,8 +36,8 @@ func (m Map) Picture(part, title string, over ...Layer) Panel {
 	m = m.placed()
 	return Panel{
 		Part: part, Title: title, Exact: true, Aspect: math.Abs((m.Right - m.Left) / (m.Bottom - m.Top)),
-		X:      Axis{Label: "Column", Min: m.Left, Max: m.Right, Hidden: true},
-		Y:      Axis{Label: "Row", Min: m.Bottom, Max: m.Top, Hidden: true},
+		X:      Axis{Label: "Column", Hidden: true},
+		Y:      Axis{Label: "Row", Hidden: true},
 		Layers: append([]Layer{m}, over...),
 	}
 }

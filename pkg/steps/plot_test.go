@@ -24,7 +24,7 @@ import (
 
 func draftStyle() figureParams { return figureParams{Font: "sans", FontSize: 8, DPI: 110} }
 
-// drawn runs a plot kind. With go test -artifacts, its PNG is kept for a look.
+// drawn runs a plot kind. Its PNG goes to t.ArtifactDir, where it can be kept for a look.
 func drawn[I, P any](t *testing.T, name string, kind func(task.Context, I, P) (Figure, error), in I, p P) Figure {
 	t.Helper()
 	f, err := kind(tasktest.Context(t), in, p)
@@ -77,7 +77,8 @@ func inventedLaser(modes, rows, cols int, descending bool) (Modes, Profiles, Con
 		counts := make([]float32, len(origin.Axis))
 		for i, w := range origin.Axis {
 			for _, line := range lasing {
-				counts[i] += float32((900 + 500*math.Sin(3*line)) * math.Exp2(-math.Pow((w-drift-line)/0.05, 2)))
+				off := (w - drift - line) / 0.05
+				counts[i] += float32((900 + 500*math.Sin(3*line)) * math.Exp2(-off*off))
 			}
 		}
 		return counts

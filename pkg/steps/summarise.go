@@ -112,11 +112,11 @@ func tabulate(points []task.Point, wanted []string) (Summary, error) {
 			}
 			s.Points.Axes[a].Values = append(s.Points.Axes[a].Values, c.Value)
 		}
-		if place := fmt.Sprintf("%q", point.At); taken[place] {
+		place := fmt.Sprintf("%q", point.At)
+		if taken[place] {
 			return s, fmt.Errorf("two of the gathered steps lie at [%s], and would be averaged as one: %s", placeOf(s.Points.Axes, i), apart)
-		} else {
-			taken[place] = true
 		}
+		taken[place] = true
 		for _, m := range point.Metrics {
 			if !slices.Contains(s.Metrics, m.Name) {
 				s.Metrics = append(s.Metrics, m.Name)
