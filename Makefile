@@ -7,7 +7,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 LINT := .tools/bin/golangci-lint
 LINT_VERSION := v2.15.0
 
-.PHONY: build run lab notebooks refresh-notebooks test lint docs bench clean
+.PHONY: build run lab notebooks refresh-notebooks test test-slurm lint docs bench clean
 
 build:
 	@scripts/need go cc hdf5
@@ -33,6 +33,10 @@ refresh-notebooks: build
 test:
 	@scripts/need go cc hdf5 python
 	go test ./...
+
+test-slurm:
+	@scripts/need go cc hdf5 slurm
+	scripts/with-slurm go test ./pkg/cli -count=1 -parallel=8 -run 'Slurm|Executors'
 
 lint: $(LINT)
 	@scripts/need go cc hdf5

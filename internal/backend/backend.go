@@ -12,7 +12,8 @@ import (
 // Default is the backend that runs on the processor, and needs nothing installed.
 const Default = "go"
 
-const gpu = "cuda"
+// GPU is the backend that needs an NVIDIA card.
+const GPU = "cuda"
 
 // Open starts the named backend: "go", which "" also means, or "cuda". The
 // caller finalises it.
@@ -20,10 +21,10 @@ func Open(name string) (compute.Backend, error) {
 	switch name {
 	case "", Default:
 		return compute.NewWithConfig(Default)
-	case gpu:
+	case GPU:
 		return openGPU()
 	}
-	return nil, fmt.Errorf("unknown backend %q; choose %q or %q", name, Default, gpu)
+	return nil, fmt.Errorf("unknown backend %q; choose %q or %q", name, Default, GPU)
 }
 
 // SIMD reports whether this binary was built with GOEXPERIMENT=simd. Without it,

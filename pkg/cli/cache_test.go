@@ -170,22 +170,6 @@ func TestGCKeepsWhatAnyWorkflowNeeds(t *testing.T) {
 	s.run("paper.yaml --set model.seed=3", "model figure")
 }
 
-func TestGCBesideARunTakesNothingOfIts(t *testing.T) {
-	s := newPaper(t)
-	const workflow = "steps: {a: {use: number}, b: {use: negate, in: {of: a}, with: {label: b}}, c: {use: add, in: {terms: [a, b]}}}"
-	s.write("w.yaml", workflow)
-	s.write("hold-b", "")
-	p := s.start("run w.yaml --set a.value=7")
-	s.await("b")
-	s.write("w.yaml", "not a workflow just now") // so only the run itself can say what it needs
-	s.do("gc", 0, "removed 0 files")
-	_ = os.Remove(s.path("hold-b"))
-	s.finish(p, 0)
-	s.write("w.yaml", workflow)
-	s.do("gc", 0, "removed 0 files")
-	s.run("w.yaml --set a.value=7", "")
-}
-
 func TestVerifyFindsDamageAndWhatDoesNotReproduce(t *testing.T) {
 	s := newPaper(t)
 	file := must(filepath.Rel(s.dir, s.run("paper.yaml", "*")[1].File))

@@ -23,7 +23,8 @@ func runCommand(o *project.Options) *cobra.Command {
 		Example: "  laseflow run microring profiles --set sn.epochs=50",
 		Args:    cobra.MinimumNArgs(1),
 	}, o)
-	cmd.Flags().IntVarP(&o.Jobs, "jobs", "j", 0, "steps at once (default: one for each core)")
+	cmd.Flags().IntVarP(&o.Jobs, "jobs", "j", 0, "steps at once (default: one for each core), or jobs in Slurm's queue (default: 500)")
+	cmd.Flags().StringVar(&o.Executor, "executor", project.Local, "`where` steps run: local or slurm")
 	cmd.Flags().BoolVar(&o.Measure, "measure", false, "allow real instruments to be started")
 	cmd.Flags().StringVar(&o.Out, "out", "", "the `folder` for figures, metrics and the report (default: results/NAME)")
 	backendFlag(cmd, o)

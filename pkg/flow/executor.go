@@ -24,9 +24,12 @@ type Job struct {
 	Recipe store.Recipe `json:"recipe"`
 }
 
-// delegate is compute by way of the executor.
-func (r *run) delegate(ctx context.Context, req request, resources Resources, o *Outcome) error {
-	n := req.node
+// delegate is compute by way of the executor, for a step that may leave this machine.
+func (r *run) delegate(ctx context.Context, req request, o *Outcome) error {
+	n, resources := req.node, r.graph.resources(req.node)
+	if resources.Local {
+		return r.compute(ctx, req, o)
+	}
 	r.journal.Sync()
 	err := r.Executor.Compute(ctx, n, Job{n.index, n.Name, req.recipe}, resources, r.tell)
 	if err != nil {

@@ -155,10 +155,10 @@ func (r *run) obtain(ctx context.Context, n *Node) Outcome {
 		if slices.Contains([]store.Key{r.usage.Written[n.Name], r.usage.Overridden[n.Name]}, req.key) && o.Result.Path == "" {
 			r.notice(n, "its result is missing from the cache; computing it again")
 		}
-		if resources := r.graph.resources(n); r.Executor != nil && !resources.Local {
-			err = r.delegate(ctx, req, resources, &o)
-		} else {
+		if r.Executor == nil {
 			err = r.compute(ctx, req, &o)
+		} else {
+			err = r.delegate(ctx, req, &o)
 		}
 	}
 	switch {

@@ -13,7 +13,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/laseflow/laseflow"
 	"github.com/laseflow/laseflow/internal/backend"
@@ -36,6 +35,8 @@ type Options struct {
 	Backend string      // "" for "go"
 	Measure bool        // real instruments may be started
 	Observe func(flow.Event)
+
+	Executor string // Local, which "" also means, or Slurm
 }
 
 // Project is a checked workflow and its cache.
@@ -44,7 +45,10 @@ type Project struct {
 	Engine *flow.Engine
 	Out    string
 
-	id string // what the store knows the workflow by
+	id       string // what the store knows the workflow by
+	path     string // as in Source
+	executor string
+	jobs     int
 }
 
 const (
@@ -121,7 +125,7 @@ func New(source Source, o Options) (*Project, error) {
 			return nil, err
 		}
 	}
-	p := &Project{Out: cmp.Or(o.Out, defaultOut(source.Workflow))}
+	p := &Project{Out: cmp.Or(o.Out, defaultOut(source.Workflow)), path: source.Path, executor: o.Executor, jobs: o.Jobs}
 	if p.Graph, err = kinds.Build(source.Workflow); err != nil {
 		return nil, err
 	}
@@ -144,7 +148,11 @@ func newEngine(o Options) (*flow.Engine, error) {
 	if o.Jobs < 0 {
 		return nil, flow.Problems{{Text: "jobs must be at least 1"}}
 	}
-	if o.Backend != "" && o.Backend != "go" {
+	if executors := []string{Local, Slurm}; o.Executor != "" && !slices.Contains(executors, o.Executor) {
+		return nil, flow.Problems{{Text: fmt.Sprintf("unknown executor %q%s", o.Executor, flow.Suggest(o.Executor, executors))}}
+	}
+	elsewhere := o.Executor == Slurm && o.Backend == backend.GPU // only some of a cluster's machines have one
+	if o.Backend != "" && o.Backend != "go" && !elsewhere {
 		b, err := backend.Open(o.Backend)
 		if err != nil {
 			return nil, flow.Problems{{Text: err.Error()}}
@@ -152,11 +160,9 @@ func newEngine(o Options) (*flow.Engine, error) {
 		b.Finalize()
 	}
 	e := &flow.Engine{Jobs: o.Jobs, Backend: o.Backend, Measure: o.Measure, Observe: o.Observe, Build: Build()}
-	var err error
-	if every := os.Getenv("LASEFLOW_CHECKPOINT_EVERY"); every != "" {
-		if e.CheckpointEvery, err = time.ParseDuration(every); err != nil {
-			return nil, flow.Problems{{Text: fmt.Sprintf("LASEFLOW_CHECKPOINT_EVERY is %q; write a time such as 30s", every)}}
-		}
+	err := timeFrom("LASEFLOW_CHECKPOINT_EVERY", &e.CheckpointEvery)
+	if err != nil {
+		return nil, err
 	}
 	e.Store, err = store.Open(CacheDir(o.Cache))
 	return e, err
@@ -190,6 +196,13 @@ func (p *Project) Run(ctx context.Context, names ...string) ([]flow.Outcome, err
 	part, err := p.Graph.Select(names...)
 	if err != nil {
 		return nil, err
+	}
+	if p.executor == Slurm {
+		executor, err := p.useSlurm(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer executor.Close()
 	}
 	if p.Engine.Store, err = store.Create(p.Engine.Store.Dir()); err != nil {
 		return nil, err

@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/laseflow/laseflow/pkg/project"
+)
+
+func workerCommand(o *project.Options) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:    project.WorkerCommand + " BATCH",
+		Short:  "Compute the steps of a Slurm job that run has submitted",
+		Hidden: true,
+		Args:   cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			display := newProgress(os.Stderr)
+			defer display.close()
+			o.Observe = display.observe
+			return project.Work(cmd.Context(), args[0], *o)
+		},
+	}
+	cacheFlag(cmd, o)
+	return cmd
+}

@@ -1,0 +1,200 @@
+package slurm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+// logsLast is how long the folder of a batch that went wrong is kept.
+const logsLast = 30 * 24 * time.Hour
+
+// dispatch finds jobs for the unsent steps. From its look at other runs' orders to its
+// last sbatch it holds a lock, so no two runs submit the same step.
+func (x *Executor) dispatch(ctx context.Context) {
+	dir, err := x.folder(ctx)
+	if err != nil {
+		fail(x.unsent, cmp.Or(ctx.Err(), err))
+		x.unsent = nil
+		return
+	}
+	lock, busy := tryLock(filepath.Join(dir, "lock"))
+	if busy {
+		return
+	}
+	defer lock.Close()
+	defer func() { x.dispatched = time.Now() }()
+	if x.adopt(ctx, dir) != nil {
+		return // without the queue, nothing can be known not to be in it
+	}
+	x.Store.Refresh()
+	slices.SortFunc(x.unsent, func(a, b *step) int { return cmp.Compare(a.job.Index, b.job.Index) })
+	classes := map[class][]*step{}
+	var inOrder []class
+	for _, s := range x.unsent {
+		if classes[s.class()] == nil {
+			inOrder = append(inOrder, s.class())
+		}
+		classes[s.class()] = append(classes[s.class()], s)
+	}
+	x.unsent = nil
+	for _, c := range inOrder {
+		x.send(ctx, dir, lock, classes[c])
+	}
+}
+
+// folder holds this user's batches on this cluster: those that squeue can answer for.
+func (x *Executor) folder(ctx context.Context) (dir string, err error) {
+	if x.site == nil {
+		if x.site, err = describeSite(ctx); err != nil {
+			return "", err
+		}
+	}
+	dir = filepath.Join(x.Store.Dir(), "jobs", fmt.Sprint(x.site.name, "-", os.Getuid()))
+	if strings.Contains(dir, `\`) { // an array's logs could not be told apart: see literal
+		x.site.arraySize = 1
+	}
+	return dir, os.MkdirAll(dir, 0o777)
+}
+
+// adopt takes up other runs' orders, and lets unsent steps wait for the jobs that already have them.
+func (x *Executor) adopt(ctx context.Context, dir string) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		fail(x.unsent, err)
+		x.unsent = nil
+		return err
+	}
+	var found []*batch
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		if !entry.IsDir() || x.batches[entry.Name()] != nil {
+			continue
+		}
+		store.Revalidate(path)
+		if o, err := decode[order](filepath.Join(path, orderFile)); err == nil {
+			x.batches[entry.Name()] = newBatch(path, o)
+			found = append(found, x.batches[entry.Name()])
+		} else if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > logsLast {
+			_ = os.RemoveAll(path)
+		}
+	}
+	defer x.retire()
+	if len(found) > 0 {
+		if err := x.poll(ctx); err != nil {
+			return err
+		}
+	}
+	for _, b := range found {
+		b.claim()
+		for _, t := range b.tasks {
+			t.follow()
+		}
+	}
+	x.attach()
+	return nil
+}
+
+func (x *Executor) attach() {
+	unsent := map[store.Key]*step{}
+	for _, s := range x.unsent {
+		unsent[s.key] = s
+	}
+	for _, b := range x.batches {
+		var adopted []*step
+		for _, t := range b.tasks {
+			for i, key := range t.keys {
+				if s := unsent[key]; s != nil && t.open(i) && !t.state.over() && t.state != completing {
+					t.waiting[i], adopted = s, append(adopted, s)
+					delete(unsent, key)
+					if i < t.started {
+						s.tell(flow.Event{Node: s.node, Type: flow.Started})
+					}
+				}
+			}
+		}
+		if adopted != nil {
+			x.notice("job %s, which is already in the queue, has %s", b.job, describe(adopted))
+		}
+	}
+	x.unsent = slices.DeleteFunc(x.unsent, func(s *step) bool { return unsent[s.key] == nil })
+}
+
+// send submits steps of one class, as far as there is room. The others stay unsent.
+func (x *Executor) send(ctx context.Context, dir string, lock *os.File, steps []*step) {
+	// Until a task has shown their pace, n steps share √n jobs: few if they prove small, and a fair start if not.
+	n := float64(len(steps))
+	size := cmp.Or(steps[0].resources.Bundle, x.paces[steps[0].class()], int(math.Ceil(n/math.Ceil(math.Sqrt(n)))))
+	for len(steps) > 0 && ctx.Err() == nil {
+		room := min(x.site.arraySize, x.Jobs-len(x.awaited()))
+		var taken []*step
+		for ; len(steps) > 0 && len(taken) < room*size; steps = steps[1:] {
+			if x.has(steps[0].key) { // a job has ended since the engine looked
+				steps[0].done <- nil
+			} else {
+				taken = append(taken, steps[0])
+			}
+		}
+		if taken == nil {
+			break
+		}
+		bundles := slices.Collect(slices.Chunk(taken, size))
+		err := x.submit(ctx, dir, lock, bundles)
+		if fewer := len(x.awaited()) + len(bundles)/2; err != nil && strings.Contains(err.Error(), "MaxSubmit") && fewer > 0 {
+			x.Jobs, steps = fewer, append(taken, steps...)
+			x.notice("the cluster limits the jobs that one may queue; keeping to %d", fewer)
+		} else if err != nil {
+			fail(append(taken, steps...), err)
+			return
+		}
+	}
+	x.unsent = append(x.unsent, steps...)
+}
+
+func (x *Executor) submit(ctx context.Context, dir string, lock *os.File, bundles [][]*step) error {
+	resources, o := bundles[0][0].resources, order{Workflow: x.Workflow}
+	if resources.Bundle == 0 { // a step that starts late still gets nine tenths of its time
+		o.Budget = min(x.Bundle, cmp.Or(time.Duration(resources.Time)/10, x.Bundle))
+	}
+	b, err := writeBatch(dir, o, bundles)
+	if err == nil {
+		b.job, err = sbatch(b, resources, x.Worker, lock)
+		if err != nil { // a busy controller may take a job, and answer too late
+			rows, _ := squeue(context.WithoutCancel(ctx))
+			b.job = rows[place{b.name, 0}].job
+		}
+	}
+	if b.job == "" {
+		_ = b.owner.Close()
+		_ = os.RemoveAll(b.dir) // a job that turns up after all finds no order
+		return err
+	}
+	for i, bundle := range bundles {
+		for at, s := range bundle {
+			b.tasks[i].waiting[at] = s
+		}
+	}
+	x.batches[b.name] = b
+	if what := describe(slices.Concat(bundles...)); len(bundles) == 1 {
+		x.notice("submitted %s as job %s", what, b.job)
+	} else {
+		x.notice("submitted %s as job %s, an array of %d", what, b.job, len(bundles))
+	}
+	return nil
+}
+
+func describe(steps []*step) string {
+	if len(steps) == 1 {
+		return steps[0].node.Name
+	}
+	return fmt.Sprintf("%s and %d more", steps[0].node.Name, len(steps)-1)
+}
