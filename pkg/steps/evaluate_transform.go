@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("evaluate-transform", "Classify the test images by which mode lases first.", evaluateTransform))
+	ship(task.Define("evaluate-transform", "Classify the test images by which mode lases first.", evaluateTransform).Placed(task.Light))
 }
 
 // ZeroModeEvaluation is a zero-mode classifier's answers on its test images.

@@ -15,7 +15,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("export-patterns", "Write patterns as binary images for a DMD.", exportPatterns))
+	ship(task.Define("export-patterns", "Write patterns as binary images for a DMD.", exportPatterns).Placed(task.Light))
 }
 
 // Showable is a result with patterns for a DMD: a [Design] or [Patterns].

@@ -9,7 +9,9 @@ import (
 	"github.com/laseflow/laseflow/pkg/labfile"
 )
 
-func init() { ship(task.Define("load-images", "Load images and their classes.", loadImages)) }
+func init() {
+	ship(task.Define("load-images", "Load images and their classes.", loadImages).Placed(task.Light))
+}
 
 // Images are grey images, each with a class.
 type Images struct {

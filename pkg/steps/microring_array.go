@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("microring-array", "Simulate a disordered array of microring lasers, with its pump and spectrometer.", microringArray))
+	ship(task.Define("microring-array", "Simulate a disordered array of microring lasers, with its pump and spectrometer.", microringArray).Placed(task.Light))
 }
 
 // MicroringArray is a simulated [Device]. Its fields are its truth, which is there

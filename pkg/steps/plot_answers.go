@@ -10,8 +10,8 @@ import (
 )
 
 func init() {
-	ship(task.Define("plot-gaps", "Draw the test images' spectral gaps by class, before and after training.", plotGaps))
-	ship(task.Define("plot-confusion", "Draw the confusion matrix of a zero-mode classifier.", plotConfusion))
+	ship(task.Define("plot-gaps", "Draw the test images' spectral gaps by class, before and after training.", plotGaps).Placed(task.Light))
+	ship(task.Define("plot-confusion", "Draw the confusion matrix of a zero-mode classifier.", plotConfusion).Placed(task.Light))
 }
 
 func plotGaps(ctx task.Context, in plotEvaluationInputs, p figureParams) (Figure, error) {

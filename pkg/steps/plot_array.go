@@ -12,7 +12,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("plot-array", "Draw the array, its spread of diameters and gaps, and samples of the pump patterns.", plotArray))
+	ship(task.Define("plot-array", "Draw the array, its spread of diameters and gaps, and samples of the pump patterns.", plotArray).Placed(task.Light))
 }
 
 type plotArrayInputs struct {

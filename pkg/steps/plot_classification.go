@@ -15,8 +15,8 @@ import (
 )
 
 func init() {
-	ship(task.Define("plot-classification", "Draw image, pump and eigenvalues for one yes and one no.", plotClassification))
-	ship(task.Define("plot-lasing-mode", "Draw the lasing mode on the two sublattices, for one yes and one no.", plotLasingMode))
+	ship(task.Define("plot-classification", "Draw image, pump and eigenvalues for one yes and one no.", plotClassification).Placed(task.Light))
+	ship(task.Define("plot-lasing-mode", "Draw the lasing mode on the two sublattices, for one yes and one no.", plotLasingMode).Placed(task.Light))
 }
 
 type plotEvaluationInputs struct{ Evaluation ZeroModeEvaluation }

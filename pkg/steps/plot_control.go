@@ -13,8 +13,8 @@ import (
 )
 
 func init() {
-	ship(task.Define("plot-single-modes", "Draw single-mode spectra with their side-mode suppression and their patterns.", plotSingleModes))
-	ship(task.Define("plot-dual-mode", "Draw a dual-mode spectrum, with its pattern beside the sum of the two single modes' patterns.", plotDualMode))
+	ship(task.Define("plot-single-modes", "Draw single-mode spectra with their side-mode suppression and their patterns.", plotSingleModes).Placed(task.Light))
+	ship(task.Define("plot-dual-mode", "Draw a dual-mode spectrum, with its pattern beside the sum of the two single modes' patterns.", plotDualMode).Placed(task.Light))
 }
 
 type plotControlInputs struct {

@@ -16,7 +16,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("plot-exceptional-point", "Draw the eigenvalues against the pump, through the point where two modes merge into zero modes.", plotExceptionalPoint))
+	ship(task.Define("plot-exceptional-point", "Draw the eigenvalues against the pump, through the point where two modes merge into zero modes.", plotExceptionalPoint).Placed(task.Light))
 }
 
 type plotExceptionalPointParams struct {

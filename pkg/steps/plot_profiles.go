@@ -9,8 +9,8 @@ import (
 )
 
 func init() {
-	ship(task.Define("plot-profile", "Draw one mode's gain profile over the outlines of the rings.", plotProfile))
-	ship(task.Define("plot-gallery", "Draw the gain profiles of all the modes.", plotGallery))
+	ship(task.Define("plot-profile", "Draw one mode's gain profile over the outlines of the rings.", plotProfile).Placed(task.Light))
+	ship(task.Define("plot-gallery", "Draw the gain profiles of all the modes.", plotGallery).Placed(task.Light))
 }
 
 type plotProfilesInputs struct {

@@ -10,8 +10,8 @@ import (
 )
 
 func init() {
-	ship(task.Define("plot-similarity", "Draw the similarity between every two gain profiles.", plotSimilarity))
-	ship(task.Define("plot-abc", "Draw modes A and B, which share their gain, and C, which does not, in the spectrum and on the chip.", plotABC))
+	ship(task.Define("plot-similarity", "Draw the similarity between every two gain profiles.", plotSimilarity).Placed(task.Light))
+	ship(task.Define("plot-abc", "Draw modes A and B, which share their gain, and C, which does not, in the spectrum and on the chip.", plotABC).Placed(task.Light))
 }
 
 type abcParams struct {

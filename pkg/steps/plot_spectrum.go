@@ -10,8 +10,8 @@ import (
 )
 
 func init() {
-	ship(task.Define("plot-spectrum", "Draw the spectrum under uniform pump with its modes marked, and how often each mode lases.", plotSpectrum))
-	ship(task.Define("plot-drift", "Draw the reference spectra before and after the correction for drift, and the drift itself.", plotDrift))
+	ship(task.Define("plot-spectrum", "Draw the spectrum under uniform pump with its modes marked, and how often each mode lases.", plotSpectrum).Placed(task.Light))
+	ship(task.Define("plot-drift", "Draw the reference spectra before and after the correction for drift, and the drift itself.", plotDrift).Placed(task.Light))
 }
 
 type plotModesInputs struct{ Data Modes }

@@ -14,7 +14,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("plot-sweep", "Draw a sweep's metrics against one of its axes, with error bars.", plotSweep))
+	ship(task.Define("plot-sweep", "Draw a sweep's metrics against one of its axes, with error bars.", plotSweep).Placed(task.Light))
 }
 
 type plotSweepInputs struct{ Summaries []Summary }

@@ -8,8 +8,8 @@ import (
 )
 
 func init() {
-	ship(task.Define("plot-training", "Draw the training curves of the spectral and tandem networks.", plotTraining))
-	ship(task.Define("plot-cost", "Draw the cost of a zero-mode classifier against the epoch.", plotCost))
+	ship(task.Define("plot-training", "Draw the training curves of the spectral and tandem networks.", plotTraining).Placed(task.Light))
+	ship(task.Define("plot-cost", "Draw the cost of a zero-mode classifier against the epoch.", plotCost).Placed(task.Light))
 }
 
 type plotTrainingInputs struct {

@@ -14,8 +14,8 @@ import (
 
 // These kinds alone read a simulated device's truth.
 func init() {
-	ship(task.Define("score-modes", "Compare a mode table and its labels with a simulated device's truth.", scoreModes))
-	ship(task.Define("score-profiles", "Compare gain profiles with a simulated device's truth.", scoreProfiles))
+	ship(task.Define("score-modes", "Compare a mode table and its labels with a simulated device's truth.", scoreModes).Placed(task.Light))
+	ship(task.Define("score-profiles", "Compare gain profiles with a simulated device's truth.", scoreProfiles).Placed(task.Light))
 }
 
 // Matching pairs the modes of a table with a simulated device's own.

@@ -14,7 +14,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("split-images", "Pose a yes-or-no question, and split its images into training and test sets.", splitImages))
+	ship(task.Define("split-images", "Pose a yes-or-no question, and split its images into training and test sets.", splitImages).Placed(task.Light))
 }
 
 // LabelledImages are images with the right answer to each.

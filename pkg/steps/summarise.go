@@ -18,7 +18,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("summarise", "Gather a sweep into a table of parameters and metrics, with mean and spread over the seeds.", summarise))
+	ship(task.Define("summarise", "Gather a sweep into a table of parameters and metrics, with mean and spread over the seeds.", summarise).Placed(task.Light))
 }
 
 // Summary is a sweep's metrics: at each point, and over each group of points that differ only in their seeds.

@@ -7,7 +7,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("unfold", "Read each mode's gain profile from the weights of a spectral network.", unfold))
+	ship(task.Define("unfold", "Read each mode's gain profile from the weights of a spectral network.", unfold).Placed(task.Light))
 }
 
 type unfoldInputs struct{ Model SN }
