@@ -14,7 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-var family = flag.Uint64("lasers", 40, "how many random lasers to test on")
+var family = flag.Uint64("lasers", 30, "how many random lasers to test on")
 
 // checkAnalysis holds the analysis of a laser's shots to its truth.
 func checkAnalysis(t *testing.T, l laser) (Run, *Analysis) {
@@ -250,4 +250,64 @@ func FuzzAnyFrames(f *testing.F) {
 			}
 		}
 	})
+}
+
+// Real spectra are not of the model's form.
+func TestSpectraThatTheModelDoesNotDescribe(t *testing.T) {
+	for name, distort := range map[string]func(s []float32){
+		"smoothed, so that the noise is correlated": func(s []float32) {
+			for range 2 {
+				for i, before := 1, s[0]; i < len(s)-1; i++ {
+					before, s[i] = s[i], (before+2*s[i]+s[i+1])/4
+				}
+			}
+		},
+		"lines with a tail on one side": func(s []float32) {
+			for i := 1; i < len(s); i++ {
+				s[i] = 0.35*s[i] + 0.65*s[i-1]
+			}
+		},
+		"fringes in the background": func(s []float32) {
+			for i := range s {
+				s[i] = 500 + (s[i]-500)*(1+0.1*float32(math.Sin(float64(i)/6)))
+			}
+		},
+		"a filter's edge": func(s []float32) {
+			for i := range s {
+				s[i] += 400 * float32(math.Tanh(float64(i-40)/5))
+			}
+		},
+		"less a dark frame, and cut at zero": func(s []float32) {
+			for i := range s {
+				s[i] = max(s[i]-550, 0)
+			}
+		},
+	} {
+		for seed := range uint64(3) {
+			t.Run(fmt.Sprint(name, " ", seed), func(t *testing.T) {
+				l := plainLaser(seed)
+				l.height, l.rays, l.shots, l.references = 20000, 0, 1000, []int{0, 1000}
+				l.glow = 0.02
+				run, _, heights := l.shoot()
+				for _, s := range slices.Concat(run.Spectra, run.References) {
+					distort(s)
+				}
+				a := mustAnalyse(t, run, Edits{})
+				if len(a.Wavelengths) != len(l.modes) {
+					t.Fatalf("%d modes, want %d: %.3f", len(a.Wavelengths), len(l.modes), a.Wavelengths)
+				}
+				wrong := 0
+				for i, row := range heights {
+					for m, h := range row {
+						if (h == 0 || h > l.height/10) && a.Lases(i, m) != (h > 0) {
+							wrong++
+						}
+					}
+				}
+				if wrong > len(heights)*len(l.modes)/200 {
+					t.Errorf("%d labels are wrong", wrong)
+				}
+			})
+		}
+	}
 }

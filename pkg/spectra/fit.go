@@ -201,9 +201,7 @@ func (f *fitter) height(i int) (height float64, clipped bool) {
 		f.scratch = slices.Grow(f.scratch[:0], len(f.weights))
 		doubt = sigma * spread(f.factor, i, f.scratch)
 	}
-	reach := int(f.span()) + 1
-	around := f.residual[max(c.centre-reach, 0):min(c.centre+reach+1, len(f.y))]
-	doubt += 2 * math.Sqrt(floats.Dot(around, around)/float64(len(around)))
+	doubt += max(2*f.misfit(c.centre, 1), f.misfit(c.centre, 3))
 	if needed := f.ceiling - beneath; clipped && needed > sigma && height+doubt > needed {
 		// Nothing else fills the detector here, even if the flanks are hidden too.
 		if height < doubt {
@@ -215,6 +213,13 @@ func (f *fitter) height(i int) (height float64, clipped bool) {
 		return 0, false
 	}
 	return height, clipped
+}
+
+// misfit returns the root mean square of the residual within so many line widths of a sample.
+func (f *fitter) misfit(sample int, widths float64) float64 {
+	reach := int(widths*f.span()) + 1
+	around := f.residual[max(sample-reach, 0):min(sample+reach+1, len(f.y))]
+	return math.Sqrt(floats.Dot(around, around) / float64(len(around)))
 }
 
 // fitStrays extends the last fit with any lines that the table lacks. They take

@@ -27,45 +27,73 @@ func (n noise) variance(level float64) float64 {
 
 func (n noise) sigma(level float64) float64 { return math.Sqrt(n.variance(level)) }
 
-// measureNoise fits the noise to fourth differences, which a smooth spectrum
-// hardly enters. They are grouped by level, and the brightest groups, which hold
-// the lines, are left out.
+// measureNoise returns the noise, and the level of the darkest background. Top is the highest sample.
 func (d *detector) measureNoise(frames []frame, top float64) (n noise, dark float64) {
-	const samples, groups, quiet = 4096, 10, 8
-	type sample struct{ level, scatter float64 }
-	var (
-		all     []sample
-		y       [5]float64
-		quantum = math.Inf(1) // the least step between samples: one count, if they are whole
-		windows = len(frames[0].counts) - 4
-		total   = len(frames) * windows
-		taken   = min(total, samples)
-	)
-	for k := range taken {
-		// The golden ratio spreads the windows over frames and wavelengths alike.
-		_, along := math.Modf(float64(k) * math.Phi)
-		first := int(along * float64(windows))
-		if d.reversed {
-			first = windows - 1 - first
+	patches, quantum := d.samplePatches(frames, 1)
+	n, dark = fitNoise(patches, 8)
+	// Smoothing and resampling hide noise from neighbouring samples, but not from a line.
+	// So look at wider boxes for as long as those show much more of it.
+	for box, seen := 3, n.floor; box <= 12 && 5*box < len(d.axis); box *= 2 {
+		patches, _ = d.samplePatches(frames, box)
+		coarse, _ := fitNoise(patches, 5)
+		if coarse.floor <= 2.5*seen {
+			break
 		}
-		d.load(y[:], frames[k*len(frames)/taken].counts[first:][:len(y)])
-		level, difference := (y[0]+y[1]+y[2]+y[3]+y[4])/5, y[0]-4*y[1]+6*y[2]-4*y[3]+y[4]
-		all = append(all, sample{min(level, d.ceiling), math.Abs(difference) / math.Sqrt(70)})
+		// The differences still miss about half of it.
+		n, seen = noise{2 * coarse.floor, 2 * coarse.gain}, coarse.floor
+	}
+	// Even a computed spectrum is known no better than its rounding, or than any line shape fits it.
+	least := max(1e-4*(top-dark), math.SmallestNonzeroFloat32)
+	if quantum < (top-dark)/4 {
+		least = max(least, quantum/2)
+	}
+	n.floor = max(n.floor, least*least)
+	return n, dark
+}
+
+// A patch is a short piece of a frame.
+type patch struct {
+	level   float64
+	scatter float64 // its fourth difference, which a smooth spectrum hardly enters, scaled to one sample's noise
+}
+
+// samplePatches returns patches of five boxes of samples, and the least step between
+// neighbouring samples: one count, if they are whole.
+func (d *detector) samplePatches(frames []frame, box int) (patches []patch, quantum float64) {
+	y, places := make([]float64, 5*box), len(d.axis)-5*box+1
+	patches, quantum = make([]patch, min(len(frames)*places, 4096/min(box, 2))), math.Inf(1)
+	for k := range patches {
+		// The golden ratio spreads the patches over frames and wavelengths alike.
+		_, along := math.Modf(float64(k) * math.Phi)
+		first := int(along * float64(places))
+		if d.reversed {
+			first = places - 1 - first
+		}
+		d.load(y, frames[k*len(frames)/len(patches)].counts[first:][:len(y)])
+		var sum, difference float64
+		for i, value := range y {
+			sum, difference = sum+value, difference+value*[...]float64{1, -4, 6, -4, 1}[i/box]
+		}
+		patches[k] = patch{min(sum/float64(len(y)), d.ceiling), math.Abs(difference) / math.Sqrt(float64(70*box))}
 		if y[0] != y[1] {
 			quantum = min(quantum, math.Abs(y[0]-y[1]))
 		}
 	}
-	slices.SortFunc(all, func(a, b sample) int { return cmp.Compare(a.level, b.level) })
+	return patches, quantum
+}
 
-	var levels, variances, slopes []float64
-	for g := range quiet {
-		group := all[g*len(all)/groups : (g+1)*len(all)/groups]
-		scatter := make([]float64, len(group))
-		for i, s := range group {
-			scatter[i] = s.scatter
+// fitNoise sorts the patches into tenths by level, and fits Theil and Sen's line to the
+// variances of so many of the darkest. The others hold the lines.
+func fitNoise(patches []patch, tenths int) (n noise, dark float64) {
+	slices.SortFunc(patches, func(a, b patch) int { return cmp.Compare(a.level, b.level) })
+	var levels, variances, slopes, scatter []float64
+	for g := range tenths {
+		group := patches[g*len(patches)/10:][:max(len(patches)/10, 1)]
+		scatter = scatter[:0]
+		for _, p := range group {
+			scatter = append(scatter, p.scatter)
 		}
-		sigma := madScale * median(scatter)
-		level := group[len(group)/2].level
+		sigma, level := madScale*median(scatter), group[len(group)/2].level
 		for h := range g {
 			if level > levels[h] {
 				slopes = append(slopes, (sigma*sigma-variances[h])/(level-levels[h]))
@@ -73,17 +101,11 @@ func (d *detector) measureNoise(frames []frame, top float64) (n noise, dark floa
 		}
 		levels, variances = append(levels, level), append(variances, sigma*sigma)
 	}
-	n.gain, dark = max(median(slopes), 0), levels[0] // Theil and Sen's line
-	lowest := variances[0]
+	n.gain, n.floor, dark = max(median(slopes), 0), variances[0], levels[0]
 	for g := range variances {
 		variances[g] -= n.gain * (levels[g] - dark)
 	}
-	// Even a computed spectrum is known no better than its rounding, or than any line shape fits it.
-	least := max(1e-4*(top-dark), math.SmallestNonzeroFloat32)
-	if quantum < (top-dark)/4 {
-		least = max(least, quantum/2)
-	}
-	n.floor = max(median(variances), lowest, least*least)
+	n.floor = max(n.floor, median(variances))
 	return n, dark
 }
 

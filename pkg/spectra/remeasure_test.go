@@ -29,7 +29,7 @@ func TestSMSROnAnyLaser(t *testing.T) {
 	for seed := range *family / 2 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			l := randomLaser(seed)
-			l.saturated, l.height, l.rays = 0, max(l.height, 20000), 0.05
+			l.height, l.rays = max(l.height, 20000), 0.05
 			known := know(t, &l)
 			// Since then it has jumped, and the second mode is not in the table.
 			l.jumpAt, l.jump, l.bleaching = 1000, 0.45*l.spacing, 0.1*l.bleaching
