@@ -17,7 +17,7 @@ import (
 var family = flag.Uint64("lasers", 30, "how many random lasers to test on")
 
 // checkAnalysis holds the analysis of a laser's shots to its truth.
-func checkAnalysis(t *testing.T, l laser) (Run, *Analysis) {
+func checkAnalysis(t *testing.T, l laser) {
 	t.Helper()
 	run, patterns, heights := l.shoot()
 	defer func() {
@@ -33,7 +33,7 @@ func checkAnalysis(t *testing.T, l laser) (Run, *Analysis) {
 	if ratio := a.LineWidth / l.width(); math.Abs(ratio-1) > 0.08+l.unequal {
 		t.Errorf("the line width is %.2f of the true one", ratio)
 	}
-	var right, clear, matched int
+	var right, judged, matched int
 	var misses []float64
 	for k, mode := range l.modes {
 		m := slices.IndexFunc(a.Wavelengths, func(nm float64) bool { return math.Abs(nm-mode.nm) < 0.3*l.width() })
@@ -46,7 +46,7 @@ func checkAnalysis(t *testing.T, l laser) (Run, *Analysis) {
 			if row[k] > 0 && row[k] < l.height/10 {
 				continue
 			}
-			if clear++; a.Lases(i, m) == (row[k] > 0) {
+			if judged++; a.Lases(i, m) == (row[k] > 0) {
 				right++
 			}
 			if row[k] > 0 {
@@ -57,7 +57,7 @@ func checkAnalysis(t *testing.T, l laser) (Run, *Analysis) {
 	if matched < len(a.Wavelengths) {
 		t.Errorf("%d modes are invented: %.4f", len(a.Wavelengths)-matched, a.Wavelengths)
 	}
-	if share := float64(right) / float64(clear); !(share >= 0.995) {
+	if share := float64(right) / float64(judged); !(share >= 0.995) {
 		t.Fatalf("%.4f of the clear labels are right", share)
 	}
 	if miss := median(misses); miss > 0.05 {
@@ -73,7 +73,6 @@ func checkAnalysis(t *testing.T, l laser) (Run, *Analysis) {
 	if err := a.CheckOrder(t.Context(), patterns); err != nil {
 		t.Error(err)
 	}
-	return run, a
 }
 
 func TestDefaultsHoldOnAnyLaser(t *testing.T) {

@@ -21,7 +21,8 @@ func ExampleAnalyse() {
 		centre := []float64{623, 627}[shot%2] + 0.001*float64(shot)
 		spectrum := make([]float32, len(run.Axis))
 		for i, nm := range run.Axis {
-			spectrum[i] = float32(600 + 5000*math.Exp2(-4*math.Pow((nm-centre)/0.1, 2)) + 5*noise.NormFloat64())
+			u := (nm - centre) / 0.1
+			spectrum[i] = float32(600 + 5000*math.Exp2(-4*u*u) + 5*noise.NormFloat64())
 		}
 		run.Spectra = append(run.Spectra, spectrum)
 	}

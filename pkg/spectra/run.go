@@ -134,7 +134,7 @@ func findCeiling(tops []float64, stated float64) float64 {
 	switch {
 	case stated > 0 && top >= stated:
 		return float64(float32(stated))
-	case ties >= 3 && 2*ties > from(top-4*band):
+	case ties >= 3 && ties > 2*(from(tops[max(len(tops)-ties-1, 0)])-ties): // and far fewer at the next level
 		return top
 	case near >= 20 && near > 4*(from(top-2*band)-near):
 		return top - band
