@@ -10,8 +10,10 @@ import (
 type filling struct{ io.Reader }
 
 func (f filling) Read(p []byte) (n int, err error) {
-	for more := 0; n < len(p) && err == nil; n += more {
+	for n < len(p) && err == nil {
+		var more int
 		more, err = f.Reader.Read(p[n:])
+		n += more
 	}
 	return n, err
 }

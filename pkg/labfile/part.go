@@ -116,8 +116,6 @@ func gather[T uint16 | float32 | float64](ctx context.Context, p part, dst []T, 
 	tables := p.storedPlaces(places)
 	outer, inner := tables[:len(tables)-1], tables[len(tables)-1]
 	n := len(inner)
-	// Where a run scatters widely, going across the block's runs keeps the writes in cache.
-	across := n > 2 && inner[n/2]-inner[n/2-1] > 16
 	index := make([]int, len(outer))
 	var bases []int
 	done := 0
@@ -136,30 +134,25 @@ func gather[T uint16 | float32 | float64](ctx context.Context, p part, dst []T, 
 			}
 		}
 		done += len(block)
-		scatter(dst, block, bases, inner, across)
+		scatter(dst, block, bases, inner)
 		return ctx.Err()
 	})
 }
 
-func scatter[T uint16 | float32 | float64](dst []T, block []float64, bases, inner []int, across bool) {
-	n := len(inner)
-	if across {
-		for j, place := range inner {
-			for r, base := range bases {
-				if base+place >= 0 {
-					dst[base+place] += T(block[r*n+j])
-				}
+// scatter goes through a block in tiles. Where it transposes, a tile's cache
+// misses overlap in its first run, and the other runs find those lines in cache.
+func scatter[T uint16 | float32 | float64](dst []T, block []float64, bases, inner []int) {
+	const tile = 64
+	for start := 0; start < len(inner); start += tile {
+		places := inner[start:min(start+tile, len(inner))]
+		for r, base := range bases {
+			if base < 0 {
+				continue
 			}
-		}
-		return
-	}
-	for r, base := range bases {
-		if base < 0 {
-			continue
-		}
-		for j, v := range block[r*n:][:n] {
-			if inner[j] >= 0 {
-				dst[base+inner[j]] += T(v)
+			for j, v := range block[r*len(inner)+start:][:len(places)] {
+				if places[j] >= 0 {
+					dst[base+places[j]] += T(v)
+				}
 			}
 		}
 	}
