@@ -67,6 +67,9 @@ func checkAnalysis(t *testing.T, l laser) {
 	if got, want := h.Drift/l.width(), l.shift(l.shots)/l.width(); l.jump == 0 && math.Abs(got-want) > 0.3 {
 		t.Errorf("the drift is %.2f line widths, want %.2f", got, want)
 	}
+	if math.Abs(h.Bleaching-l.bleaching) > 0.02+4*h.BleachingError {
+		t.Errorf("bleaching is %.2f ± %.2f, want %.2f", h.Bleaching, h.BleachingError, l.bleaching)
+	}
 	if l.saturated == 0 && h.Saturated > 0 || l.saturated > 0 && a.Saturation == 0 {
 		t.Errorf("%.2f of the shots are clipped at %g, want %.2f", h.Saturated, a.Saturation, l.saturated)
 	}

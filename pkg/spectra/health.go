@@ -15,11 +15,14 @@ type Health struct {
 	Unlisted  float64   // the share of the shots whose strongest line is no mode of the table
 	Drift     float64   // nm, the farthest from the first reference, with its sign
 	Bleaching float64   // the share of its light that the laser lost
+	// BleachingError is its standard error, which comes of the patterns' variety.
+	BleachingError float64
 }
 
 // Health sums up the run that was analysed.
 func (a *Analysis) Health(run Run) Health {
-	h := Health{Rates: make([]float64, len(a.Wavelengths)), Bleaching: a.bleaching(run.ReferenceShots)}
+	h := Health{Rates: make([]float64, len(a.Wavelengths))}
+	h.Bleaching, h.BleachingError = a.bleaching(run.ReferenceShots)
 	for i, r := range a.Shots {
 		for m := range h.Rates {
 			if a.Lases(i, m) {
@@ -54,18 +57,18 @@ func (a *Analysis) Health(run Run) Health {
 // bleaching comes from the trend in the shots' total height. That is precise, but
 // follows any trend in the patterns too. The references are free of that, but few and
 // subject to the pump's jitter. So where they span half of the run, they bound it.
-func (a *Analysis) bleaching(referenceShots []int) float64 {
+func (a *Analysis) bleaching(referenceShots []int) (loss, stdErr float64) {
 	const jitter = 0.15
-	loss := a.loss(a.Shots, func(i int) int { return i })
+	loss, stdErr = a.loss(a.Shots, func(i int) int { return i })
 	if n := len(referenceShots); n >= 2 && 2*(referenceShots[n-1]-referenceShots[0]) >= len(a.Shots) {
-		bound := a.loss(a.References, func(i int) int { return referenceShots[i] })
-		loss = min(max(loss, bound-jitter), bound+jitter)
+		bound, _ := a.loss(a.References, func(i int) int { return referenceShots[i] })
+		loss, stdErr = min(max(loss, bound-jitter), bound+jitter), min(stdErr, jitter/2)
 	}
-	return loss
+	return loss, stdErr
 }
 
 // loss is the share by which a straight line through the readings' total height falls over the run.
-func (a *Analysis) loss(readings []Reading, shotsBefore func(i int) int) float64 {
+func (a *Analysis) loss(readings []Reading, shotsBefore func(i int) int) (loss, stdErr float64) {
 	times, totals := make([]float64, len(readings)), make([]float64, len(readings))
 	for i, r := range readings {
 		times[i] = float64(shotsBefore(i)) / float64(len(a.Shots))
@@ -75,7 +78,8 @@ func (a *Analysis) loss(readings []Reading, shotsBefore func(i int) int) float64
 	}
 	start, slope := stat.LinearRegression(times, totals, nil, false)
 	if !(start > 0) {
-		return 0
+		return 0, 0
 	}
-	return min(-slope/start, 1)
+	scatter := max(stat.Variance(totals, nil)-slope*slope*stat.Variance(times, nil), 0)
+	return min(-slope/start, 1), math.Sqrt(12*scatter/float64(len(totals))) / start
 }

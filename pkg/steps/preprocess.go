@@ -167,7 +167,7 @@ func diagnose(ctx task.Context, a *spectra.Analysis, h spectra.Health) Health {
 	if widths := math.Abs(h.Drift) / a.LineWidth; widths > 1 {
 		ctx.Warn("the lines drifted by %.3g nm, or %.1f line widths. That is corrected, and wavelengths are as they stood at the start", h.Drift, widths)
 	}
-	if h.Bleaching > 0.15 {
+	if h.Bleaching > max(0.15, 3*h.BleachingError) {
 		ctx.Warn("the sample is bleaching: it lost %.0f%% of its light over the run. Use `split: time` to see how well a model holds on later shots", 100*h.Bleaching)
 	}
 	if h.Unlisted >= 0.01 {
