@@ -4,10 +4,11 @@ export GOEXPERIMENT := simd
 export CGO_ENABLED := 1
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
+PREFIX ?= $(HOME)/.local
 LINT := .tools/bin/golangci-lint
 LINT_VERSION := v2.15.0
 
-.PHONY: build run lab notebooks refresh-notebooks test test-slurm lint docs bench clean
+.PHONY: build run lab notebooks refresh-notebooks test test-slurm test-docs lint docs bench install dist clean
 
 build:
 	@scripts/need go cc hdf5
@@ -34,6 +35,9 @@ test:
 	@scripts/need go cc hdf5 python
 	go test ./...
 
+test-docs: build
+	go test -tags docs -count=1 ./docs
+
 test-slurm:
 	@scripts/need go cc hdf5 slurm
 	scripts/with-slurm go test ./pkg/cli -count=1 -parallel=8 -run 'Slurm|Executors'
@@ -53,6 +57,14 @@ docs: build
 
 bench: build
 	bench/run $(BENCH)
+
+install: build
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	install bin/laseflow "$(DESTDIR)$(PREFIX)/bin/laseflow"
+
+dist:
+	@scripts/need go cc hdf5
+	scripts/dist
 
 clean:
 	rm -rf bin dist .tools

@@ -123,3 +123,13 @@ func (s Setup) register() (string, error) {
 	dir := filepath.Join(s.jupyter, "kernels", Name)
 	return dir, errors.Join(err, os.MkdirAll(dir, 0o777), renameio.WriteFile(filepath.Join(dir, "kernel.json"), spec, 0o666))
 }
+
+// Registered returns the folder of the kernel's registration.
+func (s Setup) Registered() (string, error) {
+	err := s.locate()
+	dir := filepath.Join(s.jupyter, "kernels", Name)
+	if _, missing := os.Stat(filepath.Join(dir, "kernel.json")); err == nil && missing != nil {
+		err = errors.New("not set up yet; laseflow notebook does that")
+	}
+	return dir, err
+}

@@ -53,7 +53,7 @@ func execute(ctx context.Context, kinds []task.Kind) int {
 	root.SetVersionTemplate("{{.Version}}\n")
 	for _, command := range []func(*project.Options) *cobra.Command{
 		runCommand, statusCommand, stepsCommand, showCommand, graphCommand, exportCommand, inspectCommand,
-		verifyCommand, gcCommand, packCommand, unpackCommand, initCommand, notebookCommand, schemaCommand, bridgeCommand, workerCommand,
+		verifyCommand, gcCommand, packCommand, unpackCommand, initCommand, notebookCommand, schemaCommand, bridgeCommand, doctorCommand, workerCommand,
 	} {
 		root.AddCommand(command(&project.Options{Kinds: kinds}))
 	}

@@ -18,6 +18,9 @@ import (
 
 // TestMain lets the test binary stand in for the command, with the test kinds added.
 func TestMain(m *testing.M) {
+	if os.Getenv("LASEFLOW_TEST_MAIN") == "shipped" {
+		cli.Main()
+	}
 	if os.Getenv("LASEFLOW_TEST_MAIN") != "" {
 		cli.Main(testkinds.All()...)
 	}
@@ -292,5 +295,23 @@ func TestTheOutputFolderFollowsTheWorkflowAndLosesNothingOfTheUsers(t *testing.T
 	s.run("paper.yaml", "")
 	if s.read("results/paper/figure.txt") != "" || s.read("results/paper/renamed.txt") != "-3" || s.read("results/paper/notes.txt") != "mine" {
 		t.Error("a renamed step's output did not move, or the user's file did")
+	}
+}
+
+func TestDoctorChecksTheInstallation(t *testing.T) {
+	s := newPaper(t)
+	s.env = []string{"HOME=" + s.dir, "JUPYTER_DATA_DIR=", "XDG_DATA_HOME="}
+	s.run("paper.yaml", "*")
+	s.do("doctor", 0, "HDF5     version ", ".laseflow, 3 results", "not set up yet")
+	s.do("doctor --cache paper.yaml", 1, "FAILED  cache")
+	s.do("--version", 0, "laseflow 0.")
+	s.do("__complete run paper.yaml m", 0, "model\n")
+}
+
+func TestTheStepReferenceIsCurrent(t *testing.T) {
+	s := newPaper(t)
+	s.env = []string{"LASEFLOW_TEST_MAIN=shipped"}
+	if s.do("steps --markdown", 0).stdout.String() != string(must(os.ReadFile("../../docs/steps.md"))) {
+		t.Error("docs/steps.md is out of date; run make docs")
 	}
 }

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -48,7 +51,7 @@ func runCommand(o *project.Options) *cobra.Command {
 		if *asJSON {
 			return errors.Join(err, printOutcomesJSON(outcomes), unfinished(outcomes))
 		}
-		return errors.Join(err, printOutcomes(p, outcomes), unfinished(outcomes))
+		return errors.Join(err, printOutcomes(outcomes), printTexts(p, outcomes), unfinished(outcomes))
 	}
 	return cmd
 }
@@ -129,7 +132,7 @@ func printOutcomesJSON(outcomes []flow.Outcome) error {
 	}{steps})
 }
 
-func printOutcomes(p *project.Project, outcomes []flow.Outcome) error {
+func printOutcomes(outcomes []flow.Outcome) error {
 	return printTable(func(w io.Writer) {
 		fmt.Fprintln(w, "STEP\tKIND\tSTATUS\tSECONDS\tMETRICS")
 		for _, o := range outcomes {
@@ -142,8 +145,22 @@ func printOutcomes(p *project.Project, outcomes []flow.Outcome) error {
 			}
 			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", o.Node.Name, o.Node.Use, status, seconds, strings.Join(metricLines(o.Result.Record), "\n\t\t\t\t"))
 		}
-		fmt.Fprintf(w, "\nOutputs are in %s\n", p.Out)
 	})
+}
+
+// printTexts prints the outputs that are plain text, such as the tables of sweeps.
+func printTexts(p *project.Project, outcomes []flow.Outcome) error {
+	for _, o := range outcomes {
+		if slices.ContainsFunc(o.Result.Outputs, func(output store.Output) bool { return output.Suffix == ".txt" }) {
+			text, err := os.ReadFile(filepath.Join(p.Out, project.FileStem(o.Node)+".txt"))
+			if err != nil {
+				return err
+			}
+			fmt.Printf("\n%s\n%s\n", o.Node.Name, bytes.TrimRight(text, "\n"))
+		}
+	}
+	_, err := fmt.Printf("\nOutputs are in %s\n", p.Out)
+	return err
 }
 
 // metricLines lays metrics out so that a table with them fits a wide terminal.

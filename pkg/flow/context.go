@@ -47,6 +47,8 @@ func (c *stepContext) Loss(value float64) {
 	c.engine.tell(Event{Node: c.node, Type: Trained, Loss: value})
 }
 
+func (c *stepContext) Notice(text string) { c.engine.notice(c.node, "%s", text) }
+
 func (c *stepContext) Warn(format string, args ...any) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -31,6 +31,16 @@ func locked(calls func() error) error {
 	return calls()
 }
 
+// Version is that of the C library.
+func Version() (version string) {
+	_ = locked(func() error {
+		v, err := hdf5.LibVersion() // cannot fail once the library is open
+		version = v.String()
+		return err
+	})
+	return version
+}
+
 // explain replaces gonum's bare error code with the library's text.
 func explain(err error) error {
 	if text := C.GoString(C.lf_last_error()); err != nil && text != "" {

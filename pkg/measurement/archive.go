@@ -34,6 +34,7 @@ type Archive struct {
 	Dir      string
 	Measure  bool                  // instruments may be started
 	Progress func(done, total int) // if not nil, hears how many of the missing shots are in
+	Notice   func(text string)     // if not nil, hears why nothing seems to happen
 }
 
 // Shots answers a request from its record, after measuring what that lacks.
@@ -80,6 +81,9 @@ func (a Archive) lock(ctx context.Context, program instrument.Program) (unlock f
 		}
 	}
 	for _, lock := range locks {
+		if free, err := lock.TryLock(); err == nil && !free && a.Notice != nil {
+			a.Notice("waiting for the instrument, which another step or run is using")
+		}
 		if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
 			unlock()
 			return nil, fmt.Errorf("waiting for the instrument's lock, %s: %w", lock.Path(), err)

@@ -97,6 +97,8 @@ type Context interface {
 	Progress(done, total int)
 	// Loss adds a point to the step's live loss curve.
 	Loss(value float64)
+	// Notice tells the user something that matters only now, such as what the step waits for.
+	Notice(text string)
 	// Warn tells the user something that they should know about the result. It is
 	// kept with the result, and said again whenever that comes from the cache.
 	Warn(format string, args ...any)

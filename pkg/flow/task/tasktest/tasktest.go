@@ -34,6 +34,9 @@ func (r *Recorder) Warn(format string, args ...any) {
 // Progress does nothing.
 func (*Recorder) Progress(int, int) {}
 
+// Notice does nothing.
+func (*Recorder) Notice(string) {}
+
 // Loss does nothing.
 func (*Recorder) Loss(float64) {}
 

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/laseflow/laseflow/internal/backend"
+	"github.com/laseflow/laseflow/internal/kernel"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+func doctorCommand(o *project.Options) *cobra.Command {
+	cmd := &cobra.Command{Use: "doctor", Short: "Check HDF5, SIMD, the cache and Jupyter", Args: cobra.NoArgs}
+	cacheFlag(cmd, o)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		failed := 0
+		err := printTable(func(w io.Writer) {
+			fmt.Fprintln(w, project.Build())
+			for _, c := range []struct {
+				name     string
+				optional bool // workflows run without it
+				check    func() (string, error)
+			}{
+				{"HDF5", false, checkHDF5},
+				{"SIMD", false, checkSIMD},
+				{"cache", false, func() (string, error) { return checkCache(project.CacheDir(o.Cache)) }},
+				{"Jupyter", true, checkJupyter},
+				{"kernel", true, kernel.Setup{}.Registered},
+			} {
+				switch found, err := c.check(); {
+				case err == nil:
+					fmt.Fprintf(w, "ok\t%s\t%s\n", c.name, found)
+				case c.optional:
+					fmt.Fprintf(w, "absent\t%s\t%v\n", c.name, err)
+				default:
+					failed++
+					fmt.Fprintf(w, "FAILED\t%s\t%v\n", c.name, err)
+				}
+			}
+		})
+		if err == nil && failed > 0 {
+			err = fmt.Errorf("%s failed", count(failed, "check"))
+		}
+		return err
+	}
+	return cmd
+}
+
+func checkHDF5() (string, error) { return "version " + h5.Version(), roundTrip(os.TempDir()) }
+
+// roundTrip writes a file in dir as the cache does, and reads it back.
+func roundTrip(dir string) error {
+	scratch, err := os.MkdirTemp(dir, ".doctor-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	path := filepath.Join(scratch, "probe.h5")
+	written, _ := h5.Marshal(struct{ Axis []float64 }{[]float64{622, 634}})
+	if err := store.CreateFile(path, h5.Contents{Datasets: written}); err != nil {
+		return err
+	}
+	read, err := h5.Load(path)
+	if err == nil && store.DigestOf(read.Datasets) != store.DigestOf(written) {
+		err = errors.New("a file does not read back as it was written")
+	}
+	return err
+}
+
+func checkSIMD() (string, error) {
+	if !backend.SIMD() {
+		return "", errors.New("built without GOEXPERIMENT=simd, so networks train ten or more times slower; build with make")
+	}
+	return "built in; " + count(runtime.GOMAXPROCS(0), "core"), nil
+}
+
+func checkCache(dir string) (string, error) {
+	s, err := store.Open(dir)
+	if err != nil {
+		return "", err
+	}
+	keys, err := s.Keys()
+	existing := s.Dir()
+	for _, missing := os.Stat(existing); missing != nil; _, missing = os.Stat(existing) {
+		existing = filepath.Dir(existing)
+	}
+	return fmt.Sprintf("%s, %s", s.Dir(), count(len(keys), "result")), errors.Join(err, roundTrip(existing))
+}
+
+func checkJupyter() (string, error) {
+	words, err := kernel.Jupyter(".")
+	if err != nil {
+		return "", err
+	}
+	return words[0], nil
+}
