@@ -66,13 +66,6 @@ func (p *progress) draw() {
 	p.drawn = true
 }
 
-func (p *progress) lossesOf(n *flow.Node) []float64 {
-	if pace := p.paces[n]; pace != nil {
-		return pace.Losses
-	}
-	return nil
-}
-
 // finish puts the last table in the block.
 func (p *progress) finish(last func() table) {
 	p.mu.Lock()

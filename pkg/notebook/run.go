@@ -1,6 +1,7 @@
 package notebook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,13 +36,17 @@ func (r *Results) summary(live *progress, inFull bool) table {
 	for _, o := range r.outcomes {
 		counts[o.Status]++
 		status := string(o.Status)
-		if o.Pinned {
+		pace, started := live.paces[o.Node]
+		switch {
+		case o.Pinned:
 			status, pinned = "pinned", pinned+1
-		} else if o.Status == flow.Ran {
+		case o.Status == flow.Ran:
 			status = fmt.Sprintf("ran in %.2f s", o.Seconds)
+		case o.Status == flow.Skipped && started:
+			status = "interrupted"
 		}
-		if o.Status == flow.Ran || o.Status == flow.Failed || inFull && len(o.Result.Metrics) > 0 {
-			t.addRow(row{Cells: []string{o.Node.Name, status, metricsText(o.Result.Record)}, Losses: live.lossesOf(o.Node)})
+		if started || o.Status == flow.Failed || inFull && len(o.Result.Metrics) > 0 {
+			t.addRow(row{Cells: []string{o.Node.Name, status, metricsText(o.Result.Record)}, Losses: cmp.Or(pace, &flow.Pace{}).Losses})
 		}
 		if r.told[o.Node] = inFull || o.Status == flow.Ran; r.told[o.Node] {
 			t.Notes = append(t.Notes, warningsOf(o)...)
