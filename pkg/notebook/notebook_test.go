@@ -117,6 +117,9 @@ func TestEachResultIsShownInItsOwnForm(t *testing.T) {
 	expect(t, 0, func() { swept.Show("lit") }, "step metrics lit[scale=1] pixels")
 	expect(t, 0, func() { swept.Show("lit") }, "not ran", "not cached")
 	expect(t, 0, func() {
+		swept.With(Step("table", "summarise").In("points", "lit")).Show("table")
+	}, "scale n pixels_mean pixels_sd 1 1", "not dataset")
+	expect(t, 0, func() {
 		small.With(Step("dmd", "export-patterns").In("design", "patterns")).Show("dmd")
 	}, "images 3", "results/small/dmd/0001.bmp", "not files/0")
 }

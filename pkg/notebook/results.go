@@ -19,7 +19,7 @@ type Results struct {
 	project  *project.Project
 	steps    []string // that were asked for
 	outcomes []flow.Outcome
-	told     map[*flow.Node]bool // whose warnings and metrics the cell has shown
+	told     map[*flow.Node]bool // whose warnings the cell has shown
 }
 
 // Points lists the names of a swept step's points.

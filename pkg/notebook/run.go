@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -45,7 +46,8 @@ func (r *Results) summary(live *progress, inFull bool) table {
 		case o.Status == flow.Skipped && started:
 			status = "interrupted"
 		}
-		if started || o.Status == flow.Failed || inFull && len(o.Result.Metrics) > 0 {
+		asked := len(r.steps) == 0 || slices.Contains(r.steps, o.Node.Step) || slices.Contains(r.steps, o.Node.Name)
+		if started || o.Status == flow.Failed || inFull && asked && len(o.Result.Metrics) > 0 {
 			t.addRow(row{Cells: []string{o.Node.Name, status, metricsText(o.Result.Record)}, Losses: cmp.Or(pace, &flow.Pace{}).Losses})
 		}
 		if r.told[o.Node] = inFull || o.Status == flow.Ran; r.told[o.Node] {

@@ -85,7 +85,7 @@ func (r *Results) showResult(o flow.Outcome) {
 	names := figuresOf(r.project.Graph, o.Node.Name)
 	figures := slices.DeleteFunc(slices.Clone(r.outcomes), func(f flow.Outcome) bool { return !slices.Contains(names, f.Node.Name) })
 	if len(figures) > 0 {
-		if !r.told[o.Node] && len(o.Result.Metrics)+len(t.Notes) > 0 {
+		if o.Status != flow.Ran && len(o.Result.Metrics)+len(t.Notes) > 0 { // or else the run has just shown them
 			t.show()
 		}
 		r.showExhibits(figures)

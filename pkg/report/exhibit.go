@@ -48,9 +48,10 @@ func IsFigure(r store.Record) bool {
 	return slices.ContainsFunc(r.Outputs, func(o store.Output) bool { return o.Suffix == ".png" || o.Suffix == ".svg" })
 }
 
-// IsTable reports whether a result's files are a table or a text, and no more.
+// IsTable reports whether a result holds a table or a text, and no folder of files that this only lists.
 func IsTable(r store.Record) bool {
-	return len(r.Outputs) > 0 && !slices.ContainsFunc(r.Outputs, func(o store.Output) bool { return o.Suffix != ".csv" && o.Suffix != ".txt" })
+	return slices.ContainsFunc(r.Outputs, func(o store.Output) bool { return o.Suffix == ".csv" || o.Suffix == ".txt" }) &&
+		!slices.ContainsFunc(r.Outputs, func(o store.Output) bool { return strings.Contains(o.Suffix, "/") })
 }
 
 // ExhibitOf picks the exhibit out of a result's datasets.
