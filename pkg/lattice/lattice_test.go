@@ -205,6 +205,18 @@ func TestAThresholdJustAboveAnExceptionalPointIsFound(t *testing.T) {
 	}
 }
 
+// Under this pump one mode lases from α = 22.795 to 23.03, and another from 23.150.
+func TestTheThresholdIsTheFirstOfSeveralCrossings(t *testing.T) {
+	pump := make([]float64, 64)
+	pump[10], pump[30], pump[43], pump[45] = 0.019118895135746883, 0.05718499611894273, 0.023675303197577324, 0.0578190111675882
+	if dark := imag(spectrum(t, Paper(), pump, 23.1).Modes[0]); dark >= 0 {
+		t.Fatalf("a net gain of %g between the two", dark)
+	}
+	if got := threshold(t, Paper(), pump).Scale; math.Abs(got-22.7951729) > 1e-6 {
+		t.Errorf("threshold %g, want 22.7951729", got)
+	}
+}
+
 func TestAUniformPumpBringsEveryModeToThreshold(t *testing.T) {
 	l := Paper()
 	s := threshold(t, l, slices.Repeat([]float64{4}, 64))

@@ -30,13 +30,25 @@ func (s *Solver) Spectrum(ctx context.Context, l Lattice, pump []float64, scale 
 	if !finite(alpha) {
 		return Spectrum{}, errors.New("the pump's scale is not finite")
 	}
+	found, err := s.solve(ctx, h, alpha)
+	return newSpectrum(h, scale, found), err
+}
+
+// solution is the sorted modes of H(α).
+type solution struct {
+	alpha float64
+	modes []mode
+	dense bool
+}
+
+func (s *Solver) solve(ctx context.Context, h *hamiltonian, alpha float64) (solution, error) {
 	if !s.Dense {
 		if modes := s.structured.spectrum(ctx, h, alpha); modes != nil {
-			return newSpectrum(h, scale, modes, false), nil
+			return solution{alpha, modes, false}, nil
 		}
 	}
 	modes, err := denseModes(ctx, h, alpha)
-	return newSpectrum(h, scale, modes, true), err
+	return solution{alpha, modes, true}, err
 }
 
 // Threshold returns the modes at the scale of the pump where the first of them
@@ -53,29 +65,74 @@ func (s *Solver) Threshold(ctx context.Context, l Lattice, pump []float64) (Spec
 	if h.peak == 0 {
 		return Spectrum{Scale: math.Inf(1)}, nil
 	}
-	search := newSearch(h)
-	if !s.Dense {
-		var modes []mode
-		if search.alpha, modes = s.structured.threshold(ctx, h); modes != nil {
-			return newSpectrum(h, search.alpha*h.unit/h.peak, modes, false), nil
-		}
-	}
-	alpha, modes, err := denseThreshold(ctx, h, search)
-	return newSpectrum(h, alpha*h.unit/h.peak, modes, true), err
+	found, err := s.firstCrossing(ctx, h)
+	return newSpectrum(h, found.alpha*h.unit/h.peak, found), err
 }
 
-// denseThreshold is Newton's method on max Im ε(α), kept within a bracket.
-func denseThreshold(ctx context.Context, h *hamiltonian, search search) (float64, []mode, error) {
+// firstCrossing looks below each crossing for an earlier one. Near an exceptional
+// point a mode can lase and then go dark again as the pump rises.
+func (s *Solver) firstCrossing(ctx context.Context, h *hamiltonian) (solution, error) {
+	const maxProbes = 8
+	low, high := h.bracket()
+	found, err := s.crossing(ctx, h, newSearch(low, high))
+	probe := found
+	for probes := 0; err == nil && probes < maxProbes; probes++ {
+		alpha := probe.mayHaveLased(h)
+		if alpha <= low {
+			break
+		}
+		if probe, err = s.solve(ctx, h, alpha); err == nil && imag(probe.modes[0].value) > atThreshold {
+			found, err = s.crossing(ctx, h, newSearch(low, alpha))
+			probe = found
+		}
+	}
+	if err == nil && probe.alpha != found.alpha && !found.dense {
+		return s.solve(ctx, h, found.alpha) // whose fields the probes have overwritten
+	}
+	return found, err
+}
+
+// mayHaveLased returns the highest α below this one at which a mode that is now
+// fading would have lased, going by its tangent. It is 0 where there is none nearby.
+func (s solution) mayHaveLased(h *hamiltonian) (alpha float64) {
+	const (
+		depth     = 0.1  // of γ: a mode further below threshold is not asked
+		reach     = 0.25 // of α: a tangent is not trusted further
+		overshoot = 1.5  // since the gain bends away from its tangent
+	)
+	for _, m := range s.modes {
+		gain := imag(m.value)
+		if gain < -depth*h.lattice.Gamma/h.unit {
+			break
+		}
+		if m.mirror {
+			continue
+		}
+		if slope := m.gainSlope(h.pump); slope < 0 && gain/slope < reach*s.alpha {
+			alpha = max(alpha, s.alpha-max(overshoot*gain/slope, 1e-6*s.alpha))
+		}
+	}
+	return alpha
+}
+
+// crossing finds an α within a bracket at which max Im ε = 0.
+func (s *Solver) crossing(ctx context.Context, h *hamiltonian, search search) (solution, error) {
+	if !s.Dense {
+		var modes []mode
+		if search.alpha, modes = s.structured.threshold(ctx, h, search); modes != nil {
+			return solution{search.alpha, modes, false}, nil
+		}
+	}
 	for {
 		modes, err := denseModes(ctx, h, search.alpha)
 		if err != nil {
-			return 0, nil, err
+			return solution{}, err
 		}
 		gain := imag(modes[0].value)
 		search.narrow(gain)
 		// At an exceptional point the gain is as steep as a square root, and the bracket closes first.
 		if math.Abs(gain) <= atThreshold || search.high-search.low <= 1e-15*search.high {
-			return search.alpha, modes, nil
+			return solution{search.alpha, modes, true}, nil
 		}
 		search.try(search.alpha - gain/modes[0].gainSlope(h.pump))
 	}
@@ -84,14 +141,13 @@ func denseThreshold(ctx context.Context, h *hamiltonian, search search) (float64
 // atThreshold is the net gain that counts as 0.
 const atThreshold = 1e-11
 
-// search closes in on the threshold.
+// search closes in on a crossing by Newton's method, within a bracket.
 type search struct {
 	alpha, low, high float64
 	strides          [2]float64 // of the last two steps
 }
 
-func newSearch(h *hamiltonian) search {
-	low, high := h.bracket()
+func newSearch(low, high float64) search {
 	return search{alpha: high, low: low, high: high, strides: [2]float64{math.Inf(1), math.Inf(1)}}
 }
 

@@ -68,8 +68,9 @@ func sortModes(modes []mode) {
 }
 
 // newSpectrum returns sorted modes to the caller's units.
-func newSpectrum(h *hamiltonian, scale float64, modes []mode, dense bool) Spectrum {
-	s := Spectrum{Scale: scale, Modes: make([]complex128, len(modes)), Dense: dense, lattice: h.lattice, modes: modes}
+func newSpectrum(h *hamiltonian, scale float64, found solution) Spectrum {
+	modes := found.modes
+	s := Spectrum{Scale: scale, Modes: make([]complex128, len(modes)), Dense: found.dense, lattice: h.lattice, modes: modes}
 	for k, m := range modes {
 		s.Modes[k] = times(m.value, h.unit)
 	}

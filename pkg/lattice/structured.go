@@ -37,13 +37,12 @@ func (s *structured) spectrum(ctx context.Context, h *hamiltonian, alpha float64
 // threshold returns the sorted modes at threshold, or nil with its best guess of α.
 // A whole spectrum shows which modes lead. Those are followed to their own
 // thresholds, and the next spectrum, at the lowest, shows whether another got there first.
-func (s *structured) threshold(ctx context.Context, h *hamiltonian) (float64, []mode) {
+func (s *structured) threshold(ctx context.Context, h *hamiltonian, search search) (float64, []mode) {
 	const (
 		maxSpectra = 40
 		rough      = 1e-4 // the first spectrum only has to show the leaders
 		near       = 1e-8 // a net gain that is worth verifying
 	)
-	search := newSearch(h)
 	s.start(h, search.alpha)
 	if math.IsNaN(s.roots.improve(ctx, h, search.alpha, s.resolvent, rough)) {
 		return search.alpha, nil

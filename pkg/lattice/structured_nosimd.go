@@ -9,6 +9,6 @@ type structured struct{}
 
 func (structured) spectrum(context.Context, *hamiltonian, float64) []mode { return nil }
 
-func (structured) threshold(_ context.Context, h *hamiltonian) (float64, []mode) {
-	return newSearch(h).alpha, nil
+func (structured) threshold(_ context.Context, _ *hamiltonian, search search) (float64, []mode) {
+	return search.alpha, nil
 }

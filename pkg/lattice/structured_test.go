@@ -50,7 +50,7 @@ func TestALargeLatticeNeedsNoFallback(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	alpha, modes := new(structured).threshold(t.Context(), h)
+	alpha, modes := new(structured).threshold(t.Context(), h, newSearch(h.bracket()))
 	var trace, traceOfSquare complex128
 	for j, m := range modes {
 		d := h.onSite(j, alpha)
