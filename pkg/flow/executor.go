@@ -30,7 +30,6 @@ func (r *run) delegate(ctx context.Context, req request, o *Outcome) error {
 	if resources.Local {
 		return r.compute(ctx, req, o)
 	}
-	r.journal.Sync()
 	err := r.Executor.Compute(ctx, n, Job{n.index, n.Name, req.recipe}, resources, r.tell)
 	if err != nil {
 		return err
