@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -37,7 +38,11 @@ const (
 func Main(kinds ...task.Kind) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
-	os.Exit(execute(ctx, kinds))
+	// Never touched, so it takes no memory, but it spares a short run the collections of a small heap.
+	ballast := make([]byte, 32<<20)
+	status := execute(ctx, kinds)
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
 }
 
 func execute(ctx context.Context, kinds []task.Kind) int {
