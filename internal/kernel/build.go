@@ -37,10 +37,33 @@ func toolchain(ctx context.Context, log io.Writer) (string, error) {
 	return goCommand, nil
 }
 
+// build makes the kernel's programs, and compiles what cells import, so that the first is as quick as the
+// rest. It does so in a workspace, as GoNB does, since that fetches more of the module graph than a module needs.
+func (s Setup) build(ctx context.Context, goCommand string) error {
+	workspace := filepath.Join(s.home, "go.work")
+	_ = os.Remove(workspace) // init says if it is still there
+	for _, arguments := range [][]string{
+		{"work", "init", "."},
+		{"build", "-o", s.bin(), "tool", "./internal/kernel/goimports"},
+		{"build", "./pkg/notebook", "gonum.org/v1/plot/plotutil"},
+	} {
+		cmd := exec.CommandContext(ctx, goCommand, arguments...)
+		cmd.Dir, cmd.Stderr, cmd.Env = s.source(), s.Log, os.Environ()
+		for name, value := range buildEnvironment() {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+		cmd.Env = append(cmd.Env, "GOWORK="+workspace, "PWD="+s.source())
+		if err := cmd.Run(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // buildEnvironment makes cells build as this program was built, and with SIMD.
 func buildEnvironment() map[string]string {
 	environment := map[string]string{
-		"GOTOOLCHAIN": "local", "GOROOT": "", "GOEXPERIMENT": "simd", "CGO_ENABLED": "1",
+		"GOTOOLCHAIN": "local", "GOROOT": "", "GOWORK": "", "GOEXPERIMENT": "simd", "CGO_ENABLED": "1",
 		"GOFLAGS": "-buildvcs=false -ldflags=-s -tags=nocuda", // linking is most of a cell's time
 	}
 	if info, ok := debug.ReadBuildInfo(); ok {

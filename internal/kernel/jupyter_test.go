@@ -57,6 +57,7 @@ func TestOnTheRealKernel(t *testing.T) {
 		t.Error("another kernel was touched")
 	}
 
+	t.Setenv("GOPROXY", "off") // a cell needs no network
 	const helper = "func helper(x float64) float64 { return %d * x }"
 	execute(t, dir, []step{
 		{cell: "!laseflow run zeromode evaluate --set model.epochs=1", want: "accuracy"},

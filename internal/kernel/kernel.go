@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -53,18 +52,8 @@ func (s Setup) Install(ctx context.Context) (string, error) {
 		return "", err
 	}
 	fmt.Fprintf(s.Log, "Building the kernel in %s. The first time, that fetches modules and takes a few minutes.\n", s.home)
-	for _, arguments := range [][]string{
-		{"build", "-o", s.bin(), "tool", "./internal/kernel/goimports"},
-		{"build", "./pkg/notebook"}, // so that the first cell is as quick as the rest
-	} {
-		build := exec.CommandContext(ctx, goCommand, arguments...)
-		build.Dir, build.Stderr, build.Env = s.source(), s.Log, append(os.Environ(), "GOWORK=off", "PWD="+s.source())
-		for name, value := range buildEnvironment() {
-			build.Env = append(build.Env, name+"="+value)
-		}
-		if err := build.Run(); err != nil {
-			return "", fmt.Errorf("the kernel cannot be built (%w). It needs the Go module proxy once, a C compiler and HDF5's headers (on Debian: apt-get install gcc libhdf5-dev)", err)
-		}
+	if err := s.build(ctx, goCommand); err != nil {
+		return "", fmt.Errorf("the kernel cannot be built (%w). It needs the Go module proxy once, a C compiler and HDF5's headers (on Debian: apt-get install gcc libhdf5-dev)", err)
 	}
 	if err := s.writeCommands(goCommand); err != nil {
 		return "", err

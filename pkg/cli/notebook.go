@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -32,7 +33,7 @@ func notebookCommand(*project.Options) *cobra.Command {
 		}
 		folder := argument(args, 0, ".")
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() || len(args) > 1 {
-			return wrongCall("%q: name one folder that exists, or none for this one", args)
+			return wrongCall("%s: name one folder that exists, or none for this one", strings.Join(args, " "))
 		}
 		jupyter, err := kernel.Jupyter(folder)
 		if err != nil && !*onlySetup {
