@@ -95,12 +95,13 @@ package figure
 func Draw() int { return 500 }
 `
 
-func identifyTrain(text string) (Identity, error) {
+// identifyTrain takes the module for the library itself, unless it is given another.
+func identifyTrain(text string, library ...*source) (Identity, error) {
 	files := fstest.MapFS{}
 	for _, f := range txtar.Parse([]byte(text)).Files {
 		files[f.Name] = &fstest.MapFile{Data: f.Data}
 	}
-	r, err := newReach([]*source{newSource("example.org/m", files)}, "example.org/m/steps")
+	r, err := newReach(append([]*source{newSource("example.org/m", files)}, library...), "example.org/m/steps")
 	if err == nil {
 		err = r.named("train")
 	}
@@ -176,6 +177,47 @@ func TestAVariableThatIsSetAtRunTimeIsRefused(t *testing.T) {
 	} {
 		if _, err := identifyTrain(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestWhatAUsersProgramSetsUpIsCountedOrRefused(t *testing.T) {
+	const program = `
+-- adam/state.go --
+package adam
+var Rate, Moments = 0.1, 2
+var Decay = new(schedule)
+func SetRate(rate float64) { store(rate) }
+func store(rate float64) { Rate = rate }
+-- steps/main.go --
+package steps
+import "example.org/m/adam"
+func load(values ...float64) { copy(table, values) }
+func prepare(value float64) { load(value) }
+`
+	library := newSource("example.org/laseflow", fstest.MapFS{})
+	for code, want := range map[string]string{
+		"func main() { prepare(VALUE) }":                                              "counted",
+		"func init() { prepare(VALUE) }":                                              "counted",
+		"func init() { adam.Rate = VALUE }":                                           "counted",
+		"func main() { adam.SetRate(VALUE) }":                                         "counted",
+		"func main() { adam.Decay.Set(VALUE) }":                                       "counted",
+		"func main() { print(adam.Step(), VALUE) }":                                   "ignored",
+		"func main() { define(other, VALUE) }":                                        "ignored",
+		"func other() { prepare(VALUE); adam.Step() }":                                "ignored",
+		"func main() { adam.Rate = VALUE }":                                           "variable adam.Rate, which the code at steps/main.go:5 sets",
+		"-- adam/env.go --\npackage adam\nimport \"os\"\nvar home = os.Getenv(VALUE)": "in adam, its function uses the variable home, which comes from package os",
+	} {
+		before, _ := identifyTrain(module+program+strings.Replace(code, "VALUE", "1", 1), library)
+		after, err := identifyTrain(module+program+strings.Replace(code, "VALUE", "2", 1), library)
+		got := "counted"
+		if err != nil {
+			got = err.Error()
+		} else if maps.Equal(before, after) {
+			got = "ignored"
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", code, got, want)
 		}
 	}
 }

@@ -157,29 +157,14 @@ func (r *reach) identity() (Identity, error) {
 		return nil, err
 	}
 	identity := Identity{r.home.label: own, "Go": linked().goVersion}
-	var foreign []string
-	queue := slices.Collect(maps.Keys(r.imports))
-	for len(queue) > 0 {
-		importPath := queue[0]
-		queue = queue[1:]
-		p, err := load(r.sources, importPath)
-		if err != nil {
-			foreign = append(foreign, importPath)
-			continue
-		}
+	packages, foreign := r.packages()
+	for importPath, p := range packages {
 		label := p.label
-		if p.source != r.sources[len(r.sources)-1] || p.label != p.dir {
+		if r.isUsers(p) || p.label != p.dir {
 			label = importPath // a user's pkg/nets is not ours
 		}
 		if identity[label], err = p.whole(); err != nil {
 			return nil, err
-		}
-		for _, f := range p.files {
-			for _, next := range f.imports {
-				if !r.imports[next] {
-					r.imports[next], queue = true, append(queue, next)
-				}
-			}
 		}
 	}
 	versions, err := linked().versions(foreign, r.sources)
@@ -188,6 +173,29 @@ func (r *reach) identity() (Identity, error) {
 	}
 	return identity, err
 }
+
+// packages returns those that were named, transitively: the ones with source, and the import paths of the rest.
+func (r *reach) packages() (known map[string]*pkg, foreign []string) {
+	known = map[string]*pkg{}
+	for queue := slices.Collect(maps.Keys(r.imports)); len(queue) > 0; queue = queue[1:] {
+		p, err := load(r.sources, queue[0])
+		if err != nil {
+			foreign = append(foreign, queue[0])
+			continue
+		}
+		known[queue[0]] = p
+		for _, f := range p.files {
+			for _, next := range f.imports {
+				if !r.imports[next] {
+					r.imports[next], queue = true, append(queue, next)
+				}
+			}
+		}
+	}
+	return known, foreign
+}
+
+func (r *reach) isUsers(p *pkg) bool { return p.source != r.sources[len(r.sources)-1] }
 
 // hash covers declarations in any order, so that moving one changes nothing.
 func (p *pkg) hash(decls []*decl) (string, error) {

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // changing are the packages whose answers differ from one process to the next.
@@ -24,7 +26,7 @@ func isVariable(d *decl) bool {
 // use is a declaration that mentions a package variable.
 type use struct {
 	variable *decl
-	name     string
+	name     string // "gain", or "optics.Gain" for one of another package
 	user     *decl
 }
 
@@ -46,6 +48,7 @@ func (r *reach) uses() []use {
 // followVariables accounts for the values of the package variables that were reached.
 // One that is set when the program runs is refused. One that holds a reference brings
 // every declaration that mentions it, since any of those may write through it.
+// A writer in turn brings the start-up code that calls it, which supplies its arguments.
 func (r *reach) followVariables() error {
 	for known := 0; known != len(r.decls); {
 		known = len(r.decls)
@@ -55,24 +58,107 @@ func (r *reach) followVariables() error {
 			}
 		}
 	}
-	uses := r.uses()
-	for _, u := range uses {
-		var err error
-		if u.user == u.variable || isInit(u.user) {
-			err = r.settled(u.user)
-		} else if at := r.home.fset.Position(u.user.node.Pos()); !r.decls[u.user] && sets(u.user, u.name) {
-			err = fmt.Errorf("the code at %s:%d sets", at.Filename, at.Line)
-		}
-		if err != nil {
-			return fmt.Errorf("its function uses the variable %s, which %w, so no source shows its value; make it a parameter or a constant", u.name, err)
+	uses, writers := r.uses(), map[*decl]bool{}
+	packages, _ := r.packages()
+	for _, importPath := range slices.Sorted(maps.Keys(packages)) {
+		if p := packages[importPath]; r.isUsers(p) {
+			setters, err := p.setters()
+			if err != nil {
+				return err
+			}
+			uses = append(uses, r.usesOf(importPath, p, setters, writers)...)
 		}
 	}
 	for _, u := range uses {
-		if !isPlain(u.variable.node.(*ast.ValueSpec)) {
-			r.follow(u.user)
+		if err := r.check(u); err != nil {
+			return err
+		}
+		if sets(u.user, u.name) || !r.decls[u.user] && !isPlain(u.variable.node.(*ast.ValueSpec)) {
+			writers[u.user] = true
+		}
+	}
+	for _, d := range r.home.decls {
+		if writers[d] || len(writers) > 0 && startsUp(d) && r.home.calls(d, writers, map[*decl]bool{}) {
+			r.follow(d)
 		}
 	}
 	return nil
+}
+
+// check refuses a use that gives a variable a value which no source shows.
+func (r *reach) check(u use) (err error) {
+	if u.user == u.variable || isInit(u.user) {
+		err = r.settled(u.user)
+	} else if at := r.home.fset.Position(u.user.node.Pos()); !r.decls[u.user] && sets(u.user, u.name) {
+		err = fmt.Errorf("the code at %s:%d sets", at.Filename, at.Line)
+	}
+	if err != nil {
+		return fmt.Errorf("its function uses the variable %s, which %w, so no source shows its value; make it a parameter or a constant", u.name, err)
+	}
+	return nil
+}
+
+// setters checks the variables of a package that is reached whole, and returns the declarations that set one.
+func (p *pkg) setters() (map[*decl]bool, error) {
+	whole, setters := &reach{home: p, decls: map[*decl]bool{}}, map[*decl]bool{}
+	for _, d := range p.decls {
+		whole.decls[d] = true
+	}
+	for _, u := range whole.uses() {
+		if err := whole.check(u); err != nil {
+			return nil, fmt.Errorf("in %s, %w", p.label, err)
+		}
+		setters[u.user] = setters[u.user] || sets(u.user, u.name)
+	}
+	return setters, nil
+}
+
+// usesOf lists the mentions of another package's variables, and adds to writers what names one of its setters.
+func (r *reach) usesOf(importPath string, p *pkg, setters, writers map[*decl]bool) (uses []use) {
+	for _, user := range r.home.decls {
+		for node := range ast.Preorder(user.node) {
+			name, ok := node.(*ast.SelectorExpr)
+			if !ok || user.file.imports[types.ExprString(name.X)] != importPath {
+				continue
+			}
+			for _, d := range p.byName[name.Sel.Name] {
+				if isVariable(d) {
+					uses = append(uses, use{d, types.ExprString(name), user})
+				} else if p.calls(d, setters, map[*decl]bool{}) {
+					writers[user] = true
+				}
+			}
+		}
+	}
+	return uses
+}
+
+// startsUp reports whether d runs before any step does.
+func startsUp(d *decl) bool {
+	f, ok := d.node.(*ast.FuncDecl)
+	return isInit(d) || isVariable(d) || ok && f.Name.Name == "main"
+}
+
+// calls reports whether d is among the targets, or calls one however indirectly. It knows a method by its name alone.
+func (p *pkg) calls(d *decl, targets, seen map[*decl]bool) bool {
+	if targets[d] || seen[d] {
+		return targets[d]
+	}
+	seen[d] = true
+	called := map[string]bool{}
+	for node := range ast.Preorder(d.node) {
+		if call, ok := node.(*ast.CallExpr); ok {
+			if method, ok := call.Fun.(*ast.SelectorExpr); ok {
+				called[method.Sel.Name] = true
+			} else if root := rootOf(call.Fun); root != nil {
+				called[root.Name] = true
+			}
+		}
+	}
+	return slices.ContainsFunc(p.decls, func(callee *decl) bool {
+		f, ok := callee.node.(*ast.FuncDecl)
+		return ok && called[f.Name.Name] && p.calls(callee, targets, seen)
+	})
 }
 
 // settled refuses an initialiser that calls, however indirectly, a package whose answers change.
@@ -104,9 +190,10 @@ func isPlain(spec *ast.ValueSpec) bool {
 
 // sets reports whether d assigns to the package variable, or to a part of it, or takes its address.
 func sets(d *decl, name string) bool {
+	first, _, _ := strings.Cut(name, ".")
 	isIt := func(e ast.Expr) bool {
 		root := rootOf(e)
-		return root != nil && root.Name == name && !isLocal(d.file, root)
+		return root != nil && root.Name == first && !isLocal(d.file, root) && strings.Contains(types.ExprString(e), name)
 	}
 	for node := range ast.Preorder(d.node) {
 		var targets []ast.Expr
