@@ -170,6 +170,22 @@ func TestGCKeepsWhatAnyWorkflowNeeds(t *testing.T) {
 	s.run("paper.yaml --set model.seed=3", "model figure")
 }
 
+func TestGCTellsApartProjectsThatLinkToOneCache(t *testing.T) {
+	first, second, scratch := newPaper(t), newShell(t), t.TempDir()
+	second.write("paper.yaml", "steps: {data: {use: number}}")
+	for _, s := range []*shell{first, second} {
+		if err := os.Symlink(scratch, s.path(".laseflow")); err != nil {
+			t.Fatal(err)
+		}
+		s.run("paper.yaml", "*")
+	}
+	first.write("copy.yaml", paper) // never run
+	first.write("paper.yaml", "steps: {data: {use: number}}")
+	first.run("paper.yaml", "")
+	second.do("gc", 0, "removed 0 files")
+	first.run("copy.yaml", "")
+}
+
 func TestVerifyFindsDamageAndWhatDoesNotReproduce(t *testing.T) {
 	s := newPaper(t)
 	file := must(filepath.Rel(s.dir, s.run("paper.yaml", "*")[1].File))

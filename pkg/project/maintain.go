@@ -22,7 +22,7 @@ func reopen(s *store.Store, id string, o Options) (*Project, error) {
 	if strings.HasPrefix(id, builtPrefix) {
 		return nil, errors.New("it was built in Go")
 	}
-	source := Source{Path: filepath.Join(s.Dir(), id)}
+	source := Source{Path: filepath.Join(realPath(s.Dir()), id)}
 	var err error
 	if name, shipped := strings.CutPrefix(id, shippedPrefix); shipped {
 		source, err = loadShipped(name)
@@ -47,7 +47,7 @@ func Collect(ctx context.Context, o Options, dryRun bool) ([]store.Garbage, erro
 		ids := []string{id}
 		if dir := filepath.Dir(id); !visited[dir] && !strings.HasPrefix(id, shippedPrefix) && !strings.HasPrefix(id, builtPrefix) && len(overrides) == 0 {
 			visited[dir] = true
-			entries, _ := os.ReadDir(filepath.Join(s.Dir(), dir))
+			entries, _ := os.ReadDir(filepath.Join(realPath(s.Dir()), dir))
 			for _, entry := range entries {
 				if slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(entry.Name())) {
 					ids = append(ids, filepath.Join(dir, entry.Name()))

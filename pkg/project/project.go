@@ -134,14 +134,23 @@ func New(source Source, o Options) (*Project, error) {
 	}
 	p.id = shippedPrefix + source.Name
 	if source.Path != "" {
-		absolute, _ := filepath.Abs(source.Path)
-		p.id, _ = filepath.Rel(p.Engine.Store.Dir(), absolute) // so that the two can move together
+		file := filepath.Join(realPath(filepath.Dir(source.Path)), filepath.Base(source.Path))
+		p.id, _ = filepath.Rel(realPath(p.Engine.Store.Dir()), file) // so that the two can move together
 		p.Graph.Pins, err = flow.LoadPins(pinsDir(source.Path))
 	}
 	if source.Text == nil {
 		p.id = builtPrefix + source.Name
 	}
 	return p, err
+}
+
+// realPath follows the links in as much of a path as exists, so that projects which link to one cache are told apart.
+func realPath(path string) string {
+	path, _ = filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path))
 }
 
 func newEngine(o Options) (*flow.Engine, error) {
