@@ -62,7 +62,7 @@ func (c *checker) inputs(s *step, k *kind) {
 
 func (c *checker) source(s *step, in *input, from word) {
 	producer := c.existing(s, from)
-	if producer == nil || c.kindOf(producer) == nil || in.accepts(c.kindOf(producer)) {
+	if producer == nil || c.kindOf(producer) == nil || in.accepts(c.kindOf(producer)) || c.problems.full() {
 		return
 	}
 	suggestion := ""

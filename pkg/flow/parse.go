@@ -44,6 +44,7 @@ type parser struct {
 	workflow *Workflow
 	place    Place
 	problems Problems
+	ranged   int // values that ranges have been written out to
 }
 
 func (p *parser) fail(node *yaml.Node, format string, args ...any) {
@@ -95,6 +96,8 @@ func (p *parser) syntax(err error, text []byte) {
 		cause += "; save the file as UTF-8"
 	case regexp.MustCompile(`(?m)^ *\t`).Match(text):
 		cause += "; indent with spaces, not tabs"
+	case bytes.ContainsRune(text, '\u00a0'):
+		cause += "; replace the non-breaking spaces, which come of pasting, with plain ones"
 	case strings.Contains(cause, "anchor") || strings.Contains(cause, "alphabetic"):
 		cause += "; put quotes around a value that starts with * or &"
 	case strings.Contains(cause, "escape") || strings.Contains(cause, "hexdecimal"):

@@ -55,7 +55,7 @@ func (p *parser) sweep(s *step, node *yaml.Node) {
 		a := &axis{step: s}
 		for _, member := range members {
 			c := p.column(s, member)
-			if a.columns = append(a.columns, c); len(c.values) != a.len() {
+			if a.columns = append(a.columns, c); c.values != nil && a.len() > 0 && len(c.values) != a.len() {
 				p.fail(member.value, "%s%q has %d values and %q has %d; those that go together need as many",
 					s.about(), c.param.text, len(c.values), a.columns[0].param.text, a.len())
 			}
@@ -105,7 +105,8 @@ func (p *parser) spread(what string, node *yaml.Node) []*yaml.Node {
 		}
 	}
 	byCount := !math.IsNaN(count)
-	if math.IsNaN(stride) && !byCount {
+	unspaced := math.IsNaN(stride) && !byCount
+	if unspaced {
 		stride = math.Copysign(1, to-from)
 	}
 	if !byCount {
@@ -119,16 +120,21 @@ func (p *parser) spread(what string, node *yaml.Node) []*yaml.Node {
 		p.fail(node, "%s takes a step or a count, not both", what)
 	case logarithmic && (!byCount || from*to <= 0):
 		p.fail(node, "%s: log spacing needs a count, and ends of one sign that are not 0", what)
+	case unspaced && math.Abs(math.Remainder(to-from, 1)) > 1e-9:
+		p.fail(node, "%s misses %v in steps of 1; give it a step or a count", what, to)
 	case byCount && (count < 2 || count != math.Trunc(count)):
 		p.fail(node, "%s: count is a whole number, at least 2", what)
 	case stride == 0 || count < 1:
 		p.fail(node, "%s never gets from %v to %v in steps of %v", what, from, to, stride)
 	case count > MaxSteps:
 		p.fail(node, "%s has %.0f values; a workflow may have at most %d steps", what, count, MaxSteps)
+	case p.ranged+int(count) > maxRanged:
+		p.fail(node, "%s brings the workflow's ranges to more than %d values", what, maxRanged)
 	}
-	if len(p.problems) > before {
+	if len(p.problems) > before || p.problems.full() {
 		return nil
 	}
+	p.ranged += int(count)
 	if byCount {
 		stride = (to - from) / (count - 1)
 	}
