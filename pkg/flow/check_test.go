@@ -133,6 +133,18 @@ func TestAWorkflowAsPeopleSaveItReadsTheSame(t *testing.T) {
 	}
 }
 
+type level int
+
+func (level) String() string { return "some level" }
+
+func TestAParameterCountsByItsValueNotByItsName(t *testing.T) {
+	kinds := must(flow.NewKinds(library, declare[task.None, struct{ Level level }, task.None]()))
+	g := must(kinds.Build(must(flow.Parse("w.yaml", []byte("steps: {a: {use: kind, with: {level: 3}}}")))))
+	if got := g.Nodes[0].Params()["level"]; got != "3" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func declare[I, P, R any]() task.Kind {
 	return task.Define("kind", "", func(task.Context, I, P) (r R, _ error) { return r, nil })
 }

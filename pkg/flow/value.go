@@ -145,6 +145,8 @@ func canonical(v reflect.Value) string {
 			return v.String()
 		}
 		return strconv.Quote(v.String())
+	case reflect.Bool:
+		return strconv.FormatBool(v.Bool())
 	case reflect.Float32, reflect.Float64:
 		return strconv.FormatFloat(v.Float(), 'g', -1, 64)
 	case reflect.Pointer, reflect.Interface:
@@ -172,7 +174,7 @@ func canonical(v reflect.Value) string {
 			}
 		}
 	default:
-		return fmt.Sprint(v)
+		return fmt.Sprintf("%d", v) // not %v: a String method may give two values one name
 	}
 	return "{" + strings.Join(parts, ", ") + "}"
 }
