@@ -99,12 +99,13 @@ func number(ctx task.Context, _ task.None, p numberParams) (Number, error) {
 type readParams struct {
 	common
 	File task.Path `required:""`
+	Also task.Path
 }
 
 func read(ctx task.Context, _ task.None, p readParams) (Number, error) {
 	var n Number
 	err := p.begin(ctx)
-	for _, name := range p.File.Files {
+	for _, name := range append(p.File.Files, p.Also.Files...) {
 		text, failure := os.ReadFile(name)
 		value, _ := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
 		n.Value, err = n.Value+value, errors.Join(err, failure)

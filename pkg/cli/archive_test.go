@@ -45,6 +45,19 @@ func TestAFileOutsideTheProjectIsLeftOutAndNotNeeded(t *testing.T) {
 	reader.do("run paper.yaml --set data.file=other.txt", 2, "there is no file")
 }
 
+func TestAMissingFileHidesNoEditOfAnother(t *testing.T) {
+	author := newPaper(t)
+	author.write("deep/own.txt", "1")
+	author.write("deep/paper.yaml", strings.Replace(paper, "data/in.txt", "../data/in.txt, also: own.txt", 1))
+	author.run("deep/paper.yaml", "*")
+	author.do("pack deep/paper.yaml", 0)
+	reader := newShell(t)
+	reader.do("unpack "+author.path("paper.zip"), 0)
+	reader.run("paper/paper.yaml", "")
+	reader.write("paper/own.txt", "2")
+	reader.do("run paper/paper.yaml", 1, "data: failed", "there is no file")
+}
+
 // The fixture was packed by earlier code, so none of its keys is one that this build would make.
 func TestAnArchiveOfAnEarlierReleaseStaysPinned(t *testing.T) {
 	s := newPaper(t)

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -143,8 +144,8 @@ func (g *Graph) Files(n *Node) ([]task.Path, error) {
 	return paths, nil
 }
 
-func (e *Engine) read(ctx context.Context, g *Graph, n *Node) ([]reading, error) {
-	var readings []reading
+// read returns the file parameters that can be read, and an error for the others.
+func (e *Engine) read(ctx context.Context, g *Graph, n *Node) (readings []reading, unread error) {
 	for p, written := range n.fileParams {
 		r := reading{param: p}
 		var err error
@@ -152,11 +153,12 @@ func (e *Engine) read(ctx context.Context, g *Graph, n *Node) ([]reading, error)
 			r.snapshot, err = e.Store.Snapshot(ctx, r.path.Files)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("parameter %q: %w", p.Key, err)
+			unread = errors.Join(unread, fmt.Errorf("parameter %q: %w", p.Key, err))
+			continue
 		}
 		readings = append(readings, r)
 	}
-	return readings, nil
+	return readings, unread
 }
 
 func (r reading) same(later reading) bool {

@@ -98,7 +98,7 @@ func (pin Pin) answers(req request) bool {
 		if n.settings[name] == nil && !chosen {
 			continue
 		}
-		unread := n.kind.param(name).form == file && len(req.readings) == 0
+		unread := n.kind.param(name).form == file && !slices.ContainsFunc(req.readings, func(r reading) bool { return r.param.Key == name })
 		if unread && written != n.values[name] || !unread && pin.Recipe.Params[name] != req.recipe.Params[name] {
 			return false
 		}

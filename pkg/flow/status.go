@@ -37,7 +37,8 @@ func (e *Engine) Status(ctx context.Context, g *Graph, id string) ([]Forecast, e
 		return nil, err
 	}
 	usage := e.Store.Usage(id)
-	return e.foresee(ctx, g, func(req request, waiting bool) []string { return e.explain(g, req, waiting, usage) })
+	earlier := []map[string]store.Key{usage.Written, usage.Overridden, g.Pins.keys()}
+	return e.foresee(ctx, g, func(req request, waiting bool) []string { return e.explain(g, req, waiting, earlier) })
 }
 
 // Survey is Status without the reasons. It goes as far as it can: a step whose file is missing would run.
@@ -92,11 +93,11 @@ func enumerate(names []string) string {
 }
 
 // explain compares a request with the nearest of the results that the step last had.
-func (e *Engine) explain(g *Graph, req request, waiting bool, usage store.Usage) []string {
+func (e *Engine) explain(g *Graph, req request, waiting bool, earlier []map[string]store.Key) []string {
 	var reasons []string
 	known := false
 	name := req.node.Name
-	for _, results := range []map[string]store.Key{usage.Written, usage.Overridden, g.Pins.keys()} {
+	for _, results := range earlier {
 		key, ok := results[name]
 		if !ok {
 			continue
