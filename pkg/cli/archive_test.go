@@ -18,7 +18,10 @@ func TestAReaderGetsEveryFigureWithoutComputing(t *testing.T) {
 	author.write("private.txt", "not part of the paper")
 	author.do("pack paper.yaml", 1, "run it first")
 	want := author.run("paper.yaml", "*")
+	author.write("spectra.zip", "PK\x05\x06"+strings.Repeat("\x00", 18))
+	author.do("pack paper.yaml spectra.zip", 2, "spectra.zip is already there")
 	author.do("pack paper.yaml", 0)
+	author.do("pack paper.yaml", 0) // replaces its own
 	reader := newShell(t)
 	reader.do("unpack "+author.path("paper.zip"), 0, "laseflow run paper/paper.yaml")
 	reader.do("unpack "+author.path("paper.zip"), 1, "already in use")

@@ -286,7 +286,8 @@ func TestTheOutputFolderFollowsTheWorkflowAndLosesNothingOfTheUsers(t *testing.T
 	}
 	s.write("results/paper/figure.txt", "retouched")
 	s.write("results/paper/notes.txt", "mine")
-	s.run("paper.yaml data", "", "is kept as")
+	s.write("results/paper/report.html", "annotated")
+	s.run("paper.yaml data", "", "is kept as figure.kept-", "is kept as report.kept-")
 	kept := must(filepath.Glob(s.path("results/paper/figure.kept-*.txt")))
 	if s.read("results/paper/figure.txt") != "-3" || len(kept) != 1 || string(must(os.ReadFile(kept[0]))) != "retouched" {
 		t.Errorf("an edited output was not both restored and kept: %v", kept)

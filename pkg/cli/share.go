@@ -30,9 +30,6 @@ func packCommand(o *project.Options) *cobra.Command {
 				return err
 			}
 			archive := argument(args, 1, p.Graph.Workflow.Name+".zip")
-			if _, err := os.Stat(archive); err == nil && filepath.Ext(archive) != ".zip" {
-				return wrongCall("%s is already there, and is not a .zip file; name another archive", archive)
-			}
 			outside, err := p.Pack(cmd.Context(), archive)
 			if err != nil {
 				return err

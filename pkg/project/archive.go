@@ -38,6 +38,9 @@ func (p *Project) Pack(ctx context.Context, to string) (outside []string, err er
 	if w.Text == nil || len(w.Overrides()) > 0 {
 		return nil, errors.New("only a workflow as its file states it can be packed")
 	}
+	if _, err := os.Stat(to); err == nil && !isArchive(to) {
+		return nil, flow.Problems{{Text: to + " is already there, and laseflow pack did not make it; name another archive"}}
+	}
 	forecasts, err := p.Results(ctx)
 	if err != nil {
 		return nil, err
@@ -70,6 +73,15 @@ func (p *Project) Pack(ctx context.Context, to string) (outside []string, err er
 	texts := map[string][]byte{name: w.Text, path.Join(pinsDir(name), flow.PinsFile): listing}
 	maps.DeleteFunc(files, func(name, _ string) bool { return texts[name] != nil })
 	return slices.Compact(outside), store.WriteFile(to, func(file *os.File) error { return writeArchive(ctx, file, texts, files) })
+}
+
+func isArchive(path string) bool {
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return false
+	}
+	defer archive.Close()
+	return strings.HasPrefix(archive.Comment, archiveComment)
 }
 
 func writeArchive(ctx context.Context, file *os.File, texts map[string][]byte, files map[string]string) error {

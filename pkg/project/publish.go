@@ -159,7 +159,7 @@ func (f *folder) put(name, step, version string, content func() ([]byte, error))
 	if err != nil {
 		return err
 	}
-	if old, err := os.ReadFile(path); err == nil && !slices.Equal(old, data) && store.Sum(old) != last.Sum && step != "" {
+	if old, err := os.ReadFile(path); err == nil && !slices.Equal(old, data) && store.Sum(old) != last.Sum {
 		aside := path[:len(path)-len(filepath.Ext(path))] + ".kept-" + store.Sum(old)[:8] + filepath.Ext(path)
 		if err := os.Rename(path, aside); err != nil {
 			return err
