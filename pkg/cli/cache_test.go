@@ -196,6 +196,8 @@ func TestVerifyFindsDamageAndWhatDoesNotReproduce(t *testing.T) {
 	s.do("verify", 1, "1 damaged", "its checksum is wrong")
 	s.run("paper.yaml", "model")
 	s.write("w.yaml", "steps: {now: {use: clock}}")
+	s.do("verify w.yaml --recompute", 1, "now has no up-to-date result, so it is not checked", "run the workflow first")
+	s.do("verify w.yaml know", 2, `did you mean "now"?`)
 	before := s.run("w.yaml", "now")
 	s.do("verify w.yaml --recompute", 1, "now: not reproduced")
 	if digests(s.run("w.yaml", "")) != digests(before) {

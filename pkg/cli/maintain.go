@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
@@ -23,6 +24,11 @@ func verifyCommand(o *project.Options) *cobra.Command {
 	backendFlag(cmd, o)
 	again := cmd.Flags().Bool("recompute", false, "check that each step gives the same result again")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		o.Observe = func(e flow.Event) {
+			if e.Type == flow.Noticed {
+				fmt.Fprintln(os.Stderr, e.Text)
+			}
+		}
 		projects, err := toVerify(*o, args, *again)
 		if err != nil {
 			return err
@@ -34,7 +40,7 @@ func verifyCommand(o *project.Options) *cobra.Command {
 		for _, fault := range faults {
 			fmt.Fprintln(os.Stderr, fault)
 		}
-		fmt.Printf("%s checked, %d damaged\n", count(checked, "result"), len(faults))
+		fmt.Printf("%s checked, %d damaged, in %s\n", count(checked, "result"), len(faults), project.CacheDir(o.Cache))
 		differing := 0
 		if *again {
 			differing, err = recompute(cmd.Context(), projects, args[min(1, len(args)):])
@@ -50,6 +56,9 @@ func verifyCommand(o *project.Options) *cobra.Command {
 func toVerify(o project.Options, args []string, again bool) ([]*project.Project, error) {
 	if len(args) > 0 {
 		p, err := project.Open(args[0], o)
+		if err == nil {
+			_, err = p.Graph.Select(args[1:]...)
+		}
 		return []*project.Project{p}, err
 	}
 	if !again {
@@ -72,6 +81,9 @@ func recompute(ctx context.Context, projects []*project.Project, names []string)
 		if err != nil {
 			return differing, err
 		}
+	}
+	if len(seen) == 0 && len(projects) > 0 {
+		return 0, errors.New("there is no up-to-date result to recompute; run the workflow first")
 	}
 	fmt.Printf("%s recomputed, %d not reproduced\n", count(len(seen), "step"), differing)
 	return differing, nil

@@ -133,6 +133,9 @@ func (p *Project) Recompute(ctx context.Context, seen map[store.Key]bool, report
 	for _, f := range forecasts {
 		results[f.Node] = f.Result
 		named := len(names) == 0 || slices.Contains(names, f.Node.Name) || slices.Contains(names, f.Node.Step)
+		if named && f.Prospect != flow.WouldReuse {
+			p.notice(f.Node.Name + " has no up-to-date result, so it is not checked")
+		}
 		if f.Prospect != flow.WouldReuse || seen[f.Result.Key] || !named {
 			continue
 		}
