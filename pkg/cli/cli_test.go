@@ -254,6 +254,9 @@ func TestShowGoesBackToTheRawInputs(t *testing.T) {
 	s.do("show paper.yaml model", 0, "value    float64  []   nm  -3", sumOf3)
 	s.do("show "+file, 0, "model (negate)", sumOf3)
 	s.do("show paper.yaml model --json", 0, `"kind": "read"`)
+	s.write("w.yaml", "steps: {a: {use: number, sweep: {label: [x, y]}}, sum: {use: add, in: {terms: a}}}")
+	s.run("w.yaml", "*")
+	s.do("show w.yaml sum", 0, "a[label=x], digest", "a[label=y], digest") // though their digests are one
 }
 
 func TestExportedFilesHoldTheValues(t *testing.T) {
@@ -266,6 +269,7 @@ func TestExportedFilesHoldTheValues(t *testing.T) {
 	s.do("export w.yaml n n.npy", 2, "choose from padding [0], value []")
 	s.do("export w.yaml n n.csv -d valeu", 2, `did you mean "value"?`)
 	s.do("export w.yaml n n.xlsx", 2, "ends in .h5")
+	s.do("export w.yaml n nowhere/n.h5", 1, "nowhere/n.h5: no such file")
 	testenv.Python(t, "-c", `
 import os, sys, h5py, numpy as np
 os.chdir(sys.argv[1])

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -39,8 +40,12 @@ func showCommand(o *project.Options) *cobra.Command {
 		return printTable(func(w io.Writer) {
 			printResult(w, lineage[0], datasets)
 			fmt.Fprintln(w, "\nProvenance")
+			names := map[fmt.Stringer]string{} // by key and, for an input that was made again since, by digest
 			for _, ancestor := range lineage {
-				printMaking(w, ancestor, lineage)
+				names[ancestor.Key], names[ancestor.Digest] = ancestor.Made.Step, ancestor.Made.Step
+			}
+			for _, ancestor := range lineage {
+				printMaking(w, ancestor, names)
 			}
 		})
 	}
@@ -100,15 +105,12 @@ func preview(d h5.Dataset) string {
 	return strings.Join(values, " ")
 }
 
-func printMaking(w io.Writer, r store.Result, lineage []store.Result) {
+func printMaking(w io.Writer, r store.Result, names map[fmt.Stringer]string) {
 	fmt.Fprintf(w, "  %s (%s), key %s, digest %s\n", r.Made.Step, r.Recipe.Kind, r.Key.Short(), r.Digest.Short())
 	fmt.Fprintf(w, "    made\t%s in %.2f s, by %s\n", r.Made.Time.Format(time.RFC3339), r.Made.Seconds, r.Made.Build)
 	for _, name := range slices.Sorted(maps.Keys(r.Recipe.Inputs)) {
 		for _, input := range r.Recipe.Inputs[name] {
-			from := "a result that is no longer in the cache"
-			if i := slices.IndexFunc(lineage, func(a store.Result) bool { return a.Digest == input.Digest }); i >= 0 {
-				from = lineage[i].Made.Step
-			}
+			from := cmp.Or(names[input.Key], names[input.Digest], "a result that is no longer in the cache")
 			fmt.Fprintf(w, "    in %s\t%s, digest %s\n", name, from, input.Digest.Short())
 		}
 	}

@@ -34,20 +34,26 @@ func WriteFile(path string, write func(*os.File) error) error {
 }
 
 // writeFile is: temporary file, sync, move into place, sync of the folder.
-func writeFile(path string, move func(from, to string) error, write func(*os.File) error) error {
+func writeFile(path string, move func(from, to string) error, write func(*os.File) error) (err error) {
 	dir, name := filepath.Split(path)
-	file, err := os.OpenFile(filepath.Join(dir, "."+name+"."+rand.Text()+".tmp"), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	temporary := filepath.Join(dir, "."+name+"."+rand.Text()+".tmp")
+	defer func() {
+		if failed, ok := errors.AsType[*fs.PathError](err); ok && failed.Path == temporary {
+			failed.Path = path // the name that the user knows
+		}
+	}()
+	file, err := os.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
+	defer os.Remove(temporary)
 	if err = write(file); err == nil {
 		err = file.Sync()
 	}
 	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
-	if err := move(file.Name(), path); err != nil {
+	if err := move(temporary, path); err != nil {
 		return err
 	}
 	folder, err := os.Open(filepath.Dir(path))
