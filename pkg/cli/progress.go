@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 
 // progress shows a run: a live bar for each step on a terminal, and plain lines elsewhere.
 type progress struct {
+	mu       sync.Mutex
 	out      io.Writer
 	terminal bool
 	bars     *mpb.Progress // nil until a step starts on a terminal
@@ -41,8 +43,20 @@ func (p *progress) say(n *flow.Node, format string, args ...any) {
 	fmt.Fprintf(p.out, "%s: %s\n", about, fmt.Sprintf(format, args...))
 }
 
+// interrupted answers Ctrl-C at once, since a step may take a while to stop.
+func (p *progress) interrupted() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.terminal {
+		fmt.Fprint(os.Stderr, "\r\x1b[K") // the terminal's own ^C would shift the bars
+	}
+	p.say(nil, "stopping and saving checkpoints; a second Ctrl-C ends the run at once")
+}
+
 func (p *progress) observe(e flow.Event) {
 	const plainEvery = 5 * time.Second
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	switch a := p.running[e.Node]; {
 	case e.Type == flow.Started:
 		p.start(e.Node)
@@ -101,6 +115,8 @@ func (p *progress) end(o flow.Outcome) {
 }
 
 func (p *progress) close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	for n := range p.running {
 		p.stop(n)
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -42,6 +43,7 @@ func runCommand(o *project.Options) *cobra.Command {
 		if !backend.SIMD() {
 			fmt.Fprintln(os.Stderr, "laseflow: this program was built without GOEXPERIMENT=simd, so networks train ten or more times slower")
 		}
+		defer context.AfterFunc(cmd.Context(), display.interrupted)()
 		outcomes, err := p.Run(cmd.Context(), args[1:]...)
 		display.close()
 		if outcomes == nil {
