@@ -147,6 +147,10 @@ func canonical(v reflect.Value) string {
 		return strconv.Quote(v.String())
 	case reflect.Bool:
 		return strconv.FormatBool(v.Bool())
+	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64: // a String method may give two values one name
+		return strconv.FormatInt(v.Int(), 10)
+	case reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
+		return strconv.FormatUint(v.Uint(), 10)
 	case reflect.Float32, reflect.Float64:
 		return strconv.FormatFloat(v.Float(), 'g', -1, 64)
 	case reflect.Pointer, reflect.Interface:
@@ -174,7 +178,7 @@ func canonical(v reflect.Value) string {
 			}
 		}
 	default:
-		return fmt.Sprintf("%d", v) // not %v: a String method may give two values one name
+		return fmt.Sprint(v)
 	}
 	return "{" + strings.Join(parts, ", ") + "}"
 }
