@@ -22,9 +22,9 @@ type Validation struct {
 	Regularisations []float64 // that were tried
 	Errors          []float64 // under each of them
 
-	Error        float64 // under the one chosen
-	ErrorAtHalf  float64 // from half of the training shots
-	ErrorAtTwice float64 // expected from twice as many, as the square of the error falls to a floor with 1/shots
+	Error         float64 // under the one chosen
+	ErrorAtHalf   float64 // from half of the training shots
+	MoreShotsGain float64 // the share of Error that twice as many should remove
 }
 
 // Fit learns a model from the training shots, chooses its regularisation on the
@@ -55,8 +55,8 @@ func Fit(ctx context.Context, setup Setup, training, validation []Shot) (*Model,
 	if v.ErrorAtHalf, err = errorAtHalf(ctx, best, training, validation); err != nil {
 		return nil, Validation{}, err
 	}
-	// Far from the floor the error falls faster than that law has it, so it is no guide below a factor √2.
-	v.ErrorAtTwice = v.Error * math.Sqrt(min(max(1.5-square(v.ErrorAtHalf/v.Error)/2, 0.5), 1))
+	// The square of the error falls to a floor as 1/shots. That allows a factor √2 at most.
+	v.MoreShotsGain = 1 - math.Sqrt(min(max(1.5-square(v.ErrorAtHalf/max(v.Error, 1e-9))/2, 0.5), 1))
 	model, err := best.update(ctx, all)
 	return model, v, err
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/laseflow/laseflow/internal/parallel"
@@ -17,9 +16,11 @@ type table struct {
 	shots   []Shot
 	pixels  [][]float32 // [pixels, shots]
 	heights [][]float32 // [modes, shots]
+	lasings []float64   // the shots in which each mode lases
 	typical []float64   // counts, each mode's mean height when it lases
 	age     int         // of the latest shot
 	span    float64     // shots from the first to the latest
+	times   []float64   // of each shot, from −1 at the first to 0 at the latest
 }
 
 func newTable(setup Setup, shots []Shot) *table {
@@ -37,6 +38,9 @@ func newTable(setup Setup, shots []Shot) *table {
 		first, t.age = min(first, shot.Age), max(t.age, shot.Age)
 	}
 	t.span = float64(t.age-first) + 1
+	for _, shot := range shots {
+		t.times = append(t.times, float64(shot.Age-t.age)/t.span)
+	}
 	for m, limit := range t.Limits {
 		sum, count := limit, 1.0
 		for _, height := range t.heights[m] {
@@ -44,7 +48,7 @@ func newTable(setup Setup, shots []Shot) *table {
 				sum, count = sum+float64(height), count+1
 			}
 		}
-		t.typical = append(t.typical, sum/count)
+		t.lasings, t.typical = append(t.lasings, count-1), append(t.typical, sum/count)
 	}
 	return t
 }
@@ -65,9 +69,10 @@ type learner struct {
 	modes          []*regression
 	regularisation float64
 	jitter         float64
-	bleaching      float64     // the median over the modes, for each shot
-	profiles       [][]float64 // as they stood before this pass
-	power          []evidence  // for each shot, all that is known of its pump's relative excess
+	bleaching      float64    // over the run, the median of the modes
+	level, trend   float64    // of the excess power, against time
+	sketches       []sketch   // of each mode
+	power          []evidence // for each shot, all that is known of its pump's relative excess
 }
 
 // evidence is a Gaussian in the form in which independent ones add.
@@ -76,10 +81,10 @@ type evidence struct{ precision, pull float64 } // 1/σ² and μ/σ²
 func (t *table) learn(ctx context.Context, start *Model, passes int) (*learner, error) {
 	l := &learner{
 		table: t, regularisation: start.Regularisation, jitter: start.Jitter,
-		profiles: make([][]float64, len(start.Modes)), power: make([]evidence, len(t.shots)),
+		sketches: make([]sketch, len(start.Modes)), power: make([]evidence, len(t.shots)),
 	}
-	for m, mode := range start.Modes {
-		l.modes = append(l.modes, l.newRegression(m, mode, start.Age))
+	for m, mode := range start.At(t.age).Modes {
+		l.modes = append(l.modes, l.newRegression(m, mode))
 	}
 	l.pool()
 	if err := l.each(ctx, (*regression).begin); err != nil {
@@ -107,20 +112,29 @@ func (l *learner) pool() {
 	rates := make([]float64, len(l.modes))
 	clear(l.power)
 	for m, r := range l.modes {
-		l.profiles[m], rates[m] = append(l.profiles[m][:0], r.gain()...), r.terms[r.bleachingTerm()]
+		l.sketches[m], rates[m] = r.sketch(), r.terms[r.bleachingTerm()]
 		for i, e := range r.power {
 			l.power[i].precision += e.precision
 			l.power[i].pull += e.pull
 		}
 	}
-	slices.Sort(rates)
-	l.bleaching = stat.Quantile(0.5, stat.Empirical, rates, nil)
+	l.bleaching = median(rates)
+
+	// Jitter has no mean and no trend: those belong to the gain and to bleaching.
+	prior := 1 / square(l.jitter)
+	excess := make([]float64, len(l.power))
+	for i, e := range l.power {
+		excess[i] = e.pull / (e.precision + prior)
+	}
+	l.level, l.trend = stat.LinearRegression(l.times, excess, nil, false)
+	if math.IsNaN(l.trend) {
+		l.level, l.trend = stat.Mean(excess, nil), 0
+	}
 
 	// MacKay's update: the variance is the sum of squares over the number of shots that the data determine.
-	prior := 1 / square(l.jitter)
 	squares, determined := square(l.jitter), 1.0
-	for _, e := range l.power {
-		squares += square(e.pull / (e.precision + prior))
+	for i, e := range l.power {
+		squares += square(excess[i])
 		determined += e.precision / (e.precision + prior)
 	}
 	l.jitter = min(max(math.Sqrt(squares/determined), 1e-3), 0.3)
@@ -137,14 +151,4 @@ func (l *learner) model() *Model {
 		model.Modes = append(model.Modes, mode)
 	}
 	return model
-}
-
-// expectedCompetition is what mode m would lose to mode n if each drew on the gain
-// under its own profile, and saturated the other about half as much as itself.
-func (l *learner) expectedCompetition(m, n int) float64 {
-	shared := floats.Dot(l.profiles[m], l.profiles[n])
-	if shared == 0 {
-		return 0
-	}
-	return min(shared/floats.Dot(l.profiles[n], l.profiles[n]), 3*l.typical[m]/l.typical[n]) / 2
 }

@@ -36,6 +36,8 @@ type Shot struct {
 	Age     int       // the shots that the sample had taken before
 }
 
+func (s Shot) clips(mode int) bool { return s.Clipped != nil && s.Clipped[mode] != 0 }
+
 // Model is a laser as it stood at one age.
 type Model struct {
 	Setup
@@ -58,6 +60,22 @@ type Mode struct {
 
 // Threshold is the share of the uniform pump's gain at which the mode lases when alone.
 func (m Mode) Threshold() float64 { return m.Loss / floats.Sum(m.Gain) }
+
+// At returns the model of the same laser at another age, by its bleaching.
+func (m *Model) At(age int) *Model {
+	aged := *m
+	aged.Age, aged.Modes = age, slices.Clone(m.Modes)
+	for n := range aged.Modes {
+		mode := &aged.Modes[n]
+		mode.Gain, mode.Uncertainty = slices.Clone(mode.Gain), slices.Clone(mode.Uncertainty)
+		floats.Scale(mode.left(age-m.Age), mode.Gain)
+		floats.Scale(mode.left(age-m.Age), mode.Uncertainty)
+	}
+	return &aged
+}
+
+// left is the share of the gain that is left after so many more shots.
+func (m Mode) left(shots int) float64 { return math.Exp(-m.Bleaching * float64(shots)) }
 
 func (s Setup) check(shots []Shot) error {
 	if s.Rows < 1 || s.Cols < 1 || len(s.Limits) == 0 || !(slices.Min(s.Limits) > 0) {
@@ -99,12 +117,12 @@ func (m *Model) drives(pattern []uint8, age int) []float64 {
 	}
 	drives := make([]float64, len(m.Modes))
 	for n, mode := range m.Modes {
-		drives[n] = floats.Dot(mode.Gain, pump)*math.Exp(-mode.Bleaching*float64(age-m.Age)) - mode.Loss
+		drives[n] = floats.Dot(mode.Gain, pump)*mode.left(age-m.Age) - mode.Loss
 	}
 	return drives
 }
 
-// Misfit is the root mean square of the errors in the predicted heights, over that of the heights.
+// Misfit is the mean absolute error of the predicted heights, over the mean height.
 func (m *Model) Misfit(ctx context.Context, shots []Shot) (float64, error) {
 	predicted, err := m.Predict(ctx, shots)
 	if err != nil {
@@ -113,11 +131,11 @@ func (m *Model) Misfit(ctx context.Context, shots []Shot) (float64, error) {
 	var wrong, whole float64
 	for i, shot := range shots {
 		for n, height := range shot.Heights {
-			wrong += square(predicted[i][n] - float64(height))
-			whole += square(float64(height))
+			wrong += math.Abs(predicted[i][n] - float64(height))
+			whole += float64(height)
 		}
 	}
-	return math.Sqrt(wrong / max(whole, floats.Dot(m.Limits, m.Limits))), nil
+	return wrong / max(whole, floats.Sum(m.Limits)), nil
 }
 
 // A balance finds the steady state of a model's modes. Each goroutine needs its own.

@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
 )
 
 // step moves the terms towards the most probable ones, and returns how many are in effect free.
@@ -39,8 +38,6 @@ func (r *regression) step() (freedom float64) {
 	return freedom + 1
 }
 
-func dot(x, y []float32) float64 { return float64(blas32.Implementation().Sdot(len(x), x, 1, y, 1)) }
-
 // slopes is the gradient of the log posterior.
 func (r *regression) slopes() []float64 {
 	scaled, negated := make([]float32, len(r.pull)), make([]float32, len(r.pull))
@@ -53,7 +50,7 @@ func (r *regression) slopes() []float64 {
 		if term < len(r.pixels) {
 			by = scaled
 		}
-		slopes[term] = dot(r.column(term), by) - r.stiff[term]*(r.terms[term]-r.expected[term])
+		slopes[term] = float64(blas32.Implementation().Sdot(len(by), r.column(term), 1, by, 1)) - r.stiff[term]*(r.terms[term]-r.expected[term])
 	}
 	return slopes
 }
@@ -146,7 +143,7 @@ func (r *regression) expand(working []int) quadratic {
 			if k < pixels {
 				by = scaled
 			}
-			into[k] = dot(r.column(working[k]), by)
+			into[k] = blas32.Implementation().Dsdot(len(by), r.column(working[k]), 1, by, 1) // centring cancels most digits
 		}
 		return sum
 	}
@@ -157,7 +154,7 @@ func (r *regression) expand(working []int) quadratic {
 	q.total = products(q.means, func(int) float64 { return 1 }) + 1e-3/square(r.typical[r.mode])
 	floats.Scale(1/q.total, q.means)
 
-	const rounding = 1e-5 // of sums in float32, which must not make the matrix indefinite
+	const rounding = 1e-8 // of the weights, which must not make the matrix indefinite
 	for k, row := range q.curvature {
 		row[k] += rounding*row[k] + r.stiff[working[k]]
 		for j := range k + 1 {
@@ -185,70 +182,4 @@ func (r *regression) byWeight() (order []int, weights []float64) {
 		weights = append(weights, sum/float64(len(word)))
 	}
 	return order, weights
-}
-
-// minimise finds the x ≥ lowest that minimises xᵀ·curvature·x/2 − slope·x, by
-// over-relaxed coordinate descent. It overwrites slope.
-func (q quadratic) minimise(slope, lowest []float64) []float64 {
-	const relaxation, settled, effort = 1.4, 1e-3, 1e7 // settled is in nats a sweep, and effort in products
-	x := make([]float64, len(slope))
-	for range min(max(int(effort)/(len(x)*len(x)), 20), 500) {
-		gained := 0.0
-		for k, row := range q.curvature {
-			next := max(x[k]+relaxation*slope[k]/row[k], lowest[k])
-			if move := next - x[k]; move != 0 {
-				gained += move * (slope[k] - move*row[k]/2)
-				x[k] = next
-				floats.AddScaled(slope, -move, row)
-			}
-		}
-		if gained < settled {
-			break
-		}
-	}
-	return x
-}
-
-// assess finds each pixel's uncertainty from the posterior's curvature. The prior's floor is
-// widened to what the shots could have missed, since a pixel held at 0 may have that much gain.
-func (r *regression) assess() {
-	r.evaluate()
-	r.differentiate()
-	r.setPrior(significance * significance)
-	working := r.workingSet(make([]float64, len(r.terms)))
-	q := r.expand(working)
-	variances := q.variances()
-
-	// A pixel at 0 is taken to be as entangled with the others as the free pixels are.
-	lone := 4 / (q.total + 1/square(r.typical[r.mode]))
-	pixels, _ := slices.BinarySearch(working, len(r.pixels))
-	free := floats.Sum(variances[:pixels])
-	entangled := max(lone, free/float64(max(pixels, 1)))
-	r.uncertainty = make([]float64, len(r.pixels))
-	for j := range r.uncertainty {
-		r.uncertainty[j] = 1 / math.Sqrt(1/entangled+r.stiff[j])
-	}
-	for k, pixel := range working[:pixels] {
-		r.uncertainty[pixel] = math.Sqrt(variances[k])
-	}
-	r.margin = math.Sqrt(square(r.noise)/2 + free/4 + square(r.jitter*r.loss))
-}
-
-// variances is the diagonal of the curvature's inverse.
-func (q quadratic) variances() []float64 {
-	n := len(q.curvature)
-	variances := make([]float64, n)
-	var (
-		factor  mat.Cholesky
-		inverse mat.SymDense
-	)
-	if factor.Factorize(mat.NewSymDense(n, slices.Concat(q.curvature...))) {
-		_ = factor.InverseTo(&inverse) // it reports the terms' unlike units as ill conditioning
-	}
-	for k := range variances {
-		if variances[k] = 1 / q.curvature[k][k]; !inverse.IsEmpty() {
-			variances[k] = max(variances[k], inverse.At(k, k))
-		}
-	}
-	return variances
 }

@@ -2,39 +2,112 @@ package gain
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 )
 
 // significance is how many standard errors a lone term must stand out by to leave 0.
 const significance = 2.5
 
+// A sketch is one mode's profile as it stood before a pass, for the priors of all the modes.
+type sketch struct {
+	gain, around  []float64 // of each pixel, and of its surroundings
+	standardError float64   // of a pixel's gain
+	noise, rough  float64
+}
+
+func (r *regression) sketch() sketch {
+	return sketch{slices.Clone(r.gain()), smooth(r.gain(), r.Rows, r.Cols), r.pixelError(), r.noise, r.rough}
+}
+
+// pixelError is the standard error of a lone pixel that is on half of the time.
+func (r *regression) pixelError() float64 {
+	return 2 / math.Sqrt(floats.Sum(r.weight)+1/square(r.typical[r.mode]))
+}
+
 // setPrior gives each term a Gaussian prior, which its bound cuts off at 0.
-//
-// A pixel is expected to have the gain ν of its surroundings, give or take ν. To that
-// width comes a floor f, set by the standard error, and the mean is lowered by as much.
-// Far from any gain this acts as a lasso, and within a mode as mild smoothing, so one
-// prior serves confined and extended modes. Width is the floor's multiple of f.
-func (r *regression) setPrior(width float64) {
-	set := func(term int, around, spread, standardError float64) {
-		floor := standardError / significance
-		r.expected[term], r.stiff[term] = around-floor, r.regularisation/square(spread+width*floor)
-	}
-	total := floats.Sum(r.weight) + 1/square(r.typical[r.mode])
-	pixelError := 2 / math.Sqrt(total) // a pixel that is on half of the time has a variance of 1/4
-	for j, around := range smooth(r.gain(), r.Rows, r.Cols) {
-		set(j, around, around, pixelError)
-	}
-	for n, now := range r.competition() {
-		sum, squares := 0.0, square(r.typical[n]/r.typical[r.mode])
-		for i, height := range r.heights[n] {
-			sum, squares = sum+r.weight[i]*float64(height), squares+r.weight[i]*square(float64(height))
-		}
-		around := r.expectedCompetition(r.mode, n)
-		set(len(r.pixels)+n, around, around+now, 1/math.Sqrt(max(squares-sum*sum/total, 1e-6*squares)))
-	}
+// Floor and spread scale the two parts of its width, and are 1 while fitting.
+func (r *regression) setPrior(floor, spread float64) {
+	r.setGainPrior(floor, spread)
+	r.setCompetitionPrior(floor)
 	const bleachingSpread = 0.03 // between modes, over a run
 	r.expected[r.bleachingTerm()], r.stiff[r.bleachingTerm()] = r.bleaching, 1/square(bleachingSpread+math.Abs(r.bleaching)/2)
+}
+
+// setGainPrior expects a pixel to have some of the gain ν of its surroundings, give or take ν.
+// To that width comes a floor, set by the standard error, and the mean is lowered by the floor
+// times the regularisation. Far from any gain this acts as a lasso, and within a mode as
+// smoothing, so one prior serves confined and extended modes.
+func (r *regression) setGainPrior(floor, spread float64) {
+	const shrinkage = 0.6 // ν comes from the fit itself, which would otherwise be free to inflate it
+	slack, own := r.pixelError()/significance, r.sketches[r.mode]
+	// From k shots no pixel can stand out by more than √k, so a rare mode is asked for less.
+	const ample = 50
+	lasso := r.regularisation * min(1, math.Sqrt((r.lasings[r.mode]+1)/ample))
+	everywhere := median(own.around) / 2 // 0 for a confined mode
+	for j, around := range own.around {
+		texture := 1.0
+		if around += everywhere; around > 0 {
+			texture = r.texture(j)
+		}
+		r.expected[j], r.stiff[j] = shrinkage*around*texture-lasso*slack, 1/square(spread*around*(1+texture)/2+floor*slack)
+	}
+}
+
+// texture is a pixel's gain over that of its surroundings, as the other modes that are
+// clearly there have it. They all lie in one structure, with the same gaps and ridges.
+func (r *regression) texture(j int) float64 {
+	const doubt = 0.3 // in modes, the weight of there being no texture
+	sum, weight := doubt, doubt
+	for n, s := range r.sketches {
+		if n != r.mode && s.around[j] > 0 {
+			trust := s.around[j] / (square(s.around[j]) + square(2*s.standardError))
+			sum, weight = sum+trust*s.gain[j], weight+trust*s.around[j]
+		}
+	}
+	return sum / weight
+}
+
+// setCompetitionPrior expects competition in proportion to the overlap of two profiles.
+//
+// Where one mode lases only beside another of the same profile, the shots cannot tell its gain
+// from their competition, and the noise in the other's height alone would pull both down.
+// The anchor outweighs that noise, and gives way to any real evidence.
+func (r *regression) setCompetitionPrior(floor float64) {
+	const crossSaturation, outweigh = 0.5, 4
+	total := floats.Sum(r.weight) + 1/square(r.typical[r.mode])
+	for n, now := range r.competition() {
+		ratio := r.typical[n] / r.typical[r.mode]
+		shotNoise := min(square(r.sketches[n].noise)/r.typical[n], square(r.noise)/r.typical[r.mode]) // variance a count
+		sum, squares, noise := 0.0, square(ratio), 0.0
+		for i, height := range r.heights[n] {
+			if height > 0 {
+				weighted := r.weight[i] * float64(height)
+				sum, squares, noise = sum+weighted, squares+weighted*float64(height), noise+weighted*shotNoise
+				if r.shots[i].clips(n) {
+					noise += weighted * float64(height) * square(r.sketches[n].rough)
+				}
+			}
+		}
+		slack := 1 / math.Sqrt(max(squares-sum*sum/total, 1e-6*squares)) / significance
+		expected, term := crossSaturation*r.overlap(r.mode, n), len(r.pixels)+n
+		stiff := 1 / square(expected+now+floor*slack)
+		r.anchors[n] = outweigh * noise
+		r.expected[term], r.stiff[term] = expected-slack*stiff/(stiff+r.anchors[n]), stiff+r.anchors[n]
+	}
+}
+
+// overlap is what mode m would lose to mode n if each drew on the gain under its own
+// profile, and saturated the other as much as itself.
+func (l *learner) overlap(m, n int) float64 {
+	const most = 10 // keeps a mode that is hardly known from seeming to quench the rest
+	shared := floats.Dot(l.sketches[m].gain, l.sketches[n].gain)
+	if shared == 0 {
+		return 0
+	}
+	return min(shared/floats.Dot(l.sketches[n].gain, l.sketches[n].gain), most*l.typical[m]/l.typical[n])
 }
 
 // smooth averages an image over each pixel's 3×3 neighbourhood, with binomial weights.
@@ -42,11 +115,11 @@ func smooth(image []float64, rows, cols int) []float64 {
 	along := func(image []float64, stride, length int) []float64 {
 		out := make([]float64, len(image))
 		for j, value := range image {
-			before, after := value, value
-			if at := j / stride % length; at > 0 {
+			before, after, at := value, value, j/stride%length
+			if at > 0 {
 				before = image[j-stride]
 			}
-			if at := j / stride % length; at < length-1 {
+			if at < length-1 {
 				after = image[j+stride]
 			}
 			out[j] = (before + 2*value + after) / 4
@@ -54,4 +127,8 @@ func smooth(image []float64, rows, cols int) []float64 {
 		return out
 	}
 	return along(along(image, 1, cols), cols, rows)
+}
+
+func median(x []float64) float64 {
+	return stat.Quantile(0.5, stat.Empirical, slices.Sorted(slices.Values(x)), nil)
 }

@@ -18,6 +18,9 @@ const roundLength = 1000
 // References is what a round costs beside its own shots: one before it, and one after.
 const References = 2
 
+// mostRepeats is how often a contest is fired where the budget allows.
+const mostRepeats = 3
+
 // leastBudget pays for one contest between a start and its challenger.
 const leastBudget = References + 2
 
@@ -63,10 +66,8 @@ func Refine(ctx context.Context, job Refinement) ([]Refined, error) {
 	r := &refiner{Refinement: job, aims: make([]aim, len(job.Starts))}
 	r.Shots = slices.Clip(r.Shots)
 	const rounds, shotsPerTarget = 4, 12
-	learning := min(job.Budget/2/rounds-References, shotsPerTarget*len(job.Starts), roundLength)
-	if learning > 0 { // a large design leaves over what its contests do not need
-		learning = max(learning, min((job.Budget-6*len(job.Starts))/rounds-2*References, shotsPerTarget*len(job.Starts), roundLength))
-	}
+	contests := min(job.Budget/2, 2*mostRepeats*len(job.Starts)+References)
+	learning := min((job.Budget-contests)/rounds-References, shotsPerTarget*len(job.Starts), roundLength)
 	for round := 0; round < rounds && learning > 0; round++ {
 		if err := r.learn(ctx, round, learning); err != nil {
 			return nil, err
@@ -111,6 +112,31 @@ func (a aim) best() Measured {
 	return a.measured[ranked(len(a.measured), func(i int) float64 { return -a.measured[i].SMSR })[0]]
 }
 
+// ratios lists the SMSR of each shot of one pattern.
+func (a aim) ratios(pattern []uint8) []float64 {
+	var ratios []float64
+	for _, m := range a.measured {
+		if slices.Equal(m.Pattern, pattern) {
+			ratios = append(ratios, m.SMSR)
+		}
+	}
+	return ratios
+}
+
+// verdict keeps the start unless its challenger beat it in their contest, by more than a
+// tie's scatter. Earlier shots helped to pick the challenger, so they count only against it.
+func (a aim) verdict(starts, challengers []float64) Refined {
+	const tie = 0.5                                                      // dB
+	before, after := stat.Mean(starts, nil), stat.Mean(challengers, nil) // NaN without shots
+	overall := func(d Design, contest []float64) float64 {
+		return stat.Mean(append(a.ratios(d.Pattern), contest...), nil)
+	}
+	if after > before+tie && overall(a.candidate, challengers) > overall(a.start, starts) {
+		return Refined{a.candidate, true, before, after}
+	}
+	return Refined{a.start, false, before, before}
+}
+
 // worth is what an SMSR is worth: every decibel something, and those around the goal the most.
 func (r *refiner) worth(smsr float64) float64 {
 	_, reached := softplus((smsr - r.Goal) / 2)
@@ -137,13 +163,13 @@ func (r *refiner) learn(ctx context.Context, round, count int) error {
 	if err := r.redesign(ctx); err != nil {
 		return err
 	}
-	order := ranked(len(r.aims), func(t int) float64 { return r.certainty(t) })
+	order := ranked(len(r.aims), r.certainty)
 	random := rand.New(rand.NewPCG(uint64(round), 0))
 	trials := make([]Trial, count)
 	for i := range trials {
 		t := order[i%len(order)]
 		pattern := r.aims[t].candidate.Pattern
-		if i >= len(order) || slices.ContainsFunc(r.aims[t].measured, func(m Measured) bool { return slices.Equal(m.Pattern, pattern) }) {
+		if i >= len(order) || len(r.aims[t].ratios(pattern)) > 0 {
 			pattern = dither(pattern, random)
 		}
 		trials[i] = Trial{r.Starts[t].Target, pattern}
@@ -222,7 +248,6 @@ func (m *Model) corrections(shot Shot) []float64 {
 
 // contest spends what is left on the challengers that promise most, each beside its start.
 func (r *refiner) contest() ([]Refined, error) {
-	const mostRepeats = 3
 	promise := func(t int) float64 {
 		const doubt = 1 // dB, by which the start may fall short of the model
 		return r.worth(r.aims[t].candidate.SMSR) - r.worth(r.aims[t].start.SMSR-doubt)
@@ -247,10 +272,7 @@ func (r *refiner) contest() ([]Refined, error) {
 	}
 	outcomes := make([]Refined, len(r.aims))
 	for t, a := range r.aims {
-		before, after := stat.Mean(starts[t], nil), stat.Mean(challengers[t], nil) // NaN without shots
-		if outcomes[t] = (Refined{Design: a.start, Before: before, After: before}); after > before {
-			outcomes[t] = Refined{a.candidate, true, before, after}
-		}
+		outcomes[t] = a.verdict(starts[t], challengers[t])
 	}
 	return outcomes, nil
 }

@@ -37,11 +37,13 @@ type regression struct {
 	expected []float64  // the prior mean of each term
 	stiff    []float64  // its prior precision
 
+	anchors []float64 // the part of it, for each competitor, that only offsets noise
+
 	uncertainty []float64
 	margin      float64
 }
 
-func (l *learner) newRegression(m int, from Mode, age int) *regression {
+func (l *learner) newRegression(m int, from Mode) *regression {
 	n := len(l.shots)
 	r := &regression{
 		learner: l, mode: m, terms: slices.Concat(from.Gain, from.Competition, []float64{from.Bleaching * l.span}),
@@ -50,10 +52,8 @@ func (l *learner) newRegression(m int, from Mode, age int) *regression {
 		net: make([]float64, n), sigma: make([]float64, n), pull: make([]float64, n), weight: make([]float64, n),
 	}
 	r.expected, r.stiff = make([]float64, len(r.terms)), make([]float64, len(r.terms))
+	r.anchors = make([]float64, len(from.Competition))
 	r.competition()[m] = 0
-	for j := range r.gain() {
-		r.terms[j] *= math.Exp(-from.Bleaching * float64(l.age-age))
-	}
 	return r
 }
 
@@ -74,13 +74,11 @@ func (r *regression) column(term int) []float32 {
 
 func (r *regression) height(i int) float64 { return float64(r.heights[r.mode][i]) }
 func (r *regression) lases(i int) bool     { return r.height(i) >= r.Limits[r.mode] }
-func (r *regression) clipped(i int) bool {
-	return r.shots[i].Clipped != nil && r.shots[i].Clipped[r.mode] != 0
-}
 
 // begin says what the starting model makes of the jitter.
 func (r *regression) begin() {
 	r.evaluate()
+	r.differentiate()
 	r.measurePower()
 }
 
@@ -88,7 +86,7 @@ func (r *regression) begin() {
 func (r *regression) improve() {
 	r.evaluate()
 	r.differentiate()
-	r.setPrior(1)
+	r.setPrior(1, 1)
 	r.measureNoise(r.step())
 	r.measurePower()
 }
@@ -113,9 +111,8 @@ func (r *regression) combine(terms []float64) (pumped, lost []float32) {
 func (r *regression) evaluate() {
 	var lost []float32
 	r.pumped, lost = r.combine(r.terms[:r.bleachingTerm()])
-	for i, shot := range r.shots {
+	for i, time := range r.times {
 		excess, variance := r.jitterOf(i)
-		time := float64(shot.Age-r.age) / r.span
 		scale := (1 + excess) * math.Exp(-r.terms[r.bleachingTerm()]*time)
 		gain := scale * float64(r.pumped[i])
 		r.scale[i], r.fading[i] = float32(scale), float32(time*gain)
@@ -127,13 +124,13 @@ func (r *regression) evaluate() {
 func (r *regression) jitterOf(i int) (excess, variance float64) {
 	all, own := r.learner.power[i], r.power[i]
 	variance = 1 / (max(all.precision-own.precision, 0) + 1/square(r.jitter))
-	return min(max((all.pull-own.pull)*variance, -0.5), 0.5), variance
+	return min(max((all.pull-own.pull)*variance-r.level-r.trend*r.times[i], -0.5), 0.5), variance
 }
 
 // ownVariance is a height's variance without jitter. Half of it grows with the light, as shot noise does.
 func (r *regression) ownVariance(i int) float64 {
 	variance := square(r.noise) * (1 + r.height(i)/r.typical[r.mode]) / 2
-	if r.clipped(i) {
+	if r.shots[i].clips(r.mode) {
 		variance += square(r.rough * r.height(i))
 	}
 	return variance
@@ -168,10 +165,10 @@ func (r *regression) differentiate() {
 // measureNoise scales the noise to the residuals, given how many terms were free to shrink them.
 func (r *regression) measureNoise(freedom float64) {
 	const outlier = 9 // the most that one squared residual counts for, in variances
-	var clear, clipped struct{ squares, count float64 }
+	var whole, clipped struct{ squares, count float64 }
 	for i, net := range r.net {
-		class := &clear
-		if r.clipped(i) {
+		class := &whole
+		if r.shots[i].clips(r.mode) {
 			class = &clipped
 		}
 		if r.lases(i) || net > r.Limits[r.mode] {
@@ -179,12 +176,12 @@ func (r *regression) measureNoise(freedom float64) {
 			class.count++
 		}
 	}
-	kept := max(1-freedom/(clear.count+clipped.count+1), 0.25)
+	kept := max(1-freedom/(whole.count+clipped.count+1), 0.25)
 	factor := func(squares, count float64) float64 {
 		return min(max(math.Sqrt((squares+1)/(kept*count+1)), 0.5), 2)
 	}
 	limit, typical := r.Limits[r.mode], r.typical[r.mode]
-	r.noise = min(max(r.noise*factor(clear.squares, clear.count), limit/5), 2*typical)
+	r.noise = min(max(r.noise*factor(whole.squares, whole.count), limit/5), 2*typical)
 	r.rough = min(max(r.rough*factor(clipped.squares, clipped.count), 0.005), 1)
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 )
 
 // A search finds the pattern for one target after another. It varies only the pixels
@@ -23,7 +22,7 @@ type search struct {
 func (m *Model) newSearch() *search {
 	n := len(m.Modes)
 	s := &search{dark: make([]float64, n), gains: make([][]float64, n), objective: objective{
-		Model: m, balance: m.newBalance(), floor: stat.Quantile(0.5, stat.Empirical, slices.Sorted(slices.Values(m.Limits)), nil),
+		Model: m, balance: m.newBalance(), floor: median(m.Limits),
 		widths: make([]float64, n), net: make([]float64, n), slopes: make([]float64, n),
 	}}
 	s.byPixel = slices.Collect(slices.Chunk(make([]float64, m.Rows*m.Cols*n), n))
@@ -58,10 +57,12 @@ func (s *search) aim(target []uint8, corrections []float64) {
 	s.blur(0)
 }
 
-// blur widens each threshold beyond its margin, by a share of the mode's loss.
+// blur sets each threshold's width to the mode's margin, or to a share of its loss if that is more.
+// A margin counts only up to a point, past which the objective would no longer tell dark from lasing.
 func (s *search) blur(share float64) {
+	const widest = 0.04
 	for m, mode := range s.Modes {
-		s.widths[m] = max(logisticScale*mode.Margin, share*mode.Loss, s.floor/10)
+		s.widths[m] = max(min(logisticScale*mode.Margin, widest*mode.Loss), share*mode.Loss, s.floor/10)
 	}
 }
 

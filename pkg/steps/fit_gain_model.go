@@ -44,8 +44,7 @@ func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (GainModel, erro
 	}
 	result := storedGainModel(model, data, append(byRole[roleTraining], byRole[roleValidation]...))
 	result.Regularisations, result.ValidationErrors = validation.Regularisations, validation.Errors
-	result.ValidationError, result.ErrorAtHalf = validation.Error, validation.ErrorAtHalf
-	result.MoreShotsGain = 1 - validation.ErrorAtTwice/validation.Error
+	result.ValidationError, result.ErrorAtHalf, result.MoreShotsGain = validation.Error, validation.ErrorAtHalf, validation.MoreShotsGain
 
 	if result.HeightError, err = model.Misfit(ctx, byRole[roleTest]); err != nil {
 		return GainModel{}, err

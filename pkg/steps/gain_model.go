@@ -29,7 +29,7 @@ type GainModel struct {
 	Shots       FittedShots
 
 	// On the test shots. The SN's are NaN where none was given.
-	HeightError float64 `metric:""` // the root mean square error of the heights, over their own
+	HeightError float64 `metric:""` // the mean absolute error of the heights, over their mean
 	Accuracy    float64 `metric:""` // of the labels
 	SNAccuracy  float64 `metric:"" name:"sn_accuracy"`
 	MacroF1     float64 `name:"macro_f1"`
@@ -106,7 +106,7 @@ func (g GainModel) Scope() DesignScope {
 
 // Design searches the model for the pattern with the highest SMSR for each target.
 func (g GainModel) Design(ctx task.Context, targets h5.Array[uint8]) (Design, error) {
-	found, err := g.model().Design(ctx, targets.Rows())
+	found, err := g.model().At(g.Origin.Shots).Design(ctx, targets.Rows())
 	if err != nil {
 		return Design{}, err
 	}
