@@ -89,4 +89,8 @@ func TestAUsersOwnKindsRerunWhenTheirCodeChanges(t *testing.T) {
 
 	build("3", "return v.Value", "return 2 * v.Value") // "use" names only an interface
 	s.run("w.yaml", "gain loss use bare literal")
+
+	s.write("method.go", "package main\n\nfunc (v Value) Twice() Value { return Value{2 * v.Value} }\n")
+	build("3", "embed *.go", "embed main.go", "Value{-1}", "Value{-1}.Twice()")
+	s.do("status w.yaml loss", 0, "loss: code changed in the executable, which stands in where source is missing")
 }

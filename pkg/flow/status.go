@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laseflow/laseflow/pkg/flow/code"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
@@ -142,7 +143,9 @@ func differences(last store.Result, req request, waiting bool) []string {
 			reasons = append(reasons, fmt.Sprintf("%s %s → %s", name, before, now))
 		}
 	}
-	if parts := changed(was.Code, is.Code); len(parts) > 0 {
+	if parts := changed(was.Code, is.Code); slices.Contains(parts, code.Executable) {
+		reasons = append(reasons, "code changed in "+code.Executable+", which stands in where source is missing")
+	} else if len(parts) > 0 {
 		reasons = append(reasons, "code changed in "+strings.Join(parts, ", "))
 	}
 	for _, in := range req.node.kind.inputs {

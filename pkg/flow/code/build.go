@@ -2,6 +2,8 @@ package code
 
 import (
 	"crypto/sha256"
+	"debug/elf"
+	"debug/gosym"
 	"fmt"
 	"io"
 	"io/fs"
@@ -121,10 +123,29 @@ var executableSum = sync.OnceValues(func() (string, error) {
 	return short(h), err
 })
 
+// compiledFiles lists the files that have code in this program. It knows none where the program is not an ELF file.
+var compiledFiles = sync.OnceValue(func() []string {
+	program, err := elf.Open("/proc/self/exe")
+	if err != nil {
+		return nil
+	}
+	defer program.Close()
+	section := program.Section(".gopclntab")
+	if section == nil {
+		return nil
+	}
+	lines, _ := section.Data()
+	table, err := gosym.NewTable(nil, gosym.NewLineTable(lines, 0))
+	if err != nil {
+		return nil
+	}
+	return slices.Collect(maps.Keys(table.Files))
+})
+
 func executableIdentity(name string) (Identity, error) {
 	sum, err := executableSum()
 	if err != nil {
 		return nil, fmt.Errorf("neither its source nor the executable can be read: %w", err)
 	}
-	return Identity{"the executable": sum + " " + name}, nil
+	return Identity{Executable: sum + " " + name}, nil
 }

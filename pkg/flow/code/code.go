@@ -22,8 +22,11 @@ import (
 	"sync"
 )
 
-// Identity holds a hash for each package, for "Go" and for "libraries", or one for "the executable".
+// Identity holds a hash for each package, for "Go" and for "libraries", or one for [Executable].
 type Identity map[string]string
+
+// Executable is the one part of the identity of code whose source is not all there.
+const Executable = "the executable"
 
 // Memo returns what compute gave before for the same question, or calls it.
 type Memo func(question string, compute func() ([]byte, error)) ([]byte, error)
@@ -147,7 +150,9 @@ func (l *Library) locate(s symbol, own fs.FS) (sources []*source, home string) {
 			continue
 		}
 		if root, ok := strings.CutSuffix(home, strings.TrimSuffix("/"+path.Dir(rest), "/.")); ok {
-			return []*source{newSource(root, own), l.base}, home
+			users := newSource(root, own)
+			users.builtIn = strings.TrimSuffix(s.file, rest)
+			return []*source{users, l.base}, home
 		}
 	}
 	return sources, home

@@ -149,7 +149,7 @@ func (r *reach) identity() (Identity, error) {
 	if err := r.followVariables(); err != nil {
 		return nil, err
 	}
-	if r.partial {
+	if r.partial || r.sources[0].lacksFiles() {
 		return nil, errPartial
 	}
 	own, err := r.home.hash(slices.Collect(maps.Keys(r.decls)))

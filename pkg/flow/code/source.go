@@ -18,6 +18,7 @@ import (
 // source is a tree of packages.
 type source struct {
 	root        string // the import path of its top folder
+	builtIn     string // that folder as the compiler named it, with its slash; only for a user's source
 	files       fs.FS
 	packages    map[string]*pkg
 	fingerprint func() string // changes with any byte that an identity can depend on
@@ -34,6 +35,19 @@ func newSource(root string, files fs.FS) *source {
 		return fmt.Sprintf("%x", h.Sum(nil))
 	})
 	return s
+}
+
+// lacksFiles reports whether a package here was compiled with a file that is not here.
+// No name would show that, if the file holds only methods or init functions.
+func (s *source) lacksFiles() bool {
+	return s.builtIn != "" && slices.ContainsFunc(compiledFiles(), func(compiled string) bool {
+		name, under := strings.CutPrefix(compiled, s.builtIn)
+		if !under || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
+			return false
+		}
+		beside, _ := fs.Glob(s.files, path.Join(path.Dir(name), "*.go"))
+		return len(beside) > 0 && !slices.Contains(beside, name)
+	})
 }
 
 // hashTree writes the names and bytes of the files at or under name, tests aside.
