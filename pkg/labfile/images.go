@@ -19,6 +19,7 @@ type Images struct {
 	Pixels     h5.Array[float64] // [n, rows, cols]
 	Classes    []int
 	ClassNames []string // by class; nil where the classes are numbers
+	Files      []string // of each image, where they came from several
 }
 
 // Labelling says how a file holds images. The zero value reads a row as a square image and then its class.
@@ -26,6 +27,7 @@ type Labelling struct {
 	Rows, Cols  int    // of an image that is stored flat
 	ClassColumn string // "first", "last" or a column's name
 	ClassFile   string // a list of the classes, where the images come without
+	Unlabelled  bool   // there are no classes
 }
 
 // ReadImages reads a table or an array or, from several files, a folder of images for each class.
@@ -59,6 +61,7 @@ func (f *file) images(ctx context.Context, src Source, l Labelling) (Images, err
 	}
 	var set Images
 	switch classes := f.withRole(classesRole); {
+	case l.Unlabelled:
 	case l.ClassFile != "":
 		set, err = readClassFile(ctx, l.ClassFile)
 	case len(classes) == 1 && classes[0].name != p.name:
@@ -66,12 +69,18 @@ func (f *file) images(ctx context.Context, src Source, l Labelling) (Images, err
 	case len(p.stored) == 2:
 		set, err = f.splitClasses(ctx, &p, src.Frames, l)
 	default:
-		err = fmt.Errorf("its size is %s, and it holds no classes; name a file with them in `classes`", sizeText(p.shape()))
+		err = fmt.Errorf("its size is %s, and it holds no classes; name a file with them in `classes`, or set `unlabelled`", sizeText(p.shape()))
 	}
 	if err != nil {
 		return set, err
 	}
-	s, err := l.stack(p, len(set.Classes), src.Frames)
+	n := len(set.Classes)
+	if l.Unlabelled && src.Frames == Columns {
+		n = p.length(len(p.stored) - 1)
+	} else if l.Unlabelled {
+		n = p.length(0)
+	}
+	s, err := l.stack(p, n, src.Frames)
 	if err != nil {
 		return set, err
 	}
@@ -157,7 +166,7 @@ func (f *file) splitClasses(ctx context.Context, p *part, frames Layout, l Label
 		return set, err
 	}
 	if !chosen && len(set.Classes) > 1 && slices.Min(set.Classes) == slices.Max(set.Classes) {
-		return set, fmt.Errorf("column %d gives every image the same class; set `class_column` to first or last", class+1)
+		return set, fmt.Errorf("column %d gives every image the same class; set `class_column` to first or last, or set `unlabelled`", class+1)
 	}
 	p.kept[across] = slices.DeleteFunc(slices.Clone(cells), func(cell int) bool { return cell == class })
 	if f.table != nil && across == 1 {
@@ -240,7 +249,7 @@ func readClassFolders(ctx context.Context, src Source, l Labelling) (set Images,
 	}
 	slices.SortFunc(paths, compareNatural)
 	var first stack
-	var folders []string
+	var files, folders []string
 	seen := 0
 	data, err := concatenate(ctx, src, paths, func(f *file) (part, error) {
 		if len(f.parts) != 1 || len(f.parts[0].stored) != 3 {
@@ -256,22 +265,27 @@ func readClassFolders(ctx context.Context, src Source, l Labelling) (set Images,
 			return share[float64]{}, fmt.Errorf("it has %d rows of %d pixels, but %s has %d of %d; bring all images to one size", s.rows, s.cols, paths[0], first.rows, first.cols)
 		}
 		folders = append(folders, slices.Repeat([]string{filepath.Base(filepath.Dir(paths[seen]))}, s.count())...)
+		files = append(files, slices.Repeat(paths[seen:seen+1], s.count())...)
 		seen++
 		return share[float64]{frames: s.count(), width: s.rows * s.cols, read: func(dst []float64) error { return s.readImages(ctx, dst) }}, nil
 	})
 	if err != nil {
 		return set, err
 	}
+	pixels := h5.Array[float64]{Shape: []int{len(files), first.rows, first.cols}, Data: data}
+	if l.Unlabelled {
+		return Images{Pixels: pixels, Files: files}, nil
+	}
 	if set = classify(folders); l.ClassFile != "" {
 		if set, err = readClassFile(ctx, l.ClassFile); err != nil {
 			return set, err
 		}
 	} else if slices.Min(set.Classes) == slices.Max(set.Classes) {
-		return set, fmt.Errorf("every image is in a folder called %q; make a folder for each class, or name a list of them in `classes`", folders[0])
+		return set, fmt.Errorf("every image is in a folder called %q; make a folder for each class, name a list of them in `classes`, or set `unlabelled`", folders[0])
 	}
 	if len(set.Classes) != len(folders) {
 		return set, fmt.Errorf("there are %d images, but %d classes in %s", len(folders), len(set.Classes), l.ClassFile)
 	}
-	set.Pixels = h5.Array[float64]{Shape: []int{len(folders), first.rows, first.cols}, Data: data}
+	set.Pixels, set.Files = pixels, files
 	return set, nil
 }

@@ -141,7 +141,7 @@ func (n Network) Predict(ctx context.Context, backendName string, inputs [][]uin
 			return nil, err
 		}
 		x := make([]float32, len(rows)*n.inputs())
-		flatten(x, rows, 0)
+		flatten(x, rows, 1, 0)
 		output, err := exec.Call1(tensors.FromFlatDataAndDimensions(x, len(rows), n.inputs()))
 		if err != nil {
 			return nil, err
@@ -164,13 +164,16 @@ func positive(logits []float32) []uint8 {
 	return on
 }
 
-// flatten writes rows, less centre, one after another.
-func flatten(flat []float32, rows [][]uint8, centre float32) {
-	levels := [2]float32{-centre, 1 - centre}
+// flatten writes rows, over white and less centre, one after another.
+func flatten(flat []float32, rows [][]uint8, white, centre float32) {
+	var levels [256]float32
+	for v := range levels {
+		levels[v] = float32(v)/white - centre
+	}
 	for r, row := range rows {
 		out := flat[r*len(row):][:len(row)]
-		for i, bit := range row {
-			out[i] = levels[bit&1]
+		for i, v := range row {
+			out[i] = levels[v]
 		}
 	}
 }

@@ -83,6 +83,7 @@ type plan struct {
 	rate                    func(progress float64) float64 // for progress in (0, 1)
 	l2                      float64                        // the weight of Σw² over the hidden kernels, or over the only one
 	centre                  float32                        // is taken from every input
+	grey                    bool                           // the inputs are 0 to 255 for 0 to 1, and not bits
 	gain                    float64                        // scales the first weights
 }
 

@@ -30,26 +30,6 @@ func TrainSpectral(ctx context.Context, training, validation Shots, o Options) (
 	return train(ctx, p, o)
 }
 
-// TrainLinear fits a regularised logistic regression for each mode: the baseline
-// that shows what the SN's hidden layers are worth.
-func TrainLinear(ctx context.Context, training Shots, backend string) (Network, error) {
-	pixels, modes, err := checkShots(training, Shots{})
-	if err != nil {
-		return nil, err
-	}
-	p := plan{
-		sizes:    []int{pixels, modes},
-		training: examples{training.Patterns, training.Labels},
-		loss:     labelLoss,
-		batch:    paperBatch, rate: oneCycle(0.3), centre: 0.5, patience: NeverStopEarly,
-	}
-	// A standard normal prior on each weight, in the units of a loss that is averaged over all labels.
-	p.l2 = 0.5 / float64(modes*len(training.Labels))
-	p.epochs = ceilDiv(600, p.batchesPerEpoch())
-	n, _, err := train(ctx, p, Options{Backend: backend})
-	return n, err
-}
-
 // labelLoss is the cross-entropy, averaged over shots and modes.
 func labelLoss(_, labels, logits *graph.Node) *graph.Node {
 	return graph.ReduceAllMean(crossEntropy(labels, logits))

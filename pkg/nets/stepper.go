@@ -21,7 +21,7 @@ type lossFunc func(inputs, wanted, logits *graph.Node) *graph.Node
 // between steps. On the Go backend that memory is shared, so a step copies none.
 type stepper struct {
 	backend        compute.Backend
-	centre         float32
+	white, centre  float32                    // the input that counts as 1, and what is then taken from it
 	weights        []*tensors.Tensor          // in the order of Network.blocks
 	spent          []*tensors.Tensor          // the last step's gradients
 	batches        map[int][2]*tensors.Tensor // inputs and wanted, by number of rows
@@ -29,7 +29,7 @@ type stepper struct {
 }
 
 func newStepper(b compute.Backend, n Network, centre float32, loss lossFunc) (*stepper, error) {
-	s := &stepper{backend: b, centre: centre, batches: map[int][2]*tensors.Tensor{}}
+	s := &stepper{backend: b, white: 1, centre: centre, batches: map[int][2]*tensors.Tensor{}}
 	for _, layer := range n {
 		for _, dims := range [][2]int{{layer.outputs(), layer.inputs()}, {1, layer.outputs()}} {
 			weights, err := s.matrix(dims[0], dims[1])
@@ -83,8 +83,8 @@ func (s *stepper) call(exec *graph.Exec, batch examples, donated []*tensors.Tens
 		s.batches[rows] = [2]*tensors.Tensor{inputs, wanted}
 	}
 	inputs, wanted := s.batches[rows][0], s.batches[rows][1]
-	tensors.MustMutableFlatData(inputs, func(flat []float32) { flatten(flat, batch.inputs, s.centre) })
-	tensors.MustMutableFlatData(wanted, func(flat []float32) { flatten(flat, batch.wanted, 0) })
+	tensors.MustMutableFlatData(inputs, func(flat []float32) { flatten(flat, batch.inputs, s.white, s.centre) })
+	tensors.MustMutableFlatData(wanted, func(flat []float32) { flatten(flat, batch.wanted, 1, 0) })
 	args := []any{inputs, wanted}
 	for _, w := range s.weights {
 		args = append(args, w)

@@ -55,6 +55,9 @@ func train(ctx context.Context, p plan, o Options) (Network, History, error) {
 	if t.stepper, err = newStepper(b, t.Network, p.centre, p.loss); err != nil {
 		return nil, History{}, err
 	}
+	if p.grey {
+		t.stepper.white = math.MaxUint8
+	}
 	if err := t.run(ctx, o.Monitor); err != nil {
 		return nil, History{}, err
 	}

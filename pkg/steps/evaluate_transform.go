@@ -1,7 +1,7 @@
 package steps
 
 import (
-	"errors"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -10,19 +10,22 @@ import (
 )
 
 func init() {
-	ship(task.Define("evaluate-transform", "Classify the test images by which mode lases first.", evaluateTransform).Placed(task.Light))
+	ship(task.Define("evaluate-transform", "Classify the test images by which mode lases first, on a perfect array or on imperfect chips.", evaluateTransform).Placed(task.Light))
 }
 
 // ZeroModeEvaluation is a zero-mode classifier's answers on its test images.
 type ZeroModeEvaluation struct {
 	Nanolasers
 	LabelledImages
+	Imperfections
 	Positive, Negative string
-	Transform          *mat.Dense // [cavities, pixels]
-	Gaps               []float64  // [n]; the answer is yes where the gap is positive; ±Inf where all modes or none are within delta
-	InitialGaps        []float64  // [n], before training
-	Confusion          [][]int    // [label, answer], with 0 for no and 1 for yes
-	Accuracy           float64    `metric:""`
+	Transform          *mat.Dense  // [cavities, pixels]
+	Gaps               []float64   // [n], on a perfect array; the answer is yes where the gap is positive; ±Inf where all modes or none are within delta
+	InitialGaps        []float64   // [n], before training
+	ChipGaps           [][]float64 // [chips, n], with the imperfections
+	ChipAccuracy       []float64   // [chips]
+	Confusion          [][]int     // [label, answer], with 0 for no and 1 for yes, over all the chips
+	Accuracy           float64     `metric:""` // the mean over the chips
 }
 
 type evaluateTransformInputs struct {
@@ -30,27 +33,39 @@ type evaluateTransformInputs struct {
 	Data  ImageSplit
 }
 
-func evaluateTransform(ctx task.Context, in evaluateTransformInputs, _ task.None) (ZeroModeEvaluation, error) {
+const oneAnswerWarning = "every test image gets the same answer: train for longer, or choose a lattice and a delta for which some modes lie within delta and others outside"
+
+func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p trialParams) (ZeroModeEvaluation, error) {
 	model, test := in.Model, imageExamples(in.Data.Test)
-	if model.TrainedOn != in.Data.Fingerprint {
-		return ZeroModeEvaluation{}, errors.New("the model was trained on other data, and may have seen these test images: give it the data that it was trained on")
+	if err := checkTrainedOn(model.TrainedOn, in.Data.Fingerprint); err != nil {
+		return ZeroModeEvaluation{}, err
 	}
-	gaps, err := zeroModeClassifier(model.Nanolasers, model.Transform).Gaps(ctx, test.Images)
+	classifier := zeroModeClassifier(model.Nanolasers, model.Transform)
+	gaps, err := classifier.Gaps(ctx, test.Images)
 	if err != nil {
 		return ZeroModeEvaluation{}, err
 	}
-	ctx.Progress(1, 2)
 	initial, err := zeroModeClassifier(model.Nanolasers, model.InitialTransform).Gaps(ctx, test.Images)
 	if err != nil {
 		return ZeroModeEvaluation{}, err
 	}
-	counts := zeromode.Score(gaps, test.Labels)
-	if counts[0][0]+counts[1][0] == 0 || counts[0][1]+counts[1][1] == 0 {
-		ctx.Warn("every test image gets the same answer: train for longer, or choose a lattice and a delta for which some modes lie within delta and others outside")
+	if slices.Min(gaps) > 0 || slices.Max(gaps) <= 0 {
+		ctx.Warn(oneAnswerWarning)
 	}
-	return ZeroModeEvaluation{
-		Nanolasers: model.Nanolasers, LabelledImages: in.Data.Test, Positive: in.Data.Positive, Negative: in.Data.Negative,
+	e := ZeroModeEvaluation{
+		Nanolasers: model.Nanolasers, LabelledImages: in.Data.Test, Imperfections: p.Imperfections, Positive: in.Data.Positive, Negative: in.Data.Negative,
 		Transform: model.Transform, Gaps: gaps, InitialGaps: initial,
-		Confusion: [][]int{counts[0][:], counts[1][:]}, Accuracy: counts.Accuracy(),
-	}, nil
+	}
+	err = p.eachChip(ctx, func(trial zeromode.Trial) (err error) {
+		if trial.Noise != (zeromode.Noise{}) {
+			if gaps, err = classifier.GapsIn(ctx, trial, test.Images); err != nil {
+				return err
+			}
+		}
+		e.ChipGaps, e.ChipAccuracy = append(e.ChipGaps, gaps), append(e.ChipAccuracy, zeromode.Score(gaps, test.Labels).Accuracy())
+		return nil
+	})
+	counts := zeromode.Score(slices.Concat(e.ChipGaps...), slices.Repeat(test.Labels, len(e.ChipGaps)))
+	e.Confusion, e.Accuracy = [][]int{counts[0][:], counts[1][:]}, counts.Accuracy()
+	return e, err
 }

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"errors"
+	"path/filepath"
 
 	"github.com/laseflow/laseflow/data"
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -16,8 +17,9 @@ func init() {
 // Images are grey images, each with a class.
 type Images struct {
 	Images     h5.Array[float64] // [n, rows, cols], the values as in the file
-	Classes    []int             // [n]
+	Classes    []int             // [n]; empty for unlabelled images
 	ClassNames []string          // indexed by class; empty where the classes are numbers
+	Files      []string          // [n], where each image had its own
 }
 
 type loadImagesParams struct {
@@ -31,6 +33,8 @@ type loadImagesParams struct {
 	// Where the class stands in a row: first, last, or a column's name. Without it,
 	// the column that is named as a class or a label, or else the last.
 	ClassColumn string
+	// The images have no classes, and are only to be classified. A row is then all pixels, and a folder needs no others in it.
+	Unlabelled bool
 	// The rows of an image that is stored flat; 0 for a square.
 	Rows int `min:"0" max:"8192"`
 	// Its columns.
@@ -38,19 +42,30 @@ type loadImagesParams struct {
 	fileFormat
 }
 
-func (p loadImagesParams) Check() error { return checkGrid(p.Rows, p.Cols) }
+func (p loadImagesParams) Check() error {
+	if p.Unlabelled && (p.File.Written == "" || p.Classes.Written != "" || p.ClassColumn != "") {
+		return errors.New("`unlabelled` needs a `file`, and goes with neither `classes` nor `class_column`")
+	}
+	return checkGrid(p.Rows, p.Cols)
+}
 
 func loadImages(ctx task.Context, _ task.None, p loadImagesParams) (Images, error) {
 	if len(p.File.Files) == 0 {
 		digits, err := labfile.DecodeImages(ctx, data.Digits)
-		return Images{digits.Pixels, digits.Classes, digits.ClassNames}, err
+		return Images{Images: digits.Pixels, Classes: digits.Classes, ClassNames: digits.ClassNames}, err
 	}
-	labelling := labfile.Labelling{Rows: p.Rows, Cols: p.Cols, ClassColumn: p.ClassColumn}
+	labelling := labfile.Labelling{Rows: p.Rows, Cols: p.Cols, ClassColumn: p.ClassColumn, Unlabelled: p.Unlabelled}
 	if len(p.Classes.Files) > 1 {
 		return Images{}, errors.New("`classes` must name one file")
 	} else if len(p.Classes.Files) == 1 {
 		labelling.ClassFile = p.Classes.Files[0]
 	}
 	set, err := labfile.ReadImages(ctx, p.source(ctx, p.File, p.Part), labelling)
-	return Images{set.Pixels, set.Classes, set.ClassNames}, err
+	// A key holds the files' names within their folder, and not the folder's place.
+	for i, file := range set.Files {
+		if set.Files[i] = filepath.Base(file); p.File.Folder != "" && err == nil {
+			set.Files[i], err = filepath.Rel(p.File.Folder, file)
+		}
+	}
+	return Images{set.Pixels, set.Classes, set.ClassNames, set.Files}, err
 }

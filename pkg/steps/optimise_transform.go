@@ -2,6 +2,7 @@ package steps
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
@@ -30,6 +31,7 @@ type Nanolasers struct {
 // ZeroModeModel is a trained zero-mode classifier.
 type ZeroModeModel struct {
 	Nanolasers
+	Positive, Negative string     // the classes whose answers are yes and no
 	Transform          *mat.Dense // [cavities, pixels]; the pump is |transform · pixels|
 	InitialTransform   *mat.Dense // before training
 	Cost               []float64  // [epochs], the mean over each epoch's batches
@@ -52,12 +54,15 @@ type optimiseTransformParams struct {
 	Jitter             float64 `default:"0.4" min:"0" max:"100"`        // noise added to the training images against overfitting, over their root mean square
 	Patience           int     `default:"0" min:"0" max:"100000"`       // stop after this many epochs without a lower validation cost; 0 never stops early
 	ValidationFraction float64 `default:"0.15" above:"0" below:"1"`     // the share of the training images that patience holds out
-	Seed               int     `default:"1"`                            // chooses the first transform and the batches
+	Seed               int     `default:"1"`                            // chooses the first transform, the batches and the noise
+	Imperfections
 }
 
-func (p optimiseTransformParams) Check() error {
-	l := nanolaserLattice(p.Nanolasers)
-	if err := l.Check(); err != nil {
+func (p optimiseTransformParams) Check() error { return checkTraining(p.Nanolasers, p.Imperfections) }
+
+func checkTraining(n Nanolasers, i Imperfections) error {
+	l := nanolaserLattice(n)
+	if err := cmp.Or(l.Check(), checkImperfections(i)); err != nil {
 		return err
 	}
 	if l.Cavities() == 1 {
@@ -74,12 +79,13 @@ func zeroModeClassifier(n Nanolasers, transform *mat.Dense) zeromode.Classifier 
 	return zeromode.Classifier{Lattice: nanolaserLattice(n), Delta: n.Delta, Transform: transform}
 }
 
+const maxTransformEntries = 1 << 25
+
 func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseTransformParams) (ZeroModeModel, error) {
-	const maxEntries = 1 << 25
 	training, validation := imageExamples(in.Data.Training), zeromode.Examples{}
 	cavities, pixels := p.Rows*p.Cols, len(training.Images[0])
-	if cavities*pixels > maxEntries {
-		return ZeroModeModel{}, fmt.Errorf("a transform of %d cavities by %d pixels has over %d entries: use a smaller lattice or smaller images", cavities, pixels, maxEntries)
+	if cavities*pixels > maxTransformEntries {
+		return ZeroModeModel{}, fmt.Errorf("a transform of %d cavities by %d pixels has over %d entries: use a smaller lattice or smaller images", cavities, pixels, maxTransformEntries)
 	}
 	if p.Patience > 0 {
 		var err error
@@ -96,32 +102,42 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 	trainer, err := zeromode.NewTrainer(engine, start, training, validation, zeromode.Recipe{
 		Cost:   zeromode.Cost{Sharpness: p.Sharpness, Steepness: p.Steepness},
 		Epochs: p.Epochs, Batch: p.Batch, Rate: p.Rate, Jitter: p.Jitter, Patience: p.Patience, Seed: p.Seed,
+		Noise: zeroModeNoise(p.Imperfections),
 	})
 	if err != nil {
 		return ZeroModeModel{}, err
 	}
 	defer trainer.Close()
-	if err := runTransformTrainer(ctx, trainer); err != nil {
+	if err := runTransformTrainer(ctx, trainer, &trainer.State); err != nil {
 		return ZeroModeModel{}, err
 	}
 	history := trainer.State.History
 	return ZeroModeModel{
-		Nanolasers: p.Nanolasers, Transform: trainer.Classifier().Transform, InitialTransform: start.Transform,
+		Nanolasers: p.Nanolasers, Positive: in.Data.Positive, Negative: in.Data.Negative,
+		Transform: trainer.Classifier().Transform, InitialTransform: start.Transform,
 		Cost: history.Cost, ValidationCost: history.ValidationCost, ValidationAccuracy: history.ValidationAccuracy,
 		Epochs: len(history.Cost), TrainedOn: in.Data.Fingerprint, Simulated: true,
 	}, nil
 }
 
-// runTransformTrainer trains from the last checkpoint to the end.
-func runTransformTrainer(ctx task.Context, trainer *zeromode.Trainer) error {
-	ctx.Resume(&trainer.State)
+// transformTrainer trains one transform, or a committee of them.
+type transformTrainer interface {
+	Step(context.Context) error
+	Done() bool
+	Progress() (done, total int)
+	Costs() []float64
+}
+
+// runTransformTrainer trains from the last checkpoint of the trainer's state to the end.
+func runTransformTrainer[State any](ctx task.Context, trainer transformTrainer, state *State) error {
+	ctx.Resume(state)
 	for shown := 0; !trainer.Done(); {
 		stepErr := trainer.Step(ctx) // leaves the state whole, so it is worth saving even after an interrupt
-		if err := cmp.Or(ctx.Checkpoint(&trainer.State), stepErr); err != nil {
+		if err := cmp.Or(ctx.Checkpoint(state), stepErr); err != nil {
 			return err
 		}
 		ctx.Progress(trainer.Progress())
-		for costs := trainer.State.History.Cost; shown < len(costs); shown++ {
+		for costs := trainer.Costs(); shown < len(costs); shown++ {
 			ctx.Loss(costs[shown])
 		}
 	}

@@ -11,13 +11,15 @@ import (
 
 func init() {
 	ship(task.Define("plot-gaps", "Draw the test images' spectral gaps by class, before and after training.", plotGaps).Placed(task.Light))
-	ship(task.Define("plot-confusion", "Draw the confusion matrix of a zero-mode classifier.", plotConfusion).Placed(task.Light))
 }
 
 func plotGaps(ctx task.Context, in plotEvaluationInputs, p figureParams) (Figure, error) {
 	e := in.Evaluation
 	bins := newGapBins(slices.Concat(e.InitialGaps, e.Gaps), e.Gamma)
 	caption := "The spectral gaps of the test images, in units of the loss γ. The answer is yes to the right of the line."
+	if e.Imperfections != (Imperfections{}) {
+		caption += " They are those of a perfect array."
+	}
 	panel := func(part, title string, gaps []float64) figure.Panel {
 		panel := figure.Panel{Part: part, Aspect: 1.7, X: figure.Axis{Label: inLosses("Gap")}, Y: figure.Axis{Label: "Test images", Whole: true}}
 		var classes [2][]float64
@@ -95,19 +97,4 @@ func (b gapBins) markInfinite(panel figure.Panel) figure.Panel {
 		panel.X.Ticks = []figure.Tick{{Value: low + b.width/2, Label: "−∞"}, {Label: "0"}, {Value: high - b.width/2, Label: "+∞"}}
 	}
 	return panel
-}
-
-func plotConfusion(ctx task.Context, in plotEvaluationInputs, p figureParams) (Figure, error) {
-	e, counts := in.Evaluation, in.Evaluation.Confusion
-	cells := figure.Map{
-		Rows: 2, Cols: 2, Numbers: true, Scale: &figure.Scale{Label: "Test images"},
-		Values: plotted([]int{counts[1][1], counts[1][0], counts[0][1], counts[0][0]}),
-	}
-	panel := cells.Picture("confusion", fmt.Sprintf("Accuracy %.1f%%", 100*e.Accuracy))
-	panel.X.Label, panel.X.Hidden, panel.X.Ticks = "Answer", false, []figure.Tick{{Value: 0, Label: "yes"}, {Value: 1, Label: "no"}}
-	panel.Y.Label, panel.Y.Hidden, panel.Y.Ticks = "True class", false, []figure.Tick{{Value: 0, Label: e.Positive}, {Value: 1, Label: e.Negative}}
-	return p.render(ctx, drawing{
-		width: figure.SingleColumn, simulated: true, blocks: sideBySide(panel),
-		caption: fmt.Sprintf("The answers for %d test images to the question whether the class is %s.", len(e.Labels), e.Positive),
-	})
 }

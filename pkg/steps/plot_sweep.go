@@ -25,12 +25,14 @@ type plotSweepParams struct {
 	// The metrics to draw, a panel each. Without it, each summary's first.
 	Metrics []string
 	// `auto` is logarithmic where that spaces the values more evenly.
-	XScale string `default:"auto" oneof:"auto linear log"`
-	YScale string `default:"linear" oneof:"linear log"` // Of every panel.
-	XLabel string // With its unit. Without it, the parameter's name.
+	XScale string   `default:"auto" oneof:"auto linear log"`
+	YScale string   `default:"linear" oneof:"linear log"` // Of every panel.
+	XLabel []string // With its unit: one for all, or one for each summary. Without it, the parameter's name.
 	// One for each metric. Without them, the metrics' names.
 	YLabels []string
 	Names   []string // One for each summary, for titles or the legend.
+	// The legend's names for a summary's series, in their order. Without them, their places in the sweep.
+	Series []string
 	// Draw the summaries in the same panels, in place of side by side.
 	Overlay bool
 	figureParams
@@ -56,7 +58,7 @@ func plotSweep(ctx task.Context, in plotSweepInputs, p plotSweepParams) (Figure,
 			name := ""
 			if len(p.Names) > 0 {
 				name = p.Names[i]
-			} else if len(in.Summaries) > 1 && len(in.Summaries) > len(metrics) {
+			} else if len(in.Summaries) > 1 && len(in.Summaries) > len(metrics) && (p.Overlay || len(p.XLabel) < 2) {
 				name = fmt.Sprint("Summary ", i+1)
 			}
 			d.simulated = d.simulated || s.Simulated
@@ -111,6 +113,8 @@ func (p plotSweepParams) metricsOf(summaries []Summary) ([]string, error) {
 		return nil, errors.New("there is no summary to draw")
 	case len(p.Names) > 0 && len(p.Names) != len(summaries):
 		return nil, fmt.Errorf("there are %d names for %d summaries: give one each", len(p.Names), len(summaries))
+	case len(p.XLabel) > 1 && len(p.XLabel) != len(summaries):
+		return nil, fmt.Errorf("x_label has %d entries for %d summaries: give one, or one each", len(p.XLabel), len(summaries))
 	case len(p.YLabels) > 0 && len(p.YLabels) != len(metrics):
 		return nil, fmt.Errorf("there are %d y_labels for the metrics %q: give one each", len(p.YLabels), metrics)
 	}
@@ -152,12 +156,21 @@ func (p plotSweepParams) curves(s Summary, metric string) ([]sweepCurve, error) 
 		}
 		curves = append(curves, c)
 	}
+	if len(p.Series) > 0 && len(p.Series) != len(curves) {
+		return nil, fmt.Errorf("series has %d names, but a summary has %d series: give one each", len(p.Series), len(curves))
+	}
+	for i, name := range p.Series {
+		curves[i].name = name
+	}
 	return curves, nil
 }
 
 // xAxis places the values of x: by number, or side by side where some are not numbers.
 func (p plotSweepParams) xAxis(curves []sweepCurve) (figure.Axis, map[string]float64, error) {
-	axis := figure.Axis{Label: cmp.Or(p.XLabel, curves[0].along), Whole: true}
+	axis := figure.Axis{Label: curves[0].along, Whole: true}
+	if len(p.XLabel) > 0 {
+		axis.Label = p.XLabel[curves[0].summary%len(p.XLabel)]
+	}
 	places, numeric := map[string]float64{}, true
 	var numbers []float64
 	for _, c := range curves {

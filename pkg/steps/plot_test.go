@@ -255,7 +255,7 @@ func TestZeroModeFiguresSuitAnyLattice(t *testing.T) {
 			if counted := floats.Sum(plottedColumn(t, drawn(t, "gaps", plotGaps, in, style), "", "Test images")); counted != 24 {
 				t.Errorf("two histograms of 12 gaps, some infinite, count %g", counted)
 			}
-			if cells := plottedColumn(t, drawn(t, "confusion", plotConfusion, in, style), "", "Test images"); !slices.Equal(cells, []float64{5, 1, 2, 4}) {
+			if cells := plottedColumn(t, drawn(t, "confusion", plotConfusion, plotConfusionInputs{in.Evaluation}, style), "", "Test images"); !slices.Equal(cells, []float64{5, 1, 2, 4}) {
 				t.Errorf("the confusion matrix reads %v", cells)
 			}
 		})

@@ -1,9 +1,6 @@
 package steps
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strconv"
@@ -41,6 +38,9 @@ type splitImagesParams struct {
 }
 
 func splitImages(_ task.Context, in splitImagesInputs, p splitImagesParams) (ImageSplit, error) {
+	if err := checkLabelled(in.Data.Classes); err != nil {
+		return ImageSplit{}, err
+	}
 	question, err := poseQuestion(in.Data, p.Positive, p.Negative)
 	if err != nil {
 		return ImageSplit{}, err
@@ -50,10 +50,8 @@ func splitImages(_ task.Context, in splitImagesInputs, p splitImagesParams) (Ima
 		return ImageSplit{}, err
 	}
 	pick := func(indices []int) LabelledImages {
-		set := LabelledImages{Labels: make([]uint8, len(indices)), Indices: indices}
-		set.Images = h5.NewArray[float64](append([]int{len(indices)}, in.Data.Images.Shape[1:]...)...)
+		set := LabelledImages{Images: pickImages(in.Data.Images, indices), Labels: make([]uint8, len(indices)), Indices: indices}
 		for i, at := range indices {
-			copy(set.Images.Row(i), in.Data.Images.Row(at))
 			if in.Data.Classes[at] == question.Positive {
 				set.Labels[i] = 1
 			}
@@ -61,10 +59,7 @@ func splitImages(_ task.Context, in splitImagesInputs, p splitImagesParams) (Ima
 		return set
 	}
 	split := ImageSplit{Positive: p.Positive, Negative: p.Negative, Training: pick(training), Test: pick(test)}
-	hash := sha256.New()
-	hash.Write(split.Training.Labels)
-	err = binary.Write(hash, binary.LittleEndian, split.Training.Images.Data)
-	split.Fingerprint = hex.EncodeToString(hash.Sum(nil))
+	split.Fingerprint, err = imageFingerprint(split.Training.Labels, split.Training.Images)
 	return split, err
 }
 

@@ -55,7 +55,7 @@ func TestZeroModesTellZerosFromOnes(t *testing.T) {
 		t.Fatalf("split into %v and %v", data.Training.Images.Shape, data.Test.Images.Shape)
 	}
 	model := trainedTransform(ctx, t, data, briefTraining(8, 3))
-	result, err := evaluateTransform(ctx, evaluateTransformInputs{model, data}, task.None{})
+	result, err := evaluateTransform(ctx, evaluateTransformInputs{model, data}, trialParams{Chips: 1})
 	if err != nil || result.Accuracy < 0.97 || result.Confusion[1][0]+result.Confusion[1][1] != 45 || len(ctx.Warnings) > 0 {
 		t.Fatalf("confusion %v, warnings %q, error %v", result.Confusion, ctx.Warnings, err)
 	}
@@ -83,7 +83,7 @@ func TestZeroModesTellZerosFromOnes(t *testing.T) {
 func TestATransformIsOnlyEvaluatedOnItsOwnData(t *testing.T) {
 	ctx := tasktest.Context(t)
 	model := trainedTransform(ctx, t, digitSplit(t, "rest", 1), briefTraining(2, 1))
-	_, err := evaluateTransform(ctx, evaluateTransformInputs{model, digitSplit(t, "rest", 2)}, task.None{})
+	_, err := evaluateTransform(ctx, evaluateTransformInputs{model, digitSplit(t, "rest", 2)}, trialParams{Chips: 1})
 	if !strings.Contains(fmt.Sprint(err), "trained on other data") {
 		t.Errorf("got %v", err)
 	}
@@ -92,7 +92,7 @@ func TestATransformIsOnlyEvaluatedOnItsOwnData(t *testing.T) {
 func TestAFilterThatPassesEveryModeDrawsAWarning(t *testing.T) {
 	ctx, data, p := tasktest.Context(t), digitSplit(t, "1", 1), briefTraining(2, 1)
 	p.Delta = 100
-	_, err := evaluateTransform(ctx, evaluateTransformInputs{trainedTransform(ctx, t, data, p), data}, task.None{})
+	_, err := evaluateTransform(ctx, evaluateTransformInputs{trainedTransform(ctx, t, data, p), data}, trialParams{Chips: 1})
 	if err != nil || !strings.Contains(fmt.Sprint(ctx.Warnings), "the same answer") {
 		t.Errorf("warnings %q, error %v", ctx.Warnings, err)
 	}
@@ -123,13 +123,8 @@ func TestATransformResumesToTheSameBitsAndIgnoresTestImages(t *testing.T) {
 	want := trainedTransform(tasktest.Context(t), t, data, p)
 
 	data.Test = LabelledImages{}
-	run := &haltingRun{Recorder: tasktest.Context(t)}
-	got, err := ZeroModeModel{}, context.Canceled
-	for errors.Is(err, context.Canceled) && run.offers < 100 {
-		got, err = optimiseTransform(run, optimiseTransformInputs{data}, p)
-	}
-	if err != nil || len(want.ValidationCost) != 3 || !reflect.DeepEqual(got, want) {
-		t.Errorf("validation costs %v, want %v; error %v", got.ValidationCost, want.ValidationCost, err)
+	if got := resumed(t, optimiseTransform, optimiseTransformInputs{data}, p); len(want.ValidationCost) != 3 || !reflect.DeepEqual(got, want) {
+		t.Errorf("validation costs %v, want %v", got.ValidationCost, want.ValidationCost)
 	}
 }
 

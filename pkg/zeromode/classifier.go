@@ -42,10 +42,15 @@ func (c Classifier) Gaps(ctx context.Context, images [][]float64) ([]float64, er
 	if err := c.check(images); err != nil {
 		return nil, err
 	}
-	gaps := make([]float64, len(images))
+	return c.gapsOf(ctx, len(images), func(i int) shot { return shot{chip: c.Lattice, pump: c.Pump(images[i])} })
+}
+
+func (c Classifier) gapsOf(ctx context.Context, shots int, shoot func(i int) shot) ([]float64, error) {
+	gaps := make([]float64, shots)
 	newSolver := func() *lattice.Solver { return new(lattice.Solver) }
-	err := parallel.With(ctx, len(images), newSolver, func(solver *lattice.Solver, i int) error {
-		spectrum, err := solver.Threshold(ctx, c.Lattice, c.Pump(images[i]))
+	err := parallel.With(ctx, shots, newSolver, func(solver *lattice.Solver, i int) error {
+		s := shoot(i)
+		spectrum, err := solver.Threshold(ctx, s.chip, s.pump)
 		if err != nil {
 			return fmt.Errorf("image %d: %w", i, err)
 		}

@@ -45,17 +45,13 @@ func (e Examples) meanDirection() []float64 {
 	return sum
 }
 
-// jittered adds normal noise to a copy of each image, in proportion to its root mean square.
-func (e Examples) jittered(strength float64, rng *rand.Rand) Examples {
-	noisy := Examples{make([][]float64, len(e.Images)), e.Labels}
+// varied returns the examples with each image warped, and then jittered.
+func (e Examples) varied(warp Warp, jitter float64, rng *rand.Rand) Examples {
+	varied := Examples{make([][]float64, len(e.Images)), e.Labels}
 	for i, image := range e.Images {
-		deviation := strength * floats.Norm(image, 2) / math.Sqrt(float64(len(image)))
-		noisy.Images[i] = make([]float64, len(image))
-		for j, pixel := range image {
-			noisy.Images[i][j] = pixel + deviation*rng.NormFloat64()
-		}
+		varied.Images[i] = withNoise(warp.apply(image, rng), jitter, rng)
 	}
-	return noisy
+	return varied
 }
 
 // HoldOut sets aside a share of the examples, with both answers in proportion.
@@ -82,10 +78,7 @@ type Question struct {
 // Split returns the ascending positions in classes of a training set and a test
 // set for the question. Both have each class in proportion.
 func (q Question) Split(classes []int, testShare float64, seed int) (training, test []int, err error) {
-	members := map[int][]int{}
-	for _, i := range stream(seed, splitStream, 0).Perm(len(classes)) {
-		members[classes[i]] = append(members[classes[i]], i)
-	}
+	members := shuffledByClass(classes, seed)
 	for _, class := range append([]int{q.Positive}, q.Negatives...) {
 		if len(members[class]) == 0 {
 			return nil, nil, fmt.Errorf("no image is of class %d: the classes are %v", class, slices.Sorted(maps.Keys(members)))
@@ -111,6 +104,15 @@ func (q Question) Split(classes []int, testShare float64, seed int) (training, t
 	return stratify(yes, no, testShare)
 }
 
+// shuffledByClass lists the positions of each class in a random order.
+func shuffledByClass(classes []int, seed int) map[int][]int {
+	members := map[int][]int{}
+	for _, i := range stream(seed, splitStream, 0).Perm(len(classes)) {
+		members[classes[i]] = append(members[classes[i]], i)
+	}
+	return members
+}
+
 // stratify holds out the leading share of both lists. Each side gets some of each.
 func stratify(yes, no []int, share float64) (kept, held []int, err error) {
 	if len(yes) < 2 || len(no) < 2 {
@@ -132,6 +134,10 @@ const (
 	startStream
 	orderStream
 	jitterStream
+	noiseStream // of training
+	trialStream
+	shotStream
+	memberStream
 )
 
 func stream(seed, use, item int) *rand.Rand {

@@ -21,6 +21,8 @@ type linearised struct {
 	jacobian []float64 // [image, mode, cavity]: ∂(Im ε)/∂g
 	sets     []float64 // [image, set, mode]: 0 or excluded, for the selected modes and the others
 	labels   []float64 // [image, set]: y and −y
+	rounding []float64 // [image, cavity]: as in a shot
+	flicker  []float64 // [image, cavity]
 }
 
 // excluded is a logit that has no weight.
@@ -51,16 +53,19 @@ func (l *linearised) parts() []array {
 	return []array{
 		newArray(&l.scale, b, 1), newArray(&l.lead, b, n), newArray(&l.gains, b, n),
 		newArray(&l.jacobian, b, n, n), newArray(&l.sets, b, 2, n), newArray(&l.labels, b, 2, 1),
+		newArray(&l.rounding, b, n), newArray(&l.flicker, b, n),
 	}
 }
 
 // set enters image i. A blank pump is left at zero: it has a fixed cost and no slope.
-func (l *linearised) set(i int, c Classifier, pump []float64, s lattice.Spectrum, label bool) {
+func (l *linearised) set(i int, c Classifier, shown shot, s lattice.Spectrum, label bool) {
 	if len(s.Modes) == 0 {
 		return
 	}
-	n := l.cavities
+	n, pump := l.cavities, shown.pump
 	row := func(of []float64, index int) []float64 { return of[index*n : (index+1)*n] }
+	copy(row(l.rounding, i), shown.rounding)
+	copy(row(l.flicker, i), shown.flicker)
 	l.scale[i] = s.Scale / c.Lattice.Gamma
 	l.labels[2*i], l.labels[2*i+1] = sign(label), -sign(label)
 	for k, e := range s.Modes {

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
+	"math/rand/v2"
 	"sync"
 
 	"github.com/gomlx/compute"
@@ -68,6 +68,11 @@ func (l *Loss) Close() { l.exec.Finalize() }
 
 // Gradient returns the loss on the examples, and its gradient by the transform.
 func (l *Loss) Gradient(ctx context.Context, c Classifier, examples Examples) (float64, *mat.Dense, error) {
+	return l.gradientUnder(ctx, c, examples, Noise{}, stream(0, noiseStream, 0))
+}
+
+// gradientUnder shows each example to a new chip, with new noise.
+func (l *Loss) gradientUnder(ctx context.Context, c Classifier, examples Examples, noise Noise, rng *rand.Rand) (float64, *mat.Dense, error) {
 	if err := examples.check(c); err != nil {
 		return 0, nil, err
 	}
@@ -79,10 +84,14 @@ func (l *Loss) Gradient(ctx context.Context, c Classifier, examples Examples) (f
 	loss, gradient := 0.0, make([]float64, len(transform))
 	for start := 0; start < count; start += group {
 		end := min(start+group, count)
-		if err := l.solve(ctx, c, examples.Images[start:end], examples.Labels[start:end]); err != nil {
+		shots, images := make([]shot, end-start), make([]float64, 0, (end-start)*pixels)
+		for i := range shots {
+			shots[i] = noise.shoot(c, noise.fabricate(c.Lattice, rng), examples.Images[start+i], rng)
+			images = append(images, shots[i].image...)
+		}
+		if err := l.solve(ctx, c, shots, examples.Labels[start:end]); err != nil {
 			return 0, nil, err
 		}
-		images := slices.Concat(examples.Images[start:end]...)
 		inputs := []array{newArray(&transform, cavities, pixels), newArray(&images, end-start, pixels)}
 		sum, slope, err := l.run(append(inputs, l.spectra.parts()...))
 		if err != nil {
@@ -95,15 +104,14 @@ func (l *Loss) Gradient(ctx context.Context, c Classifier, examples Examples) (f
 }
 
 // solve fills l.spectra, on every core.
-func (l *Loss) solve(ctx context.Context, c Classifier, images [][]float64, labels []bool) error {
-	l.spectra.reset(len(images), c.Lattice.Cavities())
-	return parallel.For(ctx, len(images), func(i int) error {
+func (l *Loss) solve(ctx context.Context, c Classifier, shots []shot, labels []bool) error {
+	l.spectra.reset(len(shots), c.Lattice.Cavities())
+	return parallel.For(ctx, len(shots), func(i int) error {
 		solver := l.solvers.Get().(*lattice.Solver)
 		defer l.solvers.Put(solver)
-		pump := c.Pump(images[i])
-		spectrum, err := solver.Threshold(ctx, c.Lattice, pump)
+		spectrum, err := solver.Threshold(ctx, shots[i].chip, shots[i].pump)
 		if err == nil {
-			l.spectra.set(i, c, pump, spectrum, labels[i])
+			l.spectra.set(i, c, shots[i], spectrum, labels[i])
 		}
 		return err
 	})
@@ -140,9 +148,11 @@ func (l *Loss) run(inputs []array) (cost float64, gradient []float64, err error)
 func (c Cost) graph(inputs []*graph.Node) []*graph.Node {
 	transform, images := inputs[0], inputs[1]
 	scale, lead, gains, jacobian, sets, labels := inputs[2], inputs[3], inputs[4], inputs[5], inputs[6], inputs[7]
+	rounding, flicker := inputs[8], inputs[9]
 	change := func(x *graph.Node) *graph.Node { return graph.Sub(x, graph.StopGradient(x)) }
 
-	pump := graph.Abs(graph.Einsum("bp,cp->bc", images, transform))
+	// The slope passes through the modulator as if it did not round.
+	pump := graph.Mul(flicker, graph.Add(graph.Abs(graph.Einsum("bp,cp->bc", images, transform)), rounding))
 	// The leading mode stays at threshold: dα = −α·(w·dp)/(w·p).
 	alpha := graph.Mul(scale, graph.OneMinus(graph.ReduceAndKeep(graph.Mul(lead, change(pump)), graph.ReduceSum, 1)))
 	gains = graph.Add(gains, graph.Einsum("bmc,bc->bm", jacobian, change(graph.Mul(alpha, pump))))

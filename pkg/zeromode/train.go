@@ -23,6 +23,13 @@ type Recipe struct {
 	// Jitter is the noise that is added afresh to each training image, against
 	// overfitting: its standard deviation over the image's root mean square.
 	Jitter float64
+	// Warp distorts each training image afresh, also against overfitting.
+	Warp Warp
+	// Noise is met in training, with a new chip for every image. Validation is without it.
+	Noise Noise
+	// Negatives bounds the negative examples of an epoch, as a multiple of the positive
+	// ones. Each epoch draws its own. At 0 it has them all.
+	Negatives int
 	// Patience is the number of epochs without a lower validation cost after which
 	// training stops, with the best transform. At 0 it runs on, and keeps the last.
 	Patience int
@@ -66,6 +73,8 @@ type Trainer struct {
 	training, validation Examples
 	recipe               Recipe
 	loss                 *Loss
+	negatives            int // the negative examples in an epoch
+	epochSize            int
 	common               []float64 // the direction of the mean training image
 }
 
@@ -79,6 +88,8 @@ func NewTrainer(backend compute.Backend, start Classifier, training, validation 
 		return nil, errors.New("patience needs validation images")
 	case !(recipe.Sharpness > 0 && recipe.Steepness > 0 && recipe.Rate > 0):
 		return nil, errors.New("the sharpness, the steepness and the rate must be positive")
+	case recipe.Warp.Strength != 0 && (recipe.Warp.Cols < 1 || len(training.Images[0])%recipe.Warp.Cols != 0):
+		return nil, errors.New("a warp needs the number of columns in an image")
 	}
 	if err := cmp.Or(training.check(start), validation.check(start)); err != nil {
 		return nil, err
@@ -87,7 +98,18 @@ func NewTrainer(backend compute.Backend, start Classifier, training, validation 
 	if err != nil {
 		return nil, err
 	}
+	positives := 0
+	for _, yes := range training.Labels {
+		if yes {
+			positives++
+		}
+	}
+	negatives := len(training.Labels) - positives
+	if recipe.Negatives > 0 && positives > 0 {
+		negatives = min(negatives, recipe.Negatives*positives)
+	}
 	return &Trainer{
+		negatives: negatives, epochSize: positives + negatives,
 		State: State{Transform: mat.DenseCopyOf(start.Transform).RawMatrix().Data},
 		start: start, training: training, validation: validation, recipe: recipe, loss: loss, common: training.meanDirection(),
 	}, nil
@@ -96,12 +118,15 @@ func NewTrainer(backend compute.Backend, start Classifier, training, validation 
 // Close frees the compiled loss.
 func (t *Trainer) Close() { t.loss.Close() }
 
-func (t *Trainer) batches() int { return (len(t.training.Images)-1)/t.recipe.Batch + 1 }
+func (t *Trainer) batches() int { return (t.epochSize-1)/t.recipe.Batch + 1 }
 
 // Progress counts the batches that are done, and those in all the epochs.
 func (t *Trainer) Progress() (done, total int) {
 	return t.State.Adam.Steps, t.recipe.Epochs * t.batches()
 }
+
+// Costs lists the cost of each finished epoch.
+func (t *Trainer) Costs() []float64 { return t.State.History.Cost }
 
 // Done reports whether the epochs or the patience have run out.
 func (t *Trainer) Done() bool {
@@ -133,10 +158,10 @@ func (t *Trainer) Step(ctx context.Context) error {
 	if index == t.batches() {
 		return t.closeEpoch(ctx)
 	}
-	order := stream(t.recipe.Seed, orderStream, epoch).Perm(len(t.training.Images))
+	order := t.order(epoch)
 	batch := order[index*t.recipe.Batch : min((index+1)*t.recipe.Batch, len(order))]
-	examples := t.training.Pick(batch).jittered(t.recipe.Jitter, stream(t.recipe.Seed, jitterStream, s.Adam.Steps))
-	cost, gradient, err := t.loss.Gradient(ctx, t.with(s.Transform), examples)
+	examples := t.training.Pick(batch).varied(t.recipe.Warp, t.recipe.Jitter, stream(t.recipe.Seed, jitterStream, s.Adam.Steps))
+	cost, gradient, err := t.loss.gradientUnder(ctx, t.with(s.Transform), examples, t.recipe.Noise, stream(t.recipe.Seed, noiseStream, s.Adam.Steps))
 	if err != nil {
 		return err
 	}
@@ -147,6 +172,25 @@ func (t *Trainer) Step(ctx context.Context) error {
 	floats.Add(s.Transform, t.damp(step))
 	s.EpochCost += cost * float64(len(batch)) / float64(len(order))
 	return nil
+}
+
+// order lists an epoch's examples.
+func (t *Trainer) order(epoch int) []int {
+	rng := stream(t.recipe.Seed, orderStream, epoch)
+	order := rng.Perm(len(t.training.Images))
+	if len(order) == t.epochSize {
+		return order
+	}
+	drawn, room := order[:0], t.negatives
+	for _, i := range order {
+		if t.training.Labels[i] {
+			drawn = append(drawn, i)
+		} else if room > 0 {
+			drawn, room = append(drawn, i), room-1
+		}
+	}
+	rng.Shuffle(len(drawn), func(i, j int) { drawn[i], drawn[j] = drawn[j], drawn[i] })
+	return drawn
 }
 
 // damp shrinks each row's component along the mean image, in place. All images share

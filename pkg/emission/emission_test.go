@@ -1,0 +1,93 @@
+package emission
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/pkg/lattice"
+)
+
+func seeded() *rand.Rand { return rand.New(rand.NewPCG(1, 2)) }
+
+func TestOneCavitySettlesWhereGainMeetsLoss(t *testing.T) {
+	l := lattice.Lattice{Rows: 1, Cols: 1, Gamma: 0.2, Disorder: lattice.Disorder{Detuning: []float64{0.7}}}
+	light, err := Observe(t.Context(), l, []float64{0.5}, Exposure{Wait: 200, Resolution: 0.01, Spontaneous: 1e-10}, seeded())
+	if err != nil {
+		t.Fatal(err)
+	}
+	// g/(1 + |a|²) = γ
+	if power := floats.Sum(light.Spectrum); math.Abs(power-1.5) > 1e-3 {
+		t.Errorf("the power is %g, want 1.5", power)
+	}
+	if line := light.Frequencies[floats.MaxIdx(light.Spectrum)]; math.Abs(line-0.7) > 0.005 || light.Within(0.6) > 1e-6 || light.Within(0.8) < 0.999 {
+		t.Errorf("the line is at %g, want 0.7", line)
+	}
+}
+
+func TestAnUnpumpedArrayGlowsWithSpontaneousEmission(t *testing.T) {
+	l := lattice.Lattice{Rows: 3, Cols: 4, KappaX: 1, KappaY: 1, Gamma: 0.05}
+	light, err := Observe(t.Context(), l, make([]float64, 12), Exposure{Wait: 100, Resolution: 0.001, Spontaneous: 1e-6}, seeded())
+	if got, want := floats.Sum(light.Spectrum), 12*1e-6/(2*0.05); err != nil || math.Abs(got/want-1) > 0.1 {
+		t.Errorf("the power is %g, want D/2γ a cavity, %g; error %v", got, want, err)
+	}
+}
+
+func TestAFaintModeGrowsAndTurnsAtItsEigenvalue(t *testing.T) {
+	rng := seeded()
+	for _, design := range []lattice.Lattice{lattice.Paper(), {Rows: 5, Cols: 1, KappaY: 2e9, Gamma: 5e8}, {Rows: 3, Cols: 4, KappaX: -0.5, KappaY: 1, Gamma: 0.3}} {
+		l := design.Chip(lattice.Spread{Detuning: design.Gamma, Loss: 0.2, Coupling: 0.2}, rng)
+		gain := make([]float64, l.Cavities())
+		for j := range gain {
+			gain[j] = 2 * l.Gamma * rng.Float64()
+		}
+		spectrum, err := new(lattice.Solver).Spectrum(t.Context(), l, gain, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for k, mode := range spectrum.Modes { // the fast modes too, which a lossy method would damp
+			a, start := newArray(l, gain, 0), spectrum.Field(k)
+			for j := range start {
+				a.field[j] = 1e-6 * start[j]
+			}
+			a.advance(rng)
+			var overlap complex128
+			for j, psi := range start {
+				overlap += complex(real(psi), -imag(psi)) * a.field[j]
+			}
+			growth, frequency := math.Log(a.power()/1e-12)/(2*a.interval), -math.Atan2(imag(overlap), real(overlap))/a.interval
+			if math.Abs(growth-imag(mode)) > 0.01*l.Gamma || math.Abs(frequency-real(mode)) > 0.05*l.Gamma {
+				t.Errorf("%d×%d: mode %g turns at %g and grows at %g", l.Rows, l.Cols, mode, frequency, growth)
+			}
+		}
+	}
+}
+
+func TestWhatCannotBeObservedIsRefused(t *testing.T) {
+	l, gain, fine := lattice.Lattice{Rows: 1, Cols: 2, KappaX: 1, Gamma: 0.2}, []float64{0.3, 0.3}, Exposure{10, 0.1, 1e-6}
+	for want, c := range map[string]struct {
+		gain []float64
+		Exposure
+	}{
+		"each of the 2": {[]float64{1}, fine},
+		"finite":        {[]float64{1, math.NaN()}, fine},
+		"positive":      {gain, Exposure{}},
+		"coarser":       {gain, Exposure{10, 1e-300, 1e-6}},
+		"shorten":       {gain, Exposure{math.Inf(1), 0.1, 1e-6}},
+	} {
+		if _, err := Observe(t.Context(), l, c.gain, c.Exposure, seeded()); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := Observe(ctx, l, gain, fine, seeded()); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v after an interrupt", err)
+	}
+}

@@ -1,0 +1,120 @@
+package steps
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/laseflow/laseflow/internal/spreadsheet"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/zeromode"
+)
+
+func init() {
+	ship(task.Define("classify-images", "Classify new images with a trained transform or committee, and give their pump patterns.", classifyImages))
+}
+
+// ImageClassifier is a [ZeroModeModel] or a [Committee].
+type ImageClassifier interface{ asCommittee() Committee }
+
+func (c Committee) asCommittee() Committee { return c }
+
+func (m ZeroModeModel) asCommittee() Committee {
+	entries := m.Transform.RawMatrix()
+	return Committee{
+		Nanolasers: m.Nanolasers, ClassNames: []string{m.Negative, m.Positive}, Positive: []int{1}, Negative: []int{0},
+		Transforms: h5.Array[float64]{Shape: []int{1, entries.Rows, entries.Cols}, Data: entries.Data},
+	}
+}
+
+// Classification is the array's answer to each of some images.
+type Classification struct {
+	Images     int `metric:""`
+	ClassNames []string
+	Contests   []string          // [contests], such as "3 against rest"
+	Files      []string          // [n], where each image had its own
+	Answers    []int             // [n], positions in class_names
+	Outright   []uint8           // [n]: 1 where that class alone won all its contests
+	Gaps       [][]float64       // [n, contests]
+	Pumps      h5.Array[float64] // [n, contests, rows, cols]: |transform · pixels|
+	Outputs    []task.Output     // the answers and gaps as ".csv"
+}
+
+type classifyImagesInputs struct {
+	Model ImageClassifier
+	Data  Images
+}
+
+func classifyImages(ctx task.Context, in classifyImagesInputs, _ task.None) (Classification, error) {
+	const maxPumpValues = 1 << 28
+	model, images := in.Model.asCommittee(), in.Data.Images.Rows()
+	committee, shape := zeroModeCommittee(model), in.Data.Images.Shape
+	if pixels := model.Transforms.Shape[2]; shape[1]*shape[2] != pixels {
+		return Classification{}, fmt.Errorf("the images have %d×%d pixels, but the model was trained on images of %d in all: bring them to that size", shape[1], shape[2], pixels)
+	}
+	if len(images)*len(committee.Members)*model.Rows*model.Cols > maxPumpValues {
+		return Classification{}, fmt.Errorf("the pumps of %d images have over %d values: classify fewer at once", len(images), maxPumpValues)
+	}
+	gaps, err := committee.GapsIn(ctx, zeromode.Trial{}, images)
+	if err != nil {
+		return Classification{}, err
+	}
+	c := Classification{
+		Images: len(images), ClassNames: model.ClassNames, Contests: contestNames(model), Files: in.Data.Files, Gaps: gaps,
+		Answers: make([]int, len(images)), Outright: make([]uint8, len(images)),
+		Pumps: h5.Array[float64]{Shape: []int{len(images), len(committee.Members), model.Rows, model.Cols}},
+	}
+	blank := 0
+	for i, image := range images {
+		for _, member := range committee.Members {
+			c.Pumps.Data = append(c.Pumps.Data, member.Pump(image)...)
+		}
+		var outright bool
+		if c.Answers[i], outright = committee.Decide(gaps[i]); !slices.ContainsFunc(image, func(pixel float64) bool { return pixel != 0 }) {
+			blank++
+		} else if outright {
+			c.Outright[i] = 1
+		}
+	}
+	if blank > 0 {
+		ctx.Warn("%d of the images are blank: nothing lases for them, and their answers mean nothing", blank)
+	}
+	table, err := spreadsheet.CSV(answerCells(c, in.Data))
+	c.Outputs = []task.Output{{Suffix: ".csv", Data: table}}
+	return c, err
+}
+
+func contestNames(c Committee) []string {
+	names := make([]string, len(c.Positive))
+	for k, positive := range c.Positive {
+		negative := "rest"
+		if c.Negative[k] != zeromode.Rest {
+			negative = c.ClassNames[c.Negative[k]]
+		}
+		names[k] = c.ClassNames[positive] + " against " + negative
+	}
+	return names
+}
+
+// answerCells leave the file and the given class empty where an image has none.
+func answerCells(c Classification, data Images) [][]string {
+	cells := [][]string{{"image", "file", "given_class", "answer", "outright"}}
+	for _, contest := range c.Contests {
+		cells[0] = append(cells[0], "gap, "+contest)
+	}
+	for i, answer := range c.Answers {
+		row := []string{strconv.Itoa(i + 1), "", "", c.ClassNames[answer], strconv.Itoa(int(c.Outright[i]))}
+		if len(c.Files) > 0 {
+			row[1] = c.Files[i]
+		}
+		if len(data.Classes) > 0 {
+			row[2] = data.className(data.Classes[i])
+		}
+		for _, gap := range c.Gaps[i] {
+			row = append(row, strconv.FormatFloat(gap, 'g', 6, 64))
+		}
+		cells = append(cells, row)
+	}
+	return cells
+}
