@@ -3,6 +3,7 @@ package steps_test
 import (
 	"io/fs"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -45,7 +46,7 @@ func TestAnEditRerunsOnlyTheKindsThatReachIt(t *testing.T) {
 			if !strings.HasSuffix(name, ".go") || !slices.ContainsFunc(folders, func(f string) bool { return strings.HasPrefix(name, f) }) {
 				return text
 			}
-			return strings.ReplaceAll(text, ") {\n", ") {;\n") + "\nvar _ = 0\n" // a token in every function
+			return regexp.MustCompile(`(?m)^func .*\{$`).ReplaceAllString(text, "$0;") + "\nvar _ = 0\n" // a token in every function
 		})
 		return slices.DeleteFunc(slices.Sorted(maps.Keys(after)), func(kind string) bool { return maps.Equal(before[kind], after[kind]) })
 	}
