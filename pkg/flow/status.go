@@ -149,7 +149,7 @@ func differences(last store.Result, req request, waiting bool) []string {
 		reasons = append(reasons, "code changed in "+strings.Join(parts, ", "))
 	}
 	for _, in := range req.node.kind.inputs {
-		same := func(a, b store.Input) bool { return a.Digest == b.Digest && a.At == b.At }
+		same := func(a, b store.Input) bool { return a.Digest == b.Digest && a.At == b.At && a.Simulated == b.Simulated }
 		if !waiting && !slices.EqualFunc(was.Inputs[in.Key], is.Inputs[in.Key], same) {
 			reasons = append(reasons, fmt.Sprintf("input %s changed", in.Key))
 		}

@@ -46,9 +46,10 @@ type Recipe struct {
 
 // Input is one result that went into another.
 type Input struct {
-	Digest Digest `json:"digest"`
-	At     string `json:"at,omitempty"` // its place in a sweep, where the step is told that
-	Key    Key    `json:"key"`          // only for provenance: no part of the recipe's key
+	Digest    Digest `json:"digest"`
+	At        string `json:"at,omitempty"`        // its place in a sweep, where the step is told that
+	Simulated bool   `json:"simulated,omitempty"` // the result inherits that mark, so the key needs it
+	Key       Key    `json:"key"`                 // only for provenance: no part of the recipe's key
 }
 
 // Key hashes the recipe.
@@ -64,6 +65,9 @@ func (r Recipe) Key() Key {
 		b = appendTexts(b, name)
 		for _, input := range r.Inputs[name] {
 			b = appendTexts(b, input.Digest.String(), input.At)
+			if input.Simulated {
+				b = append(b, '*')
+			}
 		}
 		b = append(b, '\n')
 	}

@@ -23,6 +23,7 @@ type build struct {
 	main        string            // the import path of package main
 	goVersion   string            // without experiments
 	modules     map[string]string // the version of each linked module; "" for one from a folder
+	choices     string            // build tags, and linker flags that set variables
 	fingerprint string
 }
 
@@ -34,8 +35,13 @@ var linked = sync.OnceValue(func() build {
 		for _, m := range info.Deps {
 			b.modules[m.Path] = version(m)
 		}
+		for _, s := range info.Settings {
+			if s.Key == "-tags" || s.Key == "-ldflags" && strings.Contains(s.Value, "-X") {
+				b.choices += s.Key + "=" + s.Value + " "
+			}
+		}
 	}
-	b.fingerprint = fmt.Sprint(b.goVersion, b.modules)
+	b.fingerprint = fmt.Sprint(b.goVersion, b.modules, b.choices)
 	return b
 })
 

@@ -197,14 +197,15 @@ func prepare(value float64) { load(value) }
 `
 	library := newSource("example.org/laseflow", fstest.MapFS{})
 	for code, want := range map[string]string{
-		"func main() { prepare(VALUE) }":                                              "counted",
-		"func init() { prepare(VALUE) }":                                              "counted",
-		"func init() { adam.Rate = VALUE }":                                           "counted",
-		"func main() { adam.SetRate(VALUE) }":                                         "counted",
-		"func main() { adam.Decay.Set(VALUE) }":                                       "counted",
-		"func main() { print(adam.Step(), VALUE) }":                                   "ignored",
-		"func main() { define(other, VALUE) }":                                        "ignored",
-		"func other() { prepare(VALUE); adam.Step() }":                                "ignored",
+		"func main() { prepare(VALUE) }":               "counted",
+		"func init() { prepare(VALUE) }":               "counted",
+		"func init() { adam.Rate = VALUE }":            "counted",
+		"func main() { adam.SetRate(VALUE) }":          "counted",
+		"func main() { adam.Decay.Set(VALUE) }":        "counted",
+		"func main() { print(adam.Step(), VALUE) }":    "ignored",
+		"func main() { define(other, VALUE) }":         "ignored",
+		"func other() { prepare(VALUE); adam.Step() }": "ignored",
+		"-- steps/cli.go --\npackage steps\nimport (\"flag\"; \"example.org/m/adam\")\nvar x = flag.Int(VALUE)\nfunc main() { adam.SetRate(*x) }": "may set from flag.Int",
 		"func main() { adam.Rate = VALUE }":                                           "variable adam.Rate, which the code at steps/main.go:5 sets",
 		"-- adam/env.go --\npackage adam\nimport \"os\"\nvar home = os.Getenv(VALUE)": "in adam, its function uses the variable home, which comes from package os",
 	} {

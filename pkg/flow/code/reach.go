@@ -157,6 +157,9 @@ func (r *reach) identity() (Identity, error) {
 		return nil, err
 	}
 	identity := Identity{r.home.label: own, "Go": linked().goVersion}
+	if r.isUsers(r.home) && linked().choices != "" { // laseflow's own choose only a backend
+		identity["the build flags"] = fmt.Sprintf("%.16x", sha256.Sum256([]byte(linked().choices)))
+	}
 	packages, foreign := r.packages()
 	for importPath, p := range packages {
 		label := p.label

@@ -79,10 +79,37 @@ func (r *reach) followVariables() error {
 	}
 	for _, d := range r.home.decls {
 		if writers[d] || len(writers) > 0 && startsUp(d) && r.home.calls(d, writers, map[*decl]bool{}) {
+			if outside := r.outsideValue(d); outside != "" {
+				return fmt.Errorf("its function uses a variable that other code may set from %s, so no source shows its value; make it a parameter or a constant", outside)
+			}
 			r.follow(d)
 		}
 	}
 	return nil
+}
+
+// closure lists what d reaches in its package, in the order of the source.
+func (r *reach) closure(d *decl) []*decl {
+	inner := &reach{home: r.home, decls: map[*decl]bool{}, imports: map[string]bool{}}
+	inner.follow(d)
+	return slices.SortedFunc(maps.Keys(inner.decls), func(a, b *decl) int { return int(a.node.Pos() - b.node.Pos()) })
+}
+
+// outsideValue names a flag, the arguments or the environment, if a writer that the function does not reach reads one.
+func (r *reach) outsideValue(writer *decl) string {
+	for _, d := range r.closure(writer) {
+		for node := range ast.Preorder(d.node) {
+			name, ok := node.(*ast.SelectorExpr)
+			if !ok || r.decls[d] {
+				continue
+			}
+			from, member := d.file.imports[types.ExprString(name.X)], name.Sel.Name
+			if strings.HasSuffix(from, "flag") && member != "Parse" || from == "os" && slices.Contains([]string{"Args", "Getenv", "LookupEnv"}, member) {
+				return types.ExprString(name)
+			}
+		}
+	}
+	return ""
 }
 
 // check refuses a use that gives a variable a value which no source shows.
@@ -163,9 +190,7 @@ func (p *pkg) calls(d *decl, targets, seen map[*decl]bool) bool {
 
 // settled refuses an initialiser that calls, however indirectly, a package whose answers change.
 func (r *reach) settled(initialiser *decl) error {
-	inner := &reach{home: r.home, decls: map[*decl]bool{}, imports: map[string]bool{}}
-	inner.follow(initialiser)
-	for _, d := range slices.SortedFunc(maps.Keys(inner.decls), func(a, b *decl) int { return int(a.node.Pos() - b.node.Pos()) }) {
+	for _, d := range r.closure(initialiser) {
 		for node := range ast.Preorder(d.node) {
 			if call, ok := node.(*ast.CallExpr); ok {
 				if root := rootOf(call.Fun); root != nil && !isLocal(d.file, root) && slices.Contains(changing, d.file.imports[root.Name]) {
