@@ -159,7 +159,7 @@ type ProfileScore struct {
 	// Pairs of modes found that are one supermode, a whole number of free spectral ranges
 	// apart, and the share of them that are more alike in the similarity map than 95% of the other pairs.
 	FSRPairs int     `metric:"" name:"fsr_pairs"`
-	FSRSeen  float64 `metric:"" name:"fsr_pairs_seen"`
+	FSRSeen  float64 `metric:"" name:"fsr_pairs_share"`
 }
 
 type scoreProfilesInputs struct {
