@@ -16,19 +16,25 @@ steps:
     use: optimise-transform
     in: {data: split}
     with: {delta: 0.1}
-    sweep: {together: {pump_noise: [0, 0.6], detuning: [0, 0.3], epochs: [30, 100]}}
+    sweep:
+      together:
+        pump_noise: [0, 0.6]
+        detuning:   [0, 0.3]
+        steepness:  [40, 6]
+        jitter:     [0.4, 0.2]
+        epochs:     [30, 60]
 
   # Both on 20 chips, with pump noise and detuning together.
   mild:  {use: evaluate-transform, in: &both {model: model, data: split}, with: {pump_noise: 0.3, detuning: 0.1}}
   harsh: {use: evaluate-transform, in: *both, with: {pump_noise: 0.6, detuning: 0.3}}
 
   # Each imperfection alone.
-  pump:     {use: evaluate-transform, in: *both, with: &few {chips: 10}, sweep: {pump_noise: [0, 0.3, 0.6, 1]}}
-  image:    {use: evaluate-transform, in: *both, with: *few, sweep: {image_noise: [0, 0.3, 0.6, 1]}}
+  pump:     {use: evaluate-transform, in: *both, sweep: {pump_noise: [0, 0.3, 0.6, 1]}}
+  image:    {use: evaluate-transform, in: *both, sweep: {image_noise: [0, 0.3, 0.6, 1]}}
   levels:   {use: evaluate-transform, in: *both, sweep: {levels: [2, 4, 8, 16]}}
-  detuning: {use: evaluate-transform, in: *both, with: *few, sweep: {detuning: [0, 0.1, 0.3, 0.6]}}
-  coupling: {use: evaluate-transform, in: *both, with: *few, sweep: {coupling_disorder: [0, 0.2, 0.5, 1]}}
-  loss:     {use: evaluate-transform, in: *both, with: *few, sweep: {loss_disorder: [0, 0.2, 0.5, 1]}}
+  detuning: {use: evaluate-transform, in: *both, sweep: {detuning: [0, 0.1, 0.3, 0.6]}}
+  coupling: {use: evaluate-transform, in: *both, sweep: {coupling_disorder: [0, 0.2, 0.5, 1]}}
+  loss:     {use: evaluate-transform, in: *both, sweep: {loss_disorder: [0, 0.2, 0.5, 1]}}
 
   by-pump:     {use: summarise, in: {points: pump}}
   by-image:    {use: summarise, in: {points: image}}

@@ -203,7 +203,7 @@ func TestNewImagesAreClassifiedAndTheirPumpsExported(t *testing.T) {
 		{committee, pictures, []string{"1,scan0.png,,middle,1", "2,scan1.png,,bottom,1", "3,scan2.png,,'=top,1"}},
 		{committee, task.Path{Files: pictures.Files[1:2]}, []string{"1,,,bottom,1"}},
 		{binary, text(table), []string{"1,,,middle,1", "2,,,rest,1", "3,,,rest,1"}},
-		{binary, text(table[:strings.Index(table, "\n")]), []string{"1,,,middle,1"}},
+		{binary, text(strings.Split(table, "\n")[0]), []string{"1,,,middle,1"}},
 	} {
 		answers := succeeds(t, classifyImages, classifyImagesInputs{c.model, load(c.path)}, task.None{})
 		if rows := strings.Split(strings.TrimSpace(string(answers.Outputs[0].Data)), "\n")[1:]; !slices.EqualFunc(rows, c.want, strings.HasPrefix) {
