@@ -129,6 +129,68 @@ func TestSPERegionsGetTheirOwnWavelengths(t *testing.T) {
 	wantClean(t, Source{Files: []string{write(t, t.TempDir(), "b.spe", spe3File())}, Part: "roi1"}, nil, 5)
 }
 
+func TestSPE2RegionsLieSideBySideOrOneUnderAnother(t *testing.T) {
+	_, frames := cleanSpectra()
+	other, second := slices.Repeat([]float32{9}, 12), struct{ X, Y speSpan }{speSpan{13, 24, 1}, speSpan{1, 100, 50}}
+	for name, c := range map[string]struct {
+		width, height uint16
+		first         struct{ X, Y speSpan }
+		frame         func(spectrum []float32) []float32
+	}{
+		"beside": {15, 2, struct{ X, Y speSpan }{speSpan{1, 3, 1}, second.Y}, func(s []float32) []float32 { return slices.Concat(other[:3], s, other[:3], make([]float32, 12)) }},
+		"under":  {12, 3, struct{ X, Y speSpan }{second.X, speSpan{101, 110, 10}}, func(s []float32) []float32 { return slices.Concat(other, s, make([]float32, 12)) }},
+	} {
+		h := speHeader{Width: c.width, Height: c.height, Frames: 5, Regions: 2, Version: 2.5, Order: 1, Pixels: [10]float64{1, 100}, Polynomial: [6]float64{627.25 - 13.0/4, 1.0 / 4}}
+		h.Region[0], h.Region[1] = c.first, second
+		var values []float32
+		for _, spectrum := range frames {
+			values = append(values, c.frame(spectrum)...)
+		}
+		wantClean(t, Source{Files: []string{write(t, t.TempDir(), name+".spe", speFile(h, values, ""))}, Part: "roi1"}, nil, 5)
+	}
+}
+
+func TestSPE3CalibrationFollowsTheSensorsOrientation(t *testing.T) {
+	axis, frames := cleanSpectra()
+	descending := slices.Clone(axis)
+	slices.Reverse(descending)
+	file := func(calibrated, taken, calibration string) Source {
+		return source(write(t, t.TempDir(), "a.spe", speFile(speHeader{Version: 3, Footer: speHeaderSize + 48}, frames[0], `<SpeFormat><DataFormat>
+<DataBlock count="1" pixelFormat="MonochromeFloating32" stride="48"><DataBlock width="12" height="1" stride="48"/></DataBlock></DataFormat>
+<Calibrations><WavelengthMapping orientation="`+calibrated+`">`+calibration+`</WavelengthMapping><SensorInformation orientation="`+taken+`"/></Calibrations></SpeFormat>`)))
+	}
+	plain, mirrored := "<Wavelength>"+join(axis, ",")+"</Wavelength>", "<Wavelength>"+join(descending, ",")+"</Wavelength>"
+	for _, src := range []Source{
+		file("Normal", "FlippedHorizontally", mirrored),
+		file("FlippedHorizontally, FlippedVertically", "Normal", mirrored),
+		file("RotatedClockwise", "FlippedVertically, RotatedClockwise", mirrored),
+		file("FlippedHorizontally", "FlippedHorizontally", plain),
+		file("Normal", "FlippedVertically", plain),
+		file("Normal", "Normal", "<WavelengthError>"+join(axis, " 0.01,")+" 0.01</WavelengthError>"),
+		file("Normal", "Normal", "<WavelengthError>"+join(axis, ",0.01 ")+",0.01</WavelengthError>"),
+	} {
+		wantClean(t, src, nil, 1)
+	}
+	_, err := ReadSpectra(t.Context(), file("Normal", "RotatedClockwise", plain), nil)
+	wantError(t, err, "no wavelengths")
+}
+
+func TestFramesThatArePairsOfWavelengthsAndCounts(t *testing.T) {
+	axis, frames := cleanSpectra()
+	var stacked, zipped []float32
+	for _, frame := range frames {
+		for i, nm := range axis {
+			stacked, zipped = append(stacked, float32(nm)), append(zipped, float32(nm), frame[i])
+		}
+		stacked = append(stacked, frame...)
+	}
+	for shape, values := range map[string][]float32{"5, 2, 12": stacked, "5, 12, 2": zipped} {
+		src := source(write(t, t.TempDir(), "s.npy", npyFile(shape, values)))
+		wantClean(t, src, nil, 5)
+		wantClean(t, src, axis, 5)
+	}
+}
+
 func TestATruncatedFileIsAnError(t *testing.T) {
 	files := map[string][]byte{"2.spe": spe2File(), "3.spe": spe3File()}
 	for _, name := range []string{"rows_u2.npy", "run.npz", "run_v5.mat", "struct_v7.mat", "run_v73.mat", "run.h5", "patterns_stack.tif"} {

@@ -20,6 +20,9 @@ type Grid struct {
 	Rows, Cols int // of a pattern; 0 for as many as the file holds
 	Mirrors
 	Threshold float64 // a mirror above it is white; with 0, grey is an error
+	// Order says whether a flat pattern lists its rows or its columns one after another.
+	// Otherwise it is the rows, and patterns that only make sense the other way are an error.
+	Order Layout
 
 	// Likely reports whether there can be n patterns in all. It tells a stack from a
 	// list of flat patterns, and which end of an array counts them. It may be nil.
@@ -32,7 +35,8 @@ type stack struct {
 	frame      int   // the dimension that counts frames, or -1
 	plane      []int // the dimensions of a frame: two, or one where it is flat
 	rows, cols int
-	tall       int // frames that stand one under another in the plane
+	tall       int  // frames that stand one under another in the plane
+	byColumn   bool // a flat frame lists its columns one after another
 }
 
 func (s stack) count() int {
@@ -57,9 +61,12 @@ func (s stack) places(size int, down, across []int) [][]int {
 		}
 		return table
 	}
-	if len(s.plane) == 1 {
+	switch {
+	case len(s.plane) == 1 && s.byColumn:
+		places[s.plane[0]] = sums(across, down)
+	case len(s.plane) == 1:
 		places[s.plane[0]] = sums(down, across)
-	} else {
+	default:
 		places[s.plane[0]], places[s.plane[1]] = sums(ramp(s.tall, 0, size), down), across
 	}
 	return places
@@ -108,6 +115,13 @@ func ReadPatterns(ctx context.Context, src Source, g Grid) (h5.Array[uint8], err
 	if err != nil {
 		return h5.Array[uint8]{}, err
 	}
+	if len(first.plane) == 1 && g.Order != Rows && g.Order != Columns && roughness(data, rows) < 0.8*roughness(data, cols) {
+		return h5.Array[uint8]{}, fmt.Errorf("%s: the flat patterns are smooth in lines of %d pixels, not of %d. Set `pixel_order` to columns if they list one column after another, as pattern(:) does in MATLAB; "+
+			"or swap `rows` and `cols`; or set `pixel_order` to rows if they are right as they are", paths[0], rows, cols)
+	}
+	if filling, ok := g.filling(first); ok && mixed.Load() > 0 {
+		return ReadPatterns(ctx, src, filling)
+	}
 	if len(first.plane) == 1 && g.Rows == 0 {
 		src.warn("the patterns are flat, and were taken as %d rows of %d; set `rows` and `cols` if that is not their grid", first.rows, first.cols)
 	}
@@ -115,6 +129,29 @@ func ReadPatterns(ctx context.Context, src Source, g Grid) (h5.Array[uint8], err
 		src.warn("%.3g%% of the superpixels have both black and white mirrors, and follow the majority; check `superpixel` and `offset`", 100*float64(n)/float64(len(data)))
 	}
 	return h5.Array[uint8]{Shape: []int{len(data) / (rows * cols), rows, cols}, Data: data}, nil
+}
+
+// roughness counts the pixels that differ from the one a line before. Few pixels show
+// nothing, so it starts from a count that chance does not move by a fifth.
+func roughness(pixels []uint8, line int) float64 {
+	count := 1000.0
+	for i := line; i < min(len(pixels), 1<<20); i++ {
+		count += float64(pixels[i] ^ pixels[i-line])
+	}
+	return count
+}
+
+// filling returns the grid whose oblong superpixels fill a frame exactly, if the layout was left open.
+func (g Grid) filling(s stack) (_ Grid, ok bool) {
+	rows, cols := g.Rows, g.Cols
+	if g.QuarterTurns%2 != 0 {
+		rows, cols = cols, rows
+	}
+	if rows == 0 || g.Superpixel != (image.Point{}) || g.Offset != nil || s.rows%rows != 0 || s.cols%cols != 0 {
+		return g, false
+	}
+	g.Superpixel = image.Pt(s.cols/cols, s.rows/rows)
+	return g, g.Superpixel.X != g.Superpixel.Y
 }
 
 // vote turns counts of white mirrors into 0 and 1, and returns how many superpixels were not of one mind.
@@ -176,7 +213,7 @@ func (g Grid) binning(frame image.Point) (rows, cols int, down, across []int, su
 
 // stack sees how one of a number of files holds its patterns.
 func (g Grid) stack(p part, files int, frames Layout) (s stack, err error) {
-	s = stack{part: p, frame: -1, plane: p.spread(), tall: 1}
+	s = stack{part: p, frame: -1, plane: p.spread(), tall: 1, byColumn: g.Order == Columns}
 	if len(s.plane) == 0 || len(s.plane) > 3 {
 		return s, fmt.Errorf("its size is %s, but patterns are [n, rows, cols] or [n, pixels]", sizeText(p.shape()))
 	}

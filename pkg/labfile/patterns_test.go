@@ -146,3 +146,45 @@ func TestImagesInEveryFormGiveTheCleanResult(t *testing.T) {
 		wantError(t, err, "bad.csv", want)
 	}
 }
+
+// blobs are 50 smooth patterns of 10 rows of 16, and the same at a size, a pixel at a time in some order.
+func blobs(height, width int, byColumn bool) (patterns []uint8, values []float32) {
+	pixel := func(n, y, x int) uint8 { return uint8((n + (y+n)/4 + (x+2*n)/5) % 2) }
+	for n := range 50 {
+		for i := range 160 {
+			patterns = append(patterns, pixel(n, i/16, i%16))
+		}
+		for i := range height * width {
+			y, x := i/width, i%width
+			if byColumn {
+				y, x = i%height, i/height
+			}
+			values = append(values, float32(pixel(n, y*10/height, x*16/width)))
+		}
+	}
+	return patterns, values
+}
+
+func TestFlatPatternsAreNeverScrambled(t *testing.T) {
+	want, values := blobs(10, 16, true)
+	src := source(write(t, t.TempDir(), "p.npy", npyFile("50, 160", values)))
+	_, err := ReadPatterns(t.Context(), src, Grid{Rows: 10, Cols: 16})
+	wantError(t, err, "`pixel_order`", "swap `rows` and `cols`")
+	if got, err := ReadPatterns(t.Context(), src, Grid{Rows: 10, Cols: 16, Order: Columns}); err != nil || !slices.Equal(got.Data, want) {
+		t.Errorf("by columns, the patterns differ, or: %v", err)
+	}
+	for _, g := range []Grid{{Rows: 10, Cols: 16, Order: Rows}, {Rows: 16, Cols: 10}, {Rows: 10, Cols: 16, Order: Columns, Mirrors: Mirrors{FlipVertical: true}}} {
+		if _, err := ReadPatterns(t.Context(), src, g); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestOblongSuperpixelsThatFillTheFrame(t *testing.T) {
+	want, values := blobs(30, 80, false)
+	src := source(write(t, t.TempDir(), "p.npy", npyFile("50, 30, 80", values)))
+	src.Warn = t.Errorf
+	if got, err := ReadPatterns(t.Context(), src, Grid{Rows: 10, Cols: 16}); err != nil || !slices.Equal(got.Data, want) {
+		t.Errorf("the patterns differ, or: %v", err)
+	}
+}

@@ -65,9 +65,15 @@ type speFooter struct {
 			Calibrations string `xml:"calibrations,attr"`
 		} `xml:"DataBlock"`
 	} `xml:"DataFormat>DataBlock"`
-	Wavelengths string `xml:"Calibrations>WavelengthMapping>Wavelength"`
-	WithErrors  string `xml:"Calibrations>WavelengthMapping>WavelengthError"` // "value,error value,error"
-	Mappings    []struct {
+	Calibration struct {
+		Orientation string `xml:"orientation,attr"` // of the sensor, when it was calibrated
+		Wavelengths string `xml:"Wavelength"`
+		WithErrors  string `xml:"WavelengthError"` // each is followed by its error
+	} `xml:"Calibrations>WavelengthMapping"`
+	Sensor struct {
+		Orientation string `xml:"orientation,attr"` // when the frames were taken
+	} `xml:"Calibrations>SensorInformation"`
+	Mappings []struct {
 		ID  string `xml:"id,attr"`
 		X   int    `xml:"x,attr"`
 		Bin int    `xml:"xBinning,attr"`
@@ -82,7 +88,8 @@ type speLayout struct {
 }
 
 type speRegion struct {
-	width, height, stride int
+	offset, width, height int   // in bytes from the start of a frame, and in pixels
+	columns               []int // its own, where it shares its rows with other regions
 	axis                  []float64
 }
 
@@ -110,25 +117,25 @@ func (l speLayout) parts(data *io.SectionReader) ([]part, error) {
 		return nil, errors.New("the SPE header names no known pixel type: the file is damaged, or no SPE file")
 	}
 	var parts []part
-	offset := 0
 	for i, region := range l.regions {
 		shape := []int{l.frames, region.height, region.width}
 		size := product(region.height, region.width, l.element.size())
-		if slices.Min(shape) <= 0 || size > region.stride || region.stride > l.stride-offset {
+		if slices.Min(shape) <= 0 || region.offset < 0 || size > l.stride || region.offset > l.stride-size {
 			return nil, fmt.Errorf("the SPE header is damaged: it describes %s values in frames of %d bytes", sizeText(shape), l.stride)
 		}
 		if err := checkClaim(shape, product(l.frames, l.stride), data.Size()); err != nil {
 			return nil, err
 		}
-		start := offset
 		p := packed("roi"+strconv.Itoa(i), shape, false, l.element, func() (io.Reader, error) {
-			return &strided{r: bufio.NewReader(from(data, int64(start))), size: size, gap: l.stride - size, frames: l.frames - 1, left: size}, nil
+			return &strided{r: bufio.NewReader(from(data, int64(region.offset))), size: size, gap: l.stride - size, frames: l.frames - 1, left: size}, nil
 		})
+		if region.columns != nil {
+			p.kept = [][]int{nil, nil, region.columns}
+		}
 		if p.along = len(shape); monotonic(region.axis) && !counts(region.axis) {
 			p.axis = region.axis
 		}
 		parts = append(parts, p)
-		offset += region.stride
 	}
 	return parts, nil
 }
@@ -162,14 +169,18 @@ func (h *speHeader) layout() speLayout {
 	l.stride = int(h.Width) * int(h.Height) * size
 
 	// Many programs leave the table of regions stale, so it counts only if it adds up to the frame.
-	total := 0
+	total, across := 0, 0
 	for _, r := range h.Region[:min(max(0, int(h.Regions)), len(h.Region))] {
 		width, height := r.X.length(), r.Y.length()
-		l.regions = append(l.regions, speRegion{width, height, width * height * size, h.axis(r.X)})
-		total += width * height * size
+		region := speRegion{offset: total, width: width, height: height, axis: h.axis(r.X)}
+		if height == int(h.Height) && width < int(h.Width) && across+width <= int(h.Width) { // they stand side by side
+			region = speRegion{width: int(h.Width), height: height, columns: ramp(width, across, 1), axis: region.axis}
+		}
+		l.regions = append(l.regions, region)
+		total, across = total+width*height*size, across+width
 	}
 	if total != l.stride || len(l.regions) == 0 || len(l.regions) == 1 && l.regions[0].width != int(h.Width) {
-		l.regions = []speRegion{{int(h.Width), int(h.Height), l.stride, h.axis(speSpan{1, h.Width, 1})}}
+		l.regions = []speRegion{{width: int(h.Width), height: int(h.Height), axis: h.axis(speSpan{1, h.Width, 1})}}
 	}
 	return l
 }
@@ -194,27 +205,46 @@ func (h *speHeader) axis(span speSpan) []float64 {
 func (f *speFooter) layout() speLayout {
 	code := map[string]string{"MonochromeUnsigned16": "u2", "MonochromeUnsigned32": "u4", "MonochromeFloating32": "f4"}[f.Frame.Format]
 	l := speLayout{frames: f.Frame.Count, stride: f.Frame.Stride, element: element{code: code}}
-	sensor := f.sensorAxis()
+	sensor, offset := f.sensorAxis(), 0
 	for _, r := range f.Frame.Regions {
-		l.regions = append(l.regions, speRegion{r.Width, r.Height, r.Stride, f.regionAxis(sensor, r.Width, r.Calibrations)})
+		l.regions = append(l.regions, speRegion{offset: offset, width: r.Width, height: r.Height, axis: f.regionAxis(sensor, r.Width, r.Calibrations)})
+		offset += r.Stride
 	}
 	return l
 }
 
+// sensorAxis gives the wavelengths of the sensor's columns, as the frames have them.
 func (f *speFooter) sensorAxis() []float64 {
-	texts := strings.Split(f.Wavelengths, ",")
-	if f.WithErrors != "" {
-		texts = strings.Fields(f.WithErrors)
+	list, step := f.Calibration.Wavelengths, 1
+	if f.Calibration.WithErrors != "" {
+		list, step = f.Calibration.WithErrors, 2
 	}
-	axis := make([]float64, len(texts))
-	for i, text := range texts {
-		text, _, _ = strings.Cut(text, ",")
-		var err error
-		if axis[i], err = strconv.ParseFloat(strings.TrimSpace(text), 64); err != nil {
+	var axis []float64
+	for texts := range slices.Chunk(strings.Fields(strings.ReplaceAll(list, ",", " ")), step) {
+		nm, err := strconv.ParseFloat(texts[0], 64)
+		if err != nil {
 			return nil
 		}
+		axis = append(axis, nm)
+	}
+	turned, mirrored := speOrientation(f.Sensor.Orientation)
+	wasTurned, wasMirrored := speOrientation(f.Calibration.Orientation)
+	if turned != wasTurned { // the calibration runs across the rows
+		return nil
+	}
+	if mirrored != wasMirrored {
+		slices.Reverse(axis)
 	}
 	return axis
+}
+
+// speOrientation reads flags such as "FlippedVertically, RotatedClockwise". Flips come
+// before the turn, so after one it is the vertical flip that mirrors a row.
+func speOrientation(flags string) (turned, mirrored bool) {
+	if strings.Contains(flags, "Rotate") {
+		return true, strings.Contains(flags, "Vertical")
+	}
+	return false, strings.Contains(flags, "Horizontal")
 }
 
 // regionAxis crops and bins the sensor's wavelengths to a region.

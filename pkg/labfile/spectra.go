@@ -180,6 +180,11 @@ func (p part) oriented(ctx context.Context, known []float64, frames Layout) (par
 		return p, nil
 	}
 	first, last := long[0], long[len(long)-1]
+	if len(long) == 3 && p.axis == nil && p.kept == nil { // each frame may be a pair: its wavelengths and its counts
+		if split, err := p.splitAxis(ctx, known, last, long[1], p.length(long[1]) == 2, p.length(last) == 2); err != nil || split.axis != nil {
+			return split, err
+		}
+	}
 	fits := func(d int) bool { return known == nil || p.length(d) == len(known) }
 	byRow, byColumn := fits(last) && frames != Columns, fits(first) && frames != Rows
 	switch {

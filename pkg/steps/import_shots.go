@@ -53,6 +53,9 @@ type importParams struct {
 	Cols int `min:"0" max:"8192"`
 	// Whether the first (rows) or the last index (columns) counts the patterns, where both could.
 	PatternFrames string `default:"auto" oneof:"auto rows columns"`
+	// Whether a flat pattern lists its rows or its columns one after another. At auto it is
+	// the rows, and patterns that are only smooth the other way are an error.
+	PixelOrder string `default:"auto" oneof:"auto rows columns"`
 	// The level above which a grey mirror is white; with 0, grey is an error.
 	Threshold float64 `min:"0"`
 	mirrorLayout
@@ -84,7 +87,7 @@ func importShots(ctx task.Context, _ task.None, p importParams) (Shots, error) {
 	frames := shots.Spectra.Len()
 	src := fileFormat{Frames: p.PatternFrames, Decimal: p.Decimal}.source(ctx, p.Patterns, p.PatternsPart)
 	shots.Patterns, err = labfile.ReadPatterns(ctx, src, labfile.Grid{
-		Rows: p.Rows, Cols: p.Cols, Mirrors: p.mirrors(), Threshold: p.Threshold,
+		Rows: p.Rows, Cols: p.Cols, Mirrors: p.mirrors(), Threshold: p.Threshold, Order: labfile.Layout(p.PixelOrder),
 		Likely: func(n int) bool {
 			return n == frames || shots.References.Len() == 0 && p.interleaved(n, frames, shots.ReferenceShots) != nil
 		},

@@ -14,7 +14,7 @@ import (
 
 // These kinds alone read a simulated device's truth.
 func init() {
-	ship(task.Define("score-modes", "Compare a mode table and its labels with a simulated device's truth.", scoreModes).Placed(task.Light))
+	ship(task.Define("score-modes", "Compare a mode table and its labels with a simulated device's truth, leaving out the labels of modes at their threshold.", scoreModes).Placed(task.Light))
 	ship(task.Define("score-profiles", "Compare gain profiles with a simulated device's truth.", scoreProfiles).Placed(task.Light))
 }
 
@@ -32,11 +32,12 @@ type Matching struct {
 // ModeScore says how right preprocessing was.
 type ModeScore struct {
 	Matching
-	// The share of clear labels that are right, over the modes found. A label is clear
-	// where the mode is above a tenth of its mean height when it lases, or stays below
-	// threshold with the pump two standard deviations of its jitter stronger.
+	// The share of clear labels that are right, over the modes found. A mode is clearly on
+	// where its true height is over a tenth of its mean when it lases. It is clearly off where
+	// it is dark, and would stay so if the pump were two standard deviations of its jitter
+	// stronger. The labels in between, at the threshold, are not scored.
 	LabelAgreement float64 `metric:""`
-	ClearShare     float64 // of those modes' labels
+	ClearShare     float64 // the share of those modes' labels that are clear
 	// LabelAgreement without the allowance for jitter, so that a mode which the jitter lit counts as wrong.
 	NominalAgreement float64
 }
