@@ -28,6 +28,7 @@ import (
 type Analysis struct {
 	Axis        []float64 // nm, ascending
 	Wavelengths []float64 // nm, a mode each, ascending
+	Fixed       []float64 // nm, lines that stood still while the modes drifted, and count as background
 	LineWidth   float64   // nm, the median full width at half maximum
 	Saturation  float64   // the level at which the detector was seen to clip, or 0
 	Noise       float64   // the standard deviation of the darkest background
@@ -59,6 +60,9 @@ func Analyse(ctx context.Context, run Run, edits Edits) (*Analysis, error) {
 		}
 	}
 	(&tracker{atlas: d.newAtlas()}).follow(frames)
+	if d.setAsideFixed(frames); len(d.fixed) > 0 {
+		(&tracker{atlas: d.newAtlas()}).follow(frames)
+	}
 	anchor := max(slices.IndexFunc(frames, func(f frame) bool { return f.reference }), 0)
 	lines, least := d.gather(frames)
 	if lines, err = d.edit(lines, edits, frames[anchor].shift); err != nil {
@@ -187,7 +191,7 @@ func (d *detector) limits(t table, frames []frame, readings []Reading) (limits [
 
 // report keeps the lines that are modes, in order of wavelength, and counts drift from offset.
 func (d *detector) report(t table, limits []float64, frames []frame, readings []Reading, offset float64) *Analysis {
-	a := &Analysis{Axis: d.axis, LineWidth: typicalWidth(t.lines), Noise: math.Sqrt(d.noise.floor)}
+	a := &Analysis{Axis: d.axis, Fixed: d.fixed, LineWidth: typicalWidth(t.lines), Noise: math.Sqrt(d.noise.floor)}
 	if !math.IsInf(d.ceiling, 1) {
 		a.Saturation = d.ceiling + d.dark
 	}

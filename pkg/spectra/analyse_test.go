@@ -256,6 +256,13 @@ func FuzzAnyFrames(f *testing.F) {
 
 // Real spectra are not of the model's form.
 func TestSpectraThatTheModelDoesNotDescribe(t *testing.T) {
+	cutAt := func(level float32) func([]float32) {
+		return func(s []float32) {
+			for i := range s {
+				s[i] = max(s[i]-level, 0)
+			}
+		}
+	}
 	for name, distort := range map[string]func(s []float32){
 		"smoothed, so that the noise is correlated": func(s []float32) {
 			for range 2 {
@@ -279,11 +286,21 @@ func TestSpectraThatTheModelDoesNotDescribe(t *testing.T) {
 				s[i] += 400 * float32(math.Tanh(float64(i-40)/5))
 			}
 		},
-		"less a dark frame, and cut at zero": func(s []float32) {
+		"a lamp's line, which does not drift": func(s []float32) {
 			for i := range s {
-				s[i] = max(s[i]-550, 0)
+				s[i] += 3000 * float32(math.Exp2(-float64((i-50)*(i-50))/4))
 			}
 		},
+		"more hot pixels than modes": func(s []float32) {
+			for i := 7; i < len(s); i += 29 {
+				s[i] += 15000
+			}
+		},
+		"masked pixels at one end":           func(s []float32) { clear(s[:12]) },
+		"less a dark frame, and cut at zero": cutAt(550),
+		"cut near the top of the background": cutAt(800),
+		"cut just above all the noise":       cutAt(900),
+		"cut far above the noise":            cutAt(1500),
 	} {
 		for seed := range uint64(3) {
 			t.Run(fmt.Sprint(name, " ", seed), func(t *testing.T) {

@@ -78,6 +78,11 @@ func (d *detector) newModel(t table) *model {
 		}
 		m.background = append(m.background, c)
 	}
+	for _, nm := range d.fixed {
+		c := m.lineColumn(backgroundColumn, nm, m.width)
+		c.slope = nil
+		m.background = append(m.background, c)
+	}
 	return m
 }
 

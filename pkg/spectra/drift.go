@@ -35,6 +35,14 @@ func (a *atlas) add(nm, weight float64) {
 	}
 }
 
+// at returns the density at a wavelength.
+func (a *atlas) at(nm float64) float64 {
+	if i := int((nm-a.start)/a.bin + 0.5); i >= 0 && i < len(a.density) {
+		return a.density[i]
+	}
+	return 0
+}
+
 // settle returns the shift, within half a line width of near, that lays the peaks best on the atlas.
 func (a *atlas) settle(peaks []float64, near float64) float64 {
 	const reach = binsPerWidth / 2
@@ -65,7 +73,7 @@ func (a *atlas) settle(peaks []float64, near float64) float64 {
 func (a *atlas) matched(peaks []float64, shift float64) float64 {
 	known, count := 1.2+0.004*a.frames, 0
 	for _, nm := range peaks {
-		if i := int((nm-shift-a.start)/a.bin + 0.5); i >= 0 && i < len(a.density) && a.density[i] > known {
+		if a.at(nm-shift) > known {
 			count++
 		}
 	}
@@ -129,6 +137,41 @@ func (t *tracker) follow(frames []frame) {
 			continue
 		}
 		first, peaks = i+1, 0
+	}
+}
+
+// setAsideFixed finds the peaks that many frames have in one place while the modes drift, as
+// room light or a filter's edge does. They leave the frames and become part of the background.
+func (d *detector) setAsideFixed(frames []frame) {
+	raw, corrected := d.newAtlas(), d.newAtlas()
+	for _, f := range frames {
+		for _, p := range f.peaks {
+			raw.add(p.at, 1)
+			corrected.add(p.at-f.shift, 1)
+		}
+	}
+	for i := 1; i < len(raw.density)-1; i++ {
+		before, here, after := raw.density[i-1], raw.density[i], raw.density[i+1]
+		if here < float64(len(frames))/5 || here <= before || here < after {
+			continue
+		}
+		// The correction gathers the sightings of a mode, and smears those of anything else.
+		nm, sightings, gathered := raw.start+raw.bin*(float64(i)+vertex(before, here, after)), 0.0, 0.0
+		for _, f := range frames {
+			for _, p := range f.peaks {
+				if math.Abs(p.at-nm) < d.width/4 {
+					sightings, gathered = sightings+1, gathered+corrected.at(p.at-f.shift)
+				}
+			}
+		}
+		if here*sightings > 1.25*gathered {
+			d.fixed = append(d.fixed, nm)
+		}
+	}
+	for _, nm := range d.fixed {
+		for i := range frames {
+			frames[i].peaks = slices.DeleteFunc(frames[i].peaks, func(p peak) bool { return math.Abs(p.at-nm) < d.width/2 })
+		}
 	}
 }
 

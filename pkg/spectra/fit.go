@@ -124,9 +124,10 @@ func (f *fitter) maskRays(misfit float64) (changed, doubtful bool) {
 		if top > 0 && r[top-1] >= excess || top+1 < len(r) && r[top+1] > excess {
 			continue
 		}
-		around := f.fitted[max(top-reach, 0):min(top+reach+1, len(r))]
-		lines := floats.Max(around) - floats.Min(around)
-		if excess < slightMisfit*lines {
+		left, right := max(top-reach, 0), min(top+reach+1, len(r))
+		lines := floats.Max(f.fitted[left:right]) - floats.Min(f.fitted[left:right])
+		// A line whose foot was cut off is narrower than its model.
+		if excess < slightMisfit*lines || excess < grossMisfit*lines && floats.Min(f.y[left:right]) <= f.bottom {
 			continue
 		}
 		if from, to := crossings(r, top, excess/2); to-from >= min(0.7*f.width/f.step(top), rayWidth) {
@@ -193,6 +194,9 @@ func (f *fitter) height(i int) (height float64, clipped bool) {
 	height, clipped = f.weights[i], f.y[c.centre] >= f.ceiling
 	if least := significance * f.basis.spread[i]; !clipped && height*math.Abs(height) < least*least*f.noise.floor {
 		return 0, false // as most lines are, in most frames
+	}
+	if f.y[c.centre] <= f.bottom {
+		return 0, false // nothing was recorded there, whatever the fit makes of its neighbours' feet
 	}
 	beneath := f.fitted[c.centre] - height*c.at(c.centre)
 	sigma := significance * f.noise.sigma(beneath)

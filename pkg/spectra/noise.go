@@ -31,6 +31,7 @@ func (n noise) sigma(level float64) float64 { return math.Sqrt(n.variance(level)
 func (d *detector) measureNoise(frames []frame, top float64) (n noise, dark float64) {
 	patches, quantum := d.samplePatches(frames, 1)
 	n, dark = fitNoise(patches, 8)
+	n.floor = max(n.floor, noiseOverCut(patches))
 	// Smoothing and resampling hide noise from neighbouring samples, but not from a line.
 	// So look at wider boxes for as long as those show much more of it.
 	for box, seen := 3, n.floor; box <= 12 && 5*box < len(d.axis); box *= 2 {
@@ -55,6 +56,28 @@ func (d *detector) measureNoise(frames []frame, top float64) (n noise, dark floa
 type patch struct {
 	level   float64
 	scatter float64 // its fourth difference, which a smooth spectrum hardly enters, scaled to one sample's noise
+	cut     bool    // it touches the detector's bottom
+	zigzag  bool    // it turns at every sample, as noise may and lines do not
+}
+
+// noiseOverCut returns the variance of the noise that shows above the detector's bottom,
+// where that hides it from most of the darker patches. Otherwise it returns 0.
+func noiseOverCut(patches []patch) float64 {
+	var scatter []float64
+	cut := 0
+	for _, p := range patches {
+		if p.cut {
+			cut++
+		}
+		if p.zigzag {
+			scatter = append(scatter, p.scatter)
+		}
+	}
+	if cut < len(patches)/2 || len(scatter) < 3 {
+		return 0
+	}
+	sigma := median(scatter)
+	return sigma * sigma
 }
 
 // samplePatches returns patches of five boxes of samples, and the least step between
@@ -74,7 +97,11 @@ func (d *detector) samplePatches(frames []frame, box int) (patches []patch, quan
 		for i, value := range y {
 			sum, difference = sum+value, difference+value*[...]float64{1, -4, 6, -4, 1}[i/box]
 		}
-		patches[k] = patch{min(sum/float64(len(y)), d.ceiling), math.Abs(difference) / math.Sqrt(float64(70*box))}
+		turns := func(i int) bool { return (y[i]-y[i-1])*(y[i+1]-y[i]) < 0 }
+		patches[k] = patch{
+			level: min(sum/float64(len(y)), d.ceiling), scatter: math.Abs(difference) / math.Sqrt(float64(70*box)),
+			cut: slices.Min(y) <= d.bottom, zigzag: turns(1) && turns(2) && turns(3),
+		}
 		if y[0] != y[1] {
 			quantum = min(quantum, math.Abs(y[0]-y[1]))
 		}

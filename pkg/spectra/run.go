@@ -70,6 +70,8 @@ type detector struct {
 	reversed bool      // frames run the other way
 	dark     float64   // the level of the darkest background, from which all others count
 	ceiling  float64   // samples from this level up are clipped; +Inf where none is
+	bottom   float64   // samples at this level were cut off, as after subtracting a background; −Inf where none was
+	fixed    []float64 // nm, of lines that do not drift
 	noise    noise
 	width    float64 // nm, a typical line's full width at half maximum
 }
@@ -100,9 +102,9 @@ func newDetector(ctx context.Context, axis []float64, frames []frame, saturation
 	if err != nil {
 		return nil, err
 	}
-	d.ceiling = findCeiling(tops, saturation)
+	d.ceiling, d.bottom = findCeiling(tops, saturation), findBottom(frames)
 	d.noise, d.dark = d.measureNoise(frames, tops[len(tops)-1])
-	d.ceiling -= d.dark
+	d.ceiling, d.bottom = d.ceiling-d.dark, d.bottom-d.dark
 	return d, nil
 }
 
@@ -140,6 +142,26 @@ func findCeiling(tops []float64, stated float64) float64 {
 		return top - band
 	}
 	return math.Inf(1)
+}
+
+// findBottom returns the lowest level in a sample of the frames, if many of their samples lie on it.
+func findBottom(frames []frame) float64 {
+	const sampled, many = 16, 0.005
+	bottom, ties := float32(math.Inf(1)), 0
+	for k := range sampled {
+		for _, count := range frames[k*len(frames)/sampled].counts {
+			if count < bottom {
+				bottom, ties = count, 0
+			}
+			if count == bottom {
+				ties++
+			}
+		}
+	}
+	if float64(ties) < sampled*max(many*float64(len(frames[0].counts)), 2) {
+		return math.Inf(-1)
+	}
+	return float64(bottom)
 }
 
 // load fills y with a frame, over the dark level and in ascending order of wavelength.

@@ -34,10 +34,10 @@ type bump struct {
 }
 
 // measureWidth returns the typical line width in nm. Only bumps that recur in
-// one place have a vote, since cosmic rays do not.
+// one place have a vote, since cosmic rays do not. Those that may be hot pixels come last.
 func (d *detector) measureWidth(frames []frame) (float64, error) {
 	const enough = 200
-	var whole, clipped []vote
+	var whole, clipped, hot []vote
 	y := make([]float64, len(d.axis))
 	for _, stretch := range stretches(frames) {
 		var bumps []bump
@@ -51,13 +51,17 @@ func (d *detector) measureWidth(frames []frame) (float64, error) {
 			seen[int(b.centre)+1]++
 		}
 		for _, b := range bumps {
-			if seen[int(b.centre+0.5)] < min(3, len(stretch)) {
+			times := seen[int(b.centre+0.5)]
+			if times < min(3, len(stretch)) {
 				continue
 			}
 			v := vote{d.wavelength(b.centre+b.width/2) - d.wavelength(b.centre-b.width/2), math.Sqrt(b.prominence)}
-			if b.clipped {
+			switch {
+			case b.width < 2.25 && times > 3*len(stretch)/4:
+				hot = append(hot, v)
+			case b.clipped:
 				clipped = append(clipped, v)
-			} else {
+			default:
 				whole = append(whole, v)
 			}
 		}
@@ -65,13 +69,12 @@ func (d *detector) measureWidth(frames []frame) (float64, error) {
 			break
 		}
 	}
-	if len(whole) == 0 {
-		whole = clipped
+	for _, votes := range [][]vote{whole, clipped, hot} {
+		if len(votes) > 0 {
+			return weightedMedian(votes), nil
+		}
 	}
-	if len(whole) == 0 {
-		return 0, ErrNoLines
-	}
-	return weightedMedian(whole), nil
+	return 0, ErrNoLines
 }
 
 // appendBumps finds the maxima that rise well above the valleys on both sides.

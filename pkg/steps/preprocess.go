@@ -161,6 +161,9 @@ func diagnose(ctx task.Context, a *spectra.Analysis, h spectra.Health) Health {
 	if len(constant) > 0 {
 		ctx.Warn("some modes almost always lase, so their labels teach nothing: %s. Pump less, or list them under drop if they are stray light", strings.Join(constant, ", "))
 	}
+	if len(a.Fixed) > 0 {
+		ctx.Warn("the lines at %.3f nm stood still while the modes drifted, so they count as stray light. Block it, since it would lower a measured SMSR", a.Fixed)
+	}
 	if h.Saturated >= 0.01 {
 		ctx.Warn("%.0f%% of the shots have a saturated peak, clipped at %g. Their labels hold, but those heights come from the peaks' flanks: shorten the exposure", 100*h.Saturated, a.Saturation)
 	}
