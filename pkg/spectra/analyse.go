@@ -59,8 +59,7 @@ func Analyse(ctx context.Context, run Run, edits Edits) (*Analysis, error) {
 			return nil, fmt.Errorf("the mode at %g nm lies outside the spectra, which go from %g to %g nm", nm, low, high)
 		}
 	}
-	(&tracker{atlas: d.newAtlas()}).follow(frames)
-	if d.setAsideFixed(frames); len(d.fixed) > 0 {
+	for again := true; again; again = d.setAsideFixed(frames) { // fixed lines hold the tracker back
 		(&tracker{atlas: d.newAtlas()}).follow(frames)
 	}
 	anchor := max(slices.IndexFunc(frames, func(f frame) bool { return f.reference }), 0)

@@ -142,8 +142,9 @@ func (t *tracker) follow(frames []frame) {
 
 // setAsideFixed finds the peaks that many frames have in one place while the modes drift, as
 // room light or a filter's edge does. They leave the frames and become part of the background.
-func (d *detector) setAsideFixed(frames []frame) {
-	raw, corrected := d.newAtlas(), d.newAtlas()
+// It reports whether there were any.
+func (d *detector) setAsideFixed(frames []frame) bool {
+	raw, corrected, known := d.newAtlas(), d.newAtlas(), len(d.fixed)
 	for _, f := range frames {
 		for _, p := range f.peaks {
 			raw.add(p.at, 1)
@@ -168,11 +169,12 @@ func (d *detector) setAsideFixed(frames []frame) {
 			d.fixed = append(d.fixed, nm)
 		}
 	}
-	for _, nm := range d.fixed {
+	for _, nm := range d.fixed[known:] {
 		for i := range frames {
 			frames[i].peaks = slices.DeleteFunc(frames[i].peaks, func(p peak) bool { return math.Abs(p.at-nm) < d.width/2 })
 		}
 	}
+	return len(d.fixed) > known
 }
 
 // places returns the wavelengths of the frames' peaks, with or without the broad ones.
