@@ -115,11 +115,11 @@ func ReadPatterns(ctx context.Context, src Source, g Grid) (h5.Array[uint8], err
 	if err != nil {
 		return h5.Array[uint8]{}, err
 	}
-	if len(first.plane) == 1 && g.Order != Rows && g.Order != Columns && roughness(data, rows) < 0.8*roughness(data, cols) {
+	if len(first.plane) == 1 && g.Order != Rows && g.Order != Columns && seemTransposed(data, rows, cols) {
 		return h5.Array[uint8]{}, fmt.Errorf("%s: the flat patterns are smooth in lines of %d pixels, not of %d. Set `pixel_order` to columns if they list one column after another, as pattern(:) does in MATLAB; "+
 			"or swap `rows` and `cols`; or set `pixel_order` to rows if they are right as they are", paths[0], rows, cols)
 	}
-	if filling, ok := g.filling(first); ok && mixed.Load() > 0 {
+	if filling, ok := g.filling(first); ok && mixed.Load() > int64(len(data)/100) {
 		return ReadPatterns(ctx, src, filling)
 	}
 	if len(first.plane) == 1 && g.Rows == 0 {
@@ -131,14 +131,17 @@ func ReadPatterns(ctx context.Context, src Source, g Grid) (h5.Array[uint8], err
 	return h5.Array[uint8]{Shape: []int{len(data) / (rows * cols), rows, cols}, Data: data}, nil
 }
 
-// roughness counts the pixels that differ from the one a line before. Few pixels show
-// nothing, so it starts from a count that chance does not move by a fifth.
-func roughness(pixels []uint8, line int) float64 {
-	count := 1000.0
-	for i := line; i < min(len(pixels), 1<<20); i++ {
-		count += float64(pixels[i] ^ pixels[i-line])
+// seemTransposed reports whether pixels are much more like those a column's length before
+// them than like those a row's length before, which should be their neighbours.
+func seemTransposed(pixels []uint8, rows, cols int) bool {
+	differing := func(lag int) float64 {
+		count := 1000.0 // so that chance decides nothing among few pixels
+		for i := lag; i < min(len(pixels), 1<<20); i++ {
+			count += float64(pixels[i] ^ pixels[i-lag])
+		}
+		return count
 	}
-	return count
+	return rows >= 4 && differing(rows) < 0.8*differing(cols)
 }
 
 // filling returns the grid whose oblong superpixels fill a frame exactly, if the layout was left open.

@@ -173,7 +173,7 @@ func TestFlatPatternsAreNeverScrambled(t *testing.T) {
 	if got, err := ReadPatterns(t.Context(), src, Grid{Rows: 10, Cols: 16, Order: Columns}); err != nil || !slices.Equal(got.Data, want) {
 		t.Errorf("by columns, the patterns differ, or: %v", err)
 	}
-	for _, g := range []Grid{{Rows: 10, Cols: 16, Order: Rows}, {Rows: 16, Cols: 10}, {Rows: 10, Cols: 16, Order: Columns, Mirrors: Mirrors{FlipVertical: true}}} {
+	for _, g := range []Grid{{Rows: 10, Cols: 16, Order: Rows}, {Rows: 16, Cols: 10}, {Rows: 1, Cols: 160}, {Rows: 10, Cols: 16, Order: Columns, Mirrors: Mirrors{FlipVertical: true}}} {
 		if _, err := ReadPatterns(t.Context(), src, g); err != nil {
 			t.Error(err)
 		}

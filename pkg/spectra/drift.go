@@ -145,11 +145,16 @@ func (t *tracker) follow(frames []frame) {
 // It reports whether there were any.
 func (d *detector) setAsideFixed(frames []frame) bool {
 	raw, corrected, known := d.newAtlas(), d.newAtlas(), len(d.fixed)
+	low, high := math.Inf(1), math.Inf(-1)
 	for _, f := range frames {
+		low, high = min(low, f.shift), max(high, f.shift)
 		for _, p := range f.peaks {
 			raw.add(p.at, 1)
 			corrected.add(p.at-f.shift, 1)
 		}
+	}
+	if high-low < d.width { // that much may be the tracker's own error
+		return false
 	}
 	for i := 1; i < len(raw.density)-1; i++ {
 		before, here, after := raw.density[i-1], raw.density[i], raw.density[i+1]
