@@ -110,10 +110,26 @@ func complexModes(ctx context.Context, h *hamiltonian, alpha float64) ([]mode, e
 	return modes, err
 }
 
-// eigenpairs returns a's eigenvalues and right eigenvectors. gonum cannot be
-// interrupted and takes seconds on a large lattice, so when ctx ends it is left to
-// finish unheard.
-func eigenpairs(ctx context.Context, a *mat.Dense) ([]mode, error) {
+// eigenpairs returns a's eigenvalues and right eigenvectors. gonum 0.18 panics in
+// Dlaln2 where rounding turns a repeated eigenvalue into a pair that is barely complex.
+// That is rare, and a multiple of the matrix rounds differently.
+func eigenpairs(ctx context.Context, a *mat.Dense) (modes []mode, err error) {
+	for _, factor := range []float64{1, 1.1, 1.3} {
+		var scaled mat.Dense
+		scaled.Scale(factor, a)
+		if modes, err = factoriseDense(ctx, &scaled); err == nil {
+			for k := range modes {
+				modes[k].value = times(modes[k].value, 1/factor)
+			}
+			break
+		}
+	}
+	return modes, err
+}
+
+// factoriseDense calls gonum, which cannot be interrupted and takes seconds on a large
+// lattice. So when ctx ends, it is left to finish unheard.
+func factoriseDense(ctx context.Context, a *mat.Dense) ([]mode, error) {
 	var eigen mat.Eigen
 	done := make(chan error, 1)
 	go func() {

@@ -215,6 +215,15 @@ func TestTheThresholdIsTheFirstOfSeveralCrossings(t *testing.T) {
 	if got := threshold(t, Paper(), pump).Scale; math.Abs(got-22.7951729) > 1e-6 {
 		t.Errorf("threshold %g, want 22.7951729", got)
 	}
+	// Here a zero mode lases from 0.392, sinks into an exceptional point, and returns as a pair at 0.440.
+	small := Lattice{Rows: 4, Cols: 4, KappaX: 1, KappaY: 1.084907, Gamma: 0.729167}
+	pump = []float64{
+		0.008178, 0.938010, 0.302578, 0.868684, 0.394988, 0.064805, 0.176776, 1.557646,
+		0.447091, 2.223780, 2.585054, 0.619712, 3.922870, 1.510232, 0.620094, 1.979463,
+	}
+	if got := threshold(t, small, pump); math.Abs(got.Scale-0.3925) > 1e-4 || real(got.Modes[0]) != 0 {
+		t.Errorf("mode %g lases at %g, want a zero mode at 0.3925", got.Modes[0], got.Scale)
+	}
 }
 
 func TestAUniformPumpBringsEveryModeToThreshold(t *testing.T) {

@@ -69,50 +69,58 @@ func (s *Solver) Threshold(ctx context.Context, l Lattice, pump []float64) (Spec
 	return newSpectrum(h, found.alpha*h.unit/h.peak, found), err
 }
 
-// firstCrossing looks below each crossing for an earlier one. Near an exceptional
-// point a mode can lase and then go dark again as the pump rises.
+// firstCrossing looks below a crossing for an earlier one. Near an exceptional point
+// a mode can lase and then go dark again as the pump rises.
 func (s *Solver) firstCrossing(ctx context.Context, h *hamiltonian) (solution, error) {
-	const maxProbes = 8
+	const (
+		stride     = 0.005 // between probes, as a share of α
+		maxProbes  = 60
+		calmProbes = 10 // in a row, which end the search
+	)
 	low, high := h.bracket()
 	found, err := s.crossing(ctx, h, newSearch(low, high))
-	probe := found
-	for probes := 0; err == nil && probes < maxProbes; probes++ {
-		alpha := probe.mayHaveLased(h)
-		if alpha <= low {
-			break
-		}
-		if probe, err = s.solve(ctx, h, alpha); err == nil && imag(probe.modes[0].value) > atThreshold {
-			found, err = s.crossing(ctx, h, newSearch(low, alpha))
-			probe = found
+	if err != nil || !found.erratic(h) {
+		return found, err
+	}
+	alpha := found.alpha
+	for probes, calm := 0, 0; probes < maxProbes && calm < calmProbes && alpha*(1-stride) > low; probes++ {
+		alpha *= 1 - stride
+		probe, err := s.solve(ctx, h, alpha)
+		switch {
+		case err != nil:
+			return solution{}, err
+		case imag(probe.modes[0].value) > atThreshold:
+			if found, err = s.crossing(ctx, h, newSearch(low, alpha)); err != nil {
+				return solution{}, err
+			}
+			alpha, calm = found.alpha, 0
+		case probe.erratic(h):
+			calm = 0
+		default:
+			calm++
 		}
 	}
-	if err == nil && probe.alpha != found.alpha && !found.dense {
-		return s.solve(ctx, h, found.alpha) // whose fields the probes have overwritten
+	if found.dense {
+		return found, nil
 	}
-	return found, err
+	return s.solve(ctx, h, found.alpha) // whose fields the probes have overwritten
 }
 
-// mayHaveLased returns the highest α below this one at which a mode that is now
-// fading would have lased, going by its tangent. It is 0 where there is none nearby.
-func (s solution) mayHaveLased(h *hamiltonian) (alpha float64) {
-	const (
-		depth     = 0.1  // of γ: a mode further below threshold is not asked
-		reach     = 0.25 // of α: a tangent is not trusted further
-		overshoot = 1.5  // since the gain bends away from its tangent
-	)
+// erratic reports whether the pump does anything but raise a mode near threshold:
+// lowers it, or moves its frequency faster than its gain.
+func (s solution) erratic(h *hamiltonian) bool {
+	const depth = 0.2 // of γ
 	for _, m := range s.modes {
-		gain := imag(m.value)
-		if gain < -depth*h.lattice.Gamma/h.unit {
+		if imag(m.value) < -depth*h.lattice.Gamma/h.unit {
 			break
 		}
-		if m.mirror {
-			continue
-		}
-		if slope := m.gainSlope(h.pump); slope < 0 && gain/slope < reach*s.alpha {
-			alpha = max(alpha, s.alpha-max(overshoot*gain/slope, 1e-6*s.alpha))
+		if !m.mirror {
+			if slope := m.slope(h.pump); imag(slope) < math.Abs(real(slope)) {
+				return true
+			}
 		}
 	}
-	return alpha
+	return false
 }
 
 // crossing finds an α within a bracket at which max Im ε = 0.
@@ -134,7 +142,7 @@ func (s *Solver) crossing(ctx context.Context, h *hamiltonian, search search) (s
 		if math.Abs(gain) <= atThreshold || search.high-search.low <= 1e-15*search.high {
 			return solution{search.alpha, modes, true}, nil
 		}
-		search.try(search.alpha - gain/modes[0].gainSlope(h.pump))
+		search.try(search.alpha - gain/imag(modes[0].slope(h.pump)))
 	}
 }
 

@@ -47,13 +47,13 @@ func (m mode) mirrorImage() mode {
 	return m
 }
 
-// gainSlope is d(Im ε)/dα.
-func (m mode) gainSlope(pump []float64) float64 {
+// slope is dε/dα.
+func (m mode) slope(pump []float64) complex128 {
 	var sum complex128
 	for j, psi := range m.field {
 		sum += times(psi*psi, pump[j])
 	}
-	return real(sum * m.inverse)
+	return 1i * sum * m.inverse
 }
 
 func byGain(a, b complex128) int {
