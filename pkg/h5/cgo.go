@@ -77,7 +77,8 @@ func openUnlocked(path string) (*hdf5.File, error) {
 }
 
 // inMemory builds a file of about the expected size, and lends its bytes to use.
-func inMemory(expected int, build func(*hdf5.File) error, use func(image []byte) error) error {
+// The image may end before the file's length does, where nothing was written.
+func inMemory(expected int, build func(*hdf5.File) error, use func(image []byte, length int) error) error {
 	image := (*C.lf_buffer)(C.calloc(1, C.sizeof_lf_buffer))
 	defer func() {
 		C.free(unsafe.Pointer(image.data))
@@ -89,16 +90,20 @@ func inMemory(expected int, build func(*hdf5.File) error, use func(image []byte)
 		if err != nil {
 			return err
 		}
-		if err = build(file); err == nil {
-			err = explain(file.Flush(hdf5.F_SCOPE_LOCAL))
-		}
+		err = build(file)
 		length = C.H5Fget_file_image(C.hid_t(file.ID()), nil, 0)
 		return errors.Join(err, status(length), explain(file.Close()))
 	})
 	if err != nil {
 		return err
 	}
-	return use(unsafe.Slice((*byte)(unsafe.Pointer(image.data)), min(int(length), int(image.size))))
+	return use(unsafe.Slice((*byte)(unsafe.Pointer(image.data)), min(int(length), int(image.size))), int(length))
+}
+
+// reserve gives a dataset its place in the file, and returns that offset.
+func reserve(dataset *hdf5.Dataset, d Dataset) (int, error) {
+	offset := C.lf_reserve(C.hid_t(dataset.ID()), C.hid_t(datatypes[d.Type].ID()), unsafe.Pointer(unsafe.SliceData(d.Bytes())))
+	return int(offset), status(offset)
 }
 
 // textType is variable-length UTF-8. The caller closes it.

@@ -100,6 +100,40 @@ func TestEveryTypeSurvivesAFile(t *testing.T) {
 	}
 }
 
+type bulky struct {
+	everything
+	Patterns []uint8
+	Groups   []struct{ Frames h5.Array[float32] }
+}
+
+// The largest array bypasses the library, so both readers must find it where the library says that it is.
+func TestBulkyArraysSurviveAFile(t *testing.T) {
+	for _, groups := range []int{1, 200} { // the library stores the links of a large group in another way
+		want := bulky{everything: sample(), Patterns: bytes.Repeat([]byte{1, 2, 3}, 400_001)}
+		want.Groups = make([]struct{ Frames h5.Array[float32] }, groups)
+		for i := range want.Groups {
+			want.Groups[i].Frames = h5.NewArray[float32](1, 1)
+		}
+		frames := h5.NewArray[float32](1001, 1340)
+		for i := range frames.Data {
+			frames.Data[i] = float32(i + 1)
+		}
+		want.Groups[0].Frames = frames
+		path := write(t, want)
+		contents, err := h5.Load(path)
+		var got bulky
+		if err := errors.Join(err, h5.Unmarshal(contents.Datasets, &got)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("with %d groups it reads back otherwise: %v", groups, err)
+		}
+		testenv.Python(t, "-c", `
+import sys, h5py, numpy
+f = h5py.File(sys.argv[1], "r")
+frames = f["groups"][min(f["groups"])]["frames"][()]
+assert (frames.ravel() == numpy.arange(1, 1001 * 1340 + 1)).all() and f["patterns"][-1] == 3 and f["axis"].attrs["units"] == "nm"
+`, path)
+	}
+}
+
 func TestH5pyReadsNamesUnitsAndText(t *testing.T) {
 	testenv.Python(t, "-c", `
 import sys, h5py

@@ -26,10 +26,19 @@ var (
 	trailerBytes = int64(binary.Size(trailer{}))
 )
 
-func seal(image, note []byte) []byte {
-	t := trailer{uint64(len(image)), uint64(len(note)), crc32.Checksum(image, castagnoli), crc32.Checksum(note, castagnoli), magic}
-	sealed, _ := binary.Append(bytes.Clone(note), binary.LittleEndian, t) // fails only on a type of unknown size
-	return sealed
+// writeSealed writes the parts of an image, and then its seal.
+func writeSealed(w io.Writer, note []byte, image ...[]byte) error {
+	t := trailer{NoteBytes: uint64(len(note)), NoteSum: crc32.Checksum(note, castagnoli), Magic: magic}
+	for _, part := range image {
+		if _, err := w.Write(part); err != nil {
+			return err
+		}
+		t.ImageBytes += uint64(len(part))
+		t.ImageSum = crc32.Update(t.ImageSum, castagnoli, part)
+	}
+	seal, _ := binary.Append(bytes.Clone(note), binary.LittleEndian, t) // fails only on a type of unknown size
+	_, err := w.Write(seal)
+	return err
 }
 
 // Seal is the end of a file that [Write] wrote.

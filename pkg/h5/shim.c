@@ -57,6 +57,17 @@ hid_t lf_create_in_memory(lf_buffer *image, size_t expected) {
 	return file;
 }
 
+// lf_reserve gives a dataset its place in the file by writing its first value, and returns that place.
+int64_t lf_reserve(hid_t dataset, hid_t type, const void *first) {
+	const hsize_t origin[H5S_MAX_RANK] = {0};
+	hid_t value = H5Screate(H5S_SCALAR), space = H5Dget_space(dataset);
+	H5Sselect_elements(space, H5S_SELECT_SET, 1, origin);
+	herr_t status = H5Dwrite(dataset, type, value, space, H5P_DEFAULT, first);
+	H5Sclose(value);
+	H5Sclose(space);
+	return status < 0 ? -1 : (int64_t)H5Dget_offset(dataset);
+}
+
 hid_t lf_open_unlocked(const char *path) {
 	hid_t access = H5Pcreate(H5P_FILE_ACCESS);
 	H5Pset_file_locking(access, 0, 1);

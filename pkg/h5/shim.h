@@ -18,6 +18,7 @@ typedef struct {
 } lf_storage;
 
 hid_t lf_create_in_memory(lf_buffer *image, size_t expected);
+int64_t lf_reserve(hid_t dataset, hid_t type, const void *first);
 hid_t lf_open_unlocked(const char *path);
 hid_t lf_text_type(void);
 void lf_describe(hid_t object, lf_storage *out);

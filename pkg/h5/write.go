@@ -14,6 +14,11 @@ import (
 // unitAttribute is the name that NeXus and CF readers look for.
 const unitAttribute = "units"
 
+const (
+	bulkyBytes = 1 << 20
+	sieveBytes = 64 << 10 // the library writes this much around a single value
+)
+
 var datatypes = map[Type]*hdf5.Datatype{
 	Int8: hdf5.T_NATIVE_INT8, Int16: hdf5.T_NATIVE_INT16, Int32: hdf5.T_NATIVE_INT32, Int64: hdf5.T_NATIVE_INT64,
 	Uint8: hdf5.T_NATIVE_UINT8, Uint16: hdf5.T_NATIVE_UINT16, Uint32: hdf5.T_NATIVE_UINT32, Uint64: hdf5.T_NATIVE_UINT64,
@@ -27,23 +32,49 @@ type Contents struct {
 	Note       []byte            // kept in the seal, where [ReadSeal] finds it without the HDF5 library
 }
 
-// Write writes a sealed HDF5 file to w.
+// Write writes a sealed HDF5 file to w. The largest dataset, if it is bulky, is placed last and
+// goes to w straight from its slice, so that a large result is not held twice.
 func Write(w io.Writer, c Contents) error {
 	const headerBytes, fileBytes = 1 << 10, 16 << 10 // generous, so that the image seldom has to grow
+	var bulk Dataset
+	var raw []byte
 	expected := fileBytes
 	for _, d := range c.Datasets {
 		expected += headerBytes + len(d.Bytes())
+		if len(d.Bytes()) > max(bulkyBytes, len(raw)) {
+			bulk, raw = d, d.Bytes()
+		}
 	}
-	return inMemory(expected, c.build, func(image []byte) error {
-		if _, err := w.Write(image); err != nil {
+	if raw != nil {
+		expected += sieveBytes - len(raw)
+	}
+	offset := 0
+	build := func(file *hdf5.File) error {
+		// The flush gives all else its place. A later one would grow the image to the file's length.
+		if err := errors.Join(c.build(file, bulk.Name), explain(file.Flush(hdf5.F_SCOPE_LOCAL))); err != nil || raw == nil {
 			return err
 		}
-		_, err := w.Write(seal(image, c.Note))
+		dataset, err := file.OpenDataset(bulk.Name)
+		if err != nil {
+			return explain(err)
+		}
+		defer dataset.Close()
+		offset, err = reserve(dataset, bulk)
 		return err
+	}
+	return inMemory(expected, build, func(image []byte, length int) error {
+		if raw == nil {
+			return writeSealed(w, c.Note, image)
+		}
+		end := offset + len(raw)
+		rest := make([]byte, length-end)
+		copy(rest, image[min(end, len(image)):])
+		return writeSealed(w, c.Note, image[:offset], raw, rest)
 	})
 }
 
-func (c Contents) build(file *hdf5.File) error {
+// build makes everything but the values of the dataset named unwritten.
+func (c Contents) build(file *hdf5.File, unwritten string) error {
 	root, err := file.OpenGroup("/")
 	if err != nil {
 		return explain(err)
@@ -56,7 +87,7 @@ func (c Contents) build(file *hdf5.File) error {
 	}
 	groups := map[string]bool{".": true}
 	for _, d := range c.Datasets {
-		if err := errors.Join(makeGroup(root, path.Dir(d.Name), groups), writeDataset(root, d)); err != nil {
+		if err := errors.Join(makeGroup(root, path.Dir(d.Name), groups), writeDataset(root, d, d.Name != unwritten)); err != nil {
 			return fmt.Errorf("dataset %q: %w", d.Name, err)
 		}
 	}
@@ -89,7 +120,7 @@ func newSpace(shape []int) (*hdf5.Dataspace, error) {
 	return hdf5.CreateSimpleDataspace(dims, nil)
 }
 
-func writeDataset(root *hdf5.Group, d Dataset) error {
+func writeDataset(root *hdf5.Group, d Dataset, withValues bool) error {
 	space, err := newSpace(d.Shape)
 	if err != nil {
 		return explain(err)
@@ -106,7 +137,7 @@ func writeDataset(root *hdf5.Group, d Dataset) error {
 	}
 	defer dataset.Close()
 	switch raw := d.Bytes(); {
-	case d.Len() == 0:
+	case d.Len() == 0 || !withValues:
 	case d.Type == String:
 		err = writeTexts(dataset.Identifier, d.Values().([]string))
 	default:
