@@ -37,6 +37,24 @@ func TestAReaderGetsEveryFigureWithoutComputing(t *testing.T) {
 	reader.run("paper/paper.yaml", "data model figure")
 }
 
+func TestEachPointOfASweepFindsItsOwnPin(t *testing.T) {
+	author := newPaper(t)
+	author.write("data/other.txt", "5")
+	author.write("deep/paper.yaml", `steps:
+  data:   {use: read, sweep: {file: [../data/in.txt, ../data/other.txt]}}
+  figure: {use: print, in: {of: data}, sweep: {prefix: [a, b, c]}}
+`)
+	want := author.run("deep/paper.yaml", "*")
+	author.do("pack deep/paper.yaml", 0)
+	reader := newShell(t)
+	reader.do("unpack "+author.path("paper.zip"), 0)
+	if got := reader.run("paper/paper.yaml", "", "8 steps pinned"); digests(got) != digests(want) {
+		t.Errorf("got %v", got)
+	}
+	reader.run("paper/paper.yaml --set figure.prefix=b", "", "4 steps pinned")
+	reader.run("paper/paper.yaml --set figure.prefix=d", "*", "2 steps pinned")
+}
+
 func TestAFileOutsideTheProjectIsLeftOutAndNotNeeded(t *testing.T) {
 	author := newPaper(t)
 	author.write("deep/paper.yaml", strings.Replace(paper, "data/in.txt", "../data/in.txt", 1))

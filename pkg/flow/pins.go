@@ -3,9 +3,11 @@ package flow
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/laseflow/laseflow/pkg/store"
 )
@@ -21,7 +23,7 @@ type Pins struct {
 	Steps  []Pin  `json:"steps"`
 	Dir    string `json:"-"`
 
-	byInputs map[string][]Pin
+	indexes sync.Map // of a comparison, as text, to func() map[store.Key][]Pin
 }
 
 // Pin is one pinned result.
@@ -48,7 +50,7 @@ func LoadPins(dir string) (*Pins, error) {
 	if isMissing(err) {
 		return nil, nil
 	}
-	pins := &Pins{Dir: dir, byInputs: map[string][]Pin{}}
+	pins := &Pins{Dir: dir}
 	if err == nil {
 		err = json.Unmarshal(text, pins)
 	}
@@ -58,15 +60,58 @@ func LoadPins(dir string) (*Pins, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot be read; unpack the archive again, or remove that folder to compute everything: %w", path, err)
 	}
-	for _, pin := range pins.Steps {
-		question := inputsOf(pin.Recipe)
-		pins.byInputs[question] = append(pins.byInputs[question], pin)
-	}
 	return pins, nil
 }
 
-func inputsOf(r store.Recipe) string {
-	return store.Recipe{Kind: r.Kind, Inputs: r.Inputs}.Key().String()
+// comparison is what a pin must share with a request.
+type comparison struct {
+	kind   string
+	inputs bool
+	params []string // compared as the recipes have them
+	unread []string // files that are missing, compared as written
+}
+
+func (c comparison) key(r store.Recipe, written map[string]string) store.Key {
+	shared := store.Recipe{Params: map[string]string{}}
+	if c.inputs {
+		shared.Inputs = r.Inputs
+	}
+	for _, name := range c.params {
+		shared.Params[name] = r.Params[name]
+	}
+	for _, name := range c.unread {
+		shared.Params[name] = written[name]
+	}
+	return shared.Key()
+}
+
+// candidates are the pins that agree with a request on its kind, on the parameters that its
+// workflow sets and, if asked, on its inputs. The points of a sweep all use one index.
+func (p *Pins) candidates(req request, inputs bool) []Pin {
+	c := comparison{kind: req.node.Use, inputs: inputs}
+	for _, name := range slices.Sorted(maps.Keys(req.node.settings)) {
+		if req.lacks(name) {
+			c.unread = append(c.unread, name)
+		} else {
+			c.params = append(c.params, name)
+		}
+	}
+	index, _ := p.indexes.LoadOrStore(fmt.Sprint(c), sync.OnceValue(func() map[store.Key][]Pin {
+		index := map[store.Key][]Pin{}
+		for _, pin := range p.Steps {
+			if pin.Recipe.Kind == c.kind {
+				key := c.key(pin.Recipe, pin.Chosen)
+				index[key] = append(index[key], pin)
+			}
+		}
+		return index
+	}))
+	return index.(func() map[store.Key][]Pin)()[c.key(req.recipe, req.node.values)]
+}
+
+// lacks reports whether a parameter names a file that was not read.
+func (req request) lacks(name string) bool {
+	return req.node.kind.param(name).form == file && !slices.ContainsFunc(req.readings, func(r reading) bool { return r.param.Key == name })
 }
 
 func (p *Pins) keys() map[string]store.Key {
@@ -81,7 +126,8 @@ func (p *Pins) keys() map[string]store.Key {
 
 // mayCover reports whether a node might do without its files.
 func (p *Pins) mayCover(n *Node) bool {
-	return p != nil && slices.ContainsFunc(p.Steps, func(pin Pin) bool { return pin.answers(request{node: n, recipe: store.Recipe{Params: n.values}}) })
+	req := request{node: n, recipe: store.Recipe{Params: n.values}}
+	return p != nil && slices.ContainsFunc(p.candidates(req, false), func(pin Pin) bool { return pin.answers(req) })
 }
 
 // answers compares parameters. A default may have changed, come or gone since the
@@ -98,12 +144,12 @@ func (pin Pin) answers(req request) bool {
 		if n.settings[name] == nil && !chosen {
 			continue
 		}
-		unread := n.kind.param(name).form == file && !slices.ContainsFunc(req.readings, func(r reading) bool { return r.param.Key == name })
+		unread := req.lacks(name)
 		if unread && written != n.values[name] || !unread && pin.Recipe.Params[name] != req.recipe.Params[name] {
 			return false
 		}
 	}
-	return pin.Recipe.Kind == n.Use
+	return true
 }
 
 // pinned returns the pinned result that answers a request, if there is a sound one.
@@ -111,7 +157,7 @@ func (e *Engine) pinned(g *Graph, req request) (store.Result, bool) {
 	if g.Pins == nil {
 		return store.Result{}, false
 	}
-	for _, pin := range g.Pins.byInputs[inputsOf(req.recipe)] {
+	for _, pin := range g.Pins.candidates(req, true) {
 		if !pin.answers(req) {
 			continue
 		}

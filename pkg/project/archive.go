@@ -66,7 +66,7 @@ func (p *Project) Pack(ctx context.Context, to string) (outside []string, err er
 			}
 		}
 	}
-	listing, err := json.MarshalIndent(pins, "", " ")
+	listing, err := json.MarshalIndent(&pins, "", " ")
 	if err != nil {
 		return nil, err
 	}
