@@ -28,7 +28,7 @@ steps:
   large-model:
     use: optimise-transform
     in: {data: split}
-    with: {rows: 13, cols: 15, delta: 0.1, pump_noise: 0.6, detuning: 0.3, steepness: 8, jitter: 0.2, rate: 0.04, epochs: 60}
+    with: {rows: 11, cols: 13, delta: 0.1, pump_noise: 0.6, detuning: 0.3, steepness: 8, jitter: 0.2, rate: 0.03}
     sweep: {seed: *seed}
   large-both:  {use: evaluate-transform, in: {model: large-model, data: split}, sweep: *both}
   large-table: {use: summarise, in: {points: large-both}}

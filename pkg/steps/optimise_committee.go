@@ -33,13 +33,13 @@ type optimiseCommitteeInputs struct{ Data ClassSplit }
 type optimiseCommitteeParams struct {
 	Nanolasers
 	Against   string  `default:"rest" oneof:"rest one"`        // a contest for each class against the rest, or for each pair of classes
-	Epochs    int     `default:"30" min:"1" max:"100000"`      // for each contest
-	Negatives int     `default:"2" min:"0" max:"1000000"`      // an epoch draws at most this many images to say no to for each yes; 0 takes all
+	Epochs    int     `default:"20" min:"1" max:"100000"`      // for each contest
+	Negatives int     `default:"10" min:"0" max:"1000000"`     // an epoch draws at most this many images to say no to for each yes; 0 takes all
 	Batch     int     `default:"30" min:"1" max:"1000000"`     // images a step
-	Rate      float64 `default:"0.015" above:"0" max:"1000"`   // Adam's rate, which falls to 0 along a cosine
+	Rate      float64 `default:"0.03" above:"0" max:"1000"`    // Adam's rate, which falls to 0 along a cosine
 	Sharpness float64 `default:"20" min:"0.001" max:"1000000"` // β of the softmax over the modes, times gamma
-	Steepness float64 `default:"20" min:"0.001" max:"1000000"` // η of the cost log(1 + exp(∓η·gap)), times gamma
-	Jitter    float64 `default:"0.2" min:"0" max:"100"`        // noise added to the training images against overfitting, over their root mean square
+	Steepness float64 `default:"40" min:"0.001" max:"1000000"` // η of the cost log(1 + exp(∓η·gap)), times gamma
+	Jitter    float64 `default:"0.15" min:"0" max:"100"`       // noise added to the training images against overfitting, over their root mean square
 	Warp      float64 `default:"0.06" min:"0" max:"1"`         // their random shift, turn and stretch, as a share of half an image; 0 for data that are no pictures
 	Imperfections
 	Seed int `default:"1"` // chooses the first transforms, the batches and the noise
