@@ -9,6 +9,9 @@ import (
 	"github.com/laseflow/laseflow/internal/parallel"
 )
 
+// Goal is the SMSR, in dB, from which a target counts as reached.
+const Goal = 10
+
 // Design is a pattern for one target, and what the model expects of it.
 type Design struct {
 	Pattern []uint8
@@ -28,7 +31,7 @@ func (m *Model) Design(ctx context.Context, targets [][]uint8) ([]Design, error)
 	designs := make([]Design, len(targets))
 	err := parallel.With(ctx, len(targets), m.newSearch, func(s *search, t int) error {
 		s.aim(targets[t], nil)
-		designs[t] = s.judge(s.find(nil))
+		designs[t] = s.find(nil)
 		return nil
 	})
 	return designs, err

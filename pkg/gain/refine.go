@@ -39,7 +39,6 @@ type Refinement struct {
 	Shots  []Shot  // that the model has learnt from
 	Starts []Trial // the patterns to improve on
 	Budget int     // shots, with the references
-	Goal   float64 // dB; shots go first to the targets that they could bring to this SMSR
 	// Fire takes one round of shots between two references, and reads them against the drift that those show.
 	Fire func(round []Trial) ([]Measured, error)
 }
@@ -138,8 +137,8 @@ func (a aim) verdict(starts, challengers []float64) Refined {
 }
 
 // worth is what an SMSR is worth: every decibel something, and those around the goal the most.
-func (r *refiner) worth(smsr float64) float64 {
-	_, reached := softplus((smsr - r.Goal) / 2)
+func worth(smsr float64) float64 {
+	_, reached := softplus((smsr - Goal) / 2)
 	return reached + smsr/200
 }
 
@@ -197,7 +196,7 @@ func (r *refiner) certainty(t int) float64 {
 	for _, wanted := range r.Starts[t].Target {
 		size += float64(wanted)
 	}
-	return (math.Abs(a.candidate.SMSR-r.Goal) + 5) * float64(1+len(a.measured)) * size * size
+	return (math.Abs(a.candidate.SMSR-Goal) + 5) * float64(1+len(a.measured)) * size * size
 }
 
 // dither flips some pixels at random, so that the shot tells their gains apart.
@@ -223,7 +222,7 @@ func (r *refiner) redesign(ctx context.Context) error {
 			rival, corrections = best.Pattern, r.Model.corrections(best.Shot)
 		}
 		s.aim(start.Target, corrections)
-		a.start, a.candidate = s.judge(start.Pattern), s.judge(s.find(rival))
+		a.start, a.candidate = s.judge(start.Pattern), s.find(rival)
 		return nil
 	})
 }
@@ -250,7 +249,7 @@ func (m *Model) corrections(shot Shot) []float64 {
 func (r *refiner) contest() ([]Refined, error) {
 	promise := func(t int) float64 {
 		const doubt = 1 // dB, by which the start may fall short of the model
-		return r.worth(r.aims[t].candidate.SMSR) - r.worth(r.aims[t].start.SMSR-doubt)
+		return worth(r.aims[t].candidate.SMSR) - worth(r.aims[t].start.SMSR-doubt)
 	}
 	order := slices.DeleteFunc(ranked(len(r.aims), func(t int) float64 { return -promise(t) }), func(t int) bool {
 		return promise(t) <= 0 || slices.Equal(r.aims[t].candidate.Pattern, r.Starts[t].Pattern)

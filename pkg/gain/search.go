@@ -13,6 +13,7 @@ import (
 // that give a target mode gain: the rest could do little but wake modes unknown to the model.
 type search struct {
 	objective
+	caution float64 // the share of each margin that is allowed for
 	dark    []float64   // the drives with no pump
 	pixels  []int       // that may be pumped
 	gains   [][]float64 // [modes, pixels]
@@ -36,7 +37,7 @@ func (m *Model) newSearch() *search {
 
 // aim sets the target. Corrections, if any, are added to the model's drives.
 func (s *search) aim(target []uint8, corrections []float64) {
-	s.target, s.pixels = target, s.pixels[:0]
+	s.target, s.pixels, s.caution = target, s.pixels[:0], 1
 	for j, gains := range s.byPixel {
 		for m, wanted := range target {
 			if wanted != 0 && gains[m] > 0 {
@@ -62,7 +63,7 @@ func (s *search) aim(target []uint8, corrections []float64) {
 func (s *search) blur(share float64) {
 	const widest = 0.04
 	for m, mode := range s.Modes {
-		s.widths[m] = max(min(logisticScale*mode.Margin, widest*mode.Loss), share*mode.Loss, s.floor/10)
+		s.widths[m] = max(s.caution*min(logisticScale*mode.Margin, widest*mode.Loss), share*mode.Loss, s.floor/10)
 	}
 }
 
@@ -83,8 +84,23 @@ func (s *search) judge(pattern []uint8) Design {
 	return design
 }
 
-// find returns the best pattern that it comes to, which by the objective is no worse than rival, if there is one.
-func (s *search) find(rival []uint8) []uint8 {
+// find returns the best design that it comes to, or the rival pattern, if there is one and it is as good.
+// Where caution cannot reach the goal there is little to lose, and it tries again with narrower margins.
+func (s *search) find(rival []uint8) Design {
+	best := s.judge(s.climb(rival))
+	for _, caution := range []float64{0.3, 0.1} {
+		if best.SMSR >= Goal {
+			break
+		}
+		s.caution = caution
+		if bolder := s.judge(s.climb(rival)); bolder.SMSR > best.SMSR {
+			best = bolder
+		}
+	}
+	return best
+}
+
+func (s *search) climb(rival []uint8) []uint8 {
 	pattern := make([]uint8, len(s.byPixel))
 	if len(s.pixels) > 0 {
 		pump, doubt := s.relax()

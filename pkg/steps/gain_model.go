@@ -113,9 +113,6 @@ func (g GainModel) Design(ctx task.Context, targets h5.Array[uint8]) (Design, er
 	return forecastDesign(ctx, g.Scope(), targets, found), nil
 }
 
-// reachableSMSR is the SMSR, in dB, from which a target counts as reached.
-const reachableSMSR = 10
-
 // forecastDesign stores patterns with what a gain model expects of them, and names the targets that it finds unreachable.
 func forecastDesign(ctx task.Context, scope DesignScope, targets h5.Array[uint8], found []gain.Design) Design {
 	const named = 5
@@ -131,7 +128,7 @@ func forecastDesign(ctx task.Context, scope DesignScope, targets h5.Array[uint8]
 		if targets.Row(t)[design.Obstacle] != 0 {
 			why = "is too weak"
 		}
-		if design.SMSR >= reachableSMSR {
+		if design.SMSR >= gain.Goal {
 			d.Reachable[t] = 1
 		} else {
 			unreachable = append(unreachable, fmt.Sprintf("%s nm (%.1f dB; %.3f nm %s)", strings.Join(target, " + "), design.SMSR, obstacle, why))
@@ -143,7 +140,7 @@ func forecastDesign(ctx task.Context, scope DesignScope, targets h5.Array[uint8]
 		if n > named {
 			unreachable = append(unreachable[:named], "and more in this step's table")
 		}
-		ctx.Warn("the model expects under %d dB for %d of the %d targets: %s", reachableSMSR, n, len(found), strings.Join(unreachable, ", "))
+		ctx.Warn("the model expects under %d dB for %d of the %d targets: %s", gain.Goal, n, len(found), strings.Join(unreachable, ", "))
 	}
 	return d
 }

@@ -47,7 +47,7 @@ func refinePatterns(ctx task.Context, in refineInputs, p refineParams) (RefinedD
 	}
 	loop := closedLoop{ctx: ctx, device: in.Device, scope: scope, params: p}
 	loop.scope.Origin = start.Origin
-	job := gain.Refinement{Model: in.Model.model(), Shots: in.Model.Shots.shots(), Budget: p.Shots, Goal: reachableSMSR, Fire: loop.fire}
+	job := gain.Refinement{Model: in.Model.model(), Shots: in.Model.Shots.shots(), Budget: p.Shots, Fire: loop.fire}
 	for t, target := range start.Targets.Rows() {
 		job.Starts = append(job.Starts, gain.Trial{Target: target, Pattern: start.Patterns.Row(t)})
 	}

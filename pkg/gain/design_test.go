@@ -1,0 +1,170 @@
+package gain
+
+import (
+	"errors"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+)
+
+func TestDesignsWorkOnTheLaserOrNameTheModeInTheWay(t *testing.T) {
+	l := blobs(1, 1.2)
+	model, _ := l.fit(t, l.survey(t, 600))
+	targets := [][]uint8{l.target(7), l.target(1), l.target(0), l.target(3, 4), l.target(0, 7), l.target(1, 2, 5, 6)}
+	designs, err := model.Design(t.Context(), targets)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if d := designs[0]; d.SMSR >= Goal || d.Obstacle != 0 {
+		t.Errorf("the mode behind another is expected at %.1f dB, with mode %d in the way", d.SMSR, d.Obstacle)
+	}
+	for i, d := range designs[1:] {
+		if truth := l.smsr(d.Pattern, targets[i+1]); truth < Goal || math.Abs(truth-d.SMSR) > 2 {
+			t.Errorf("target %v has %.1f dB, and %.1f were expected", targets[i+1], truth, d.SMSR)
+		}
+	}
+	for _, bad := range [][]uint8{l.target(), {1}, {7: 2}} {
+		if _, err := model.Design(t.Context(), [][]uint8{bad}); err == nil {
+			t.Errorf("the target %v is accepted", bad)
+		}
+	}
+}
+
+func TestTheSearchComesNearTheBestOfAllPatterns(t *testing.T) {
+	const pixels, modes = 12, 4
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 20 {
+		model := &Model{Setup: Setup{Rows: 1, Cols: pixels, Limits: slices.Repeat([]float64{testLimit}, modes)}}
+		for m := range modes {
+			mode := Mode{Loss: 4000, Competition: slices.Repeat([]float64{0.3}, modes)}
+			for range pixels {
+				mode.Gain = append(mode.Gain, 1000*random.ExpFloat64())
+			}
+			mode.Competition[m] = 1
+			model.Modes = append(model.Modes, mode)
+		}
+		l := testLaser{Model: model}
+		target, best := l.target(0, random.IntN(2)), math.Inf(-1)
+		for code := range 1 << pixels {
+			pump := make([]uint8, pixels)
+			for j := range pump {
+				pump[j] = uint8(code >> j & 1)
+			}
+			best = max(best, l.smsr(pump, target))
+		}
+		if designs, err := model.Design(t.Context(), [][]uint8{target}); err != nil || designs[0].SMSR < best-1 {
+			t.Errorf("found %+v, but a pattern has %.1f dB; %v", designs, best, err)
+		}
+	}
+}
+
+func TestCompetitionWithoutASteadyStateIsWeakened(t *testing.T) {
+	model := &Model{Setup: Setup{Rows: 1, Cols: 1, Limits: []float64{1, 1}}, Modes: []Mode{
+		{Gain: []float64{10}, Competition: []float64{1, 1}}, {Gain: []float64{10}, Competition: []float64{1, 1}},
+	}}
+	heights, err := model.Predict(t.Context(), []Shot{{Pattern: []uint8{1}, Heights: []float32{0, 0}}})
+	if err != nil || math.Abs(heights[0][0]-10/1.8) > 1e-9 {
+		t.Errorf("%v, %v", heights, err)
+	}
+}
+
+// bentRefinement starts from a model of few shots, of a laser that does not follow its form.
+// Its device notes each round.
+func bentRefinement(t *testing.T, budget int) (l *testLaser, job Refinement, rounds *[][]Trial) {
+	l = blobs(8, 2.5)
+	l.bend = 1
+	job, rounds = Refinement{Shots: l.survey(t, 100), Budget: budget}, new([][]Trial)
+	job.Model, _ = l.fit(t, job.Shots)
+	var targets [][]uint8
+	for m := range 7 {
+		for n := range m + 1 {
+			targets = append(targets, l.target(m, n))
+		}
+	}
+	designs, err := job.Model.Design(t.Context(), targets)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, d := range designs {
+		job.Starts = append(job.Starts, Trial{targets[i], d.Pattern})
+	}
+	job.Fire = func(round []Trial) (measured []Measured, _ error) {
+		*rounds = append(*rounds, round)
+		for _, trial := range round {
+			shot := l.shoot(trial.Pattern)
+			measured = append(measured, Measured{shot, smsr(shot.Heights, trial.Target)})
+		}
+		return measured, nil
+	}
+	return l, job, rounds
+}
+
+func TestRefiningReachesMoreTargetsAndSpoilsNone(t *testing.T) {
+	l, job, _ := bentRefinement(t, 400)
+	outcomes, err := Refine(t.Context(), job)
+	if err != nil {
+		t.Fatal(err)
+	}
+	gained := 0
+	for i, o := range outcomes {
+		start := job.Starts[i]
+		before, after := l.smsr(start.Pattern, start.Target), l.smsr(o.Pattern, start.Target)
+		if o.Replaced == slices.Equal(o.Pattern, start.Pattern) || o.After < o.Before || after < before-1 {
+			t.Errorf("target %v went from %.1f to %.1f dB, measured as %.1f and %.1f", start.Target, before, after, o.Before, o.After)
+		}
+		if before < Goal && after >= Goal {
+			gained++
+		}
+	}
+	t.Log(gained)
+	if gained < 4 {
+		t.Errorf("%d more targets were reached", gained)
+	}
+}
+
+func TestRefiningKeepsToAnyBudgetAndRepeatsItsRounds(t *testing.T) {
+	for _, budget := range []int{4, 5, 23, 24, 101} {
+		var asked [2][][]Trial
+		for run := range asked {
+			_, job, rounds := bentRefinement(t, budget)
+			if _, err := Refine(t.Context(), job); err != nil {
+				t.Fatal(err)
+			}
+			asked[run] = *rounds
+		}
+		spent := len(slices.Concat(asked[0]...)) + References*len(asked[0])
+		if spent > budget || spent < budget-1 || !reflect.DeepEqual(asked[0], asked[1]) {
+			t.Errorf("a budget of %d took %d shots, or other ones the second time", budget, spent)
+		}
+	}
+	_, job, _ := bentRefinement(t, 3)
+	if _, err := Refine(t.Context(), job); err == nil {
+		t.Error("a budget of 3 is accepted")
+	}
+	lost := errors.New("lost the camera")
+	job.Budget, job.Fire = 100, func([]Trial) ([]Measured, error) { return nil, lost }
+	if _, err := Refine(t.Context(), job); !errors.Is(err, lost) {
+		t.Errorf("a failed round gives %v", err)
+	}
+}
+
+func TestLuckBeforeTheContestReplacesNothing(t *testing.T) {
+	_, job, rounds := bentRefinement(t, 400)
+	fire := job.Fire
+	job.Fire = func(round []Trial) ([]Measured, error) {
+		measured, err := fire(round)
+		for i, trial := range round {
+			isStart := slices.ContainsFunc(job.Starts, func(s Trial) bool { return reflect.DeepEqual(s, trial) })
+			if measured[i].SMSR = 12; !isStart && len(*rounds) <= 4 {
+				measured[i].SMSR = 30
+			}
+		}
+		return measured, err
+	}
+	outcomes, err := Refine(t.Context(), job)
+	if err != nil || len(*rounds) != 5 || slices.ContainsFunc(outcomes, func(o Refined) bool { return o.Replaced }) {
+		t.Errorf("after %d rounds, a tie replaced a start; %v", len(*rounds), err)
+	}
+}

@@ -1,0 +1,33 @@
+package gain_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"github.com/laseflow/laseflow/pkg/gain"
+)
+
+// Two modes lie under six pixels, and share the middle two.
+func Example() {
+	var shots []gain.Shot
+	for code := range 64 {
+		p := make([]uint8, 6)
+		for j := range p {
+			p[j] = uint8(code >> j & 1)
+		}
+		left, right := p[0]+p[1]+p[2]+p[3], p[2]+p[3]+p[4]+p[5]
+		shots = append(shots, gain.Shot{Pattern: p, Heights: []float32{max(1000*float32(left)-1500, 0), max(1000*float32(right)-1500, 0)}})
+	}
+	ctx := context.Background()
+	model, _, err := gain.Fit(ctx, gain.Setup{Rows: 1, Cols: 6, Limits: []float64{20, 20}}, shots[:56], shots[56:])
+	if err != nil {
+		log.Fatal(err)
+	}
+	designs, err := model.Design(ctx, [][]uint8{{1, 0}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("gain %.0f, loss %.0f; alone at %.0f dB\n", model.Modes[0].Gain, model.Modes[0].Loss, designs[0].SMSR)
+	// Output: gain [1000 1000 1000 1000 0 0], loss 1500; alone at 19 dB
+}

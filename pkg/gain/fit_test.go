@@ -1,0 +1,171 @@
+package gain
+
+import (
+	"context"
+	"errors"
+	"math"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+func TestAFitFindsEveryTerm(t *testing.T) {
+	l := blobs(1, 1.2)
+	model, _ := l.fit(t, l.survey(t, 600))
+	if least := l.leastCosine(model); !(least > 0.99) {
+		t.Errorf("a profile has a cosine of %.3f to the truth", least)
+	}
+	for m, mode := range l.Modes[:7] { // the last never lases alone, which leaves its terms open
+		found := model.Modes[m]
+		if math.Abs(found.Threshold()-mode.Threshold()) > 0.01 || floats.Distance(found.Competition, mode.Competition, math.Inf(1)) > 0.05 {
+			t.Errorf("mode %d: threshold %.3f and competition %.2f, want %.3f and %.2f", m, found.Threshold(), found.Competition, mode.Threshold(), mode.Competition)
+		}
+	}
+	if math.Abs(model.Jitter-0.02) > 0.003 {
+		t.Errorf("the jitter is %.4f, want 0.02", model.Jitter)
+	}
+}
+
+func TestIntervalsCoverTheTruthOfConfinedAndExtendedModes(t *testing.T) {
+	for _, radius := range []float64{1, 3} {
+		var covered, pixels float64
+		for seed := range uint64(3) {
+			l := blobs(seed, radius)
+			model, _ := l.fit(t, l.survey(t, 500))
+			for m, mode := range l.Modes {
+				for j, gain := range mode.Gain {
+					if gain > slices.Max(mode.Gain)/20 {
+						if pixels++; math.Abs(model.Modes[m].Gain[j]-gain) <= 1.645*model.Modes[m].Uncertainty[j] {
+							covered++
+						}
+					}
+				}
+			}
+		}
+		t.Log(radius, covered/pixels)
+		if share := covered / pixels; share < 0.84 || share > 0.96 {
+			t.Errorf("radius %g: 90%% intervals cover %.1f%%", radius, 100*share)
+		}
+	}
+}
+
+func TestAFitFollowsBleaching(t *testing.T) {
+	l := blobs(2, 1.2)
+	for m := range l.Modes {
+		l.Modes[m].Bleaching = (0.2 + 0.02*float64(m)) / 600
+	}
+	model, _ := l.fit(t, l.survey(t, 600))
+	for m, mode := range l.At(599).Modes[:7] {
+		found := model.Modes[m]
+		if math.Abs(found.Bleaching/mode.Bleaching-1) > 0.1 || math.Abs(floats.Sum(found.Gain)/floats.Sum(mode.Gain)-1) > 0.05 {
+			t.Errorf("mode %d bleaches by %.2g to a gain of %.0f, want %.2g and %.0f", m, found.Bleaching, floats.Sum(found.Gain), mode.Bleaching, floats.Sum(mode.Gain))
+		}
+	}
+}
+
+func TestAFitSurvivesSpoiltPeaks(t *testing.T) {
+	for name, spoil := range map[string]func(l *testLaser, shot *Shot, m int){
+		"clipped": func(l *testLaser, shot *Shot, m int) {
+			if shot.Heights[m] > 4000 {
+				shot.Clipped[m], shot.Heights[m] = 1, shot.Heights[m]*float32(math.Exp(0.15*l.random.NormFloat64()))
+			}
+		},
+		"cosmic rays and missed peaks": func(l *testLaser, shot *Shot, m int) {
+			if chance := l.random.Float64(); chance < 0.005 {
+				shot.Heights[m] += 5000
+			} else if chance < 0.01 {
+				shot.Heights[m] = 0
+			}
+		},
+	} {
+		l := blobs(3, 1.2)
+		shots := l.survey(t, 600)
+		for i := range shots {
+			shots[i].Clipped = make([]uint8, len(l.Modes))
+			for m := range l.Modes {
+				spoil(l, &shots[i], m)
+			}
+		}
+		if model, _ := l.fit(t, shots); !(l.leastCosine(model) > 0.97) {
+			t.Errorf("%s: a profile has a cosine of %.3f to the truth", name, l.leastCosine(model))
+		}
+	}
+}
+
+func TestMoreShotsAreAdvisedOnlyWhileTheyHelp(t *testing.T) {
+	l := blobs(4, 3)
+	_, few := l.fit(t, l.survey(t, 160))
+	_, many := l.fit(t, l.survey(t, 1600))
+	if few.MoreShotsGain < 0.15 || many.MoreShotsGain > 0.05 || many.Error >= few.Error {
+		t.Errorf("from few shots %+v, and from many %+v", few, many)
+	}
+}
+
+func TestExtendedModesAreGivenLessRegularisation(t *testing.T) {
+	l := blobs(5, 5)
+	model, v := l.fit(t, l.survey(t, 240))
+	if model.Regularisation >= 1 || v.Error >= v.Errors[0] {
+		t.Errorf("chose %g from %+v", model.Regularisation, v)
+	}
+}
+
+func TestModesThatNeverOrAlwaysLaseDoNoHarm(t *testing.T) {
+	l := blobs(6, 1.2)
+	shots := l.survey(t, 400)
+	l.Limits = append(l.Limits, testLimit, testLimit)
+	for i := range shots {
+		shots[i].Heights = append(shots[i].Heights, 0, 3000)
+	}
+	model, _ := l.fit(t, shots)
+	misfit, err := model.Misfit(t.Context(), shots)
+	if err != nil || !(misfit < 0.1) || !(l.leastCosine(model) > 0.98) {
+		t.Errorf("misfit %g, least cosine %g, %v", misfit, l.leastCosine(model), err)
+	}
+	designs, err := model.Design(t.Context(), [][]uint8{{8: 1, 9: 0}, {2: 1, 9: 0}})
+	if err != nil || !(designs[0].SMSR < 0) || designs[0].Obstacle != 8 || designs[1].Obstacle != 9 {
+		t.Errorf("%+v, %v", designs, err)
+	}
+}
+
+func TestThreadsChangeNoBit(t *testing.T) {
+	l := blobs(7, 2)
+	shots := l.survey(t, 200)
+	run := func(threads int) []any {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads))
+		model, v := l.fit(t, shots)
+		designs, err := model.Design(t.Context(), [][]uint8{l.target(1), l.target(7), l.target(2, 3), l.target(0, 4, 5)})
+		return []any{model, v, designs, err}
+	}
+	if !reflect.DeepEqual(run(1), run(5)) {
+		t.Error("one thread and five give other results")
+	}
+}
+
+func TestBadShotsAreRefused(t *testing.T) {
+	for want, spoil := range map[string]func(s *Setup, shots []Shot) []Shot{
+		"too few":          func(_ *Setup, shots []Shot) []Shot { return shots[:5] },
+		"superpixels":      func(s *Setup, shots []Shot) []Shot { s.Rows = 1000; return shots },
+		"detection limits": func(s *Setup, shots []Shot) []Shot { s.Limits[2] = 0; return shots },
+		"3 has 7 pixels":   func(_ *Setup, shots []Shot) []Shot { shots[3].Pattern = make([]uint8, 7); return shots },
+		"the value 255":    func(_ *Setup, shots []Shot) []Shot { shots[3].Pattern[0] = 255; return shots },
+		"finite":           func(_ *Setup, shots []Shot) []Shot { shots[3].Heights[1] = float32(math.NaN()); return shots },
+		"the same pattern": func(_ *Setup, shots []Shot) []Shot { return slices.Repeat(shots[:1], 20) },
+	} {
+		l := blobs(1, 1)
+		shots := spoil(&l.Setup, l.survey(t, 20))
+		if _, _, err := Fit(t.Context(), l.Setup, shots, shots[:1]); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	l := blobs(1, 1)
+	shots := l.survey(t, 20)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, _, err := Fit(ctx, l.Setup, shots, shots); !errors.Is(err, context.Canceled) {
+		t.Errorf("an interrupt gives %v", err)
+	}
+}

@@ -1,0 +1,131 @@
+package gain
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
+)
+
+const testRows, testCols, testLimit = 12, 14, 50
+
+// A testLaser is a known model with noise. It shares nothing with the microring array.
+type testLaser struct {
+	*Model
+	random *rand.Rand
+	fired  int
+	bend   float64 // saturates the pump
+}
+
+// blobs is a laser of Gaussian modes of the given radius, in pixels. The last mode lies
+// right on the first and has a higher threshold, so it cannot lase without it.
+func blobs(seed uint64, radius float64) *testLaser {
+	random := rand.New(rand.NewPCG(seed, 0))
+	model := &Model{Setup: Setup{Rows: testRows, Cols: testCols}}
+	for n, at := range [][2]float64{{2, 2}, {2, 7}, {3, 11}, {6, 4}, {7, 9}, {9, 2}, {9, 12}, {2, 2}} {
+		mode := Mode{Gain: make([]float64, testRows*testCols), Loss: 20000 * (0.45 + 0.1*random.Float64()), Margin: 200}
+		for j := range mode.Gain {
+			mode.Gain[j] = math.Exp(-(square(float64(j/testCols)-at[0]) + square(float64(j%testCols)-at[1])) / (2 * radius * radius))
+		}
+		if floats.Scale(20000/floats.Sum(mode.Gain), mode.Gain); n == 7 {
+			mode.Loss = model.Modes[0].Loss + 2000
+		}
+		model.Modes, model.Limits = append(model.Modes, mode), append(model.Limits, testLimit)
+	}
+	for m := range model.Modes {
+		mode := &model.Modes[m]
+		for _, other := range model.Modes {
+			mode.Competition = append(mode.Competition, 0.4*floats.Dot(mode.Gain, other.Gain)/floats.Dot(other.Gain, other.Gain))
+		}
+		mode.Competition[m] = 1
+	}
+	return &testLaser{Model: model, random: random}
+}
+
+func (l *testLaser) heights(pump []uint8, power float64) []float64 {
+	drives, b := l.drives(pump, l.fired), l.newBalance()
+	for m, mode := range l.Modes {
+		gain := drives[m] + mode.Loss
+		drives[m] = power*gain*(1+l.bend/2)/(1+l.bend*gain/20000) - mode.Loss
+	}
+	b.settle(drives)
+	return b.heights
+}
+
+func (l *testLaser) shoot(pump []uint8) Shot {
+	shot := Shot{Pattern: pump, Age: l.fired}
+	for _, height := range l.heights(pump, 1+0.02*l.random.NormFloat64()) {
+		if height += math.Sqrt(100+height/2) * l.random.NormFloat64(); height < testLimit {
+			height = 0
+		}
+		shot.Heights = append(shot.Heights, float32(height))
+	}
+	l.fired++
+	return shot
+}
+
+func (l *testLaser) survey(t *testing.T, count int) (shots []Shot) {
+	t.Helper()
+	pixels, err := pattern.Perlin{Rows: testRows, Cols: testCols, Scales: []float64{2, 3, 4, 6}, Seed: l.fired}.Patterns(t.Context(), count)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for pump := range slices.Chunk(pixels, testRows*testCols) {
+		shots = append(shots, l.shoot(pump))
+	}
+	return shots
+}
+
+func smsr[T float32 | float64](heights []T, target []uint8) float64 {
+	weakest, side := math.Inf(1), float64(testLimit)
+	for m, height := range heights {
+		if target[m] != 0 {
+			weakest = min(weakest, max(float64(height), testLimit/3))
+		} else {
+			side = max(side, float64(height))
+		}
+	}
+	return 10 * math.Log10(weakest/side)
+}
+
+func (l *testLaser) smsr(pump, target []uint8) float64 { return smsr(l.heights(pump, 1), target) }
+
+func (l *testLaser) target(modes ...int) []uint8 {
+	target := make([]uint8, len(l.Modes))
+	for _, m := range modes {
+		target[m] = 1
+	}
+	return target
+}
+
+// fit validates on every eighth shot.
+func (l *testLaser) fit(t *testing.T, shots []Shot) (*Model, Validation) {
+	t.Helper()
+	var training, validation []Shot
+	for i, shot := range shots {
+		if i%8 == 0 {
+			validation = append(validation, shot)
+		} else {
+			training = append(training, shot)
+		}
+	}
+	model, v, err := Fit(t.Context(), l.Setup, training, validation)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model, v
+}
+
+// leastCosine is that of the profile that a model has most wrong.
+func (l *testLaser) leastCosine(model *Model) float64 {
+	least := 1.0
+	for m, mode := range l.Modes {
+		found := model.Modes[m].Gain
+		least = min(least, floats.Dot(mode.Gain, found)/floats.Norm(mode.Gain, 2)/floats.Norm(found, 2))
+	}
+	return least
+}

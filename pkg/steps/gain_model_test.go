@@ -1,0 +1,187 @@
+package steps
+
+import (
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/laseflow/laseflow/internal/testenv"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// surveyed is the modes of a device under the default mix of scales.
+func surveyed(t *testing.T, ctx task.Context, device Device, count, rows, cols int) Modes {
+	t.Helper()
+	patterns, err := perlinPatterns(ctx, task.None{}, perlinParams{Count: count, Rows: rows, Cols: cols, Scale: []float64{2, 3, 4, 6}, Seed: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	data, _ := mustPreprocess(t, mustShoot(t, ctx, device, ShotRequest{Patterns: patterns.Patterns, Take: 1}), defaultPreprocess())
+	return data
+}
+
+func fittedGain(t *testing.T, in gainInputs) GainModel {
+	t.Helper()
+	model, err := fitGainModel(tasktest.Context(t), in, task.None{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model
+}
+
+func designedWith(t *testing.T, ctx task.Context, model Designer, targets targetChoice) Design {
+	t.Helper()
+	design, err := designPatterns(ctx, designInputs{model}, designParams{targets})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return design
+}
+
+func scoredGain(t *testing.T, device MicroringArray, count int) (GainModel, ProfileScore) {
+	t.Helper()
+	ctx := tasktest.Context(t)
+	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, device, count, device.Profiles.Shape[1], device.Profiles.Shape[2])})
+	score, err := scoreProfiles(ctx, scoreProfilesInputs{device, model}, task.None{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model, score
+}
+
+func TestGainIntervalsFromRawSpectraCoverTheTruth(t *testing.T) {
+	var covered, pixels float64
+	for _, seed := range []int{6, 7, 8} {
+		device := paperMicrorings(t, seed)
+		model, score := scoredGain(t, device, 1000)
+		if score.Median < 0.98 || model.Accuracy < 0.97 {
+			t.Errorf("seed %d: median cosine %.3f, accuracy %.3f", seed, score.Median, model.Accuracy)
+		}
+		power := math.Exp(-device.Bleaching * float64(model.Age) / 1000)
+		for mode, m := range score.Match {
+			counts := device.Brightness * (power*device.Gain[mode] + device.Absorption[mode]) / device.Competition[mode][mode]
+			for j, share := range device.Overlap[mode] {
+				if m >= 0 && share > slices.Max(device.Overlap[mode])/20 {
+					if pixels++; math.Abs(model.Profiles.Profiles.Row(m)[j]-counts*share) <= 1.645*model.Uncertainty.Row(m)[j] {
+						covered++
+					}
+				}
+			}
+		}
+	}
+	t.Log(covered / pixels)
+	if share := covered / pixels; share < 0.85 || share > 0.95 {
+		t.Errorf("90%% intervals cover the truth on %.1f%% of the pixels with gain", 100*share)
+	}
+}
+
+func TestAGainModelDegradesGracefully(t *testing.T) {
+	for name, change := range map[string]func(*MicroringArray){
+		"pump saturation": func(d *MicroringArray) { d.PumpSaturation = 2 },
+		"saturated peaks": func(d *MicroringArray) { d.Brightness *= 6 },
+		"bleaching":       func(d *MicroringArray) { d.Bleaching = 0.15 },
+		"blur": func(d *MicroringArray) {
+			for m, sharp := range d.Overlap {
+				d.Overlap[m] = make([]float64, len(sharp))
+				for j, share := range sharp {
+					for _, step := range []int{0, 0, 0, 0, -1, 1, -13, 13} {
+						d.Overlap[m][min(max(j+step, 0), len(sharp)-1)] += share / 8
+					}
+				}
+			}
+		},
+	} {
+		device := smallMicrorings(t)
+		change(&device)
+		model, score := scoredGain(t, device, 600)
+		t.Log(name, score.Median, model.Accuracy, model.HeightError)
+		if score.Median < 0.9 || model.Accuracy < 0.96 || model.HeightError > 0.15 {
+			t.Errorf("%s: median cosine %.3f, accuracy %.3f, height error %.3f", name, score.Median, model.Accuracy, model.HeightError)
+		}
+	}
+}
+
+func TestAGainModelIsScoredBesideAnSNOnShotsThatNeitherSaw(t *testing.T) {
+	ctx := tasktest.Context(t)
+	data := surveyed(t, ctx, smallMicrorings(t), 400, 11, 13)
+	sn := switchedSN(t, data, trainingParams{Recipe: "fast", Epochs: 5, Patience: -1, Seed: 1})
+	model := fittedGain(t, gainInputs{data, sn})
+	evaluated, err := evaluateSN(ctx, snWithData{sn, data}, task.None{})
+	if err != nil || model.SNAccuracy != evaluated.Accuracy || model.SNMacroF1 != evaluated.MacroF1 || model.Accuracy <= model.SNAccuracy {
+		t.Errorf("accuracy %g beside %g, which evaluate-sn has as %g; %v", model.Accuracy, model.SNAccuracy, evaluated.Accuracy, err)
+	}
+	for i, role := range data.Role {
+		if role == roleTest {
+			clear(data.Intensities.Row(i))
+			clear(data.Labels.Row(i))
+		}
+	}
+	blind := fittedGain(t, gainInputs{Data: data})
+	if !reflect.DeepEqual(blind.model(), model.model()) || blind.Accuracy >= model.Accuracy || !math.IsNaN(blind.SNAccuracy) {
+		t.Error("the test shots guide the fit, or do not decide its score")
+	}
+	if _, err := fitGainModel(ctx, gainInputs{data, sn}, task.None{}); err == nil || !strings.Contains(err.Error(), "other shots") {
+		t.Errorf("an SN of other data gives %v", err)
+	}
+}
+
+func TestRefinedPatternsFollowTheDriftAndGoWhereADesignDoes(t *testing.T) {
+	ctx, device := tasktest.Context(t), smallMicrorings(t)
+	device.Drift = -0.5 // two line widths in the course of refining
+	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, device, 400, 11, 13)})
+	design := designedWith(t, ctx, model, allTargets)
+	said, first := strings.Join(ctx.Warnings, "\n"), slices.Index(design.Reachable, 0)
+	if first < 0 || !strings.Contains(said, design.targetWavelengths(first)[0]) || !strings.Contains(said, "nm is in the way") {
+		t.Errorf("reachable %v, and the warnings are %q", design.Reachable, said)
+	}
+	reachable := float64(len(design.Reachable) - strings.Count(string(design.Reachable), "\x00"))
+	for i := range design.Patterns.Data {
+		design.Patterns.Data[i] = 1
+	}
+	refined, err := refinePatterns(ctx, refineInputs{device, model, design}, refineParams{Shots: 400, Take: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if drift := device.Shift(refined.Origin.Shots); refined.Shots > 400 || refined.Origin.Shots != 400+refined.Shots-10 || math.Abs(refined.Origin.Drift-drift) > 0.02 {
+		t.Errorf("%d shots leave the sample at %d shots and %.3f nm, want %.3f nm", refined.Shots, refined.Origin.Shots, refined.Origin.Drift, drift)
+	}
+	control, err := evaluateControl(ctx, controlInputs{device, refined}, controlParams{Take: 1})
+	if reached := len(slices.DeleteFunc(control.SMSR, func(dB float64) bool { return dB < 10 })); err != nil || float64(reached) < 0.9*reachable {
+		t.Errorf("from uniform patterns, %d targets were reached of %g; %v", reached, reachable, err)
+	}
+	if exported := Showable(refined).asDesign(); !reflect.DeepEqual(exported.Patterns, refined.Patterns) {
+		t.Error("a refined design exports other patterns")
+	}
+	design.Wavelengths = design.Wavelengths[1:]
+	if _, err := refinePatterns(ctx, refineInputs{device, model, design}, refineParams{Shots: 400, Take: 1}); err == nil {
+		t.Error("a design for other modes is accepted")
+	}
+}
+
+func TestRefiningResumesOnARigThatKeepsDying(t *testing.T) {
+	ctx := tasktest.Context(t)
+	ctx.Access.Measure = true
+	rig := Instrument{Command: []string{testenv.Interpreter(), "-B", testenv.Reference(t, "rig", "rig.py"), "--state", "fired"}, Sample: "rig", Simulated: true}
+	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, rig, 400, 26, 30)})
+	rig.Command = append(rig.Command, "--die-after", "101")
+	in, p := refineInputs{rig, model, designedWith(t, ctx, model, singleTargets)}, refineParams{Shots: 300, Take: 1}
+	if _, err := refinePatterns(ctx, in, p); err == nil || !strings.Contains(err.Error(), "round 5") {
+		t.Fatalf("the rig died in the longest round, but: %v", err)
+	}
+	resumed, err := refinePatterns(ctx, in, p)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx.Access.Measure = false
+	replayed, err := refinePatterns(ctx, in, p)
+	if err != nil || !reflect.DeepEqual(replayed.Design, resumed.Design) || resumed.Shots > p.Shots {
+		t.Errorf("the record does not replay the %d shots: %v", resumed.Shots, err)
+	}
+	if _, err := h5.Marshal(replayed); err != nil {
+		t.Error(err)
+	}
+}
