@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/laseflow/laseflow/internal/parallel"
 )
 
@@ -139,7 +141,8 @@ func (o *objective) forecast() (smsr float64, obstacle int) {
 			weakest = m
 		}
 	}
-	if obstacle = strongest; strongest < 0 {
+	alone := floats.Sum(o.Modes[weakest].Gain) - o.Modes[weakest].Loss
+	if obstacle = strongest; strongest < 0 || alone < o.floor*math.Pow(10, Goal/10) {
 		obstacle = weakest
 	}
 	return 10 * math.Log10(max(o.heights[weakest], o.floor/3)/side), obstacle

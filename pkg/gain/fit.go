@@ -57,7 +57,11 @@ func Fit(ctx context.Context, setup Setup, training, validation []Shot) (*Model,
 	}
 	// The square of the error falls to a floor as 1/shots. That allows a factor √2 at most.
 	v.MoreShotsGain = 1 - math.Sqrt(min(max(1.5-square(v.ErrorAtHalf/max(v.Error, 1e-9))/2, 0.5), 1))
-	model, err := best.update(ctx, all)
+	final, err := newTable(setup, all).conclude(ctx, best, warmPasses)
+	if err != nil {
+		return nil, Validation{}, err
+	}
+	model, err := final.calibrated(ctx)
 	return model, v, err
 }
 
@@ -119,14 +123,11 @@ func errorAtHalf(ctx context.Context, like *Model, training, validation []Shot) 
 	return l.model().Misfit(ctx, validation)
 }
 
-// update returns the model fitted again to shots, which include those that it has learnt from.
-func (m *Model) update(ctx context.Context, shots []Shot) (*Model, error) {
-	l, err := newTable(m.Setup, shots).learn(ctx, m, warmPasses)
+// conclude is learn, and then finds the uncertainties and margins.
+func (t *table) conclude(ctx context.Context, start *Model, passes int) (*learner, error) {
+	l, err := t.learn(ctx, start, passes)
 	if err != nil {
 		return nil, err
 	}
-	if err := l.each(ctx, (*regression).assess); err != nil {
-		return nil, err
-	}
-	return l.model(), nil
+	return l, l.each(ctx, (*regression).assess)
 }

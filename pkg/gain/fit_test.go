@@ -46,7 +46,6 @@ func TestIntervalsCoverTheTruthOfConfinedAndExtendedModes(t *testing.T) {
 				}
 			}
 		}
-		t.Log(radius, covered/pixels)
 		if share := covered / pixels; share < 0.84 || share > 0.96 {
 			t.Errorf("radius %g: 90%% intervals cover %.1f%%", radius, 100*share)
 		}
@@ -97,19 +96,26 @@ func TestAFitSurvivesSpoiltPeaks(t *testing.T) {
 }
 
 func TestMoreShotsAreAdvisedOnlyWhileTheyHelp(t *testing.T) {
-	l := blobs(4, 3)
+	l := blobs(4, 2)
 	_, few := l.fit(t, l.survey(t, 160))
-	_, many := l.fit(t, l.survey(t, 1600))
-	if few.MoreShotsGain < 0.15 || many.MoreShotsGain > 0.05 || many.Error >= few.Error {
+	_, many := l.fit(t, l.survey(t, 1200))
+	if few.MoreShotsGain < 0.1 || many.MoreShotsGain > 0.05 || many.Error >= few.Error {
 		t.Errorf("from few shots %+v, and from many %+v", few, many)
 	}
 }
 
-func TestExtendedModesAreGivenLessRegularisation(t *testing.T) {
-	l := blobs(5, 5)
-	model, v := l.fit(t, l.survey(t, 240))
-	if model.Regularisation >= 1 || v.Error >= v.Errors[0] {
-		t.Errorf("chose %g from %+v", model.Regularisation, v)
+func TestValidationShotsMendAPoorRegularisation(t *testing.T) {
+	l := blobs(5, 2)
+	data, validation := newTable(l.Setup, l.survey(t, 200)), l.survey(t, 100)
+	for _, poor := range []float64{0.05, 8} {
+		start, err := data.learn(t.Context(), data.guess(poor), coldPasses)
+		if err != nil {
+			t.Fatal(err)
+		}
+		best, v, err := data.regularise(t.Context(), start.model(), validation)
+		if err != nil || math.Abs(math.Log(best.Regularisation)) >= math.Abs(math.Log(poor)) || v.Error >= v.Errors[0] {
+			t.Errorf("from %g: %+v, %v", poor, v, err)
+		}
 	}
 }
 

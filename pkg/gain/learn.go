@@ -78,6 +78,10 @@ type learner struct {
 // evidence is a Gaussian in the form in which independent ones add.
 type evidence struct{ precision, pull float64 } // 1/σ² and μ/σ²
 
+func (e *evidence) add(other evidence) {
+	e.precision, e.pull = e.precision+other.precision, e.pull+other.pull
+}
+
 func (t *table) learn(ctx context.Context, start *Model, passes int) (*learner, error) {
 	l := &learner{
 		table: t, regularisation: start.Regularisation, jitter: start.Jitter,
@@ -114,8 +118,7 @@ func (l *learner) pool() {
 	for m, r := range l.modes {
 		l.sketches[m], rates[m] = r.sketch(), r.terms[r.bleachingTerm()]
 		for i, e := range r.power {
-			l.power[i].precision += e.precision
-			l.power[i].pull += e.pull
+			l.power[i].add(e)
 		}
 	}
 	l.bleaching = median(rates)
@@ -131,13 +134,20 @@ func (l *learner) pool() {
 		l.level, l.trend = stat.Mean(excess, nil), 0
 	}
 
-	// MacKay's update: the variance is the sum of squares over the number of shots that the data determine.
-	squares, determined := square(l.jitter), 1.0
-	for i, e := range l.power {
-		squares += square(excess[i])
-		determined += e.precision / (e.precision + prior)
+	// Only jitter makes the residuals of two modes go together, so its variance is their covariance.
+	var products, weight float64
+	for i, all := range l.power {
+		trust, before := 1/square(all.precision+prior), evidence{}
+		for _, r := range l.modes {
+			if own := r.power[i]; r.lases(i) {
+				products, weight = products+trust*own.pull*before.pull, weight+trust*own.precision*before.precision
+				before.add(own)
+			}
+		}
 	}
-	l.jitter = min(max(math.Sqrt(squares/determined), 1e-3), 0.3)
+	if weight > 0 {
+		l.jitter = min(max(math.Sqrt(max(products/weight, 0)), 0.8*l.jitter, 1e-3), 2*l.jitter, 0.3)
+	}
 }
 
 func (l *learner) model() *Model {

@@ -108,26 +108,20 @@ type quadratic struct {
 }
 
 // expand builds the quadratic of the working terms. Patterns are binary, so shots of
-// like weight are packed 64 to a word, and the products of pixels become bit counts.
+// like weight are packed into words, and the products of pixels become bit counts.
 func (r *regression) expand(working []int) quadratic {
 	pixels, _ := slices.BinarySearch(working, len(r.pixels))
 	order, weights := r.byWeight()
-	words, size := len(weights), len(working)
-	packed := make([]uint64, pixels*words)
-	for k, pixel := range working[:pixels] {
-		for at, i := range order {
-			packed[k*words+at/64] |= uint64(r.shots[i].Pattern[pixel]) << (at % 64)
-		}
-	}
+	size := len(working)
 	q := quadratic{curvature: slices.Collect(slices.Chunk(make([]float64, size*size), size)), means: make([]float64, size)}
-	for k := range pixels {
-		a := packed[k*words:][:words]
+	packed := make([][2]uint64, pixels*len(weights))
+	for k, pixel := range working[:pixels] {
+		own, column := packed[k*len(weights):][:len(weights)], r.pixels[pixel]
+		for at, i := range order {
+			own[at/band][at%band/64] |= uint64(int32(column[i])) << (at % 64)
+		}
 		for j := range k + 1 {
-			sum := 0.0
-			for w, word := range packed[j*words:][:words] {
-				sum += weights[w] * float64(bits.OnesCount64(a[w]&word))
-			}
-			q.curvature[k][j] = sum
+			q.curvature[k][j] = weighedOverlap(own, packed[j*len(weights):], weights)
 		}
 	}
 
@@ -135,7 +129,7 @@ func (r *regression) expand(working []int) quadratic {
 	scaled, negated := make([]float32, len(r.shots)), make([]float32, len(r.shots))
 	products := func(into []float64, value func(i int) float64) (sum float64) {
 		for at, i := range order {
-			weighted := weights[at/64] / square(float64(r.scale[i])) * value(i)
+			weighted := weights[at/band] / square(float64(r.scale[i])) * value(i)
 			scaled[i], negated[i], sum = float32(weighted)*r.scale[i], float32(-weighted), sum+weighted
 		}
 		for k := range into {
@@ -165,7 +159,18 @@ func (r *regression) expand(working []int) quadratic {
 	return q
 }
 
-// byWeight orders the shots that bear on the fit, and gives the mean weight of each 64.
+// band is how many shots share one weight in a quadratic. Its slopes are exact all the same.
+const band = 128
+
+func weighedOverlap(a, b [][2]uint64, weights []float64) (sum float64) {
+	a, b = a[:len(weights)], b[:len(weights)]
+	for w, weight := range weights {
+		sum += weight * float64(bits.OnesCount64(a[w][0]&b[w][0])+bits.OnesCount64(a[w][1]&b[w][1]))
+	}
+	return sum
+}
+
+// byWeight orders the shots that bear on the fit, and gives the mean weight of each band.
 func (r *regression) byWeight() (order []int, weights []float64) {
 	weight := make([]float64, len(r.shots))
 	for i := range weight {
@@ -174,12 +179,12 @@ func (r *regression) byWeight() (order []int, weights []float64) {
 		}
 	}
 	slices.SortFunc(order, func(i, j int) int { return cmp.Or(cmp.Compare(weight[j], weight[i]), i-j) })
-	for word := range slices.Chunk(order, 64) {
+	for shots := range slices.Chunk(order, band) {
 		sum := 0.0
-		for _, i := range word {
+		for _, i := range shots {
 			sum += weight[i]
 		}
-		weights = append(weights, sum/float64(len(word)))
+		weights = append(weights, sum/float64(len(shots)))
 	}
 	return order, weights
 }

@@ -184,8 +184,12 @@ func (r *refiner) learn(ctx context.Context, round, count int) error {
 	if err := r.Model.check(r.Shots); err != nil {
 		return err
 	}
-	r.Model, err = r.Model.update(ctx, r.Shots)
-	return err
+	l, err := newTable(r.Model.Setup, r.Shots).conclude(ctx, r.Model, warmPasses)
+	if err != nil {
+		return err
+	}
+	r.Model = l.model()
+	return nil
 }
 
 // certainty is low for a target that another shot would teach much about: one that is

@@ -188,12 +188,20 @@ func (r *regression) measureNoise(freedom float64) {
 // measurePower says what each residual would mean for the pump's power.
 func (r *regression) measurePower() {
 	for i, net := range r.net {
-		if !r.lases(i) {
-			continue
+		excess, doubt := r.jitterOf(i)
+		gain := float64(r.scale[i]*r.pumped[i]) / (1 + excess)
+		var pull, weight float64
+		if r.lases(i) {
+			residual := r.height(i) - net
+			weight = 1 / (r.ownVariance(i) * max(1, square(residual/r.sigma[i])/4)) // an outlier says little
+			pull = weight * residual
+		} else if _, blurred, _ := r.surprise(i, net); blurred != 0 {
+			// A mode that stayed dark near its threshold says that the pump was weak. Without this, only
+			// the strong shots would be known as such. The doubt about the power is taken out of its blur.
+			weight = -blurred * (1/(logisticScale*r.sigma[i]) + blurred)
+			sharpen := 1 / (1 - weight*doubt*gain*gain)
+			pull, weight = sharpen*blurred, sharpen*weight
 		}
-		excess, _ := r.jitterOf(i)
-		gain, residual := float64(r.scale[i]*r.pumped[i])/(1+excess), r.height(i)-net
-		variance := r.ownVariance(i) * max(1, square(residual/r.sigma[i])/4) // an outlier says little
-		r.power[i] = evidence{gain * gain / variance, gain * (residual + excess*gain) / variance}
+		r.power[i] = evidence{weight * gain * gain, gain * (pull + weight*excess*gain)}
 	}
 }

@@ -13,7 +13,7 @@ import (
 // that give a target mode gain: the rest could do little but wake modes unknown to the model.
 type search struct {
 	objective
-	caution float64 // the share of each margin that is allowed for
+	caution float64     // the share of each margin that is allowed for
 	dark    []float64   // the drives with no pump
 	pixels  []int       // that may be pumped
 	gains   [][]float64 // [modes, pixels]

@@ -1,11 +1,15 @@
 package gain
 
 import (
+	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 )
 
 // assess finds each pixel's uncertainty from the posterior's curvature.
@@ -61,6 +65,62 @@ func (r *regression) assess() {
 		r.uncertainty[pixel] = math.Sqrt(variances[k] + doubts[k] + square(common*r.terms[pixel]))
 	}
 	r.margin = math.Sqrt(square(r.noise)/2 + free/4 + square(r.jitter*r.loss))
+}
+
+// calibrated returns the model with its uncertainties checked by a rehearsal: the model
+// stands in for the laser, and is fitted afresh to shots simulated from it. Each mode's curvature
+// takes the jitter and the other modes' heights as exact, which flatters modes that overlap much.
+// Where the rehearsal's errors exceed its uncertainties, the model's are widened by as much.
+func (l *learner) calibrated(ctx context.Context) (*Model, error) {
+	model := l.model()
+	data := newTable(l.Setup, l.simulate(model))
+	rehearsal, err := data.conclude(ctx, data.guess(l.regularisation), coldPasses+warmPasses)
+	if err != nil {
+		return nil, err
+	}
+	scores := make([][]float64, len(l.modes)) // of each pixel with gain, its error over its uncertainty
+	for m, r := range rehearsal.modes {
+		faint := slices.Max(model.Modes[m].Gain) / 20
+		for j, gain := range model.Modes[m].Gain {
+			if gain > faint {
+				scores[m] = append(scores[m], math.Abs(r.gain()[j]-gain)/r.uncertainty[j])
+			}
+		}
+	}
+	const borrowed = 20 // pixels, which a mode takes from the rest
+	usual := shortfall(slices.Concat(scores...))
+	for m, own := range scores {
+		share := float64(len(own)) / float64(len(own)+borrowed)
+		floats.Scale(max(share*shortfall(own)+(1-share)*usual, 1), model.Modes[m].Uncertainty)
+	}
+	return model, nil
+}
+
+// shortfall is the factor by which 90% intervals must widen to cover 90% of some scores.
+func shortfall(scores []float64) float64 {
+	if len(scores) == 0 {
+		return 1
+	}
+	return stat.Quantile(0.9, stat.Empirical, slices.Sorted(slices.Values(scores)), nil) / distuv.UnitNormal.Quantile(0.95)
+}
+
+// simulate fires the same patterns at the model, with its jitter and noise.
+func (l *learner) simulate(model *Model) []Shot {
+	random, b, shots := rand.New(rand.NewPCG(1, 0)), model.newBalance(), slices.Clone(l.shots)
+	for i, shot := range shots {
+		drives, excess := model.drives(shot.Pattern, shot.Age), model.Jitter*random.NormFloat64()
+		for m, mode := range model.Modes {
+			drives[m] += excess * (drives[m] + mode.Loss)
+		}
+		b.settle(drives)
+		shots[i].Heights = make([]float32, len(drives))
+		for m, height := range b.heights {
+			if height > 0 {
+				shots[i].Heights[m] = float32(max(height+math.Sqrt(l.modes[m].ownVariance(i))*random.NormFloat64(), 0))
+			}
+		}
+	}
+	return shots
 }
 
 // covariance is the curvature's inverse. The terms have unlike units, so it is taken at a unit diagonal.

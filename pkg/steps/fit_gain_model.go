@@ -82,7 +82,7 @@ func labelsOf(heights [][]float64, limits []float64) [][]uint8 {
 
 // advise says whether to trust the model, and whether to take more shots.
 func (g *GainModel) advise(ctx task.Context) {
-	const worthwhile, poor, vague = 0.15, 0.3, 0.3
+	const worthwhile, poor, vague = 0.1, 0.3, 0.3
 	var unsure []string
 	for m, profile := range g.Profiles.Profiles.Rows() {
 		doubt := 0.0
