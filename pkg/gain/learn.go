@@ -70,6 +70,7 @@ type learner struct {
 	regularisation float64
 	jitter         float64
 	bleaching      float64    // over the run, the median of the modes
+	scatter        float64    // a quarter of the median mode's noise, over its gain
 	level, trend   float64    // of the excess power, against time
 	sketches       []sketch   // of each mode
 	power          []evidence // for each shot, all that is known of its pump's relative excess
@@ -77,10 +78,6 @@ type learner struct {
 
 // evidence is a Gaussian in the form in which independent ones add.
 type evidence struct{ precision, pull float64 } // 1/σ² and μ/σ²
-
-func (e *evidence) add(other evidence) {
-	e.precision, e.pull = e.precision+other.precision, e.pull+other.pull
-}
 
 func (t *table) learn(ctx context.Context, start *Model, passes int) (*learner, error) {
 	l := &learner{
@@ -113,35 +110,42 @@ func (l *learner) each(ctx context.Context, do func(*regression)) error {
 
 // pool gathers what the modes share.
 func (l *learner) pool() {
-	rates := make([]float64, len(l.modes))
+	rates, scatters := make([]float64, len(l.modes)), make([]float64, len(l.modes))
 	clear(l.power)
 	for m, r := range l.modes {
-		l.sketches[m], rates[m] = r.sketch(), r.terms[r.bleachingTerm()]
+		l.sketches[m], rates[m], scatters[m] = r.sketch(), r.terms[r.bleachingTerm()], r.noise/(max(r.loss, 0)+r.typical[m])
 		for i, e := range r.power {
-			l.power[i].add(e)
+			l.power[i].precision += e.precision
+			l.power[i].pull += e.pull
 		}
 	}
-	l.bleaching = median(rates)
+	l.bleaching, l.scatter = median(rates), median(scatters)/4
 
 	// Jitter has no mean and no trend: those belong to the gain and to bleaching.
-	prior := 1 / square(l.jitter)
-	excess := make([]float64, len(l.power))
+	excess, doubt := make([]float64, len(l.power)), make([]float64, len(l.power))
 	for i, e := range l.power {
-		excess[i] = e.pull / (e.precision + prior)
+		doubt[i] = 1 / (e.precision + 1/square(l.jitter))
+		excess[i] = e.pull * doubt[i]
 	}
-	l.level, l.trend = stat.LinearRegression(l.times, excess, nil, false)
-	if math.IsNaN(l.trend) {
+	if l.level, l.trend = stat.LinearRegression(l.times, excess, nil, false); l.span == 1 {
 		l.level, l.trend = stat.Mean(excess, nil), 0
 	}
+	l.measureJitter(doubt)
+}
 
-	// Only jitter makes the residuals of two modes go together, so its variance is their covariance.
+// measureJitter takes the jitter's variance to be the covariance of the residuals of modes in different
+// places, which nothing else makes go together. Doubt is the variance of each shot's power.
+func (l *learner) measureJitter(doubt []float64) {
 	var products, weight float64
-	for i, all := range l.power {
-		trust, before := 1/square(all.precision+prior), evidence{}
-		for _, r := range l.modes {
-			if own := r.power[i]; r.lases(i) {
-				products, weight = products+trust*own.pull*before.pull, weight+trust*own.precision*before.precision
-				before.add(own)
+	for m, a := range l.modes {
+		for n, b := range l.modes[:m] {
+			apart := square(1 - min(l.overlap(m, n)*l.overlap(n, m), 1))
+			for i, variance := range doubt {
+				if a.lases(i) && b.lases(i) {
+					trust := apart * variance * variance
+					products += trust * a.power[i].pull * b.power[i].pull
+					weight += trust * a.power[i].precision * b.power[i].precision
+				}
 			}
 		}
 	}

@@ -193,7 +193,9 @@ func (r *regression) measurePower() {
 		var pull, weight float64
 		if r.lases(i) {
 			residual := r.height(i) - net
-			weight = 1 / (r.ownVariance(i) * max(1, square(residual/r.sigma[i])/4)) // an outlier says little
+			// No mode is trusted much further than the rest, or two of one profile could pass
+			// their common misfit off as jitter. An outlier says little.
+			weight = 1 / (max(r.ownVariance(i), square(r.scatter*gain)) * max(1, square(residual/r.sigma[i])/4))
 			pull = weight * residual
 		} else if _, blurred, _ := r.surprise(i, net); blurred != 0 {
 			// A mode that stayed dark near its threshold says that the pump was weak. Without this, only

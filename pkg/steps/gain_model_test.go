@@ -73,13 +73,14 @@ func TestGainIntervalsFromRawSpectraCoverTheTruth(t *testing.T) {
 			}
 		}
 	}
-	if share := covered / pixels; share < 0.85 || share > 0.95 {
+if share := covered / pixels; share < 0.85 || share > 0.95 {
 		t.Errorf("90%% intervals cover the truth on %.1f%% of the pixels with gain", 100*share)
 	}
 }
 
 func TestAGainModelDegradesGracefully(t *testing.T) {
 	for name, change := range map[string]func(*MicroringArray){
+		"mild saturation": func(d *MicroringArray) { d.PumpSaturation = 1 },
 		"pump saturation": func(d *MicroringArray) { d.PumpSaturation = 2 },
 		"saturated peaks": func(d *MicroringArray) { d.Brightness *= 6 },
 		"bleaching":       func(d *MicroringArray) { d.Bleaching = 0.15 },
