@@ -53,7 +53,7 @@ func TestIntervalsCoverTheTruthOfConfinedAndExtendedModes(t *testing.T) {
 				}
 			}
 		}
-if share := covered / pixels; share < 0.84 || share > c.most {
+		if share := covered / pixels; share < 0.84 || share > c.most {
 			t.Errorf("%+v: 90%% intervals cover %.1f%%", c, 100*share)
 		}
 	}

@@ -122,10 +122,13 @@ func (a aim) ratios(pattern []uint8) []float64 {
 	return ratios
 }
 
-// verdict keeps the start unless its challenger beat it in their contest, by more than a
-// tie's scatter. Earlier shots helped to pick the challenger, so they count only against it.
+// verdict keeps the start unless its challenger beat it in their contest, by more than the
+// shots' scatter. Earlier shots helped to pick the challenger, so they count only against it.
 func (a aim) verdict(starts, challengers []float64) Refined {
-	const tie = 0.5                                                      // dB
+	tie := 0.5 // dB
+	if n := float64(len(starts)); n > 1 {
+		tie = max(tie, math.Sqrt((stat.Variance(starts, nil)+stat.Variance(challengers, nil))/n))
+	}
 	before, after := stat.Mean(starts, nil), stat.Mean(challengers, nil) // NaN without shots
 	overall := func(d Design, contest []float64) float64 {
 		return stat.Mean(append(a.ratios(d.Pattern), contest...), nil)

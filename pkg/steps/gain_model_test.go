@@ -73,7 +73,7 @@ func TestGainIntervalsFromRawSpectraCoverTheTruth(t *testing.T) {
 			}
 		}
 	}
-if share := covered / pixels; share < 0.85 || share > 0.95 {
+	if share := covered / pixels; share < 0.85 || share > 0.95 {
 		t.Errorf("90%% intervals cover the truth on %.1f%% of the pixels with gain", 100*share)
 	}
 }
