@@ -15,7 +15,7 @@ const significance = 2.5
 type sketch struct {
 	gain, around  []float64 // of each pixel, and of its surroundings
 	standardError float64   // of a pixel's gain
-	noise, rough  float64
+	noise, rough  float64   // as in a regression
 }
 
 func (r *regression) sketch() sketch {

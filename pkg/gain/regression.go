@@ -201,7 +201,7 @@ func (r *regression) measurePower() {
 			// A mode that stayed dark near its threshold says that the pump was weak. Without this, only
 			// the strong shots would be known as such. The doubt about the power is taken out of its blur.
 			weight = -blurred * (1/(logisticScale*r.sigma[i]) + blurred)
-			sharpen := 1 / (1 - weight*doubt*gain*gain)
+			sharpen := 1 / max(1-weight*doubt*gain*gain, 0.2) // the gain may have grown since the blur was set
 			pull, weight = sharpen*blurred, sharpen*weight
 		}
 		r.power[i] = evidence{weight * gain * gain, gain * (pull + weight*excess*gain)}

@@ -96,7 +96,7 @@ func (g *GainModel) advise(ctx task.Context) {
 		}
 	}
 	if len(unsure) > 0 {
-		ctx.Warn("the profiles at %s nm are uncertain by %.0f%% or more: those modes need more shots in which they lase", strings.Join(unsure, ", "), 100*vague)
+		ctx.Warn("the profiles at %s nm are uncertain by %.0f%% or more: those modes lase seldom, or only with nearly all of their pixels pumped. A stronger pump would show more of them", strings.Join(unsure, ", "), 100*vague)
 	}
 	switch {
 	case g.MoreShotsGain >= worthwhile:
