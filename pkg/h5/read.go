@@ -41,15 +41,13 @@ func Load(path string) (c Contents, err error) {
 		return c, err
 	}
 	defer f.Close()
-	infos, err := f.List()
+	err = f.each(func(dataset *hdf5.Dataset, info Info, s storage) error {
+		d, err := readDataset(dataset, info, s, info.Type)
+		c.Datasets = append(c.Datasets, d)
+		return err
+	})
 	if err != nil {
 		return c, err
-	}
-	c.Datasets = make([]Dataset, len(infos))
-	for i, info := range infos {
-		if c.Datasets[i], err = f.read(info.Name, info.Type); err != nil {
-			return c, err
-		}
 	}
 	c.Attributes, err = f.Attributes("/")
 	return c, err
@@ -67,17 +65,27 @@ func (f *File) do(calls func() error) error {
 
 // List describes every dataset, in the order of their names. Links are not followed.
 func (f *File) List() (infos []Info, err error) {
-	err = f.do(func() error {
+	err = f.each(func(_ *hdf5.Dataset, info Info, _ storage) error {
+		infos = append(infos, info)
+		return nil
+	})
+	return infos, err
+}
+
+func (f *File) each(visit func(*hdf5.Dataset, Info, storage) error) error {
+	return f.do(func() error {
 		names, err := listLinks(f.file)
 		for _, name := range names {
 			if dataset, notOne := f.file.OpenDataset(name); notOne == nil {
-				info, _, failure := inspect(name, dataset)
-				infos, err = append(infos, info), errors.Join(err, failure, dataset.Close())
+				info, s, failure := inspect(name, dataset)
+				if failure == nil {
+					failure = visit(dataset, info, s)
+				}
+				err = errors.Join(err, failure, dataset.Close())
 			}
 		}
 		return err
 	})
-	return infos, err
 }
 
 // Attributes returns those attributes of a dataset or group ("/" is the root) that are one text.
@@ -116,19 +124,21 @@ func (f *File) read(name string, as Type) (d Dataset, err error) {
 			return fmt.Errorf("there is no dataset %q", name)
 		}
 		defer dataset.Close()
-		if d, err = readDataset(name, dataset, as); err != nil {
-			return fmt.Errorf("reading %q as %s: %w", name, as, err)
+		info, s, err := inspect(name, dataset)
+		if err == nil {
+			d, err = readDataset(dataset, info, s, as)
 		}
-		return nil
+		return err
 	})
 	return d, err
 }
 
-func readDataset(name string, dataset *hdf5.Dataset, as Type) (Dataset, error) {
-	info, s, err := inspect(name, dataset)
-	if err != nil {
-		return Dataset{}, err
-	}
+func readDataset(dataset *hdf5.Dataset, info Info, s storage, as Type) (_ Dataset, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("reading %q as %s: %w", info.Name, as, err)
+		}
+	}()
 	if info.Type == Other || (info.Type == String) != (as == String) {
 		return Dataset{}, fmt.Errorf("its type is %s", info.Type)
 	}
