@@ -73,7 +73,11 @@ func (m Mirrors) Draw(device image.Point, pattern []uint8, cols int) (*image.Pal
 	}
 	picture := image.NewPaletted(image.Rectangle{Max: device}, color.Palette{color.Black, color.White})
 	for y, base := range down {
-		row := picture.Pix[y*picture.Stride:]
+		row := picture.Pix[y*picture.Stride:][:device.X]
+		if y > 0 && base == down[y-1] { // within a superpixel, rows repeat
+			copy(row, picture.Pix[(y-1)*picture.Stride:])
+			continue
+		}
 		for x, place := range across {
 			if pumps := base+place >= 0 && pattern[base+place] != 0; pumps != m.Invert {
 				row[x] = 1
@@ -97,10 +101,15 @@ func EncodeBMP(picture *image.Paletted) []byte {
 	} {
 		file.Write(binary.LittleEndian.AppendUint32(nil, uint32(word)))
 	}
+	file.Grow(stride * size.Y)
+	row, packed := make([]byte, stride), []uint8(nil)
 	for y := size.Y - 1; y >= 0; y-- {
-		row := make([]byte, stride)
-		for x, on := range picture.Pix[y*picture.Stride:][:size.X] {
-			row[x/8] |= on << (7 - x%8)
+		if mirrors := picture.Pix[y*picture.Stride:][:size.X]; !bytes.Equal(mirrors, packed) {
+			clear(row)
+			for x, on := range mirrors {
+				row[x/8] |= on << (7 - x%8)
+			}
+			packed = mirrors
 		}
 		file.Write(row)
 	}
