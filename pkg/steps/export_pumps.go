@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/internal/spreadsheet"
@@ -46,9 +47,10 @@ func exportPumps(ctx task.Context, in exportPumpsInputs, p exportPumpsParams) (E
 		files[k].Suffix = fmt.Sprintf("/%0*d-%0*d.png", max(4, digits(c.Images)), i+1, digits(contests), contest+1)
 		index = append(index, []string{files[k].Suffix[1:], strconv.Itoa(i + 1), source, c.Contests[contest], fmt.Sprint(slices.Max(pump(k)))})
 	}
+	encoder := png.Encoder{BufferPool: &pngBuffers{}}
 	err := parallel.For(ctx, n, func(k int) error {
 		var file bytes.Buffer
-		err := png.Encode(&file, pumpPicture(pump(k), cols, p.Superpixel))
+		err := encoder.Encode(&file, pumpPicture(pump(k), cols, p.Superpixel))
 		files[k].Data = file.Bytes()
 		return err
 	})
@@ -57,6 +59,16 @@ func exportPumps(ctx task.Context, in exportPumpsInputs, p exportPumpsParams) (E
 	}
 	table, err := spreadsheet.CSV(index)
 	return Exported{Images: n, Files: append(files, task.Output{Suffix: ".csv", Data: table})}, err
+}
+
+// pngBuffers lets small pictures share compressors, which cost more to make than to use.
+type pngBuffers struct{ pool sync.Pool }
+
+func (b *pngBuffers) Put(buffer *png.EncoderBuffer) { b.pool.Put(buffer) }
+
+func (b *pngBuffers) Get() *png.EncoderBuffer {
+	buffer, _ := b.pool.Get().(*png.EncoderBuffer)
+	return buffer
 }
 
 // pumpPicture is in 256 greys, in proportion to the pump, with the brightest cavity white.
