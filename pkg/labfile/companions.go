@@ -14,6 +14,7 @@ type Companions struct {
 	References     string // the name of the part with the references, if there is one
 	ReferenceShots []int  // the part reference_shots
 	Saturation     float64
+	Simulated      bool
 }
 
 // ReadCompanions looks for them in a NumPy archive, a MATLAB file or an HDF5 file.
@@ -38,6 +39,12 @@ func ReadCompanions(ctx context.Context, path string) (c Companions, err error) 
 					return err
 				}
 			}
+		}
+		// Only one value is a flag: an array of that name may be the user's own spectra.
+		if i := slices.IndexFunc(f.parts, func(p part) bool { return p.name == "simulated" && len(p.spread()) == 0 }); i >= 0 {
+			flag, err := f.parts[i].vector(ctx)
+			c.Simulated = err == nil && flag[0] != 0
+			return err
 		}
 		return nil
 	})

@@ -80,7 +80,7 @@ func importShots(ctx task.Context, _ task.None, p importParams) (Shots, error) {
 	if err != nil {
 		return Shots{}, err
 	}
-	shots.Simulated = p.Simulated
+	shots.Simulated = shots.Simulated || p.Simulated
 	if len(p.ReferenceShots) > 0 {
 		shots.ReferenceShots = p.ReferenceShots
 	}
@@ -131,6 +131,7 @@ func (p importParams) readSpectra(ctx task.Context) (shots Shots, err error) {
 		if err != nil {
 			return shots, err
 		}
+		shots.Simulated = found.Simulated
 		part, shots.ReferenceShots, shots.Saturation = cmp.Or(part, found.References), found.ReferenceShots, cmp.Or(p.Saturation, found.Saturation)
 	}
 	if len(p.References.Files) > 0 || part != "" {

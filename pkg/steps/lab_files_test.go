@@ -94,6 +94,20 @@ func TestImportGivesTheShotsWhereverTheReferencesAre(t *testing.T) {
 	}
 }
 
+func TestSimulatedShotsStayMarkedWhenImported(t *testing.T) {
+	shots := labShots(10)
+	shots.Simulated = true
+	datasets, _ := h5.Marshal(shots)
+	var result bytes.Buffer
+	if err := h5.Write(&result, h5.Contents{Datasets: datasets}); err != nil {
+		t.Fatal(err)
+	}
+	file := labFile(t, filepath.Join(t.TempDir(), "shots.h5"), result.Bytes())
+	if got, err := importShots(tasktest.Context(t), task.None{}, importParams{Patterns: file, Spectra: file}); err != nil || !got.Simulated {
+		t.Errorf("simulated is %v, with error %v", got.Simulated, err)
+	}
+}
+
 func TestImportRefusesUnequalCounts(t *testing.T) {
 	for want, change := range map[string]func(*importParams){
 		"9 patterns but 10 spectra":   func(p *importParams) { p.Patterns = npyPath(t, labShots(9).Patterns) },
