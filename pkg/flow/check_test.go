@@ -30,6 +30,7 @@ func TestAWrongWorkflowIsRefusedWithPlaceCauseAndWayOut(t *testing.T) {
 		" a: {use: number, with: {fault: eror}}":                                              `cannot be "eror"; did you mean "error"?`,
 		" a: {use: number, with: {extras: [1, 2, 3, 4]}}":                                     `w.yaml:2:2: step "a": three extras are enough`,
 		" a: {use: number, with: {seed: 1, seed: 2}}":                                         `"seed" is a duplicate of line 2`,
+		" a: {use: number, fault: error}":                                                     `a parameter goes under "with"`,
 		" a: {use: number, width: {}}":                                                        `unknown key "width"; did you mean "with"?`,
 		" a: {use: number}\n a: {use: number}":                                                `w.yaml:3:2: steps: "a" is a duplicate of line 2`,
 		" a: {with: {}}":                                                                      `it needs a kind`,

@@ -235,7 +235,11 @@ func (p *parser) step(name word, node *yaml.Node) {
 		case "resources":
 			s.resources = p.resources(e.value, s.about())
 		default:
-			p.problems.add(e.key.place, "%sunknown key %q%s", s.about(), e.key.text, hint(e.key.text, []string{"use", "in", "with", "sweep", "resources"}))
+			advice := hint(e.key.text, []string{"use", "in", "with", "sweep", "resources"})
+			if strings.HasPrefix(advice, "; choose") {
+				advice += `; a parameter goes under "with", and an input under "in"`
+			}
+			p.problems.add(e.key.place, "%sunknown key %q%s", s.about(), e.key.text, advice)
 		}
 	}
 	if s.use.text == "" && len(p.problems) == before {
