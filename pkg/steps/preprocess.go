@@ -56,6 +56,10 @@ func (p preprocessParams) edits(ctx task.Context) (e spectra.Edits, err error) {
 
 func preprocess(ctx task.Context, in preprocessInputs, p preprocessParams) (Modes, error) {
 	shots, run := in.Shots, spectraOf(in.Shots)
+	if dropped := run.Dropped(); len(dropped) > 0 && shots.Patterns.Len() == len(run.Spectra) {
+		ctx.Warn("%d frames are blank, without even noise, so the detector dropped them; they are left out. The first is shot %d", len(dropped), dropped[0]+1)
+		run, shots.Patterns = run.Without(dropped), h5.Stack(spectra.Omit(shots.Patterns.Rows(), dropped), shots.Patterns.Shape[1:]...)
+	}
 	roles, err := p.roles(shots.Patterns.Rows())
 	if err != nil {
 		return Modes{}, err
@@ -78,8 +82,8 @@ func preprocess(ctx task.Context, in preprocessInputs, p preprocessParams) (Mode
 	modes := Modes{
 		Wavelengths: a.Wavelengths, Patterns: shots.Patterns, Limit: a.Limits, Role: roles,
 		Labels: h5.NewArray[uint8](n, m), Intensities: h5.NewArray[float32](n, m), Saturated: h5.NewArray[uint8](n, m),
-		Origin: Origin{Axis: a.Axis, LineWidth: a.LineWidth, Shots: n, Drift: a.Shots[n-1].Drift, Simulated: shots.Simulated},
-		Drift:  make([]float64, n), References: h5.NewArray[float32](len(a.References), len(a.Axis)), ReferenceShots: shots.ReferenceShots,
+		Origin: Origin{Axis: a.Axis, LineWidth: a.LineWidth, Shots: shots.Spectra.Len(), Drift: a.Shots[n-1].Drift, Simulated: shots.Simulated},
+		Drift:  make([]float64, n), References: h5.NewArray[float32](len(a.References), len(a.Axis)), ReferenceShots: run.ReferenceShots,
 	}
 	for i, shot := range a.Shots {
 		modes.Drift[i] = shot.Drift

@@ -118,6 +118,25 @@ func TestScoresNoticeMistakes(t *testing.T) {
 	}
 }
 
+func TestFramesThatTheDetectorDroppedAreLeftOut(t *testing.T) {
+	shots := mustShoot(t, tasktest.Context(t), paperMicrorings(t, 1), ShotRequest{Patterns: somePatterns(t, 600, 26, 30), ReferenceEvery: 200})
+	clear(shots.Spectra.Row(4))
+	clear(shots.Spectra.Row(300))
+	data, warnings := mustPreprocess(t, shots, defaultPreprocess())
+	if data.Labels.Len() != 598 || !slices.Equal(data.Patterns.Row(4), shots.Patterns.Row(5)) || !strings.Contains(warnings, "2 frames are blank") {
+		t.Errorf("%d shots are left, with the warnings %q", data.Labels.Len(), warnings)
+	}
+	if !slices.Equal(data.ReferenceShots, []int{0, 199, 398, 598}) || data.Origin.Shots != 600 {
+		t.Errorf("references at %v, of %d shots fired", data.ReferenceShots, data.Origin.Shots)
+	}
+	for i, counts := range shots.Spectra.Data { // a flat frame is only dark once the background is cut away
+		shots.Spectra.Data[i] = max(0, counts-1500)
+	}
+	if dropped := spectraOf(shots).Dropped(); dropped != nil {
+		t.Errorf("dark frames count as dropped: %v", dropped)
+	}
+}
+
 func TestTheSplit(t *testing.T) {
 	patterns := somePatterns(t, 1000, 11, 13).Rows()
 	deal := func(p preprocessParams, patterns [][]uint8) []uint8 {
