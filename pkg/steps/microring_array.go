@@ -20,6 +20,7 @@ type MicroringArray struct {
 	laser.Layout
 	Profiles   h5.Array[float64] // [m, rows, cols], the share of each mode under each pixel
 	RingShares [][]float64       // [m, rings], the share of each mode in each ring
+	Simulated  bool              // always true
 }
 
 type microringParams struct {
@@ -93,7 +94,7 @@ func microringArray(ctx task.Context, _ task.None, p microringParams) (Microring
 		Background: p.Background, Jitter: p.Jitter, Drift: p.Drift, Bleaching: p.Bleaching,
 	}
 	err = bench.Expose(p.Exposure)
-	return MicroringArray{bench, chip.Layout, h5.Stack(chip.Profiles, p.Rows, p.Cols), chip.RingShares}, err
+	return MicroringArray{bench, chip.Layout, h5.Stack(chip.Profiles, p.Rows, p.Cols), chip.RingShares, true}, err
 }
 
 // Shoot simulates a run of shots. A shot's noise follows from the device's seed,
