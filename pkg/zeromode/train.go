@@ -76,6 +76,8 @@ type Trainer struct {
 	negatives            int // the negative examples in an epoch
 	epochSize            int
 	common               []float64 // the direction of the mean training image
+	shuffled             []int     // the order of the epoch shuffledFor
+	shuffledFor          int
 }
 
 // NewTrainer starts from the classifier's transform, which it leaves untouched.
@@ -158,7 +160,10 @@ func (t *Trainer) Step(ctx context.Context) error {
 	if index == t.batches() {
 		return t.closeEpoch(ctx)
 	}
-	order := t.order(epoch)
+	if t.shuffled == nil || t.shuffledFor != epoch {
+		t.shuffled, t.shuffledFor = t.order(epoch), epoch
+	}
+	order := t.shuffled
 	batch := order[index*t.recipe.Batch : min((index+1)*t.recipe.Batch, len(order))]
 	examples := t.training.Pick(batch).varied(t.recipe.Warp, t.recipe.Jitter, stream(t.recipe.Seed, jitterStream, s.Adam.Steps))
 	cost, gradient, err := t.loss.gradientUnder(ctx, t.with(s.Transform), examples, t.recipe.Noise, stream(t.recipe.Seed, noiseStream, s.Adam.Steps))
