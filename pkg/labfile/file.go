@@ -92,6 +92,9 @@ func open(ctx context.Context, path string, format Format) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
+	if info.IsDir() {
+		return nil, errors.New("this is a folder; name one of its files")
+	}
 	if !info.Mode().IsRegular() {
 		return nil, errors.New("this is not a plain file")
 	}

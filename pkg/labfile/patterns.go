@@ -229,6 +229,10 @@ func (g Grid) stack(p part, files int, frames Layout) (s stack, err error) {
 	if len(s.plane) == 2 && !byRow && !byColumn {
 		byRow, byColumn = flat(last) && frames != Columns, flat(first) && frames != Rows
 	}
+	if len(s.plane) == 3 && files == 1 && g.Likely != nil && !byRow && !byColumn && frames != Rows {
+		// The counts disagree either way, and the caller will say so: let it name the likelier one.
+		byColumn = p.columnMajor && p.length(last) > max(p.length(first), p.length(s.plane[1]))
+	}
 	if len(s.plane) == 3 && byRow && !p.columnMajor {
 		byColumn = false
 	}

@@ -110,7 +110,11 @@ func TestSimulatedShotsStayMarkedWhenImported(t *testing.T) {
 
 func TestImportRefusesUnequalCounts(t *testing.T) {
 	for want, change := range map[string]func(*importParams){
-		"9 patterns but 10 spectra":   func(p *importParams) { p.Patterns = npyPath(t, labShots(9).Patterns) },
+		"9 patterns but 10 spectra": func(p *importParams) { p.Patterns = npyPath(t, labShots(9).Patterns) },
+		"8 patterns but 10 spectra": func(p *importParams) { // [rows, cols, n], as from MATLAB
+			content := bytes.Replace(npyBytes(h5.NewArray[uint8](3, 5, 8)), []byte("False"), []byte("True "), 1)
+			p.Patterns = labFile(t, filepath.Join(t.TempDir(), "a.npy"), content)
+		},
 		"10 patterns but 11 spectra":  func(p *importParams) { p.Spectra, p.References = npyPath(t, labShots(11).Spectra), task.Path{} },
 		"`reference_every` (4 would":  func(p *importParams) { p.ReferenceEvery = 1000 },
 		"`reference_shots` must list": func(p *importParams) { p.ReferenceShots = []int{0, 4, 8, 11} },
