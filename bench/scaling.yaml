@@ -28,12 +28,13 @@ steps:
   model:      {use: optimise-transform, in: {data: split}, with: {epochs: 1}}
   evaluate:   {use: evaluate-transform, in: {model: model, data: split}}
   split-ten:  {use: split-classes, in: {data: digits}}
-  committee:  {use: optimise-committee, in: {data: split-ten}, with: {epochs: 1}}
+  committee:  {use: optimise-committee, in: {data: split-ten}, with: {epochs: 1, rows: 4, cols: 4}}
   ten:        {use: evaluate-committee, in: {model: committee, data: split-ten}, with: {chips: 1}}
-  classified: {use: classify-images, in: {model: model, data: digits}}
-  pumps:      {use: export-pumps, in: {classification: classified}, with: {superpixel: 1}}
 
-  # A tenth of the usual test images, since each is integrated in time.
+  # A tenth of the usual images, since each is written to a file or integrated in time.
+  few-digits:   {use: load-images, with: {file: few-digits.csv}}
+  classified:   {use: classify-images, in: {model: model, data: few-digits}}
+  pumps:        {use: export-pumps, in: {classification: classified}}
   few-split:    {use: split-images, in: {data: digits}, with: {test_fraction: 0.025}}
   few-model:    {use: optimise-transform, in: {data: few-split}, with: {epochs: 1}}
   few-evaluate: {use: evaluate-transform, in: {model: few-model, data: few-split}}
