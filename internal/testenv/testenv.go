@@ -21,8 +21,7 @@ func Reference(t testing.TB, elements ...string) string {
 	return filepath.Join(append([]string{dir}, elements...)...)
 }
 
-// Interpreter is a Python with h5py, NumPy and SciPy: LASEFLOW_PYTHON, which
-// `make test` sets, or else the system's.
+// Interpreter is a Python with h5py, NumPy and SciPy: LASEFLOW_PYTHON, or else the system's.
 func Interpreter() string {
 	return cmp.Or(os.Getenv("LASEFLOW_PYTHON"), "/usr/bin/python3")
 }
