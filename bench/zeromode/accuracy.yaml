@@ -1,4 +1,4 @@
-# Test accuracy of the default recipe over ten seeds, each with its own split.
+# Test accuracy of the default recipe over ten seeds, each with its own split and start.
 name: zeromode-accuracy
 steps:
   digits: {use: load-images}
@@ -6,6 +6,7 @@ steps:
     use: split-images
     in: {data: digits}
     with: {positive: 0}
-    sweep: {negative: [1, rest], seed: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]}
-  model:    {use: optimise-transform, in: {data: split}}
+    sweep: {negative: [1, rest], seed: {from: 1, to: 10}}
+  model:    {use: optimise-transform, in: {data: split}, sweep: {seed: {same_as: split}}}
   evaluate: {use: evaluate-transform, in: {model: model, data: split}}
+  table:    {use: summarise, in: {points: evaluate}, with: {metrics: accuracy}}
