@@ -80,7 +80,8 @@ func (d Description) check() error {
 type Instrument struct {
 	Description
 	process *process
-	perShot time.Duration // in the last batch
+	perShot time.Duration                     // in the last batch
+	last    struct{ request, spectra []byte } // the batch before
 }
 
 // Start runs the program and greets it. The caller closes it.
@@ -141,6 +142,12 @@ func (in *Instrument) measure(ctx context.Context, patterns [][]uint8) ([][]floa
 	if err := json.Unmarshal(reply.Spectra, &spectra); err != nil {
 		return nil, fmt.Errorf(`its "spectra" are not lists of numbers: %w`, err)
 	}
+	// A second copy of a reply may arrive only after the next request, and would put every later batch out of step.
+	varied := slices.ContainsFunc(spectra, func(s []float32) bool { return !slices.Equal(s, spectra[0]) })
+	if varied && bytes.Equal(reply.Spectra, in.last.spectra) && !bytes.Equal(request, in.last.request) {
+		return nil, errors.New("it wrote the same spectra again after its reply: standard output is for one line a request")
+	}
+	in.last.request, in.last.spectra = request, reply.Spectra
 	if len(spectra) != shots {
 		return nil, fmt.Errorf("it returned %d spectra for %d patterns", len(spectra), shots)
 	}

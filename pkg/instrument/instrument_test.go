@@ -87,6 +87,7 @@ func TestAFaultyInstrumentIsNamedWithItsLogAndLeftStopped(t *testing.T) {
 		`while True: print("{" * 100000, end="")`:                                 "is longer than",
 		`print(json.dumps(reply, indent=1))`:                                      "no line breaks",
 		`if turn == 1: print(json.dumps(reply))`:                                  "after its reply",
+		`if turn == 1: print(json.dumps(reply), flush=True); time.sleep(0.2)`:     "the same spectra again",
 		`if turn: reply = {}`:                                                     `neither "spectra" nor "error"`,
 		`if turn: reply["spectra"].pop()`:                                         "2 spectra for 3 patterns",
 		`if turn: reply["spectra"][1].pop()`:                                      "2 points, but its hello gave 3",
@@ -99,7 +100,7 @@ func TestAFaultyInstrumentIsNamedWithItsLogAndLeftStopped(t *testing.T) {
 		`time.sleep(600)`:                                                         "timed out",
 		`while turn: print(flush=True); time.sleep(0.01)`:                         "timed out",
 		`if turn: signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(600)`: "timed out",
-		`linger = 600`:                                                            "did not shut down",
+		`linger = 600`: "did not shut down",
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
