@@ -19,6 +19,7 @@ import (
 var (
 	fenced   = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 	fileName = regexp.MustCompile(`^(?:#|//) ([\w-]+\.\w+)\n`)
+	code     = regexp.MustCompile("`[^`]*`")
 	link     = regexp.MustCompile(`\]\(([^)#:]+)(?:#[^)]*)?\)`)
 )
 
@@ -31,7 +32,7 @@ func TestThePages(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			for _, target := range link.FindAllSubmatch(fenced.ReplaceAll(text, nil), -1) {
+			for _, target := range link.FindAllSubmatch(code.ReplaceAll(fenced.ReplaceAll(text, nil), nil), -1) {
 				if _, err := os.Stat(filepath.Join(filepath.Dir(page), string(target[1]))); err != nil {
 					t.Errorf("a link is broken: %v", err)
 				}
