@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
@@ -124,8 +125,7 @@ func (l *testLaser) fit(t *testing.T, shots []Shot) (*Model, Validation) {
 func (l *testLaser) leastCosine(model *Model) float64 {
 	least := 1.0
 	for m, mode := range l.Modes {
-		found := model.Modes[m].Gain
-		least = min(least, floats.Dot(mode.Gain, found)/floats.Norm(mode.Gain, 2)/floats.Norm(found, 2))
+		least = min(least, statistic.Cosine(mode.Gain, model.Modes[m].Gain))
 	}
 	return least
 }

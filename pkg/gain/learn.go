@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 // A table holds shots by column.
@@ -119,7 +120,7 @@ func (l *learner) pool() {
 			l.power[i].pull += e.pull
 		}
 	}
-	l.bleaching, l.scatter = median(rates), median(scatters)/4
+	l.bleaching, l.scatter = statistic.Median(rates), statistic.Median(scatters)/4
 
 	// Jitter has no mean and no trend: those belong to the gain and to bleaching.
 	excess, doubt := make([]float64, len(l.power)), make([]float64, len(l.power))

@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
+
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 // significance is how many standard errors a lone term must stand out by to leave 0.
@@ -46,7 +47,7 @@ func (r *regression) setGainPrior(floor, spread float64) {
 	// From k shots no pixel can stand out by more than √k, so a rare mode is asked for less.
 	const ample = 50
 	lasso := r.regularisation * min(1, math.Sqrt((r.lasings[r.mode]+1)/ample))
-	everywhere := median(own.around) / 2 // 0 for a confined mode
+	everywhere := statistic.Median(slices.Clone(own.around)) / 2 // 0 for a confined mode
 	for j, around := range own.around {
 		texture := 1.0
 		if around += everywhere; around > 0 {
@@ -127,8 +128,4 @@ func smooth(image []float64, rows, cols int) []float64 {
 		return out
 	}
 	return along(along(image, 1, cols), cols, rows)
-}
-
-func median(x []float64) float64 {
-	return stat.Quantile(0.5, stat.Empirical, slices.Sorted(slices.Values(x)), nil)
 }

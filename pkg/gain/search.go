@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 // A search finds the pattern for one target after another. It varies only the pixels
@@ -23,7 +25,7 @@ type search struct {
 func (m *Model) newSearch() *search {
 	n := len(m.Modes)
 	s := &search{dark: make([]float64, n), gains: make([][]float64, n), objective: objective{
-		Model: m, balance: m.newBalance(), floor: median(m.Limits),
+		Model: m, balance: m.newBalance(), floor: statistic.Median(slices.Clone(m.Limits)),
 		widths: make([]float64, n), net: make([]float64, n), slopes: make([]float64, n),
 	}}
 	s.byPixel = slices.Collect(slices.Chunk(make([]float64, m.Rows*m.Cols*n), n))

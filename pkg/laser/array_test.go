@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
@@ -45,8 +46,6 @@ func solve(t testing.TB, s *Solver, pattern []uint8) []float64 {
 	}
 	return intensities
 }
-
-func cosine(a, b []float64) float64 { return floats.Dot(a, b) / floats.Norm(a, 2) / floats.Norm(b, 2) }
 
 // liveModes counts the modes that lase under at least one Perlin pattern in a hundred.
 func liveModes(t *testing.T, a Array, chip Chip) int {
@@ -94,7 +93,7 @@ func TestEverySeedGivesThePapersDevice(t *testing.T) {
 		partners := 0
 		for m, profile := range chip.Profiles {
 			for n := range m {
-				if math.Abs(chip.Wavelengths[m]-chip.Wavelengths[n]-6.5) < 0.25 && cosine(profile, chip.Profiles[n]) > 0.9 {
+				if math.Abs(chip.Wavelengths[m]-chip.Wavelengths[n]-6.5) < 0.25 && statistic.Cosine(profile, chip.Profiles[n]) > 0.9 {
 					partners++
 				}
 			}
@@ -112,7 +111,7 @@ func TestCloselyTunedRingsGiveExtendedOverlappingModes(t *testing.T) {
 	var overlaps []float64
 	for m, profile := range chip.Profiles {
 		for _, other := range chip.Profiles[:m] {
-			overlaps = append(overlaps, cosine(profile, other))
+			overlaps = append(overlaps, statistic.Cosine(profile, other))
 		}
 	}
 	if rings, overlap, live := medianRings(chip), stat.Mean(overlaps, nil), liveModes(t, a, chip); rings < 10 || overlap < 0.15 || live < 25 {

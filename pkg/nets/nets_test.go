@@ -279,9 +279,6 @@ func TestUnfoldMultipliesTheKernels(t *testing.T) {
 	if want := mat.NewDense(3, 3, []float64{1, 1, 1, 0, 0, 0, -3, -3, -3}); !mat.Equal(profiles, want) {
 		t.Errorf("profiles\n%v", mat.Formatted(profiles))
 	}
-	if got := Similarity(profiles); !mat.EqualApprox(got, mat.NewDense(3, 3, []float64{1, 0, -1, 0, 0, 0, -1, 0, 1}), 1e-12) {
-		t.Errorf("similarity\n%v", mat.Formatted(got))
-	}
 }
 
 func TestScoresOfAWorkedExample(t *testing.T) {

@@ -21,7 +21,6 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 	"github.com/gomlx/gomlx/ml/layers/activation"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/laseflow/laseflow/internal/backend"
@@ -208,17 +207,4 @@ func (l Layer) matrix() *mat.Dense {
 		values[i] = float64(w)
 	}
 	return mat.NewDense(l.outputs(), l.inputs(), values)
-}
-
-// Similarity returns the cosine between each two rows of profiles, or 0 where one is blank.
-func Similarity(profiles *mat.Dense) *mat.Dense {
-	unit := mat.DenseCopyOf(profiles)
-	for m := range unit.RawMatrix().Rows {
-		if norm := floats.Norm(unit.RawRowView(m), 2); norm > 0 {
-			floats.Scale(1/norm, unit.RawRowView(m))
-		}
-	}
-	var cosines mat.Dense
-	cosines.Mul(unit, unit.T())
-	return &cosines
 }

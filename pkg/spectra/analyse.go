@@ -22,6 +22,7 @@ import (
 	"slices"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 // Analysis is what a run's spectra say of each mode.
@@ -165,7 +166,7 @@ func (d *detector) limits(t table, frames []frame, readings []Reading) (limits [
 	for i := 0; i < len(readings); i += stride {
 		sigmas = append(sigmas, readings[i].Noise)
 	}
-	sigma := median(sigmas)
+	sigma := statistic.Median(sigmas)
 	for m, l := range t.lines {
 		var heights []float64
 		for i := 0; i < len(readings); i += stride {
@@ -175,7 +176,7 @@ func (d *detector) limits(t table, frames []frame, readings []Reading) (limits [
 		}
 		// A Gaussian's squares sum to 0.753 of its width in samples.
 		spread := 1 / math.Sqrt(0.753*l.width/d.step(d.nearest(l.centre)))
-		limits = append(limits, float64(float32(max(significance*sigma*spread, glow*median(heights)))))
+		limits = append(limits, float64(float32(max(significance*sigma*spread, glow*statistic.Median(heights)))))
 	}
 	counts = make([]int, len(limits))
 	for i, r := range readings {

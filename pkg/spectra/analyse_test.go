@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 var family = flag.Uint64("lasers", 30, "how many random lasers to test on")
@@ -60,7 +62,7 @@ func checkAnalysis(t *testing.T, l laser) {
 	if share := float64(right) / float64(judged); !(share >= 0.995) {
 		t.Fatalf("%.4f of the clear labels are right", share)
 	}
-	if miss := median(misses); miss > 0.05 {
+	if miss := statistic.Median(misses); miss > 0.05 {
 		t.Errorf("heights are typically off by %.1f%%", 100*miss)
 	}
 	h := a.Health(run)

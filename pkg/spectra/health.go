@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 // Health is what would spoil a model that is trained on a run.
@@ -47,7 +49,7 @@ func (a *Analysis) Health(run Run) Health {
 		for _, r := range stretch {
 			drifts = append(drifts, r.Drift)
 		}
-		if drift := median(drifts); math.Abs(drift) > math.Abs(h.Drift) {
+		if drift := statistic.Median(drifts); math.Abs(drift) > math.Abs(h.Drift) {
 			h.Drift = drift
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 const (
@@ -76,7 +78,7 @@ func noiseOverCut(patches []patch) float64 {
 	if cut < len(patches)/2 || len(scatter) < 3 {
 		return 0
 	}
-	sigma := median(scatter)
+	sigma := statistic.Median(scatter)
 	return sigma * sigma
 }
 
@@ -120,7 +122,7 @@ func fitNoise(patches []patch, tenths int) (n noise, dark float64) {
 		for _, p := range group {
 			scatter = append(scatter, p.scatter)
 		}
-		sigma, level := madScale*median(scatter), group[len(group)/2].level
+		sigma, level := madScale*statistic.Median(scatter), group[len(group)/2].level
 		for h := range g {
 			if level > levels[h] {
 				slopes = append(slopes, (sigma*sigma-variances[h])/(level-levels[h]))
@@ -128,21 +130,12 @@ func fitNoise(patches []patch, tenths int) (n noise, dark float64) {
 		}
 		levels, variances = append(levels, level), append(variances, sigma*sigma)
 	}
-	n.gain, n.floor, dark = max(median(slopes), 0), variances[0], levels[0]
+	n.gain, n.floor, dark = max(statistic.Median(slopes), 0), variances[0], levels[0]
 	for g := range variances {
 		variances[g] -= n.gain * (levels[g] - dark)
 	}
-	n.floor = max(n.floor, median(variances))
+	n.floor = max(n.floor, statistic.Median(variances))
 	return n, dark
-}
-
-// median reorders x, and returns 0 if it is empty.
-func median(x []float64) float64 {
-	if len(x) == 0 {
-		return 0
-	}
-	slices.Sort(x)
-	return (x[(len(x)-1)/2] + x[len(x)/2]) / 2
 }
 
 // A vote is a value with a weight.

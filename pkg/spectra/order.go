@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 const (
@@ -66,7 +67,7 @@ func (a *Analysis) CheckOrder(ctx context.Context, patterns [][]uint8) error {
 	// At most one lag of a window is right, so the others show what chance gives.
 	var deviations []float64
 	for _, s := range scores {
-		middle := median(s[:]) // sorts this copy
+		middle := statistic.Median(s[:]) // sorts this copy
 		for _, value := range s[:2*maxLag] {
 			deviations = append(deviations, (value-middle)*(value-middle))
 		}
@@ -131,7 +132,7 @@ func (a *Analysis) medianHeights() []float32 {
 		for i := 0; i < len(a.Shots); i += max(len(a.Shots)/128, 1) {
 			heights = append(heights, float64(a.Shots[i].Heights[m]))
 		}
-		levels[m] = float32(median(heights))
+		levels[m] = float32(statistic.Median(heights))
 	}
 	return levels
 }

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 // The unknowns by which the residual around a line is explained.
@@ -174,7 +175,7 @@ func (d *detector) improve(t table, start []line, all []evidence) (next table, m
 		widths = append(widths, l.width)
 	}
 	if len(widths) > 0 {
-		typical := median(widths)
+		typical := statistic.Median(widths)
 		for _, l := range unsure {
 			l.width = typical
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 // know analyses a laser's shots, and returns what a later run is read against.
@@ -59,7 +61,7 @@ func TestSMSROnAnyLaser(t *testing.T) {
 				for j := i; j < len(a.Shots); j += shots {
 					tries = append(tries, a.Shots[j].SMSR(targets[i]))
 				}
-				if got := median(tries); math.Abs(got-want[i]) > 1 {
+				if got := statistic.Median(tries); math.Abs(got-want[i]) > 1 {
 					wrong = append(wrong, fmt.Sprintf("%.1f dB for %.1f", got, want[i]))
 				}
 			}

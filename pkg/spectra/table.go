@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 const (
@@ -37,7 +39,7 @@ func typicalWidth(lines []line) float64 {
 	for i, l := range lines {
 		widths[i] = l.width
 	}
-	return median(widths)
+	return statistic.Median(widths)
 }
 
 // gather returns the places where peaks recur, and the least number of sightings

@@ -23,7 +23,7 @@ func (c Committee) asCommittee() Committee { return c }
 func (m ZeroModeModel) asCommittee() Committee {
 	entries := m.Transform.RawMatrix()
 	return Committee{
-		Nanolasers: m.Nanolasers, ClassNames: []string{m.Negative, m.Positive}, Positive: []int{1}, Negative: []int{0},
+		Nanolasers: m.Nanolasers, ClassNames: []string{m.Negative, m.Positive}, ImageShape: m.ImageShape, Positive: []int{1}, Negative: []int{0},
 		Transforms: h5.Array[float64]{Shape: []int{1, entries.Rows, entries.Cols}, Data: entries.Data},
 	}
 }
@@ -49,9 +49,9 @@ type classifyImagesInputs struct {
 func classifyImages(ctx task.Context, in classifyImagesInputs, _ task.None) (Classification, error) {
 	const maxPumpValues = 1 << 28
 	model, images := in.Model.asCommittee(), in.Data.Images.Rows()
-	committee, shape := zeroModeCommittee(model), in.Data.Images.Shape
-	if pixels := model.Transforms.Shape[2]; shape[1]*shape[2] != pixels {
-		return Classification{}, fmt.Errorf("the images have %d×%d pixels, but the model was trained on images of %d in all: bring them to that size", shape[1], shape[2], pixels)
+	committee, shape := zeroModeCommittee(model), in.Data.Images.Shape[1:]
+	if want := model.ImageShape; !slices.Equal(shape, want) {
+		return Classification{}, fmt.Errorf("the images have %d×%d pixels, but the model was trained on %d×%d: bring them to that size, or correct `rows` and `cols` in load-images", shape[0], shape[1], want[0], want[1])
 	}
 	if len(images)*len(committee.Members)*model.Rows*model.Cols > maxPumpValues {
 		return Classification{}, fmt.Errorf("the pumps of %d images have over %d values: classify fewer at once", len(images), maxPumpValues)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/spectra"
@@ -116,7 +117,7 @@ func (c Control) summary(modes int) (best, median, share float64) {
 	if n == 0 {
 		return math.NaN(), math.NaN(), math.NaN()
 	}
-	median = middle(ratios)
+	median = statistic.Median(ratios)
 	short, _ := slices.BinarySearch(ratios, 10)
 	return ratios[n-1], median, float64(n-short) / float64(n)
 }

@@ -10,7 +10,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("evaluate-transform", "Classify the test images by which mode lases first, on a perfect array or on imperfect chips.", evaluateTransform).Placed(task.Light))
+	ship(task.Define("evaluate-transform", "Classify the test images by which mode lases first, on a perfect array or on imperfect chips.", evaluateTransform))
 }
 
 // ZeroModeEvaluation is a zero-mode classifier's answers on its test images.

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/spreadsheet"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/labfile"
 )
@@ -26,8 +27,8 @@ func (p Patterns) asDesign() Design { return Design{Patterns: p.Patterns} }
 
 // Exported are images in a folder, and a table of the modes that each is meant for.
 type Exported struct {
-	Images int `metric:""`
-	Files  []task.Output
+	Images  int `metric:""`
+	Outputs []task.Output
 }
 
 type exportInputs struct{ Design Showable }
@@ -69,7 +70,8 @@ func exportPatterns(ctx task.Context, in exportInputs, p exportParams) (Exported
 	if err != nil {
 		return Exported{}, err
 	}
-	return Exported{Images: n, Files: append(files, task.Output{Suffix: ".csv", Data: targetIndex(design, files)})}, nil
+	table, err := spreadsheet.CSV(targetIndex(design, files))
+	return Exported{Images: n, Outputs: append(files, task.Output{Suffix: ".csv", Data: table})}, err
 }
 
 func encodeMirrors(picture *image.Paletted, format string) ([]byte, error) {
@@ -82,10 +84,10 @@ func encodeMirrors(picture *image.Paletted, format string) ([]byte, error) {
 }
 
 // targetIndex lists each image with the wavelengths that it should make lase.
-func targetIndex(design Design, images []task.Output) []byte {
-	index := []byte("file,target_wavelengths_nm\n")
+func targetIndex(design Design, images []task.Output) [][]string {
+	index := [][]string{{"file", "target_wavelengths_nm"}}
 	for i, file := range images {
-		index = fmt.Appendf(index, "%s,%s\n", file.Suffix[1:], strings.Join(design.targetWavelengths(i), " "))
+		index = append(index, []string{file.Suffix[1:], strings.Join(design.targetWavelengths(i), " ")})
 	}
 	return index
 }

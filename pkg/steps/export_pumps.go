@@ -58,7 +58,7 @@ func exportPumps(ctx task.Context, in exportPumpsInputs, p exportPumpsParams) (E
 		return Exported{}, err
 	}
 	table, err := spreadsheet.CSV(index)
-	return Exported{Images: n, Files: append(files, task.Output{Suffix: ".csv", Data: table})}, err
+	return Exported{Images: n, Outputs: append(files, task.Output{Suffix: ".csv", Data: table})}, err
 }
 
 // pngBuffers lets small pictures share compressors, which cost more to make than to use.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/spreadsheet"
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/gain"
 	"github.com/laseflow/laseflow/pkg/h5"
@@ -64,12 +66,10 @@ func storedGainModel(model *gain.Model, data Modes, shots []gain.Shot) GainModel
 		copy(g.Profiles.Profiles.Row(k), mode.Gain)
 		copy(g.Uncertainty.Row(k), mode.Uncertainty)
 		copy(g.Competition.Row(k), mode.Competition)
-		for j, other := range model.Modes {
-			g.Similarity.Row(k)[j] = cosine(mode.Gain, other.Gain)
-		}
 		g.Loss, g.Thresholds, g.Bleaching = append(g.Loss, mode.Loss), append(g.Thresholds, mode.Threshold()), append(g.Bleaching, mode.Bleaching)
 		g.Noise, g.Margin = append(g.Noise, mode.Noise), append(g.Margin, mode.Margin)
 	}
+	g.Similarity.Data = statistic.Cosines(g.Profiles.Profiles.Rows())
 	for i, shot := range shots {
 		copy(g.Shots.Patterns.Row(i), shot.Pattern)
 		copy(g.Shots.Intensities.Row(i), shot.Heights)
@@ -110,15 +110,15 @@ func (g GainModel) Design(ctx task.Context, targets h5.Array[uint8]) (Design, er
 	if err != nil {
 		return Design{}, err
 	}
-	return forecastDesign(ctx, g.Scope(), targets, found), nil
+	return forecastDesign(ctx, g.Scope(), targets, found)
 }
 
 // forecastDesign stores patterns with what a gain model expects of them, and names the targets that it finds unreachable.
-func forecastDesign(ctx task.Context, scope DesignScope, targets h5.Array[uint8], found []gain.Design) Design {
+func forecastDesign(ctx task.Context, scope DesignScope, targets h5.Array[uint8], found []gain.Design) (Design, error) {
 	const named = 5
 	d := Design{Wavelengths: scope.Wavelengths, Targets: targets, Patterns: h5.NewArray[uint8](len(found), scope.Rows, scope.Cols), Origin: scope.Origin}
 	d.Reachable = make([]uint8, len(found))
-	table := []byte("target_wavelengths_nm,predicted_smsr_db,reachable,obstacle_nm\n")
+	table := [][]string{{"target_wavelengths_nm", "predicted_smsr_db", "reachable", "obstacle_nm"}}
 	var unreachable []string
 	for t, design := range found {
 		copy(d.Patterns.Row(t), design.Pattern)
@@ -133,14 +133,15 @@ func forecastDesign(ctx task.Context, scope DesignScope, targets h5.Array[uint8]
 		} else {
 			unreachable = append(unreachable, fmt.Sprintf("%s nm (%.1f dB; %.3f nm %s)", strings.Join(target, " + "), design.SMSR, obstacle, why))
 		}
-		table = fmt.Appendf(table, "%s,%.2f,%d,%.3f\n", strings.Join(target, " "), design.SMSR, d.Reachable[t], obstacle)
+		table = append(table, []string{strings.Join(target, " "), fmt.Sprintf("%.2f", design.SMSR), fmt.Sprint(d.Reachable[t]), fmt.Sprintf("%.3f", obstacle)})
 	}
-	d.Files = []task.Output{{Suffix: ".csv", Data: table}}
 	if n := len(unreachable); n > 0 {
 		if n > named {
 			unreachable = append(unreachable[:named], "and more in this step's table")
 		}
 		ctx.Warn("the model expects under %d dB for %d of the %d targets: %s", gain.Goal, n, len(found), strings.Join(unreachable, ", "))
 	}
-	return d
+	file, err := spreadsheet.CSV(table)
+	d.Outputs = []task.Output{{Suffix: ".csv", Data: file}}
+	return d, err
 }

@@ -141,7 +141,7 @@ func TestExportedImagesImportAsTheirPatterns(t *testing.T) {
 		}
 		p := npyImport(t, want)
 		p.Rows, p.Cols, p.mirrorLayout, p.Patterns.Files = 3, 5, layout, nil
-		for _, file := range exported.Files[:exported.Images] {
+		for _, file := range exported.Outputs[:exported.Images] {
 			if config, kind, err := image.DecodeConfig(bytes.NewReader(file.Data)); err != nil || kind != format || config.Width != 45 || config.Height != 57 {
 				t.Fatalf("%s is a %s of %v: %v", file.Suffix, kind, config, err)
 			}
@@ -160,7 +160,7 @@ func TestExportedImagesImportAsTheirPatterns(t *testing.T) {
 func TestExportListsTheTargets(t *testing.T) {
 	design := Design{Wavelengths: []float64{627.5, 628.25}, Targets: h5.Stack([][]uint8{{0, 1}, {1, 1}}, 2), Patterns: labShots(2).Patterns}
 	exported, err := exportPatterns(tasktest.Context(t), exportInputs{design}, exportParams{Format: "png", Width: 5, Height: 3})
-	if want := "file,target_wavelengths_nm\n0001.png,628.250\n0002.png,627.500 628.250\n"; err != nil || string(exported.Files[2].Data) != want {
+	if want := "file,target_wavelengths_nm\n0001.png,628.250\n0002.png,627.500 628.250\n"; err != nil || string(exported.Outputs[2].Data) != want {
 		t.Errorf("got %v, %v; want the index %q", exported, err, want)
 	}
 }

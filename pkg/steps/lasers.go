@@ -93,7 +93,7 @@ type Design struct {
 	PredictedSMSR []float64 `unit:"dB" name:"predicted_smsr_db"` // [t]
 	Reachable     []uint8   // [t]; 1 from 10 dB up
 	Obstacle      []float64 `unit:"nm"` // [t], the side mode that is in the way, or else the target that is too weak
-	Files         []task.Output
+	Outputs       []task.Output
 }
 
 // Designed is a result with patterns for targets: a [Design] or a [RefinedDesign].

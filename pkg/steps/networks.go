@@ -20,7 +20,7 @@ type Network struct {
 	ValidationLoss []float64 // [epochs]; empty without validation shots
 	Epochs         int       `metric:""` // how many ran
 	KeptEpoch      int       `metric:""` // the epoch, from 1, whose weights these are
-	Fingerprint    string    // a hash of the data that it was trained on
+	TrainedOn      string    // the fingerprint of its data
 	Origin         Origin
 }
 
@@ -76,7 +76,7 @@ func storedNetwork(n nets.Network, history nets.History, data Modes) Network {
 		Wavelengths: data.Wavelengths, Rows: data.Patterns.Shape[1], Cols: data.Patterns.Shape[2],
 		TrainingLoss: history.TrainingLoss, ValidationLoss: history.ValidationLoss,
 		Epochs: len(history.TrainingLoss), KeptEpoch: history.KeptEpoch,
-		Fingerprint: fingerprintOf(data), Origin: data.Origin,
+		TrainedOn: fingerprintOf(data), Origin: data.Origin,
 	}
 	for _, layer := range n {
 		shape := []int{len(layer.Bias), len(layer.Kernel) / len(layer.Bias)}
@@ -101,7 +101,7 @@ func fingerprintOf(data Modes) string {
 
 // checkOwnData refuses other data, whose test shots the model may have trained on.
 func checkOwnData(model Network, data Modes) error {
-	if model.Fingerprint != fingerprintOf(data) {
+	if model.TrainedOn != fingerprintOf(data) {
 		return errors.New("model was trained on other shots, labels or another split than data holds: give this step the same data as the step that trained it")
 	}
 	return nil

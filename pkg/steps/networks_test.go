@@ -93,7 +93,7 @@ func withWrongLabels(role uint8) Modes {
 func TestTestShotsNeverGuideTraining(t *testing.T) {
 	p := trainingParams{Recipe: "paper", Epochs: 5, Patience: -1}
 	honest, flipped := switchedSN(t, switchedModes(), p), switchedSN(t, withWrongLabels(roleTest), p)
-	honest.Fingerprint = flipped.Fingerprint
+	honest.TrainedOn = flipped.TrainedOn
 	if !reflect.DeepEqual(honest, flipped) {
 		t.Error("the test shots' labels changed the network")
 	}

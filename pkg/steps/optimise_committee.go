@@ -20,6 +20,7 @@ func init() {
 type Committee struct {
 	Nanolasers
 	ClassNames []string
+	ImageShape []int             // the rows and columns of the images that it takes
 	Positive   []int             // [contests], the class whose answer is yes
 	Negative   []int             // [contests], the class whose answer is no; −1 for all the rest
 	Transforms h5.Array[float64] // [contests, cavities, pixels]; a pump is |transform · pixels|
@@ -83,7 +84,8 @@ func optimiseCommittee(ctx task.Context, in optimiseCommitteeInputs, p optimiseC
 		return Committee{}, err
 	}
 	c := Committee{
-		Nanolasers: p.Nanolasers, ClassNames: in.Data.ClassNames, Cost: trainer.State.Costs, TrainedOn: in.Data.Fingerprint, Simulated: true,
+		Nanolasers: p.Nanolasers, ClassNames: in.Data.ClassNames, ImageShape: training.Images.Shape[1:],
+		Cost: trainer.State.Costs, TrainedOn: in.Data.Fingerprint, Simulated: true,
 		Transforms: h5.Array[float64]{Shape: []int{len(contests), cavities, pixels}, Data: slices.Concat(trainer.State.Transforms...)},
 	}
 	for _, contest := range contests {

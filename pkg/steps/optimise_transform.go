@@ -32,6 +32,7 @@ type Nanolasers struct {
 type ZeroModeModel struct {
 	Nanolasers
 	Positive, Negative string     // the classes whose answers are yes and no
+	ImageShape         []int      // the rows and columns of the images that it takes
 	Transform          *mat.Dense // [cavities, pixels]; the pump is |transform · pixels|
 	InitialTransform   *mat.Dense // before training
 	Cost               []float64  // [epochs], the mean over each epoch's batches
@@ -113,7 +114,7 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 	}
 	history := trainer.State.History
 	return ZeroModeModel{
-		Nanolasers: p.Nanolasers, Positive: in.Data.Positive, Negative: in.Data.Negative,
+		Nanolasers: p.Nanolasers, Positive: in.Data.Positive, Negative: in.Data.Negative, ImageShape: in.Data.Training.Images.Shape[1:],
 		Transform: trainer.Classifier().Transform, InitialTransform: start.Transform,
 		Cost: history.Cost, ValidationCost: history.ValidationCost, ValidationAccuracy: history.ValidationAccuracy,
 		Epochs: len(history.Cost), TrainedOn: in.Data.Fingerprint, Simulated: true,

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
@@ -200,9 +201,7 @@ func (p plotSweepParams) xAxis(curves []sweepCurve) (figure.Axis, map[string]flo
 
 // evenerInLog reports whether values span a decade or so, with their median nearer the middle of a log axis than of a linear one.
 func evenerInLog(values []float64) bool {
-	sorted := slices.Sorted(slices.Values(values))
-	n := len(sorted)
-	low, median, high := sorted[0], (sorted[(n-1)/2]+sorted[n/2])/2, sorted[n-1]
+	low, median, high := slices.Min(values), statistic.Median(slices.Clone(values)), slices.Max(values)
 	return low > 0 && high >= 8*low && math.Abs(math.Log(median/low)/math.Log(high/low)-0.5) < math.Abs((median-low)/(high-low)-0.5)
 }
 

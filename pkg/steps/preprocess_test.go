@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
@@ -105,9 +106,7 @@ func TestScoresNoticeMistakes(t *testing.T) {
 
 	m := len(device.Wavelengths)
 	truth := Profiles{Wavelengths: device.Wavelengths, Profiles: device.Profiles, Similarity: h5.NewArray[float64](m, m), Origin: data.Origin}
-	for i := range truth.Similarity.Data {
-		truth.Similarity.Data[i] = cosine(device.Profiles.Row(i/m), device.Profiles.Row(i%m))
-	}
+	truth.Similarity.Data = statistic.Cosines(device.Profiles.Rows())
 	if s, err := scoreProfiles(ctx, scoreProfilesInputs{device, truth}, task.None{}); err != nil || s.Least < 0.999 || s.FSRPairs == 0 || s.FSRSeen != 1 {
 		t.Errorf("the true profiles score %+v, %v", s, err)
 	}

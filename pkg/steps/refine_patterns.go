@@ -63,8 +63,8 @@ func refinePatterns(ctx task.Context, in refineInputs, p refineParams) (RefinedD
 			refined.Replaced++
 		}
 	}
-	refined.Design = forecastDesign(ctx, loop.scope, start.Targets, found)
-	return refined, nil
+	refined.Design, err = forecastDesign(ctx, loop.scope, start.Targets, found)
+	return refined, err
 }
 
 // A closedLoop fires rounds of shots, and follows the sample's age and drift from one to the next.

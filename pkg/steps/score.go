@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
@@ -197,7 +198,7 @@ func scoreProfiles(ctx task.Context, in scoreProfilesInputs, _ task.None) (Profi
 		if m < 0 {
 			continue
 		}
-		score.Cosines[mode] = cosine(device.Profiles.Row(mode), profiles.Profiles.Row(m))
+		score.Cosines[mode] = statistic.Cosine(device.Profiles.Row(mode), profiles.Profiles.Row(m))
 		cosines = append(cosines, score.Cosines[mode])
 		for other, n := range score.Match[:mode] {
 			switch {
@@ -209,7 +210,7 @@ func scoreProfiles(ctx task.Context, in scoreProfilesInputs, _ task.None) (Profi
 			}
 		}
 	}
-	score.Median, score.Least = middle(cosines), slices.Min(cosines)
+	score.Median, score.Least = statistic.Median(cosines), slices.Min(cosines)
 	score.FSRPairs, score.FSRSeen = len(twins), math.NaN()
 	if len(twins) > 0 && len(strangers) > 0 {
 		slices.Sort(strangers)
@@ -227,16 +228,5 @@ func sameSupermode(d MicroringArray, a, b int) bool {
 	const groupIndex = 2 // near enough for half a range
 	nm := d.Wavelengths[a]
 	fsr := nm * nm / (groupIndex * math.Pi * 1000 * d.Diameters[0])
-	return math.Abs(nm-d.Wavelengths[b]) > fsr/2 && cosine(d.RingShares[a], d.RingShares[b]) > 0.9
-}
-
-// cosine is 0 where either vector is.
-func cosine(a, b []float64) float64 {
-	return floats.Dot(a, b) / max(floats.Norm(a, 2)*floats.Norm(b, 2), math.SmallestNonzeroFloat64)
-}
-
-// middle sorts x, which is not empty, and returns its median.
-func middle(x []float64) float64 {
-	slices.Sort(x)
-	return (x[(len(x)-1)/2] + x[len(x)/2]) / 2
+	return math.Abs(nm-d.Wavelengths[b]) > fsr/2 && statistic.Cosine(d.RingShares[a], d.RingShares[b]) > 0.9
 }

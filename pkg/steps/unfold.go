@@ -1,9 +1,9 @@
 package steps
 
 import (
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
-	"github.com/laseflow/laseflow/pkg/nets"
 )
 
 func init() {
@@ -14,11 +14,11 @@ type unfoldInputs struct{ Model SN }
 
 func unfold(_ task.Context, in unfoldInputs, _ task.None) (Profiles, error) {
 	sn, modes := in.Model.Network, len(in.Model.Wavelengths)
-	profiles := weightsOf(sn).Unfold()
+	profiles := h5.Array[float64]{Shape: []int{modes, sn.Rows, sn.Cols}, Data: weightsOf(sn).Unfold().RawMatrix().Data}
 	return Profiles{
 		Wavelengths: sn.Wavelengths,
-		Profiles:    h5.Array[float64]{Shape: []int{modes, sn.Rows, sn.Cols}, Data: profiles.RawMatrix().Data},
-		Similarity:  h5.Array[float64]{Shape: []int{modes, modes}, Data: nets.Similarity(profiles).RawMatrix().Data},
+		Profiles:    profiles,
+		Similarity:  h5.Array[float64]{Shape: []int{modes, modes}, Data: statistic.Cosines(profiles.Rows())},
 		Origin:      sn.Origin,
 	}, nil
 }

@@ -213,7 +213,7 @@ func TestNewImagesAreClassifiedAndTheirPumpsExported(t *testing.T) {
 
 	answers := succeeds(t, classifyImages, classifyImagesInputs{committee, load(pictures)}, task.None{})
 	exported := succeeds(t, exportPumps, exportPumpsInputs{answers}, exportPumpsParams{2})
-	file, pump := exported.Files[5], zeroModeCommittee(committee).Members[2].Pump(fresh[1])
+	file, pump := exported.Outputs[5], zeroModeCommittee(committee).Members[2].Pump(fresh[1])
 	picture, err := png.Decode(bytes.NewReader(file.Data))
 	if err != nil || exported.Images != 9 || file.Suffix != "/0002-3.png" || picture.Bounds().Size() != image.Pt(6, 6) {
 		t.Fatalf("%d images, the sixth %s; error %v", exported.Images, file.Suffix, err)
@@ -224,9 +224,13 @@ func TestNewImagesAreClassifiedAndTheirPumpsExported(t *testing.T) {
 		}
 	}
 
-	_, sizeErr := classifyImages(tasktest.Context(t), classifyImagesInputs{binary, Images{Images: h5.NewArray[float64](1, 4, 4)}}, task.None{})
-	_, splitErr := splitClasses(tasktest.Context(t), splitClassesInputs{load(pictures)}, splitClassesParams{0.25, 1})
-	if !strings.Contains(fmt.Sprint(sizeErr), "4×4") || !strings.Contains(fmt.Sprint(splitErr), "no classes") {
-		t.Errorf("got %v and %v", sizeErr, splitErr)
+	for _, model := range []ImageClassifier{binary, committee} {
+		turned := Images{Images: h5.NewArray[float64](1, 5, 3)}
+		if _, err := classifyImages(tasktest.Context(t), classifyImagesInputs{model, turned}, task.None{}); !strings.Contains(fmt.Sprint(err), "have 5×3 pixels, but the model was trained on 3×5") {
+			t.Errorf("images of another shape give %v", err)
+		}
+	}
+	if _, err := splitClasses(tasktest.Context(t), splitClassesInputs{load(pictures)}, splitClassesParams{0.25, 1}); !strings.Contains(fmt.Sprint(err), "no classes") {
+		t.Errorf("images without classes give %v", err)
 	}
 }

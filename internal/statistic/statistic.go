@@ -1,0 +1,34 @@
+// Package statistic has the few summaries that gonum lacks.
+package statistic
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Median sorts x, and returns its middle value, the mean of the two middle ones, or 0 if it is empty.
+func Median(x []float64) float64 {
+	if len(x) == 0 {
+		return 0
+	}
+	slices.Sort(x)
+	return (x[(len(x)-1)/2] + x[len(x)/2]) / 2
+}
+
+// Cosine is that of the angle between two vectors, and 0 where either is blank.
+func Cosine(a, b []float64) float64 {
+	return floats.Dot(a, b) / max(math.Sqrt(floats.Dot(a, a))*math.Sqrt(floats.Dot(b, b)), math.SmallestNonzeroFloat64)
+}
+
+// Cosines returns the [Cosine] of each two rows, as a square matrix in row-major order.
+func Cosines(rows [][]float64) []float64 {
+	cosines := make([]float64, 0, len(rows)*len(rows))
+	for _, a := range rows {
+		for _, b := range rows {
+			cosines = append(cosines, Cosine(a, b))
+		}
+	}
+	return cosines
+}
