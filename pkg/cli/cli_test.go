@@ -281,6 +281,27 @@ assert list(h5py.File("n.h5")) == ["value"]
 `, s.dir)
 }
 
+func TestAnExportReplacesNothingButAnEarlierOne(t *testing.T) {
+	s := newPaper(t)
+	s.run("paper.yaml", "*")
+	s.do("export paper figure data/in.txt", 2, "data/in.txt is already there")
+	s.do("export paper figure data", 2)
+	s.do("export paper figure out.txt", 0)
+	first := s.read("out.txt")
+	s.write("data/in.txt", s.read("data/in.txt")+"0")
+	s.run("paper.yaml", "*")
+	s.do("gc", 0)
+	s.do("export paper figure out.txt", 0)
+	if first != "-3" || s.read("out.txt") != "-30" {
+		t.Errorf("exported %q and then %q, want -3 and -30", first, s.read("out.txt"))
+	}
+	_ = os.RemoveAll(s.path(".laseflow"))
+	s.run("paper.yaml", "*")
+	s.do("export paper figure out.txt", 0) // the same bytes
+	s.write("out.txt", "retouched")
+	s.do("export paper figure out.txt", 2, "already there")
+}
+
 func TestTheOutputFolderFollowsTheWorkflowAndLosesNothingOfTheUsers(t *testing.T) {
 	s := newPaper(t)
 	s.run("paper.yaml", "*")

@@ -144,17 +144,21 @@ func printLineageJSON(lineage []store.Result, datasets []h5.Dataset) error {
 func exportCommand(o *project.Options) *cobra.Command {
 	cmd := takesWorkflow(&cobra.Command{
 		Use:     "export WORKFLOW STEP FILE",
-		Short:   "Copy a result out as .h5, .csv, .npy or .npz",
+		Short:   "Copy a result out as .h5, .csv, .npy or .npz, or a figure as .pdf, .svg or .png",
 		Example: "  laseflow export microring profiles profiles.npy --dataset profiles",
 		Args:    cobra.ExactArgs(3),
 	}, o)
 	datasets := cmd.Flags().StringSliceP("dataset", "d", nil, "the `names` of the datasets (default: all)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		lineage, err := lineageOf(cmd.Context(), *o, args[:2])
+		p, err := project.Open(args[0], *o)
 		if err != nil {
 			return err
 		}
-		return project.Export(lineage[0], args[2], *datasets...)
+		lineage, err := p.Lineage(cmd.Context(), args[1])
+		if err != nil {
+			return err
+		}
+		return p.Export(cmd.Context(), lineage[0], args[2], *datasets...)
 	}
 	return cmd
 }

@@ -1,6 +1,7 @@
 package notebook
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -78,7 +79,7 @@ func Get[T any](r *Results, step string) T {
 
 // Export copies datasets of a result (with none named, all) to a .h5, .csv, .npy or .npz file.
 func (r *Results) Export(step, file string, datasets ...string) {
-	checkStep(step, project.Export(r.one(step).Result, file, datasets...))
+	checkStep(step, r.project.Export(context.Background(), r.one(step).Result, file, datasets...))
 }
 
 func checkStep(step string, err error) {

@@ -2,11 +2,13 @@ package project
 
 import (
 	"archive/zip"
+	"context"
 	"encoding/binary"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,8 +21,10 @@ import (
 )
 
 // Export copies the named datasets of a result (with none, all) to a file whose
-// extension gives the format: .h5, .csv, .npy or .npz.
-func Export(result store.Result, to string, names ...string) error {
+// extension gives the format: .h5, .csv, .npy or .npz. With no names, it may also be
+// that of a file which the step makes, such as a figure's .pdf.
+// The only file that it replaces is an earlier export, unedited.
+func (p *Project) Export(ctx context.Context, result store.Result, to string, names ...string) error {
 	all, err := result.Load()
 	if err != nil {
 		return err
@@ -30,7 +34,15 @@ func Export(result store.Result, to string, names ...string) error {
 		return err
 	}
 	var write func(*os.File) error
-	switch extension := strings.ToLower(filepath.Ext(to)); {
+	extension := strings.ToLower(filepath.Ext(to))
+	made := slices.IndexFunc(result.Outputs, func(o store.Output) bool { return o.Suffix == extension })
+	switch {
+	case made >= 0 && len(names) == 0:
+		file, err := Choose(all, result.Outputs[made].Dataset)
+		if err != nil {
+			return err
+		}
+		write = func(w *os.File) error { _, err := w.Write(file[0].Bytes()); return err }
 	case (extension == ".h5" || extension == ".hdf5") && len(names) == 0:
 		write = func(w *os.File) error { return copyFrom(w, result.Path) }
 	case extension == ".h5" || extension == ".hdf5":
@@ -46,11 +58,33 @@ func Export(result store.Result, to string, names ...string) error {
 	case extension == ".csv" && len(chosen) > 0 && !slices.ContainsFunc(chosen, func(d h5.Dataset) bool { return rows(d) != rows(chosen[0]) }):
 		write = func(w *os.File) error { return writeCSV(w, chosen) }
 	case extension == ".npy" || extension == ".csv":
-		return flow.Problems{{Text: fmt.Sprintf("an NPY file holds one dataset, and a CSV file those with as many rows; choose from %s", shapes(all))}}
+		return flow.Problems{{Text: fmt.Sprintf("an NPY file holds one dataset, and a CSV file those with as many rows; with --dataset, choose from %s", shapes(all))}}
 	default:
 		return flow.Problems{{Text: fmt.Sprintf("%s: name a file that ends in .h5, .csv, .npy or .npz", to)}}
 	}
-	return store.WriteFile(to, write)
+	return store.WriteFile(to, func(file *os.File) error {
+		if err := write(file); err != nil {
+			return err
+		}
+		return p.mayReplace(ctx, to, file.Name())
+	})
+}
+
+// mayReplace notes a new export's hash in the cache, which later tells it from a file of the user's.
+func (p *Project) mayReplace(ctx context.Context, path, export string) error {
+	notes := filepath.Join(p.Engine.Store.Dir(), "exports")
+	written, err := p.Engine.Store.Snapshot(ctx, []string{export})
+	if err != nil {
+		return err
+	}
+	if old, err := p.Engine.Store.Snapshot(ctx, []string{path}); !errors.Is(err, fs.ErrNotExist) && old.Sum != written.Sum {
+		if _, unknown := os.Stat(filepath.Join(notes, old.Sum)); err != nil || unknown != nil {
+			return flow.Problems{{Text: path + " is already there, and is not known to be an earlier export; remove it, or name another file"}}
+		}
+	}
+	_ = os.Mkdir(notes, 0o777) // a cache that takes no note only makes a later export refuse
+	_ = os.WriteFile(filepath.Join(notes, written.Sum), nil, 0o666)
+	return nil
 }
 
 // Choose returns the datasets of the given names or, with none, all.
