@@ -2,6 +2,7 @@ package flow
 
 import (
 	"math"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -54,13 +55,18 @@ func (c *checker) inputs(s *step, k *kind) {
 		misnamed = misnamed || in == nil
 	}
 	for _, in := range k.inputs {
-		if !in.optional && !misnamed && !slices.ContainsFunc(s.inputs, func(w wire) bool { return w.input.text == in.Key }) {
+		misplaced := slices.ContainsFunc(s.with, func(set setting) bool { return set.param.text == in.Key && k.param(in.Key) == nil })
+		if !in.optional && !misnamed && !misplaced && !slices.ContainsFunc(s.inputs, func(w wire) bool { return w.input.text == in.Key }) {
 			c.fail(s, s.name.place, "%s needs the input %q; add in: {%s: STEP}, naming %s", k.Name, in.Key, in.Key, c.wanted(in))
 		}
 	}
 }
 
 func (c *checker) source(s *step, in *input, from word) {
+	if strings.ContainsAny(from.text, "/*") || filepath.Ext(from.text) != "" {
+		c.fail(s, from.place, "input %q takes the name of %s, not a file or a dataset", in.Key, c.wanted(in))
+		return
+	}
 	producer := c.existing(s, from)
 	if producer == nil || c.kindOf(producer) == nil || in.accepts(c.kindOf(producer)) || c.problems.full() {
 		return
@@ -72,7 +78,7 @@ func (c *checker) source(s *step, in *input, from word) {
 			break
 		}
 	}
-	c.fail(s, from.place, "input %q takes %s, but %q is of the wrong type, %s%s", in.Key, c.wanted(in), from.text, producer.use.text, suggestion)
+	c.fail(s, from.place, "input %q takes %s, but %q (%s) gives the wrong type of result%s", in.Key, c.wanted(in), from.text, producer.use.text, suggestion)
 }
 
 func (c *checker) wanted(in *input) string {
@@ -89,7 +95,7 @@ func (c *checker) wanted(in *input) string {
 func (c *checker) existing(s *step, name word) *step {
 	found := c.workflow.byName[name.text]
 	if found == nil && !c.problems.full() {
-		c.fail(s, name.place, "unknown step %q%s", name.text, Suggest(name.text, c.workflow.stepNames()))
+		c.fail(s, name.place, "unknown step %q%s", name.text, c.workflow.suggestStep(name.text))
 	}
 	return found
 }

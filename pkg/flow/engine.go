@@ -115,7 +115,9 @@ func (e *Engine) prepare(g *Graph) error {
 		}
 		var missing Problems
 		if _, err := g.Files(n); errors.As(err, &missing) && !g.Pins.mayCover(n) {
-			problems.add(missing[0].Place, "%s", missing[0].Text)
+			for _, m := range missing {
+				problems.add(m.Place, "%s", m.Text)
+			}
 		}
 	}
 	return problems.orNil()

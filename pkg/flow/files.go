@@ -95,6 +95,12 @@ func walk(dir string, files *[]string, depth int) error {
 }
 
 func nearby(missing string) string {
+	switch {
+	case strings.Contains(missing, `\`):
+		return "; write / between folders"
+	case strings.Contains(missing, "$"):
+		return "; variables are not expanded, but ~/ is"
+	}
 	entries, _ := os.ReadDir(filepath.Dir(missing))
 	var names []string
 	for _, entry := range entries {
@@ -127,9 +133,10 @@ func (n *Node) fileParams(yield func(*param, string) bool) {
 	}
 }
 
-// Files lists the files that a node reads.
+// Files lists the files that a node reads. Its error is [Problems].
 func (g *Graph) Files(n *Node) ([]task.Path, error) {
 	var paths []task.Path
+	var missing Problems
 	for p, written := range n.fileParams {
 		path, err := resolve(g.Workflow.Dir, written)
 		if err != nil {
@@ -137,9 +144,12 @@ func (g *Graph) Files(n *Node) ([]task.Path, error) {
 			if set := n.settings[p.Key]; set != nil {
 				place = set.param.place.at(set.value)
 			}
-			return nil, problem(place, "%sparameter %q: %v", n.step.about(), p.Key, err)
+			missing.add(place, "%sparameter %q: %v", n.step.about(), p.Key, err)
 		}
 		paths = append(paths, path)
+	}
+	if missing != nil {
+		return nil, missing
 	}
 	return paths, nil
 }

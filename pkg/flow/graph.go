@@ -78,15 +78,16 @@ func (g *Graph) Find(name string) ([]*Node, error) {
 	if len(found) > 0 {
 		return found, nil
 	}
-	known := g.Workflow.stepNames()
+	advice := g.Workflow.suggestStep(name)
 	if swept, _, _ := strings.Cut(name, "["); g.Workflow.byName[swept] != nil {
 		points, _ := g.Find(swept)
-		known = nil
+		var known []string
 		for _, n := range points {
 			known = append(known, n.Name)
 		}
+		advice = Suggest(name, known)
 	}
-	return nil, problem(Place{Source: g.Workflow.source}, "unknown step %q%s", name, Suggest(name, known))
+	return nil, problem(Place{Source: g.Workflow.source}, "unknown step %q%s", name, advice)
 }
 
 // Select returns the graph of the named steps and all that they need. With no names it is the whole.

@@ -51,8 +51,6 @@ func (p *parser) fail(node *yaml.Node, format string, args ...any) {
 	p.problems.add(p.place.at(node), format, args...)
 }
 
-var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
-
 // document returns the one YAML document in text, with its aliases replaced.
 func (p *parser) document(text []byte) *yaml.Node {
 	if len(text) > MaxFileBytes {
@@ -85,29 +83,6 @@ func (p *parser) document(text []byte) *yaml.Node {
 	}
 }
 
-func (p *parser) syntax(err error, text []byte) {
-	place, cause := p.place, err.Error()
-	if match := syntaxError.FindStringSubmatch(cause); match != nil {
-		line, _ := strconv.Atoi(match[1])
-		place, cause = place.at(&yaml.Node{Line: line}), match[2]
-	}
-	switch {
-	case strings.Contains(cause, "UTF-8"):
-		cause += "; save the file as UTF-8"
-	case regexp.MustCompile(`(?m)^ *\t`).Match(text):
-		cause += "; indent with spaces, not tabs"
-	case bytes.ContainsRune(text, '\u00a0'):
-		cause += "; replace the non-breaking spaces, which come of pasting, with plain ones"
-	case strings.Contains(cause, "anchor") || strings.Contains(cause, "alphabetic"):
-		cause += "; put quotes around a value that starts with * or &"
-	case strings.Contains(cause, "escape") || strings.Contains(cause, "hexdecimal"):
-		cause += `; write a path with / or in single quotes`
-	default:
-		cause += "; check the indentation, brackets and quotes from this line on"
-	}
-	p.problems.add(place, "this is not YAML: %s", cause)
-}
-
 // inline replaces aliases with what they stand for, and reports whether the whole stays within budget.
 func inline(node *yaml.Node, budget *int, depth int) bool {
 	const deepest = 50
@@ -134,10 +109,10 @@ type entry struct {
 }
 
 // entries lists a mapping, with what its << key merges in. Nothing counts as an empty one.
-func (p *parser) entries(node *yaml.Node, what string) []entry {
+func (p *parser) entries(node *yaml.Node, what, example string) []entry {
 	if node.Kind != yaml.MappingNode {
 		if !isNull(node) {
-			p.fail(node, "%s must be a mapping, as in {name: value}", what)
+			p.fail(node, "%s must be a mapping, as in %s", what, example)
 		}
 		return nil
 	}
@@ -155,7 +130,7 @@ func (p *parser) entries(node *yaml.Node, what string) []entry {
 			continue
 		}
 		for _, source := range items(value) {
-			merged = append(merged, p.entries(source, "what << merges")...)
+			merged = append(merged, p.entries(source, "what << merges", example)...)
 		}
 	}
 	for _, e := range merged {
@@ -182,19 +157,21 @@ func (p *parser) word(node *yaml.Node, what string) word {
 }
 
 func (p *parser) root(node *yaml.Node) {
-	for _, e := range p.entries(node, "a workflow") {
+	for _, e := range p.entries(node, "a workflow", "steps: {NAME: {use: KIND}}") {
 		switch key := e.key.text; {
 		case key == "name":
 			if p.workflow.Name = p.word(e.value, "name").text; !validName(p.workflow.Name) {
 				p.fail(e.value, "%q cannot name a workflow, since it names a folder too; %s", p.workflow.Name, nameRule)
 			}
 		case key == "steps":
-			for _, s := range p.entries(e.value, "steps") {
+			for _, s := range p.entries(e.value, "steps", "NAME: {use: KIND}, a step to a line and with no dash before it") {
 				p.step(s.key, s.value)
 			}
 		case key == "resources":
 			p.workflow.resources = p.resources(e.value, "")
 		case key == "description" || strings.HasPrefix(key, "x-"): // for readers, and for anchors
+		case len(e.value.Content) > 0 && e.value.Content[0].Value == "use":
+			p.problems.add(e.key.place, `%q looks like a step; indent it under "steps:"`, key)
 		default:
 			p.problems.add(e.key.place, "unknown key %q%s", key, hint(key, []string{"name", "description", "resources", "steps"}))
 		}
@@ -203,6 +180,8 @@ func (p *parser) root(node *yaml.Node) {
 		p.fail(node, "a workflow needs steps")
 	}
 }
+
+var stepKeys = []string{"use", "in", "with", "sweep", "resources"}
 
 func (p *parser) step(name word, node *yaml.Node) {
 	s := &step{name: name}
@@ -213,13 +192,17 @@ func (p *parser) step(name word, node *yaml.Node) {
 		p.problems.add(name.place, "there is already a step %q", name.text)
 		return
 	}
+	if slices.Contains(stepKeys, name.text) && !slices.ContainsFunc(node.Content, func(key *yaml.Node) bool { return key.Value == "use" }) {
+		p.problems.add(name.place, "%q stands where a step's name should; indent it further than the name of its step", name.text)
+		return
+	}
 	before := len(p.problems)
-	for _, e := range p.entries(node, "step "+strconv.Quote(name.text)) {
+	for _, e := range p.entries(node, "step "+strconv.Quote(name.text), "{use: KIND}") {
 		switch what := s.about() + e.key.text; e.key.text {
 		case "use":
 			s.use = p.word(e.value, what)
 		case "in":
-			for _, input := range p.entries(e.value, what) {
+			for _, input := range p.entries(e.value, what, "{INPUT: STEP}") {
 				w := wire{input: input.key}
 				for _, from := range items(input.value) {
 					w.from = append(w.from, p.word(from, s.about()+"input "+strconv.Quote(input.key.text)))
@@ -227,7 +210,7 @@ func (p *parser) step(name word, node *yaml.Node) {
 				s.inputs = append(s.inputs, w)
 			}
 		case "with":
-			for _, param := range p.entries(e.value, what) {
+			for _, param := range p.entries(e.value, what, "{PARAMETER: VALUE}") {
 				s.with = append(s.with, setting{param: param.key, value: param.value})
 			}
 		case "sweep":
@@ -235,7 +218,7 @@ func (p *parser) step(name word, node *yaml.Node) {
 		case "resources":
 			s.resources = p.resources(e.value, s.about())
 		default:
-			advice := hint(e.key.text, []string{"use", "in", "with", "sweep", "resources"})
+			advice := hint(e.key.text, stepKeys)
 			if strings.HasPrefix(advice, "; choose") {
 				advice += `; a parameter goes under "with", and an input under "in"`
 			}
@@ -253,7 +236,10 @@ func (p *parser) step(name word, node *yaml.Node) {
 // hint is Suggest for a key, which YAML makes of some slips in a value.
 func hint(key string, known []string) string {
 	if _, err := strconv.ParseFloat(key, 64); err == nil {
-		return "; write a decimal point, not a comma, and put a list in [brackets]"
+		return "; write a decimal point, not a comma; none between thousands; and a list in [brackets]"
+	}
+	if strings.HasSuffix(key, ")") {
+		return "; put a list in [brackets]"
 	}
 	if strings.ContainsAny(key, ":=") {
 		return "; write a colon and a space after a name"

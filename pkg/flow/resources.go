@@ -110,7 +110,7 @@ func (r *Resources) apply(s setting) error {
 
 // resources checks a mapping of resources.
 func (p *parser) resources(node *yaml.Node, about string) (settings []setting) {
-	for _, e := range p.entries(node, about+"resources") {
+	for _, e := range p.entries(node, about+"resources", "{cpus: 4}") {
 		settings = append(settings, setting{param: e.key, value: e.value})
 		if err := new(Resources).apply(settings[len(settings)-1]); err != nil {
 			p.problems.add(e.key.place, "%s%v", about, err)

@@ -39,7 +39,7 @@ func (a *axis) drop(param string) bool {
 }
 
 func (p *parser) sweep(s *step, node *yaml.Node) {
-	for _, e := range p.entries(node, s.about()+"sweep") {
+	for _, e := range p.entries(node, s.about()+"sweep", "{PARAMETER: [1, 2]}") {
 		if leader := p.sameAs(e.value); leader != nil {
 			name, theirs, named := strings.Cut(leader.Value, ".")
 			if !named {
@@ -50,7 +50,7 @@ func (p *parser) sweep(s *step, node *yaml.Node) {
 		}
 		members := []entry{e}
 		if e.key.text == "together" {
-			members = p.entries(e.value, s.about()+"together")
+			members = p.entries(e.value, s.about()+"together", "{rows: [8, 16], cols: [8, 16]}")
 		}
 		a := &axis{step: s}
 		for _, member := range members {
@@ -89,7 +89,7 @@ func (p *parser) spread(what string, node *yaml.Node) []*yaml.Node {
 	from, to, stride, count := math.NaN(), math.NaN(), math.NaN(), math.NaN()
 	numbers := map[string]*float64{"from": &from, "to": &to, "step": &stride, "count": &count}
 	logarithmic, before := false, len(p.problems)
-	for _, e := range p.entries(node, what) {
+	for _, e := range p.entries(node, what, "{from: 1, to: 10}") {
 		var err error
 		switch into := numbers[e.key.text]; {
 		case into != nil:

@@ -123,6 +123,9 @@ func decode(node *yaml.Node, v reflect.Value) error {
 		}
 		v.SetString(node.Value)
 	case file:
+		if node.Kind == yaml.SequenceNode {
+			return errors.New("must be one path, not a list; a folder, or a glob such as shots/*.csv, names several files")
+		}
 		return decode(node, v.FieldByName("Written"))
 	case list:
 		entries := items(node)

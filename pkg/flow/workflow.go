@@ -107,7 +107,7 @@ func (w *Workflow) Set(override string) error {
 	case s == nil && name == "resources":
 		return setResource(&w.resources, set)
 	case s == nil:
-		return problem(place, "unknown step %q%s", name, Suggest(name, w.stepNames()))
+		return problem(place, "unknown step %q%s", name, w.suggestStep(name))
 	case isResource:
 		return setResource(&s.resources, set)
 	}
@@ -122,12 +122,18 @@ func (w *Workflow) Set(override string) error {
 // Overrides returns what Set was given, in order.
 func (w *Workflow) Overrides() []string { return w.overrides }
 
-func (w *Workflow) stepNames() []string {
+// suggestStep is Suggest for a step, for which people also give its kind, or an override without its flag.
+func (w *Workflow) suggestStep(name string) string {
+	if strings.Contains(name, "=") {
+		return "; an override goes after --set"
+	}
 	names := make([]string, len(w.steps))
 	for i, s := range w.steps {
-		names[i] = s.name.text
+		if names[i] = s.name.text; s.use.text == name {
+			return fmt.Sprintf("; that is a kind, and its step is named %q", s.name.text)
+		}
 	}
-	return names
+	return Suggest(name, names)
 }
 
 // about starts a message on a step.
