@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -106,7 +105,7 @@ func (c targetChoice) modeSets(scope DesignScope) ([][]int, error) {
 	}
 	var sets [][]int
 	for _, wavelengths := range lists {
-		modes, err := scope.modesAt(wavelengths)
+		modes, err := modesAt(scope.Wavelengths, scope.Origin, wavelengths)
 		if err != nil {
 			return nil, fmt.Errorf("target %v: %w", wavelengths, err)
 		}
@@ -131,24 +130,4 @@ func (c targetChoice) group(modes int) ([][]int, error) {
 		return nil, errors.New("the laser has only one mode, and so no pairs: set targets to singles")
 	}
 	return pairs, nil
-}
-
-func (s DesignScope) modesAt(wavelengths []float64) ([]int, error) {
-	var modes []int
-	for _, wanted := range wavelengths {
-		nearest := 0
-		for m, wavelength := range s.Wavelengths {
-			if math.Abs(wavelength-wanted) < math.Abs(s.Wavelengths[nearest]-wanted) {
-				nearest = m
-			}
-		}
-		if found := s.Wavelengths[nearest]; !(math.Abs(found-wanted) <= s.Origin.LineWidth) {
-			return nil, fmt.Errorf("no mode lies within %.2g nm of %g nm; the nearest is at %.3f nm, and the modes are at %.3f", s.Origin.LineWidth, wanted, found, s.Wavelengths)
-		}
-		if slices.Contains(modes, nearest) {
-			return nil, fmt.Errorf("two of its wavelengths stand for the mode at %.3f nm; name each mode once", s.Wavelengths[nearest])
-		}
-		modes = append(modes, nearest)
-	}
-	return modes, nil
 }

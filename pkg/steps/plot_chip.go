@@ -115,25 +115,3 @@ func nanometres(wavelengths []float64, mode int) string {
 	}
 	return fmt.Sprintf("%.*f nm", decimals, wavelengths[mode])
 }
-
-// modeAt finds the mode that a user means by a wavelength.
-func modeAt(wavelengths []float64, origin Origin, wanted float64) (int, error) {
-	nearest := 0
-	for m, w := range wavelengths {
-		if math.Abs(w-wanted) < math.Abs(wavelengths[nearest]-wanted) {
-			nearest = m
-		}
-	}
-	if math.Abs(wavelengths[nearest]-wanted) > max(2*origin.LineWidth, 0.01) {
-		return 0, fmt.Errorf("no mode lies at %g nm: the nearest is at %s", wanted, nanometres(wavelengths, nearest))
-	}
-	return nearest, nil
-}
-
-func modesAt(wavelengths []float64, origin Origin, wanted []float64) (modes []int, err error) {
-	modes = make([]int, len(wanted))
-	for i := 0; i < len(wanted) && err == nil; i++ {
-		modes[i], err = modeAt(wavelengths, origin, wanted[i])
-	}
-	return modes, err
-}

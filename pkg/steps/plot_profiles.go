@@ -36,10 +36,11 @@ func plotProfile(ctx task.Context, in plotProfilesInputs, p plotProfileParams) (
 		}
 	}
 	if p.Wavelength > 0 {
-		if mode, err = modeAt(profiles.Wavelengths, profiles.Origin, p.Wavelength); err != nil {
+		modes, err := modesAt(profiles.Wavelengths, profiles.Origin, []float64{p.Wavelength})
+		if err != nil {
 			return Figure{}, err
 		}
-		which = "the mode"
+		mode, which = modes[0], "the mode"
 	}
 	name := nanometres(profiles.Wavelengths, mode)
 	panel := view.picture("profile", name, unitPeak(profiles.Profiles.Row(mode)), gainScale(), view.rings(true)...)

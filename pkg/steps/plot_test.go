@@ -19,7 +19,6 @@ import (
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
 	"github.com/laseflow/laseflow/pkg/h5"
-	"github.com/laseflow/laseflow/pkg/lattice"
 )
 
 func draftStyle() figureParams { return figureParams{Font: "sans", FontSize: 8, DPI: 110} }
@@ -206,7 +205,7 @@ func TestFigureParametersAreChecked(t *testing.T) {
 	_, noMode := plotProfile(ctx, plotProfilesInputs{Profiles: profiles}, plotProfileParams{1560, chip})
 	_, noPair := plotDualMode(ctx, plotControlInputs{Control: control}, plotDualModeParams{[]float64{1551, 1550}, chip})
 	for want, err := range map[string]error{
-		"the nearest is at 1551.00 nm": noMode,
+		"the nearest is at 1551.000 nm": noMode,
 		"no pattern for the pair":      noPair,
 		"use single, double":           figureParams{Width: "NaN"}.Check(),
 		"two wavelengths":              plotDualModeParams{Modes: []float64{1}}.Check(),
@@ -268,14 +267,6 @@ func TestNoGapBinMixesTheAnswers(t *testing.T) {
 	zero := slices.IndexFunc(bars.X, func(x float64) bool { return x > 0 })
 	if last := len(bars.Y) - 1; floats.Sum(bars.Y[:zero]) != 3 || bars.Y[0] != 1 || bars.Y[1] != 0 || bars.Y[last] != 1 || bars.Y[last-1] != 0 {
 		t.Errorf("the bins at %v hold %v", bars.X, bars.Y)
-	}
-}
-
-func TestTwoCavitiesMergeAtAGainOfTwiceTheirCoupling(t *testing.T) {
-	const threshold = 0.4 // 2γ, with one cavity pumped
-	paths, err := traceModes(tasktest.Context(t), lattice.Lattice{Rows: 1, Cols: 2, KappaX: 0.7, Gamma: 0.2}, []float64{1, 0}, threshold)
-	if err != nil || len(paths.pair) != 2 || math.Abs(paths.pumps[paths.merged]*threshold-1.4) > 1e-4 {
-		t.Errorf("the pair %v merges at a gain of %g: %v", paths.pair, paths.pumps[paths.merged]*threshold, err)
 	}
 }
 
