@@ -10,7 +10,6 @@ require (
 	github.com/gomlx/compute v0.1.45
 	github.com/gomlx/compute-cuda v0.1.10
 	github.com/gomlx/gomlx v0.28.52
-	github.com/google/renameio/v2 v2.0.2
 	github.com/janpfeifer/gonb v0.11.5
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/spf13/cobra v1.10.2

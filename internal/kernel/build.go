@@ -10,17 +10,17 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"strings"
 
 	"github.com/laseflow/laseflow"
+	"github.com/laseflow/laseflow/pkg/flow/code"
 )
 
 // toolchain returns the go command of the release that built this program, since a step's key
 // holds that release. Any Go from 1.21 on fetches it.
 func toolchain(ctx context.Context, log io.Writer) (string, error) {
-	release, _, _ := strings.Cut(strings.Replace(runtime.Version(), "-", " ", 1), " ")
+	release := code.GoRelease()
 	if _, err := exec.LookPath("go"); err != nil {
 		return "", errors.New("notebook cells are compiled, and there is no go command on the PATH; install Go 1.21 or later from https://go.dev/dl")
 	}

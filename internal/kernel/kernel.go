@@ -17,7 +17,8 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
+
+	"github.com/laseflow/laseflow/pkg/store"
 )
 
 // Name is what Jupyter and notebooks call the kernel.
@@ -89,17 +90,24 @@ func (s Setup) writeCommands(goCommand string) error {
 	if err != nil {
 		return err
 	}
-	script := fmt.Sprintf("#!/bin/sh\n[ \"$*\" = get ] || exec %s \"$@\"\n", quoted(goCommand))
-	start := fmt.Sprintf("#!/bin/sh\nPATH=%s:$PATH exec gonb --raw_error --go_work=%s --kernel \"$1\"\n", quoted(s.bin()), quoted(s.source()))
 	return errors.Join(
-		renameio.WriteFile(filepath.Join(s.bin(), "go"), []byte(script), 0o777),
-		renameio.WriteFile(filepath.Join(s.home, "start"), []byte(start), 0o777),
-		renameio.Symlink(self, filepath.Join(s.bin(), "laseflow")),
+		writeScript(filepath.Join(s.bin(), "go"), `[ "$*" = get ] || exec %s "$@"`, goCommand),
+		writeScript(filepath.Join(s.bin(), "laseflow"), `exec %s "$@"`, self),
+		writeScript(filepath.Join(s.home, "start"), `PATH=%s:$PATH exec gonb --raw_error --go_work=%s --kernel "$1"`, s.bin(), s.source()),
 	)
 }
 
-// quoted is one word for sh.
-func quoted(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+// writeScript writes a line for sh, with each of the words quoted.
+func writeScript(path, line string, words ...string) error {
+	var quoted []any
+	for _, word := range words {
+		quoted = append(quoted, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'")
+	}
+	return store.WriteFile(path, func(file *os.File) error {
+		_, err := fmt.Fprintf(file, "#!/bin/sh\n"+line+"\n", quoted...)
+		return errors.Join(err, file.Chmod(0o755))
+	})
+}
 
 func (s Setup) register() (string, error) {
 	spec, err := json.MarshalIndent(struct {
@@ -110,7 +118,7 @@ func (s Setup) register() (string, error) {
 		Env           map[string]string `json:"env"`
 	}{[]string{filepath.Join(s.home, "start"), "{connection_file}"}, "Go (laseflow)", "go", "message", buildEnvironment()}, "", "  ")
 	dir := filepath.Join(s.jupyter, "kernels", Name)
-	return dir, errors.Join(err, os.MkdirAll(dir, 0o777), renameio.WriteFile(filepath.Join(dir, "kernel.json"), spec, 0o666))
+	return dir, errors.Join(err, os.MkdirAll(dir, 0o777), store.ReplaceFile(filepath.Join(dir, "kernel.json"), spec))
 }
 
 // Registered returns the folder of the kernel's registration.

@@ -45,6 +45,9 @@ var linked = sync.OnceValue(func() build {
 	return b
 })
 
+// GoRelease is the release of Go that built this program, as keys hold it.
+func GoRelease() string { return linked().goVersion }
+
 func version(m *debug.Module) string {
 	switch {
 	case m.Replace != nil && version(m.Replace) != "":
