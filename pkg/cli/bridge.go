@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"time"
 
@@ -26,7 +27,7 @@ func newBridgeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "new [FILE]",
 		Short: "Write a Python bridge with two functions to fill in (default: bridge.py)",
-		Args:  cobra.MaximumNArgs(1),
+		Args:  arguments(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			path := append(args, "bridge.py")[0]
 			file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o777)
@@ -49,7 +50,7 @@ func checkBridgeCommand() *cobra.Command {
 		Short: "Start an instrument, and check it against the protocol",
 		Long: "Start an instrument, and check its hello, its spectra, a full batch and its shutdown.\n" +
 			"One shot pumps the whole sample. The others are dark, and none is recorded.",
-		Args: cobra.MinimumNArgs(1),
+		Args: arguments(1, math.MaxInt),
 	}
 	cmd.Flags().SetInterspersed(false) // flags after the command are its own
 	timeout := cmd.Flags().Float64("timeout", 60, "`seconds` to wait for a reply")

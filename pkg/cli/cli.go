@@ -13,9 +13,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"syscall"
 	"text/tabwriter"
@@ -25,7 +23,6 @@ import (
 	"github.com/laseflow/laseflow/pkg/flow"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/project"
-	"github.com/laseflow/laseflow/workflows"
 )
 
 // The exit statuses.
@@ -50,24 +47,38 @@ func execute(ctx context.Context, kinds []task.Kind) int {
 	root := &cobra.Command{
 		Use:              "laseflow",
 		Short:            "Run cached workflows for the study of complex lasers",
+		Example:          "  laseflow run zeromode                      # a paper, from its data to its figures\n  laseflow init my-project --from microring  # a workflow to edit",
 		Version:          project.Build(),
 		SilenceErrors:    true,
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { understood = true },
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
-	for _, command := range []func(*project.Options) *cobra.Command{
-		runCommand, statusCommand, stepsCommand, showCommand, graphCommand, exportCommand, inspectCommand,
-		verifyCommand, gcCommand, packCommand, unpackCommand, initCommand, notebookCommand, schemaCommand, bridgeCommand, doctorCommand, workerCommand,
+	type command = func(*project.Options) *cobra.Command
+	for _, group := range []struct {
+		title    string
+		commands []command
+	}{
+		{"Workflows:", []command{initCommand, runCommand, statusCommand, graphCommand, stepsCommand, notebookCommand}},
+		{"Files and instruments:", []command{inspectCommand, bridgeCommand}},
+		{"Results:", []command{showCommand, exportCommand, packCommand, unpackCommand, verifyCommand, gcCommand}},
+		{"Setting up:", []command{doctorCommand, schemaCommand, workerCommand}},
 	} {
-		root.AddCommand(command(&project.Options{Kinds: kinds}))
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, command := range group.commands {
+			cmd := command(&project.Options{Kinds: kinds})
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
 	}
+	root.SetHelpCommandGroupID("Setting up:")
+	root.SetCompletionCommandGroupID("Setting up:")
 	called, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil:
 		return 0
 	case !understood:
-		fmt.Fprintf(os.Stderr, "laseflow: %v\nUsage: %s\n", err, called.UseLine())
+		fmt.Fprintf(os.Stderr, "laseflow: %v\nUsage: %s\n%s --help says more.\n", strings.TrimSpace(err.Error()), called.UseLine(), called.CommandPath())
 		return exitWrong
 	case errors.As(err, new(flow.Problems)):
 		fmt.Fprintln(os.Stderr, err)
@@ -82,6 +93,19 @@ func wrongCall(format string, args ...any) error {
 	return flow.Problems{{Text: fmt.Sprintf(format, args...)}}
 }
 
+// arguments accepts from least to most of them. The usage line, which follows its error, has their names.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("it needs %s, and has %d", count(least, "argument"), len(args))
+		case len(args) > most:
+			return fmt.Errorf("%q is one argument too many", args[most])
+		}
+		return nil
+	}
+}
+
 func cacheFlag(cmd *cobra.Command, o *project.Options) {
 	cmd.Flags().StringVar(&o.Cache, "cache", "", "the cache `folder` (default: $LASEFLOW_CACHE, or the nearest .laseflow)")
 }
@@ -90,18 +114,8 @@ func cacheFlag(cmd *cobra.Command, o *project.Options) {
 func takesWorkflow(cmd *cobra.Command, o *project.Options) *cobra.Command {
 	cacheFlag(cmd, o)
 	cmd.Flags().StringArrayVar(&o.Set, "set", nil, "override a parameter: `step.param=value`")
-	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-		if len(args) == 0 {
-			local, _ := filepath.Glob("*.yaml")
-			return append(workflows.Names(), local...), cobra.ShellCompDirectiveDefault
-		}
-		if p, err := project.Open(args[0], *o); err == nil {
-			for _, n := range p.Graph.Nodes {
-				names = append(names, n.Step)
-			}
-		}
-		return slices.Compact(names), cobra.ShellCompDirectiveDefault
-	}
+	_ = cmd.RegisterFlagCompletionFunc("set", completeOverride(o)) // the flag is there
+	cmd.ValidArgsFunction = completeWorkflow(o)
 	return cmd
 }
 

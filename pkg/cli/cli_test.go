@@ -184,7 +184,16 @@ assert json.loads(f.attrs["provenance"])["recipe"]["inputs"]["of"][0]["digest"] 
 
 func TestExitStatuses(t *testing.T) {
 	s := newPaper(t)
+	s.write("sub/w.yml", paper)
+	s.write("paper.zip", "PK\x03\x04")
 	for line, text := range map[string]string{
+		"gc paper":                        `"paper" is one argument too many`,
+		"export paper model":              "it needs 3 arguments, and has 2",
+		"run paper model.seed=2":          "goes after --set",
+		"run sub":                         "name a workflow in it: sub/w.yml",
+		"run paper.zip":                   "laseflow unpack",
+		"run zeromode.yaml":               `did you mean "zeromode"?`,
+		"init --from microrings":          `did you mean "microring"?`,
 		"run":                             "Usage: laseflow run",
 		"rnu paper.yaml":                  "Did you mean",
 		"run paper.yaml --job 1":          "unknown flag",
@@ -331,7 +340,31 @@ func TestDoctorChecksTheInstallation(t *testing.T) {
 	s.do("doctor", 0, "HDF5     version ", ".laseflow, 3 results", "not set up yet")
 	s.do("doctor --cache paper.yaml", 1, "FAILED  cache")
 	s.do("--version", 0, "laseflow 0.")
-	s.do("__complete run paper.yaml m", 0, "model\n")
+}
+
+func TestTheShellCompletesWhatACommandTakes(t *testing.T) {
+	s := newPaper(t)
+	for typed, want := range map[string]string{
+		"run p":                   "paper.yaml",
+		"run paper.yaml m":        "model",
+		"run paper --set m":       "model.",
+		"run paper --set model.s": "model.seed=",
+		"run paper --executor s":  "slurm",
+		"steps tr":                "train-sn",
+		"init --from m":           "microring",
+	} {
+		s.do("__complete "+typed, 0, want+"\n")
+	}
+}
+
+func TestAWorkflowNamedFromOutsideSaysThatItsCacheIsNotUsed(t *testing.T) {
+	s := newPaper(t)
+	s.do("init sub", 0)
+	s.do("status sub/workflow.yaml", 0, "not sub/.laseflow")
+	s.dir = s.path("sub")
+	if said := s.do("status workflow.yaml", 0).stderr.String(); said != "" {
+		t.Errorf("in its own folder it says %q", said)
+	}
 }
 
 func TestTheStepReferenceIsCurrent(t *testing.T) {

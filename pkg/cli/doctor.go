@@ -18,7 +18,7 @@ import (
 )
 
 func doctorCommand(o *project.Options) *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Check HDF5, SIMD, the cache and Jupyter", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "doctor", Short: "Check HDF5, SIMD, the cache and Jupyter", SuggestFor: []string{"version"}, Args: arguments(0, 0)}
 	cacheFlag(cmd, o)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		failed := 0

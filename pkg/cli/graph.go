@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 
@@ -17,9 +18,10 @@ func graphCommand(o *project.Options) *cobra.Command {
 	cmd := takesWorkflow(&cobra.Command{
 		Use:   "graph WORKFLOW [STEP...]",
 		Short: "Draw the workflow, and mark what is cached",
-		Args:  cobra.MinimumNArgs(1),
+		Args:  arguments(1, math.MaxInt),
 	}, o)
 	format := cmd.Flags().String("format", "text", "text, svg, or dot for Graphviz")
+	completeChoices(cmd, "format", "text", "svg", "dot")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		draw := map[string]func(io.Writer, []flow.Box){"text": drawText, "dot": drawDot}[*format]
 		if draw == nil && *format != "svg" {

@@ -18,7 +18,7 @@ func inspectCommand(*project.Options) *cobra.Command {
 		Short: "Show what a laboratory file holds",
 		Long: "Show the parts of an SPE, text, NumPy, MATLAB, HDF5 or image file, and check every value.\n" +
 			"The flags are the parameters of import-shots that settle an ambiguous file.",
-		Args: cobra.ExactArgs(1),
+		Args: arguments(1, 1),
 	}
 	asJSON := jsonFlag(cmd)
 	var format labfile.Format

@@ -95,7 +95,7 @@ func gcCommand(o *project.Options) *cobra.Command {
 		Short: "Remove the cached results that no workflow needs",
 		Long: "Remove the cached results that no workflow needs, as it is written, as it last ran,\n" +
 			"or as it last ran with --set. It is safe beside a run, and never touches measurements.",
-		Args: cobra.NoArgs,
+		Args: arguments(0, 0),
 	}
 	cacheFlag(cmd, o)
 	dryRun := cmd.Flags().BoolP("dry-run", "n", false, "only say what would be removed")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,18 +18,21 @@ import (
 	"github.com/laseflow/laseflow/pkg/flow"
 	"github.com/laseflow/laseflow/pkg/project"
 	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/workflows"
 )
 
 func runCommand(o *project.Options) *cobra.Command {
 	cmd := takesWorkflow(&cobra.Command{
-		Use:     "run WORKFLOW [STEP...]",
-		Short:   "Run the steps that are not up to date",
-		Long:    "Run the steps that are not up to date. WORKFLOW is a file, or the name of a shipped workflow.",
+		Use:   "run WORKFLOW [STEP...]",
+		Short: "Run the steps that are not up to date",
+		Long: "Run the steps that are not up to date. laseflow status says which those are.\n" +
+			"WORKFLOW is a file, or one that comes with laseflow:\n  " + strings.Join(workflows.Names(), ", "),
 		Example: "  laseflow run microring profiles --set sn.epochs=50",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    arguments(1, math.MaxInt),
 	}, o)
 	cmd.Flags().IntVarP(&o.Jobs, "jobs", "j", 0, "steps at once (default: one for each core), or jobs in Slurm's queue (default: 500)")
 	cmd.Flags().StringVar(&o.Executor, "executor", project.Local, "`where` steps run: local or slurm")
+	completeChoices(cmd, "executor", project.Local, project.Slurm)
 	cmd.Flags().BoolVar(&o.Measure, "measure", false, "allow real instruments to be started")
 	cmd.Flags().StringVar(&o.Out, "out", "", "the `folder` for figures, metrics and the report (default: results/NAME)")
 	backendFlag(cmd, o)
@@ -40,6 +44,7 @@ func runCommand(o *project.Options) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		noteOtherCache(p, o)
 		if !backend.SIMD() {
 			fmt.Fprintln(os.Stderr, "laseflow: this program was built without GOEXPERIMENT=simd, so networks train ten or more times slower")
 		}
@@ -60,6 +65,17 @@ func runCommand(o *project.Options) *cobra.Command {
 
 func backendFlag(cmd *cobra.Command, o *project.Options) {
 	cmd.Flags().StringVar(&o.Backend, "backend", "go", "GoMLX's `backend`: go or cuda")
+	completeChoices(cmd, "backend", "go", backend.GPU)
+}
+
+// noteOtherCache explains why a workflow that is named from outside its folder seems never to have run.
+func noteOtherCache(p *project.Project, o *project.Options) {
+	beside := filepath.Join(p.Graph.Workflow.Dir, project.CacheName)
+	theirs, err := os.Stat(beside)
+	ours, _ := os.Stat(p.Engine.Store.Dir())
+	if err == nil && !os.SameFile(theirs, ours) && o.Cache+os.Getenv("LASEFLOW_CACHE") == "" {
+		fmt.Fprintf(os.Stderr, "laseflow: the cache is the working directory's, not %s; to use that, go to its folder or give --cache\n", beside)
+	}
 }
 
 func notePins(p *project.Project, outcomes []flow.Outcome) {
@@ -87,6 +103,8 @@ func unfinished(outcomes []flow.Outcome) error {
 		}
 	}
 	switch {
+	case len(failed) > 0 && skipped == 0:
+		return fmt.Errorf("%s failed (%.200s)", count(len(failed), "step"), strings.Join(failed, ", "))
 	case len(failed) > 0:
 		return fmt.Errorf("%s failed (%.200s), and %d did not run", count(len(failed), "step"), strings.Join(failed, ", "), skipped)
 	case skipped > 0:

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/workflows"
 )
 
 // argument is args[i], or a default.
@@ -23,7 +24,7 @@ func packCommand(o *project.Options) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pack WORKFLOW [ARCHIVE.zip]",
 		Short: "Put a workflow, its files and its results in one archive",
-		Args:  cobra.RangeArgs(1, 2),
+		Args:  arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			p, err := project.Open(args[0], *o)
 			if err != nil {
@@ -49,7 +50,7 @@ func unpackCommand(*project.Options) *cobra.Command {
 	return &cobra.Command{
 		Use:   "unpack ARCHIVE [FOLDER]",
 		Short: "Check an archive, and unpack it into a new folder",
-		Args:  cobra.RangeArgs(1, 2),
+		Args:  arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := argument(args, 1, strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0])))
 			workflow, err := project.Unpack(cmd.Context(), args[0], dir)
@@ -62,8 +63,9 @@ func unpackCommand(*project.Options) *cobra.Command {
 }
 
 func initCommand(o *project.Options) *cobra.Command {
-	cmd := &cobra.Command{Use: "init [FOLDER]", Short: "Start a project from a shipped workflow", Args: cobra.MaximumNArgs(1)}
-	from := cmd.Flags().String("from", "zeromode", "the shipped `workflow` to copy")
+	cmd := &cobra.Command{Use: "init [FOLDER]", Short: "Start a project from a shipped workflow", Args: arguments(0, 1)}
+	from := cmd.Flags().String("from", "zeromode", "the shipped `workflow` to copy: "+strings.Join(workflows.Names(), ", "))
+	completeChoices(cmd, "from", workflows.Names()...)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		workflow, err := project.Start(argument(args, 0, "."), *from, o.Kinds...)
 		if err == nil {

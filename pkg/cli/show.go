@@ -22,7 +22,7 @@ func showCommand(o *project.Options) *cobra.Command {
 	cmd := takesWorkflow(&cobra.Command{
 		Use:   "show {WORKFLOW STEP | FILE.h5}",
 		Short: "Print a result's datasets, metrics and provenance",
-		Args:  cobra.RangeArgs(1, 2),
+		Args:  arguments(1, 2),
 	}, o)
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -146,8 +146,14 @@ func exportCommand(o *project.Options) *cobra.Command {
 		Use:     "export WORKFLOW STEP FILE",
 		Short:   "Copy a result out as .h5, .csv, .npy or .npz, or a figure as .pdf, .svg or .png",
 		Example: "  laseflow export microring profiles profiles.npy --dataset profiles",
-		Args:    cobra.ExactArgs(3),
+		Args:    arguments(3, 3),
 	}, o)
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 1 {
+			return nil, cobra.ShellCompDirectiveDefault // a file
+		}
+		return completeWorkflow(o)(cmd, args, typed)
+	}
 	datasets := cmd.Flags().StringSliceP("dataset", "d", nil, "the `names` of the datasets (default: all)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		p, err := project.Open(args[0], *o)

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,7 +16,7 @@ func statusCommand(o *project.Options) *cobra.Command {
 	cmd := takesWorkflow(&cobra.Command{
 		Use:   "status WORKFLOW [STEP...]",
 		Short: "Say what would run, and why",
-		Args:  cobra.MinimumNArgs(1),
+		Args:  arguments(1, math.MaxInt),
 	}, o)
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -23,6 +24,7 @@ func statusCommand(o *project.Options) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		noteOtherCache(p, o)
 		forecasts, err := p.Status(cmd.Context(), args[1:]...)
 		if err != nil {
 			return err

@@ -14,7 +14,7 @@ import (
 )
 
 func stepsCommand(o *project.Options) *cobra.Command {
-	cmd := &cobra.Command{Use: "steps [KIND...]", Short: "List the step kinds, or describe some"}
+	cmd := &cobra.Command{Use: "steps [KIND...]", Short: "List the step kinds, or describe some", SuggestFor: []string{"list"}, ValidArgsFunction: completeKind(o)}
 	asJSON := jsonFlag(cmd)
 	asMarkdown := cmd.Flags().Bool("markdown", false, "print the reference page")
 	cmd.RunE = func(_ *cobra.Command, names []string) error {
@@ -120,7 +120,7 @@ func schemaCommand(o *project.Options) *cobra.Command {
 	return &cobra.Command{
 		Use:   "schema",
 		Short: "Print the JSON Schema of workflow files, for editors",
-		Args:  cobra.NoArgs,
+		Args:  arguments(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			kinds, err := project.Kinds(o.Kinds...)
 			if err != nil {

@@ -13,7 +13,7 @@ func workerCommand(o *project.Options) *cobra.Command {
 		Use:    project.WorkerCommand + " BATCH",
 		Short:  "Compute the steps of a Slurm job that run has submitted",
 		Hidden: true,
-		Args:   cobra.ExactArgs(1),
+		Args:   arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			display := newProgress(os.Stderr)
 			defer display.close()

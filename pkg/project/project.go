@@ -51,8 +51,10 @@ type Project struct {
 	jobs     int
 }
 
+// CacheName is the name of a cache that is found by itself.
+const CacheName = ".laseflow"
+
 const (
-	cacheName     = ".laseflow"
 	shippedPrefix = "shipped:"
 	builtPrefix   = "go:"
 )
@@ -64,11 +66,11 @@ func CacheDir(dir string) string {
 		return dir
 	}
 	for dir, _ = os.Getwd(); ; dir = filepath.Dir(dir) {
-		if info, err := os.Stat(filepath.Join(dir, cacheName)); err == nil && info.IsDir() {
-			return filepath.Join(dir, cacheName)
+		if info, err := os.Stat(filepath.Join(dir, CacheName)); err == nil && info.IsDir() {
+			return filepath.Join(dir, CacheName)
 		}
 		if dir == filepath.Dir(dir) {
-			return cacheName
+			return CacheName
 		}
 	}
 }
@@ -89,20 +91,47 @@ func Load(name string) (Source, error) {
 	for _, path := range []string{name, name + ".yaml"} {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {
 			w, err := flow.Load(path)
+			if advice := notAWorkflow(path); err != nil && advice != "" {
+				err = flow.Problems{{Place: flow.Place{Source: path}, Text: advice}}
+			}
 			return Source{w, path}, err
 		}
 	}
-	return loadShipped(name)
+	if slices.Contains(workflows.Names(), name) {
+		return loadShipped(name)
+	}
+	if inside := workflowsIn(name); len(inside) > 0 {
+		return Source{}, flow.Problems{{Text: fmt.Sprintf("%s is a folder; name a workflow in it: %s", name, strings.Join(inside, ", "))}}
+	}
+	return Source{}, flow.Problems{{Text: fmt.Sprintf("%q is neither a file nor a shipped workflow%s", name, flow.Suggest(strings.TrimSuffix(name, ".yaml"), Workflows()))}}
 }
 
 func loadShipped(name string) (Source, error) {
 	text, ok := workflows.Text(name)
 	if !ok {
-		local, _ := filepath.Glob("*.yaml")
-		return Source{}, flow.Problems{{Text: fmt.Sprintf("%q is neither a file nor a shipped workflow%s", name, flow.Suggest(name, append(workflows.Names(), local...)))}}
+		return Source{}, flow.Problems{{Text: fmt.Sprintf("%q is not a shipped workflow%s", name, flow.Suggest(name, workflows.Names()))}}
 	}
 	w, err := flow.Parse(name+".yaml", text)
 	return Source{Workflow: w}, err
+}
+
+// notAWorkflow says what to do with the other files that people try to run.
+func notAWorkflow(path string) string {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".zip":
+		return "this is an archive; laseflow unpack gives the workflow in it"
+	case ".h5", ".hdf5", ".npy", ".npz", ".mat", ".spe", ".csv":
+		return "this is data, not a workflow; laseflow inspect shows what it holds, and the kinds import-shots and load-images read it"
+	}
+	return ""
+}
+
+// Workflows lists those in the working directory, and those that are shipped.
+func Workflows() []string { return append(workflowsIn("."), workflows.Names()...) }
+
+func workflowsIn(dir string) []string {
+	paths, _ := filepath.Glob(filepath.Join(dir, "*.y*ml"))
+	return paths
 }
 
 // Open is Load and then New.

@@ -32,7 +32,7 @@ func Start(dir, shipped string, own ...task.Kind) (string, error) {
 	if _, err := os.Lstat(path); err == nil {
 		return "", fmt.Errorf("%s is already there; name another folder", path)
 	}
-	if _, err := store.Create(filepath.Join(dir, cacheName)); err != nil {
+	if _, err := store.Create(filepath.Join(dir, CacheName)); err != nil {
 		return "", err
 	}
 	// Without a name of its own it takes the file's, and so an output folder apart from the shipped one's.
@@ -40,7 +40,7 @@ func Start(dir, shipped string, own ...task.Kind) (string, error) {
 	for name, content := range map[string][]byte{
 		filepath.Base(path): append([]byte("# yaml-language-server: $schema="+schemaFile+"\n"), text...),
 		schemaFile:          schema,
-		".gitignore":        []byte(cacheName + "/\n"),
+		".gitignore":        []byte(CacheName + "/\n"),
 	} {
 		if _, err := os.Lstat(filepath.Join(dir, name)); errors.Is(err, fs.ErrNotExist) {
 			if err := store.ReplaceFile(filepath.Join(dir, name), content); err != nil {
