@@ -36,6 +36,7 @@ test:
 	go test ./...
 
 test-docs: build
+	@scripts/need python
 	go test -tags docs -count=1 ./docs
 
 test-slurm:
@@ -59,8 +60,7 @@ bench: build
 	bench/run $(BENCH)
 
 install: build
-	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
-	install bin/laseflow "$(DESTDIR)$(PREFIX)/bin/laseflow"
+	@DESTDIR="$(DESTDIR)" scripts/install "$(PREFIX)"
 
 dist:
 	@scripts/need go cc hdf5

@@ -17,14 +17,26 @@ import (
 	"github.com/laseflow/laseflow/pkg/flow/code"
 )
 
+// Go returns the go command that make install put beside this program, or else the one on the PATH.
+func Go() (string, error) {
+	self, _ := os.Executable()
+	for _, name := range []string{filepath.Join(self, "..", "..", "lib", "laseflow", "go", "bin", "go"), "go"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New("notebook cells are compiled, and there is no go command on the PATH; install Go 1.21 or later from https://go.dev/dl")
+}
+
 // toolchain returns the go command of the release that built this program, since a step's key
 // holds that release. Any Go from 1.21 on fetches it.
 func toolchain(ctx context.Context, log io.Writer) (string, error) {
 	release := code.GoRelease()
-	if _, err := exec.LookPath("go"); err != nil {
-		return "", errors.New("notebook cells are compiled, and there is no go command on the PATH; install Go 1.21 or later from https://go.dev/dl")
+	found, err := Go()
+	if err != nil {
+		return "", err
 	}
-	ask := exec.CommandContext(ctx, "go", "env", "GOROOT")
+	ask := exec.CommandContext(ctx, found, "env", "GOROOT")
 	ask.Stderr, ask.Env = log, append(os.Environ(), "GOTOOLCHAIN="+release, "GOEXPERIMENT=", "GOWORK=off")
 	root, err := ask.Output()
 	if err != nil {

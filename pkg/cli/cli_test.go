@@ -339,7 +339,20 @@ func TestDoctorChecksTheInstallation(t *testing.T) {
 	s.run("paper.yaml", "*")
 	s.do("doctor", 0, "HDF5     version ", ".laseflow, 3 results", "not set up yet")
 	s.do("doctor --cache paper.yaml", 1, "FAILED  cache")
+	s.env = append(s.env, "CC=false")
+	s.do("doctor", 0, "absent  C ")
 	s.do("--version", 0, "laseflow 0.")
+}
+
+func TestAnInstalledProgramFindsTheGoBesideIt(t *testing.T) {
+	s := newShell(t) // not parallel: a file that another test's fork holds open for writing cannot be run
+	s.write("bin/laseflow", string(must(os.ReadFile(s.program[0]))))
+	s.write("lib/laseflow/go/bin/go", "")
+	s.program, s.env = []string{s.path("bin/laseflow")}, []string{"PATH=" + s.dir}
+	_ = os.Chmod(s.program[0], 0o777)
+	s.do("doctor", 0, "no go command")
+	_ = os.Chmod(s.path("lib/laseflow/go/bin/go"), 0o777)
+	s.do("doctor", 0, "lib/laseflow/go/bin/go\n")
 }
 
 func TestTheShellCompletesWhatACommandTakes(t *testing.T) {

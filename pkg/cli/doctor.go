@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 
@@ -18,7 +19,7 @@ import (
 )
 
 func doctorCommand(o *project.Options) *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Check HDF5, SIMD, the cache and Jupyter", SuggestFor: []string{"version"}, Args: arguments(0, 0)}
+	cmd := &cobra.Command{Use: "doctor", Short: "Check HDF5, SIMD, the cache, and what notebooks need", SuggestFor: []string{"version"}, Args: arguments(0, 0)}
 	cacheFlag(cmd, o)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		failed := 0
@@ -32,6 +33,8 @@ func doctorCommand(o *project.Options) *cobra.Command {
 				{"HDF5", false, checkHDF5},
 				{"SIMD", false, checkSIMD},
 				{"cache", false, func() (string, error) { return checkCache(project.CacheDir(o.Cache)) }},
+				{"Go", true, kernel.Go},
+				{"C", true, checkCompiler},
 				{"Jupyter", true, checkJupyter},
 				{"kernel", true, kernel.Setup{}.Registered},
 			} {
@@ -93,6 +96,15 @@ func checkCache(dir string) (string, error) {
 		existing = filepath.Dir(existing)
 	}
 	return fmt.Sprintf("%s, %s", s.Dir(), count(len(keys), "result")), errors.Join(err, roundTrip(existing))
+}
+
+// checkCompiler tries what every notebook cell needs of the system.
+func checkCompiler() (string, error) {
+	cc := exec.Command("sh", "-c", "echo '#include <hdf5_hl.h>' | ${CC:-cc} $CGO_CFLAGS -I/usr/include/hdf5/serial -E -")
+	if cc.Run() != nil {
+		return "", errors.New("notebooks need a C compiler and HDF5's headers; on Debian: apt-get install gcc libc6-dev libhdf5-dev")
+	}
+	return "a compiler and HDF5's headers", nil
 }
 
 func checkJupyter() (string, error) {
