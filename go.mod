@@ -11,6 +11,7 @@ require (
 	github.com/gomlx/compute-cuda v0.1.10
 	github.com/gomlx/gomlx v0.28.52
 	github.com/janpfeifer/gonb v0.11.5
+	github.com/klauspost/compress v1.21.0
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/spf13/cobra v1.10.2
 	github.com/vbauerster/mpb/v8 v8.16.2

@@ -13,7 +13,9 @@ type Array[T Number] struct {
 
 // NewArray returns an array of zeros.
 func NewArray[T Number](shape ...int) Array[T] {
-	return Array[T]{Shape: shape, Data: make([]T, size(shape))}
+	data := make([]T, size(shape))
+	preferHugePages(data)
+	return Array[T]{Shape: shape, Data: data}
 }
 
 // Stack copies rows, each of the given shape, into an array of shape [len(rows), shape...].

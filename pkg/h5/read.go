@@ -90,21 +90,27 @@ func (f *File) each(visit func(*hdf5.Dataset, Info, storage) error) error {
 
 // Attributes returns those attributes of a dataset or group ("/" is the root) that are one text.
 func (f *File) Attributes(name string) (texts map[string]string, err error) {
-	err = f.do(func() error {
+	err = f.onObject(name, func(on holder, id hdf5.Identifier) error {
+		texts, err = attributes(on, id)
+		return err
+	})
+	return texts, err
+}
+
+// onObject lends a dataset or a group to calls into the library.
+func (f *File) onObject(name string, calls func(holder, hdf5.Identifier) error) error {
+	return f.do(func() error {
 		if group, notOne := f.file.OpenGroup(name); notOne == nil {
 			defer group.Close()
-			texts, err = attributes(group, group.Identifier)
-			return err
+			return calls(group, group.Identifier)
 		}
 		dataset, err := f.file.OpenDataset(name)
 		if err != nil {
 			return explain(err)
 		}
 		defer dataset.Close()
-		texts, err = attributes(dataset, dataset.Identifier)
-		return err
+		return calls(dataset, dataset.Identifier)
 	})
-	return texts, err
 }
 
 // Read converts a dataset of any numeric type and byte order. A value that does

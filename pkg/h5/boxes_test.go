@@ -1,0 +1,81 @@
+package h5_test
+
+import (
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strconv"
+	"testing"
+
+	"github.com/laseflow/laseflow/internal/testenv"
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// chunked holds the same 9×50×7 values, stored in every way.
+func chunked(t *testing.T) string {
+	path := filepath.Join(t.TempDir(), "chunked.h5")
+	testenv.Python(t, "-c", `
+import sys, h5py, numpy as np
+f = h5py.File(sys.argv[1], "w")
+values = (np.arange(9 * 50 * 7) ** 2 // 90 % 1000).astype("u2").reshape(9, 50, 7)
+f["plain"] = values
+for name, options in {"gzip": {}, "shuffled": dict(shuffle=True), "summed": dict(fletcher32=True), "big": dict(dtype=">u2"),
+                      "lzf": dict(compression="lzf"), "shuffled lzf": dict(compression="lzf", shuffle=True)}.items():
+    f.create_dataset(name, data=values, chunks=(2, 20, 4), **{"compression": "gzip", **options})
+f["plain"].attrs.update(axis=np.array([1, 2, 4], "i2"), one=3, text="words")
+open(sys.argv[1] + ".at", "w").write(str(f["gzip"].id.get_chunk_info_by_coord((2, 20, 0)).byte_offset))
+`, path)
+	return path
+}
+
+func readBox(f *h5.File, name string) ([]byte, error) {
+	boxes, err := f.Boxes(name)
+	if err != nil {
+		return nil, err
+	}
+	raw := make([]byte, 7*30*7*2)
+	finish, err := boxes.Fetch([]int{2, 20, 0}, []int{7, 30, 7}, raw)
+	if err != nil {
+		return nil, err
+	}
+	return raw, finish()
+}
+
+func TestABoxIsTheSameHoweverItIsStored(t *testing.T) {
+	f, err := h5.Open(chunked(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	for _, name := range []string{"plain", "gzip", "shuffled", "summed", "big", "lzf", "shuffled lzf"} {
+		raw, err := readBox(f, name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i := range len(raw) / 2 {
+			at := (2+i/210)*350 + 20*7 + i%210
+			if got, want := int(binary.NativeEndian.Uint16(raw[2*i:])), at*at/90%1000; got != want {
+				t.Fatalf("%s: value %d is %d, want %d", name, i, got, want)
+			}
+		}
+	}
+	if lists, err := f.Lists("plain"); err != nil || !reflect.DeepEqual(lists, map[string][]float64{"axis": {1, 2, 4}}) {
+		t.Errorf("got the lists %v, %v", lists, err)
+	}
+}
+
+func TestADamagedChunkIsAnError(t *testing.T) {
+	path := chunked(t)
+	content, _ := os.ReadFile(path)
+	text, _ := os.ReadFile(path + ".at")
+	at, _ := strconv.Atoi(string(text))
+	content[at+20] ^= 1
+	f, err := h5.Open(save(t, content))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	_, err = readBox(f, "gzip")
+	wantError(t, err, "chunk is damaged")
+}

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package h5
+
+func preferHugePages[T Number]([]T) {}
