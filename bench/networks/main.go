@@ -65,5 +65,5 @@ func main() {
 	if _, _, err := nets.TrainTandem(context.Background(), sn, 0.25, shots, nets.Shots{}, options(&tandem)); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Printf("{\"sn_ms\": %.2f, \"tnn_ms\": %.2f}\n", spectral.stepMilliseconds(), tandem.stepMilliseconds())
+	fmt.Printf("{\"sn_ms\": %.3f, \"tnn_ms\": %.3f}\n", spectral.stepMilliseconds(), tandem.stepMilliseconds())
 }

@@ -1,5 +1,5 @@
-// Package adam is the Adam optimiser (Kingma and Ba, 2015), applied on the host
-// to gradients that GoMLX computed.
+// Package adam is the Adam optimiser (Kingma and Ba, 2015), for gradients that GoMLX
+// computed. It runs on the host, or as part of the graph for weights that stay on a GPU.
 package adam
 
 import (
@@ -41,13 +41,12 @@ func (s *State[T]) StepL2(weights, gradient []T, rate, l2 float64) {
 		s.Mean, s.Square = make([]T, len(weights)), make([]T, len(weights))
 	}
 	s.Steps++
-	unbias := math.Sqrt(1 - math.Pow(beta2, float64(s.Steps)))
-	stride := T(rate * unbias / (1 - math.Pow(beta1, float64(s.Steps))))
+	stride, floor := Corrections[T](s.Steps, rate)
 	apply := func(piece int) error {
 		from, to := piece*pieceSize, min((piece+1)*pieceSize, len(weights))
 		u := update[T]{
 			weights: weights[from:to], gradient: gradient[from:to], mean: s.Mean[from:to], square: s.Square[from:to],
-			stride: stride, floor: T(epsilon * unbias), decay: T(2 * l2),
+			stride: stride, floor: floor, decay: T(2 * l2),
 		}
 		u.apply()
 		return nil
@@ -59,7 +58,13 @@ func (s *State[T]) StepL2(weights, gradient []T, rate, l2 float64) {
 	}
 }
 
-// update is one step, with the corrections for the moments' bias folded into stride and floor.
+// Corrections folds the moments' bias at a step, counted from 1, into the rate and ε.
+func Corrections[T float32 | float64](step int, rate float64) (stride, floor T) {
+	unbias := math.Sqrt(1 - math.Pow(beta2, float64(step)))
+	return T(rate * unbias / (1 - math.Pow(beta1, float64(step)))), T(epsilon * unbias)
+}
+
+// update is one step on a run of weights.
 type update[T float32 | float64] struct {
 	weights, gradient, mean, square []T
 	stride, floor, decay            T

@@ -9,6 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/gomlx/gomlx/core/tensors"
+
 	"github.com/laseflow/laseflow/internal/backend"
 )
 
@@ -83,9 +85,14 @@ func checkGradient(t *testing.T, n Network, batch examples, loss lossFunc, plain
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := s.step(batch, func(block int, _, gradient []float32) {
+	o, err := newOnHost(s, nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, gradients, err := o.gradients(batch)
+	for block, tensor := range gradients {
 		const h = 1.0 / (1 << 16)
-		weights := n.blocks()[block]
+		weights, gradient := n.blocks()[block], tensors.MustCopyFlatData[float32](tensor)
 		for i, w := range weights {
 			weights[i] = w + h
 			above := mean()
@@ -96,7 +103,7 @@ func checkGradient(t *testing.T, n Network, batch examples, loss lossFunc, plain
 				t.Errorf("block %d, weight %d: slope %g, want %g", block, i, gradient[i], want)
 			}
 		}
-	})
+	}
 	if err != nil || !(math.Abs(got-mean()) < 1e-5) {
 		t.Errorf("loss %g, want %g (%v)", got, mean(), err)
 	}

@@ -13,6 +13,7 @@ const smallProduct = 4 << 20
 func product(a, b *graph.Node, axis int) *graph.Node {
 	rows := a.Shape().Dim(0)
 	switch {
+	case !a.Graph().Backend().HasSharedBuffers(): // a GPU has no such cases
 	case rows%2 == 1:
 		// A thread that is left with a single row takes another kernel for it.
 		even := graph.Concatenate([]*graph.Node{a, graph.Slice(a, graph.AxisElem(0))}, 0)

@@ -17,41 +17,41 @@ type examples struct{ inputs, wanted [][]uint8 }
 // lossFunc is the mean loss of a batch, given the trained network's logits.
 type lossFunc func(inputs, wanted, logits *graph.Node) *graph.Node
 
-// stepper computes losses and gradients on a backend, which holds the weights
-// between steps. On the Go backend that memory is shared, so a step copies none.
+// stepper computes losses and gradients on a backend, which holds the weights between steps.
 type stepper struct {
-	backend        compute.Backend
-	white, centre  float32                    // the input that counts as 1, and what is then taken from it
-	weights        []*tensors.Tensor          // in the order of Network.blocks
-	spent          []*tensors.Tensor          // the last step's gradients
-	batches        map[int][2]*tensors.Tensor // inputs and wanted, by number of rows
-	loss, gradient *graph.Exec
+	backend       compute.Backend
+	white, centre float32                    // the input that counts as 1, and what is then taken from it
+	weights       []*tensors.Tensor          // in the order of Network.blocks
+	batches       map[int][2]*tensors.Tensor // inputs and wanted, by number of rows
+	lossOf        lossFunc
+	loss          *graph.Exec
 }
 
-func newStepper(b compute.Backend, n Network, centre float32, loss lossFunc) (*stepper, error) {
-	s := &stepper{backend: b, white: 1, centre: centre, batches: map[int][2]*tensors.Tensor{}}
+func newStepper(b compute.Backend, n Network, centre float32, loss lossFunc) (s *stepper, err error) {
+	s = &stepper{backend: b, white: 1, centre: centre, batches: map[int][2]*tensors.Tensor{}, lossOf: loss}
 	for _, layer := range n {
 		for _, dims := range [][2]int{{layer.outputs(), layer.inputs()}, {1, layer.outputs()}} {
 			weights, err := s.matrix(dims[0], dims[1])
 			if err != nil {
 				return nil, err
 			}
-			s.weights, s.spent = append(s.weights, weights), append(s.spent, tensors.FromShape(weights.Shape()))
+			s.weights = append(s.weights, weights)
 		}
 	}
 	for i, block := range n.blocks() {
 		tensors.MustMutableFlatData(s.weights[i], func(flat []float32) { copy(flat, block) })
 	}
-	var lossErr, gradientErr error
-	s.loss, lossErr = graph.NewExec(b, func(args []*graph.Node) *graph.Node {
+	s.loss, err = graph.NewExec(b, func(args []*graph.Node) *graph.Node {
 		return loss(args[0], args[1], forward(args[0], args[2:]).logits())
 	})
-	s.gradient, gradientErr = graph.NewExec(b, func(args []*graph.Node) []*graph.Node {
-		p := forward(args[0], args[2:2+len(s.weights)])
-		value := loss(args[0], args[1], p.logits())
-		return append(p.gradients(value), value)
-	})
-	return s, errors.Join(lossErr, gradientErr)
+	return s, err
+}
+
+// differentiate takes a batch and then the weights. It returns the loss, and its gradient by each block.
+func (s *stepper) differentiate(args []*graph.Node) (loss *graph.Node, gradients []*graph.Node) {
+	p := forward(args[0], args[2:2+len(s.weights)])
+	loss = s.lossOf(args[0], args[1], p.logits())
+	return loss, p.gradients(loss)
 }
 
 // gradients differentiates loss by each kernel and bias. GoMLX differentiates it
@@ -70,9 +70,8 @@ func (s *stepper) matrix(rows, cols int) (*tensors.Tensor, error) {
 	return tensors.FromShapeForBackend(s.backend, 0, shapes.Make(dtypes.Float32, rows, cols))
 }
 
-// call runs exec on a batch and the current weights. The backend gets the memory
-// of the donated tensors, which exec takes last and ignores.
-func (s *stepper) call(exec *graph.Exec, batch examples, donated []*tensors.Tensor) ([]*tensors.Tensor, error) {
+// call runs exec on a batch, the lent tensors and the donated ones, whose memory the backend then reuses.
+func (s *stepper) call(exec *graph.Exec, batch examples, lent, donated []*tensors.Tensor) ([]*tensors.Tensor, error) {
 	rows := len(batch.inputs)
 	if _, ok := s.batches[rows]; !ok {
 		inputs, inputsErr := s.matrix(rows, len(batch.inputs[0]))
@@ -86,8 +85,8 @@ func (s *stepper) call(exec *graph.Exec, batch examples, donated []*tensors.Tens
 	tensors.MustMutableFlatData(inputs, func(flat []float32) { flatten(flat, batch.inputs, s.white, s.centre) })
 	tensors.MustMutableFlatData(wanted, func(flat []float32) { flatten(flat, batch.wanted, 1, 0) })
 	args := []any{inputs, wanted}
-	for _, w := range s.weights {
-		args = append(args, w)
+	for _, t := range lent {
+		args = append(args, t)
 	}
 	for _, t := range donated {
 		buffer, err := graph.DonateTensorBuffer(t, s.backend, 0)
@@ -99,29 +98,12 @@ func (s *stepper) call(exec *graph.Exec, batch examples, donated []*tensors.Tens
 	return exec.Call(args...)
 }
 
-// step lets move change each block of weights, given the batch's gradient, and
-// returns the batch's loss before that.
-func (s *stepper) step(batch examples, move func(block int, weights, gradient []float32)) (float64, error) {
-	// A finalised tensor would go to the garbage collector. A donated one is used again.
-	outputs, err := s.call(s.gradient, batch, s.spent)
-	if err != nil {
-		return 0, err
-	}
-	for i, w := range s.weights {
-		tensors.MustConstFlatData(outputs[i], func(gradient []float32) {
-			tensors.MustMutableFlatData(w, func(weights []float32) { move(i, weights, gradient) })
-		})
-	}
-	s.spent = outputs[:len(s.weights)]
-	return takeScalar(outputs[len(s.weights)]), nil
-}
-
 // meanLoss is the loss over a whole set, which leaves the weights as they are.
 func (s *stepper) meanLoss(set examples) (float64, error) {
 	sum, count := 0.0, len(set.inputs)
 	for first := 0; first < count; first += paperBatch {
 		end := min(first+paperBatch, count)
-		outputs, err := s.call(s.loss, examples{set.inputs[first:end], set.wanted[first:end]}, nil)
+		outputs, err := s.call(s.loss, examples{set.inputs[first:end], set.wanted[first:end]}, s.weights, nil)
 		if err != nil {
 			return 0, err
 		}
@@ -138,6 +120,10 @@ func takeScalar(t *tensors.Tensor) float64 {
 // copyTo fills n with the current weights.
 func (s *stepper) copyTo(n Network) {
 	for i, block := range n.blocks() {
-		tensors.MustConstFlatData(s.weights[i], func(flat []float32) { copy(block, flat) })
+		fetch(block, s.weights[i])
 	}
+}
+
+func fetch(into []float32, t *tensors.Tensor) {
+	tensors.MustConstFlatData(t, func(flat []float32) { copy(into, flat) })
 }

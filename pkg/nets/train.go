@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/gomlx/compute"
 	"gonum.org/v1/gonum/blas/blas32"
 
 	"github.com/laseflow/laseflow/internal/adam"
@@ -27,9 +28,10 @@ type state struct {
 type trainer struct {
 	plan
 	state
-	stepper *stepper
-	seed    uint64
-	order   []int // of the shots in this epoch
+	stepper   *stepper
+	optimiser optimiser
+	seed      uint64
+	order     []int // of the shots in this epoch
 }
 
 func train(ctx context.Context, p plan, o Options) (Network, History, error) {
@@ -52,11 +54,8 @@ func train(ctx context.Context, p plan, o Options) (Network, History, error) {
 		return nil, History{}, err
 	}
 	defer b.Finalize()
-	if t.stepper, err = newStepper(b, t.Network, p.centre, p.loss); err != nil {
+	if err := t.start(b, b.HasSharedBuffers()); err != nil {
 		return nil, History{}, err
-	}
-	if p.grey {
-		t.stepper.white = math.MaxUint8
 	}
 	if err := t.run(ctx, o.Monitor); err != nil {
 		return nil, History{}, err
@@ -67,6 +66,22 @@ func train(ctx context.Context, p plan, o Options) (Network, History, error) {
 	}
 	result.absorb(p.centre)
 	return result, t.History, nil
+}
+
+// start hands the state to a backend.
+func (t *trainer) start(b compute.Backend, shared bool) (err error) {
+	if t.stepper, err = newStepper(b, t.Network, t.centre, t.loss); err != nil {
+		return err
+	}
+	if t.grey {
+		t.stepper.white = math.MaxUint8
+	}
+	if shared {
+		t.optimiser, err = newOnHost(t.stepper, t.Moments, t.penalties())
+	} else {
+		t.optimiser, err = newOnDevice(t.stepper, t.Moments, t.penalties())
+	}
+	return err
 }
 
 func (t *trainer) run(ctx context.Context, monitor Monitor) error {
@@ -84,6 +99,7 @@ func (t *trainer) run(ctx context.Context, monitor Monitor) error {
 			continue
 		}
 		t.stepper.copyTo(t.Network)
+		t.optimiser.flush()
 		if epochOver {
 			if err := t.endEpoch(); err != nil {
 				return err
@@ -105,20 +121,19 @@ func (t *trainer) stalled() bool {
 }
 
 func (t *trainer) step(rate float64) error {
-	loss, err := t.stepper.step(t.nextBatch(), func(block int, weights, gradient []float32) {
-		t.Moments[block].StepL2(weights, gradient, rate, t.l2Of(block))
-	})
+	loss, err := t.optimiser.step(t.nextBatch(), rate)
 	t.Steps++
 	t.EpochLoss += loss
 	return err
 }
 
-// l2Of is the weight of a block's penalty. Even blocks are kernels.
-func (t *trainer) l2Of(block int) float64 {
-	if block%2 == 0 && block/2 < max(len(t.Network)-1, 1) {
-		return t.l2
+// penalties gives each block the weight of its Σw². Even blocks are kernels.
+func (t *trainer) penalties() []float64 {
+	l2 := make([]float64, 2*len(t.Network))
+	for layer := range max(len(t.Network)-1, 1) {
+		l2[2*layer] = t.l2
 	}
-	return 0
+	return l2
 }
 
 // nextBatch fills an epoch's last batch up from its first, so that every step
@@ -163,10 +178,10 @@ func (t *trainer) endEpoch() error {
 }
 
 func (t *trainer) penalty() float64 {
-	sum := 0.0
-	for block, weights := range t.Network.blocks() {
-		if l2 := t.l2Of(block); l2 > 0 {
-			v := blas32.Vector{N: len(weights), Inc: 1, Data: weights}
+	sum, blocks := 0.0, t.Network.blocks()
+	for i, l2 := range t.penalties() {
+		if l2 > 0 {
+			v := blas32.Vector{N: len(blocks[i]), Inc: 1, Data: blocks[i]}
 			sum += l2 * blas32.DDot(v, v)
 		}
 	}

@@ -1,0 +1,92 @@
+package nets
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/internal/adam"
+	"github.com/laseflow/laseflow/internal/backend"
+)
+
+// farthest is the largest difference between two networks' weights.
+func farthest(a, b Network) (distance float64) {
+	for i, block := range a.blocks() {
+		for j, w := range block {
+			distance = max(distance, math.Abs(float64(w-b.blocks()[i][j])))
+		}
+	}
+	return distance
+}
+
+func TestAdamInTheGraphAgreesWithTheHostAndResumesFromIt(t *testing.T) {
+	b, err := backend.Open("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer b.Finalize()
+	shots := toyShots(96, 3, 1)
+	// An epoch on the host where shared is set, and otherwise as a GPU would run it.
+	train := func(shared ...bool) Network {
+		tr := trainer{plan: plan{training: examples{shots.Patterns, shots.Labels}, loss: labelLoss, batch: 32, rate: constantRate, l2: 0.01}}
+		tr.Network, tr.Moments = newNetwork(rand.New(rand.NewPCG(1, 0)), []int{15, 8, 3}, 1), make([]adam.State[float32], 4)
+		for _, shared := range shared {
+			tr.epochs++
+			if err := errors.Join(tr.start(b, shared), tr.run(t.Context(), unmonitored{})); err != nil {
+				t.Fatal(err)
+			}
+		}
+		return tr.Network
+	}
+	want := train(true, true, true)
+	if moved := farthest(want, train()); moved < 5e-3 {
+		t.Fatalf("training moved the weights by only %g", moved)
+	}
+	for _, places := range [][]bool{{false, false, false}, {true, false, true}} {
+		if distance := farthest(want, train(places...)); !(distance < 1e-6) {
+			t.Errorf("with epochs on the host %v, the weights differ by %g", places, distance)
+		}
+	}
+}
+
+func TestAGPUAgreesWithTheProcessorAndResumesToTheSameBits(t *testing.T) {
+	b, err := backend.Open(backend.GPU)
+	if err != nil {
+		t.Skip("there is no GPU")
+	}
+	b.Finalize()
+	training, validation := toyShots(700, 27, 1), toyShots(71, 27, 2)
+	sn, _ := mustTrainSN(t, training, validation, Options{Epochs: 1})
+	for name, train := range map[string]func(context.Context, Options) (Network, History, error){
+		"SN": func(ctx context.Context, o Options) (Network, History, error) {
+			return TrainSpectral(ctx, training, validation, o)
+		},
+		"TNN": func(ctx context.Context, o Options) (Network, History, error) {
+			return TrainTandem(ctx, sn, 0.25, training, validation, o)
+		},
+	} {
+		o := Options{Recipe: Paper, Epochs: 4}
+		_, want, err := train(t.Context(), o)
+		o.Backend = backend.GPU
+		whole, got, gpuErr := train(t.Context(), o)
+		if err := errors.Join(err, gpuErr); err != nil {
+			t.Fatal(err)
+		}
+		if !floats.EqualApprox(got.TrainingLoss, want.TrainingLoss, 1e-3) || !floats.EqualApprox(got.ValidationLoss, want.ValidationLoss, 1e-3) {
+			t.Errorf("%s: the GPU's history is %v, and the processor's %v", name, got, want)
+		}
+		ctx, cancel := context.WithCancel(t.Context())
+		o.Monitor = &interrupter{t: t, every: 7, cancel: cancel}
+		if _, _, err := train(ctx, o); !errors.Is(err, context.Canceled) {
+			t.Fatalf("%s: the interrupt gave %v", name, err)
+		}
+		if resumed, _, err := train(t.Context(), o); err != nil || !reflect.DeepEqual(resumed, whole) {
+			t.Errorf("%s: a resumed run differs from an unbroken one (%v)", name, err)
+		}
+	}
+}
