@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/laseflow/laseflow/pkg/flow"
 	"github.com/laseflow/laseflow/pkg/instrument"
 	"github.com/laseflow/laseflow/pkg/project"
 )
@@ -29,10 +30,10 @@ func newBridgeCommand() *cobra.Command {
 		Short: "Write a Python bridge with two functions to fill in (default: bridge.py)",
 		Args:  arguments(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			path := append(args, "bridge.py")[0]
+			path := argument(args, 0, "bridge.py")
 			file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o777)
 			if err != nil {
-				return wrongCall("%v: name another file", err)
+				return flow.Problemf("%v: name another file", err)
 			}
 			_, err = file.WriteString(instrument.Bridge)
 			if err := errors.Join(err, file.Close()); err != nil {
@@ -56,7 +57,7 @@ func checkBridgeCommand() *cobra.Command {
 	timeout := cmd.Flags().Float64("timeout", 60, "`seconds` to wait for a reply")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !(*timeout >= 0.01 && *timeout <= 1e6) {
-			return wrongCall("--timeout is %g, but must be from 0.01 to 1000000 seconds", *timeout)
+			return flow.Problemf("--timeout is %g, but must be from 0.01 to 1000000 seconds", *timeout)
 		}
 		program := instrument.Program{Command: args, Timeout: time.Duration(*timeout * float64(time.Second))}
 		r, err := program.Check(cmd.Context())

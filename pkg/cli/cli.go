@@ -88,11 +88,6 @@ func execute(ctx context.Context, kinds []task.Kind) int {
 	return exitFailed
 }
 
-// wrongCall is an error for which the command exits with exitWrong.
-func wrongCall(format string, args ...any) error {
-	return flow.Problems{{Text: fmt.Sprintf(format, args...)}}
-}
-
 // arguments accepts from least to most of them. The usage line, which follows its error, has their names.
 func arguments(least, most int) cobra.PositionalArgs {
 	return func(_ *cobra.Command, args []string) error {

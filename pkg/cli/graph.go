@@ -25,24 +25,20 @@ func graphCommand(o *project.Options) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		draw := map[string]func(io.Writer, []flow.Box){"text": drawText, "dot": drawDot}[*format]
 		if draw == nil && *format != "svg" {
-			return wrongCall("--format is text, svg or dot, not %q", *format)
+			return flow.Problemf("--format is text, svg or dot, not %q", *format)
 		}
 		p, err := project.Open(args[0], *o)
 		if err != nil {
 			return err
 		}
-		part, err := p.Graph.Select(args[1:]...)
-		if err != nil {
-			return err
-		}
-		forecasts, err := p.Engine.Survey(cmd.Context(), part)
+		boxes, err := p.Outline(cmd.Context(), args[1:]...)
 		if err != nil {
 			return err
 		}
 		if *format == "svg" {
-			return printSVG(flow.Outline(forecasts))
+			return printSVG(boxes)
 		}
-		return printTable(func(w io.Writer) { draw(w, flow.Outline(forecasts)) })
+		return printTable(func(w io.Writer) { draw(w, boxes) })
 	}
 	return cmd
 }
@@ -50,7 +46,7 @@ func graphCommand(o *project.Options) *cobra.Command {
 func printSVG(boxes []flow.Box) error {
 	drawing, err := report.Graph(boxes)
 	if err != nil {
-		return wrongCall("%v", err)
+		return flow.Problemf("%v", err)
 	}
 	_, err = os.Stdout.Write(drawing.Data)
 	return err
@@ -100,9 +96,16 @@ func drawText(w io.Writer, boxes []flow.Box) {
 			west, east := left < lane && lane <= right, left <= lane && lane < right
 			glyph := junction(box != free, feeds(box), ends, west, east)
 			if lane == own {
-				glyph = map[bool]string{true: "●", false: "○"}[b.Cached == b.Points]
+				glyph = "○"
+				if b.Cached == b.Points {
+					glyph = "●"
+				}
 			}
-			fmt.Fprint(w, glyph, map[bool]string{true: "─", false: " "}[east])
+			gap := " "
+			if east {
+				gap = "─"
+			}
+			fmt.Fprint(w, glyph, gap)
 			if ends {
 				lanes[lane] = free
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/laseflow/laseflow/pkg/flow"
 	"github.com/laseflow/laseflow/pkg/labfile"
 	"github.com/laseflow/laseflow/pkg/project"
 )
@@ -27,10 +28,10 @@ func inspectCommand(*project.Options) *cobra.Command {
 	cmd.Flags().IntVar(&format.SkipLines, "skip-lines", 0, "the `number` of lines to pass over at the start of a text")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !slices.Contains([]labfile.Layout{"auto", labfile.Rows, labfile.Columns}, format.Frames) {
-			return wrongCall("--frames is rows or columns, not %q", format.Frames)
+			return flow.Problemf("--frames is rows or columns, not %q", format.Frames)
 		}
 		if !slices.Contains([]string{"auto", "point", "comma"}, format.Decimal) {
-			return wrongCall("--decimal is point or comma, not %q", format.Decimal)
+			return flow.Problemf("--decimal is point or comma, not %q", format.Decimal)
 		}
 		parts, err := labfile.Inspect(cmd.Context(), args[0], format)
 		switch {

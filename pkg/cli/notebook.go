@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/laseflow/laseflow/internal/kernel"
+	"github.com/laseflow/laseflow/pkg/flow"
 	"github.com/laseflow/laseflow/pkg/project"
 	"github.com/laseflow/laseflow/pkg/store"
 )
@@ -33,7 +34,7 @@ func notebookCommand(*project.Options) *cobra.Command {
 		}
 		folder := argument(args, 0, ".")
 		if info, err := os.Stat(folder); err != nil || !info.IsDir() || len(args) > 1 {
-			return wrongCall("%s: name one folder that exists, or none for this one", strings.Join(args, " "))
+			return flow.Problemf("%s: name one folder that exists, or none for this one", strings.Join(args, " "))
 		}
 		jupyter, err := kernel.Jupyter(folder)
 		if err != nil && !*onlySetup {

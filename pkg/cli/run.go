@@ -64,8 +64,8 @@ func runCommand(o *project.Options) *cobra.Command {
 }
 
 func backendFlag(cmd *cobra.Command, o *project.Options) {
-	cmd.Flags().StringVar(&o.Backend, "backend", "go", "GoMLX's `backend`: go or cuda")
-	completeChoices(cmd, "backend", "go", backend.GPU)
+	cmd.Flags().StringVar(&o.Backend, "backend", backend.Default, "GoMLX's `backend`: go or cuda")
+	completeChoices(cmd, "backend", backend.Default, backend.GPU)
 }
 
 // noteOtherCache explains why a workflow that is named from outside its folder seems never to have run.
@@ -186,14 +186,8 @@ func printTexts(p *project.Project, outcomes []flow.Outcome) error {
 // metricLines lays metrics out so that a table with them fits a wide terminal.
 func metricLines(r store.Record) []string {
 	const width = 56
-	var words, lines []string
-	for _, m := range r.Metrics {
-		words = append(words, m.String())
-	}
-	if r.Simulated && len(words) > 0 {
-		words = append(words, "(simulated)")
-	}
-	for _, word := range words {
+	var lines []string
+	for _, word := range r.MetricWords() {
 		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) <= width {
 			lines[last] += "  " + word
 		} else {

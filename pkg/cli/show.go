@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/laseflow/laseflow/pkg/flow"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/project"
 	"github.com/laseflow/laseflow/pkg/store"
@@ -30,15 +31,16 @@ func showCommand(o *project.Options) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		datasets, err := lineage[0].Load()
+		file, err := h5.OpenSealed(lineage[0].Path)
 		if err != nil {
 			return err
 		}
+		defer file.Close()
 		if *asJSON {
-			return printLineageJSON(lineage, datasets)
+			return printLineageJSON(lineage, file.Entries)
 		}
 		return printTable(func(w io.Writer) {
-			printResult(w, lineage[0], datasets)
+			printResult(w, lineage[0], file.Entries)
 			fmt.Fprintln(w, "\nProvenance")
 			names := map[fmt.Stringer]string{} // by key and, for an input that was made again since, by digest
 			for _, ancestor := range lineage {
@@ -56,7 +58,7 @@ func showCommand(o *project.Options) *cobra.Command {
 func lineageOf(ctx context.Context, o project.Options, args []string) ([]store.Result, error) {
 	if len(args) == 1 {
 		if !strings.HasSuffix(args[0], ".h5") && !strings.HasSuffix(args[0], ".hdf5") {
-			return nil, wrongCall("name a step too: laseflow show %s STEP", args[0])
+			return nil, flow.Problemf("name a step too: laseflow show %s STEP", args[0])
 		}
 		return project.FileLineage(args[0], o)
 	}
@@ -67,7 +69,7 @@ func lineageOf(ctx context.Context, o project.Options, args []string) ([]store.R
 	return p.Lineage(ctx, args[1])
 }
 
-func printResult(w io.Writer, r store.Result, datasets []h5.Dataset) {
+func printResult(w io.Writer, r store.Result, datasets []h5.Entry) {
 	fmt.Fprintf(w, "%s (%s)\n  key\t%v\n  digest\t%v\n  file\t%s\n", r.Made.Step, r.Recipe.Kind, r.Key, r.Digest, r.Path)
 	if r.Simulated {
 		fmt.Fprintln(w, "  It rests on simulated data.")
@@ -87,10 +89,13 @@ func printResult(w io.Writer, r store.Result, datasets []h5.Dataset) {
 	}
 }
 
-func preview(d h5.Dataset) string {
-	const most = 4
+func preview(e h5.Entry) string {
+	d, err := e.Head(4)
+	if err != nil {
+		return err.Error()
+	}
 	var values []string
-	for i := range min(d.Len(), most) {
+	for i := range d.Len() {
 		if text := d.Text(i); d.Type == h5.String {
 			values = append(values, fmt.Sprintf("%.40q", text))
 		} else if value, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") {
@@ -99,7 +104,7 @@ func preview(d h5.Dataset) string {
 			values = append(values, text)
 		}
 	}
-	if d.Len() > most {
+	if e.Len() > d.Len() {
 		values = append(values, "…")
 	}
 	return strings.Join(values, " ")
@@ -119,7 +124,7 @@ func printMaking(w io.Writer, r store.Result, names map[fmt.Stringer]string) {
 	}
 }
 
-func printLineageJSON(lineage []store.Result, datasets []h5.Dataset) error {
+func printLineageJSON(lineage []store.Result, datasets []h5.Entry) error {
 	type dataset struct {
 		Name  string  `json:"name"`
 		Type  h5.Type `json:"type"`

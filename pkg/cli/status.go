@@ -34,18 +34,11 @@ func statusCommand(o *project.Options) *cobra.Command {
 		}
 		return printTable(func(w io.Writer) {
 			for _, f := range forecasts {
-				fmt.Fprintf(w, "%s\t%s\n", prospect(f), strings.TrimSuffix(f.Node.Name+": "+strings.Join(f.Why, "; "), ": "))
+				fmt.Fprintf(w, "%s\t%s\n", f.Verdict(), strings.TrimSuffix(f.Node.Name+": "+strings.Join(f.Why, "; "), ": "))
 			}
 		})
 	}
 	return cmd
-}
-
-func prospect(f flow.Forecast) string {
-	if f.Pinned {
-		return "pinned"
-	}
-	return strings.ReplaceAll(string(f.Prospect), "-", " ")
 }
 
 func printForecastsJSON(forecasts []flow.Forecast) error {

@@ -29,7 +29,7 @@ type stepContext struct {
 }
 
 func (c *stepContext) Key() string     { return c.key.String() }
-func (c *stepContext) Backend() string { return cmp.Or(c.engine.Backend, "go") }
+func (c *stepContext) Backend() string { return c.engine.Backend }
 func (c *stepContext) Lab() task.Lab {
 	return task.Lab{Dir: c.graph.Workflow.Dir, Measure: c.engine.Measure}
 }

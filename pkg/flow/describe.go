@@ -34,7 +34,7 @@ type Field struct {
 func (ks *Kinds) Describe(name string) (Description, error) {
 	k := ks.byName[name]
 	if k == nil {
-		return Description{}, problem(Place{}, "unknown kind %q%s", name, Suggest(name, ks.Names()))
+		return Description{}, Problemf("unknown kind %q%s", name, Suggest(name, ks.Names()))
 	}
 	d := Description{Name: k.Name, Summary: k.Summary}
 	describe := func(f field.Field) Field {

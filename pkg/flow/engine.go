@@ -18,7 +18,7 @@ import (
 type Engine struct {
 	Store           *store.Store
 	Jobs            int           // steps at once; 0 means one for each core
-	Backend         string        // for GoMLX; "" means "go"
+	Backend         string        // steps are told it, and it is noted with their results
 	Measure         bool          // real instruments may be started
 	Build           string        // this program's version, for provenance
 	CheckpointEvery time.Duration // 0 means every three seconds

@@ -1,7 +1,6 @@
 package flow
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,7 +22,7 @@ import (
 func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable bool) (store.Record, []h5.Dataset, error) {
 	n, began := req.node, time.Now()
 	record := store.Record{Recipe: req.recipe, Made: store.Making{
-		Workflow: g.Workflow.Name, Step: n.Name, Files: map[string]string{}, Build: e.Build, Backend: cmp.Or(e.Backend, "go"),
+		Workflow: g.Workflow.Name, Step: n.Name, Files: map[string]string{}, Build: e.Build, Backend: e.Backend,
 	}}
 	params, err := n.params()
 	if err != nil {
@@ -137,7 +136,7 @@ func summarise(record *store.Record, group string, result reflect.Value) error {
 		}
 		switch floats := reflect.TypeFor[float64](); {
 		case f.Has("metric") && v.CanConvert(floats):
-			record.Metrics = append(record.Metrics, store.Metric{Name: strings.ReplaceAll(name, "/", "_"), Value: store.Figure(v.Convert(floats).Float())})
+			record.Metrics = append(record.Metrics, store.Metric{Name: strings.ReplaceAll(name, "/", "_"), Value: store.Float(v.Convert(floats).Float())})
 		case f.Has("metric"):
 			return fmt.Errorf("its metric %s is a %v, not a number", f.Name, f.Type)
 		case v.Kind() == reflect.Struct:

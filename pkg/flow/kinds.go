@@ -46,10 +46,10 @@ func NewKinds(library *code.Library, declared ...task.Kind) (*Kinds, error) {
 	for _, d := range declared {
 		k, err := newKind(d)
 		if err != nil {
-			return nil, problem(Place{}, "kind %q: %v", d.Name, err)
+			return nil, Problemf("kind %q: %v", d.Name, err)
 		}
 		if ks.byName[d.Name] != nil {
-			return nil, problem(Place{}, "there are two kinds named %q", d.Name)
+			return nil, Problemf("there are two kinds named %q", d.Name)
 		}
 		ks.byName[d.Name] = k
 	}

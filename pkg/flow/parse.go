@@ -18,12 +18,12 @@ import (
 func Load(path string) (*Workflow, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, problem(Place{}, "%v", err)
+		return nil, Problemf("%v", err)
 	}
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
 	if err != nil {
-		return nil, problem(Place{}, "%v", err)
+		return nil, Problemf("%v", err)
 	}
 	return Parse(path, text)
 }

@@ -71,6 +71,9 @@ func (ps Problems) orNil() error {
 	return ps
 }
 
+// Problemf is the error of a wrong call, which has no place in a file.
+func Problemf(format string, args ...any) error { return problem(Place{}, format, args...) }
+
 func problem(at Place, format string, args ...any) error {
 	return Problems{{at, fmt.Sprintf(format, args...)}}
 }

@@ -112,10 +112,11 @@ func textType() *hdf5.Datatype { return wrap(hdf5.NewDatatype, C.lf_text_type())
 // storage is how a dataset or attribute lies in its file.
 type storage struct {
 	element   Type
-	width     int  // bytes a value, in the file
-	stored    int  // bytes that a dataset takes up
-	filtered  bool // compressed, most likely
-	elsewhere bool // the values are in other files
+	width     int   // bytes a value, in the file
+	stored    int   // bytes that a dataset takes up
+	offset    int64 // where those begin; negative unless they are in one piece
+	filtered  bool  // compressed, most likely
+	elsewhere bool  // the values are in other files
 }
 
 func describe(object hdf5.Identifier) storage {
@@ -135,7 +136,7 @@ func describe(object hdf5.Identifier) storage {
 	if elements[element] == nil {
 		element = Other
 	}
-	return storage{element, int(s.width), int(s.stored), s.is_filtered != 0, s.is_elsewhere != 0}
+	return storage{element, int(s.width), int(s.stored), int64(s.offset), s.is_filtered != 0, s.is_elsewhere != 0}
 }
 
 func readNumbers(dataset *hdf5.Dataset, as *hdf5.Datatype, into []byte) error {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 	"unsafe"
@@ -94,7 +95,18 @@ func reinterpret(flat reflect.Value, element reflect.Type) reflect.Value {
 func (d Dataset) Values() any { return d.values.Interface() }
 
 // Text is value i in the shortest form that reads back the same.
-func (d Dataset) Text(i int) string { return fmt.Sprint(d.values.Index(i)) }
+func (d Dataset) Text(i int) string {
+	switch v := d.values.Index(i); {
+	case v.CanFloat():
+		return strconv.FormatFloat(v.Float(), 'g', -1, v.Type().Bits())
+	case v.CanInt():
+		return strconv.FormatInt(v.Int(), 10)
+	case v.CanUint():
+		return strconv.FormatUint(v.Uint(), 10)
+	default:
+		return v.String()
+	}
+}
 
 // Bytes is a view of the numbers as they lie in memory. It is nil for strings.
 func (d Dataset) Bytes() []byte {
@@ -104,23 +116,42 @@ func (d Dataset) Bytes() []byte {
 	return unsafe.Slice((*byte)(d.values.UnsafePointer()), d.values.Len()*d.Type.Size())
 }
 
-// Floats converts a dataset of numbers.
+// Floats converts a dataset of numbers, and may share its memory.
 func (d Dataset) Floats() (Array[float64], error) {
-	if d.Type == String {
-		return Array[float64]{}, fmt.Errorf("%q holds text, not numbers", d.Name)
-	}
-	out := NewArray[float64](d.Shape...)
-	for i := range out.Data {
-		switch v := d.values.Index(i); {
-		case v.CanFloat():
-			out.Data[i] = v.Float()
-		case v.CanInt():
-			out.Data[i] = float64(v.Int())
-		default:
-			out.Data[i] = float64(v.Uint())
-		}
+	out := Array[float64]{Shape: d.Shape}
+	switch values := d.Values().(type) {
+	case []int8:
+		out.Data = floatsOf(values)
+	case []int16:
+		out.Data = floatsOf(values)
+	case []int32:
+		out.Data = floatsOf(values)
+	case []int64:
+		out.Data = floatsOf(values)
+	case []uint8:
+		out.Data = floatsOf(values)
+	case []uint16:
+		out.Data = floatsOf(values)
+	case []uint32:
+		out.Data = floatsOf(values)
+	case []uint64:
+		out.Data = floatsOf(values)
+	case []float32:
+		out.Data = floatsOf(values)
+	case []float64:
+		out.Data = values
+	default:
+		return out, fmt.Errorf("%q holds text, not numbers", d.Name)
 	}
 	return out, nil
+}
+
+func floatsOf[T Number](values []T) []float64 {
+	floats := make([]float64, len(values))
+	for i, v := range values {
+		floats[i] = float64(v)
+	}
+	return floats
 }
 
 // check finds what would make the file differ from the dataset.

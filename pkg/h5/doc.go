@@ -11,5 +11,5 @@
 //     reveals truncation and any flipped bit.
 //
 // [Marshal] and [Unmarshal] turn structs into datasets and back; [Write] and [Load]
-// store those. [Open] reads files that other programs wrote.
+// store those, and [OpenSealed] reads a part. [Open] reads files that other programs wrote.
 package h5

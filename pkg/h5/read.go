@@ -17,7 +17,9 @@ type File struct {
 
 // Open opens any HDF5 file. One that has a seal is checked against it.
 func Open(path string) (*File, error) {
-	if _, err := checkSeal(path); err != nil && !errors.Is(err, errUnsealed) {
+	if seal, err := checkSeal(path); err == nil {
+		_ = seal.file.Close()
+	} else if !errors.Is(err, errUnsealed) {
 		return nil, err
 	}
 	return open(path)
@@ -29,28 +31,6 @@ func open(path string) (*File, error) {
 		f.file, err = openUnlocked(path)
 		return err
 	})
-}
-
-// Load reads the whole of a file that [Write] wrote, after checking its seal.
-func Load(path string) (c Contents, err error) {
-	if c.Note, err = checkSeal(path); err != nil {
-		return c, err
-	}
-	f, err := open(path)
-	if err != nil {
-		return c, err
-	}
-	defer f.Close()
-	err = f.each(func(dataset *hdf5.Dataset, info Info, s storage) error {
-		d, err := readDataset(dataset, info, s, info.Type)
-		c.Datasets = append(c.Datasets, d)
-		return err
-	})
-	if err != nil {
-		return c, err
-	}
-	c.Attributes, err = f.Attributes("/")
-	return c, err
 }
 
 // Close releases the file.

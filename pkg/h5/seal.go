@@ -97,19 +97,19 @@ func matches(sum, sealed uint32) error {
 	return nil
 }
 
-// checkSeal checks the whole file at path, and returns its note.
-func checkSeal(path string) ([]byte, error) {
+// checkSeal checks the whole file at path. On success the caller closes the seal's file.
+func checkSeal(path string) (Seal, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return Seal{}, err
 	}
-	defer file.Close()
 	s, err := ReadSeal(file)
 	if err == nil {
 		err = s.Check()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		_ = file.Close()
+		return s, fmt.Errorf("%s: %w", path, err)
 	}
-	return s.Note, nil
+	return s, nil
 }

@@ -93,7 +93,7 @@ void lf_describe(hid_t object, lf_storage *out) {
 		H5Tclose(type);
 		type = base;
 	}
-	*out = (lf_storage){.class = H5Tget_class(type), .width = H5Tget_size(type)};
+	*out = (lf_storage){.class = H5Tget_class(type), .width = H5Tget_size(type), .offset = -1};
 	out->is_signed = out->class == H5T_INTEGER && H5Tget_sign(type) == H5T_SGN_2;
 	out->is_variable = H5Tis_variable_str(type) > 0;
 	H5Tclose(type);
@@ -102,7 +102,9 @@ void lf_describe(hid_t object, lf_storage *out) {
 	out->is_filtered = H5Pget_nfilters(creation) > 0;
 	out->is_elsewhere = H5Pget_external_count(creation) > 0 || H5Pget_layout(creation) == H5D_VIRTUAL;
 	H5Pclose(creation);
-	if (!out->is_elsewhere) out->stored = H5Dget_storage_size(object);
+	if (out->is_elsewhere) return;
+	out->stored = H5Dget_storage_size(object);
+	out->offset = (int64_t)H5Dget_offset(object);
 }
 
 // By default the library clips a value that does not fit, and says nothing.

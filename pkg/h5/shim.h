@@ -15,6 +15,7 @@ typedef struct {
 	int is_signed, is_variable, is_filtered, is_elsewhere;
 	size_t width;
 	hsize_t stored;
+	int64_t offset; // of the values in the file; negative unless they lie there in one piece
 } lf_storage;
 
 hid_t lf_create_in_memory(lf_buffer *image, size_t expected);

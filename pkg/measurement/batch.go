@@ -112,9 +112,6 @@ func makeFolder(path string) error {
 	if err := os.MkdirAll(path, 0o777); err != nil {
 		return err
 	}
-	if parent, err := os.Open(filepath.Dir(path)); err == nil {
-		defer parent.Close()
-		_ = parent.Sync() // not every file system can
-	}
+	store.SyncFolder(filepath.Dir(path))
 	return nil
 }

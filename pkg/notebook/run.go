@@ -64,14 +64,7 @@ func (r *Results) summary(live *progress, inFull bool) table {
 }
 
 func metricsText(r store.Record) string {
-	words := make([]string, len(r.Metrics))
-	for i, m := range r.Metrics {
-		words[i] = m.String()
-	}
-	if r.Simulated && len(words) > 0 {
-		return strings.Join(words, ", ") + " (simulated)"
-	}
-	return strings.Join(words, ", ")
+	return strings.Replace(strings.Join(r.MetricWords(), ", "), ", (", " (", 1)
 }
 
 func warningsOf(o flow.Outcome) (notes []string) {

@@ -64,7 +64,7 @@ func (w Workflow) Status(steps ...string) {
 		if f.Prospect == flow.WouldReuse {
 			cached++
 		} else {
-			t.add(f.Node.Name, strings.ReplaceAll(string(f.Prospect), "-", " "), strings.Join(f.Why, "; "))
+			t.add(f.Node.Name, f.Verdict(), strings.Join(f.Why, "; "))
 		}
 	}
 	t.Footer = fmt.Sprintf("%d of %d steps are cached.", cached, len(forecasts))
@@ -73,12 +73,9 @@ func (w Workflow) Status(steps ...string) {
 
 // Graph draws the named steps (with none, all) and those that they need, and marks what is cached.
 func (w Workflow) Graph(steps ...string) {
-	p := w.open()
-	part, err := p.Graph.Select(steps...)
+	boxes, err := w.open().Outline(context.Background(), steps...)
 	check(err)
-	forecasts, err := p.Engine.Survey(context.Background(), part)
-	check(err)
-	drawing, err := report.Graph(flow.Outline(forecasts))
+	drawing, err := report.Graph(boxes)
 	check(err)
 	showPicture(drawing, "the graph of "+w.name)
 }

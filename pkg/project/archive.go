@@ -39,7 +39,7 @@ func (p *Project) Pack(ctx context.Context, to string) (outside []string, err er
 		return nil, errors.New("only a workflow as its file states it can be packed")
 	}
 	if _, err := os.Stat(to); err == nil && !isArchive(to) {
-		return nil, flow.Problems{{Text: to + " is already there, and laseflow pack did not make it; name another archive"}}
+		return nil, flow.Problemf("%s is already there, and laseflow pack did not make it; name another archive", to)
 	}
 	forecasts, err := p.Results(ctx)
 	if err != nil {
@@ -49,7 +49,7 @@ func (p *Project) Pack(ctx context.Context, to string) (outside []string, err er
 	pins := flow.Pins{Format: store.Format, Build: Build()}
 	files := map[string]string{} // by name in the archive
 	for _, f := range forecasts {
-		if _, err := f.Result.Load(); err != nil {
+		if err := f.Result.Check(); err != nil {
 			return nil, fmt.Errorf("step %s: %w; run laseflow verify, and then the workflow", f.Node.Name, err)
 		}
 		pins.Steps = append(pins.Steps, flow.NewPin(f.Node, f.Result))
@@ -205,7 +205,7 @@ func checkUnpacked(ctx context.Context, dir string) (string, error) {
 	for _, pin := range pins.Steps {
 		result, err := store.ReadFile(filepath.Join(pins.Dir, store.FileName(pin.Key)))
 		if err == nil {
-			_, err = result.Load()
+			err = result.Check()
 		}
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return "", err

@@ -42,7 +42,7 @@ func (p *Project) useSlurm(ctx context.Context) (*slurm.Executor, error) {
 	}
 	executor, err := slurm.Start(ctx, o)
 	if err != nil {
-		return nil, flow.Problems{{Text: err.Error()}}
+		return nil, flow.Problemf("%v", err)
 	}
 	e.Executor, e.Jobs = executor, min(p.jobs, runtime.GOMAXPROCS(0))
 	return executor, nil
@@ -52,7 +52,7 @@ func (p *Project) useSlurm(ctx context.Context) (*slurm.Executor, error) {
 func timeFrom(variable string, into *time.Duration) (err error) {
 	if text := os.Getenv(variable); text != "" {
 		if *into, err = time.ParseDuration(text); err != nil || *into < 0 {
-			return flow.Problems{{Text: fmt.Sprintf("%s is %q; write a time such as 30s", variable, text)}}
+			return flow.Problemf("%s is %q; write a time such as 30s", variable, text)
 		}
 	}
 	return nil

@@ -87,7 +87,7 @@ func Verify(ctx context.Context, o Options) (checked int, faults []error, err er
 	err = parallel.For(ctx, len(keys), func(i int) error {
 		result, err := s.Get(keys[i])
 		if err == nil {
-			_, err = result.Load()
+			err = result.Check()
 		}
 		if errors.Is(err, h5.ErrDamaged) && s.Discard(keys[i]) == nil {
 			err = fmt.Errorf("%w; it was removed, and the next run computes it again", err)

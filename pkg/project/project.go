@@ -101,15 +101,15 @@ func Load(name string) (Source, error) {
 		return loadShipped(name)
 	}
 	if inside := workflowsIn(name); len(inside) > 0 {
-		return Source{}, flow.Problems{{Text: fmt.Sprintf("%s is a folder; name a workflow in it: %s", name, strings.Join(inside, ", "))}}
+		return Source{}, flow.Problemf("%s is a folder; name a workflow in it: %s", name, strings.Join(inside, ", "))
 	}
-	return Source{}, flow.Problems{{Text: fmt.Sprintf("%q is neither a file nor a shipped workflow%s", name, flow.Suggest(strings.TrimSuffix(name, ".yaml"), Workflows()))}}
+	return Source{}, flow.Problemf("%q is neither a file nor a shipped workflow%s", name, flow.Suggest(strings.TrimSuffix(name, ".yaml"), Workflows()))
 }
 
 func loadShipped(name string) (Source, error) {
 	text, ok := workflows.Text(name)
 	if !ok {
-		return Source{}, flow.Problems{{Text: fmt.Sprintf("%q is not a shipped workflow%s", name, flow.Suggest(name, workflows.Names()))}}
+		return Source{}, flow.Problemf("%q is not a shipped workflow%s", name, flow.Suggest(name, workflows.Names()))
 	}
 	w, err := flow.Parse(name+".yaml", text)
 	return Source{Workflow: w}, err
@@ -184,16 +184,17 @@ func realPath(path string) string {
 
 func newEngine(o Options) (*flow.Engine, error) {
 	if o.Jobs < 0 {
-		return nil, flow.Problems{{Text: "jobs must be at least 1"}}
+		return nil, flow.Problemf("jobs must be at least 1")
 	}
 	if executors := []string{Local, Slurm}; o.Executor != "" && !slices.Contains(executors, o.Executor) {
-		return nil, flow.Problems{{Text: fmt.Sprintf("unknown executor %q%s", o.Executor, flow.Suggest(o.Executor, executors))}}
+		return nil, flow.Problemf("unknown executor %q%s", o.Executor, flow.Suggest(o.Executor, executors))
 	}
+	o.Backend = cmp.Or(o.Backend, backend.Default)
 	elsewhere := o.Executor == Slurm && o.Backend == backend.GPU // only some of a cluster's machines have one
-	if o.Backend != "" && o.Backend != "go" && !elsewhere {
+	if o.Backend != backend.Default && !elsewhere {
 		b, err := backend.Open(o.Backend)
 		if err != nil {
-			return nil, flow.Problems{{Text: err.Error()}}
+			return nil, flow.Problemf("%v", err)
 		}
 		b.Finalize()
 	}
@@ -271,6 +272,16 @@ func (p *Project) Status(ctx context.Context, names ...string) ([]flow.Forecast,
 		return nil, err
 	}
 	return p.Engine.Status(ctx, part, p.id)
+}
+
+// Outline is what a drawing shows of the named steps (with none, all) and those that they need.
+func (p *Project) Outline(ctx context.Context, names ...string) ([]flow.Box, error) {
+	part, err := p.Graph.Select(names...)
+	if err != nil {
+		return nil, err
+	}
+	forecasts, err := p.Engine.Survey(ctx, part)
+	return flow.Outline(forecasts), err
 }
 
 // Results returns the named steps (with none, all) and all that they need, which must be up to date.

@@ -62,7 +62,7 @@ func (p *Project) publish(ctx context.Context, outcomes []flow.Outcome) error {
 	metrics, err := p.metrics(forecasts)
 	failures = append(failures, err, out.put("metrics.json", "", store.Sum(metrics), func() ([]byte, error) { return metrics, nil }))
 	if !errors.Is(errors.Join(failures...), h5.ErrDamaged) { // the run repeats first
-		page := report.Report{Workflow: p.Graph.Workflow, Steps: forecasts, Build: p.Engine.Build, Load: p.Load}
+		page := report.Report{Workflow: p.Graph.Workflow, Steps: forecasts, Build: p.Engine.Build, Load: func(r store.Result) ([]h5.Dataset, error) { return p.Load(r) }}
 		failures = append(failures, out.put(ReportName, "", page.Version(), page.HTML))
 	}
 	out.prune(pending)
@@ -101,17 +101,26 @@ func FileStem(n *flow.Node) string {
 	return unportable.ReplaceAllStringFunc(n.Name, func(s string) string { return fmt.Sprintf("%%%X", s) })
 }
 
+// publishOutputs opens a result only if a file is out of date, and then holds one file in memory at a time.
 func (p *Project) publishOutputs(out *folder, f flow.Forecast) error {
-	var contents map[string][]byte
+	var file *h5.Sealed
+	defer func() {
+		if file != nil {
+			_ = file.Close()
+		}
+	}()
 	for _, output := range f.Result.Outputs {
 		if !flow.ValidSuffix(output.Suffix) {
 			return fmt.Errorf("step %s: its output %q would lie outside the output folder", f.Node.Name, output.Suffix)
 		}
-		err := out.put(FileStem(f.Node)+output.Suffix, f.Node.Name, output.Sum, func() (_ []byte, err error) {
-			if contents == nil {
-				contents, err = p.outputs(f.Result)
+		err := out.put(FileStem(f.Node)+output.Suffix, f.Node.Name, output.Sum, func() (content []byte, err error) {
+			if file == nil {
+				file, err = h5.OpenSealed(f.Result.Path)
 			}
-			return contents[output.Suffix], err
+			if err == nil {
+				content, err = output.Read(file)
+			}
+			return content, p.clearDamaged(f.Result, err)
 		})
 		if err != nil {
 			return fmt.Errorf("step %s: %w", f.Node.Name, err)
@@ -120,28 +129,31 @@ func (p *Project) publishOutputs(out *folder, f flow.Forecast) error {
 	return nil
 }
 
-// Load reads a result. One that turns out to be damaged is cleared, so that the next run computes it.
-func (p *Project) Load(result store.Result) ([]h5.Dataset, error) {
-	datasets, err := result.Load()
-	if errors.Is(err, h5.ErrDamaged) {
-		p.notice(err.Error())
-		err = errors.Join(err, p.Engine.Store.Discard(result.Key))
+// Load reads the named datasets of a result, or with none, all. A result that turns
+// out to be damaged is cleared, so that the next run computes it.
+func (p *Project) Load(result store.Result, names ...string) (datasets []h5.Dataset, err error) {
+	if len(names) == 0 {
+		datasets, err = result.Load()
+		return datasets, p.clearDamaged(result, err)
 	}
-	return datasets, err
+	file, err := h5.OpenSealed(result.Path)
+	if err != nil {
+		return nil, p.clearDamaged(result, err)
+	}
+	defer file.Close()
+	chosen, err := choose(file.Entries, names)
+	if err != nil {
+		return nil, err
+	}
+	return h5.LoadEntries(chosen...)
 }
 
-// outputs reads the files that a result holds, by suffix.
-func (p *Project) outputs(result store.Result) (map[string][]byte, error) {
-	datasets, err := p.Load(result)
-	byName := make(map[string][]byte, len(datasets))
-	for _, d := range datasets {
-		byName[d.Name] = d.Bytes()
+func (p *Project) clearDamaged(result store.Result, err error) error {
+	if !errors.Is(err, h5.ErrDamaged) {
+		return err
 	}
-	contents := make(map[string][]byte, len(result.Outputs))
-	for _, output := range result.Outputs {
-		contents[output.Suffix] = byName[output.Dataset]
-	}
-	return contents, err
+	p.notice(err.Error())
+	return errors.Join(err, p.Engine.Store.Discard(result.Key))
 }
 
 // put makes a file up to date. Version stands for its content, which is only made if needed.
@@ -159,15 +171,19 @@ func (f *folder) put(name, step, version string, content func() ([]byte, error))
 	if err != nil {
 		return err
 	}
-	if old, err := os.ReadFile(path); err == nil && !slices.Equal(old, data) && store.Sum(old) != last.Sum {
+	old, err := os.ReadFile(path)
+	current := err == nil && slices.Equal(old, data)
+	if !current && len(old) > 0 && store.Sum(old) != last.Sum {
 		aside := path[:len(path)-len(filepath.Ext(path))] + ".kept-" + store.Sum(old)[:8] + filepath.Ext(path)
 		if err := os.Rename(path, aside); err != nil {
 			return err
 		}
 		f.notice(fmt.Sprintf("%s was not as laseflow left it, so it is kept as %s", path, filepath.Base(aside)))
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), store.ReplaceFile(path, data)); err != nil {
-		return err
+	if !current { // no sync: a file that a power cut leaves short no longer has its stamp
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), store.WriteCopy(path, data)); err != nil {
+			return err
+		}
 	}
 	stamp, err := store.StampOf(path)
 	f.ledger[name] = published{step, version, store.Sum(data), stamp}

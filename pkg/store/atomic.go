@@ -14,7 +14,7 @@ import (
 // CreateFile writes a read-only, sealed HDF5 file durably. It appears whole or not
 // at all. A file that is already there stays, and the error then wraps fs.ErrExist.
 func CreateFile(path string, contents h5.Contents) error {
-	return writeFile(path, claim, func(w *os.File) error { return h5.Write(w, contents) })
+	return durably(path, claim, func(w *os.File) error { return h5.Write(w, contents) })
 }
 
 // ReplaceFile durably makes content the content of path, unless it is so already.
@@ -30,11 +30,41 @@ func ReplaceFile(path string, content []byte) error {
 
 // WriteFile durably replaces path with what write produces, or leaves it as it was.
 func WriteFile(path string, write func(*os.File) error) error {
-	return writeFile(path, os.Rename, write)
+	return durably(path, os.Rename, write)
 }
 
-// writeFile is: temporary file, sync, move into place, sync of the folder.
-func writeFile(path string, move func(from, to string) error, write func(*os.File) error) (err error) {
+// WriteCopy replaces path in one step, but does not wait for the disk. It is for
+// files that can be made again, which a power cut may leave empty.
+func WriteCopy(path string, content []byte) error {
+	return atomically(path, os.Rename, func(w *os.File) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// durably is atomically, with a sync of the file before its move, and of the folder after.
+func durably(path string, move func(from, to string) error, write func(*os.File) error) error {
+	err := atomically(path, move, func(w *os.File) error {
+		if err := write(w); err != nil {
+			return err
+		}
+		return w.Sync()
+	})
+	if err == nil {
+		SyncFolder(filepath.Dir(path))
+	}
+	return err
+}
+
+// SyncFolder makes the names in a folder last through a power cut, where the file system can.
+func SyncFolder(dir string) {
+	if folder, err := os.Open(dir); err == nil {
+		_, _ = folder.Sync(), folder.Close()
+	}
+}
+
+// atomically writes a temporary file, and moves it into place.
+func atomically(path string, move func(from, to string) error, write func(*os.File) error) (err error) {
 	dir, name := filepath.Split(path)
 	temporary := filepath.Join(dir, "."+name+"."+rand.Text()+".tmp")
 	defer func() {
@@ -47,21 +77,10 @@ func writeFile(path string, move func(from, to string) error, write func(*os.Fil
 		return err
 	}
 	defer os.Remove(temporary)
-	if err = write(file); err == nil {
-		err = file.Sync()
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
+	if err := errors.Join(write(file), file.Close()); err != nil {
 		return err
 	}
-	if err := move(temporary, path); err != nil {
-		return err
-	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	_ = folder.Sync() // not every file system can
-	return folder.Close()
+	return move(temporary, path)
 }
 
 // claim gives a file its name unless that is taken. A hard link does so in one

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
+	"io"
 	"maps"
 	"slices"
 	"strconv"
@@ -86,13 +87,28 @@ func appendTexts(b []byte, texts ...string) []byte {
 func DigestOf(datasets []h5.Dataset) Digest {
 	h := sha256.New()
 	for _, d := range slices.SortedFunc(slices.Values(datasets), func(a, b h5.Dataset) int { return cmp.Compare(a.Name, b.Name) }) {
-		h.Write(appendTexts(nil, d.Name, string(d.Type), fmt.Sprint(d.Shape), d.Unit))
-		if texts, ok := d.Values().([]string); ok {
-			h.Write(appendTexts(nil, texts...))
-		}
+		texts, _ := d.Values().([]string)
+		h.Write(preamble(d.Info, texts))
 		h.Write(d.Bytes())
 	}
 	return Digest{sumOf(h)}
+}
+
+// digestOfFile is DigestOf for datasets that stay on disk.
+func digestOfFile(file *h5.Sealed) (Digest, error) {
+	h, buffer := sha256.New(), make([]byte, 64<<10)
+	for _, e := range file.Entries {
+		h.Write(preamble(e.Info, e.Texts))
+		if _, err := io.CopyBuffer(h, e.Bytes(), buffer); err != nil {
+			return Digest{}, err
+		}
+	}
+	return Digest{sumOf(h)}, nil
+}
+
+// preamble is what a digest covers of a dataset, before its numbers.
+func preamble(i h5.Info, texts []string) []byte {
+	return appendTexts(appendTexts(nil, i.Name, string(i.Type), fmt.Sprint(i.Shape), i.Unit), texts...)
 }
 
 func sumOf(h hash.Hash) sum { return sum(h.Sum(nil)) }

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -37,21 +39,21 @@ type Making struct {
 // Metric is a named figure of a result.
 type Metric struct {
 	Name  string `json:"name"`
-	Value Figure `json:"value"`
+	Value Float  `json:"value"`
 }
 
-// Figure is a number that JSON holds as text, since it may be NaN or infinite.
-type Figure float64
+// Float is a number that JSON holds as text, since it may be NaN or infinite.
+type Float float64
 
 // MarshalText writes the shortest form that reads back the same.
-func (f Figure) MarshalText() ([]byte, error) {
+func (f Float) MarshalText() ([]byte, error) {
 	return strconv.AppendFloat(nil, float64(f), 'g', -1, 64), nil
 }
 
 // UnmarshalText undoes MarshalText.
-func (f *Figure) UnmarshalText(text []byte) error {
+func (f *Float) UnmarshalText(text []byte) error {
 	value, err := strconv.ParseFloat(string(text), 64)
-	*f = Figure(value)
+	*f = Float(value)
 	return err
 }
 
@@ -60,6 +62,22 @@ type Output struct {
 	Suffix  string `json:"suffix"`
 	Dataset string `json:"dataset"` // where its bytes are
 	Sum     string `json:"sha256"`
+}
+
+// Read returns the output's bytes from its result's file, and checks them against its sum.
+func (o Output) Read(file *h5.Sealed) ([]byte, error) {
+	var content []byte
+	if i, ok := slices.BinarySearchFunc(file.Entries, o.Dataset, func(e h5.Entry, name string) int { return cmp.Compare(e.Name, name) }); ok {
+		datasets, err := h5.LoadEntries(file.Entries[i])
+		if err != nil {
+			return nil, err
+		}
+		content = datasets[0].Bytes()
+	}
+	if Sum(content) != o.Sum {
+		return nil, fmt.Errorf("%w: its output %s does not match its checksum", h5.ErrDamaged, o.Suffix)
+	}
+	return content, nil
 }
 
 // contents puts the record in the seal, and again in attributes for other HDF5 readers.
@@ -91,6 +109,18 @@ func parseRecord(path string, note []byte, key Key) (Record, error) {
 		return r, fmt.Errorf("%s: %w: it is not the result that its name says", path, h5.ErrDamaged)
 	}
 	return r, nil
+}
+
+// MetricWords spells out each metric, and then says if they rest on a simulation.
+func (r Record) MetricWords() []string {
+	var words []string
+	for _, m := range r.Metrics {
+		words = append(words, m.String())
+	}
+	if r.Simulated && len(words) > 0 {
+		words = append(words, "(simulated)")
+	}
+	return words
 }
 
 // String gives the name, and the value to four digits or as a whole number.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -84,10 +85,25 @@ func (r Result) Load() ([]h5.Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	if DigestOf(contents.Datasets) != r.Digest {
-		return nil, fmt.Errorf("%s: %w: its data does not match its digest", r.Path, h5.ErrDamaged)
+	return contents.Datasets, r.matches(DigestOf(contents.Datasets))
+}
+
+// Check is Load for a result of any size, since it keeps nothing in memory.
+func (r Result) Check() error {
+	file, err := h5.OpenSealed(r.Path)
+	if err != nil {
+		return err
 	}
-	return contents.Datasets, nil
+	defer file.Close()
+	digest, err := digestOfFile(file)
+	return cmp.Or(err, r.matches(digest))
+}
+
+func (r Result) matches(digest Digest) error {
+	if digest != r.Digest {
+		return fmt.Errorf("%s: %w: its data does not match its digest", r.Path, h5.ErrDamaged)
+	}
+	return nil
 }
 
 // Put stores datasets durably under the key of the record's recipe, and fills in
@@ -113,7 +129,7 @@ func (s *Store) Put(record Record, datasets []h5.Dataset) (Result, error) {
 func (s *Store) Discard(key Key) error {
 	result, err := s.Get(key)
 	if err == nil {
-		_, err = result.Load()
+		err = result.Check()
 	}
 	if errors.Is(err, h5.ErrDamaged) {
 		err = os.Remove(result.Path)
@@ -155,7 +171,7 @@ func (s *Store) checkpoint(key Key) string { return s.path(checkpoints, FileName
 
 // SaveCheckpoint replaces the checkpoint of the unfinished step with that key.
 func (s *Store) SaveCheckpoint(key Key, datasets []h5.Dataset) error {
-	return writeFile(s.checkpoint(key), os.Rename, func(w *os.File) error {
+	return WriteFile(s.checkpoint(key), func(w *os.File) error {
 		return h5.Write(w, h5.Contents{Datasets: datasets, Note: []byte(key.String())})
 	})
 }

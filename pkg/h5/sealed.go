@@ -1,0 +1,119 @@
+package h5
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"slices"
+
+	"gonum.org/v1/hdf5"
+)
+
+// Sealed is an open file that [Write] wrote. Its numbers stay on disk until they are asked
+// for, and are then read without the C library, and so by any number of goroutines at once.
+type Sealed struct {
+	Entries    []Entry // in the order of their names
+	Attributes map[string]string
+	Note       []byte
+	file       *os.File
+}
+
+// Entry is a dataset in a [Sealed] file.
+type Entry struct {
+	Info
+	Texts  []string // its values, if they are text
+	file   *os.File
+	offset int64
+}
+
+// OpenSealed checks a file against its seal, and lists what it holds. The caller closes it.
+func OpenSealed(path string) (*Sealed, error) {
+	seal, err := checkSeal(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sealed{Note: seal.Note, file: seal.file}
+	if err := s.list(path); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func (s *Sealed) list(path string) error {
+	f, err := open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	if s.Attributes, err = f.Attributes("/"); err != nil {
+		return err
+	}
+	err = f.each(func(dataset *hdf5.Dataset, info Info, stored storage) error {
+		e := Entry{Info: info, file: s.file, offset: stored.offset}
+		switch {
+		case info.Type == String:
+			d, err := readDataset(dataset, info, stored, String)
+			if err != nil {
+				return err
+			}
+			e.Texts = d.Values().([]string)
+		case info.Type == Other || stored.holds(info.Shape, elements[info.Type]) != nil || stored.offset < 0 && info.Len() > 0:
+			return fmt.Errorf("%w: dataset %q is not stored as laseflow stores one", ErrDamaged, info.Name)
+		}
+		s.Entries = append(s.Entries, e)
+		return nil
+	})
+	slices.SortFunc(s.Entries, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
+	return err
+}
+
+// Close releases the file, after which its entries cannot be read.
+func (s *Sealed) Close() error { return s.file.Close() }
+
+// Bytes reads what [Dataset.Bytes] would hold.
+func (e Entry) Bytes() *io.SectionReader {
+	if e.Type == String {
+		return io.NewSectionReader(e.file, 0, 0)
+	}
+	return io.NewSectionReader(e.file, max(e.offset, 0), int64(e.Len()*e.Type.Size()))
+}
+
+// Head reads at most the first n values, as a flat dataset.
+func (e Entry) Head(n int) (Dataset, error) {
+	n = min(n, e.Len())
+	e.Shape = []int{n}
+	if e.Type == String {
+		return newDataset(e.Info, reflect.ValueOf(e.Texts[:n])), nil
+	}
+	d := newDataset(e.Info, reflect.MakeSlice(reflect.SliceOf(elements[e.Type]), n, n))
+	if _, err := io.ReadFull(e.Bytes(), d.Bytes()); err != nil {
+		return d, fmt.Errorf("%s: reading %q: %w", e.file.Name(), e.Name, err)
+	}
+	return d, nil
+}
+
+// LoadEntries reads the whole of some entries.
+func LoadEntries(entries ...Entry) (datasets []Dataset, err error) {
+	datasets = make([]Dataset, len(entries))
+	for i, e := range entries {
+		if datasets[i], err = e.Head(e.Len()); err != nil {
+			return nil, err
+		}
+		datasets[i].Shape = e.Shape
+	}
+	return datasets, nil
+}
+
+// Load reads the whole of a file that [Write] wrote, after checking its seal.
+func Load(path string) (Contents, error) {
+	s, err := OpenSealed(path)
+	if err != nil {
+		return Contents{}, err
+	}
+	defer s.Close()
+	datasets, err := LoadEntries(s.Entries...)
+	return Contents{datasets, s.Attributes, s.Note}, err
+}
