@@ -16,6 +16,7 @@ func TestExecutors(t *testing.T) {
 		"pinned results feed later steps":         pinnedInputs,
 		"a failed point stops only what needs it": failedPoint,
 		"an interrupted step resumes":             interruptedStep,
+		"so does one whose log nobody reads":      interruptedUnread,
 		"a file edited under a step is read anew": editedFile,
 		"a damaged input is computed again":       damagedInput,
 		"gc beside a run takes nothing":           collectedBeside,
@@ -90,6 +91,19 @@ func interruptedStep(s *shell, on string) {
 	s.await("epoch10")
 	_ = p.Process.Signal(os.Interrupt)
 	s.finish(p, 1, "interrupted with 1 step to go")
+	s.resumes(on)
+}
+
+// interruptedUnread is Ctrl-C on `laseflow run 2>&1 | tee log`, which ends tee first.
+func interruptedUnread(s *shell, on string) {
+	s.write("w.yaml", longStep)
+	s.write("hold-epoch10", "")
+	piped := *s
+	piped.program = append([]string{"bash", "-c", `exec "$@" 2> >(:)`, "bash"}, s.program...)
+	p := piped.start("run w.yaml" + on)
+	s.await("epoch10")
+	_ = p.Process.Signal(os.Interrupt)
+	_ = p.Wait()
 	s.resumes(on)
 }
 

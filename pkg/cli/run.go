@@ -8,9 +8,11 @@ import (
 	"io"
 	"math"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -49,8 +51,12 @@ func runCommand(o *project.Options) *cobra.Command {
 			fmt.Fprintln(os.Stderr, "laseflow: this program was built without GOEXPERIMENT=simd, so networks train ten or more times slower")
 		}
 		defer context.AfterFunc(cmd.Context(), display.interrupted)()
+		// Ctrl-C ends the reader of a pipe too, and the run has yet to save checkpoints and cancel jobs.
+		brokenPipe := make(chan os.Signal, 1)
+		signal.Notify(brokenPipe, syscall.SIGPIPE)
 		outcomes, err := p.Run(cmd.Context(), args[1:]...)
 		display.close()
+		signal.Stop(brokenPipe)
 		if outcomes == nil {
 			return err
 		}
