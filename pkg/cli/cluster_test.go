@@ -15,8 +15,12 @@ type cluster struct {
 	front *shell // its folder is first on the PATH, and holds links to testdata/front
 }
 
-// held makes jobs wait until they are released.
-const held = `set -- --hold "$@"`
+// Hooks for Slurm's commands.
+const (
+	held            = `set -- --hold "$@"` // jobs wait until they are released
+	unreachable     = `echo "Unable to contact slurm controller (connect failure)" >&2; exit 1`
+	takenUnanswered = `sbatch --hold "$@" >/dev/null; echo "Socket timed out on send/recv operation" >&2; exit 1`
+)
 
 func newCluster(t *testing.T, workflow string) *cluster {
 	if os.Getenv("LASEFLOW_TEST_SLURM") == "" {

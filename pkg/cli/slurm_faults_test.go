@@ -64,6 +64,17 @@ func TestSlurmJobThatIsRequeuedIsWaitedFor(t *testing.T) {
 	c.wantCalls("sbatch", 1)
 }
 
+func TestSlurmJobThatLosesItsNodeResumesOnAnother(t *testing.T) {
+	c := newCluster(t, longStep)
+	c.env = append(c.env, "SBATCH_NO_REQUEUE=1")
+	c.write("hold-epoch10", "")
+	p := c.start("run " + onSlurm + "--set resources.partition=both --set resources.constraint=spare")
+	c.await("epoch10")
+	c.slurm("scontrol", "update", "nodename=spare", "state=down", "reason=test")
+	c.finish(p, 1, "lost its node", "0.log, which ends")
+	c.resumes("--executor slurm")
+}
+
 func TestSlurmSayingCompletedIsNoProof(t *testing.T) {
 	c := newCluster(t, "steps: {a: {use: number}}")
 	c.env = append(c.env, "LASEFLOW_SLURM_LATENCY=1s")
@@ -134,6 +145,15 @@ func TestSlurmJobsOutliveAKilledRunAndAreAdopted(t *testing.T) {
 	c.finish(p, 0, "which is already in the queue, has a[label=q] and 1 more")
 	c.wantCalls("sbatch", 1)
 	c.ranOnce("p q r")
+}
+
+func TestSlurmJobsOfAKilledRunThatAreNoLongerWantedAreNamed(t *testing.T) {
+	c := newCluster(t, threePoints)
+	c.kill(c.startHeld())
+	p := c.do("run "+onSlurm+"--set a.label=s", 0)
+	if told := strings.Count(p.stderr.String(), "of a run that was killed"); told != 1 || len(c.jobs("RUNNING", "%i")) < 2 {
+		t.Errorf("the jobs are %v after\n%s", c.jobs("all", "%T"), &p.stderr)
+	}
 }
 
 func TestSlurmGetsNoSecondJobFromARunKilledInsideSbatch(t *testing.T) {

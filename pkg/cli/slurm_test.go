@@ -64,10 +64,26 @@ func TestSlurmQueuesNoMoreThanIsAllowed(t *testing.T) {
 	c.hook("sbatch", `case "$*" in *--array=0-[2-9]*) echo "sbatch: error: QOSMaxSubmitJobPerUserLimit" >&2; exit 1; esac; `+held)
 	p := c.start("run " + onSlurm + "--jobs 4")
 	ids := c.awaitJobs(2, "all")
-	c.awaitCalls("squeue", 2)
-	c.wantCalls("sbatch", 2)
 	c.release(ids)
-	c.finish(p, 0, "keeping to 2")
+	c.finish(p, 0, "the others wait for room", "an array of 2")
+}
+
+func TestSlurmLimitThatOtherJobsFillIsWaitedOut(t *testing.T) {
+	c := newCluster(t, "steps: {a: {use: number, sweep: {seed: {from: 1, to: 4}}, resources: {bundle: 1}}}")
+	c.hook("sbatch", `echo "sbatch: error: AssocGrpSubmitJobsLimit" >&2; exit 1`)
+	c.hook("squeue", "exit")
+	c.do("run "+onSlurm, 1, "a[seed=4]: failed", "AssocGrpSubmitJobsLimit") // with no job to wait for
+
+	c.hook("squeue", "")
+	c.slurm("sbatch", "--hold", "--wrap=true")
+	began, before := time.Now(), c.calls("sbatch")
+	p := c.start("run " + onSlurm)
+	c.awaitCalls("sbatch", 4) // of 4, 2 and 1 jobs, and of 1 again
+	if calls, most := c.calls("sbatch")-before, 3+int(time.Since(began)/(3*time.Second)); calls > most {
+		t.Errorf("sbatch was called %d times, want at most %d", calls, most)
+	}
+	c.hook("sbatch", "")
+	c.finish(p, 0, "the others wait for room")
 }
 
 func TestSlurmBundlesSmallSteps(t *testing.T) {
@@ -123,14 +139,52 @@ func TestSlurmIsPolledPolitely(t *testing.T) {
 
 func TestSlurmThatDoesNotAnswerEndsNoJob(t *testing.T) {
 	c := newCluster(t, "steps: {a: {use: number}}")
-	c.hook("sbatch", `sbatch --hold "$@" >/dev/null; echo "Socket timed out on send/recv operation" >&2; exit 1`)
+	c.hook("sbatch", takenUnanswered)
 	p := c.start("run " + onSlurm)
 	c.awaitCalls("squeue", 2)
-	c.hook("squeue", `echo "Unable to contact slurm controller" >&2; exit 1`)
+	c.hook("squeue", unreachable)
 	c.awaitCalls("squeue", 2)
 	c.release(c.awaitJobs(1, "PENDING"))
 	c.finish(p, 0, "waiting for the queue to answer")
 	c.wantCalls("sbatch", 1)
+}
+
+func TestSlurmThatIsDownAtSubmissionFailsNoStep(t *testing.T) {
+	for name, test := range map[string]struct {
+		sbatch string
+		calls  int
+	}{"it never got the job": {unreachable, 3}, "it took the job": {takenUnanswered, 2}} {
+		t.Run(name, func(t *testing.T) {
+			c := newCluster(t, "steps: {a: {use: number}, b: {use: iterate}}")
+			c.hook("sbatch", test.sbatch)
+			c.hook("squeue", unreachable)
+			p := c.start("run " + onSlurm)
+			c.awaitCalls("squeue", 2)
+			c.wantCalls("sbatch", 1)
+			c.hook("sbatch", "")
+			if ids := c.jobs("PENDING", "%i"); ids != nil {
+				c.release(ids)
+			}
+			c.hook("squeue", "")
+			c.finish(p, 0, "waiting for the queue to say whether it has")
+			c.wantCalls("sbatch", test.calls)
+		})
+	}
+}
+
+func TestSlurmThatIsDownAtCtrlCIsAskedAgain(t *testing.T) {
+	c := newCluster(t, "steps: {a: {use: number}}")
+	c.hook("sbatch", takenUnanswered)
+	c.hook("squeue", unreachable)
+	c.hook("scancel", `: >"$front/scancel.hook"; `+unreachable)
+	p := c.start("run " + onSlurm)
+	c.awaitCalls("squeue", 1)
+	_ = p.Process.Signal(os.Interrupt)
+	c.hook("squeue", "")
+	c.finish(p, 1, "scancel failed")
+	if got := c.jobs("all", "%T"); fmt.Sprint(got) != "[CANCELLED]" {
+		t.Errorf("the job is %v", got)
+	}
 }
 
 func TestSlurmJobsGetPathsAndNamesAsText(t *testing.T) {

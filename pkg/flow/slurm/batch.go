@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"time"
 
@@ -39,7 +41,7 @@ type order struct {
 // batch is one call of sbatch.
 type batch struct {
 	dir, name string
-	job       string // Slurm's id
+	job       string // Slurm's id, once it is known
 	tasks     []*task
 	ours      bool
 	owner     *os.File // the lock, where this run holds it
@@ -128,16 +130,19 @@ func (b *batch) path(name string) string { return filepath.Join(b.dir, name) }
 
 func (t *task) path(suffix string) string { return t.batch.path(strconv.Itoa(t.index) + suffix) }
 
-// id is the task's name for squeue and scancel.
+// id is what the user finds the batch by in squeue.
+func (b *batch) id() string { return cmp.Or(b.job, b.name) }
+
 func (t *task) id() string {
 	if len(t.batch.tasks) == 1 {
-		return t.batch.job
+		return t.batch.id()
 	}
-	return fmt.Sprint(t.batch.job, "_", t.index)
+	return fmt.Sprint(t.batch.id(), "_", t.index)
 }
 
 // tryLock returns a locked file, or reports that another process holds it. Without
 // locks it does neither. Closing the file unlocks it, unless a child has inherited it.
+// That is why it is not gofrs/flock, as in the store: that keeps its file to itself.
 func tryLock(path string) (file *os.File, busy bool) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o666)
 	if err == nil {
@@ -160,20 +165,35 @@ func (b *batch) claim() {
 // release lets go of a batch. If it is ours and has nothing left to do, its order is
 // withdrawn, and the rest of its folder goes too unless a log may be of use.
 func (b *batch) release() {
-	finished, spotless := b.ours, b.ours
-	for _, t := range b.tasks {
-		for i := range t.kept {
-			finished = finished && (t.state.over() || !t.open(i))
-			spotless = spotless && t.verdicts[i].News == stored
-		}
-	}
-	if finished {
+	if b.ours && b.finished() {
 		_ = os.Remove(b.path(orderFile))
 	}
 	_ = b.owner.Close()
-	if spotless {
+	if b.ours && b.every(func(t *task, i int) bool { return t.verdicts[i].News == stored }) {
 		_ = os.RemoveAll(b.dir)
 	}
+}
+
+// awaited reports whether some step waits for the batch.
+func (b *batch) awaited() bool {
+	return slices.ContainsFunc(b.tasks, func(t *task) bool { return len(t.waiting) > 0 })
+}
+
+// finished reports whether the batch will compute nothing more.
+func (b *batch) finished() bool {
+	return b.every(func(t *task, i int) bool { return t.state.over() || !t.open(i) })
+}
+
+// every reports whether something holds for each step that a task has kept.
+func (b *batch) every(holds func(t *task, i int) bool) bool {
+	for _, t := range b.tasks {
+		for i := range t.kept {
+			if !holds(t, i) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // open reports whether the task has yet to end the step at place i.

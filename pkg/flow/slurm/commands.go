@@ -20,6 +20,15 @@ import (
 // meddling matches the variables that would hide jobs from squeue and scancel, or change how sbatch takes ours.
 var meddling = regexp.MustCompile(`^(SQUEUE_|SCANCEL_|SBATCH_(ARRAY_INX|WAIT|ERROR)=)`)
 
+// The failures of sbatch that pass with time, in the words of Slurm's library.
+var (
+	overLimit  = regexp.MustCompile(`(Max|Grp)SubmitJob`)
+	unanswered = regexp.MustCompile(`Unable to contact slurm controller|Socket timed out|Zero Bytes were transmitted|Communication \w+ failure|` +
+		`Connection reset|in standby mode|Resource temporarily unavailable|Unable to create job record`)
+)
+
+func says(err error, words *regexp.Regexp) bool { return err != nil && words.MatchString(err.Error()) }
+
 // command runs a Slurm command, without a shell, and returns its output.
 func command(ctx context.Context, inherited []*os.File, name string, args ...string) (string, error) {
 	var complaint bytes.Buffer
@@ -166,11 +175,16 @@ func squeue(ctx context.Context) (map[place]row, error) {
 	return rows, err
 }
 
-// scancel cancels tasks, naming those of an array together.
+// scancel cancels those of the tasks that have a job and are not ending, naming those of an array together.
 func scancel(ctx context.Context, tasks []*task) error {
 	indices := map[*batch][]string{}
 	for _, t := range tasks {
-		indices[t.batch] = append(indices[t.batch], strconv.Itoa(t.index))
+		if t.batch.job != "" && t.state != completing {
+			indices[t.batch] = append(indices[t.batch], strconv.Itoa(t.index))
+		}
+	}
+	if len(indices) == 0 {
+		return nil
 	}
 	var ids []string
 	for b, some := range indices {

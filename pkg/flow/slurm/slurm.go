@@ -56,9 +56,11 @@ type Executor struct {
 	unsent  []*step
 	batches map[string]*batch // those that a step waits for, by name
 	paces   map[class]int     // how many steps fit a bundle, where that is known
-	silent  bool              // the last call of squeue failed
+	strays  map[string]bool   // the batches of killed runs that the user was told of
+	silent  bool              // the controller did not answer the last request
+	allowed int               // the jobs that the site is thought to have had room for, when it last refused some
 
-	arrived, dispatched, polled, looked time.Time // when each last happened
+	arrived, dispatched, refused, polled, looked time.Time // when each last happened
 }
 
 // step is a call of Compute that has not returned.
@@ -92,7 +94,10 @@ func Start(ctx context.Context, o Options) (*Executor, error) {
 	}
 	o.Jobs, o.Poll = cmp.Or(o.Jobs, 500), cmp.Or(o.Poll, 30*time.Second)
 	o.Bundle, o.Latency = cmp.Or(o.Bundle, 30*time.Second), cmp.Or(o.Latency, 65*time.Second)
-	x := &Executor{Options: o, arrivals: make(chan *step), stopped: make(chan struct{}), batches: map[string]*batch{}, paces: map[class]int{}}
+	x := &Executor{
+		Options: o, arrivals: make(chan *step), stopped: make(chan struct{}),
+		batches: map[string]*batch{}, paces: map[class]int{}, strays: map[string]bool{},
+	}
 	ctx, x.stop = context.WithCancel(ctx)
 	go x.serve(ctx)
 	return x, nil
@@ -149,10 +154,11 @@ func (x *Executor) turn(ctx context.Context) {
 	if len(x.batches) > 0 && time.Since(x.looked) >= min(age/10, shortest) {
 		x.look()
 	}
-	queued := len(x.awaited())
-	worthTrying := queued < x.Jobs || x.arrived.After(x.dispatched) // a new step may have a job to adopt
-	rested := age >= shortest || queued == 0 && x.arrived.After(x.dispatched)
-	if len(x.unsent) > 0 && worthTrying && rested && time.Since(x.arrived) >= tick {
+	if len(x.unsent) == 0 || time.Since(x.arrived) < tick || x.silent && len(x.batches) > 0 {
+		return
+	}
+	fresh := x.arrived.After(x.dispatched) // a new step may have a job to adopt, which takes no room
+	if rested := age >= shortest || fresh && len(x.batches) == 0; rested && (fresh || x.room() > 0) {
 		x.dispatch(ctx)
 	}
 }

@@ -36,6 +36,7 @@ func (x *Executor) dispatch(ctx context.Context) {
 	if x.adopt(ctx, dir) != nil {
 		return // without the queue, nothing can be known not to be in it
 	}
+	x.silent = false
 	x.Store.Refresh()
 	slices.SortFunc(x.unsent, func(a, b *step) int { return cmp.Compare(a.job.Index, b.job.Index) })
 	classes := map[class][]*step{}
@@ -101,9 +102,16 @@ func (x *Executor) adopt(ctx context.Context, dir string) error {
 		}
 	}
 	x.attach()
+	for _, b := range found {
+		if b.ours && !b.finished() && !b.awaited() && !x.strays[b.name] {
+			x.strays[b.name] = true
+			x.notice("job %s of a run that was killed has no step that this one waits for; if it is not wanted, use scancel", b.job)
+		}
+	}
 	return nil
 }
 
+// attach hands unsent steps to the live tasks that have their keys.
 func (x *Executor) attach() {
 	unsent := map[store.Key]*step{}
 	for _, s := range x.unsent {
@@ -134,8 +142,8 @@ func (x *Executor) send(ctx context.Context, dir string, lock *os.File, steps []
 	// Until a task has shown their pace, n steps share √n jobs: few if they prove small, and a fair start if not.
 	n := float64(len(steps))
 	size := cmp.Or(steps[0].resources.Bundle, x.paces[steps[0].class()], int(math.Ceil(n/math.Ceil(math.Sqrt(n)))))
-	for len(steps) > 0 && ctx.Err() == nil {
-		room := min(x.site.arraySize, x.Jobs-len(x.awaited()))
+	for len(steps) > 0 && ctx.Err() == nil && !x.silent {
+		room := min(x.site.arraySize, x.room())
 		var taken []*step
 		for ; len(steps) > 0 && len(taken) < room*size; steps = steps[1:] {
 			if x.has(steps[0].key) { // a job has ended since the engine looked
@@ -148,18 +156,45 @@ func (x *Executor) send(ctx context.Context, dir string, lock *os.File, steps []
 			break
 		}
 		bundles := slices.Collect(slices.Chunk(taken, size))
-		err := x.submit(ctx, dir, lock, bundles)
-		if fewer := len(x.awaited()) + len(bundles)/2; err != nil && strings.Contains(err.Error(), "MaxSubmit") && fewer > 0 {
-			x.Jobs, steps = fewer, append(taken, steps...)
-			x.notice("the cluster limits the jobs that one may queue; keeping to %d", fewer)
-		} else if err != nil {
-			fail(append(taken, steps...), err)
-			return
+		if err := x.submit(ctx, dir, lock, bundles); err != nil {
+			if steps = append(taken, steps...); !says(err, overLimit) || !x.backOff(ctx, len(bundles)) {
+				fail(steps, err)
+				return
+			}
 		}
 	}
 	x.unsent = append(x.unsent, steps...)
 }
 
+// room is how many more jobs may be queued. What a site allows depends on the user's
+// other jobs too, so after a refusal it grows again: slowly at first, to be refused seldom.
+func (x *Executor) room() int {
+	limit := float64(x.Jobs)
+	if !x.refused.IsZero() {
+		polls := float64(time.Since(x.refused) / x.Poll)
+		limit = min(limit, float64(x.allowed)+polls*polls)
+	}
+	return int(limit) - len(x.awaited())
+}
+
+// backOff halves the room after a limit has refused so many jobs. It reports whether
+// there is hope: not if a single one was refused to a user who has had none lately.
+func (x *Executor) backOff(ctx context.Context, jobs int) bool {
+	allowed := len(x.awaited()) + jobs/2
+	if allowed == 0 {
+		if rows, err := squeue(ctx); err == nil && len(rows) == 0 {
+			return false
+		}
+	}
+	if x.refused.IsZero() {
+		x.notice("the cluster limits the jobs that one may queue; the others wait for room")
+	}
+	x.allowed, x.refused = allowed, time.Now()
+	return true
+}
+
+// submit makes a batch, and lets the steps wait for it. Where sbatch got no answer,
+// the batch has no job until a poll shows whether the controller took it.
 func (x *Executor) submit(ctx context.Context, dir string, lock *os.File, bundles [][]*step) error {
 	resources, o := bundles[0][0].resources, order{Workflow: x.Workflow}
 	if resources.Bundle == 0 { // a step that starts late still gets nine tenths of its time
@@ -168,12 +203,8 @@ func (x *Executor) submit(ctx context.Context, dir string, lock *os.File, bundle
 	b, err := writeBatch(dir, o, bundles)
 	if err == nil {
 		b.job, err = sbatch(b, resources, x.Worker, lock)
-		if err != nil { // a busy controller may take a job, and answer too late
-			rows, _ := squeue(context.WithoutCancel(ctx))
-			b.job = rows[place{b.name, 0}].job
-		}
 	}
-	if b.job == "" {
+	if x.silent = says(err, unanswered); err != nil && !x.silent {
 		_ = b.owner.Close()
 		_ = os.RemoveAll(b.dir) // a job that turns up after all finds no order
 		return err
@@ -184,9 +215,12 @@ func (x *Executor) submit(ctx context.Context, dir string, lock *os.File, bundle
 		}
 	}
 	x.batches[b.name] = b
-	if what := describe(slices.Concat(bundles...)); len(bundles) == 1 {
+	switch what := describe(slices.Concat(bundles...)); {
+	case x.silent:
+		x.notice("%v; waiting for the queue to say whether it has %s", err, what)
+	case len(bundles) == 1:
 		x.notice("submitted %s as job %s", what, b.job)
-	} else {
+	default:
 		x.notice("submitted %s as job %s, an array of %d", what, b.job, len(bundles))
 	}
 	return nil

@@ -91,7 +91,7 @@ func (x *Executor) settle(t *task, i int, s *step) bool {
 		s.done <- fmt.Errorf("%s (job %s; its log is %s)", verdict.Text, t.id(), t.path(logSuffix))
 	case i >= t.kept || i >= t.started && t.started > 0 && t.state != cancelled: // the steps before it took the task's time, or its life
 		x.unsent, x.paces[s.class()] = append(x.unsent, s), t.started
-	case !t.batch.ours: // whatever its own run did to it, this one still wants the step
+	case !t.batch.ours || t.batch.job == "": // another run has ended the job, or the controller never took it
 		x.unsent = append(x.unsent, s)
 	default:
 		s.done <- x.loss(t, s)
@@ -111,7 +111,7 @@ func (x *Executor) loss(t *task, s *step) error {
 // retire releases the batches that no step waits for.
 func (x *Executor) retire() {
 	for name, b := range x.batches {
-		if !slices.ContainsFunc(b.tasks, func(t *task) bool { return len(t.waiting) > 0 }) {
+		if !b.awaited() {
 			b.release()
 			delete(x.batches, name)
 		}
@@ -130,11 +130,11 @@ func (x *Executor) cancel(ctx context.Context) {
 	})
 	if len(live) > 0 {
 		x.notice("cancelling %s", ids(live))
-		if err := scancel(ctx, live); err != nil {
-			x.notice("%v", err)
-		}
 	}
 	for pause := time.Second; len(live) > 0 && ctx.Err() == nil; pause = min(2*pause, 8*time.Second) {
+		if err := scancel(ctx, live); err != nil && ctx.Err() == nil { // again, for tasks that the last call did not reach
+			x.notice("%v", err)
+		}
 		time.Sleep(pause)
 		_ = x.poll(ctx)
 		live = slices.DeleteFunc(live, func(t *task) bool { return t.state.over() })
@@ -161,7 +161,7 @@ func (x *Executor) cancel(ctx context.Context) {
 func ids(tasks []*task) string {
 	jobs := make([]string, len(tasks))
 	for i, t := range tasks {
-		jobs[i] = t.batch.job
+		jobs[i] = t.batch.id()
 	}
 	return "job " + strings.Join(slices.Compact(jobs), ", ")
 }
