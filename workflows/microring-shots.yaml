@@ -18,4 +18,4 @@ steps:
   fig-shots:
     use: plot-sweep
     in: {summaries: [accuracy-table, quality-table]}
-    with: {x_scale: log, x_label: Shots, metrics: [accuracy, profile_cosine_median], y_labels: [SN test accuracy, Median cosine to the true profile]}
+    with: {x_scale: log, x_label: Shots, metrics: [accuracy, profile_cosine_median], y_label: [SN test accuracy, Median cosine to the true profile]}

@@ -47,7 +47,7 @@ steps:
     in: {summaries: [by-pump, by-image, by-levels, by-detuning, by-coupling, by-loss]}
     with:
       x_label: [Pump noise, Image noise, Modulator levels, "Detuning / κ", Coupling disorder, Loss disorder]
-      y_labels: Test accuracy
+      y_label: Test accuracy
       series: [Plain, Trained under noise]
 
   # The paper's classifier above threshold, read by a detector.

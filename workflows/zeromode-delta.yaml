@@ -18,4 +18,4 @@ steps:
   fig-delta:
     use: plot-sweep
     in: {summaries: table}
-    with: {x_scale: log, x_label: "Band half-width δ/κ", y_labels: Test accuracy}
+    with: {x_scale: log, x_label: "Band half-width δ/κ", y_label: Test accuracy}

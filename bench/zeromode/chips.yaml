@@ -52,5 +52,5 @@ steps:
     in: {summaries: [by-pump, by-image, by-levels, by-detuning, by-coupling, by-loss]}
     with:
       x_label: [Pump noise, Image noise, Modulator levels, "Detuning / κ", Coupling disorder, Loss disorder]
-      y_labels: Test accuracy
+      y_label: Test accuracy
       series: [Plain, Trained under noise]

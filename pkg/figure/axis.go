@@ -17,6 +17,7 @@ type Axis struct {
 	Whole    bool    // it counts something, so that ticks are whole numbers
 	Headroom float64 // leaves this share of the data's range free above it, for labels
 	Ticks    []Tick  // names places, in the CSV too; nil for round numbers. Labels that would collide are thinned out
+	Names    bool    // no label of Ticks can be told from its neighbours', so they turn upright sooner than being thinned out
 	Hidden   bool    // no ticks and no label
 }
 
@@ -49,6 +50,9 @@ const huge = 1e100
 
 func finite(v float64) bool { return math.Abs(v) < huge }
 
+// narrowest is the least range that ticks can resolve.
+func narrowest(low, high float64) float64 { return max(1e-9*max(-low, high), 1/huge) }
+
 // spanning returns the axis with its range settled.
 func (a Axis) spanning(data extent) Axis {
 	if a.Min != a.Max {
@@ -61,7 +65,7 @@ func (a Axis) spanning(data extent) Axis {
 	if low > high {
 		low, high = 0, 1
 	}
-	if high-low <= max(1e-9*math.Abs(high), 1/huge) {
+	if high-low <= narrowest(low, high) {
 		half := math.Abs(high) / 20
 		if a.Whole || a.Log || half < 1/huge {
 			half = max(1, half/1e5)
@@ -78,6 +82,12 @@ func (a Axis) spanning(data extent) Axis {
 
 // shows reports whether a value has a place on the axis, if perhaps beyond its ends.
 func (a Axis) shows(v float64) bool { return finite(v) && (v > 0 || !a.Log) }
+
+// clamp is the value on the axis that is nearest to v.
+func (a Axis) clamp(v float64) float64 { return max(min(a.Min, a.Max), min(max(a.Min, a.Max), v)) }
+
+// excludes reports whether a value lies beyond the axis's ends.
+func (a Axis) excludes(v float64) bool { return v < min(a.Min, a.Max) || v > max(a.Min, a.Max) }
 
 // share is how far along the axis a value lies.
 func (a Axis) share(v float64) float64 {
@@ -104,12 +114,16 @@ func (a Axis) ticks(length vg.Length, room func(label string) vg.Length) []Tick 
 	}
 	low, high := min(a.Min, a.Max), max(a.Min, a.Max)
 	if a.Ticks != nil {
-		return thinned(a.Ticks, fits)
+		return thinned(slices.DeleteFunc(slices.Clone(a.Ticks), func(t Tick) bool { return a.excludes(t.Value) }), fits)
 	}
-	if a.Log && high/low >= 100 {
-		return thinned(decades(low, high, 1), fits)
-	} else if a.Log && high/low > 5 {
-		return thinned(decades(low, high, 1, 2, 5), fits)
+	if a.Log && high/low > 5 {
+		labelled := []float64{1, 2, 5}
+		if high/low >= 100 {
+			labelled = []float64{1}
+		} else if !fits(decades(low, high, labelled...)) {
+			labelled = []float64{1, 3}
+		}
+		return thinned(decades(low, high, labelled...), fits)
 	}
 	const most = 8 // intervals, on any axis
 	var last []Tick

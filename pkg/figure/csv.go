@@ -21,7 +21,7 @@ func (p *page) csv() ([]byte, error) {
 			}
 			first := len(rows)
 			for range max(len(s.x), len(s.y)) {
-				rows = append(rows, []string{f.letter, f.panel.Title, s.name})
+				rows = append(rows, []string{f.name, f.panel.Title, s.name})
 			}
 			labels := []string{cmp.Or(f.x.Label, "x"), cmp.Or(f.y.Label, "y"), cmp.Or(s.zLabel, "value")}
 			for q, values := range [][]float64{s.x, s.y, s.z} {

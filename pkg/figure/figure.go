@@ -11,9 +11,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
-
-	"gonum.org/v1/plot/vg"
 )
 
 // Journals' column widths, in mm.
@@ -54,10 +51,17 @@ type Style struct {
 	FontSize float64  // pt; 0 for 8
 	DPI      int      // of the PNG; 0 for 300
 	Parts    []string // those to draw, by name or letter; empty for all
+
+	// FallbackFont is a TrueType or OpenType file for the characters that Liberation lacks. DejaVu Sans comes after it.
+	FallbackFont []byte
+	Edits
 }
 
 // Files are a figure in each format.
-type Files struct{ PDF, SVG, PNG, CSV []byte }
+type Files struct {
+	PDF, SVG, PNG, CSV []byte
+	Warnings           []string // of text that is cut short, and of data that has no place on its axes
+}
 
 // Limits that keep a figure within a few gigabytes while it is made.
 const (
@@ -65,22 +69,9 @@ const (
 	maxCells  = 8e6   // of all maps, each a row of the CSV
 )
 
-// Render draws the figure.
+// Render draws the figure. It refuses text that it cannot draw.
 func (f Figure) Render(style Style) (Files, error) {
-	blocks, err := choose(f.Blocks, style.Parts)
-	if err != nil {
-		return Files{}, err
-	}
-	f.Blocks = blocks
-	cells := 0
-	for _, m := range mapsOf(blocks) {
-		cells += len(m.Values)
-	}
-	if cells > maxCells {
-		return Files{}, fmt.Errorf("the maps have %d cells, and may have %.0f million: draw fewer of them", cells, maxCells/1e6)
-	}
-	typeface := newTypeface(style.Serif, vg.Points(cmp.Or(style.FontSize, 8)))
-	page, err := layOut(f, typeface, vg.Length(cmp.Or(style.Width, SingleColumn))*vg.Millimeter, vg.Length(style.Height)*vg.Millimeter)
+	page, err := layOut(f, style)
 	if err != nil {
 		return Files{}, err
 	}
@@ -94,53 +85,6 @@ func (f Figure) Render(style Style) (Files, error) {
 	files.SVG, errs[1] = page.svg()
 	files.PNG, errs[2] = page.png(dpi)
 	files.CSV, errs[3] = page.csv()
-	return files, errors.Join(errs[:]...)
-}
-
-// partsOf lists the parts in reading order.
-func partsOf(blocks []Block) []string {
-	var parts []string
-	for _, block := range blocks {
-		for _, panel := range block.Panels {
-			if !slices.Contains(parts, panel.Part) {
-				parts = append(parts, panel.Part)
-			}
-		}
-	}
-	return parts
-}
-
-func letter(part int) string {
-	if part >= 26 {
-		return letter(part/26-1) + letter(part%26)
-	}
-	return string(rune('a' + part))
-}
-
-// choose keeps the wanted parts, and drops the blocks that have no panel.
-func choose(blocks []Block, wanted []string) ([]Block, error) {
-	parts := partsOf(blocks)
-	if len(parts) == 0 {
-		return nil, errors.New("the figure has no panels")
-	}
-	keep := map[string]bool{}
-	for _, name := range wanted {
-		for i, part := range parts {
-			if name == letter(i) && !slices.Contains(parts, name) {
-				name = part
-			}
-		}
-		if !slices.Contains(parts, name) {
-			return nil, fmt.Errorf("the figure has no panel %q: choose from %q, or their letters", name, parts)
-		}
-		keep[name] = true
-	}
-	var chosen []Block
-	for _, block := range blocks {
-		block.Panels = slices.DeleteFunc(slices.Clone(block.Panels), func(p Panel) bool { return len(keep) > 0 && !keep[p.Part] })
-		if len(block.Panels) > 0 {
-			chosen = append(chosen, block)
-		}
-	}
-	return chosen, nil
+	files.Warnings = page.warnings()
+	return files, cmp.Or(page.regular.fault(), errors.Join(errs[:]...))
 }

@@ -8,7 +8,6 @@ import (
 	"encoding/xml"
 	"errors"
 	"fmt"
-	"image"
 	"image/color"
 	"image/png"
 	"io"
@@ -20,10 +19,11 @@ import (
 	"strings"
 	"testing"
 
+	"codeberg.org/go-fonts/dejavu/dejavuserif"
 	"golang.org/x/image/font/sfnt"
 )
 
-const userText = `=SUM(A1) <script>"&` + "\x00\n漢😀"
+const userText = `=SUM(A1) <script>"&` + "\x00\nЖℏ"
 
 // sample has every kind of layer, and several maps of one size.
 func sample() Figure {
@@ -96,7 +96,7 @@ func TestUsersTextStaysText(t *testing.T) {
 			text += string(data)
 		}
 	}
-	if !strings.Contains(text, `=SUM(A1) <script>"&  漢😀`) {
+	if !strings.Contains(text, `=SUM(A1) <script>"&  Ж`) {
 		t.Error("the SVG lacks the user's text")
 	}
 	rows, err := csv.NewReader(bytes.NewReader(files.CSV)).ReadAll()
@@ -121,10 +121,6 @@ func TestTheSVGEmbedsTheGlyphsThatItUses(t *testing.T) {
 				t.Errorf("the embedded font lacks %c", r)
 			}
 		}
-		const symbols = "αβγδεκλψµ−×±∞≤₀₁₂…“”"
-		if got := drawable(newTypeface(serif, 8).regular, symbols); got != symbols {
-			t.Errorf("the font draws %s as %s", symbols, got)
-		}
 	}
 }
 
@@ -135,7 +131,7 @@ func TestASignedMapIsCrispAndWhiteAtZero(t *testing.T) {
 	if err != nil || img.Bounds().Dx() != 216 {
 		t.Fatalf("3 inches at 72 dpi give %v: %v", img.Bounds(), err)
 	}
-	p, _ := layOut(f, newTypeface(false, 8), 216, 0)
+	p, _ := layOut(f, Style{Width: 25.4 * 3})
 	at := func(x, y float64) color.RGBA {
 		point := p.frames[0].at(x, y)
 		return color.RGBAModel.Convert(img.At(int(point.X), int(p.height-point.Y))).(color.RGBA)
@@ -148,21 +144,54 @@ func TestASignedMapIsCrispAndWhiteAtZero(t *testing.T) {
 	}
 }
 
-func TestFewerColoursStayNearTheTrueOnes(t *testing.T) {
-	img := image.NewRGBA(image.Rect(0, 0, shades, 40))
-	for x, c := range diverging() {
-		r, g, b, _ := c.RGBA()
-		for y := range 40 { // a colour bar, fading into a black line
-			share := uint32(256 - max(0, y-31)*32)
-			img.SetRGBA(x, y, color.RGBA{uint8(r * share >> 16), uint8(g * share >> 16), uint8(b * share >> 16), 255})
+func TestThePNGHasEveryShadeOfAColourMap(t *testing.T) {
+	for _, name := range []string{blues, grey, "viridis", "inferno", blueRed, purpleOrange} {
+		cells := Map{Rows: 1, Cols: shades, Scale: &Scale{Signed: name == blueRed}}
+		for i := range shades {
+			cells.Values = append(cells.Values, float64(i-shades/2))
+		}
+		panel := Panel{Layers: []Layer{cells}}
+		img, err := png.Decode(bytes.NewReader(render(t, Figure{Blocks: []Block{{Panels: []Panel{panel}}}}, Style{DPI: 150, Edits: Edits{ColourMap: name}}).PNG))
+		if err != nil {
+			t.Fatal(err)
+		}
+		drawn := map[color.Color]bool{}
+		for x := range img.Bounds().Dx() {
+			drawn[color.RGBAModel.Convert(img.At(x, img.Bounds().Dy()/2))] = true
+		}
+		for i, shade := range colourMap(name) {
+			if !drawn[color.RGBAModel.Convert(shade)] {
+				t.Fatalf("shade %d of %s is not in the PNG", i, name)
+			}
 		}
 	}
-	small := paletted(img)
-	for x := range shades {
-		want, got := img.RGBAAt(x, 0), small.At(x, 0).(color.RGBA)
-		if math.Abs(float64(want.R)-float64(got.R))+math.Abs(float64(want.G)-float64(got.G))+math.Abs(float64(want.B)-float64(got.B)) > 18 {
-			t.Errorf("shade %d is %v, not %v", x, got, want)
+}
+
+func titled(text string) Figure {
+	return Figure{Blocks: []Block{{Panels: []Panel{{Title: text}}}}}
+}
+
+func TestCharactersThatLiberationLacksComeFromOtherFonts(t *testing.T) {
+	style := Style{DPI: 100}
+	builtIn, blank := render(t, titled("ℏ"), style), render(t, titled(" "), style)
+	style.FallbackFont = dejavuserif.TTF
+	given := render(t, titled("ℏ"), style)
+	for _, other := range []Files{blank, given} {
+		if bytes.Equal(builtIn.PDF, other.PDF) || bytes.Equal(builtIn.SVG, other.SVG) || bytes.Equal(builtIn.PNG, other.PNG) {
+			t.Error("in some format, the character is not drawn from the first font that has it")
 		}
+	}
+	if joined := render(t, titled("e\u0301"), Style{DPI: 30}); !bytes.Contains(joined.SVG, []byte(">é<")) {
+		t.Error("an accent is apart from its letter")
+	}
+}
+
+func TestTextThatWouldBeDrawnWronglyIsRefused(t *testing.T) {
+	for text, want := range map[string]string{"Class 猫": `no font has U+732B '猫', so "Class 猫"`, "שלום": "letter by letter", "कि": "letter by letter"} {
+		if _, err := titled(text).Render(Style{DPI: 30}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+		render(t, titled(text), Style{DPI: 30, Edits: Edits{Rename: map[string]string{text: "Cat"}}})
 	}
 }
 
@@ -178,6 +207,7 @@ func TestImpossibleStylesAreRefused(t *testing.T) {
 		`["curves" "maps"]`: {Parts: []string{"z"}},
 		"no room":           {Height: 5},
 		"lower font_size":   {Width: 20, FontSize: 72},
+		"give a .ttf":       {FallbackFont: []byte("no font")},
 		"lower dpi":         {Width: 2000, DPI: 2400},
 	} {
 		if _, err := sample().Render(style); err == nil || !strings.Contains(err.Error(), want) {

@@ -3,7 +3,6 @@ package figure
 import (
 	"image"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -13,17 +12,18 @@ import (
 type frame struct {
 	draw.Canvas
 	typeface
-	panel      Panel
-	series     []series // of each layer
-	x, y       Axis     // with their ranges settled
-	letter     string   // of its part
-	lettered   bool     // it shows the letter
-	bar        *colouring
-	colourings map[*Scale]colouring
-	cell       vg.Point // the room that it has for its data, which an exact panel may not fill
-	reserved   margins
-	letterAt   vg.Point
-	taken      []vg.Rectangle // by annotations
+	panel     Panel
+	series    []series   // of each layer
+	x, y      Axis       // with their ranges settled
+	name      string     // its part's letter
+	letter    string     // that, if it shows it
+	colouring *colouring // of its map, if any
+	bar       bool       // it shows the colour bar
+	barRoom   vg.Length  // the height that is free for that
+	cell      vg.Point   // the room that it has for its data, which an exact panel may not fill
+	reserved  margins
+	letterAt  vg.Point
+	taken     []vg.Rectangle // by annotations
 }
 
 // margins are the room that a frame needs around its data.
@@ -40,30 +40,36 @@ const (
 	uprightLabel = 7 // the least height for an axis and its label
 )
 
+// newFrame settles the axes: x to hold all the data, and y what lies within x.
 func newFrame(panel Panel, t typeface) *frame {
 	f := &frame{typeface: t, panel: panel}
+	if m, ok := mapOf(panel); ok {
+		m = m.placed()
+		panel.X.Min, panel.X.Max, panel.Y.Min, panel.Y.Max = m.Left, m.Right, m.Bottom, m.Top
+	}
 	x, y := noExtent(), noExtent()
 	for _, layer := range panel.Layers {
 		s := layer.data()
+		if panel.X.Min != panel.X.Max {
+			s = s.within(panel.X)
+		}
 		f.series = append(f.series, s)
 		x.add(s.x...)
 		x.add(s.reach[0]...)
 		y.add(s.y...)
 		y.add(s.reach[1]...)
+		for i := 0; s.spread && i < len(s.z); i++ {
+			y.add(s.y[i]-s.z[i], s.y[i]+s.z[i])
+		}
 	}
-	if m, ok := mapOf(panel); ok {
-		m = m.placed()
-		panel.X.Min, panel.X.Max, panel.Y.Min, panel.Y.Max = m.Left, m.Right, m.Bottom, m.Top
+	if holds[Bars](panel) && panel.Y.Log {
+		y.add(y.leastPositive / 2) // so that the lowest bar has a height
 	}
 	f.x, f.y = panel.X.spanning(x), panel.Y.spanning(y)
 	if holds[Bars](panel) && panel.Y.Min == panel.Y.Max && y.low == 0 && !f.y.Log {
 		f.y.Min = 0
 	}
 	return f
-}
-
-func holds[L Layer](p Panel) bool {
-	return slices.ContainsFunc(p.Layers, func(layer Layer) bool { _, ok := layer.(L); return ok })
 }
 
 // at is where a point of the data lies on the page.
@@ -75,12 +81,30 @@ func (f *frame) number(text string) label {
 	return label{text: text, face: f.small()}.within(10 * f.em)
 }
 
-func (f *frame) xTicks() []Tick {
-	return f.x.ticks(f.Size().X, func(text string) vg.Length { return f.number(text).width() + 0.8*f.em })
+// xTicks also returns the height of their labels where those stand upright, and 0 where they lie level.
+func (f *frame) xTicks() (ticks []Tick, upright vg.Length) {
+	ticks = f.x.ticks(f.Size().X, func(text string) vg.Length { return f.number(text).width() + 0.8*f.em })
+	if !f.x.Names || !slices.ContainsFunc(ticks, Tick.minor) {
+		return ticks, 0
+	}
+	ticks = f.uprightTicks(f.x, f.Size().X)
+	for _, tick := range ticks {
+		upright = max(upright, f.number(tick.Label).width())
+	}
+	return ticks, upright
+}
+
+// xLabelDrop is how far the baseline of the x axis's label lies under the data.
+func (f *frame) xLabelDrop(upright vg.Length) vg.Length {
+	return tickGap*f.em + max(1.8*f.em, upright+1.1*f.em)
 }
 
 func (f *frame) uprightTicks(a Axis, height vg.Length) []Tick {
-	return a.ticks(height, func(string) vg.Length { return 1.7 * f.em })
+	room := 1.7 * f.em
+	if a.Names {
+		room = 0.9 * f.em
+	}
+	return a.ticks(height, func(string) vg.Length { return room })
 }
 
 // uprightRoom is the width of an upright axis's ticks and numbers, and of those with its label.
@@ -97,52 +121,12 @@ func (f *frame) uprightRoom(a Axis, height vg.Length) (numbers, all vg.Length) {
 	return numbers, numbers + 1.4*f.em
 }
 
-func (c colouring) axis() Axis {
+func (c *colouring) axis() Axis {
 	a := Axis{Label: c.Label, Min: c.low, Max: c.high}
 	for i, name := range c.Levels {
 		a.Ticks = append(a.Ticks, Tick{Value: float64(i), Label: name})
 	}
 	return a
-}
-
-// title is no line, or one, or two where it is too long and has a comma to break at.
-func (f *frame) title() []label {
-	room, texts := (f.cell.X+f.Size().X)/2, []string{f.panel.Title}
-	if f.panel.Title == "" {
-		return nil
-	} else if (label{text: f.panel.Title, face: f.regular}).width() > room {
-		texts = strings.SplitN(f.panel.Title, ", ", 2)
-	}
-	var lines []label
-	for _, text := range texts {
-		lines = append(lines, label{text: text, face: f.regular}.within(room))
-	}
-	return lines
-}
-
-// legendEntry is a series and its place in the legend, which stands above the data and so hides none.
-type legendEntry struct {
-	series
-	text label
-	x    vg.Length
-	line int
-}
-
-func (f *frame) legend() (entries []legendEntry, lines int) {
-	x := f.Size().X
-	for _, s := range f.series {
-		if s.name == "" || s.unnamed || s.swatch == nil {
-			continue
-		}
-		text := label{text: s.name, face: f.small()}.within(f.Size().X - swatchRoom*f.em)
-		width := swatchRoom*f.em + text.width()
-		if x+width > f.Size().X {
-			x, lines = 0, lines+1
-		}
-		entries = append(entries, legendEntry{s, text, x, lines - 1})
-		x += width + 0.8*f.em
-	}
-	return entries, lines
 }
 
 // reserve widens the frame's margins to what it needs at its present size, and reports whether they grew.
@@ -152,26 +136,30 @@ func (f *frame) reserve() bool {
 		_, m.left = f.uprightRoom(f.y, f.Size().Y)
 		m.top, m.bottom = f.em/2, f.em/2
 	}
-	if f.lettered {
+	if f.letter != "" {
 		m.left = max(m.left, label{text: f.letter, face: f.bold}.width()+f.em/2)
 	}
-	if f.bar != nil {
-		_, room := f.uprightRoom(f.bar.axis(), f.barBox().Size().Y)
+	if f.bar {
+		_, room := f.uprightRoom(f.colouring.axis(), f.barBox().Size().Y)
 		m.right = (barGap+barWidth)*f.em + room
 		m.top, m.bottom = f.em/2, f.em/2
 	}
-	for _, tick := range f.xTicks() {
+	ticks, upright := f.xTicks()
+	for _, tick := range ticks {
 		x, half := f.Size().X*vg.Length(f.x.share(tick.Value)), f.number(tick.Label).width()/2
+		if upright > 0 {
+			half = f.em / 2
+		}
 		m.left, m.right = max(m.left, half-x), max(m.right, x+half-f.Size().X)
 	}
 	switch {
 	case !f.x.Hidden:
-		m.bottom = (tickGap + 2.1) * f.em
+		m.bottom = f.xLabelDrop(upright) + 0.3*f.em
 	case holds[ScaleBar](f.panel):
 		m.bottom = lineHeight * f.em
 	}
 	_, lines := f.legend()
-	if lines += len(f.title()); f.lettered {
+	if lines += len(f.title()); f.letter != "" {
 		lines = max(lines, 1)
 	}
 	if lines > 0 {
@@ -188,32 +176,26 @@ func (f *frame) draw(c vg.Canvas) {
 		layer.draw(f)
 	}
 	f.outline(f.Rectangle)
-	for _, tick := range f.xTicks() {
+	ticks, upright := f.xTicks()
+	for _, tick := range ticks {
 		x := f.X(f.x.share(tick.Value))
 		f.StrokeLine2(axisStyle(), x, f.Min.Y, x, f.Min.Y-f.tickLength(tick))
-		f.number(tick.Label).draw(c, vg.Point{X: x, Y: f.Min.Y - tickGap*f.em}, middle, end)
+		text, along, up := f.number(tick.Label), vg.Length(middle), vg.Length(end)
+		if upright > 0 {
+			text.upright, along, up = true, end, middle
+		}
+		text.draw(c, vg.Point{X: x, Y: f.Min.Y - tickGap*f.em}, along, up)
 	}
 	if !f.x.Hidden {
 		name := label{text: f.x.Label, face: f.regular}.within(f.cell.X + f.em/2)
-		name.draw(c, vg.Point{X: f.Center().X, Y: f.Min.Y - (tickGap+1.8)*f.em}, middle, start)
+		name.draw(c, vg.Point{X: f.Center().X, Y: f.Min.Y - f.xLabelDrop(upright)}, middle, start)
 	}
 	f.drawUpright(f.y, f.Rectangle, -1)
-	if f.bar != nil {
+	if f.bar {
 		f.drawBar()
 	}
 
-	entries, lines := f.legend()
-	baseline := func(line int) vg.Length { return f.Max.Y + (0.45+vg.Length(lines-1-line)*lineHeight)*f.em }
-	for _, e := range entries {
-		e.swatch(f, vg.Point{X: f.Min.X + e.x + 0.65*f.em, Y: baseline(e.line) + e.text.height()/2})
-		e.text.draw(c, vg.Point{X: f.Min.X + e.x + swatchRoom*f.em, Y: baseline(e.line)}, start, start)
-	}
-	for i, line := range f.title() {
-		line.draw(c, vg.Point{X: f.Min.X, Y: f.letterAt.Y - vg.Length(i)*lineHeight*f.em}, start, start)
-	}
-	if f.lettered {
-		label{text: f.letter, face: f.bold}.draw(c, f.letterAt, start, start)
-	}
+	f.drawHeading()
 }
 
 func axisStyle() draw.LineStyle { return draw.LineStyle{Color: Black, Width: hairline} }
@@ -248,19 +230,19 @@ func (f *frame) drawUpright(a Axis, box vg.Rectangle, side vg.Length) {
 
 // barBox is as tall as the data, and taller beside a flat picture.
 func (f *frame) barBox() vg.Rectangle {
-	left, height := f.Max.X+barGap*f.em, max(f.Size().Y, min(f.cell.Y, uprightLabel*f.em))
+	left, height := f.Max.X+barGap*f.em, max(f.Size().Y, min(f.barRoom, uprightLabel*f.em))
 	return vg.Rectangle{Min: vg.Point{X: left, Y: f.Max.Y - height}, Max: vg.Point{X: left + barWidth*f.em, Y: f.Max.Y}}
 }
 
 func (f *frame) drawBar() {
 	box := f.barBox()
-	strip := image.NewPaletted(image.Rect(0, 0, 1, len(f.bar.colours)), f.bar.colours)
+	strip := image.NewPaletted(image.Rect(0, 0, 1, len(f.colouring.colours)), f.colouring.colours)
 	for i := range strip.Pix {
 		strip.Pix[i] = uint8(len(strip.Pix) - 1 - i)
 	}
 	f.DrawImage(box, strip)
 	f.outline(box)
-	f.drawUpright(f.bar.axis(), box, +1)
+	f.drawUpright(f.colouring.axis(), box, +1)
 }
 
 // annotate writes a label above a point, inside the frame. It goes up a line or two to clear other labels, or is left out.

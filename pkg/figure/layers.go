@@ -17,16 +17,44 @@ type Layer interface {
 	draw(f *frame)
 }
 
+func is[L Layer](layer Layer) bool {
+	_, ok := layer.(L)
+	return ok
+}
+
+func holds[L Layer](p Panel) bool { return slices.ContainsFunc(p.Layers, is[L]) }
+
 // series is the numbers behind a layer.
 type series struct {
 	name    string
 	x, y    []float64
 	z       []float64 // a third quantity, if any
 	zLabel  string
+	dropped int                         // points beyond the x axis
+	spread  bool                        // z is the half length of error bars
 	reach   [2][]float64                // further values that the x and y axes must hold
 	swatch  func(f *frame, at vg.Point) // draws its entry in the legend; nil for none
 	unnamed bool                        // the name is for the CSV only
 	guide   bool                        // it only guides the eye, and stays out of the CSV
+}
+
+// within drops the points that lie beyond the ends of the x axis.
+func (s series) within(x Axis) series {
+	if len(s.x) != len(s.y) || !slices.ContainsFunc(s.x, x.excludes) {
+		return s
+	}
+	keep := func(values []float64) (kept []float64) {
+		for i, v := range values {
+			if !x.excludes(s.x[i]) {
+				kept = append(kept, v)
+			}
+		}
+		return kept
+	}
+	all := len(s.x)
+	s.x, s.y, s.z = keep(s.x), keep(s.y), keep(s.z)
+	s.dropped = all - len(s.x)
+	return s
 }
 
 const (
@@ -106,11 +134,7 @@ type Points struct {
 }
 
 func (p Points) data() series {
-	s := series{name: p.Name, unnamed: p.Quiet, x: p.X, y: p.Y, z: p.Error, zLabel: p.ErrorLabel, swatch: p.mark}
-	for i, e := range p.Error {
-		s.reach[1] = append(s.reach[1], p.Y[i]-e, p.Y[i]+e)
-	}
-	return s
+	return series{name: p.Name, unnamed: p.Quiet, x: p.X, y: p.Y, z: p.Error, zLabel: p.ErrorLabel, spread: true, swatch: p.mark}
 }
 
 func (p Points) radius(f *frame) vg.Length { return f.em / 5 * vg.Length(cmp.Or(p.Size, 1)) }
@@ -139,16 +163,16 @@ func (p Points) draw(f *frame) {
 		}
 		at := f.at(x, p.Y[i])
 		if p.Error != nil && p.Error[i] > 0 {
-			bar := Line{X: []float64{x, x}, Y: []float64{max(p.Y[i]-p.Error[i], f.y.Min), p.Y[i] + p.Error[i]}, Colour: p.Colour, Thin: true}
-			bar.draw(f)
-			for _, y := range bar.Y {
-				if tip := f.at(x, y); f.Contains(tip) {
-					f.StrokeLine2(bar.style(), tip.X-r, tip.Y, tip.X+r, tip.Y)
+			style := Line{Colour: p.Colour, Thin: true}.style()
+			for _, y := range []float64{p.Y[i] - p.Error[i], p.Y[i] + p.Error[i]} {
+				tip := f.at(x, f.y.clamp(y))
+				if f.StrokeLine2(style, at.X, at.Y, tip.X, tip.Y); !f.y.excludes(y) {
+					f.StrokeLine2(style, tip.X-r, tip.Y, tip.X+r, tip.Y)
 				}
 			}
 		}
 		if p.Marker%markers == Pointer {
-			at.Y += 2 * r
+			at.Y = min(at.Y+2*r, f.Max.Y-r)
 		}
 		p.mark(f, at)
 		if p.Labels != nil {
@@ -198,8 +222,9 @@ func (b Bars) paint(f *frame, box vg.Rectangle) {
 
 func (b Bars) draw(f *frame) {
 	for i, x := range b.X {
-		if finite(b.Y[i]) && b.Y[i] != 0 {
-			b.paint(f, vg.Rectangle{Min: f.at(x-b.Width/2, 0), Max: f.at(x+b.Width/2, b.Y[i])})
+		left, right, foot, top := f.x.clamp(x-b.Width/2), f.x.clamp(x+b.Width/2), f.y.clamp(0), f.y.clamp(b.Y[i])
+		if finite(b.Y[i]) && left < right && foot != top {
+			b.paint(f, vg.Rectangle{Min: f.at(left, foot), Max: f.at(right, top)})
 		}
 	}
 }
@@ -224,7 +249,11 @@ func (b Band) data() series {
 }
 
 func (b Band) draw(f *frame) {
-	from, to := f.at(b.From, f.y.Min).X, f.at(b.To, f.y.Min).X
+	if f.x.excludes(b.From) && f.x.clamp(b.From) == f.x.clamp(b.To) {
+		return
+	}
+	from, to := f.at(f.x.clamp(b.From), f.y.Min).X, f.at(f.x.clamp(b.To), f.y.Min).X
+	from, to = min(from, to), max(from, to)
 	widen := max(0, 2*hairline-(to-from)) / 2
 	from, to = max(from-widen, f.Min.X), min(to+widen, f.Max.X)
 	f.SetColor(b.Colour)

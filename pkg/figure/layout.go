@@ -14,6 +14,7 @@ type page struct {
 	typeface
 	width, height vg.Length
 	frames        []*frame
+	colourings    map[*Scale]*colouring
 }
 
 // Distances, in ems.
@@ -33,23 +34,52 @@ type grid struct {
 	indent  vg.Length // the least margin of a y axis in the first column, which aligns it with other grids'
 }
 
-func layOut(f Figure, t typeface, width, height vg.Length) (*page, error) {
-	p := &page{Figure: f, typeface: t, width: width, height: height}
-	parts, colourings := partsOf(f.Blocks), colouringsOf(f.Blocks)
-	var grids []*grid
-	lettered := map[string]bool{}
-	for _, block := range f.Blocks {
+// newPage chooses and edits the panels, and gives each a frame that has no place yet.
+func newPage(f Figure, style Style) (_ *page, grids []*grid, err error) {
+	style.FontSize = cmp.Or(style.FontSize, 8)
+	p := &page{Figure: f, width: vg.Length(cmp.Or(style.Width, SingleColumn)) * vg.Millimeter}
+	if p.typeface, err = newTypeface(style); err != nil {
+		return nil, nil, err
+	}
+	if p.Blocks, err = choose(f.Blocks, style.Parts); err != nil {
+		return nil, nil, err
+	}
+	if err = style.apply(p.Blocks); err != nil {
+		return nil, nil, err
+	}
+	if p.colourings, err = colouringsOf(p.Blocks, style.Edits); err != nil {
+		return nil, nil, err
+	}
+	parts, lettered := partsOf(p.Blocks), map[string]bool{}
+	letter, err := style.lettering(len(parts))
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, block := range p.Blocks {
 		g := &grid{columns: min(cmp.Or(block.Columns, len(block.Panels)), len(block.Panels))}
 		for _, panel := range block.Panels {
-			fr := newFrame(panel, t)
-			fr.colourings, fr.letter = colourings, letter(slices.Index(parts, panel.Part))
-			fr.lettered, lettered[panel.Part] = len(parts) > 1 && !lettered[panel.Part], true
+			fr, place := newFrame(panel, p.typeface), slices.Index(parts, panel.Part)
+			if m, ok := mapOf(panel); ok {
+				fr.colouring = p.colourings[m.Scale]
+			}
+			if fr.name = cmp.Or(letter(place), Letter(place)); !lettered[panel.Part] {
+				fr.letter, lettered[panel.Part] = letter(place), true
+			}
 			g.frames = append(g.frames, fr)
 		}
 		grids, p.frames = append(grids, g), append(p.frames, g.frames...)
 	}
+	return p, grids, p.rename(style.Rename)
+}
+
+func layOut(f Figure, style Style) (*page, error) {
+	p, grids, err := newPage(f, style)
+	if err != nil {
+		return nil, err
+	}
+	height := vg.Length(style.Height) * vg.Millimeter
 	for p.arrange(grids, height); ; p.arrange(grids, height) {
-		crowded := slices.IndexFunc(grids, func(g *grid) bool { return g.columns > 1 && g.crowded(width) })
+		crowded := slices.IndexFunc(grids, func(g *grid) bool { return g.columns > 1 && g.crowded(p.width) })
 		if crowded < 0 {
 			break
 		}
@@ -58,47 +88,12 @@ func layOut(f Figure, t typeface, width, height vg.Length) (*page, error) {
 		g.columns = (len(g.frames) + rows - 1) / rows
 	}
 	for _, fr := range p.frames {
-		if size := fr.Size(); !(size.X > 0 && size.Y > 0) || max(size.X, size.Y) < 2*t.em {
+		if size := fr.Size(); !(size.X > 0 && size.Y > 0) || max(size.X, size.Y) < 2*p.em {
 			return nil, fmt.Errorf("%.0f × %.0f mm leaves the panels no room beside their labels: raise width or height, or lower font_size",
 				p.width/vg.Millimeter, p.height/vg.Millimeter)
 		}
 	}
 	return p, nil
-}
-
-func colouringsOf(blocks []Block) map[*Scale]colouring {
-	extents := map[*Scale]extent{}
-	for _, m := range mapsOf(blocks) {
-		e := extents[m.Scale] // starts at 0, which every scale holds
-		e.add(m.Values...)
-		extents[m.Scale] = e
-	}
-	colourings := map[*Scale]colouring{}
-	for scale, e := range extents {
-		colourings[scale] = newColouring(scale, e)
-	}
-	return colourings
-}
-
-func mapsOf(blocks []Block) []Map {
-	var all []Map
-	for _, block := range blocks {
-		for _, panel := range block.Panels {
-			if m, ok := mapOf(panel); ok {
-				all = append(all, m)
-			}
-		}
-	}
-	return all
-}
-
-func mapOf(p Panel) (Map, bool) {
-	for _, layer := range p.Layers {
-		if m, ok := layer.(Map); ok {
-			return m, true
-		}
-	}
-	return Map{}, false
 }
 
 func (f *frame) aspect() vg.Length { return vg.Length(cmp.Or(f.panel.Aspect, 4.0/3)) }
@@ -115,7 +110,7 @@ func (f *frame) columnAspect() vg.Length {
 func (g *grid) crowded(page vg.Length) bool {
 	widths, _ := g.across(page)
 	for i, f := range g.frames {
-		least := 10 * f.em
+		least := 8.5 * f.em
 		if f.x.Hidden {
 			least = 4.5 * f.em
 		}
@@ -127,16 +122,17 @@ func (g *grid) crowded(page vg.Length) bool {
 }
 
 // placeBars puts each scale's colour bar beside the last panel that uses it, in the first row that does.
-func (g *grid) placeBars(placed map[*Scale]bool) {
+func (g *grid) placeBars(placed map[*colouring]bool) {
 	for row := range slices.Chunk(g.frames, g.columns) {
 		for _, f := range slices.Backward(row) {
-			f.bar = nil
-			if m, ok := mapOf(f.panel); ok && !placed[m.Scale] {
-				colouring := f.colourings[m.Scale]
-				f.bar, placed[m.Scale] = &colouring, true
-			}
+			f.bar, placed[f.colouring] = f.colouring != nil && !placed[f.colouring], true
 		}
 	}
+}
+
+// hangsBar reports whether one colour bar serves several rows of pictures, and so may reach down beside them all.
+func (g *grid) hangsBar() bool {
+	return len(g.frames) > g.columns && !slices.ContainsFunc(g.frames, func(f *frame) bool { return f.colouring != g.frames[0].colouring })
 }
 
 // across shares a page's width among the columns, and returns the data's width and the margins in each.
@@ -177,7 +173,7 @@ func (g *grid) rows(page vg.Length) []row {
 		r := row{frames: frames, widths: widths, sides: sides}
 		for c, f := range frames {
 			m, height := f.reserved, widths[c]/f.columnAspect()
-			if !f.y.Hidden || f.bar != nil {
+			if !f.y.Hidden || f.bar && !g.hangsBar() {
 				height = max(height, uprightLabel*f.em)
 			}
 			r.height, r.top, r.bottom = max(r.height, height), max(r.top, m.top), max(r.bottom, m.bottom)
@@ -189,7 +185,7 @@ func (g *grid) rows(page vg.Length) []row {
 
 // arrange places the frames. Margins follow from ticks and legends, and those from the frames' sizes, so it takes a few passes.
 func (p *page) arrange(grids []*grid, height vg.Length) {
-	placed := map[*Scale]bool{}
+	placed := map[*colouring]bool{}
 	for _, g := range grids {
 		g.placeBars(placed)
 		for _, f := range g.frames {
@@ -239,13 +235,18 @@ func (p *page) arrange(grids []*grid, height vg.Length) {
 			r.place(top)
 			top -= r.top + r.height + r.bottom + gutter*p.em
 		}
+		for _, g := range grids {
+			if f := g.frames[g.columns-1]; g.hangsBar() {
+				f.barRoom = f.Max.Y - g.frames[len(g.frames)-1].Min.Y
+			}
+		}
 	}
 }
 
 func (r row) place(top vg.Length) {
 	left := pageMargin * r.frames[0].em
 	for c, f := range r.frames {
-		f.cell = vg.Point{X: r.widths[c], Y: r.height}
+		f.cell, f.barRoom = vg.Point{X: r.widths[c], Y: r.height}, r.height
 		size := f.cell
 		if f.panel.Exact {
 			size = vg.Point{X: min(size.X, size.Y*f.aspect()), Y: min(size.Y, size.X/f.aspect())}

@@ -23,7 +23,10 @@ func (p *proofreader) Translate(to vg.Point) { p.pivot = &to }
 func (p *proofreader) Pop()                  { p.pivot = nil }
 
 func (p *proofreader) FillString(face font.Face, at vg.Point, text string) {
-	box := vg.Rectangle{Min: at, Max: at.Add(vg.Point{X: run{text: text, face: face}.advance() - 1e-6, Y: 0.7 * face.Font.Size})}
+	box := vg.Rectangle{Min: at, Max: at.Add(vg.Point{X: -1e-6, Y: 0.7 * face.Font.Size})}
+	for _, char := range text {
+		box.Max.X += face.Width(string(char))
+	}
 	if p.pivot != nil {
 		box = vg.Rectangle{Min: p.pivot.Add(vg.Point{X: -box.Max.Y, Y: box.Min.X}), Max: p.pivot.Add(vg.Point{X: -box.Min.Y, Y: box.Max.X})}
 	}
@@ -32,7 +35,7 @@ func (p *proofreader) FillString(face font.Face, at vg.Point, text string) {
 
 func randomPanel(rng *rand.Rand, scale *Scale) Panel {
 	words := func(most int) string { return strings.TrimSpace(strings.Repeat("Word, ", rng.IntN(most))) }
-	part := letter(rng.IntN(4))
+	part := Letter(rng.IntN(4))
 	if rng.IntN(3) == 0 {
 		rows, cols := 1+rng.IntN(12), 1+rng.IntN(12)
 		return Map{Rows: rows, Cols: cols, Values: make([]float64, rows*cols), Scale: scale}.Picture(part, words(9), ScaleBar{"µm"})
@@ -44,6 +47,12 @@ func randomPanel(rng *rand.Rand, scale *Scale) Panel {
 	}
 	panel := Panel{Part: part, Title: words(9), X: Axis{Label: words(6), Log: rng.IntN(3) == 0}, Y: Axis{Label: words(6), Log: rng.IntN(3) == 0}}
 	x, y := values(), values()
+	if rng.IntN(4) == 0 {
+		x, panel.X = []float64{0, 1}, Axis{Label: words(3), Min: -0.5, Max: 5.5, Names: true}
+		for i := range 6 {
+			panel.X.Ticks = append(panel.X.Ticks, Tick{Value: float64(i), Label: words(3) + "name"})
+		}
+	}
 	for range 1 + rng.IntN(4) {
 		panel.Layers = append(panel.Layers, Line{Name: words(5), X: x, Y: y})
 	}
@@ -61,8 +70,7 @@ func TestTextStaysOnThePageAndClearOfAllElse(t *testing.T) {
 			}
 			f.Blocks = append(f.Blocks, block)
 		}
-		width := []vg.Length{SingleColumn, DoubleColumn}[rng.IntN(2)] * vg.Millimeter
-		p, err := layOut(f, newTypeface(rng.IntN(2) == 0, vg.Length(6+rng.IntN(5))), width, 0)
+		p, err := layOut(f, Style{Width: []float64{SingleColumn, DoubleColumn}[rng.IntN(2)], Serif: rng.IntN(2) == 0, FontSize: float64(6 + rng.IntN(5))})
 		if err != nil {
 			t.Fatalf("seed %d: %v", seed, err)
 		}

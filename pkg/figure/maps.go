@@ -1,6 +1,7 @@
 package figure
 
 import (
+	"fmt"
 	"image"
 	"image/color"
 	"math"
@@ -15,7 +16,7 @@ import (
 type Map struct {
 	Name       string
 	Rows, Cols int
-	Values     []float64 // row by row; a cell that is not finite is grey
+	Values     []float64 // row by row; a cell that is not finite is blanked out
 	Scale      *Scale
 	Numbers    bool // prints each cell's value in it
 
@@ -29,6 +30,37 @@ func (m Map) placed() Map {
 		m.Left, m.Right, m.Top, m.Bottom = -0.5, float64(m.Cols)-0.5, -0.5, float64(m.Rows)-0.5
 	}
 	return m
+}
+
+func mapOf(p Panel) (Map, bool) {
+	if i := slices.IndexFunc(p.Layers, is[Map]); i >= 0 {
+		return p.Layers[i].(Map), true
+	}
+	return Map{}, false
+}
+
+// cropped keeps the columns or rows that a range touches. It also returns their share of all.
+func (m Map) cropped(d direction, low, high float64) (Map, float64, error) {
+	m = m.placed()
+	whole, window := m, image.Rect(0, 0, m.Cols, m.Rows)
+	from, to, first, last := &m.Left, &m.Right, &window.Min.X, &window.Max.X
+	if d == alongY {
+		from, to, first, last = &m.Top, &m.Bottom, &window.Min.Y, &window.Max.Y
+	}
+	const slack = 1e-9 // of a cell
+	cells := float64(*last)
+	size := (*to - *from) / cells
+	p, q := (low-*from)/size, (high-*from)/size
+	p, q = max(0, math.Floor(min(p, q)+slack)), min(cells, math.Ceil(max(p, q)-slack))
+	if p >= q {
+		return m, 0, fmt.Errorf("the map runs from %g to %g, and has no cell from %g to %g", *from, *to, low, high)
+	}
+	*from, *to, *first, *last = *from+p*size, *from+q*size, int(p), int(q)
+	m.Rows, m.Cols, m.Values = window.Dy(), window.Dx(), nil
+	for row := window.Min.Y; row < window.Max.Y; row++ {
+		m.Values = append(m.Values, whole.Values[row*whole.Cols:][window.Min.X:window.Max.X]...)
+	}
+	return m, (q - p) / cells, nil
 }
 
 // Picture is a panel of the map without axes, in its true proportions, under further layers.
@@ -53,8 +85,8 @@ func (m Map) data() series {
 }
 
 func (m Map) draw(f *frame) {
-	colouring := f.colourings[m.Scale]
-	cells := image.NewPaletted(image.Rect(0, 0, m.Cols, m.Rows), append(slices.Clip(colouring.colours), LightGrey.Tint(0.65)))
+	colouring := f.colouring
+	cells := image.NewPaletted(image.Rect(0, 0, m.Cols, m.Rows), append(slices.Clip(colouring.colours), colouring.blank))
 	for i, v := range m.Values {
 		if cells.Pix[i] = uint8(len(colouring.colours)); finite(v) {
 			cells.Pix[i] = colouring.shade(v)
@@ -65,7 +97,7 @@ func (m Map) draw(f *frame) {
 		s := m.data()
 		for i, v := range m.Values {
 			number := label{text: Minus(strconv.FormatFloat(v, 'g', 7, 64)), face: f.regular, colour: inkOn(cells.Palette[cells.Pix[i]])}
-			number.draw(f, f.at(s.x[i], s.y[i]), middle, middle)
+			number.within(f.Size().X/vg.Length(m.Cols)).draw(f, f.at(s.x[i], s.y[i]), middle, middle)
 		}
 	}
 }
@@ -119,11 +151,15 @@ func (c Circles) draw(f *frame) {
 }
 
 // ScaleBar shows a round length along x, under the panel's right corner, where it hides nothing.
+// A panel that shows its x axis has no need of it.
 type ScaleBar struct{ Unit string }
 
 func (ScaleBar) data() series { return series{} }
 
 func (s ScaleBar) draw(f *frame) {
+	if !f.x.Hidden {
+		return
+	}
 	span := math.Abs(f.x.Max - f.x.Min)
 	length := math.Pow10(int(math.Floor(math.Log10(span / 4))))
 	for _, digit := range []float64{5, 2} {

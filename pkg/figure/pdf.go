@@ -7,7 +7,9 @@ import (
 	"image/color"
 	"image/png"
 	"math"
+	"strings"
 	"time"
+	"unicode"
 
 	"codeberg.org/go-pdf/fpdf"
 	"gonum.org/v1/plot/font"
@@ -39,14 +41,14 @@ func (p *page) pdf() ([]byte, error) {
 	return file.Bytes(), err
 }
 
-// basicPlane drops the characters that fpdf cannot encode.
+// basicPlane replaces the characters that fpdf cannot encode in metadata.
 func basicPlane(text string) string {
-	return string(bytes.Map(func(r rune) rune {
+	return strings.Map(func(r rune) rune {
 		if r > 0xffff {
-			return '?'
+			return unicode.ReplacementChar
 		}
 		return r
-	}, []byte(text)))
+	}, text)
 }
 
 func (c *pdfCanvas) op(format string, args ...any) { c.doc.RawWriteStr(fmt.Sprintf(format, args...)) }
@@ -79,14 +81,19 @@ func (c *pdfCanvas) SetColor(colour color.Color) {
 	}
 }
 
-// trace paints a path of lines and arcs, which are all that this package draws.
+// trace paints a path. Its curves are cubic.
 func (c *pdfCanvas) trace(path vg.Path, paint string) {
+	if len(path) == 0 {
+		return
+	}
 	for _, step := range path {
 		switch step.Type {
 		case vg.MoveComp:
 			c.op("%.2f %.2f m", step.Pos.X, step.Pos.Y)
 		case vg.LineComp:
 			c.op("%.2f %.2f l", step.Pos.X, step.Pos.Y)
+		case vg.CurveComp:
+			c.op("%.3f %.3f %.3f %.3f %.3f %.3f c", step.Control[0].X, step.Control[0].Y, step.Control[1].X, step.Control[1].Y, step.Pos.X, step.Pos.Y)
 		case vg.ArcComp:
 			c.arc(step)
 		case vg.CloseComp:
@@ -118,7 +125,7 @@ func (c *pdfCanvas) FillString(face font.Face, at vg.Point, text string) {
 		c.fonts[face.Name()] = true
 	}
 	c.doc.SetFont(face.Name(), "", face.Font.Size.Points())
-	c.doc.Text(at.X.Points(), c.height-at.Y.Points(), drawable(face, text))
+	c.doc.Text(at.X.Points(), c.height-at.Y.Points(), text)
 }
 
 func (c *pdfCanvas) DrawImage(box vg.Rectangle, img image.Image) {

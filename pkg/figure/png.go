@@ -30,7 +30,7 @@ func (c pngCanvas) DrawImage(box vg.Rectangle, img image.Image) {
 
 // FillString sets one character at a time, and so without kerning, as the other formats do.
 func (c pngCanvas) FillString(face font.Face, at vg.Point, text string) {
-	for _, char := range drawable(face, text) {
+	for _, char := range text {
 		c.Canvas.FillString(face, at, string(char))
 		at.X += face.Width(string(char))
 	}
@@ -40,7 +40,7 @@ func (p *page) png(dpi int) ([]byte, error) {
 	c := pngCanvas{vgimg.NewWith(vgimg.UseWH(p.width, p.height), vgimg.UseDPI(dpi))}
 	p.draw(c)
 	var file bytes.Buffer
-	if err := png.Encode(&file, paletted(c.Image().(*image.RGBA))); err != nil {
+	if err := png.Encode(&file, c.Image()); err != nil {
 		return nil, err
 	}
 	const header, inMetres = 33, 1 // the signature and the IHDR chunk; the unit in pHYs

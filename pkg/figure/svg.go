@@ -21,7 +21,7 @@ type svgCanvas struct {
 }
 
 func (c svgCanvas) FillString(face font.Face, at vg.Point, text string) {
-	c.drawn[face.Name()] = append(c.drawn[face.Name()], []rune(drawable(face, text))...)
+	c.drawn[face.Name()] = append(c.drawn[face.Name()], []rune(text)...)
 	c.Canvas.FillString(face, at, text)
 }
 
@@ -36,7 +36,7 @@ func (p *page) svg() ([]byte, error) {
 
 	head := fmt.Appendf(nil, "<desc>%s</desc>\n<metadata>%s=%s</metadata>\n<style>\n",
 		html.EscapeString(printable(p.Caption)), keyName, html.EscapeString(p.Key))
-	for i, face := range []font.Face{p.regular, p.bold} {
+	for i, face := range []font.Face{p.regular.Face, p.bold.Face} {
 		runes := slices.Compact(slices.Sorted(slices.Values(c.drawn[face.Name()])))
 		if len(runes) == 0 {
 			continue

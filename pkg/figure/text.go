@@ -1,7 +1,7 @@
 package figure
 
 import (
-	"bytes"
+	"cmp"
 	"image/color"
 	"math"
 	"slices"
@@ -9,35 +9,10 @@ import (
 	"strings"
 	"unicode"
 
-	xfont "golang.org/x/image/font"
+	"golang.org/x/text/unicode/norm"
 	"gonum.org/v1/plot/font"
-	"gonum.org/v1/plot/font/liberation"
 	"gonum.org/v1/plot/vg"
 )
-
-// typeface is the two faces of a figure. Its size is the unit of every margin.
-type typeface struct {
-	regular, bold font.Face
-	em            vg.Length
-}
-
-func newTypeface(serif bool, size vg.Length) typeface {
-	fonts := font.NewCache(liberation.Collection())
-	name := font.Font{Typeface: "Liberation", Variant: "Sans"}
-	if serif {
-		name.Variant = "Serif"
-	}
-	regular := fonts.Lookup(name, size)
-	name.Weight = xfont.WeightBold
-	return typeface{regular, fonts.Lookup(name, size*9/8), size}
-}
-
-// small is the face of ticks, legends and notes.
-func (t typeface) small() font.Face {
-	face := t.regular
-	face.Font.Size *= 7.0 / 8
-	return face
-}
 
 // Where a line of text stands against its point, as a share of its width or of its capitals' height.
 const (
@@ -49,30 +24,36 @@ const (
 // label is one line of text.
 type label struct {
 	text    string
-	face    font.Face
+	face    face
 	colour  color.Color // nil for black
 	upright bool        // it reads from bottom to top
+	whole   string      // what text is a part of, if anything
+	short   bool        // the rest is left out
 }
 
-// run is a stretch of a label at one size and height.
+// run is a stretch of a label in one font, at one size and height. It has no kerning, which the PDF and the embedded fonts lack.
 type run struct {
-	text string
-	face font.Face
-	rise vg.Length
+	text        string
+	face        font.Face // without a font where none has the characters
+	rise, width vg.Length
 }
 
 // runs sets superscripts as small, raised characters, since the fonts lack some of them.
+// A character from a fallback font is a run of its own.
 func (l label) runs() []run {
 	const superscripts, plain = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+−"
 	var runs []run
-	for _, r := range printable(l.text) {
-		next := run{text: string(r), face: l.face}
-		if i := slices.Index([]rune(superscripts), r); i >= 0 {
-			next.text, next.rise = string([]rune(plain)[i]), 0.33*l.face.Font.Size
+	for _, char := range printable(l.text) {
+		next := run{face: l.face.Face}
+		if i := slices.Index([]rune(superscripts), char); i >= 0 {
+			char, next.rise = []rune(plain)[i], 0.33*l.face.Font.Size
 			next.face.Font.Size *= 0.7
 		}
-		if last := len(runs) - 1; last >= 0 && runs[last].rise == next.rise {
-			runs[last].text += next.text
+		var ems vg.Length
+		next.face.Face, ems = l.face.fontFor(char)
+		next.text, next.width = string(char), ems*next.face.Font.Size
+		if last := len(runs) - 1; last >= 0 && runs[last].face == next.face && !slices.Contains(l.face.fallbacks, next.face.Face) {
+			runs[last].text, runs[last].width = runs[last].text+next.text, runs[last].width+next.width
 		} else {
 			runs = append(runs, next)
 		}
@@ -80,17 +61,9 @@ func (l label) runs() []run {
 	return runs
 }
 
-// advance is the width of a run. It has no kerning, which the PDF and the embedded fonts lack.
-func (r run) advance() (width vg.Length) {
-	for _, char := range drawable(r.face, r.text) {
-		width += r.face.Width(string(char))
-	}
-	return width
-}
-
 func (l label) width() (width vg.Length) {
 	for _, r := range l.runs() {
-		width += r.advance()
+		width += r.width
 	}
 	return width
 }
@@ -101,15 +74,15 @@ func (l label) height() vg.Length { return 0.7 * l.face.Font.Size }
 func (l label) within(room vg.Length) label {
 	const longest = 400 // characters
 	runes := []rune(l.text)
-	if len(runes) > longest {
+	if l.whole = cmp.Or(l.whole, l.text); len(runes) > longest {
 		runes = append(runes[:longest], '…')
-		l.text = string(runes)
+		l.text, l.short = string(runes), true
 	}
 	if width := l.width(); width > room {
 		l.face.Font.Size *= max(0.999*room/width, 0.75)
 	}
 	if l.text != "" && l.width() > room {
-		cut := func(n int) label { l.text = string(runes[:n]) + "…"; return l }
+		cut := func(n int) label { l.text, l.short = string(runes[:n])+"…", true; return l }
 		return cut(sort.Search(len(runes)-1, func(n int) bool { return cut(n+1).width() > room }))
 	}
 	return l
@@ -128,35 +101,28 @@ func (l label) draw(c vg.Canvas, at vg.Point, along, up vg.Length) {
 		at = vg.Point{}
 	}
 	at = at.Sub(vg.Point{X: along * l.width(), Y: up * l.height()})
+	if l.short {
+		l.face.cut[l.whole] = true
+	}
 	for _, r := range l.runs() {
-		c.FillString(r.face, vg.Point{X: at.X, Y: at.Y + r.rise}, r.text)
-		at.X += r.advance()
+		switch pen := (vg.Point{X: at.X, Y: at.Y + r.rise}); r.face.Face {
+		case nil:
+			l.face.undrawable[cmp.Or(l.whole, l.text)] = []rune(r.text)
+		case l.face.Face.Face:
+			c.FillString(r.face, pen, r.text)
+		default:
+			c.Fill(outline(r.face, []rune(r.text)[0], pen))
+		}
+		at.X += r.width
 	}
 }
 
-// printable puts text on one line, without the characters that XML forbids.
+// printable puts text on one line, with accents joined to their letters, and without the characters that XML forbids.
 func printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if !unicode.IsGraphic(r) {
 			return ' '
 		}
 		return r
-	}, text)
-}
-
-// fontFile returns a private copy of a face's TrueType file.
-func fontFile(face font.Face) ([]byte, error) {
-	var file bytes.Buffer
-	_, err := face.Face.WriteSourceTo(nil, &file)
-	return file.Bytes(), err
-}
-
-// drawable puts a question mark for each character that the face lacks.
-func drawable(face font.Face, text string) string {
-	return strings.Map(func(r rune) rune {
-		if glyph, err := face.Face.GlyphIndex(nil, r); err != nil || glyph == 0 {
-			return '?'
-		}
-		return r
-	}, text)
+	}, norm.NFC.String(text))
 }

@@ -193,7 +193,7 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 	if len(examples) == 1 {
 		d.width = figure.SingleColumn
 	}
-	d.caption = "The lasing mode's power on the sublattices A and B of the checkerboard, with the other one grey, for test image " +
+	d.caption = "The lasing mode's power on the sublattices A and B of the checkerboard, with the other one blanked out, for test image " +
 		strings.Join(classes, " and ") + ". Only a zero mode can have more of its power on one of them."
 	return p.render(ctx, d)
 }

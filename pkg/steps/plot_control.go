@@ -61,7 +61,7 @@ func smsrText(c Control, target aimed) string {
 // controlledSpectrum shows what a pattern did, with its targets marked.
 func controlledSpectrum(c Control, target aimed, part, title string, aspect float64) figure.Panel {
 	band := wavelengthAxis(c.Wavelengths, c.Origin)
-	line := spectrumLine(shifted(c.Axis, -c.Drift[target.index]), c.Spectra.Row(target.index), band)
+	line := spectrumLine(shifted(c.Axis, -c.Drift[target.index]), c.Spectra.Row(target.index))
 	var wavelengths []float64
 	for _, m := range target.modes {
 		wavelengths = append(wavelengths, c.Wavelengths[m])

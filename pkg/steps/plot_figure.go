@@ -2,7 +2,9 @@ package steps
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"os"
 	"strconv"
 
 	"github.com/laseflow/laseflow/pkg/figure"
@@ -26,11 +28,14 @@ type figureParams struct {
 	FontSize float64  `default:"8" min:"3" max:"72"`                 // Of the axes' labels, in pt.
 	DPI      int      `default:"300" min:"30" max:"2400" name:"dpi"` // The PNG's resolution.
 	Panels   []string // The panels to draw, by name or letter. Without it, all.
+	// A .ttf, .otf or .ttc file for characters that the built-in fonts lack, such as Chinese ones.
+	FallbackFont task.Path
+	editParams
 }
 
 func (p figureParams) Check() error {
 	_, err := p.millimetres()
-	return err
+	return cmp.Or(err, p.editParams.check())
 }
 
 // millimetres is the width, or 0 where the figure chooses.
@@ -67,12 +72,26 @@ func (p figureParams) render(ctx task.Context, d drawing) (Figure, error) {
 	if d.simulated {
 		f.Note, f.Caption = "Simulated data", d.caption+" Simulated data."
 	}
-	files, err := f.Render(figure.Style{
-		Width: cmp.Or(width, d.width), Height: p.Height, Serif: p.Font == "serif", FontSize: p.FontSize, DPI: p.DPI, Parts: p.Panels,
-	})
+	style := figure.Style{
+		Width: cmp.Or(width, d.width), Height: p.Height, Serif: p.Font == "serif", FontSize: p.FontSize, DPI: p.DPI, Parts: p.Panels, Edits: p.edits(),
+	}
+	if fonts := p.FallbackFont.Files; len(fonts) > 1 {
+		return Figure{}, errors.New("fallback_font must name one file")
+	} else if len(fonts) == 1 {
+		if style.FallbackFont, err = os.ReadFile(fonts[0]); err != nil {
+			return Figure{}, err
+		}
+	}
+	files, err := f.Render(style)
+	if err != nil {
+		return Figure{}, err
+	}
+	for _, warning := range files.Warnings {
+		ctx.Warn("%s", warning)
+	}
 	return Figure{Caption: f.Caption, Simulated: d.simulated, Outputs: []task.Output{
 		{Suffix: ".pdf", Data: files.PDF}, {Suffix: ".svg", Data: files.SVG}, {Suffix: ".png", Data: files.PNG}, {Suffix: ".csv", Data: files.CSV},
-	}}, err
+	}}, nil
 }
 
 // sideBySide is one row of panels.

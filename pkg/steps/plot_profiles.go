@@ -46,7 +46,7 @@ func plotProfile(ctx task.Context, in plotProfilesInputs, p plotProfileParams) (
 	panel := view.picture("profile", name, unitPeak(profiles.Profiles.Row(mode)), gainScale(), view.rings(true)...)
 	return p.render(ctx, drawing{
 		width: figure.SingleColumn, simulated: profiles.Origin.Simulated, blocks: sideBySide(view.withScaleBar(panel)...),
-		caption: fmt.Sprintf("The gain profile of %s, at %s. Pumping the red pixels helps it to lase, and pumping the blue ones hinders it.", which, name),
+		caption: fmt.Sprintf("The gain profile of %s, at %s. Pumping the positive pixels helps it to lase, and pumping the negative ones hinders it.", which, name),
 	})
 }
 

@@ -132,7 +132,7 @@ func plotABC(ctx task.Context, in plotProfilesInputs, p plotABCParams) (Figure, 
 	}
 	if len(origin.Reference) > 0 {
 		band := wavelengthAxis(profiles.Wavelengths, origin)
-		line := spectrumLine(origin.Axis, origin.Reference, band)
+		line := spectrumLine(origin.Axis, origin.Reference)
 		var bands, marks []figure.Layer
 		for i, m := range modes {
 			w, half := profiles.Wavelengths[m], 1.5*origin.LineWidth

@@ -25,13 +25,14 @@ func plotSpectrum(ctx task.Context, in plotModesInputs, p figureParams) (Figure,
 			share[m] += 100 * float64(lased) / float64(data.Labels.Len())
 		}
 	}
+	width := min((band.Max-band.Min)/300, max(origin.LineWidth, 1e-4))
 	blocks := sideBySide(figure.Panel{
 		Part: "lasing", Aspect: 7, X: band, Y: figure.Axis{Label: "Lasing (% of shots)"},
-		Layers: []figure.Layer{figure.Bars{X: data.Wavelengths, Y: share, Width: (band.Max - band.Min) / 300, Colour: figure.Vermilion}},
+		Layers: []figure.Layer{figure.Bars{X: data.Wavelengths, Y: share, Width: width, Colour: figure.Vermilion}},
 	})
 	caption := fmt.Sprintf("The share of the %d shots in which each mode lased. The run has no spectrum under uniform pump.", data.Labels.Len())
 	if len(origin.Reference) > 0 {
-		line := spectrumLine(origin.Axis, origin.Reference, band)
+		line := spectrumLine(origin.Axis, origin.Reference)
 		marks := peakMarks(line, data.Wavelengths, origin)
 		marks.Name, marks.Quiet, marks.Colour = "modes", true, figure.Vermilion
 		blocks = append(sideBySide(spectrumPanel("spectrum", "Uniform pump", band, 3.6, line, marks)), blocks...)
@@ -47,16 +48,8 @@ func wavelengthAxis(wavelengths []float64, origin Origin) figure.Axis {
 	return figure.Axis{Label: "Wavelength (nm)", Min: low - margin, Max: high + margin}
 }
 
-// spectrumLine is the part of a spectrum within a band, with a point beyond each end.
-func spectrumLine(axis []float64, counts []float32, band figure.Axis) figure.Line {
-	line := figure.Line{Name: "spectrum", Quiet: true, Thin: true}
-	for i, w := range axis {
-		before, after := axis[max(i-1, 0)], axis[min(i+1, len(axis)-1)]
-		if max(before, after) >= band.Min && min(before, after) <= band.Max {
-			line.X, line.Y = append(line.X, w), append(line.Y, float64(counts[i]))
-		}
-	}
-	return line
+func spectrumLine(axis []float64, counts []float32) figure.Line {
+	return figure.Line{Name: "spectrum", Quiet: true, Thin: true, X: axis, Y: plotted(counts)}
 }
 
 // peakMarks point at the top of a spectrum near each wavelength.
@@ -91,7 +84,7 @@ func plotDrift(ctx task.Context, in plotModesInputs, p figureParams) (Figure, er
 	}
 	course.Layers = append(course.Layers, figure.Points{Name: "References", X: plotted(data.ReferenceShots), Y: data.ReferenceDrift, Colour: figure.Blue})
 
-	heights := peakMarks(spectrumLine(origin.Axis, data.References.Row(0), wavelengthAxis(data.Wavelengths, origin)), data.Wavelengths, origin).Y
+	heights := peakMarks(spectrumLine(origin.Axis, data.References.Row(0)), data.Wavelengths, origin).Y
 	strongest := slices.Index(heights, slices.Max(heights))
 	centre := data.Wavelengths[strongest]
 	band := wavelengthAxis([]float64{centre + slices.Min(data.ReferenceDrift), centre + slices.Max(data.ReferenceDrift)}, Origin{LineWidth: origin.LineWidth / 3})
@@ -100,7 +93,7 @@ func plotDrift(ctx task.Context, in plotModesInputs, p figureParams) (Figure, er
 	picked := spreadOut(data.References.Len(), shown)
 	for i, r := range picked {
 		add := func(panel *figure.Panel, drift float64, quiet bool) {
-			line := spectrumLine(shifted(origin.Axis, -drift), data.References.Row(r), band)
+			line := spectrumLine(shifted(origin.Axis, -drift), data.References.Row(r))
 			line.Name, line.Quiet, line.Thin = fmt.Sprint("Shot ", data.ReferenceShots[r]), quiet, false
 			line.Colour = figure.Ramp(1 - float64(i)/float64(max(len(picked)-1, 1)))
 			panel.Layers = append(panel.Layers, line)

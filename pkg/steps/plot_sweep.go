@@ -25,12 +25,6 @@ type plotSweepParams struct {
 	X string
 	// The metrics to draw, a panel each. Without it, each summary's first.
 	Metrics []string
-	// `auto` is logarithmic where that spaces the values more evenly.
-	XScale string   `default:"auto" oneof:"auto linear log"`
-	YScale string   `default:"linear" oneof:"linear log"` // Of every panel.
-	XLabel []string // With its unit: one for all, or one for each summary. Without it, the parameter's name.
-	// One for each metric. Without them, the metrics' names.
-	YLabels []string
 	Names   []string // One for each summary, for titles or the legend.
 	// The legend's names for a summary's series, in their order. Without them, their places in the sweep.
 	Series []string
@@ -46,7 +40,7 @@ func plotSweep(ctx task.Context, in plotSweepInputs, p plotSweepParams) (Figure,
 	}
 	d := drawing{width: figure.DoubleColumn}
 	var panels []figure.Panel
-	for m, metric := range metrics {
+	for _, metric := range metrics {
 		var curves []sweepCurve
 		for i, s := range in.Summaries {
 			if !slices.Contains(s.Metrics, metric) {
@@ -59,7 +53,7 @@ func plotSweep(ctx task.Context, in plotSweepInputs, p plotSweepParams) (Figure,
 			name := ""
 			if len(p.Names) > 0 {
 				name = p.Names[i]
-			} else if len(in.Summaries) > 1 && len(in.Summaries) > len(metrics) && (p.Overlay || len(p.XLabel) < 2) {
+			} else if len(in.Summaries) > 1 && len(in.Summaries) > len(metrics) && (p.Overlay || len(p.XLabel)+len(p.Title) < 2) {
 				name = fmt.Sprint("Summary ", i+1)
 			}
 			d.simulated = d.simulated || s.Simulated
@@ -77,9 +71,7 @@ func plotSweep(ctx task.Context, in plotSweepInputs, p plotSweepParams) (Figure,
 			if err != nil {
 				return Figure{}, err
 			}
-			if panel.Part = fmt.Sprint(metric, "-", len(panels)+1); len(p.YLabels) > 0 {
-				panel.Y.Label = p.YLabels[m]
-			}
+			panel.Part = fmt.Sprint(metric, "-", len(panels)+1)
 			panels, curves = append(panels, panel), curves[n:]
 		}
 	}
@@ -114,10 +106,6 @@ func (p plotSweepParams) metricsOf(summaries []Summary) ([]string, error) {
 		return nil, errors.New("there is no summary to draw")
 	case len(p.Names) > 0 && len(p.Names) != len(summaries):
 		return nil, fmt.Errorf("there are %d names for %d summaries: give one each", len(p.Names), len(summaries))
-	case len(p.XLabel) > 1 && len(p.XLabel) != len(summaries):
-		return nil, fmt.Errorf("x_label has %d entries for %d summaries: give one, or one each", len(p.XLabel), len(summaries))
-	case len(p.YLabels) > 0 && len(p.YLabels) != len(metrics):
-		return nil, fmt.Errorf("there are %d y_labels for the metrics %q: give one each", len(p.YLabels), metrics)
 	}
 	return metrics, nil
 }
@@ -166,12 +154,9 @@ func (p plotSweepParams) curves(s Summary, metric string) ([]sweepCurve, error) 
 	return curves, nil
 }
 
-// xAxis places the values of x: by number, or side by side where some are not numbers.
-func (p plotSweepParams) xAxis(curves []sweepCurve) (figure.Axis, map[string]float64, error) {
+// sweepAxis places the values of x: by number, or side by side where some are not numbers.
+func sweepAxis(curves []sweepCurve) (figure.Axis, map[string]float64) {
 	axis := figure.Axis{Label: curves[0].along, Whole: true}
-	if len(p.XLabel) > 0 {
-		axis.Label = p.XLabel[curves[0].summary%len(p.XLabel)]
-	}
 	places, numeric := map[string]float64{}, true
 	var numbers []float64
 	for _, c := range curves {
@@ -185,18 +170,15 @@ func (p plotSweepParams) xAxis(curves []sweepCurve) (figure.Axis, map[string]flo
 			}
 		}
 	}
-	if p.XScale == "log" && (!numeric || slices.Min(numbers) <= 0) {
-		return axis, nil, fmt.Errorf("%s has values that are not numbers above 0, so its scale cannot be log: make x_scale linear", curves[0].along)
-	}
 	if !numeric {
-		axis.Min, axis.Max = -0.5, float64(len(places))-0.5
-		return axis, places, nil
+		axis.Min, axis.Max, axis.Names = -0.5, float64(len(places))-0.5, true
+		return axis, places
 	}
 	for text, place := range places {
 		places[text] = numbers[int(place)]
 	}
-	axis.Ticks, axis.Log = nil, p.XScale == "log" || p.XScale == "auto" && evenerInLog(numbers)
-	return axis, places, nil
+	axis.Ticks, axis.Log = nil, evenerInLog(numbers)
+	return axis, places
 }
 
 // evenerInLog reports whether values span a decade or so, with their median nearer the middle of a log axis than of a linear one.
@@ -210,11 +192,8 @@ func (p plotSweepParams) panel(ctx task.Context, metric string, curves []sweepCu
 	if len(curves) > most {
 		return figure.Panel{}, fmt.Errorf("%s would have %d series, and %d can be told apart: average over more axes with the summary's `over`", metric, len(curves), most)
 	}
-	axis, places, err := p.xAxis(curves)
-	if err != nil {
-		return figure.Panel{}, err
-	}
-	panel := figure.Panel{Aspect: 1.45, X: axis, Y: figure.Axis{Label: metric, Log: p.YScale == "log"}}
+	axis, places := sweepAxis(curves)
+	panel := figure.Panel{Aspect: 1.45, X: axis, Y: figure.Axis{Label: metric}}
 	for i, c := range curves {
 		if p.Overlay {
 			c.name = strings.Trim(cmp.Or(c.title, fmt.Sprint("Summary ", c.summary+1))+", "+c.name, ", ")
@@ -230,7 +209,7 @@ func (p plotSweepParams) panel(ctx task.Context, metric string, curves []sweepCu
 				x += 0.5 * (float64(i) - float64(len(curves)-1)/2) / float64(len(curves))
 			}
 			points.X, points.Y, points.Error = append(points.X, x), append(points.Y, c.mean[j]), append(points.Error, c.sd[j])
-			if mean := c.mean[j]; mean-mean != 0 || panel.Y.Log && mean <= 0 {
+			if mean := c.mean[j]; mean-mean != 0 {
 				ctx.Warn("%s is %g at %s = %s, which the figure cannot show: its curve has a break there", metric, mean, strings.TrimPrefix(c.name+", "+c.along, ", "), c.x[j])
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -199,6 +201,30 @@ func TestRingsAreDrawnOnlyOnTheirOwnData(t *testing.T) {
 	}
 }
 
+func TestAnEditIsOneValueAListOrByPanel(t *testing.T) {
+	for text, want := range map[string]perPanel[[2]float64]{
+		"[1, 2]":           {"all": {1, 2}},
+		"[[1, 2], [3, 4]]": {"a": {1, 2}, "b": {3, 4}},
+		"{smsr: [0, 30]}":  {"smsr": {0, 30}},
+		"[1, 2, 3]":        nil,
+		"{a: 5}":           nil,
+	} {
+		var got perPanel[[2]float64]
+		if err := yaml.Unmarshal([]byte(text), &got); (err != nil) != (want == nil) || err == nil && !maps.Equal(got, want) {
+			t.Errorf("%s is read as %v: %v", text, got, err)
+		}
+	}
+}
+
+func TestAWiderRangeShowsMoreOfTheSpectrum(t *testing.T) {
+	data, _, _ := inventedLaser(3, 4, 4, false)
+	style := draftStyle()
+	style.XRange = perPanel[[2]float64]{"all": {1540, 1560}}
+	if drawn := plottedColumn(t, drawn(t, "wide", plotSpectrum, plotModesInputs{data}, style), "spectrum", "Wavelength (nm)"); len(drawn) != len(data.Origin.Axis) {
+		t.Errorf("%d of the %d points are drawn", len(drawn), len(data.Origin.Axis))
+	}
+}
+
 func TestFigureParametersAreChecked(t *testing.T) {
 	_, profiles, control := inventedLaser(3, 4, 4, false)
 	ctx, chip := tasktest.Context(t), chipParams{figureParams: draftStyle()}
@@ -206,9 +232,10 @@ func TestFigureParametersAreChecked(t *testing.T) {
 	_, noPair := plotDualMode(ctx, plotControlInputs{Control: control}, plotDualModeParams{[]float64{1551, 1550}, chip})
 	for want, err := range map[string]error{
 		"the nearest is at 1551.000 nm": noMode,
-		"no pattern for the pair":      noPair,
-		"use single, double":           figureParams{Width: "NaN"}.Check(),
-		"two wavelengths":              plotDualModeParams{Modes: []float64{1}}.Check(),
+		"no pattern for the pair":       noPair,
+		"use single, double":            figureParams{Width: "NaN"}.Check(),
+		"linear or log":                 figureParams{editParams: editParams{YScale: perPanel[string]{"a": "dB"}}}.Check(),
+		"two wavelengths":               plotDualModeParams{Modes: []float64{1}}.Check(),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -86,7 +86,7 @@ func TestPointsThatCannotShareATableAreRefused(t *testing.T) {
 }
 
 func TestASweepIsDrawnInOrderWithItsSpread(t *testing.T) {
-	in, p := plotSweepInputs{[]Summary{summarised(t, sweptPoints())}}, plotSweepParams{XScale: "auto", figureParams: draftStyle()}
+	in, p := plotSweepInputs{[]Summary{summarised(t, sweptPoints())}}, plotSweepParams{figureParams: draftStyle()}
 	f := drawn(t, "sweep", plotSweep, in, p)
 	for quantity, want := range map[string][]float64{"count": {10, 100, 1000}, "accuracy": {12, 102, 1002}, "accuracy sd": {1, 1, 1}} {
 		if got := plottedColumn(t, f, "recipe = fast", quantity); !f.Simulated || !slices.Equal(got, want) {
@@ -102,7 +102,7 @@ func TestASweepIsDrawnInOrderWithItsSpread(t *testing.T) {
 	if _, err := plotSweep(ctx, in, p); err != nil || len(ctx.Warnings) != 1 || !strings.Contains(ctx.Warnings[0], "cosine is NaN at count = 1000, recipe = fast") {
 		t.Errorf("a mean that is NaN gives the warnings %q: %v", ctx.Warnings, err)
 	}
-	p.XScale = "log"
+	p.XScale = perPanel[string]{"a": "log"}
 	if _, err := plotSweep(ctx, in, p); err == nil {
 		t.Error("words are on a log axis")
 	}
