@@ -130,7 +130,7 @@ func TestAWorkflowAsPeopleSaveItReadsTheSame(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%q: %v", text, err)
 		}
-		return must(must(flow.NewKinds(library, testkinds.All()...)).Build(w)).Nodes[0].Params()
+		return must(must(flow.NewKinds(testkinds.All()...)).Build(w)).Nodes[0].Params()
 	}
 	for _, text := range []string{
 		"\ufeff" + clean, string(wide), strings.ReplaceAll(clean, "\n", "\r\n"), "---\n" + clean + "---\n",
@@ -149,7 +149,7 @@ type level int
 func (level) String() string { return "some level" }
 
 func TestAParameterCountsByItsValueNotByItsName(t *testing.T) {
-	kinds := must(flow.NewKinds(library, declare[task.None, struct{ Level level }, task.None]()))
+	kinds := must(flow.NewKinds(declare[task.None, struct{ Level level }, task.None]()))
 	g := must(kinds.Build(must(flow.Parse("w.yaml", []byte("steps: {a: {use: kind, with: {level: 3}}}")))))
 	if got := g.Nodes[0].Params()["level"]; got != "3" {
 		t.Errorf("got %s", got)
@@ -173,7 +173,7 @@ func TestAWrongDeclarationIsRefused(t *testing.T) {
 		"input X is a float64":       declare[struct{ X float64 }, none, none](),
 		"cannot be stored":           declare[none, none, struct{ Z complex128 }](),
 	} {
-		_, err := flow.NewKinds(library, kind)
+		_, err := flow.NewKinds(kind)
 		wantProblem(t, err, want)
 	}
 }

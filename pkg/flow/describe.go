@@ -38,7 +38,7 @@ func (ks *Kinds) Describe(name string) (Description, error) {
 	}
 	d := Description{Name: k.Name, Summary: k.Summary}
 	describe := func(f field.Field) Field {
-		return Field{Name: f.Key, Unit: f.Tag.Get("unit"), Comment: ks.library.Comments(f.Owner, k.Func, k.Source)[f.Name]}
+		return Field{Name: f.Key, Unit: f.Tag.Get("unit"), Comment: library.Comments(f.Owner, k.Func, k.Source)[f.Name]}
 	}
 	for _, in := range k.inputs {
 		f := describe(in.Field)

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/laseflow/laseflow/pkg/flow/code"
+	"github.com/laseflow/laseflow/internal/code"
 	"github.com/laseflow/laseflow/pkg/store"
 )
 
@@ -69,20 +69,20 @@ type codeQuestion struct {
 	methods bool
 }
 
-func (e *Engine) identify(g *Graph, q codeQuestion) (code.Identity, error) {
+func (e *Engine) identify(q codeQuestion) (code.Identity, error) {
 	answer, _ := e.identities.LoadOrStore(q, sync.OnceValues(func() (code.Identity, error) {
 		if q.methods {
-			return g.kinds.library.Type(q.kind.Func, q.kind.Source, e.Store.Memo)
+			return library.Type(q.kind.Func, q.kind.Source, e.Store.Memo)
 		}
-		return g.kinds.library.Func(q.kind.Func, q.kind.Source, e.Store.Memo)
+		return library.Func(q.kind.Func, q.kind.Source, e.Store.Memo)
 	}))
 	return answer.(func() (code.Identity, error))()
 }
 
 // code identifies what a node runs: its kind's function and, where an input is an
 // interface, the methods of the type behind it, which no source of the kind names.
-func (e *Engine) code(g *Graph, n *Node) (code.Identity, error) {
-	identity, err := e.identify(g, codeQuestion{kind: n.kind})
+func (e *Engine) code(n *Node) (code.Identity, error) {
+	identity, err := e.identify(codeQuestion{kind: n.kind})
 	for _, link := range n.Links {
 		if err != nil || n.kind.input(link.Input).takes.Kind() != reflect.Interface {
 			continue
@@ -92,7 +92,7 @@ func (e *Engine) code(g *Graph, n *Node) (code.Identity, error) {
 			if i > 0 && from.kind == link.From[i-1].kind {
 				continue
 			}
-			methods, err := e.identify(g, codeQuestion{from.kind, true})
+			methods, err := e.identify(codeQuestion{from.kind, true})
 			if err != nil {
 				return nil, err
 			}
@@ -110,7 +110,7 @@ func (e *Engine) code(g *Graph, n *Node) (code.Identity, error) {
 func (e *Engine) prepare(g *Graph) error {
 	var problems Problems
 	for _, n := range g.Nodes {
-		if _, err := e.code(g, n); err != nil {
+		if _, err := e.code(n); err != nil {
 			problems.add(n.step.use.place, "%skind %q cannot be cached: %v", n.step.about(), n.Use, err)
 		}
 		var missing Problems
@@ -146,7 +146,7 @@ func (e *Engine) ask(ctx context.Context, g *Graph, n *Node, inputs func(*Node) 
 		}
 	}
 	var err error
-	if r.recipe.Code, err = e.code(g, n); err != nil {
+	if r.recipe.Code, err = e.code(n); err != nil {
 		return r, err
 	}
 	if r.readings, err = e.read(ctx, g, n); len(r.readings) > 0 {

@@ -6,16 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laseflow/laseflow"
 	"github.com/laseflow/laseflow/internal/testkinds"
 	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/flow/code"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
-
-var library = code.New(laseflow.Module, laseflow.Source)
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -36,7 +32,7 @@ func build(dir, steps string, overrides ...string) (*flow.Graph, error) {
 			return nil, err
 		}
 	}
-	return must(flow.NewKinds(library, testkinds.All()...)).Build(w)
+	return must(flow.NewKinds(testkinds.All()...)).Build(w)
 }
 
 // bench is an engine with a cache of its own, and a folder for a workflow's files.
@@ -119,7 +115,7 @@ func Example() {
 		Wavelength float64 `default:"625" above:"0"`
 	}
 	type result struct{ Energy float64 }
-	kinds, _ := flow.NewKinds(library, task.Define("photon", "A photon's energy in eV.",
+	kinds, _ := flow.NewKinds(task.Define("photon", "A photon's energy in eV.",
 		func(_ task.Context, _ task.None, p params) (result, error) {
 			return result{1239.84 / p.Wavelength}, nil
 		}))

@@ -16,8 +16,7 @@ type Graph struct {
 	Nodes    []*Node // each after its inputs
 	Pins     *Pins   // the results that came with an unpacked workflow, or nil
 
-	kinds *Kinds
-	all   []*Node // Nodes, before Select
+	all []*Node // Nodes, before Select
 }
 
 // Node is a step, or one point of a swept step.
@@ -58,7 +57,7 @@ func (ks *Kinds) Build(w *Workflow) (*Graph, error) {
 	if len(x.problems) == 0 {
 		x.measure(ordered)
 	}
-	g := &Graph{Workflow: w, kinds: ks}
+	g := &Graph{Workflow: w}
 	for _, s := range ordered {
 		if len(x.problems) > 0 {
 			break

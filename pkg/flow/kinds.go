@@ -6,16 +6,19 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/laseflow/laseflow"
+	"github.com/laseflow/laseflow/internal/code"
 	"github.com/laseflow/laseflow/internal/field"
-	"github.com/laseflow/laseflow/pkg/flow/code"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
+// library identifies the code of kinds.
+var library = code.New(laseflow.Module, laseflow.Source)
+
 // Kinds are the step kinds that workflows may use.
 type Kinds struct {
-	library *code.Library
-	byName  map[string]*kind
+	byName map[string]*kind
 }
 
 // kind is a task.Kind whose types were checked.
@@ -40,9 +43,9 @@ func (in *input) accepts(k *kind) bool {
 	return in.takes == pointType || k.resultType.AssignableTo(in.takes)
 }
 
-// NewKinds checks the declarations of kinds. The library identifies their code.
-func NewKinds(library *code.Library, declared ...task.Kind) (*Kinds, error) {
-	ks := &Kinds{library: library, byName: map[string]*kind{}}
+// NewKinds checks the declarations of kinds.
+func NewKinds(declared ...task.Kind) (*Kinds, error) {
+	ks := &Kinds{byName: map[string]*kind{}}
 	for _, d := range declared {
 		k, err := newKind(d)
 		if err != nil {

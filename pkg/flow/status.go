@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laseflow/laseflow/pkg/flow/code"
+	"github.com/laseflow/laseflow/internal/code"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/store"
 )

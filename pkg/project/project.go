@@ -17,7 +17,6 @@ import (
 	"github.com/laseflow/laseflow"
 	"github.com/laseflow/laseflow/internal/backend"
 	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/flow/code"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/steps"
@@ -77,7 +76,7 @@ func CacheDir(dir string) string {
 
 // Kinds returns laseflow's kinds together with a user's own.
 func Kinds(own ...task.Kind) (*flow.Kinds, error) {
-	return flow.NewKinds(code.New(laseflow.Module, laseflow.Source), append(steps.All(), own...)...)
+	return flow.NewKinds(append(steps.All(), own...)...)
 }
 
 // Source is a workflow and where it came from.
