@@ -35,6 +35,12 @@ func TestAReaderGetsEveryFigureWithoutComputing(t *testing.T) {
 	reader.run("paper/paper.yaml --set figure.prefix=x", "figure", "2 steps pinned")
 	reader.write("paper/data/in.txt", "4")
 	reader.run("paper/paper.yaml", "data model figure")
+	reader.do("verify", 0, "3 pinned results checked, 0 damaged")
+	pin := "paper/paper.pinned/" + want[1].Key + ".h5"
+	reader.write(pin, strings.Replace(reader.read(pin), "HDF", "HDG", 1))
+	for range 2 { // it stays
+		reader.do("verify", 1, "3 pinned results checked, 1 damaged", want[1].Key)
+	}
 }
 
 func TestEachPointOfASweepFindsItsOwnPin(t *testing.T) {

@@ -1,8 +1,10 @@
 package cli_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -41,6 +43,19 @@ func TestOnlyMeasureStartsAnInstrumentAndItsShotsOutliveTheCache(t *testing.T) {
 	s.do("run table.yaml --set shots.take=2", 1, "it is take 1, not 2")
 	if starts := strings.Count(s.read("started"), "\n"); starts != 1 {
 		t.Errorf("the instrument started %d times", starts)
+	}
+}
+
+func TestVerifyFindsADamagedMeasurementAndKeepsIt(t *testing.T) {
+	s := newTable(t)
+	s.do("run table.yaml --measure", 0)
+	files := must(filepath.Glob(s.path("measurements/*/*.h5")))
+	s.do("verify", 0, fmt.Sprint(len(files), " measurement files checked, 0 damaged"))
+	if err := errors.Join(os.Chmod(files[1], 0o666), os.Truncate(files[1], 100)); err != nil {
+		t.Fatal(err)
+	}
+	for range 2 {
+		s.do("verify table.yaml", 1, "1 damaged", "000002.h5", "backup")
 	}
 }
 

@@ -16,10 +16,10 @@ import (
 func verifyCommand(o *project.Options) *cobra.Command {
 	cmd := takesWorkflow(&cobra.Command{
 		Use:   "verify [WORKFLOW [STEP...]]",
-		Short: "Check every cached result against its digest",
-		Long: "Check every cached result against its digest, and remove those that are damaged.\n" +
-			"With --recompute, also run the steps of WORKFLOW (default: of every workflow that has\n" +
-			"used the cache) afresh, and compare. That stores nothing and starts no instrument.",
+		Short: "Check cached results, pinned results and measurements for damage",
+		Long: "Check every cached result against its digest, and remove those that are damaged. Also check the\n" +
+			"pinned results and measurements of WORKFLOW (default: of every workflow that has used the cache).\n" +
+			"With --recompute, run its steps afresh, and compare. That stores nothing and starts no instrument.",
 	}, o)
 	backendFlag(cmd, o)
 	again := cmd.Flags().Bool("recompute", false, "check that each step gives the same result again")
@@ -33,20 +33,23 @@ func verifyCommand(o *project.Options) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		checked, faults, err := project.Verify(cmd.Context(), *o)
+		audits, err := project.Verify(cmd.Context(), *o, projects...)
 		if err != nil {
 			return err
 		}
-		for _, fault := range faults {
-			fmt.Fprintln(os.Stderr, fault)
+		failed, differing := 0, 0
+		for _, a := range audits {
+			for _, fault := range a.Faults {
+				fmt.Fprintln(os.Stderr, fault)
+			}
+			fmt.Printf("%s checked, %d damaged, in %s\n", count(a.Checked, a.Of), len(a.Faults), a.Dir)
+			failed += len(a.Faults)
 		}
-		fmt.Printf("%s checked, %d damaged, in %s\n", count(checked, "result"), len(faults), project.CacheDir(o.Cache))
-		differing := 0
 		if *again {
 			differing, err = recompute(cmd.Context(), projects, args[min(1, len(args)):])
 		}
-		if err == nil && len(faults)+differing > 0 {
-			err = fmt.Errorf("%s failed the check", count(len(faults)+differing, "result"))
+		if err == nil && failed+differing > 0 {
+			err = fmt.Errorf("%s failed the check", count(failed+differing, "result"))
 		}
 		return err
 	}
@@ -61,10 +64,16 @@ func toVerify(o project.Options, args []string, again bool) ([]*project.Project,
 		}
 		return []*project.Project{p}, err
 	}
-	if !again {
+	projects, err := project.Known(o, func(workflow string, why error) {
+		if again {
+			fmt.Fprintf(os.Stderr, "%s is not recomputed: %v\n", workflow, why)
+		}
+	})
+	if err != nil && !again { // the cache can be checked all the same
+		fmt.Fprintln(os.Stderr, err)
 		return nil, nil
 	}
-	return project.Known(o, func(workflow string, why error) { fmt.Fprintf(os.Stderr, "%s is not recomputed: %v\n", workflow, why) })
+	return projects, err
 }
 
 func recompute(ctx context.Context, projects []*project.Project, names []string) (differing int, err error) {

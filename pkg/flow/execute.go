@@ -57,7 +57,10 @@ func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable b
 	}
 	record.Simulated = record.Simulated || slices.ContainsFunc(datasets, saysSimulated)
 	record.Warnings, record.Made.Time, record.Made.Seconds = host.warnings, time.Now().UTC(), time.Since(began).Seconds()
-	return record, datasets, summarise(&record, "", result)
+	if err := summarise(&record, "", result); err != nil {
+		return record, nil, err
+	}
+	return record, datasets, checkOutputs(record.Outputs)
 }
 
 func saysSimulated(d h5.Dataset) bool {
@@ -129,9 +132,6 @@ func summarise(record *store.Record, group string, result reflect.Value) error {
 		v, name := result.FieldByIndex(f.Index), path.Join(group, f.Key)
 		outputs, _ := v.Interface().([]task.Output)
 		for i, output := range outputs {
-			if !ValidSuffix(output.Suffix) || slices.ContainsFunc(record.Outputs, func(o store.Output) bool { return o.Suffix == output.Suffix }) {
-				return fmt.Errorf("its output %q repeats another, or would not lie under the step's name", output.Suffix)
-			}
 			record.Outputs = append(record.Outputs, store.Output{Suffix: output.Suffix, Dataset: fmt.Sprintf("%s/%d/data", name, i), Sum: store.Sum(output.Data)})
 		}
 		switch floats := reflect.TypeFor[float64](); {
@@ -144,6 +144,17 @@ func summarise(record *store.Record, group string, result reflect.Value) error {
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+func checkOutputs(outputs []store.Output) error {
+	taken := make(map[string]bool, len(outputs))
+	for _, output := range outputs {
+		if !ValidSuffix(output.Suffix) || taken[output.Suffix] {
+			return fmt.Errorf("its output %q repeats another, or would not lie under the step's name", output.Suffix)
+		}
+		taken[output.Suffix] = true
 	}
 	return nil
 }

@@ -44,9 +44,20 @@ static herr_t image_keep(void *data, H5FD_file_image_op_t op, void *image) { ret
 static void *owner_share(void *image) { return image; }
 static herr_t owner_keep(void *image) { return 0; }
 
+// file_access keeps the library's cache of headers small. It would grow to hundreds of
+// megabytes in a file of many datasets, each of which we visit only once.
+static hid_t file_access(void) {
+	hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+	H5AC_cache_config_t cache = {.version = H5AC__CURR_CACHE_CONFIG_VERSION};
+	H5Pget_mdc_config(access, &cache);
+	cache.max_size = cache.initial_size;
+	H5Pset_mdc_config(access, &cache);
+	return access;
+}
+
 hid_t lf_create_in_memory(lf_buffer *image, size_t expected) {
 	H5FD_file_image_callbacks_t callbacks = {image_allocate, NULL, image_resize, image_keep, owner_share, owner_keep, image};
-	hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+	hid_t access = file_access();
 	H5Pset_fapl_core(access, expected, 0);
 	H5Pset_file_image_callbacks(access, &callbacks);
 	H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
@@ -69,7 +80,7 @@ int64_t lf_reserve(hid_t dataset, hid_t type, const void *first) {
 }
 
 hid_t lf_open_unlocked(const char *path) {
-	hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+	hid_t access = file_access();
 	H5Pset_file_locking(access, 0, 1);
 	hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
 	H5Pclose(access);

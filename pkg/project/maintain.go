@@ -3,16 +3,12 @@ package project
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
 
@@ -72,34 +68,6 @@ func Collect(ctx context.Context, o Options, dryRun bool) ([]store.Garbage, erro
 	}, dryRun)
 }
 
-// Verify reads every result in the cache, and returns how many there were and an error
-// for each that is not sound. It removes those that are damaged, so that a run computes them again.
-func Verify(ctx context.Context, o Options) (checked int, faults []error, err error) {
-	s, err := store.Open(CacheDir(o.Cache))
-	if err != nil {
-		return 0, nil, err
-	}
-	keys, err := s.Keys()
-	if err != nil {
-		return 0, nil, err
-	}
-	faults = make([]error, len(keys))
-	err = parallel.For(ctx, len(keys), func(i int) error {
-		result, err := s.Get(keys[i])
-		if err == nil {
-			err = result.Check()
-		}
-		if errors.Is(err, h5.ErrDamaged) && s.Discard(keys[i]) == nil {
-			err = fmt.Errorf("%w; it was removed, and the next run computes it again", err)
-		}
-		if !errors.Is(err, fs.ErrNotExist) { // collected meanwhile
-			faults[i] = err
-		}
-		return nil
-	})
-	return len(keys), slices.DeleteFunc(faults, func(err error) bool { return err == nil }), err
-}
-
 // Known opens the workflows that have used the cache, as written and with their last
 // overrides. It reports to skipped those that cannot be opened.
 func Known(o Options, skipped func(workflow string, why error)) ([]*Project, error) {
@@ -119,35 +87,4 @@ func Known(o Options, skipped func(workflow string, why error)) ([]*Project, err
 		}
 	}
 	return projects, err
-}
-
-// Recompute runs the named steps (with none, all) afresh from their cached inputs, and
-// stores nothing. It calls report for each that had a result, with nil where that came out the same.
-// Keys in seen are passed over, and those that it checks are added.
-func (p *Project) Recompute(ctx context.Context, seen map[store.Key]bool, report func(*flow.Node, error), names ...string) error {
-	forecasts, err := p.Status(ctx, names...)
-	if err != nil {
-		return err
-	}
-	results := map[*flow.Node]store.Result{}
-	for _, f := range forecasts {
-		results[f.Node] = f.Result
-		named := len(names) == 0 || slices.Contains(names, f.Node.Name) || slices.Contains(names, f.Node.Step)
-		if named && f.Prospect != flow.WouldReuse {
-			p.notice(f.Node.Name + " has no up-to-date result, so it is not checked")
-		}
-		if f.Prospect != flow.WouldReuse || seen[f.Result.Key] || !named {
-			continue
-		}
-		seen[f.Result.Key] = true
-		digest, err := p.Engine.Recompute(ctx, p.Graph, f.Node, func(n *flow.Node) store.Result { return results[n] })
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if err == nil && digest != f.Result.Digest {
-			err = fmt.Errorf("it gave %s, but the cache holds %s, made by %s on backend %s", digest.Short(), f.Result.Digest.Short(), f.Result.Made.Build, f.Result.Made.Backend)
-		}
-		report(f.Node, err)
-	}
-	return nil
 }

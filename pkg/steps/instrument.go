@@ -49,7 +49,7 @@ func (d Instrument) Shoot(ctx task.Context, request ShotRequest) (Shots, error) 
 		return Shots{}, err
 	}
 	lab := ctx.Lab()
-	archive := measurement.Archive{Dir: filepath.Join(lab.Dir, "measurements"), Measure: lab.Measure, Progress: ctx.Progress, Notice: ctx.Notice}
+	archive := measurement.Archive{Dir: filepath.Join(lab.Dir, measurement.Folder), Measure: lab.Measure, Progress: ctx.Progress, Notice: ctx.Notice}
 	shots, err := archive.Shots(ctx, measurement.Request{
 		Program: instrument.Program{Command: d.Command, Dir: lab.Dir, Timeout: time.Duration(d.Timeout * float64(time.Second))},
 		Sample:  d.Sample, Simulated: d.Simulated,

@@ -1,8 +1,6 @@
 package project
 
 import (
-	"archive/zip"
-	"compress/flate"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -10,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -19,6 +16,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/zip"
+
+	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/pkg/flow"
 	"github.com/laseflow/laseflow/pkg/store"
 )
@@ -45,13 +46,19 @@ func (p *Project) Pack(ctx context.Context, to string) (outside []string, err er
 	if err != nil {
 		return nil, err
 	}
+	err = parallel.For(ctx, len(forecasts), func(i int) error {
+		if err := forecasts[i].Result.Check(); err != nil {
+			return fmt.Errorf("step %s: %w; run laseflow verify, and then the workflow", forecasts[i].Node.Name, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
 	name := w.Name + ".yaml"
 	pins := flow.Pins{Format: store.Format, Build: Build()}
 	files := map[string]string{} // by name in the archive
 	for _, f := range forecasts {
-		if err := f.Result.Check(); err != nil {
-			return nil, fmt.Errorf("step %s: %w; run laseflow verify, and then the workflow", f.Node.Name, err)
-		}
 		pins.Steps = append(pins.Steps, flow.NewPin(f.Node, f.Result))
 		files[path.Join(pinsDir(name), store.FileName(f.Result.Key))] = f.Result.Path
 		read, _ := p.Graph.Files(f.Node) // a pinned step may lack them
@@ -126,102 +133,4 @@ func sumArchive(file *os.File) (sum string, end int64, err error) {
 		_, err = io.Copy(h, io.NewSectionReader(file, 0, max(0, size-sumLength)))
 	}
 	return hex.EncodeToString(h.Sum(nil)), size - sumLength, err
-}
-
-// Unpack checks an archive and unpacks it into a folder that is new or empty. It
-// returns the workflow's path. If anything is wrong with the archive it unpacks nothing.
-func Unpack(ctx context.Context, archivePath, dir string) (workflow string, err error) {
-	if entries, err := os.ReadDir(dir); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("%s is already in use; name a new or empty folder", dir)
-	}
-	file, err := os.Open(archivePath)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	archive, err := openArchive(file)
-	if err != nil {
-		return "", fmt.Errorf("%s is refused: %w", archivePath, err)
-	}
-	dir, err = filepath.Abs(dir)
-	if err != nil {
-		return "", err
-	}
-	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
-		return "", err
-	}
-	staging, err := os.MkdirTemp(filepath.Dir(dir), ".unpacking-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(staging)
-	whole := filepath.Join(staging, "whole")
-	if err = os.CopyFS(whole, archive); err == nil {
-		workflow, err = checkUnpacked(ctx, whole)
-	}
-	if err != nil {
-		return "", fmt.Errorf("%s is refused: %w", archivePath, err)
-	}
-	return workflow, moveInto(dir, whole)
-}
-
-func openArchive(file *os.File) (*zip.Reader, error) {
-	sum, end, err := sumArchive(file)
-	if err != nil {
-		return nil, err
-	}
-	archive, err := zip.NewReader(file, end+sumLength)
-	if err != nil {
-		return nil, fmt.Errorf("it is damaged, or is not an archive (%w)", err)
-	}
-	var total float64
-	for _, entry := range archive.File {
-		if !fs.ValidPath(entry.Name) || strings.Contains(entry.Name, `\`) || !entry.Mode().IsRegular() {
-			return nil, fmt.Errorf("its entry %q is not a plain file inside the folder", entry.Name)
-		}
-		total += float64(entry.UncompressedSize64) // the reader holds each entry to this
-	}
-	switch {
-	case total > maxArchiveBytes:
-		return nil, fmt.Errorf("it unpacks to more than %d GiB", maxArchiveBytes>>30)
-	case archive.Comment == archiveComment+sum:
-		return archive, nil
-	case strings.HasSuffix(archive.Comment, sum):
-		return nil, errors.New("it has a newer format; upgrade laseflow")
-	}
-	return nil, errors.New("its checksum is wrong: it is damaged, or laseflow pack did not make it")
-}
-
-// checkUnpacked reads every pinned result, and returns the name of the workflow.
-func checkUnpacked(ctx context.Context, dir string) (string, error) {
-	listings, _ := fs.Glob(os.DirFS(dir), path.Join(pinsDir("*"), flow.PinsFile))
-	if len(listings) != 1 {
-		return "", errors.New("it does not hold one workflow's results")
-	}
-	pins, err := flow.LoadPins(filepath.Join(dir, path.Dir(listings[0])))
-	if err != nil {
-		return "", err
-	}
-	for _, pin := range pins.Steps {
-		result, err := store.ReadFile(filepath.Join(pins.Dir, store.FileName(pin.Key)))
-		if err == nil {
-			err = result.Check()
-		}
-		if err := errors.Join(err, ctx.Err()); err != nil {
-			return "", err
-		}
-	}
-	return strings.TrimSuffix(path.Dir(listings[0]), pinsDir("")) + ".yaml", nil
-}
-
-// moveInto renames from to dir or, where that exists and may be someone's working directory, what from holds.
-func moveInto(dir, from string) error {
-	if _, err := os.Stat(dir); err != nil {
-		return os.Rename(from, dir)
-	}
-	entries, err := os.ReadDir(from)
-	for _, entry := range entries {
-		err = errors.Join(err, os.Rename(filepath.Join(from, entry.Name()), filepath.Join(dir, entry.Name())))
-	}
-	return err
 }
