@@ -48,6 +48,7 @@ type run struct {
 	states   []state       // by Node.index
 	lookups  chan struct{} // limits open files
 	computes chan struct{} // limits steps at once
+	turns    sync.Map      // of store.Key to *sync.Mutex, so that of the steps with one key only one polls its lock
 }
 
 type state struct {
@@ -185,21 +186,32 @@ func (r *run) lookup(req request) (result store.Result, found bool, err error) {
 	return result, err == nil, err
 }
 
-// compute runs a step, unless another process turns out to have done so.
+// compute runs a step, unless another step or process turns out to have done so.
+// While it waits for one of those it holds no slot, so that other steps go on.
 func (r *run) compute(ctx context.Context, req request, o *Outcome) error {
-	select {
-	case r.computes <- struct{}{}:
-		defer func() { <-r.computes }()
-	case <-ctx.Done():
-		return ctx.Err()
+	turn, _ := r.turns.LoadOrStore(req.key, new(sync.Mutex))
+	turn.(*sync.Mutex).Lock()
+	defer turn.(*sync.Mutex).Unlock()
+
+	place := slot{of: r.computes}
+	defer place.free()
+	if err := place.take(ctx); err != nil { // before the lock, which is an open file
+		return err
 	}
-	unlock, err := r.Store.Lock(ctx, req.key, func() { r.notice(req.node, "waiting for the same step, which is running elsewhere") })
+	unlock, err := r.Store.Lock(ctx, req.key, func() {
+		place.free()
+		r.notice(req.node, "waiting for the same step, which is running elsewhere")
+	})
 	if err != nil {
 		return err
 	}
 	defer unlock()
+	r.Store.Refresh() // elsewhere may be another machine
 	var found bool
 	if o.Result, found, err = r.lookup(req); found || err != nil {
+		return err
+	}
+	if err := place.take(ctx); err != nil {
 		return err
 	}
 	r.tell(Event{Node: req.node, Type: Started})
@@ -210,6 +222,31 @@ func (r *run) compute(ctx context.Context, req request, o *Outcome) error {
 	}
 	o.Status, o.Seconds = Ran, time.Since(began).Seconds()
 	return err
+}
+
+// slot is one step's place among those that may be computed at once.
+type slot struct {
+	of   chan struct{}
+	held bool
+}
+
+func (s *slot) take(ctx context.Context) error {
+	if !s.held {
+		select {
+		case s.of <- struct{}{}:
+			s.held = true
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func (s *slot) free() {
+	if s.held {
+		s.held = false
+		<-s.of
+	}
 }
 
 // note records what the run used. A step without a new result keeps its old one.

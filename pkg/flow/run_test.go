@@ -1,6 +1,7 @@
 package flow_test
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -164,6 +165,39 @@ func TestIndependentStepsRunAtOnce(t *testing.T) {
 		}
 	}
 	b.expect("a[seed=1] ran, a[seed=2] ran", " a: {use: number, with: {label: x}, sweep: {seed: [1, 2]}}")
+}
+
+func TestStepsThatWaitForAnotherProcessHoldUpNoOthers(t *testing.T) {
+	const steps = `
+ first: {use: number}
+ taken: {use: number, sweep: {seed: [2, 3]}}
+ twin: {use: number, with: {seed: 2}}
+ next: {use: negate, in: {of: first}}
+ last: {use: negate, in: {of: next}}`
+	known, b := newBench(t).run(steps), newBench(t)
+	var unlocks []func()
+	for _, name := range []string{"taken[seed=2]", "taken[seed=3]"} {
+		unlocks = append(unlocks, must(b.engine.Store.Lock(t.Context(), known.of(name).Result.Key, nil)))
+	}
+	observe, awaited := b.engine.Observe, 3 // both waits, and the end of the chain
+	b.engine.Jobs, b.engine.Observe = 1, func(e flow.Event) {
+		if observe(e); e.Type == flow.Noticed || e.Type == flow.Ended && e.Node.Name == "last" {
+			if awaited--; awaited == 0 { // the other process gives up
+				unlocks[0]()
+				unlocks[1]()
+			}
+		}
+	}
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	for i, o := range must(b.engine.Run(ctx, must(build(b.dir, steps)), "w")) {
+		if o.Result.Digest != known[i].Result.Digest {
+			t.Errorf("%s: %s, %v", o.Node.Name, o.Status, o.Err)
+		}
+	}
+	if len(b.notices) != 2 {
+		t.Errorf("got %q", b.notices)
+	}
 }
 
 func TestDamageIsNoticedSaidAndRecomputed(t *testing.T) {
