@@ -75,6 +75,10 @@ func (p *parser) sameAs(node *yaml.Node) *yaml.Node {
 
 func (p *parser) column(s *step, e entry) column {
 	what := s.about() + "the sweep of " + strconv.Quote(e.key.text)
+	if p.sameAs(e.value) != nil {
+		p.fail(e.value, "%s cannot have same_as under together; move it up, beside together", what)
+		return column{param: e.key}
+	}
 	if e.value.Kind == yaml.MappingNode {
 		return column{param: e.key, values: p.spread(what, e.value), spread: true}
 	}
@@ -128,6 +132,8 @@ func (p *parser) spread(what string, node *yaml.Node) []*yaml.Node {
 		p.fail(node, "%s never gets from %v to %v in steps of %v", what, from, to, stride)
 	case count > MaxSteps:
 		p.fail(node, "%s has %.0f values; a workflow may have at most %d steps", what, count, MaxSteps)
+	case tooFine(from, to, count):
+		p.fail(node, "%s has values too close together to be computed exactly; write them as a list", what)
 	case p.ranged+int(count) > maxRanged:
 		p.fail(node, "%s brings the workflow's ranges to more than %d values", what, maxRanged)
 	}
@@ -154,4 +160,11 @@ func (p *parser) spread(what string, node *yaml.Node) []*yaml.Node {
 		values[i] = &yaml.Node{Kind: yaml.ScalarNode, Value: text, Line: node.Line, Column: node.Column}
 	}
 	return values
+}
+
+// tooFine reports whether a range's values would be lost in their twelve digits, or in a float64 if they are whole.
+func tooFine(from, to, count float64) bool {
+	size, gap := max(math.Abs(from), math.Abs(to)), math.Abs(to-from)/(count-1)
+	whole := from == math.Trunc(from) && gap == math.Trunc(gap) && size < 1<<53
+	return gap > 0 && gap < 1e-10*size && !whole
 }

@@ -15,6 +15,7 @@ func TestSweepsExpandToTheseNames(t *testing.T) {
 		{" a: {use: number, sweep: {value: {from: 0.3, to: -0.1, count: 5}}}", "", "a[value=0.3] a[value=0.2] a[value=0.1] a[value=0] a[value=-0.1]"},
 		{" a: {use: number, sweep: {value: {from: 0.001, to: 1, count: 4, spacing: log}}}", "", "a[value=0.001] a[value=0.01] a[value=0.1] a[value=1]"},
 		{" a: {use: number, sweep: {seed: {from: 1, to: 3, count: 9, spacing: log}}}", "", "a[seed=1] a[seed=2] a[seed=3]"},
+		{" a: {use: number, sweep: {seed: {from: 20270101120001, to: 20270101120002}}}", "", "a[seed=20270101120001] a[seed=20270101120002]"},
 		{" a: {use: number, sweep: {extras: [[1, 2], 3]}}", "", "a[extras=[1, 2]] a[extras=[3]]"},
 		{" a: {use: number, sweep: {together: {seed: [1, 2], value: [3, 4]}}}", "", "a[seed=1,value=3] a[seed=2,value=4]"},
 		{" a: {use: number, sweep: {together: {seed: [1, 2], value: [3, 3]}}}", "a.seed=9", "a[value=3]"},
