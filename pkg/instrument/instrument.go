@@ -20,6 +20,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/laseflow/laseflow/internal/decibel"
 )
 
 // Protocol is the version of the protocol that this package speaks.
@@ -81,6 +83,7 @@ type Instrument struct {
 	Description
 	process *process
 	perShot time.Duration                     // in the last batch
+	linear  bool                              // a spectrum under uniform pump has shown it
 	last    struct{ request, spectra []byte } // the batch before
 }
 
@@ -153,6 +156,11 @@ func (in *Instrument) measure(ctx context.Context, patterns [][]uint8) ([][]floa
 	}
 	if i := slices.IndexFunc(spectra, func(s []float32) bool { return len(s) != points }); i >= 0 {
 		return nil, fmt.Errorf("it returned a spectrum of %d points, but its hello gave %d wavelengths", len(spectra[i]), points)
+	}
+	if i := slices.IndexFunc(patterns, func(p []uint8) bool { return !slices.Contains(p, 0) }); i >= 0 && !in.linear {
+		if in.linear = !decibel.Likely(spectra[i]); !in.linear {
+			return nil, errors.New("its spectra seem to be in dB or dBm, since most values lie below -10 and none above 60: return linear power, 10 ** (level / 10)")
+		}
 	}
 	return spectra, nil
 }

@@ -72,6 +72,13 @@ func TestAnInstrumentMeasuresAndShutsDown(t *testing.T) {
 	}
 }
 
+func TestAnInstrumentThatAnswersInDecibelsIsRefused(t *testing.T) {
+	_, err := mock(t, `if turn: reply["spectra"] = [[-70, -12.5, -68]] * len(reply["spectra"])`).Check(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "10 ** (level / 10)") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAFaultyInstrumentIsNamedWithItsLogAndLeftStopped(t *testing.T) {
 	for fault, want := range map[string]string{
 		`reply["protocol"] = 2`:                                                   `"protocol" as 2`,

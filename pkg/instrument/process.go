@@ -118,7 +118,7 @@ func (p *process) shutDown(cmd *exec.Cmd) error {
 // at most the given bytes, and may take the given time beyond the time-out.
 func (p *process) exchange(ctx context.Context, request []byte, reply any, size int, extra time.Duration) error {
 	if unasked, _ := p.replies.Peek(p.replies.Buffered()); len(bytes.TrimSpace(unasked)) > 0 {
-		return fmt.Errorf("it wrote %s after its reply: standard output is for one line a request, and standard error for the rest", excerpt(unasked))
+		return fmt.Errorf("it wrote %.80q after its reply: standard output is for one line a request, and standard error for the rest", bytes.TrimSpace(unasked))
 	}
 	allowed := p.Timeout + extra
 	deadline := time.Now().Add(allowed)
@@ -154,12 +154,12 @@ func (p *process) readLine(limit int) ([]byte, error) {
 			return bytes.TrimSpace(line), err
 		}
 	}
-	return nil, fmt.Errorf("its reply, %s, is longer than the %d bytes that a right one could need", excerpt(line), limit)
+	return nil, fmt.Errorf("its reply, %.80q, is longer than the %d bytes that a right one could need", line, limit)
 }
 
 func decode(line []byte, reply any) error {
 	if line[0] != '{' {
-		return fmt.Errorf("it wrote %s in place of a reply: standard output is for JSON objects alone, and standard error for the rest", excerpt(line))
+		return fmt.Errorf("it wrote %.80q in place of a reply: standard output is for JSON objects alone, and standard error for the rest", line)
 	}
 	var refusal struct {
 		Error string `json:"error"`
@@ -169,20 +169,12 @@ func decode(line []byte, reply any) error {
 		return fmt.Errorf("it answered with an error: %.2000s", printable(refusal.Error))
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return fmt.Errorf("its reply is not JSON near %s (which has no NaN or Infinity, and here no line breaks): %w", excerpt(line[max(0, syntax.Offset-20):]), err)
+		return fmt.Errorf("its reply is not JSON near %.80q (which has no NaN or Infinity, and here no line breaks): %w", line[max(0, syntax.Offset-20):], err)
 	}
 	if err = cmp.Or(err, json.Unmarshal(line, reply)); err != nil {
-		return fmt.Errorf("its reply %s has a value of the wrong type: %w", excerpt(line), err)
+		return fmt.Errorf("its reply %.80q has a value of the wrong type: %w", line, err)
 	}
 	return nil
-}
-
-func excerpt(text []byte) string {
-	const length = 80
-	if len(text) > length {
-		return fmt.Sprintf("%q…", text[:length])
-	}
-	return fmt.Sprintf("%q", bytes.TrimSpace(text))
 }
 
 // fail shuts the instrument down, and returns the cause with how it ended and its log.

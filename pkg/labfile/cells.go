@@ -74,17 +74,34 @@ func (d dialect) shortNumber(text []byte) (value float64, n int) {
 	return float64(sign*digits) / float64(scale), n
 }
 
-// shortRow appends the values of a line that holds only short numbers and single
-// separators, as nearly every line does. It reports whether the line is one.
-func (d dialect) shortRow(values []float64, text []byte) ([]float64, bool) {
-	for len(text) > 0 {
-		value, n := d.shortNumber(text)
-		if n == 0 || n < len(text) && text[n] != d.separator {
-			return values, false
+// plainRow fills values from the start of a line that holds only numbers and separators,
+// as nearly every line does. It reports whether the line does so, and returns the rest.
+func (d dialect) plainRow(values []float64, text []byte) (rest []byte, ok bool) {
+	long := false // as the cell before was
+	for i := range values {
+		value, n := 0.0, 0
+		if !long {
+			value, n = d.shortNumber(text)
 		}
-		values, text = append(values, value), text[min(n+1, len(text)):]
+		if n == 0 || n < len(text) && text[n] != d.separator {
+			for len(text) > 0 && text[0] == ' ' {
+				text = text[1:]
+			}
+			if n = bytes.IndexByte(text, d.separator); n < 0 {
+				n = len(text)
+			}
+			if long = n > 16; long {
+				value, ok = d.longNumber(text[:n])
+			} else {
+				value, ok = d.number(text[:n])
+			}
+			if !ok {
+				return nil, false
+			}
+		}
+		values[i], text = value, text[min(n+1, len(text)):]
 	}
-	return values, true
+	return text, d.separator != d.decimal
 }
 
 func (d dialect) longNumber(cell []byte) (float64, bool) {
@@ -116,11 +133,4 @@ func census(text []byte) (digits, letters int) {
 		}
 	}
 	return digits, letters
-}
-
-func excerpt(text []byte) string {
-	if len(text) > 40 {
-		return string(text[:40]) + "…"
-	}
-	return string(text)
 }

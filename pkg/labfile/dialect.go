@@ -22,8 +22,8 @@ var (
 	byPoints    = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$`)
 	twoIntegers = regexp.MustCompile(`^\s*(\d+),(\d+)(,|\s*$)`)
 
-	// typography undoes the minus sign, and the spaces and apostrophes between thousands.
-	typography = strings.NewReplacer("\u2212", "-", "\u00a0", "", "\u202f", "", "\u2009", "", "'", "", "\u2019", "")
+	// typography undoes the minus sign, the spaces and apostrophes between thousands, and the unit of "1515 nm".
+	typography = strings.NewReplacer("\u2212", "-", "\u00a0", "", "\u202f", "", "\u2009", "", "'", "", "\u2019", "", " nm", "", "nm", "")
 )
 
 // findDialect works the dialect out from lines that look like data. The user's
@@ -52,7 +52,7 @@ func findSeparator(lines [][]byte) byte {
 			for _, cell := range cells {
 				// A whole line of commas and digits is a row, not a number with separators.
 				whole := len(cells) == 1 && bytes.IndexByte(cell, ',') >= 0
-				if !whole && numeral.MatchString(typography.Replace(string(cell))) {
+				if _, n := (dialect{decimal: '.'}).shortNumber(cell); n == len(cell) || !whole && numeral.MatchString(typography.Replace(string(cell))) {
 					digits, _ := census(cell)
 					covered += digits
 				}
@@ -86,9 +86,9 @@ func commaDialect(lines [][]byte, decimal byte) (dialect, error) {
 	case pairs && (splitAxis || decimal == ','):
 		return single, nil
 	case splitAxis:
-		return columns, fmt.Errorf("in %q, commas seem to be both the separator and the decimal mark; export with tabs or semicolons, or set `decimal` to point if these are whole numbers", excerpt(lines[0]))
+		return columns, fmt.Errorf("in %.40q, commas seem to be both the separator and the decimal mark; export with tabs or semicolons, or set `decimal` to point if these are whole numbers", lines[0])
 	case pairs && len(whole) > 1 && !strictlyMonotonic(whole):
-		return columns, fmt.Errorf("%q is two numbers, or one with a decimal comma; set `decimal` to point or comma", excerpt(lines[0]))
+		return columns, fmt.Errorf("%.40q is two numbers, or one with a decimal comma; set `decimal` to point or comma", lines[0])
 	}
 	return columns.withDecimal(lines, decimal)
 }
@@ -97,9 +97,13 @@ func commaDialect(lines [][]byte, decimal byte) (dialect, error) {
 func (d dialect) withDecimal(lines [][]byte, decimal byte) (dialect, error) {
 	var (
 		cells  [][]byte
-		votes  = map[byte]int{}
-		doubts = map[byte]string{} // by its mark, a cell such as 1,234
-		plain  bool                // thousands stand without separators
+		votes  ['.' + 1]int
+		doubts ['.' + 1]string // by its mark, a cell such as 1,234
+		plain  bool            // thousands stand without separators
+
+		before []byte // the last cell that was looked at closely, and what it gave
+		mark   byte
+		sure   bool
 	)
 	for _, line := range lines {
 		if votes['.']+votes[','] >= 16 {
@@ -112,11 +116,14 @@ func (d dialect) withDecimal(lines [][]byte, decimal byte) (dialect, error) {
 				plain = plain || digits > 3 && digits == len(cell) && letters == 0
 				continue
 			}
-			mark, sure := decimalMark(typography.Replace(string(cell)))
+			if !sameForm(cell, before) {
+				before = cell
+				mark, sure = decimalMark(typography.Replace(string(cell)))
+			}
 			if sure {
 				votes[mark]++
-			} else if mark != 0 {
-				doubts[mark] = cmp.Or(doubts[mark], string(cell))
+			} else if mark != 0 && doubts[mark] == "" {
+				doubts[mark] = string(cell)
 			}
 		}
 	}
@@ -136,6 +143,11 @@ func (d dialect) withDecimal(lines [][]byte, decimal byte) (dialect, error) {
 		return d, fmt.Errorf("the mark in %q is a decimal mark or separates thousands; set `decimal` to point or comma", cmp.Or(doubts[','], doubts['.']))
 	}
 	return d, nil
+}
+
+// sameForm reports whether two cells differ only in digits after their first character.
+func sameForm(a, b []byte) bool {
+	return len(a) == len(b) && a[0] == b[0] && a[0]-'0' <= 9 && slices.EqualFunc(a, b, func(x, y byte) bool { return x == y || x-'0' <= 9 && y-'0' <= 9 })
 }
 
 // noWavelength reports whether the first marked cell, such as 627,182, is too

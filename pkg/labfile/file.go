@@ -2,7 +2,6 @@ package labfile
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 // soleName is the name of a part that its file does not name.
@@ -30,6 +31,7 @@ type Format struct {
 	Decimal   string // "point" or "comma", where a text can be read with both
 	SkipLines int    // lines to pass over at the start of a text
 	Frames    Layout
+	Unit      string // of spectra: "linear" or "db", whatever the file says
 }
 
 func (f Format) decimalMark() byte { return map[string]byte{"point": '.', "comma": ','}[f.Decimal] }
@@ -53,6 +55,7 @@ func (s Source) warn(format string, args ...any) {
 // A file is open, and its parts can be read until it is closed.
 type file struct {
 	parts   []part
+	joined  []part   // that are frames of others, and are found only by name
 	table   *table   // of a text, whose parts depend on what it is read for
 	skipped []string // what the file holds besides
 	closers []io.Closer
@@ -129,9 +132,9 @@ func (f *file) read(ctx context.Context, path string, src *io.SectionReader, for
 	case has(0, "PK\x03\x04"):
 		err = f.readNPZ(src)
 	case has(0, "MATLAB 7.3"):
-		err = f.readHDF5(path, src.Size(), true)
+		err = f.readHDF5(path, true)
 	case has(0, hdf5Magic), has(512, hdf5Magic), has(1024, hdf5Magic), has(2048, hdf5Magic):
-		err = f.readHDF5(path, src.Size(), false)
+		err = f.readHDF5(path, false)
 	case has(124, "\x00\x01IM", "\x01\x00MI") && !has(speMagicAt, speMagic):
 		err = f.readMAT5(src, has(126, "MI"))
 	case has(0, "MATLAB") && extension == ".mat":
@@ -140,12 +143,13 @@ func (f *file) read(ctx context.Context, path string, src *io.SectionReader, for
 		f.parts, err = readPicture(src)
 	case has(speMagicAt, speMagic), extension == ".spe":
 		f.parts, err = readSPE(src)
+		return err // its numbered parts are regions, not frames
 	case has(0, "\x1f\x8b"):
 		f.table, err = readTable(ctx, func() (io.Reader, error) { return gzip.NewReader(from(src, 0)) }, src.Size(), format)
 	default:
 		f.table, err = readTable(ctx, func() (io.Reader, error) { return from(src, 0), nil }, src.Size(), format)
 	}
-	if err == nil && f.table == nil && len(f.parts) == 0 {
+	if f.joinNumbered(); err == nil && f.table == nil && len(f.parts) == 0 {
 		return fmt.Errorf("the file holds no array of numbers%s", f.besides())
 	}
 	return err
@@ -166,15 +170,17 @@ func from(src *io.SectionReader, offset int64) *io.SectionReader {
 // choose picks the part of the given name. Without one, it is the part that is named
 // for its role, or else the only one that can play it. Setting is how a user chooses.
 func (f *file) choose(name string, want role, setting string) (part, error) {
+	for _, p := range slices.Concat(f.parts, f.joined) {
+		if name != "" && p.name == strings.TrimPrefix(name, "/") {
+			return p, p.checkSize()
+		}
+	}
 	var named, possible []part
 	var all []string
 	for _, p := range f.parts {
 		all = append(all, fmt.Sprintf("%q (%s)", p.name, sizeText(p.shape())))
 		switch role := partRole(p.name); {
 		case name != "":
-			if p.name == strings.TrimPrefix(name, "/") {
-				return p, p.checkSize()
-			}
 		case len(f.parts) == 1:
 			named = append(named, p)
 		case len(p.spread()) == 0:
@@ -194,6 +200,14 @@ func (f *file) choose(name string, want role, setting string) (part, error) {
 		return part{}, fmt.Errorf("there is no part %q; set `%s` to one of %s%s", name, setting, list(all), f.besides())
 	}
 	return part{}, fmt.Errorf("the file has several parts; set `%s` to one of %s%s", setting, list(all), f.besides())
+}
+
+// chooseArray is choose where a text is one array, as it stands.
+func (f *file) chooseArray(name string, want role, setting string) (part, error) {
+	if f.table != nil {
+		f.parts = []part{f.table.array()}
+	}
+	return f.choose(name, want, setting)
 }
 
 // withRole lists the parts whose names give them a role.

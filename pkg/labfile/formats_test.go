@@ -55,7 +55,7 @@ func TestArraysFromOtherWritersGiveTheCleanResult(t *testing.T) {
 	for _, name := range []string{"rows_u2.npy", "rows_big_endian.npy", "rows_fortran.npy", "columns_i4.npy", "with_axis.npy"} {
 		t.Run(name, func(t *testing.T) { wantClean(t, source("testdata/"+name), axis, 5) })
 	}
-	for _, name := range []string{"with_axis.npy", "run.npz", "run_v5.mat", "struct_v7.mat", "run_v73.mat", "run.h5"} {
+	for _, name := range []string{"with_axis.npy", "run.npz", "run_v5.mat", "struct_v7.mat", "run_v73.mat", "run.h5", "groups.h5", "cells.mat", "structs.mat", "frames.mat"} {
 		t.Run(name, func(t *testing.T) { wantClean(t, source("testdata/"+name), nil, 5) })
 	}
 	_, err = ReadSpectra(t.Context(), source("testdata/rows_u2.npy"), nil)
@@ -193,7 +193,7 @@ func TestFramesThatArePairsOfWavelengthsAndCounts(t *testing.T) {
 
 func TestATruncatedFileIsAnError(t *testing.T) {
 	files := map[string][]byte{"2.spe": spe2File(), "3.spe": spe3File()}
-	for _, name := range []string{"rows_u2.npy", "run.npz", "run_v5.mat", "struct_v7.mat", "run_v73.mat", "run.h5", "patterns_stack.tif"} {
+	for _, name := range []string{"rows_u2.npy", "run.npz", "run_v5.mat", "struct_v7.mat", "run_v73.mat", "run.h5", "patterns_stack.tif", "cells.mat", "structs.mat"} {
 		files[name] = fixture(t, name)
 	}
 	folder := t.TempDir()

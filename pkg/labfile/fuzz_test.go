@@ -2,6 +2,7 @@ package labfile
 
 import (
 	"bytes"
+	"image"
 	"io"
 	"testing"
 )
@@ -26,9 +27,10 @@ func fuzz(f *testing.F, name string, seeds ...[]byte) {
 			if p.checkSize() != nil || product(p.stored...) > 1<<20 {
 				return
 			}
-			values := 0
-			if p.scan(func(block []float64) error { values += len(block); return nil }) == nil && values != product(p.stored...) {
-				t.Errorf("%q of size %v yields %d values", p.name, p.stored, values)
+			values := []float64{0}
+			ones := func(run []float64) (int, string) { fill(run, func(int) float64 { return 1 }); return 0, "" }
+			if gather(t.Context(), p, values, make([][]int, len(p.stored)), ones) == nil && int(values[0]) != product(p.shape()...) {
+				t.Errorf("%q of size %v yields %g values", p.name, p.shape(), values[0])
 			}
 			var s Spectra
 			if p, err := p.oriented(t.Context(), nil, ""); err == nil && s.agree(p) == nil {
@@ -46,9 +48,14 @@ func FuzzNumPy(f *testing.F) {
 	fuzz(f, "a", fixture(f, "with_axis.npy"), fixture(f, "patterns_bool.npy"), fixture(f, "run.npz"))
 }
 
-func FuzzMATLAB(f *testing.F) { fuzz(f, "a", fixture(f, "run_v5.mat"), fixture(f, "struct_v7.mat")) }
+func FuzzMATLAB(f *testing.F) {
+	fuzz(f, "a", fixture(f, "run_v5.mat"), fixture(f, "struct_v7.mat"), fixture(f, "cells.mat"), fixture(f, "structs.mat"))
+}
 
-func FuzzTIFFStack(f *testing.F) { fuzz(f, "a", fixture(f, "patterns_stack.tif")) }
+func FuzzPicture(f *testing.F) {
+	picture, _ := Mirrors{}.Draw(image.Pt(13, 9), cleanPatterns().Row(0), 4)
+	fuzz(f, "a", fixture(f, "patterns_stack.tif"), pngFile(picture), EncodeBMP(picture))
+}
 
 func FuzzTable(f *testing.F) {
 	fuzz(f, "a", []byte(byColumn(",")),

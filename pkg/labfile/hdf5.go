@@ -2,6 +2,8 @@ package labfile
 
 import (
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -9,9 +11,8 @@ import (
 )
 
 // readHDF5 lists the datasets of numbers. MATLAB stores its dimensions reversed.
-func (f *file) readHDF5(path string, size int64, matlab bool) error {
-	const bestCompression = 2 * maxInflation
-	container, err := h5.Open(path)
+func (f *file) readHDF5(name string, matlab bool) error {
+	container, err := h5.Open(name)
 	if err != nil {
 		return fmt.Errorf("the HDF5 file cannot be opened: %w", err)
 	}
@@ -20,8 +21,9 @@ func (f *file) readHDF5(path string, size int64, matlab bool) error {
 	if err != nil {
 		return err
 	}
+	holders := map[string]bool{} // of attributes
 	for _, d := range datasets {
-		p := part{name: d.Name, stored: slices.Clone(d.Shape), columnMajor: matlab}
+		p := part{name: d.Name, columnMajor: matlab, decibels: inDecibels.MatchString(d.Unit)}
 		usable := d.Type != h5.String && d.Type != h5.Other && product(d.Shape...) > 0
 		if matlab {
 			if strings.HasPrefix(d.Name, "#") { // the contents of cells and objects
@@ -31,72 +33,72 @@ func (f *file) readHDF5(path string, size int64, matlab bool) error {
 			if err != nil {
 				return err
 			}
+			if p.name = strings.ReplaceAll(d.Name, "/", "."); d.Type == h5.Other && attributes["MATLAB_class"] != "double" {
+				f.skip(p.name, "cells; save them without -v7.3, or joined with cat")
+				continue
+			}
 			// An empty array is stored as the list of its sizes; all others have two dimensions or more.
 			usable = usable && len(d.Shape) > 1 && matlabNumbers(attributes["MATLAB_class"])
-			p.name = strings.ReplaceAll(d.Name, "/", ".")
-			slices.Reverse(p.stored)
 		}
-		switch {
-		case !usable:
+		if !usable {
 			f.skip(p.name, "empty, or not real numbers")
 			continue
-		case int64(product(d.Shape...)/bestCompression) > size:
-			f.skip(p.name, "its header claims "+sizeText(p.stored)+" values, which the file does not hold")
+		}
+		boxes, err := container.Boxes(d.Name)
+		if err != nil {
+			f.skip(p.name, strings.TrimPrefix(err.Error(), name+": "))
 			continue
-		case len(p.stored) == 0:
-			p.stored = []int{1}
 		}
-		p.scan = scanDataset(container, d)
-		p.load = func() ([]float32, error) {
-			values, err := h5.Read[float32](container, d.Name)
-			return values.Data, err
+		f.parts = append(f.parts, p.fromBoxes(boxes))
+		for holder := d.Name; !matlab && !holders[holder]; holder = path.Dir(holder) {
+			holders[holder] = true
 		}
-		f.parts = append(f.parts, p)
 	}
-	return nil
+	if len(f.withRole(axisRole)) > 0 {
+		return nil
+	}
+	return f.addAxisAttributes(container, slices.Sorted(maps.Keys(holders)))
 }
 
 func matlabNumbers(class string) bool {
 	return slices.Contains([]string{"", "double", "single", "logical"}, class) || strings.HasPrefix(strings.TrimPrefix(class, "u"), "int")
 }
 
-// scanDataset reads a dataset whole, in a type that is no wider than it needs.
-func scanDataset(container *h5.File, d h5.Info) func(yield func([]float64) error) error {
-	const large = 1 << 25 // values, from which single precision does for any type
-	switch {
-	case d.Type == h5.Uint8:
-		return scanAs[uint8](container, d)
-	case d.Type == h5.Uint16:
-		return scanAs[uint16](container, d)
-	case d.Type == h5.Float32, d.Len() >= large:
-		return scanAs[float32](container, d)
+// fromBoxes gives p the size and the values of a dataset.
+func (p part) fromBoxes(dataset *h5.Boxes) part {
+	rank, whole := len(dataset.Shape), dataset.Shape
+	if rank == 0 {
+		whole = []int{1}
 	}
-	return scanAs[float64](container, d)
+	e := element{code: fmt.Sprintf("%.1s%d", dataset.Type, dataset.Type.Size())}
+	p.stored, p.tile = p.slowestFirst(whole), tileShape(whole, dataset.Chunk)
+	p.fetch = func(b box, buf *buffer) (func() error, error) {
+		buf.raw = resize(buf.raw, product(b.shape...)*e.size())
+		finish, err := dataset.Fetch(b.origin[:rank], b.shape[:rank], buf.raw)
+		return func() error {
+			err := finish()
+			e.decodeAll(buf)
+			return err
+		}, err
+	}
+	return p
 }
 
-func scanAs[T h5.Number](container *h5.File, d h5.Info) func(yield func([]float64) error) error {
-	return func(yield func([]float64) error) error {
-		values, err := h5.Read[T](container, d.Name)
+// addAxisAttributes adds the attributes that are named as an axis, as holder.name.
+func (f *file) addAxisAttributes(container *h5.File, holders []string) error {
+	for _, holder := range holders {
+		lists, err := container.Lists(holder)
 		if err != nil {
 			return err
 		}
-		run := 1
-		if len(d.Shape) > 0 {
-			run = d.Shape[len(d.Shape)-1]
-		}
-		return yieldRuns(values.Data, run, yield)
-	}
-}
-
-// yieldRuns scans values that are in memory.
-func yieldRuns[T h5.Number](values []T, run int, yield func([]float64) error) error {
-	block := make([]float64, min(len(values), run*runsPerBlock(run)))
-	for chunk := range slices.Chunk(values, len(block)) {
-		for i, v := range chunk {
-			block[i] = float64(v)
-		}
-		if err := yield(block[:len(chunk)]); err != nil {
-			return err
+		for _, name := range slices.Sorted(maps.Keys(lists)) {
+			if values := lists[name]; roleOf(name) == axisRole {
+				fetch := func(b box, buf *buffer) (func() error, error) {
+					buf.values = append(buf.values[:0], values[b.offset:][:b.shape[0]]...)
+					return decoded, nil
+				}
+				f.parts = append(f.parts, part{name: strings.TrimLeft(holder+"."+name, "."), stored: []int{len(values)}, fetch: fetch})
+			}
 		}
 	}
 	return nil

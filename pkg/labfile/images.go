@@ -52,10 +52,7 @@ func DecodeImages(ctx context.Context, content []byte) (Images, error) {
 }
 
 func (f *file) images(ctx context.Context, src Source, l Labelling) (Images, error) {
-	if f.table != nil {
-		f.parts = []part{f.table.array(ctx)}
-	}
-	p, err := f.choose(src.Part, imagesRole, "part")
+	p, err := f.chooseArray(src.Part, imagesRole, "part")
 	if err != nil {
 		return Images{}, err
 	}
@@ -125,10 +122,7 @@ func (p part) classes(ctx context.Context) ([]int, error) {
 
 func readClassFile(ctx context.Context, path string) (set Images, err error) {
 	err = withFile(ctx, path, Format{}, func(f *file) error {
-		if f.table != nil {
-			f.parts = []part{f.table.array(ctx)}
-		}
-		p, err := f.choose("", classesRole, "classes")
+		p, err := f.chooseArray("", classesRole, "classes")
 		if err == nil {
 			set.Classes, err = p.classes(ctx)
 		}

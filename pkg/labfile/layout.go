@@ -10,7 +10,7 @@ import (
 )
 
 // array gives the table as it stands, without the row and the column that only count.
-func (t *table) array(ctx context.Context) part {
+func (t *table) array() part {
 	cells, skip := t.numericCells(), 0
 	if t.heading == nil && t.rows > 1 && len(cells) >= sureLength && counts(pick(t.first, cells)) {
 		skip = 1
@@ -18,7 +18,7 @@ func (t *table) array(ctx context.Context) part {
 	if cell := cells[0]; len(cells) > 1 && t.isIndex(cell, skip) {
 		cells = cells[1:]
 	}
-	return t.part(ctx, soleName, skip, cells)
+	return t.part(soleName, skip, cells)
 }
 
 func (t *table) isIndex(cell, skip int) bool {
@@ -33,12 +33,14 @@ func (t *table) isIndex(cell, skip int) bool {
 }
 
 // part is the given cells of the rows after the first skip.
-func (t *table) part(ctx context.Context, name string, skip int, cells []int) part {
-	p := part{name: name, stored: []int{t.rows, len(t.numeric)}, kept: [][]int{nil, cells}}
+func (t *table) part(name string, skip int, cells []int) part {
+	p := part{name: name, stored: []int{t.rows, len(t.numeric)}, kept: [][]int{nil, cells}, fetch: t.rowFetcher()}
 	if skip > 0 {
 		p.kept[0] = ramp(min(t.rows, maxLength)-skip, skip, 1)
 	}
-	p.scan = func(yield func([]float64) error) error { return t.scan(ctx, yield) }
+	p.decibels = t.decibels || inDecibels.MatchString(t.corner) || slices.ContainsFunc(t.titles, func(names []string) bool {
+		return inDecibels.MatchString(names[cells[0]])
+	})
 	return p
 }
 
@@ -62,7 +64,7 @@ func (t *table) spectra(ctx context.Context, frames Layout) ([]part, error) {
 		return nil, t.unread
 	}
 	if len(t.regions) < 2 {
-		return t.regionSpectra(ctx, frames)
+		return t.regionSpectra(frames)
 	}
 	var parts []part
 	for i, value := range t.regions {
@@ -71,7 +73,7 @@ func (t *table) spectra(ctx context.Context, frames Layout) ([]part, error) {
 		if err := region.takeSurvey(ctx); err != nil {
 			return nil, err
 		}
-		found, err := region.regionSpectra(ctx, frames)
+		found, err := region.regionSpectra(frames)
 		if err != nil {
 			return nil, err
 		}
@@ -81,7 +83,7 @@ func (t *table) spectra(ctx context.Context, frames Layout) ([]part, error) {
 	return parts, nil
 }
 
-func (t *table) regionSpectra(ctx context.Context, frames Layout) ([]part, error) {
+func (t *table) regionSpectra(frames Layout) ([]part, error) {
 	top, skip := t.topAxis()
 	cell, side := t.sideAxis(skip)
 	if top != nil && cell >= len(t.numeric)-len(top) {
@@ -106,11 +108,11 @@ func (t *table) regionSpectra(ctx context.Context, frames Layout) ([]part, error
 				return nil, t.spoiltCorner
 			}
 		}
-		parts = []part{t.acrossPart(ctx, top, skip)}
+		parts = []part{t.acrossPart(top, skip)}
 	case down:
-		parts, err = t.downParts(ctx, cell, side, skip)
+		parts, err = t.downParts(cell, side, skip)
 	default:
-		parts, err = t.bareParts(ctx, top, side != nil, skip)
+		parts, err = t.bareParts(top, side != nil, skip)
 	}
 	if err != nil {
 		return nil, err
@@ -127,7 +129,7 @@ func (t *table) topAxis() (top []float64, skip int) {
 	if t.heading != nil {
 		return t.heading, 0
 	}
-	if t.rows < 2 || t.named(func(name string) bool { return roleOf(name) == axisRole }) >= 0 {
+	if t.rows < 2 || t.axisCell() >= 0 {
 		return nil, 0
 	}
 	for corner := range min(3, len(cells)) {
@@ -146,12 +148,14 @@ func (t *table) topAxis() (top []float64, skip int) {
 // sideAxis returns the column that rises or falls steadily, up to where it starts again.
 func (t *table) sideAxis(skip int) (cell int, side []float64) {
 	cells := t.numericCells()
-	if named := t.named(func(name string) bool { return roleOf(name) == axisRole }); named >= 0 {
+	if named := t.axisCell(); named >= 0 {
 		cells = []int{named}
 	} else if len(cells) == 1 {
 		return 0, nil
 	} else if len(cells) > keptColumns {
-		cells = cells[:2]
+		if cells = []int{cells[0], cells[1], cells[len(cells)-1]}; t.rows < sureLength {
+			cells = cells[:2]
+		}
 	}
 	for _, c := range cells {
 		values := t.column(c, skip)
@@ -172,9 +176,9 @@ func (t *table) sideAxis(skip int) (cell int, side []float64) {
 
 // acrossPart reads a table with a spectrum in each row. Where the wavelengths head
 // each block of numbered rows, as in LightField's matrix, a block is one frame of the sensor.
-func (t *table) acrossPart(ctx context.Context, top []float64, skip int) part {
+func (t *table) acrossPart(top []float64, skip int) part {
 	cells := ramp(len(top), len(t.numeric)-len(top), 1)
-	p := t.part(ctx, soleName, skip, cells)
+	p := t.part(soleName, skip, cells)
 	if t.headings > 1 && t.rows%t.headings == 0 && cells[0] > 0 {
 		if height := t.rows / t.headings; height < len(t.columns[0]) && t.columns[0][height] == t.first[0] {
 			p.stored, p.kept = []int{t.headings, height, len(t.numeric)}, [][]int{nil, nil, cells}
@@ -186,21 +190,21 @@ func (t *table) acrossPart(ctx context.Context, top []float64, skip int) part {
 
 // downParts reads a table whose axis runs down a column: once, with a frame in
 // each other column, or again for each frame.
-func (t *table) downParts(ctx context.Context, axisCell int, axis []float64, skip int) ([]part, error) {
+func (t *table) downParts(axisCell int, axis []float64, skip int) ([]part, error) {
 	stacked := len(axis) < t.rows-skip
 	main, extra := t.valueCells(axisCell, axis, skip, stacked)
 	if len(main) == 0 { // the table is an axis and no more
-		p := t.part(ctx, soleName, skip, []int{axisCell})
+		p := t.part(soleName, skip, []int{axisCell})
 		p.along = 1
 		return []part{p}, nil
 	}
 	t.sortSeries(main)
-	parts := []part{t.part(ctx, soleName, skip, main)}
+	parts := []part{t.part(soleName, skip, main)}
 	if len(extra) > 0 && len(main) == 1 {
 		parts[0].name = t.names[main[0]]
 	}
 	for _, cell := range extra {
-		parts = append(parts, t.part(ctx, t.names[cell], skip, []int{cell}))
+		parts = append(parts, t.part(t.names[cell], skip, []int{cell}))
 	}
 	for i := range parts {
 		p := &parts[i]
@@ -228,7 +232,7 @@ func (t *table) valueCells(axisCell int, axis []float64, skip int, stacked bool)
 	for _, cell := range t.numericCells() {
 		column := t.column(cell, skip)
 		column = column[:min(len(column), len(axis))]
-		copyOfAxis := t.first[cell] == t.first[axisCell] && t.last[cell] == t.last[axisCell]
+		copyOfAxis := !slices.ContainsFunc(t.top, func(row []float64) bool { return row[cell] != row[axisCell] })
 		steady := (stacked || cell < axisCell) && len(column) > 0 && slices.Min(column) == slices.Max(column)
 		name := unknownRole
 		if t.names != nil {
@@ -275,32 +279,33 @@ func (t *table) stack(p *part, axisCell int, axis []float64, skip int) error {
 			return fmt.Errorf("the first frame has %d sensor rows, but the table has %d: a frame is incomplete, or the file is truncated", height, spectra)
 		}
 	}
-	width, scan := len(t.numeric), p.scan
+	width, fetch := len(t.numeric), p.fetch
 	p.stored, p.kept, p.along = []int{spectra / height, height, len(axis), width}, [][]int{nil, nil, nil, p.kept[1]}, 3
-	p.scan = func(yield func([]float64) error) error {
-		row := 0
-		return scan(func(block []float64) error {
-			for at := axisCell; at < len(block); at, row = at+width, row+1 {
-				if want := axis[row%len(axis)]; block[at] != want {
-					return fmt.Errorf("row %d of the table has the wavelength %g, where the first frame has %g", row+1, block[at], want)
+	p.fetch = func(b box, buf *buffer) (func() error, error) {
+		decode, err := fetch(b, buf)
+		return func() error {
+			err := decode()
+			for at := axisCell; at < len(buf.values) && err == nil; at += width {
+				if row := (b.offset + at) / width; buf.values[at] != axis[row%len(axis)] {
+					err = fmt.Errorf("line %d has the wavelength %g, where the first frame has %g", t.lineOf(row), buf.values[at], axis[row%len(axis)])
 				}
 			}
-			return yield(block)
-		})
+			return err
+		}, err
 	}
 	return nil
 }
 
 // bareParts reads a table without wavelengths. If indexed, its first column counts or times the rows.
-func (t *table) bareParts(ctx context.Context, top []float64, indexed bool, skip int) ([]part, error) {
+func (t *table) bareParts(top []float64, indexed bool, skip int) ([]part, error) {
 	cells := t.numericCells()
-	named := t.named(func(name string) bool { return roleOf(name) == axisRole })
+	named := t.axisCell()
 	if cell := max(named, cells[0]); len(cells) > 1 && !indexed {
 		// An axis with a flaw must not pass for a frame.
 		column := t.column(cell, skip)
 		with, against, at := trend(column)
 		if against > 0 && (named >= 0 || with >= 2*sureLength && with >= 9*against) {
-			return nil, fmt.Errorf("line %d: the wavelengths in column %d turn back, from %g to %g; sort the rows, or remove those that do not belong", t.lines[skip+at], cell+1, column[at-1], column[at])
+			return nil, fmt.Errorf("line %d: the wavelengths in column %d turn back, from %g to %g; sort the rows, or remove those that do not belong", t.lineOf(skip+at), cell+1, column[at-1], column[at])
 		}
 	}
 	switch {
@@ -309,7 +314,7 @@ func (t *table) bareParts(ctx context.Context, top []float64, indexed bool, skip
 	case len(cells) > 1 && (indexed || t.isIndex(cells[0], skip)):
 		cells = cells[1:]
 	}
-	p := t.part(ctx, soleName, skip, cells)
+	p := t.part(soleName, skip, cells)
 	if len(cells) == 1 {
 		p.along = 1
 	}

@@ -1,8 +1,10 @@
 package labfile
 
 import (
+	"bufio"
 	"bytes"
 	"io"
+	"strings"
 )
 
 // filling is a reader without short reads. After each one, a bufio.Scanner would
@@ -19,14 +21,14 @@ func (f filling) Read(p []byte) (n int, err error) {
 }
 
 // dataLines picks the lines with more digits than letters or, failing that, with any digits.
-func dataLines(text []byte, skip int) [][]byte {
+func (t *table) dataLines(text []byte) [][]byte {
 	var likely, possible [][]byte
 	for number := 1; len(text) > 0 && len(likely) < 4*sampleRows; number++ {
-		n, content, _ := splitLine(text, true)
+		n, content, _ := t.splitLine(text, true)
 		text = text[n:]
 		digits, letters := census(content[:min(len(content), 1024)])
 		switch {
-		case number <= skip || digits == 0 || content[0] == '#' || content[0] == '%':
+		case number <= t.skip || digits == 0 || content[0] == '#' || content[0] == '%':
 		case digits > letters:
 			likely = append(likely, content)
 		case len(possible) < sampleRows:
@@ -39,8 +41,27 @@ func dataLines(text []byte, skip int) [][]byte {
 	return likely
 }
 
+var truthValues = strings.NewReplacer("True", "1", "TRUE", "1", "true", "1", "False", "0", "FALSE", "0", "false", "0")
+
+// endsInTruths reports whether the last line is mostly True and False, as pandas and spreadsheets save patterns.
+func endsInTruths(text []byte) bool {
+	text = bytes.TrimRight(text, "\r\n\t,; ")
+	text = text[max(0, len(text)-256):]
+	last := string(text[bytes.LastIndexAny(text, "\r\n")+1:])
+	return 5*len(truthValues.Replace(last)) < 3*len(last)
+}
+
+// lines scans the text from its start.
+func (t *table) lines() (*bufio.Scanner, error) {
+	r, err := t.open()
+	lines := bufio.NewScanner(r)
+	lines.Buffer(make([]byte, t.chunk), maxLine)
+	lines.Split(t.splitLine)
+	return lines, damaged(err)
+}
+
 // splitLine is a bufio.SplitFunc for lines that end in LF, CRLF or CR.
-func splitLine(text []byte, atEOF bool) (advance int, content []byte, err error) {
+func (t *table) splitLine(text []byte, atEOF bool) (advance int, content []byte, err error) {
 	end := len(text)
 	for at := 0; at < end; at += 128 { // in pieces, so that neither search runs far past the other's hit
 		piece := text[at:min(at+128, end)]
@@ -51,11 +72,14 @@ func splitLine(text []byte, atEOF bool) (advance int, content []byte, err error)
 			end = at + i
 		}
 	}
-	switch {
-	case len(text) == 0 || !atEOF && end >= len(text)-1:
+	if len(text) == 0 || !atEOF && end >= len(text)-1 {
 		return 0, nil, nil
-	case bytes.HasPrefix(text[end:], []byte("\r\n")):
-		return end + 2, text[:end], nil
 	}
-	return min(end+1, len(text)), text[:end], nil
+	if advance, content = min(end+1, len(text)), text[:end]; bytes.HasPrefix(text[end:], []byte("\r\n")) {
+		advance++
+	}
+	if t.truths {
+		content = []byte(truthValues.Replace(string(content)))
+	}
+	return advance, content, nil
 }

@@ -3,11 +3,15 @@ package labfile
 import (
 	"bufio"
 	"bytes"
-	"compress/zlib"
+	"cmp"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/zlib"
 )
 
 // A version 5 file is a header and then elements, each a type, a size and that
@@ -18,6 +22,7 @@ const (
 	matMatrix     = 14
 	matCompressed = 15
 
+	matCellClass   = 1
 	matStructClass = 2
 	matFirstNumber = 6 // double
 	matLastNumber  = 15
@@ -25,6 +30,7 @@ const (
 	matComplex     = 0x800
 
 	matMaxDepth = 16
+	matMaxParts = 1 << 20
 )
 
 var errMalformedMatrix = errors.New("a MATLAB variable is malformed")
@@ -36,6 +42,7 @@ type matStream struct {
 	order  binary.ByteOrder
 	r      io.Reader
 	offset int64
+	end    int64 // of the variable
 	err    error
 }
 
@@ -62,15 +69,16 @@ func (f *file) readMAT5(src *io.SectionReader, bigEndian bool) error {
 			}
 		}
 		s.r, s.err = s.open()
-		if _, err := f.addMatrix(s, ""); err != nil {
+		var err error
+		if s.end, err = f.addMatrix(s, ""); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// addMatrix adds the matrix that comes next, or the fields of a struct as
-// name.field, and returns the offset of its end. A variable brings its own name.
+// addMatrix adds the matrix that comes next, or what it holds as name.field,
+// name(i).field or name{i}, and returns the offset of its end. A variable brings its own name.
 func (f *file) addMatrix(s *matStream, name string) (end int64, err error) {
 	kind, size, _ := s.tag()
 	if end = s.offset + size; s.err != nil || kind != matMatrix || size == 0 {
@@ -85,8 +93,17 @@ func (f *file) addMatrix(s *matStream, name string) (end int64, err error) {
 	name += string(s.element())
 	switch class := flags[0] & 0xff; {
 	case s.err != nil || name == "": // MATLAB keeps its objects' data without a name
-	case class == matStructClass && product(shape...) == 1 && strings.Count(name, ".") < matMaxDepth:
-		return end, f.addFields(s, name)
+	case strings.Count(name, ".")+strings.Count(name, "{") >= matMaxDepth:
+		f.skip(name, "nested too deeply")
+	case len(f.parts)+len(f.skipped) > matMaxParts:
+		return end, fmt.Errorf("it holds more than %d arrays; join them with cat", matMaxParts)
+	case class == matStructClass:
+		return end, f.addFields(s, name, product(shape...))
+	case class == matCellClass:
+		for i := 1; i <= product(shape...) && err == nil; i++ {
+			err = f.addMember(s, fmt.Sprintf("%s{%d}", name, i))
+		}
+		return end, err
 	case class < matFirstNumber || class > matLastNumber || flags[0]&matComplex != 0 || product(shape...) == 0:
 		f.skip(name, "empty, or not a full array of real numbers")
 	default:
@@ -95,20 +112,30 @@ func (f *file) addMatrix(s *matStream, name string) (end int64, err error) {
 	return end, damaged(s.err)
 }
 
-func (f *file) addFields(s *matStream, name string) error {
-	width, names := s.integers(), s.element()
+func (f *file) addFields(s *matStream, name string, count int) error {
+	width, fields := s.integers(), s.element()
 	if len(width) != 1 || width[0] <= 0 {
 		return damaged(errMalformedMatrix)
 	}
-	for ; len(names) >= width[0]; names = names[width[0]:] {
-		field, _, _ := bytes.Cut(names[:width[0]], []byte{0})
-		end, err := f.addMatrix(s, name+"."+string(field))
-		if err != nil {
-			return err
+	for i := 1; i <= count && len(fields) > 0; i++ {
+		owner := name
+		if count > 1 {
+			owner = fmt.Sprintf("%s(%d)", name, i)
 		}
-		s.skipTo(end)
+		for padded := range slices.Chunk(fields, width[0]) {
+			field, _, _ := bytes.Cut(padded, []byte{0})
+			if err := f.addMember(s, owner+"."+string(field)); err != nil {
+				return err
+			}
+		}
 	}
 	return damaged(s.err)
+}
+
+func (f *file) addMember(s *matStream, name string) error {
+	end, err := f.addMatrix(s, name)
+	s.skipTo(end)
+	return cmp.Or(err, damaged(s.err))
 }
 
 // addNumbers adds values that may be stored in a narrower type than their class.
@@ -124,13 +151,22 @@ func (f *file) addNumbers(s *matStream, name string, shape []int) error {
 		return err
 	}
 	f.parts = append(f.parts, packed(name, shape, true, e, func() (io.Reader, error) {
-		r, err := s.open()
-		if err == nil {
-			_, err = io.CopyN(io.Discard, r, start)
+		if s.err != nil || s.offset > start { // otherwise it goes on, or each cell would be inflated for all that follow
+			s.offset = 0
+			s.r, s.err = s.open()
 		}
-		return r, err
+		if s.skipTo(start); s.end-start-size < 8 { // the last array reads on to the checksum
+			return s, s.err
+		}
+		return io.LimitReader(s, size), s.err
 	}))
 	return nil
+}
+
+func (s *matStream) Read(p []byte) (int, error) {
+	n, err := s.r.Read(p)
+	s.offset += int64(n)
+	return n, err
 }
 
 // tag reads an element's type and size, and returns the offset of the next element.

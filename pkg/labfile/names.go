@@ -55,7 +55,11 @@ func partRole(path string) role {
 	return roleOf(name)
 }
 
-func baseName(path string) string { return path[strings.LastIndexAny(path, "/.")+1:] }
+// baseName is the last step of a path, other than the number of a frame.
+func baseName(path string) string {
+	path = strings.TrimSuffix(path, "/*")
+	return path[strings.LastIndexAny(path, "/.")+1:]
+}
 
 // stem is the first word of a name, in lower case: "wavelength" of "Wavelength (nm)".
 func stem(name string) string {

@@ -1,7 +1,6 @@
 package labfile
 
 import (
-	"archive/zip"
 	"bufio"
 	"bytes"
 	"encoding/binary"
@@ -12,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/klauspost/compress/zip"
 )
 
 func (f *file) readNPY(src *io.SectionReader) error {

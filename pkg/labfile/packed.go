@@ -1,13 +1,15 @@
 package labfile
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"slices"
+	"unsafe"
 
 	"codeberg.org/sbinet/npyio/npy/float16"
+
+	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // maxInflation is the most that DEFLATE can expand its input.
@@ -33,36 +35,48 @@ func (e element) size() int {
 func (e element) decode(dst []float64, raw []byte) {
 	if size := e.size(); e.bigEndian {
 		for i := 0; i < len(raw); i += size {
-			for a, b := i, i+size-1; a < b; a, b = a+1, b-1 {
-				raw[a], raw[b] = raw[b], raw[a]
-			}
+			slices.Reverse(raw[i : i+size])
 		}
 	}
-	le := binary.LittleEndian
 	switch e.code {
 	case "b1", "u1":
-		fill(dst, func(i int) float64 { return float64(raw[i]) })
+		widen[uint8](dst, raw)
 	case "i1":
-		fill(dst, func(i int) float64 { return float64(int8(raw[i])) })
+		widen[int8](dst, raw)
 	case "u2":
-		fill(dst, func(i int) float64 { return float64(le.Uint16(raw[2*i:])) })
+		widen[uint16](dst, raw)
 	case "i2":
-		fill(dst, func(i int) float64 { return float64(int16(le.Uint16(raw[2*i:]))) })
+		widen[int16](dst, raw)
 	case "u4":
-		fill(dst, func(i int) float64 { return float64(le.Uint32(raw[4*i:])) })
+		widen[uint32](dst, raw)
 	case "i4":
-		fill(dst, func(i int) float64 { return float64(int32(le.Uint32(raw[4*i:]))) })
+		widen[int32](dst, raw)
 	case "u8":
-		fill(dst, func(i int) float64 { return float64(le.Uint64(raw[8*i:])) })
+		widen[uint64](dst, raw)
 	case "i8":
-		fill(dst, func(i int) float64 { return float64(int64(le.Uint64(raw[8*i:]))) })
+		widen[int64](dst, raw)
 	case "f2":
-		fill(dst, func(i int) float64 { return float64(float16.Float16Frombits(le.Uint16(raw[2*i:])).Float32()) })
+		widen[uint16](dst, raw)
+		fill(dst, func(i int) float64 { return float64(float16.Float16Frombits(uint16(dst[i])).Float32()) })
 	case "f4":
-		fill(dst, func(i int) float64 { return float64(math.Float32frombits(le.Uint32(raw[4*i:]))) })
+		widen[float32](dst, raw)
 	case "f8":
-		fill(dst, func(i int) float64 { return math.Float64frombits(le.Uint64(raw[8*i:])) })
+		widen[float64](dst, raw)
 	}
+}
+
+// widen reads raw as it lies in memory, which is little-endian wherever laseflow runs.
+func widen[T h5.Number](dst []float64, raw []byte) {
+	values := unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(raw))), len(raw)/int(unsafe.Sizeof(T(0))))
+	for i, v := range values[:len(dst)] {
+		dst[i] = float64(v)
+	}
+}
+
+// decodeAll converts a buffer's raw bytes to its values.
+func (e element) decodeAll(buf *buffer) {
+	buf.values = resize(buf.values, len(buf.raw)/e.size())
+	e.decode(buf.values, buf.raw)
 }
 
 func fill(dst []float64, value func(i int) float64) {
@@ -77,31 +91,20 @@ func packed(name string, shape []int, columnMajor bool, e element, open func() (
 	if len(shape) == 0 {
 		shape = []int{1}
 	}
-	run := shape[len(shape)-1]
-	if columnMajor {
-		run = shape[0]
-	}
-	return part{name: name, stored: shape, columnMajor: columnMajor, scan: func(yield func([]float64) error) error {
-		r, err := open()
-		if err != nil {
-			return damaged(err)
+	var r io.Reader
+	return part{name: name, stored: shape, columnMajor: columnMajor, fetch: func(b box, buf *buffer) (_ func() error, err error) {
+		if b.offset == 0 {
+			r, err = open()
 		}
-		left := product(shape...)
-		block := make([]float64, min(left, run*runsPerBlock(run)))
-		raw := make([]byte, len(block)*e.size())
-		for ; left > 0; left -= len(block) {
-			block = block[:min(left, len(block))]
-			raw = raw[:len(block)*e.size()]
-			if _, err := io.ReadFull(r, raw); err != nil {
-				return damaged(err)
-			}
-			e.decode(block, raw)
-			if err := yield(block); err != nil {
-				return err
-			}
+		n := product(b.shape...)
+		if buf.raw = resize(buf.raw, n*e.size()); err == nil {
+			_, err = io.ReadFull(r, buf.raw)
 		}
-		_, err = io.Copy(io.Discard, r)
-		return damaged(err)
+		if err == nil && b.offset+n == product(shape...) {
+			_, err = io.Copy(io.Discard, r)
+			r = nil // and with it, a decompressor's memory
+		}
+		return func() error { e.decodeAll(buf); return nil }, damaged(err)
 	}}
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 )
@@ -13,9 +12,6 @@ const (
 	maxRank   = 8
 	maxLength = 1 << 22 // of one dimension
 	maxValues = 1 << 30 // of a result in memory
-
-	// nowhere is the place of a value that is left out. Any sum of places that holds it is negative.
-	nowhere = math.MinInt / (2 * maxRank)
 )
 
 // A part is one array in a file.
@@ -25,15 +21,27 @@ type part struct {
 	columnMajor bool    // the first index runs fastest
 	kept        [][]int // by dimension, the entries that belong to the part; nil for all
 
-	// scan yields every value in the file's order. A block holds whole runs of the
-	// fastest dimension, and may be overwritten.
-	scan func(yield func(block []float64) error) error
-	// load, which may be nil, returns them all at once, at no greater cost in memory.
-	load func() ([]float32, error)
+	// Fetch is called for one box after another, from the first on. It takes from the file
+	// what must be taken in order, and leaves the filling of buf.values to decode.
+	fetch func(b box, buf *buffer) (decode func() error, err error)
+	tile  []int // the shape of a box; nil where any will do whose values follow each other
 
 	// Where the file says that the part holds spectra:
-	axis  []float64 // their wavelengths, if any
-	along int       // the dimension that their points run along, counted from 1; 0 where unknown
+	axis     []float64 // their wavelengths, if any
+	along    int       // the dimension that their points run along, counted from 1; 0 where unknown
+	decibels bool
+}
+
+// decoded is the decode of a fetch that has done all the work.
+func decoded() error { return nil }
+
+// slowestFirst turns lengths or indices from the writer's order to the file's, or back.
+func (p part) slowestFirst(byDimension []int) []int {
+	turned := slices.Clone(byDimension)
+	if p.columnMajor {
+		slices.Reverse(turned)
+	}
+	return turned
 }
 
 // length is the number of entries along dimension d.
@@ -93,122 +101,6 @@ func (p part) edge(ctx context.Context, d int) ([]float64, error) {
 	places[d] = ramp(p.length(d), 0, 1)
 	values := make([]float64, p.length(d))
 	return values, gather(ctx, p, values, places, finite)
-}
-
-// A filter converts values in place up to the first that it refuses, whose
-// index it returns with the reason. The reason is empty if it takes all.
-type filter func(values []float64) (refused int, reason string)
-
-const notFinite = "is no measured value; correct it, or leave that frame out"
-
-func finite(values []float64) (int, string) {
-	for i, v := range values {
-		if !(math.Abs(v) <= math.MaxFloat32) {
-			return i, notFinite
-		}
-	}
-	return 0, ""
-}
-
-// gather adds the value at index (i, j, …) to dst[places[0][i] + places[1][j] + …].
-// The tables thus transpose, reverse, crop and bin. A nil table sums over its dimension.
-func gather[T uint16 | float32 | float64](ctx context.Context, p part, dst []T, places [][]int, accept filter) error {
-	tables := p.storedPlaces(places)
-	outer, inner := tables[:len(tables)-1], tables[len(tables)-1]
-	n := len(inner)
-	index := make([]int, len(outer))
-	var bases []int
-	done := 0
-	return p.scan(func(block []float64) error {
-		bases = bases[:0]
-		for range len(block) / n {
-			bases = append(bases, advance(index, outer))
-		}
-		for at := 0; ; at++ {
-			refused, reason := accept(block[at:])
-			if reason == "" {
-				break
-			}
-			if at += refused; bases[at/n]+inner[at%n] >= 0 {
-				return p.refusal(done+at, block[at], reason)
-			}
-		}
-		done += len(block)
-		scatter(dst, block, bases, inner)
-		return ctx.Err()
-	})
-}
-
-// scatter goes through a block in tiles. Where it transposes, a tile's cache
-// misses overlap in its first run, and the other runs find those lines in cache.
-func scatter[T uint16 | float32 | float64](dst []T, block []float64, bases, inner []int) {
-	const tile = 64
-	for start := 0; start < len(inner); start += tile {
-		places := inner[start:min(start+tile, len(inner))]
-		for r, base := range bases {
-			if base < 0 {
-				continue
-			}
-			for j, v := range block[r*len(inner)+start:][:len(places)] {
-				if places[j] >= 0 {
-					dst[base+places[j]] += T(v)
-				}
-			}
-		}
-	}
-}
-
-// storedPlaces gives a place to every stored entry, slowest dimension first.
-func (p part) storedPlaces(places [][]int) [][]int {
-	tables := make([][]int, len(p.stored))
-	for d, table := range places {
-		if table == nil {
-			table = make([]int, p.length(d))
-		}
-		tables[d] = table
-		if p.kept != nil && p.kept[d] != nil {
-			tables[d] = slices.Repeat([]int{nowhere}, p.stored[d])
-			for i, entry := range p.kept[d] {
-				tables[d][entry] = table[i]
-			}
-		}
-	}
-	if p.columnMajor {
-		slices.Reverse(tables)
-	}
-	return tables
-}
-
-// advance returns the place of index, and moves index on.
-func advance(index []int, tables [][]int) (place int) {
-	for d, i := range index {
-		place += tables[d][i]
-	}
-	for d := len(index) - 1; d >= 0; d-- {
-		if index[d]++; index[d] < len(tables[d]) {
-			break
-		}
-		index[d] = 0
-	}
-	return place
-}
-
-// refusal names the value that comes at offset in the file.
-func (p part) refusal(offset int, value float64, reason string) error {
-	index := make([]int, len(p.stored))
-	for i := range index {
-		d := len(index) - 1 - i
-		if p.columnMajor {
-			d = i
-		}
-		index[d], offset = offset%p.stored[d]+1, offset/p.stored[d]
-	}
-	return fmt.Errorf("the value %g at index %v, counted from 1, %s", value, index, reason)
-}
-
-// runsPerBlock is how many runs of n values a scan should yield at once.
-func runsPerBlock(n int) int {
-	return max(1, 1<<13/n, min(16, maxLength/n))
 }
 
 // ramp is start, start+step, … with n entries.

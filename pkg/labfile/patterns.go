@@ -79,10 +79,7 @@ func ReadPatterns(ctx context.Context, src Source, g Grid) (h5.Array[uint8], err
 		return h5.Array[uint8]{}, err
 	}
 	plan := func(f *file) (stack, error) {
-		if f.table != nil {
-			f.parts = []part{f.table.array(ctx)}
-		}
-		p, err := f.choose(src.Part, patternsRole, "patterns_part")
+		p, err := f.chooseArray(src.Part, patternsRole, "patterns_part")
 		if err != nil {
 			return stack{}, err
 		}
@@ -172,12 +169,13 @@ func (g Grid) vote(dst []uint8, white []uint16, mirrors int) (mixed int64) {
 
 // binary turns levels into 0 and 1.
 func (g Grid) binary(values []float64) (int, string) {
+	threshold := g.Threshold
 	for i, v := range values {
 		switch {
-		case v == 0 || v == 1 && g.Threshold < 1:
-		case math.IsNaN(v) || g.Threshold == 0 && v != 255 && v != 65535:
+		case math.Float64bits(v) == 0:
+		case threshold == 0 && v != 255 && v != 1 && v != 65535 && v != 0 || math.IsNaN(v):
 			return i, "is none of 0, 1, 255 and 65535; for grey patterns, set `threshold` to the level above which a mirror is on"
-		case v > g.Threshold:
+		case v > threshold:
 			values[i] = 1
 		default:
 			values[i] = 0

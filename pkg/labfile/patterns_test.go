@@ -6,6 +6,7 @@ import (
 	"image"
 	"image/color"
 	"image/png"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"strings"
@@ -47,6 +48,12 @@ func TestPatternsInEveryFormGiveTheCleanResult(t *testing.T) {
 		{[]string{write(t, folder, "flat.csv", flat)}, sized},
 		{[]string{write(t, folder, "numbered.csv", join(ramp(12, 0, 1), ",")+"\n"+flat)}, sized},
 		{[]string{write(t, folder, "stacked.csv", lines(15, func(r int) string { return join(want.Data[4*r:][:4], ";") }))}, sized},
+		{[]string{write(t, folder, "truths.csv", join(ramp(12, 0, 1), ",")+"\n"+strings.NewReplacer("0", "False", "1", "True").Replace(flat))}, sized},
+		{[]string{write(t, folder, "excel.csv", strings.NewReplacer("0", "FALSE", "1", "TRUE", ",", ";").Replace(flat))}, sized},
+		{[]string{"testdata/groups.h5"}, shaped},
+		{[]string{"testdata/attribute.h5"}, shaped},
+		{[]string{"testdata/cells.mat"}, shaped},
+		{[]string{"testdata/structs.mat"}, shaped},
 		{texts, shaped},
 		{pictures, shaped},
 	} {
@@ -56,6 +63,35 @@ func TestPatternsInEveryFormGiveTheCleanResult(t *testing.T) {
 	}
 	_, err := ReadPatterns(t.Context(), source("testdata/patterns_flat_255.npy"), shaped)
 	wantError(t, err, "12 pixels", "`rows` and `cols`")
+}
+
+func TestOneBitImagesReadAsTheirLibrariesDecodeThem(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for width := 1; width < 70; width += 3 {
+		picture := image.NewPaletted(image.Rect(0, 0, width, 9), color.Palette{color.Black, color.White})
+		for i := range picture.Pix {
+			if picture.Pix[i] = uint8(random.IntN(2)); i/width%3 == 2 {
+				picture.Pix[i] = picture.Pix[i-width]
+			}
+		}
+		inverted := *picture
+		inverted.Palette = color.Palette{color.White, color.Black}
+		for _, content := range [][]byte{pngFile(picture), pngFile(&inverted), EncodeBMP(picture)} {
+			decoded, _, err := image.Decode(bytes.NewReader(content))
+			if err != nil {
+				t.Fatal(err)
+			}
+			got, err := ReadImages(t.Context(), source(write(t, t.TempDir(), "a.png", content), write(t, t.TempDir(), "a.png", content)), Labelling{Unlabelled: true})
+			for i := 0; err == nil && i < len(picture.Pix); i++ {
+				if want := grey(decoded.At(i%width, i/width)); got.Pixels.Data[i] != want {
+					err = fmt.Errorf("pixel %d is %g, want %g", i, got.Pixels.Data[i], want)
+				}
+			}
+			if err != nil {
+				t.Errorf("%.3q, %d wide: %v", content, width, err)
+			}
+		}
+	}
 }
 
 func TestGreyPatternsNeedAThreshold(t *testing.T) {

@@ -1,20 +1,30 @@
 package labfile
 
 import (
+	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
+	"hash/crc32"
 	"image"
 	"image/color"
 	_ "image/jpeg" // registers the format
-	_ "image/png"  // registers the format
+	"image/png"
 	"io"
+	"slices"
 
 	_ "golang.org/x/image/bmp" // registers the format
-	"golang.org/x/image/tiff"
 )
 
 const maxPixels = 1 << 25
+
+// A raster is a decoded image.
+type raster struct {
+	grey  func(row []float64, y int) // up to 65535 in 16-bit grey, and else 255
+	bytes func(y int) []byte         // equal for equal rows; may be nil
+}
+
+// A page decodes one image, for which it may use the buffer's raw bytes.
+type page func(*buffer) (raster, error)
 
 // readPicture gives an image as the part [pages, rows, columns].
 func readPicture(src *io.SectionReader) ([]part, error) {
@@ -22,114 +32,119 @@ func readPicture(src *io.SectionReader) ([]part, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the image (%w); save it again as PNG", err)
 	}
-	decode := []func() (image.Image, error){func() (image.Image, error) {
-		picture, _, err := image.Decode(from(src, 0))
-		return picture, err
+	pages := []page{func(buf *buffer) (raster, error) {
+		buf.raw = resize(buf.raw, int(src.Size()))
+		if _, err := src.ReadAt(buf.raw, 0); err != nil {
+			return raster{}, err
+		}
+		return decodePicture(buf.raw, format, config)
 	}}
 	if format == "tiff" {
-		if decode, err = tiffPages(src, config); err != nil {
+		if pages, err = tiffPages(src, config); err != nil {
 			return nil, damaged(err)
 		}
 	}
-	shape := []int{len(decode), config.Height, config.Width}
+	shape := []int{len(pages), config.Height, config.Width}
 	pixels := product(config.Height, config.Width)
 	if pixels == 0 || pixels > maxPixels {
 		return nil, fmt.Errorf("the image is %d×%d pixels, and must have from 1 to %d", config.Width, config.Height, maxPixels)
 	}
 	// A blank page of one bit a pixel under fax coding, the densest there is, takes a bit a row.
-	if err := checkClaim(shape, product(len(decode), pixels)/(32*maxInflation), src.Size()); err != nil {
+	if err := checkClaim(shape, product(len(pages), pixels)/(32*maxInflation), src.Size()); err != nil {
 		return nil, err
 	}
-	return []part{{name: soleName, stored: shape, along: len(shape), scan: func(yield func([]float64) error) error {
-		row := make([]float64, config.Width)
-		for _, page := range decode {
-			picture, err := page()
-			if err != nil {
-				return damaged(err)
+	fetch := func(b box, buf *buffer) (func() error, error) {
+		return func() error {
+			r, err := pages[b.origin[0]](buf)
+			if err == nil {
+				r.fill(buf, config.Height, config.Width)
 			}
-			greyRow := greyRows(picture)
-			for y := range config.Height {
-				greyRow(row, y)
-				if err := yield(row); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	}}}, nil
+			return damaged(err)
+		}, nil
+	}
+	return []part{{name: soleName, stored: shape, along: len(shape), tile: []int{1, config.Height, config.Width}, fetch: fetch}}, nil
 }
 
-// greyRows returns a reader of rows of grey levels: up to 65535 in 16-bit grey, and else 255.
-func greyRows(picture image.Image) func(row []float64, y int) {
-	grey := func(c color.Color) float64 { return float64(color.GrayModel.Convert(c).(color.Gray).Y) }
+// fill converts a row only once where it repeats, as it does within a superpixel.
+func (r raster) fill(buf *buffer, height, width int) {
+	buf.values = buf.values[:0]
+	for y := range height {
+		if y > 0 && r.bytes != nil && bytes.Equal(r.bytes(y), r.bytes(y-1)) {
+			buf.times[len(buf.times)-1]++
+			continue
+		}
+		at := len(buf.values)
+		buf.values, buf.times = slices.Grow(buf.values, width)[:at+width], append(buf.times, 1)
+		r.grey(buf.values[at:], y)
+	}
+}
+
+// decodePicture leaves images of one bit a mirror packed. Unpacking all of one takes twenty times as long as the rest.
+func decodePicture(file []byte, format string, config image.Config) (raster, error) {
+	const pngDepth, pngInterlace, bmpDepth = 24, 28, 28 // in the header
+	switch {
+	case format == "png" && file[pngDepth] == 1 && file[pngInterlace] == 0 && string(file[12:16]) == "IHDR" && !bytes.Contains(file, []byte("tRNS")):
+		// It is coded as an image of eight bits, an eighth as wide, would be.
+		binary.BigEndian.PutUint32(file[16:], uint32(config.Width+7)/8)
+		file[pngDepth] = 8
+		binary.BigEndian.PutUint32(file[29:], crc32.ChecksumIEEE(file[12:29]))
+		picture, err := png.Decode(bytes.NewReader(file))
+		return bitRaster(rasterOf(picture).bytes, config), err
+	case format == "bmp" && file[bmpDepth] == 1:
+		start, stride := int(binary.LittleEndian.Uint32(file[10:])), (config.Width+31)/32*4
+		if start+stride*config.Height > len(file) {
+			return raster{}, io.ErrUnexpectedEOF
+		}
+		step := stride
+		if bottomUp := int32(binary.LittleEndian.Uint32(file[22:])) > 0; bottomUp {
+			start, step = start+stride*(config.Height-1), -stride
+		}
+		return bitRaster(func(y int) []byte { return file[start+y*step:][:stride] }, config), nil
+	}
+	picture, _, err := image.Decode(bytes.NewReader(file))
+	return rasterOf(picture), err
+}
+
+func bitRaster(rows func(y int) []byte, config image.Config) raster {
+	levels := &[256]float64{1: 255}
+	if palette, ok := config.ColorModel.(color.Palette); ok {
+		levels = greys(palette)
+	}
+	return raster{bytes: rows, grey: func(row []float64, y int) {
+		bits := rows(y)
+		fill(row, func(x int) float64 { return levels[bits[x>>3]>>(7-x&7)&1] })
+	}}
+}
+
+func rasterOf(picture image.Image) raster {
+	r := raster{grey: func(row []float64, y int) { fill(row, func(x int) float64 { return grey(picture.At(x, y)) }) }}
+	rows := func(pixels []byte, stride int) func(int) []byte {
+		return func(y int) []byte { return pixels[y*stride:][:stride] }
+	}
 	switch p := picture.(type) {
 	case *image.Gray:
-		return func(row []float64, y int) { element{code: "u1"}.decode(row, p.Pix[y*p.Stride:]) }
+		r.bytes = rows(p.Pix, p.Stride)
+		r.grey = func(row []float64, y int) { element{code: "u1"}.decode(row, r.bytes(y)) }
 	case *image.Gray16:
-		return func(row []float64, y int) { fill(row, func(x int) float64 { return float64(p.Gray16At(x, y).Y) }) }
+		r.grey = func(row []float64, y int) { fill(row, func(x int) float64 { return float64(p.Gray16At(x, y).Y) }) }
 	case *image.Paletted:
-		var levels [256]float64
-		for i, c := range p.Palette[:min(len(p.Palette), len(levels))] {
-			levels[i] = grey(c)
-		}
-		return func(row []float64, y int) { fill(row, func(x int) float64 { return levels[p.Pix[y*p.Stride+x]] }) }
+		levels := greys(p.Palette)
+		r.bytes = rows(p.Pix, p.Stride)
+		r.grey = func(row []float64, y int) { fill(row, func(x int) float64 { return levels[p.Pix[y*p.Stride+x]] }) }
+	case *image.RGBA:
+		r.bytes = rows(p.Pix, p.Stride)
+	case *image.NRGBA:
+		r.bytes = rows(p.Pix, p.Stride)
 	}
-	return func(row []float64, y int) { fill(row, func(x int) float64 { return grey(picture.At(x, y)) }) }
+	return r
 }
 
-// tiffPages returns a decoder for each page of a stack. Package tiff reads only the
-// page that the header points to, so each page gets a header that points to it.
-func tiffPages(src *io.SectionReader, first image.Config) ([]func() (image.Image, error), error) {
-	var header [8]byte
-	if _, err := src.ReadAt(header[:], 0); err != nil {
-		return nil, err
-	}
-	var order binary.ByteOrder = binary.LittleEndian
-	if header[0] == 'M' {
-		order = binary.BigEndian
-	}
-	var pages []func() (image.Image, error)
-	seen := map[uint32]bool{}
-	for at := order.Uint32(header[4:]); at != 0; {
-		if seen[at] {
-			return nil, errors.New("its pages form a loop")
-		}
-		seen[at] = true
-		order.PutUint32(header[4:], at)
-		page := tiffPage{src, header}
-		config, err := tiff.DecodeConfig(io.NewSectionReader(page, 0, src.Size()))
-		if err != nil {
-			return nil, err
-		}
-		if config.Width != first.Width || config.Height != first.Height {
-			return nil, errors.New("its pages differ in size")
-		}
-		pages = append(pages, func() (image.Image, error) { return tiff.Decode(io.NewSectionReader(page, 0, src.Size())) })
+func grey(c color.Color) float64 { return float64(color.GrayModel.Convert(c).(color.Gray).Y) }
 
-		var entries uint16 // of 12 bytes each, followed by the place of the next page
-		if err := binary.Read(from(src, int64(at)), order, &entries); err != nil {
-			return nil, err
-		}
-		if err := binary.Read(from(src, int64(at)+2+12*int64(entries)), order, &at); err != nil {
-			return nil, err
-		}
+func greys(palette color.Palette) *[256]float64 {
+	var levels [256]float64
+	for i, c := range palette[:min(len(palette), len(levels))] {
+		levels[i] = grey(c)
 	}
-	if len(pages) == 0 {
-		return nil, errors.New("it has no pages")
-	}
-	return pages, nil
-}
-
-// tiffPage is a file with another header.
-type tiffPage struct {
-	file   io.ReaderAt
-	header [8]byte
-}
-
-func (t tiffPage) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := t.file.ReadAt(p, offset)
-	if offset >= 0 && offset < int64(len(t.header)) {
-		copy(p[:n], t.header[offset:])
-	}
-	return n, err
+	return &levels
 }

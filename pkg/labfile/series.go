@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // ordered puts the files in natural order, and leaves out the few of another type
@@ -43,13 +44,12 @@ func (s Source) ordered() ([]string, error) {
 type share[T any] struct {
 	frames, width int
 	read          func(dst []T) error // into frames × width zeros
-	whole         func() ([]T, error) // optional: the same, in memory that is not to be copied
 }
 
 // concatenate joins the files' shares. It works through a few files at a time on
 // every core, and each reads straight into its place in the result. Agree sees the
 // files in order, between plan and read, and refuses any that is unlike the first.
-func concatenate[T, Plan any](ctx context.Context, s Source, paths []string, plan func(*file) (Plan, error), agree func(Plan) (share[T], error)) ([]T, error) {
+func concatenate[T h5.Number, Plan any](ctx context.Context, s Source, paths []string, plan func(*file) (Plan, error), agree func(Plan) (share[T], error)) ([]T, error) {
 	const window = 64
 	var all []T
 	done := 0
@@ -80,14 +80,10 @@ func concatenate[T, Plan any](ctx context.Context, s Source, paths []string, pla
 				return inFile(batch[i], fmt.Errorf("its %d frames of %d values go past the limit of %d values in all", shares[i].frames, shares[i].width, maxValues))
 			}
 		}
-		if len(paths) == 1 && shares[0].whole != nil {
-			all, err = shares[0].whole()
-			return inFile(batch[0], err)
-		}
 		done += len(batch)
 		end := starts[len(batch)]
 		if end > cap(all) { // make room for the files to come, at the size of those so far
-			all = append(make([]T, 0, min(maxValues, max(end*len(paths)/done, cap(all)*5/4))), all...)
+			all = append(h5.NewArray[T](min(maxValues, max(end*len(paths)/done, cap(all)*5/4))).Data[:0], all...)
 		}
 		all = all[:end]
 		return parallel.For(ctx, len(batch), func(i int) error {

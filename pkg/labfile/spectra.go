@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/internal/decibel"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -73,18 +77,20 @@ func readSpectra(ctx context.Context, src Source, s Spectra, want role, setting 
 	if err != nil {
 		return s, err
 	}
-	known, warned := s.asWritten, false
+	known, warned, converted := s.asWritten, false, false
 	plan := func(f *file) (part, error) {
 		p, err := f.spectraPart(ctx, src, want, setting)
 		if err != nil {
 			return p, err
 		}
+		p.decibels = src.Unit == "db" || src.Unit != "linear" && (p.decibels || inDecibels.MatchString(baseName(p.name)))
 		return p.oriented(ctx, known, src.Frames)
 	}
 	data, err := concatenate(ctx, src, paths, plan, func(p part) (share[float32], error) {
 		if err := s.agree(p); err != nil {
 			return share[float32]{}, err
 		}
+		converted = converted || p.decibels
 		axis := p.axis
 		if axis == nil {
 			axis = s.asWritten
@@ -98,6 +104,14 @@ func readSpectra(ctx context.Context, src Source, s Spectra, want role, setting 
 	if err != nil {
 		return s, err
 	}
+	if src.Unit != "db" && src.Unit != "linear" {
+		if decibel.Likely(data) {
+			return s, fmt.Errorf("%s: most values lie below -10 and none above 60, so the spectra seem to be in dB or dBm; set `unit` to db to convert them, or to linear if they are not", paths[0])
+		}
+		if converted {
+			src.warn("%s says that it is in dB or dBm, so its values were converted to linear power; `unit` settles that", filepath.Base(paths[0]))
+		}
+	}
 	s.Counts = h5.Array[float32]{Shape: []int{len(data) / len(s.Axis), len(s.Axis)}, Data: data}
 	return s, nil
 }
@@ -108,7 +122,7 @@ func (s *Spectra) agree(p part) error {
 		s.asWritten = p.axis
 	}
 	if s.asWritten == nil {
-		return errors.New("the file has no wavelengths; name a file with them in `axis`")
+		return errors.New("the file has no wavelengths, or not the same for every frame; name a file with them in `axis`")
 	}
 	if s.Axis == nil {
 		if err := checkAxis(s.asWritten); err != nil {
@@ -153,17 +167,43 @@ func (f *file) findSpectra(ctx context.Context, frames Layout) (err error) {
 		f.parts, err = f.table.spectra(ctx, frames)
 		return err
 	}
-	axes := slices.DeleteFunc(f.withRole(axisRole), func(p part) bool { return len(p.spread()) != 1 })
+	axes := map[int][]part{} // by length
+	for _, p := range f.withRole(axisRole) {
+		if long := p.spread(); len(long) == 1 || len(long) == 2 && !p.columnMajor {
+			n := p.length(long[len(long)-1])
+			axes[n] = append(axes[n], p)
+		}
+	}
 	for i, p := range f.parts {
-		fitting := slices.DeleteFunc(slices.Clone(axes), func(axis part) bool { return !slices.Contains(p.shape(), product(axis.stored...)) })
+		var fitting []part
+		for _, n := range slices.Compact(slices.Sorted(slices.Values(p.stored))) {
+			fitting = append(fitting, axes[n][:min(2, len(axes[n]))]...)
+		}
 		if role := partRole(p.name); len(fitting) != 1 || role == axisRole || role == patternsRole {
 			continue
 		}
-		if f.parts[i].axis, err = fitting[0].vector(ctx); err != nil {
+		if f.parts[i].axis, err = fitting[0].commonRow(ctx); err != nil {
 			return fmt.Errorf("%q: %w", fitting[0].name, err)
 		}
 	}
 	return nil
+}
+
+// commonRow reads a list, or the row that an array repeats for every frame. It is nil where the rows differ.
+func (p part) commonRow(ctx context.Context) ([]float64, error) {
+	long := p.spread()
+	along := long[len(long)-1]
+	row, err := p.edge(ctx, along)
+	if err != nil || len(long) == 1 {
+		return row, err
+	}
+	mean, places := make([]float64, len(row)), make([][]int, len(p.stored))
+	places[along] = ramp(len(row), 0, 1)
+	err = gather(ctx, p, mean, places, finite)
+	if floats.Scale(1/float64(p.length(long[0])), mean); !floats.EqualApprox(mean, row, 1e-10) {
+		return nil, err
+	}
+	return row, err
 }
 
 // oriented settles which dimension the points run along. Known is the axis that other files have, if any.
@@ -223,7 +263,7 @@ func (p part) splitAxis(ctx context.Context, known []float64, last, first int, b
 		if even(edge) && likeness(edge) > 0 && (known == nil || math.Abs(edge[0]-known[0]) < math.Abs(known[1]-known[0])) {
 			p.kept = make([][]int, len(p.stored))
 			p.kept[way.other] = ramp(p.stored[way.other]-1, 1, 1)
-			p.axis, p.along, p.load = edge, way.along+1, nil
+			p.axis, p.along = edge, way.along+1
 			break
 		}
 	}
@@ -235,7 +275,7 @@ func (p part) frameDimension() int {
 	switch {
 	case len(p.stored) == 1:
 		return -1
-	case p.along == 1:
+	case p.along == 1, p.columnMajor && p.along < len(p.stored) && p.length(0) == 1: // MATLAB's [1, points, frames] too
 		return len(p.stored) - 1
 	}
 	return 0
@@ -249,8 +289,11 @@ func (p part) frames() int {
 }
 
 func (p part) spectraShare(ctx context.Context, descending bool) share[float32] {
-	points := p.length(p.along - 1)
-	s := share[float32]{frames: p.frames(), width: points, read: func(dst []float32) error {
+	points, accept := p.length(p.along-1), finite
+	if p.decibels {
+		accept = fromDecibels
+	}
+	return share[float32]{frames: p.frames(), width: points, read: func(dst []float32) error {
 		places := make([][]int, len(p.stored))
 		if d := p.frameDimension(); d >= 0 {
 			places[d] = ramp(p.frames(), 0, points)
@@ -258,31 +301,6 @@ func (p part) spectraShare(ctx context.Context, descending bool) share[float32] 
 		if places[p.along-1] = ramp(points, 0, 1); descending {
 			slices.Reverse(places[p.along-1])
 		}
-		return gather(ctx, p, dst, places, finite)
+		return gather(ctx, p, dst, places, accept)
 	}}
-	fastest := len(p.stored)
-	if p.columnMajor {
-		fastest = 1
-	}
-	if p.load != nil && p.along == fastest && product(p.stored...) == s.frames*points {
-		s.whole = func() ([]float32, error) { return p.loadSpectra(points, descending) }
-	}
-	return s
-}
-
-// loadSpectra reads a part that lies in its file as it will in memory.
-func (p part) loadSpectra(points int, descending bool) ([]float32, error) {
-	values, err := p.load()
-	if err != nil {
-		return nil, err
-	}
-	if at := slices.IndexFunc(values, func(v float32) bool { return !(math.Abs(float64(v)) <= math.MaxFloat32) }); at >= 0 {
-		return nil, p.refusal(at, float64(values[at]), notFinite)
-	}
-	if descending {
-		for frame := range slices.Chunk(values, points) {
-			slices.Reverse(frame)
-		}
-	}
-	return values, nil
 }

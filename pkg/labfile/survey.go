@@ -20,30 +20,46 @@ var pointCount = regexp.MustCompile(`^(?:Number of Pixels in (?:Processed )?Spec
 // A survey is what one pass over a table finds.
 type survey struct {
 	rows         int
-	names        []string  // by cell; nil without a header
-	heading      []float64 // a row of numbers above the data, for its last cells
-	corner       string    // the label of that row
-	spoiltCorner error     // of that row, if its label may be a damaged wavelength
-	unread       error     // of the first row, if a word in it starts like a number
-	headings     int       // how often it stands in the file
-	first, last  []float64 // rows
-	words        []int     // the cells that hold text in the first row
+	names        []string    // by cell; nil without a header
+	heading      []float64   // a row of numbers above the data, for its last cells
+	corner       string      // the label of that row
+	spoiltCorner error       // of that row, if its label may be a damaged wavelength
+	unread       error       // of the first row, if a word in it starts like a number
+	headings     int         // how often it stands in the file
+	top          [][]float64 // the first few rows
+	first, last  []float64   // rows; of the last, only the kept columns are sure
+	skimming     bool        // the cells past the kept columns need not be parsed
+	titles       [][]string  // the lines of names that stand last above the rows
+	decibels     bool        // the header says so
+	words        []int       // the cells that hold text in the first row
 	columns      [][]float64
-	lines        []int // the line numbers of the rows in columns
-	claimed      int   // points, by the header
+	spans        []span // where the rows stand
+	claimed      int    // points, by the header
 	regions      []float64
 	regionCell   int // -1 for none
+}
+
+// A span is rows in one line after another.
+type span struct{ first, rows int }
+
+// lineOf is the number of the line that holds a row.
+func (s *survey) lineOf(row int) int {
+	spans := s.spans
+	for ; row >= spans[0].rows; spans = spans[1:] {
+		row -= spans[0].rows
+	}
+	return spans[0].first + row
 }
 
 // A surveyor tells rows from the lines around them. No line that may be a
 // damaged row is passed over: that would shift every later shot.
 type surveyor struct {
 	*table
-	numbers []int      // the numeric cells
-	titles  [][]string // the lines of names that stand last
-	others  int        // lines since the last row
-	suspect error      // of the latest such line, if it looks like a row
-	stray   error      // of the first such line, if it holds any number
+	numbers []int // the numeric cells
+	kept    []int // the cells whose columns are kept
+	others  int   // lines since the last row
+	suspect error // of the latest such line, if it looks like a row
+	stray   error // of the first such line, if it holds any number
 }
 
 func (t *table) takeSurvey(ctx context.Context) error {
@@ -74,13 +90,23 @@ func (s *surveyor) row(l *line) error {
 	}
 	s.others, s.stray = 0, nil
 	s.last = append(s.last[:0], l.values[:len(s.numeric)]...)
+	if n := len(s.spans); n == 0 || s.spans[n-1].first+s.spans[n-1].rows < l.number {
+		s.spans = append(s.spans, span{first: l.number})
+	}
+	s.spans[len(s.spans)-1].rows++
 	if s.rows++; s.rows <= keptRows {
-		s.lines = append(s.lines, l.number)
-		for cell, column := range s.columns {
-			if column != nil {
-				s.columns[cell] = append(column, l.values[cell])
-			}
+		for _, cell := range s.kept {
+			s.columns[cell] = append(s.columns[cell], l.values[cell])
 		}
+	}
+	if s.rows <= sureLength {
+		s.top = append(s.top, slices.Clone(s.last))
+	}
+	if last := len(s.numeric) - 1; s.rows == sureLength && last >= keptColumns {
+		if s.axisCell() != last && !even(s.columns[last]) {
+			s.kept, s.columns[last] = s.kept[:len(s.kept)-1], nil
+		}
+		s.skimming = len(s.kept) == keptColumns && s.regionCell < keptColumns && last > 4*keptColumns && len(s.words) == 0
 	}
 	if s.regionCell >= 0 && !slices.Contains(s.regions, l.values[s.regionCell]) {
 		if s.regions = append(s.regions, l.values[s.regionCell]); len(s.regions) > maxRegions {
@@ -98,7 +124,7 @@ func (s *surveyor) begin(l *line) {
 		if !isNumber(value) && len(l.cells[cell]) > 0 {
 			s.words = append(s.words, cell)
 			if text := string(l.cells[cell]); leadingDigits(text) > 0 && cell >= len(s.numeric) {
-				s.unread = fmt.Errorf("line %d has %q in column %d, which is no number; export the table with one separator, and no units in its cells", l.number, excerpt(l.cells[cell]), cell+1)
+				s.unread = fmt.Errorf("line %d has %.40q in column %d, which is no number; export the table with one separator, and no units in its cells", l.number, l.cells[cell], cell+1)
 			}
 		}
 	}
@@ -112,14 +138,13 @@ func (s *surveyor) begin(l *line) {
 			s.names, most = names, len(roles)
 		}
 	}
-	axis := s.named(func(name string) bool { return roleOf(name) == axisRole })
+	axis := s.axisCell()
 	s.regionCell = s.named(func(name string) bool { return strings.EqualFold(name, "roi") || strings.EqualFold(name, "region") })
 	for cell := range s.columns {
-		if cell < keptColumns || cell == axis {
-			s.columns[cell] = make([]float64, 0, s.room)
+		if cell < keptColumns || cell == axis || cell == len(s.columns)-1 {
+			s.kept, s.columns[cell] = append(s.kept, cell), make([]float64, 0, s.room)
 		}
 	}
-	s.lines = make([]int, 0, s.room)
 }
 
 // named returns the first numeric cell whose name matches, or -1.
@@ -130,6 +155,11 @@ func (t *table) named(match func(name string) bool) int {
 		}
 	}
 	return -1
+}
+
+// axisCell returns the cell that is named as the axis, or -1.
+func (t *table) axisCell() int {
+	return t.named(func(name string) bool { return roleOf(name) == axisRole })
 }
 
 func (s *surveyor) other(l *line) error {
@@ -160,7 +190,9 @@ func (s *surveyor) other(l *line) error {
 
 // header notes what a line above the data says.
 func (s *surveyor) header(l *line) {
-	if match := pointCount.FindSubmatch(bytes.Join(l.cells, []byte(" "))); match != nil && (l.comment || stem(string(match[0])) != "length") {
+	text := bytes.Join(l.cells, []byte(" "))
+	s.decibels = s.decibels || statesDecibels.Match(text)
+	if match := pointCount.FindSubmatch(text); match != nil && (l.comment || stem(string(match[0])) != "length") {
 		s.claimed, _ = strconv.Atoi(string(match[1]))
 	}
 	names := make([]string, len(l.cells))
@@ -212,7 +244,7 @@ func (s *surveyor) addHeading(l *line, heading []float64) error {
 		s.spoiltCorner = nil
 		if before := len(s.numeric) - len(heading) - 1; before >= 0 && s.numeric[before] && !isNumber(l.values[before]) {
 			if cell := l.cells[before]; missing.Match(cell) || bytes.ContainsFunc(cell, unicode.IsDigit) || before == 0 && len(cell) == 0 {
-				s.spoiltCorner = fmt.Errorf("line %d has %q in column %d, where a wavelength belongs; if that column is no part of the spectra, give it a name", l.number, excerpt(cell), before+1)
+				s.spoiltCorner = fmt.Errorf("line %d has %.40q in column %d, where a wavelength belongs; if that column is no part of the spectra, give it a name", l.number, cell, before+1)
 			}
 		}
 	case s.rows > 0 && !counts(heading):

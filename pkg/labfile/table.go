@@ -3,6 +3,7 @@ package labfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,8 @@ var missing = regexp.MustCompile(`(?i)^([-+]?(nan|inf|infinity|∞)|n/?a|null|no
 type table struct {
 	open func() (io.Reader, error)
 	dialect
+	truths  bool   // 1 and 0 are written True and False
+	chunk   int    // bytes to scan at a time
 	skip    int    // lines to pass over at the start
 	numeric []bool // by cell, up to the last that holds numbers
 	region  *cellValue
@@ -78,7 +81,8 @@ func readTable(ctx context.Context, open func() (io.Reader, error), size int64, 
 		text = text[:end]
 	}
 	t.room = min(keptRows, 1+bytes.Count(text, []byte("\n")))
-	lines := dataLines(text, t.skip)
+	t.truths, t.chunk = endsInTruths(text), min(max(len(text)/4, 1<<12), 1<<18)
+	lines := t.dataLines(text)
 	if t.dialect, err = findDialect(lines, format.decimalMark()); err != nil {
 		return nil, err
 	}
@@ -89,7 +93,7 @@ func readTable(ctx context.Context, open func() (io.Reader, error), size int64, 
 	case t.rows == 0 && bytes.IndexByte(text, 0) >= 0:
 		return nil, errors.New("this is no SPE, NumPy, MATLAB v5 or v7.3, HDF5 or image file, nor text in UTF-8 or with a byte-order mark; export it as one of those")
 	case t.rows == 0 && err == nil && len(lines) > 0:
-		return nil, fmt.Errorf("the file holds no rows of numbers between tabs, commas, semicolons or spaces, but lines such as %q", excerpt(lines[len(lines)/2]))
+		return nil, fmt.Errorf("the file holds no rows of numbers between tabs, commas, semicolons or spaces, but lines such as %.40q", lines[len(lines)/2])
 	case t.rows == 0 && err == nil:
 		return nil, errors.New("the file holds no rows of numbers")
 	}
@@ -137,19 +141,16 @@ func (t *table) standsForNumber(cell []byte) bool {
 
 // walk visits every line that is not empty. The line is valid only during the visit.
 func (t *table) walk(ctx context.Context, visit func(l *line) error) error {
-	r, err := t.open()
+	lines, err := t.lines()
 	if err != nil {
-		return damaged(err)
+		return err
 	}
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, maxLine)
-	lines.Split(splitLine)
 	var l line
 	for l.number = 1; lines.Scan(); l.number++ {
 		if l.number%256 == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if l.number <= t.skip || !t.parse(&l, lines.Bytes()) {
+		if l.number <= t.skip || !t.skim(&l, lines.Bytes()) && !t.parse(&l, lines.Bytes()) {
 			continue
 		}
 		if l.data && t.region != nil && l.values[t.region.cell] != t.region.value {
@@ -162,10 +163,21 @@ func (t *table) walk(ctx context.Context, visit func(l *line) error) error {
 	return damaged(lines.Err())
 }
 
+// skim takes a line of a wide table for a row if it starts like one and has
+// as many separators. Its other cells are parsed, and checked, only for their values.
+func (t *table) skim(l *line, text []byte) bool {
+	if !t.skimming || len(l.values) != len(t.numeric) {
+		return false
+	}
+	rest, plain := t.plainRow(l.values[:keptColumns], text)
+	l.cells, l.comment, l.data = l.cells[:0], false, true
+	return plain && bytes.Count(bytes.TrimSuffix(rest, []byte{t.separator}), []byte{t.separator}) == len(t.numeric)-keptColumns-1
+}
+
 // parse fills l from text, and reports whether any cell holds something.
 func (t *table) parse(l *line, text []byte) bool {
-	var short bool
-	if l.values, short = t.shortRow(l.values[:0], text); short && len(l.values) == len(t.numeric) && t.separator != t.decimal {
+	l.values = resize(l.values, len(t.numeric))
+	if rest, plain := t.plainRow(l.values, text); plain && len(rest) == 0 {
 		l.cells, l.comment, l.data = l.cells[:0], false, true
 		return true
 	}
@@ -192,41 +204,61 @@ func (t *table) parse(l *line, text []byte) bool {
 	return true
 }
 
-// scan yields the rows, each with a value for every cell up to the last numeric one.
-func (t *table) scan(ctx context.Context, yield func(block []float64) error) error {
+// rowFetcher gives the rows, each with a value for every cell up to the last numeric one.
+func (t *table) rowFetcher() func(box, *buffer) (func() error, error) {
 	width := len(t.numeric)
-	block := make([]float64, 0, width*min(t.rows, 256, runsPerBlock(width)))
-	seen := 0
-	add := func(row []float64) error {
-		if seen++; seen > t.rows {
+	if width <= keptColumns && t.rows <= keptRows {
+		return func(b box, buf *buffer) (func() error, error) {
+			buf.values = resize(buf.values, product(b.shape...))
+			for cell, column := range t.columns {
+				for i, v := range column[b.offset/width:][:len(buf.values)/width] {
+					buf.values[i*width+cell] = v
+				}
+			}
+			return decoded, nil
+		}
+	}
+	var (
+		lines  *bufio.Scanner
+		number int
+		spans  []span
+	)
+	return func(b box, buf *buffer) (_ func() error, err error) {
+		if b.offset == 0 {
+			if lines, err = t.lines(); err != nil {
+				return nil, err
+			}
+			number, spans = 0, t.spans
+		}
+		buf.raw, buf.lines = buf.raw[:0], buf.lines[:0]
+		for rows := product(b.shape...) / width; len(buf.lines) < rows; {
+			if !lines.Scan() {
+				return nil, cmp.Or(damaged(lines.Err()), errChanged)
+			}
+			if number++; number == spans[0].first+spans[0].rows {
+				spans = spans[1:]
+			}
+			if number >= spans[0].first {
+				buf.raw, buf.lines = append(append(buf.raw, lines.Bytes()...), '\n'), append(buf.lines, number)
+			}
+		}
+		return func() error { return t.parseRows(buf) }, nil
+	}
+}
+
+func (t *table) parseRows(buf *buffer) error {
+	var l line
+	buf.values = buf.values[:0]
+	for text := range bytes.Lines(buf.raw) {
+		if l.number = buf.lines[len(buf.values)/len(t.numeric)]; !t.parse(&l, text[:len(text)-1]) {
 			return errChanged
 		}
-		if block = append(block, row...); len(block) < cap(block) && seen < t.rows {
-			return nil
-		}
-		full := block
-		block = block[:0]
-		return yield(full)
-	}
-	var err error
-	if width <= keptColumns && t.rows <= keptRows {
-		row := make([]float64, width)
-		for r := 0; r < t.rows && err == nil; r++ {
-			fill(row, func(cell int) float64 { return t.columns[cell][r] })
-			err = add(row)
-		}
-		return err
-	}
-	err = t.walk(ctx, func(l *line) error {
 		if !l.data {
-			return nil
+			return t.fault(&l)
 		}
-		return add(l.values[:width])
-	})
-	if err == nil && seen < t.rows {
-		return errChanged
+		buf.values = append(buf.values, l.values[:len(t.numeric)]...)
 	}
-	return err
+	return nil
 }
 
 var errChanged = errors.New("the file changed while it was read")
@@ -251,7 +283,7 @@ func (t *table) fault(l *line) error {
 			break
 		}
 		if math.IsNaN(l.values[cell]) {
-			problem = fmt.Sprintf("has %q in column %d, where a finite number belongs", excerpt(l.cells[cell]), cell+1)
+			problem = fmt.Sprintf("has %.40q in column %d, where a finite number belongs", l.cells[cell], cell+1)
 			break
 		}
 	}

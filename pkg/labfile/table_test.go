@@ -54,9 +54,12 @@ func TestTablesAsPeopleSaveThemGiveTheCleanResult(t *testing.T) {
 		"numbered in reverse": "shot5,shot4,shot3,shot2,shot1,wavelength\n" + lines(12, func(p int) string {
 			return join([]any{frames[4][p], frames[3][p], frames[2][p], frames[1][p], frames[0][p], axis[p]}, ",")
 		}),
-		"axis on top":        join(axis, ",") + "\n" + rows(func(int) string { return "" }, ","),
-		"zero in the corner": "0," + join(axis, ",") + "\n" + rows(func(f int) string { return fmt.Sprint(f+1, ",") }, ","),
-		"shot names":         "shot," + join(axis, ",") + "\n" + rows(func(f int) string { return fmt.Sprint("s", f, ",") }, ","),
+		"axis on top":             join(axis, ",") + "\n" + rows(func(int) string { return "" }, ","),
+		"nm on top":               join(axis, " nm,") + " nm\n" + rows(func(int) string { return "" }, ","),
+		"nm on top, and a corner": "shot;" + replace(join(axis, "nm;"), ".", ",") + "nm\n" + rows(func(f int) string { return fmt.Sprint(f, ";") }, ";"),
+		"a setting in dB":         "Gain (dB),20\nAttenuation,10 dB\n" + clean,
+		"zero in the corner":      "0," + join(axis, ",") + "\n" + rows(func(f int) string { return fmt.Sprint(f+1, ",") }, ","),
+		"shot names":              "shot," + join(axis, ",") + "\n" + rows(func(f int) string { return fmt.Sprint("s", f, ",") }, ","),
 
 		"Andor kinetic series": replace(clean, "\n", ",\r\n") + "\r\nExposure Time (secs):   0.1\r\nNumber in Kinetics Series: 5\r\n",
 		"Andor stacked frames": long(func(f, p int) string { return fmt.Sprint(axis[p], "\t", frames[f][p], "\t") }),
@@ -229,6 +232,49 @@ func TestALargeTableIsReadWhole(t *testing.T) {
 	for i, v := range got.Counts.Data {
 		if want := value(i/points, points-1-i%points); v != float32(want) {
 			t.Fatalf("value %d is %v, want %d", i, v, want)
+		}
+	}
+}
+
+// wide has 40 frames as columns, and the axis before or after them.
+func wide(axisLast bool) (text string, want []float32) {
+	axis, frames := cleanSpectra()
+	for f := range 40 {
+		want = append(want, frames[f%5]...)
+	}
+	return lines(12, func(p int) string {
+		var cells []any
+		for f := range 40 {
+			cells = append(cells, frames[f%5][p])
+		}
+		if axisLast {
+			return join(append(cells, axis[p]), ",")
+		}
+		return join(slices.Insert(cells, 0, any(axis[p])), ",")
+	}), want
+}
+
+func TestAWideTableHasItsAxisAtEitherEnd(t *testing.T) {
+	for _, last := range []bool{false, true} {
+		text, want := wide(last)
+		if got, err := ReadSpectra(t.Context(), source(write(t, t.TempDir(), "s.csv", text)), nil); err != nil || !slices.Equal(got.Counts.Data, want) {
+			t.Errorf("got %v, %v", got.Counts, err)
+		}
+	}
+}
+
+func TestASpoiltCellIsFoundWhereTheSurveySkims(t *testing.T) {
+	text, _ := wide(false)
+	for _, spoilt := range []string{"NaN", "", "1,2", "x"} {
+		for _, row := range []int{9, 11} {
+			for _, column := range []int{20, 40} {
+				rows := strings.Split(text, "\n")
+				cells := strings.Split(rows[row], ",")
+				cells[column] = spoilt
+				rows[row] = strings.Join(cells, ",")
+				_, err := ReadSpectra(t.Context(), source(write(t, t.TempDir(), "s.csv", strings.Join(rows, "\n"))), nil)
+				wantError(t, err, fmt.Sprintf("line %d ", row+1))
+			}
 		}
 	}
 }

@@ -34,6 +34,9 @@ type importParams struct {
 	ReferenceShots []int `min:"0" max:"100000000"`
 	// The level at which the detector clips, in counts; 0 lets preprocess find it.
 	Saturation float64 `min:"0"`
+	// Whether the spectra are linear, or in dB or dBm and to be converted. At auto they are
+	// converted where the file says so, and refused where they only look so.
+	Unit string `default:"auto" oneof:"auto linear db"`
 	// The files come from a simulation, so that what is made of them is marked as simulated.
 	Simulated bool
 
@@ -106,14 +109,14 @@ func importShots(ctx task.Context, _ task.None, p importParams) (Shots, error) {
 // readSpectra fills in all but the patterns, and the places of the references where a file lists them.
 func (p importParams) readSpectra(ctx task.Context) (shots Shots, err error) {
 	var axis []float64
-	if len(p.Axis.Files) > 1 {
-		return shots, errors.New("`axis` must name one file")
-	} else if len(p.Axis.Files) == 1 {
-		if axis, err = labfile.ReadAxis(ctx, p.Axis.Files[0], p.AxisPart, labfile.Format{Decimal: p.Decimal}); err != nil {
-			return shots, err
-		}
+	axisFile, err := p.Axis.One("axis")
+	if axisFile != "" {
+		axis, err = labfile.ReadAxis(ctx, axisFile, p.AxisPart, labfile.Format{Decimal: p.Decimal})
 	}
-	spectra, err := labfile.ReadSpectra(ctx, p.source(ctx, p.Spectra, p.SpectraPart), axis)
+	if err != nil {
+		return shots, err
+	}
+	spectra, err := labfile.ReadSpectra(ctx, p.spectraSource(ctx, p.Spectra, p.SpectraPart), axis)
 	if err != nil {
 		return shots, err
 	}
@@ -138,11 +141,17 @@ func (p importParams) readSpectra(ctx task.Context) (shots Shots, err error) {
 		if part == "" && strings.HasPrefix(p.SpectraPart, "roi") { // both come from the same region of the sensor
 			part = p.SpectraPart
 		}
-		read, err := spectra.ReadReferences(ctx, p.source(ctx, references, part))
+		read, err := spectra.ReadReferences(ctx, p.spectraSource(ctx, references, part))
 		shots.References = read.Counts
 		return shots, err
 	}
 	return shots, nil
+}
+
+func (p importParams) spectraSource(ctx task.Context, path task.Path, part string) labfile.Source {
+	src := p.source(ctx, path, part)
+	src.Unit = p.Unit
+	return src
 }
 
 // placeReferences says how many of n shots came before each of r references, or

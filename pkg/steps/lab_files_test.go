@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -173,72 +172,4 @@ func TestTheDefaultImagesAreTheDigits(t *testing.T) {
 	if first := digits.Images.Row(0)[:8]; !slices.Equal(first, []float64{0, 0, 5, 13, 9, 1, 0, 0}) || !slices.Equal(digits.Classes[:3], []int{0, 1, 2}) || digits.Classes[1796] != 8 {
 		t.Errorf("the first image starts with %v, and the classes with %v", first, digits.Classes[:3])
 	}
-}
-
-// BenchmarkImportShots imports spectra of 1340 points, with their patterns, in each large form.
-// Its B/op is all that the step allocates, so for one file it bounds the memory.
-func BenchmarkImportShots(b *testing.B) {
-	const points = 1340
-	for _, form := range []string{"npy", "npy-columns", "csv", "csv-columns", "folder"} {
-		for _, n := range []int{7000, 70000} {
-			b.Run(fmt.Sprint(form, "/", n), func(b *testing.B) {
-				shots := Shots{Patterns: h5.NewArray[uint8](n, 26, 30), Spectra: h5.NewArray[float32](n, points), Axis: make([]float64, points)}
-				for i := range shots.Axis {
-					shots.Axis[i] = 620 + float64(i)/64
-				}
-				for i := range shots.Spectra.Data {
-					shots.Spectra.Data[i] = float32(600 + uint32(i)*2654435761>>22)
-				}
-				if strings.HasSuffix(form, "columns") {
-					shots.Spectra.Shape = []int{points, n}
-				}
-				p := npyImport(b, shots)
-				if !strings.HasPrefix(form, "npy") {
-					p.Spectra, p.Axis = textSpectra(b, shots, form), task.Path{}
-				}
-				b.ReportAllocs()
-				for b.Loop() {
-					if got, err := importShots(tasktest.Context(b), task.None{}, p); err != nil || got.Spectra.Len() != n {
-						b.Fatal(got.Spectra.Shape, err)
-					}
-				}
-			})
-		}
-	}
-}
-
-func textSpectra(b *testing.B, shots Shots, form string) task.Path {
-	folder := b.TempDir()
-	var text []byte
-	var path task.Path
-	var axis []string
-	for _, wavelength := range shots.Axis {
-		axis = append(axis, strconv.FormatFloat(wavelength, 'f', 4, 64))
-	}
-	if form == "csv" {
-		text = []byte("shot," + strings.Join(axis, ",") + "\n")
-	}
-	for i, row := range shots.Spectra.Rows() {
-		switch form {
-		case "folder":
-			text = text[:0]
-			for point, v := range row {
-				text = append(strconv.AppendInt(append(append(text, axis[point]...), '\t'), int64(v), 10), '\n')
-			}
-			path.Files = append(path.Files, labFile(b, filepath.Join(folder, fmt.Sprint(i, ".txt")), text).Written)
-			continue
-		case "csv":
-			text = strconv.AppendInt(text, int64(i), 10)
-		default:
-			text = append(text, axis[i]...)
-		}
-		for _, v := range row {
-			text = strconv.AppendInt(append(text, ','), int64(v), 10)
-		}
-		text = append(text, '\n')
-	}
-	if form == "folder" {
-		return path
-	}
-	return labFile(b, filepath.Join(folder, "spectra.csv"), text)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("load-images", "Load images and their classes.", loadImages).Placed(task.Light))
+	ship(task.Define("load-images", "Load images and their classes.", loadImages))
 }
 
 // Images are grey images, each with a class.
@@ -54,12 +54,11 @@ func loadImages(ctx task.Context, _ task.None, p loadImagesParams) (Images, erro
 		digits, err := labfile.DecodeImages(ctx, data.Digits)
 		return Images{Images: digits.Pixels, Classes: digits.Classes, ClassNames: digits.ClassNames}, err
 	}
-	labelling := labfile.Labelling{Rows: p.Rows, Cols: p.Cols, ClassColumn: p.ClassColumn, Unlabelled: p.Unlabelled}
-	if len(p.Classes.Files) > 1 {
-		return Images{}, errors.New("`classes` must name one file")
-	} else if len(p.Classes.Files) == 1 {
-		labelling.ClassFile = p.Classes.Files[0]
+	classes, err := p.Classes.One("classes")
+	if err != nil {
+		return Images{}, err
 	}
+	labelling := labfile.Labelling{Rows: p.Rows, Cols: p.Cols, ClassColumn: p.ClassColumn, ClassFile: classes, Unlabelled: p.Unlabelled}
 	set, err := labfile.ReadImages(ctx, p.source(ctx, p.File, p.Part), labelling)
 	// A key holds the files' names within their folder, and not the folder's place.
 	for i, file := range set.Files {

@@ -45,11 +45,9 @@ func (p preprocessParams) Check() error {
 
 func (p preprocessParams) edits(ctx task.Context) (e spectra.Edits, err error) {
 	e = spectra.Edits{Only: p.Wavelengths, Add: p.Add, Drop: p.Drop}
-	if len(p.Table.Files) > 1 {
-		return e, fmt.Errorf("table must name one file, but %s stands for %d", p.Table.Written, len(p.Table.Files))
-	}
-	if len(p.Table.Files) == 1 {
-		e.Only, err = labfile.ReadWavelengths(ctx, p.Table.Files[0])
+	table, err := p.Table.One("table")
+	if table != "" {
+		e.Only, err = labfile.ReadWavelengths(ctx, table)
 	}
 	return e, err
 }

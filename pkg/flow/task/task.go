@@ -39,6 +39,7 @@ package task
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"reflect"
 )
@@ -130,6 +131,17 @@ type Path struct {
 	Written string   // as the user wrote it; empty where it was left out
 	Folder  string   // the folder, where it names one
 	Files   []string // the files that it stands for, sorted; a step reads no others
+}
+
+// One is the file of a parameter that takes a single one, or empty where it was left out.
+func (p Path) One(parameter string) (string, error) {
+	switch len(p.Files) {
+	case 0:
+		return "", nil
+	case 1:
+		return p.Files[0], nil
+	}
+	return "", fmt.Errorf("`%s` must name one file, but %s stands for %d", parameter, p.Written, len(p.Files))
 }
 
 // Output is a file that a run copies to its output folder.

@@ -39,3 +39,22 @@ with open("run_v73.mat", "r+b") as f:
 
 pages = [Image.fromarray(p) for p in patterns]
 pages[0].save("patterns_stack.tif", save_all=True, append_images=pages[1:], compression="tiff_lzw")
+
+with h5py.File("groups.h5", "w") as f:
+    for i in range(5):
+        shot = f.create_group(f"shot{5 * i}")
+        shot["spectrum"], shot["pattern"], shot["wavelengths"], shot["power"] = spectra[i], patterns[i], axis, 0.5
+
+with h5py.File("attribute.h5", "w") as f:
+    f.attrs["wavelengths_nm"] = axis
+    f.create_dataset("patterns", data=patterns, compression="lzf", chunks=(2, 2, 4))
+    for i in range(5):
+        f[f"spectra/{5 * i}"] = 10 * np.log10(spectra[i])
+        f[f"spectra/{5 * i}"].attrs["units"] = "dBm"
+
+cells, structs = np.empty((2, 5), object), np.empty(5, [("counts", object), ("mask", object)])
+for i in range(5):
+    cells[0, i], cells[1, i] = structs[i] = spectra[i], patterns[i]
+scipy.io.savemat("cells.mat", {"spectra": cells[0], "patterns": cells[1], "wl": axis}, do_compression=True)
+scipy.io.savemat("structs.mat", {"shots": structs, "wl": axis}, oned_as="column")
+scipy.io.savemat("frames.mat", {"counts": spectra.T[None], "wl": axis})

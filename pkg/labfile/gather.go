@@ -1,0 +1,255 @@
+package labfile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/internal/parallel"
+)
+
+// nowhere is the place of a value that is left out. Any sum of places that holds it is negative.
+const nowhere = math.MinInt / (2 * maxRank)
+
+// A box is some of a part's values. Its dimensions are in the file's order, the
+// slowest first, and a line of values along the fastest is a run.
+type box struct {
+	origin, shape []int
+	offset        int // of its first value among all
+}
+
+// A buffer holds one box on its way from the file.
+type buffer struct {
+	raw    []byte
+	lines  []int // the numbers of those in raw
+	values []float64
+	times  []int // if not empty, how often each run in values stands in a row
+	runs   []run
+}
+
+var buffers = sync.Pool{New: func() any { return new(buffer) }}
+
+// A run is the values from at on, which count weight times at base plus their own places.
+type run struct{ at, base, weight int }
+
+// A filter converts values in place up to the first that it refuses, whose
+// index it returns with the reason. The reason is empty if it takes all.
+type filter func(values []float64) (refused int, reason string)
+
+func finite(values []float64) (int, string) {
+	if floats.Dot(values, values) <= math.MaxFloat32*math.MaxFloat32 { // in vector instructions
+		return 0, ""
+	}
+	for i, v := range values {
+		if !(math.Abs(v) <= math.MaxFloat32) {
+			return i, "is no measured value; correct it, or leave that frame out"
+		}
+	}
+	return 0, ""
+}
+
+// gather adds the value at index (i, j, …) to dst[places[0][i] + places[1][j] + …].
+// The tables thus transpose, reverse, crop and bin. A nil table sums over its dimension.
+// It works on every core where each value has a place of its own.
+func gather[T uint16 | float32 | float64](ctx context.Context, p part, dst []T, places [][]int, accept filter) error {
+	tables, whole := p.storedPlaces(places), p.slowestFirst(p.stored)
+	tile := p.tile
+	if tile == nil {
+		tile = tileShape(whole, nil)
+	}
+	count := 1
+	for d, n := range whole {
+		count *= (n + tile[d] - 1) / tile[d]
+	}
+	var (
+		turn   sync.Mutex
+		next   int
+		faults = make([]error, count)
+		broken error
+	)
+	fetch := func(buf *buffer) (i int, b box, decode func() error, err error) {
+		turn.Lock()
+		defer turn.Unlock()
+		i, b = next, nthBox(next, whole, tile)
+		if next++; broken == nil {
+			decode, broken = p.fetch(b, buf)
+		}
+		return i, b, decode, broken
+	}
+	work := func(int) error {
+		buf := buffers.Get().(*buffer)
+		defer buffers.Put(buf)
+		buf.times = buf.times[:0]
+		i, b, decode, err := fetch(buf)
+		if err == nil {
+			err = decode()
+		}
+		if err == nil {
+			err = p.listRuns(b, buf, tables, accept)
+		}
+		if faults[i] = err; err == nil {
+			scatter(dst, buf.values, buf.runs, b.within(tables, len(tables)-1))
+		}
+		return err
+	}
+	if count > 1 && product(p.shape()...) == len(dst) {
+		err := parallel.For(ctx, count, work)
+		return cmp.Or(cmp.Or(faults...), err)
+	}
+	for i := range count {
+		if err := cmp.Or(ctx.Err(), work(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// tileShape gives boxes that fit in a core's cache, of whole chunks where the file has
+// those. Without, their values follow each other in the file.
+func tileShape(whole, chunk []int) []int {
+	const runs = 16 // fill a cache line where they are transposed
+	tile, last := slices.Repeat([]int{1}, len(whole)), len(whole)-1
+	copy(tile, chunk)
+	size := 1 << 15
+	if product(tile[:last]...) < runs {
+		size = max(size, min(runs*whole[last], maxLength))
+	}
+	for d := last; d >= 0; d-- {
+		if tile[d] = min(whole[d], tile[d]*max(1, size/product(tile...))); tile[d] < whole[d] {
+			break
+		}
+	}
+	return tile
+}
+
+func nthBox(i int, whole, tile []int) box {
+	b, stride := box{origin: make([]int, len(whole)), shape: make([]int, len(whole))}, 1
+	for d, n := range slices.Backward(whole) {
+		across := (n + tile[d] - 1) / tile[d]
+		b.origin[d], i = i%across*tile[d], i/across
+		b.shape[d] = min(tile[d], n-b.origin[d])
+		b.offset, stride = b.offset+b.origin[d]*stride, stride*n
+	}
+	return b
+}
+
+// within is the box's share of the table for dimension d.
+func (b box) within(tables [][]int, d int) []int { return tables[d][b.origin[d]:][:b.shape[d]] }
+
+// listRuns finds the runs of a box that have a place, and filters their values.
+func (p part) listRuns(b box, buf *buffer, tables [][]int, accept filter) error {
+	last := len(tables) - 1
+	inner, index := b.within(tables, last), slices.Clone(b.origin)
+	buf.runs = buf.runs[:0]
+	for k, at := 0, 0; at < len(buf.values); k, at = k+1, at+len(inner) {
+		times := 1
+		if len(buf.times) > 0 {
+			times = buf.times[k]
+		}
+		for range times {
+			base := 0
+			for d, i := range index[:last] {
+				base += tables[d][i]
+			}
+			seen := len(buf.runs) > 0 && buf.runs[len(buf.runs)-1].at == at
+			if seen && buf.runs[len(buf.runs)-1].base == base {
+				buf.runs[len(buf.runs)-1].weight++
+			} else if base >= 0 {
+				buf.runs = append(buf.runs, run{at, base, 1})
+			}
+			for j := 0; base >= 0 && !seen; j++ {
+				refused, reason := accept(buf.values[at+j : at+len(inner)])
+				if reason == "" {
+					break
+				}
+				if j += refused; inner[j] >= 0 {
+					index[last] += j
+					return p.refusal(index, buf.values[at+j], reason)
+				}
+			}
+			for d := last - 1; d >= 0; d-- {
+				if index[d]++; index[d] < b.origin[d]+b.shape[d] {
+					break
+				}
+				index[d] = b.origin[d]
+			}
+		}
+	}
+	return nil
+}
+
+func (p part) refusal(index []int, value float64, reason string) error {
+	for d := range index {
+		index[d]++
+	}
+	return fmt.Errorf("the value %g at index %v, counted from 1, %s", value, p.slowestFirst(index), reason)
+}
+
+// scatter takes the places of a run in stretches of one step.
+func scatter[T uint16 | float32 | float64](dst []T, values []float64, runs []run, inner []int) {
+	for start, end := 0, 0; start < len(inner); start = end {
+		place, step := inner[start], nowhere
+		if end = start + 1; place < 0 {
+			continue
+		}
+		for ; end < len(inner) && inner[end] >= 0 && (end == start+1 || inner[end]-inner[end-1] == step); end++ {
+			step = inner[end] - inner[end-1]
+		}
+		if step < -1 || step > 1 { // it transposes, so the runs' values are neighbours in dst
+			for j := start; j < end; j++ {
+				for _, r := range runs {
+					dst[r.base+inner[j]] += T(r.weight) * T(values[r.at+j])
+				}
+			}
+			continue
+		}
+		for _, r := range runs {
+			addStretch(dst, r.base+place, step, values[r.at+start:r.at+end], T(r.weight))
+		}
+	}
+}
+
+// addStretch adds values from dst[at] on, in steps of 1, 0 or −1.
+func addStretch[T uint16 | float32 | float64](dst []T, at, step int, values []float64, weight T) {
+	if step == 0 {
+		sum := 0.0
+		for _, v := range values { // floats.Sum rounds by their place in memory
+			sum += v
+		}
+		dst[at] += weight * T(sum)
+		return
+	}
+	for _, v := range values {
+		dst[at] += weight * T(v)
+		at += step
+	}
+}
+
+// storedPlaces gives a place to every stored entry, slowest dimension first.
+func (p part) storedPlaces(places [][]int) [][]int {
+	tables := make([][]int, len(p.stored))
+	for d, table := range places {
+		if table == nil {
+			table = make([]int, p.length(d))
+		}
+		tables[d] = table
+		if p.kept != nil && p.kept[d] != nil {
+			tables[d] = slices.Repeat([]int{nowhere}, p.stored[d])
+			for i, entry := range p.kept[d] {
+				tables[d][entry] = table[i]
+			}
+		}
+	}
+	if p.columnMajor {
+		slices.Reverse(tables)
+	}
+	return tables
+}
+
+// resize gives s the length n, with any contents.
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

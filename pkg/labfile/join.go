@@ -1,0 +1,50 @@
+package labfile
+
+import (
+	"regexp"
+	"slices"
+)
+
+var digitRuns = regexp.MustCompile(`\d+`)
+
+// joinNumbered makes one part of three or more small ones that are alike but for the
+// numbers in their names: shot_*/spectrum, or cells{*}. Each is a frame of it, in natural order.
+func (f *file) joinNumbered() {
+	if len(f.parts) < 3 {
+		return
+	}
+	families := map[string][]part{}
+	var names []string
+	for _, p := range f.parts {
+		name := digitRuns.ReplaceAllString(p.name, "*")
+		if families[name] = append(families[name], p); len(families[name]) == 1 {
+			names = append(names, name)
+		}
+	}
+	f.parts = nil
+	for _, name := range names {
+		members := families[name]
+		first := members[0]
+		unlike := func(p part) bool {
+			return !slices.Equal(p.stored, first.stored) || p.columnMajor != first.columnMajor || p.decibels != first.decibels
+		}
+		if len(members) < 3 || len(first.spread()) > 2 || product(first.stored...) > maxLength || slices.ContainsFunc(members, unlike) {
+			f.parts = append(f.parts, members...)
+			continue
+		}
+		slices.SortFunc(members, func(a, b part) int { return compareNatural(a.name, b.name) })
+		f.parts, f.joined = append(f.parts, joinParts(name, members)), append(f.joined, members...)
+	}
+}
+
+func joinParts(name string, members []part) part {
+	first := members[0]
+	whole := first.slowestFirst(first.stored)
+	frame := slices.DeleteFunc(slices.Clone(whole), func(n int) bool { return n == 1 })
+	p := part{name: name, columnMajor: first.columnMajor && len(frame) > 1, decibels: first.decibels, tile: append([]int{1}, frame...)}
+	p.stored = p.slowestFirst(append([]int{len(members)}, frame...))
+	p.fetch = func(b box, buf *buffer) (func() error, error) {
+		return members[b.origin[0]].fetch(box{origin: make([]int, len(whole)), shape: whole}, buf)
+	}
+	return p
+}
