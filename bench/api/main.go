@@ -1,0 +1,69 @@
+// Api times the Go API on a workflow that has been run, in one process and without its start-up.
+// It prints each call's CPU seconds and the megabytes that it allocated, as JSON lines.
+//
+//	go run ./bench/api WORKFLOW STEP DATASET
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime"
+	"syscall"
+
+	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/pkg/store"
+)
+
+func spent() (seconds, megabytes float64) {
+	var usage syscall.Rusage
+	var memory runtime.MemStats
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	runtime.ReadMemStats(&memory)
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9, float64(memory.TotalAlloc) / 1e6
+}
+
+func measure(name string, call func() error) {
+	runtime.GC()
+	seconds, megabytes := spent()
+	if err := call(); err != nil {
+		log.Fatalf("%s: %v", name, err)
+	}
+	later, more := spent()
+	fmt.Printf("{\"work\": %q, \"cpu\": %g, \"mb\": %g}\n", name, later-seconds, more-megabytes)
+}
+
+func failure[T any](_ T, err error) error { return err }
+
+func main() {
+	if len(os.Args) != 4 {
+		log.Fatal("usage: api WORKFLOW STEP DATASET")
+	}
+	workflow, step, dataset := os.Args[1], os.Args[2], os.Args[3]
+	scratch, err := os.MkdirTemp(".", "api-")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(scratch)
+	ctx, o, archive := context.Background(), project.Options{Out: filepath.Join(scratch, "out")}, filepath.Join(scratch, "w.zip")
+	var p *project.Project
+	var lineage []store.Result
+	measure("Open", func() error { p, err = project.Open(workflow, o); return err })
+	measure("Status", func() error { return failure(p.Status(ctx)) })
+	measure("Run, all outputs and the report", func() error { return failure(p.Run(ctx)) })
+	measure("Run, nothing to do", func() error { return failure(p.Run(ctx)) })
+	measure("Lineage", func() error { lineage, err = p.Lineage(ctx, step); return err })
+	measure("Load, one dataset", func() error { return failure(p.Load(lineage[0], dataset)) })
+	measure("Load, all", func() error { return failure(p.Load(lineage[0])) })
+	measure("Export", func() error { return p.Export(ctx, lineage[0], filepath.Join(scratch, "all.npz")) })
+	measure("Verify", func() error {
+		audits, err := project.Verify(ctx, o, p)
+		return errors.Join(append(audits[0].Faults, err)...)
+	})
+	measure("Collect", func() error { return failure(project.Collect(ctx, o, false)) })
+	measure("Pack", func() error { return failure(p.Pack(ctx, archive)) })
+	measure("Unpack", func() error { return failure(project.Unpack(ctx, archive, filepath.Join(scratch, "unpacked"))) })
+}
