@@ -21,6 +21,7 @@ import (
 
 	"codeberg.org/go-fonts/dejavu/dejavuserif"
 	"golang.org/x/image/font/sfnt"
+	"gonum.org/v1/gonum/floats"
 )
 
 const userText = `=SUM(A1) <script>"&` + "\x00\nЖℏ"
@@ -163,6 +164,28 @@ func TestThePNGHasEveryShadeOfAColourMap(t *testing.T) {
 			if !drawn[color.RGBAModel.Convert(shade)] {
 				t.Fatalf("shade %d of %s is not in the PNG", i, name)
 			}
+		}
+	}
+}
+
+func TestADenseLineKeepsItsCourseAndItsSpikes(t *testing.T) {
+	const points, dpi = 40_000, 72
+	line := Line{X: floats.Span(make([]float64, points), 0, 1), Y: floats.Span(make([]float64, points), 0, 1)}
+	line.Y[points/4] = 1
+	f := Figure{Blocks: []Block{{Panels: []Panel{{Layers: []Layer{line}}}}}}
+	files := render(t, f, Style{DPI: dpi})
+	img, err := png.Decode(bytes.NewReader(files.PNG))
+	if rows := bytes.Count(files.CSV, []byte("\n")) - 1; err != nil || len(files.SVG) > 150_000 || rows != points {
+		t.Fatalf("the SVG has %d bytes, and the CSV %d rows: %v", len(files.SVG), rows, err)
+	}
+	p, _ := layOut(f, Style{})
+	for _, on := range [][2]float64{{0.1, 0.1}, {0.25, 0.9}, {0.8, 0.8}} {
+		at, darkest := p.frames[0].at(on[0], on[1]), uint8(255)
+		for dx := -1; dx <= 1; dx++ {
+			darkest = min(darkest, color.GrayModel.Convert(img.At(int(at.X)+dx, int(p.height-at.Y))).(color.Gray).Y)
+		}
+		if darkest > 200 {
+			t.Errorf("the PNG has no line at %v", on)
 		}
 	}
 }

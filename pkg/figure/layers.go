@@ -99,10 +99,32 @@ func (l Line) draw(f *frame) {
 			runs = append(runs, nil)
 		}
 	}
-	f.StrokeLines(l.style(), f.ClipLinesXY(runs...)...)
+	for _, run := range f.ClipLinesXY(runs...) {
+		f.StrokeLines(l.style(), envelope(run))
+	}
 	if l.Dotted {
 		Points{X: l.X, Y: l.Y, Colour: l.Colour, Size: 0.85}.draw(f)
 	}
+}
+
+// envelope keeps the first, lowest, highest and last of the points that are too close along x to be told
+// apart in print. So a line looks the same, and its size in a file is bounded by its width.
+func envelope(line []vg.Point) (kept []vg.Point) {
+	const near = hairline / 4
+	for first, next := 0, 0; first < len(line); first = next {
+		low, high := first, first
+		for next++; next < len(line) && max(line[next].X-line[first].X, line[first].X-line[next].X) < near; next++ {
+			if line[next].Y < line[low].Y {
+				low = next
+			} else if line[next].Y > line[high].Y {
+				high = next
+			}
+		}
+		for _, i := range slices.Compact([]int{first, min(low, high), max(low, high), next - 1}) {
+			kept = append(kept, line[i])
+		}
+	}
+	return kept
 }
 
 // Marker is the shape of a point.

@@ -18,10 +18,33 @@ import (
 // keyName is what the files call the key.
 const keyName = "laseflow-key"
 
-// pngCanvas gives maps hard edges, which vgimg would blur.
-type pngCanvas struct{ *vgimg.Canvas }
+// pngCanvas mends what vgimg would draw badly or slowly.
+type pngCanvas struct {
+	*vgimg.Canvas
+	dashed bool
+}
 
-func (c pngCanvas) DrawImage(box vg.Rectangle, img image.Image) {
+func (c *pngCanvas) SetLineDash(dashes []vg.Length, offset vg.Length) {
+	c.dashed = len(dashes) > 0
+	c.Canvas.SetLineDash(dashes, offset)
+}
+
+// Stroke draws a long line in pieces that overlap, since vgimg takes quadratic time over a jagged one.
+func (c *pngCanvas) Stroke(path vg.Path) {
+	const longest = 64 // segments
+	var piece vg.Path
+	for _, step := range path {
+		if last := len(piece) - 1; last >= longest && step.Type == vg.LineComp && !c.dashed {
+			c.Canvas.Stroke(piece)
+			piece = vg.Path{{Type: vg.MoveComp, Pos: piece[last-1].Pos}, piece[last]}
+		}
+		piece = append(piece, step)
+	}
+	c.Canvas.Stroke(piece)
+}
+
+// DrawImage gives maps hard edges.
+func (c *pngCanvas) DrawImage(box vg.Rectangle, img image.Image) {
 	dots := func(l vg.Length) int { return int(math.Round(l.Dots(c.DPI()))) }
 	height := c.Image().Bounds().Dy()
 	to := image.Rect(dots(box.Min.X), height-dots(box.Max.Y), dots(box.Max.X), height-dots(box.Min.Y))
@@ -29,7 +52,7 @@ func (c pngCanvas) DrawImage(box vg.Rectangle, img image.Image) {
 }
 
 // FillString sets one character at a time, and so without kerning, as the other formats do.
-func (c pngCanvas) FillString(face font.Face, at vg.Point, text string) {
+func (c *pngCanvas) FillString(face font.Face, at vg.Point, text string) {
 	for _, char := range text {
 		c.Canvas.FillString(face, at, string(char))
 		at.X += face.Width(string(char))
@@ -37,7 +60,7 @@ func (c pngCanvas) FillString(face font.Face, at vg.Point, text string) {
 }
 
 func (p *page) png(dpi int) ([]byte, error) {
-	c := pngCanvas{vgimg.NewWith(vgimg.UseWH(p.width, p.height), vgimg.UseDPI(dpi))}
+	c := &pngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(p.width, p.height), vgimg.UseDPI(dpi))}
 	p.draw(c)
 	var file bytes.Buffer
 	if err := png.Encode(&file, c.Image()); err != nil {
