@@ -90,7 +90,7 @@ func printResult(w io.Writer, r store.Result, datasets []h5.Entry) {
 }
 
 func preview(e h5.Entry) string {
-	d, err := e.Head(4)
+	d, err := e.Slice(0, 4)
 	if err != nil {
 		return err.Error()
 	}

@@ -81,12 +81,12 @@ func (e Entry) Bytes() *io.SectionReader {
 	return io.NewSectionReader(e.file, max(e.offset, 0), int64(e.Len()*e.Type.Size()))
 }
 
-// Head reads at most the first n values, as a flat dataset.
-func (e Entry) Head(n int) (Dataset, error) {
-	n = min(n, e.Len())
-	e.Shape = []int{n}
+// Slice reads at most n values from the place first on, as a flat dataset.
+func (e Entry) Slice(first, n int) (Dataset, error) {
+	n = min(n, e.Len()-first)
+	e.Shape, e.offset = []int{n}, e.offset+int64(first*e.Type.Size())
 	if e.Type == String {
-		return newDataset(e.Info, reflect.ValueOf(e.Texts[:n])), nil
+		return newDataset(e.Info, reflect.ValueOf(e.Texts[first:][:n])), nil
 	}
 	d := newDataset(e.Info, reflect.MakeSlice(reflect.SliceOf(elements[e.Type]), n, n))
 	if _, err := io.ReadFull(e.Bytes(), d.Bytes()); err != nil {
@@ -99,7 +99,7 @@ func (e Entry) Head(n int) (Dataset, error) {
 func LoadEntries(entries ...Entry) (datasets []Dataset, err error) {
 	datasets = make([]Dataset, len(entries))
 	for i, e := range entries {
-		if datasets[i], err = e.Head(e.Len()); err != nil {
+		if datasets[i], err = e.Slice(0, e.Len()); err != nil {
 			return nil, err
 		}
 		datasets[i].Shape = e.Shape

@@ -2,6 +2,7 @@ package notebook
 
 import (
 	"bytes"
+	"errors"
 	"image"
 	"image/color"
 	"image/png"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -124,6 +126,19 @@ func TestEachResultIsShownInItsOwnForm(t *testing.T) {
 	}, "images 3", "results/small/dmd/0001.bmp", "not files/0")
 }
 
+type ramp struct{ Values []float64 }
+
+func makeRamp(task.Context, task.None, task.None) (ramp, error) {
+	values := floats.Span(make([]float64, 200_001), 5, -3)
+	values[0] = math.NaN()
+	return ramp{values}, nil
+}
+
+func TestALongDatasetIsShownWithItsWholeRange(t *testing.T) {
+	inEmptyFolder(t)
+	expect(t, 0, func() { New("ramp", Kind("ramp", makeRamp), Step("ramp", "ramp")).Show("ramp") }, "200001 -3 to 5, and NaN", "[the arrays of ramp]")
+}
+
 func TestAResultWithFiguresIsShownAsThose(t *testing.T) {
 	inEmptyFolder(t)
 	expect(t, 0, func() {
@@ -168,6 +183,12 @@ func TestAResultThatIsDamagedAfterItsRunIsComputedAgain(t *testing.T) {
 		check(os.Truncate(path, 100))
 		after = run.Array("patterns", "patterns")
 	}, "computing it again")
+	expect(t, 0, func() {
+		run := small.Run("patterns")
+		path := run.one("patterns").Result.Path
+		check(errors.Join(os.Chmod(path, 0o666), os.Truncate(path, 100)))
+		run.Show("patterns")
+	}, "computing it again", "0 to 1")
 	if !slices.Equal(before.Data, after.Data) {
 		t.Error("the values differ")
 	}

@@ -20,7 +20,8 @@ type Results struct {
 	project  *project.Project
 	steps    []string // that were asked for
 	outcomes []flow.Outcome
-	told     map[*flow.Node]bool // whose warnings the cell has shown
+	byName   map[string][]flow.Outcome // of a step, and of each point of a sweep
+	told     map[*flow.Node]bool       // whose warnings the cell has shown
 }
 
 // Points lists the names of a swept step's points.
@@ -86,12 +87,21 @@ func checkStep(step string, err error) {
 	}
 }
 
+func (r *Results) keep(outcomes []flow.Outcome) {
+	r.outcomes, r.byName = outcomes, map[string][]flow.Outcome{}
+	for _, o := range outcomes {
+		for _, name := range slices.Compact([]string{o.Node.Step, o.Node.Name}) {
+			r.byName[name] = append(r.byName[name], o)
+		}
+	}
+}
+
 // find returns the outcome of a step, or of each of its points.
 func (r *Results) find(step string) []flow.Outcome {
-	_, err := r.project.Graph.Find(step)
-	check(err)
-	found := slices.DeleteFunc(slices.Clone(r.outcomes), func(o flow.Outcome) bool { return o.Node.Name != step && o.Node.Step != step })
+	found := r.byName[step]
 	if len(found) == 0 {
+		_, err := r.project.Graph.Find(step)
+		check(err)
 		check(fmt.Errorf("step %s was no part of this run; name it in Run too", step))
 	}
 	return found
@@ -115,4 +125,15 @@ func (r *Results) load(step string, names ...string) []h5.Dataset {
 	}
 	checkStep(step, err)
 	return datasets
+}
+
+// open is load for a result that need not be in memory at once.
+func (r *Results) open(step string) *h5.Sealed {
+	file, err := h5.OpenSealed(r.one(step).Result.Path)
+	if errors.Is(err, h5.ErrDamaged) {
+		r.load(step) // which mends it
+		file, err = h5.OpenSealed(r.one(step).Result.Path)
+	}
+	checkStep(step, err)
+	return file
 }

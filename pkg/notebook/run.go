@@ -24,7 +24,8 @@ func (r *Results) update(inFull bool) {
 	live := watch()
 	r.project.Engine.Observe = live.observe
 	outcomes, err := r.project.Run(ctx, r.steps...)
-	r.project.Engine.Observe, r.outcomes = nil, outcomes
+	r.project.Engine.Observe = nil
+	r.keep(outcomes)
 	live.finish(func() table { return r.summary(live, inFull) })
 	check(errors.Join(err, unfinished(outcomes)))
 }

@@ -94,7 +94,9 @@ func (r *Results) showResult(o flow.Outcome) {
 	if files := o.Result.Outputs; len(files) > 0 {
 		t.Footer = fmt.Sprintf("Its files (%d) are in the output folder, from %s on.", len(files), filepath.Join(r.project.Out, project.FileStem(o.Node)+files[0].Suffix))
 	}
-	datasets := slices.DeleteFunc(r.load(o.Node.Name), func(d h5.Dataset) bool { return isShownElsewhere(d, o) })
+	file := r.open(o.Node.Name)
+	defer file.Close()
+	datasets := slices.DeleteFunc(file.Entries, func(d h5.Entry) bool { return isShownElsewhere(d.Info, o) })
 	t.Header = []string{"dataset", "type", "shape", "values"}
 	for _, d := range datasets {
 		t.add(d.Name, string(d.Type), strings.ReplaceAll(strings.Trim(fmt.Sprint(d.Shape), "[]"), " ", " × "), strings.TrimSpace(extent(d)+" "+d.Unit))
@@ -104,7 +106,7 @@ func (r *Results) showResult(o flow.Outcome) {
 }
 
 // isShownElsewhere reports whether a dataset is a metric, or belongs to a file.
-func isShownElsewhere(d h5.Dataset, o flow.Outcome) bool {
+func isShownElsewhere(d h5.Info, o flow.Outcome) bool {
 	if files := o.Result.Outputs; len(files) > 0 && strings.HasPrefix(d.Name, strings.TrimSuffix(files[0].Dataset, "0/data")) {
 		return true
 	}

@@ -12,24 +12,49 @@ import (
 	"github.com/laseflow/laseflow/pkg/report"
 )
 
-// extent is a dataset's one value, or its range.
-func extent(d h5.Dataset) string {
-	array, err := d.Floats()
+// extent is a dataset's one value, or its range. It holds only a block of the values at a time.
+func extent(d h5.Entry) string {
+	const block = 1 << 16
 	switch {
 	case d.Len() == 0:
 		return ""
-	case err != nil && d.Len() == 1:
-		return fmt.Sprintf("%.80s", d.Text(0))
-	case err != nil:
-		return fmt.Sprintf("%.40s, …", d.Text(0))
+	case d.Type == h5.String && d.Len() == 1:
+		return fmt.Sprintf("%.80s", d.Texts[0])
+	case d.Type == h5.String:
+		return fmt.Sprintf("%.40s, …", d.Texts[0])
 	case d.Len() == 1:
-		return fmt.Sprintf("%.6g", array.Data[0])
+		return fmt.Sprintf("%.6g", numbers(d, 0, 1)[0])
 	}
-	return fmt.Sprintf("%.4g to %.4g", slices.Min(array.Data), slices.Max(array.Data))
+	low, high, others := math.Inf(1), math.Inf(-1), ""
+	for first := 0; first < d.Len(); first += block {
+		for _, v := range numbers(d, first, block) {
+			if v < low {
+				low = v
+			}
+			if v > high {
+				high = v
+			} else if math.IsNaN(v) {
+				others = ", and NaN"
+			}
+		}
+	}
+	if low > high {
+		return "NaN"
+	}
+	return fmt.Sprintf("%.4g to %.4g%s", low, high, others)
+}
+
+// numbers reads at most n of a dataset's values.
+func numbers(d h5.Entry, first, n int) []float64 {
+	part, err := d.Slice(first, n)
+	check(err)
+	array, err := part.Floats()
+	check(err)
+	return array.Data
 }
 
 // showSketch draws the start of each array at a result's root: one axis as a line, two as a map, three as a row of maps.
-func showSketch(datasets []h5.Dataset, o flow.Outcome) {
+func showSketch(datasets []h5.Entry, o flow.Outcome) {
 	const mostPanels, mostValues, mostFrames, dpi = 6, 40_000, 6, 150
 	var sketch figure.Figure
 	panels := figure.Block{Columns: 3}
@@ -37,12 +62,10 @@ func showSketch(datasets []h5.Dataset, o flow.Outcome) {
 		if d.Type == h5.String || d.Len() < 2 || len(d.Shape) > 3 || strings.Contains(d.Name, "/") || d.Len()/d.Shape[0] > mostValues {
 			continue
 		}
-		array, err := d.Floats()
-		check(err)
-		if len(d.Shape) == 3 && len(sketch.Blocks) < mostPanels {
-			sketch.Blocks = append(sketch.Blocks, frames(d.Info, array.Rows()[:min(array.Len(), mostFrames)]))
+		if row := d.Len() / d.Shape[0]; len(d.Shape) == 3 && len(sketch.Blocks) < mostPanels {
+			sketch.Blocks = append(sketch.Blocks, frames(d.Info, numbers(d, 0, mostFrames*row)))
 		} else if len(d.Shape) < 3 && len(panels.Panels) < mostPanels {
-			panels.Panels = append(panels.Panels, lineOrMap(d.Info, array, min(array.Len(), mostValues/len(array.Row(0)))))
+			panels.Panels = append(panels.Panels, lineOrMap(d.Info, numbers(d, 0, mostValues/row*row)))
 		}
 	}
 	if sketch.Blocks = append(sketch.Blocks, panels); len(sketch.Blocks)+len(panels.Panels) == 1 {
@@ -59,18 +82,18 @@ func showSketch(datasets []h5.Dataset, o flow.Outcome) {
 	showFigure(report.Exhibit{SVG: files.SVG, PNG: files.PNG}, "the arrays of "+o.Node.Name)
 }
 
-func frames(d h5.Info, frames [][]float64) (block figure.Block) {
-	scale := scaleFor(d, slices.Concat(frames...))
-	for i, frame := range frames {
+func frames(d h5.Info, values []float64) (block figure.Block) {
+	scale := scaleFor(d, values)
+	for frame := range slices.Chunk(values, d.Shape[1]*d.Shape[2]) {
 		m := figure.Map{Rows: d.Shape[1], Cols: d.Shape[2], Values: frame, Scale: scale}
-		block.Panels = append(block.Panels, m.Picture("", fmt.Sprintf("%s[%d]", d.Name, i)))
+		block.Panels = append(block.Panels, m.Picture("", fmt.Sprintf("%s[%d]", d.Name, len(block.Panels))))
 	}
 	return block
 }
 
-func lineOrMap(d h5.Info, array h5.Array[float64], rows int) figure.Panel {
-	panel, values := figure.Panel{Title: d.Name, X: figure.Axis{Label: "index", Whole: true}}, array.Data[:rows*len(array.Row(0))]
-	if rows < array.Len() {
+func lineOrMap(d h5.Info, values []float64) figure.Panel {
+	panel, rows := figure.Panel{Title: d.Name, X: figure.Axis{Label: "index", Whole: true}}, len(values)/(d.Len()/d.Shape[0])
+	if rows < d.Shape[0] {
 		panel.Title += fmt.Sprintf(", first %d", rows)
 	}
 	if len(d.Shape) == 2 {
