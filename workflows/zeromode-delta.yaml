@@ -2,7 +2,7 @@
 # grows, over ten seeds, each with its own split and start. The lattice is simulated.
 name: zeromode-delta
 steps:
-  digits: {use: load-images}
+  digits: {use: load-images, resources: {local: true}} # too quick for a cluster's job
   split:
     use: split-images
     in: {data: digits}
@@ -12,7 +12,7 @@ steps:
     use: optimise-transform
     in: {data: split}
     sweep: {seed: {same_as: split}, delta: [0.001, 0.01, 0.1, 0.3, 1, 3]}
-  evaluate: {use: evaluate-transform, in: {model: model, data: split}}
+  evaluate: {use: evaluate-transform, in: {model: model, data: split}, resources: {local: true}}
 
   table: {use: summarise, in: {points: evaluate}, with: {metrics: accuracy}}
   fig-delta:
