@@ -116,6 +116,16 @@ func TestSlurmUnbundlesStepsThatProveLong(t *testing.T) {
 	c.ranOnce("p q r s")
 }
 
+func TestSlurmBundlesGrowAgainAfterOneBadStep(t *testing.T) {
+	c := newCluster(t, "steps: {bad: {use: number, with: {label: bad}}, a: {use: number, sweep: {seed: {from: 1, to: 15}}}}")
+	c.write("hold-bad", "")
+	p := c.start("run " + onSlurm + "--jobs 1")
+	c.await("bad")
+	c.slurm("scancel", "--batch", "--signal=ABRT", c.awaitJobs(1, "RUNNING")[0])
+	c.finish(p, 1, "1 step failed")
+	c.wantCalls("sbatch", 5) // the first, and then for 1, 2, 4 and 8 steps
+}
+
 func (s *shell) ranOnce(labels string) {
 	s.Helper()
 	if ran := strings.Join(slices.Sorted(strings.FieldsSeq(s.read("ran"))), " "); ran != labels {

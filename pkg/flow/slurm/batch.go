@@ -70,6 +70,7 @@ type entry struct {
 	Text  string `json:"text,omitempty"`
 	Done  int    `json:"done,omitempty"`
 	Total int    `json:"total,omitempty"`
+	Early bool   `json:"early,omitempty"` // it was stored within the task's budget
 }
 
 type news string

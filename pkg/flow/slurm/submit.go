@@ -156,7 +156,7 @@ func (x *Executor) send(ctx context.Context, dir string, lock *os.File, steps []
 			break
 		}
 		bundles := slices.Collect(slices.Chunk(taken, size))
-		if err := x.submit(ctx, dir, lock, bundles); err != nil {
+		if err := x.submit(dir, lock, bundles); err != nil {
 			if steps = append(taken, steps...); !says(err, overLimit) || !x.backOff(ctx, len(bundles)) {
 				fail(steps, err)
 				return
@@ -195,7 +195,7 @@ func (x *Executor) backOff(ctx context.Context, jobs int) bool {
 
 // submit makes a batch, and lets the steps wait for it. Where sbatch got no answer,
 // the batch has no job until a poll shows whether the controller took it.
-func (x *Executor) submit(ctx context.Context, dir string, lock *os.File, bundles [][]*step) error {
+func (x *Executor) submit(dir string, lock *os.File, bundles [][]*step) error {
 	resources, o := bundles[0][0].resources, order{Workflow: x.Workflow}
 	if resources.Bundle == 0 { // a step that starts late still gets nine tenths of its time
 		o.Budget = min(x.Bundle, cmp.Or(time.Duration(resources.Time)/10, x.Bundle))

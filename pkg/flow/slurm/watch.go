@@ -80,6 +80,9 @@ func (x *Executor) settle(t *task, i int, s *step) bool {
 	case t.open(i) && !t.state.over():
 		return false
 	case x.has(s.key):
+		if pace := x.paces[s.class()]; pace > 0 && verdict.Early && i == len(t.keys)-1 { // so one slow step does not cost every later one a job
+			x.paces[s.class()] = max(pace, 2*len(t.keys))
+		}
 		s.done <- nil
 	case claimed && time.Since(t.changed) < x.Latency:
 		return false

@@ -65,6 +65,7 @@ type shift struct {
 
 func (w *shift) run(ctx context.Context, worker Worker, jobs []flow.Job, budget time.Duration) error {
 	var failures []error
+	began := time.Now()
 	for i := 0; i < len(jobs) && w.take(i); i++ {
 		if i == 0 && budget > 0 {
 			defer time.AfterFunc(budget, w.returnRest).Stop()
@@ -72,7 +73,7 @@ func (w *shift) run(ctx context.Context, worker Worker, jobs []flow.Job, budget 
 		err := worker(ctx, jobs[i])
 		switch {
 		case err == nil:
-			w.write(entry{Step: i, News: stored})
+			w.write(entry{Step: i, News: stored, Early: time.Since(began) < budget})
 			continue
 		case ctx.Err() != nil: // only the queue knows why
 			return errors.Join(append(failures, fmt.Errorf("%s was interrupted", jobs[i].Name))...)

@@ -2,6 +2,7 @@ package tasktest_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -13,6 +14,9 @@ type pumpParams struct{ Pump, Threshold float64 }
 type Emission struct{ Power float64 }
 
 func emit(ctx task.Context, _ task.None, p pumpParams) (Emission, error) {
+	if p.Pump < 0 {
+		return Emission{}, errors.New("the pump is negative")
+	}
 	if p.Pump < p.Threshold {
 		ctx.Warn("a pump of %v is below threshold", p.Pump)
 	}
