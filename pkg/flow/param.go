@@ -74,6 +74,9 @@ func (p *param) parse(written string) (*yaml.Node, error) {
 	if (p.form == text || p.form == file) && !strings.HasPrefix(written, `"`) || decimal.MatchString(written) {
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: written}, nil
 	}
+	if p.form == custom && written == "" {
+		written = `""`
+	}
 	var reader parser
 	if node := reader.document([]byte(written)); node != nil {
 		return node, nil

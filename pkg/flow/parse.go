@@ -235,14 +235,14 @@ func (p *parser) step(name word, node *yaml.Node) {
 
 // hint is Suggest for a key, which YAML makes of some slips in a value.
 func hint(key string, known []string) string {
-	if _, err := strconv.ParseFloat(key, 64); err == nil {
+	_, notNumber := strconv.ParseFloat(key, 64)
+	switch suggestion := Suggest(key, known); {
+	case notNumber == nil:
 		return "; write a decimal point, not a comma; none between thousands; and a list in [brackets]"
-	}
-	if strings.HasSuffix(key, ")") {
-		return "; put a list in [brackets]"
-	}
-	if strings.ContainsAny(key, ":=") {
+	case strings.ContainsAny(key, ":="):
 		return "; write a colon and a space after a name"
+	case strings.HasSuffix(suggestion, "?") || isWord(key, "-"):
+		return suggestion
 	}
-	return Suggest(key, known)
+	return "; put quotes around text with a comma in it, and a list in [brackets]"
 }

@@ -33,7 +33,7 @@ func (p *parser) syntax(err error, text []byte) {
 	case strings.Contains(cause, "escape") || strings.Contains(cause, "hexdecimal"):
 		cause += `; write a path with / or in single quotes`
 	case strings.Contains(cause, "expected ','"):
-		cause += "; close the bracket that opens on this line, or put a comma between its entries"
+		cause += "; close the bracket that opens on this line, put a comma between its entries, and quotes around text with [ ] or { } in it"
 	default:
 		cause += "; check this line's indentation, brackets and quotes"
 	}

@@ -65,7 +65,7 @@ func exporter(result store.Result, file *h5.Sealed, to string, names []string) (
 	case extension == ".npy" || extension == ".csv":
 		return nil, flow.Problemf("an NPY file holds one dataset, and a CSV file those with as many rows; with --dataset, choose from %s", shapes(file.Entries))
 	}
-	return nil, flow.Problemf("%s: name a file that ends in .h5, .csv, .npy or .npz", to)
+	return nil, flow.Problemf("%s: name a file that ends in .h5, .csv, .npy or .npz or, for a figure, .pdf, .svg or .png", to)
 }
 
 // mayReplace notes a new export's hash in the cache, which later tells it from a file of the user's.
