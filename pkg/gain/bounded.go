@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/laseflow/laseflow/internal/vector"
 )
 
 // minimise looks for the x ≥ lowest that minimises xᵀ·curvature·x/2 − slope·x. Coordinate
@@ -59,7 +61,7 @@ func (q quadratic) descend(x, slope, lowest []float64, sweeps int) float64 {
 	for range sweeps {
 		for k, row := range q.curvature {
 			if next := max(x[k]+left[k]/row[k], lowest[k]); next != x[k] {
-				floats.AddScaled(left, x[k]-next, row)
+				vector.AddScaled(left, x[k]-next, row)
 				x[k] = next
 			}
 		}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/laseflow/laseflow/internal/parallel"
@@ -15,8 +17,11 @@ import (
 type table struct {
 	Setup
 	shots   []Shot
-	pixels  [][]float32 // [pixels, shots]
-	heights [][]float32 // [modes, shots]
+	pixels  [][]uint8   // [pixels, shots]
+	byPixel binary      // the same
+	byShot  binary      // its transpose
+	heights [][]float64 // [modes, shots]
+	lit     [][]int     // for each mode, the shots in which it has a height
 	lasings []float64   // the shots in which each mode lases
 	typical []float64   // counts, each mode's mean height when it lases
 	age     int         // of the latest shot
@@ -25,19 +30,22 @@ type table struct {
 }
 
 func newTable(setup Setup, shots []Shot) *table {
-	n := len(shots)
-	columns := func(count int) [][]float32 { return slices.Collect(slices.Chunk(make([]float32, count*n), n)) }
-	t := &table{Setup: setup, shots: shots, pixels: columns(setup.Rows * setup.Cols), heights: columns(len(setup.Limits))}
-	first := math.MaxInt
+	n, modes := len(shots), len(setup.Limits)
+	t := &table{Setup: setup, shots: shots, pixels: matrix[uint8](setup.Rows*setup.Cols, n), heights: matrix[float64](modes, n), lit: make([][]int, modes)}
+	first, patterns := math.MaxInt, make([][]uint8, n)
 	for i, shot := range shots {
+		patterns[i] = shot.Pattern
 		for j, on := range shot.Pattern {
-			t.pixels[j][i] = float32(on)
+			t.pixels[j][i] = on
 		}
 		for m, height := range shot.Heights {
-			t.heights[m][i] = height
+			if t.heights[m][i] = float64(height); height > 0 {
+				t.lit[m] = append(t.lit[m], i)
+			}
 		}
 		first, t.age = min(first, shot.Age), max(t.age, shot.Age)
 	}
+	t.byPixel, t.byShot = newBinary(t.pixels), newBinary(patterns)
 	t.span = float64(t.age-first) + 1
 	for _, shot := range shots {
 		t.times = append(t.times, float64(shot.Age-t.age)/t.span)
@@ -45,8 +53,8 @@ func newTable(setup Setup, shots []Shot) *table {
 	for m, limit := range t.Limits {
 		sum, count := limit, 1.0
 		for _, height := range t.heights[m] {
-			if float64(height) >= limit {
-				sum, count = sum+float64(height), count+1
+			if height >= limit {
+				sum, count = sum+height, count+1
 			}
 		}
 		t.lasings, t.typical = append(t.lasings, count-1), append(t.typical, sum/count)
@@ -70,10 +78,12 @@ type learner struct {
 	modes          []*regression
 	regularisation float64
 	jitter         float64
-	bleaching      float64    // over the run, the median of the modes
-	scatter        float64    // a quarter of the median mode's noise, over its gain
-	level, trend   float64    // of the excess power, against time
-	sketches       []sketch   // of each mode
+	bleaching      float64     // over the run, the median of the modes
+	scatter        float64     // a quarter of the median mode's noise, over its gain
+	level, trend   float64     // of the excess power, against time
+	sketches       []sketch    // of each mode
+	overlap        [][]float64 // as measureOverlaps has it
+	workspaces     sync.Pool
 	power          []evidence // for each shot, all that is known of its pump's relative excess
 }
 
@@ -84,6 +94,7 @@ func (t *table) learn(ctx context.Context, start *Model, passes int) (*learner, 
 	l := &learner{
 		table: t, regularisation: start.Regularisation, jitter: start.Jitter,
 		sketches: make([]sketch, len(start.Modes)), power: make([]evidence, len(t.shots)),
+		overlap: matrix[float64](len(start.Modes), len(start.Modes)), workspaces: sync.Pool{New: func() any { return new(workspace) }},
 	}
 	for m, mode := range start.At(t.age).Modes {
 		l.modes = append(l.modes, l.newRegression(m, mode))
@@ -102,9 +113,11 @@ func (t *table) learn(ctx context.Context, start *Model, passes int) (*learner, 
 	return l, nil
 }
 
-func (l *learner) each(ctx context.Context, do func(*regression)) error {
+func (l *learner) each(ctx context.Context, do func(*regression, *workspace)) error {
 	return parallel.For(ctx, len(l.modes), func(m int) error {
-		do(l.modes[m])
+		w := l.workspaces.Get().(*workspace)
+		defer l.workspaces.Put(w)
+		do(l.modes[m], w)
 		return nil
 	})
 }
@@ -120,6 +133,7 @@ func (l *learner) pool() {
 			l.power[i].pull += e.pull
 		}
 	}
+	l.measureOverlaps()
 	l.bleaching, l.scatter = statistic.Median(rates), statistic.Median(scatters)/4
 
 	// Jitter has no mean and no trend: those belong to the gain and to bleaching.
@@ -138,16 +152,17 @@ func (l *learner) pool() {
 // places, which nothing else makes go together. Doubt is the variance of each shot's power.
 func (l *learner) measureJitter(doubt []float64) {
 	var products, weight float64
-	for m, a := range l.modes {
-		for n, b := range l.modes[:m] {
-			apart := square(1 - min(l.overlap(m, n)*l.overlap(n, m), 1))
-			for i, variance := range doubt {
-				if a.lases(i) && b.lases(i) {
-					trust := apart * variance * variance
-					products += trust * a.power[i].pull * b.power[i].pull
-					weight += trust * a.power[i].precision * b.power[i].precision
-				}
+	pulls, precisions := matrix[float64](len(l.modes), len(doubt)), matrix[float64](len(l.modes), len(doubt))
+	for m, r := range l.modes {
+		for _, i := range l.lit[m] {
+			if r.lases(i) {
+				pulls[m][i], precisions[m][i] = doubt[i]*r.power[i].pull, doubt[i]*r.power[i].precision
 			}
+		}
+		for n := range m {
+			apart := square(1 - min(l.overlap[m][n]*l.overlap[n][m], 1))
+			products += apart * floats.Dot(pulls[m], pulls[n])
+			weight += apart * floats.Dot(precisions[m], precisions[n])
 		}
 	}
 	if weight > 0 {

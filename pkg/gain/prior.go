@@ -83,32 +83,36 @@ func (r *regression) setCompetitionPrior(floor float64) {
 		ratio := r.typical[n] / r.typical[r.mode]
 		shotNoise := min(square(r.sketches[n].noise)/r.typical[n], square(r.noise)/r.typical[r.mode]) // variance a count
 		sum, squares, noise := 0.0, square(ratio), 0.0
-		for i, height := range r.heights[n] {
-			if height > 0 {
-				weighted := r.weight[i] * float64(height)
-				sum, squares, noise = sum+weighted, squares+weighted*float64(height), noise+weighted*shotNoise
+		for _, i := range r.lit[n] {
+			if height := r.heights[n][i]; r.weight[i] > 0 {
+				weighted := r.weight[i] * height
+				sum, squares, noise = sum+weighted, squares+weighted*height, noise+weighted*shotNoise
 				if r.shots[i].clips(n) {
-					noise += weighted * float64(height) * square(r.sketches[n].rough)
+					noise += weighted * height * square(r.sketches[n].rough)
 				}
 			}
 		}
 		slack := 1 / math.Sqrt(max(squares-sum*sum/total, 1e-6*squares)) / significance
-		expected, term := crossSaturation*r.overlap(r.mode, n), len(r.pixels)+n
+		expected, term := crossSaturation*r.overlap[r.mode][n], len(r.pixels)+n
 		stiff := 1 / square(expected+now+floor*slack)
 		r.anchors[n] = outweigh * noise
 		r.expected[term], r.stiff[term] = expected-slack*stiff/(stiff+r.anchors[n]), stiff+r.anchors[n]
 	}
 }
 
-// overlap is what mode m would lose to mode n if each drew on the gain under its own
-// profile, and saturated the other as much as itself.
-func (l *learner) overlap(m, n int) float64 {
+// measureOverlaps finds what each mode m would lose to each mode n if both drew on the
+// gain under their own profiles, and saturated the other as much as themselves.
+func (l *learner) measureOverlaps() {
 	const most = 10 // keeps a mode that is hardly known from seeming to quench the rest
-	shared := floats.Dot(l.sketches[m].gain, l.sketches[n].gain)
-	if shared == 0 {
-		return 0
+	for n, rival := range l.sketches {
+		own := floats.Dot(rival.gain, rival.gain)
+		for m, sketch := range l.sketches {
+			l.overlap[m][n] = 0
+			if shared := floats.Dot(sketch.gain, rival.gain); shared > 0 {
+				l.overlap[m][n] = min(shared/own, most*l.typical[m]/l.typical[n])
+			}
+		}
 	}
-	return min(shared/floats.Dot(l.sketches[n].gain, l.sketches[n].gain), most*l.typical[m]/l.typical[n])
 }
 
 // smooth averages an image over each pixel's 3×3 neighbourhood, with binomial weights.

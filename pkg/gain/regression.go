@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas32"
+	"github.com/laseflow/laseflow/internal/vector"
 )
 
 // logisticScale turns a standard deviation into the scale of the logistic distribution
@@ -26,16 +26,18 @@ type regression struct {
 	rough float64 // the relative error of a clipped peak's height
 
 	// For each shot.
-	pumped   []float32  // the gain at full power
-	scale    []float32  // the power, by jitter and bleaching
-	net      []float64  // the net gain
-	sigma    []float64  // the standard deviation of the height about it
-	power    []evidence // what this mode alone says of the jitter
-	fading   []float32  // the slope of the net gain against bleaching, negated
-	pull     []float64  // the slope of the log likelihood against the net gain
-	weight   []float64  // its curvature
-	expected []float64  // the prior mean of each term
-	stiff    []float64  // its prior precision
+	pumped []float64  // the gain at full power
+	scale  []float64  // the power, by jitter and bleaching
+	net    []float64  // the net gain
+	sigma  []float64  // the standard deviation of the height about it
+	power  []evidence // what this mode alone says of the jitter
+	fading []float64  // the slope of the net gain against bleaching, negated
+	pull   []float64  // the slope of the log likelihood against the net gain
+	weight []float64  // its curvature
+	cost   float64    // the negative log likelihood of all the shots
+
+	expected []float64 // the prior mean of each term
+	stiff    []float64 // its prior precision
 
 	anchors []float64 // the part of it, for each competitor, that only offsets noise
 
@@ -48,7 +50,7 @@ func (l *learner) newRegression(m int, from Mode) *regression {
 	r := &regression{
 		learner: l, mode: m, terms: slices.Concat(from.Gain, from.Competition, []float64{from.Bleaching * l.span}),
 		loss: from.Loss, noise: from.Noise, rough: 0.05,
-		pumped: make([]float32, n), scale: make([]float32, n), fading: make([]float32, n), power: make([]evidence, n),
+		pumped: make([]float64, n), scale: make([]float64, n), fading: make([]float64, n), power: make([]evidence, n),
 		net: make([]float64, n), sigma: make([]float64, n), pull: make([]float64, n), weight: make([]float64, n),
 	}
 	r.expected, r.stiff = make([]float64, len(r.terms)), make([]float64, len(r.terms))
@@ -61,46 +63,39 @@ func (r *regression) gain() []float64        { return r.terms[:len(r.pixels)] }
 func (r *regression) competition() []float64 { return r.terms[len(r.pixels):r.bleachingTerm()] }
 func (r *regression) bleachingTerm() int     { return len(r.terms) - 1 }
 
-// column is the slope of the net gain against a term: times the power for a pixel, and negated for the rest.
-func (r *regression) column(term int) []float32 {
-	switch {
-	case term < len(r.pixels):
-		return r.pixels[term]
-	case term < r.bleachingTerm():
+// column is the negated slope of the net gain against a term that is no pixel's.
+func (r *regression) column(term int) []float64 {
+	if term < r.bleachingTerm() {
 		return r.heights[term-len(r.pixels)]
 	}
 	return r.fading
 }
 
-func (r *regression) height(i int) float64 { return float64(r.heights[r.mode][i]) }
+func (r *regression) height(i int) float64 { return r.heights[r.mode][i] }
 func (r *regression) lases(i int) bool     { return r.height(i) >= r.Limits[r.mode] }
 
 // begin says what the starting model makes of the jitter.
-func (r *regression) begin() {
+func (r *regression) begin(*workspace) {
 	r.evaluate()
 	r.differentiate()
 	r.measurePower()
 }
 
 // improve takes one Newton step under the noise and the prior that the last one left.
-func (r *regression) improve() {
+func (r *regression) improve(w *workspace) {
 	r.evaluate()
 	r.differentiate()
 	r.setPrior(1, 1)
-	r.measureNoise(r.step())
+	r.measureNoise(r.step(w))
 	r.measurePower()
 }
 
 // combine returns the gain, and the rest of the net gain but for the loss, that some terms give in each shot.
-func (r *regression) combine(terms []float64) (pumped, lost []float32) {
-	pumped, lost = make([]float32, len(r.shots)), make([]float32, len(r.shots))
-	for term, value := range terms {
-		sum := lost
-		if term < len(r.pixels) {
-			sum = pumped
-		}
-		if value != 0 {
-			blas32.Implementation().Saxpy(len(sum), float32(value), r.column(term), 1, sum, 1)
+func (r *regression) combine(terms []float64) (pumped, lost []float64) {
+	pumped, lost = r.byShot.times(terms[:len(r.pixels)]), make([]float64, len(r.shots))
+	for term := len(r.pixels); term < len(terms); term++ {
+		if terms[term] != 0 {
+			vector.AddScaled(lost, terms[term], r.column(term))
 		}
 	}
 	return pumped, lost
@@ -109,14 +104,14 @@ func (r *regression) combine(terms []float64) (pumped, lost []float32) {
 // evaluate finds each shot's net gain and its noise. The pump's power is taken from
 // the other modes alone, so that a mode cannot explain its own errors away as jitter.
 func (r *regression) evaluate() {
-	var lost []float32
+	var lost []float64
 	r.pumped, lost = r.combine(r.terms[:r.bleachingTerm()])
 	for i, time := range r.times {
 		excess, variance := r.jitterOf(i)
 		scale := (1 + excess) * math.Exp(-r.terms[r.bleachingTerm()]*time)
-		gain := scale * float64(r.pumped[i])
-		r.scale[i], r.fading[i] = float32(scale), float32(time*gain)
-		r.net[i] = gain - r.loss - float64(lost[i])
+		gain := scale * r.pumped[i]
+		r.scale[i], r.fading[i] = scale, time*gain
+		r.net[i] = gain - r.loss - lost[i]
 		r.sigma[i] = math.Sqrt(r.ownVariance(i) + variance*gain*gain)
 	}
 }
@@ -157,8 +152,11 @@ func (r *regression) surprise(i int, net float64) (value, pull, weight float64) 
 }
 
 func (r *regression) differentiate() {
+	r.cost = 0
 	for i, net := range r.net {
-		_, r.pull[i], r.weight[i] = r.surprise(i, net)
+		var value float64
+		value, r.pull[i], r.weight[i] = r.surprise(i, net)
+		r.cost += value
 	}
 }
 
@@ -189,7 +187,7 @@ func (r *regression) measureNoise(freedom float64) {
 func (r *regression) measurePower() {
 	for i, net := range r.net {
 		excess, doubt := r.jitterOf(i)
-		gain := float64(r.scale[i]*r.pumped[i]) / (1 + excess)
+		gain := r.scale[i] * r.pumped[i] / (1 + excess)
 		var pull, weight float64
 		if r.lases(i) {
 			residual := r.height(i) - net
@@ -197,7 +195,7 @@ func (r *regression) measurePower() {
 			// their common misfit off as jitter. An outlier says little.
 			weight = 1 / (max(r.ownVariance(i), square(r.scatter*gain)) * max(1, square(residual/r.sigma[i])/4))
 			pull = weight * residual
-		} else if _, blurred, _ := r.surprise(i, net); blurred != 0 {
+		} else if blurred := r.pull[i]; blurred != 0 {
 			// A mode that stayed dark near its threshold says that the pump was weak. Without this, only
 			// the strong shots would be known as such. The doubt about the power is taken out of its blur.
 			weight = -blurred * (1/(logisticScale*r.sigma[i]) + blurred)

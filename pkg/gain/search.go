@@ -28,7 +28,7 @@ func (m *Model) newSearch() *search {
 		Model: m, balance: m.newBalance(), floor: statistic.Median(slices.Clone(m.Limits)),
 		widths: make([]float64, n), net: make([]float64, n), slopes: make([]float64, n),
 	}}
-	s.byPixel = slices.Collect(slices.Chunk(make([]float64, m.Rows*m.Cols*n), n))
+	s.byPixel = matrix[float64](m.Rows*m.Cols, n)
 	for k, mode := range m.Modes {
 		for j, gain := range mode.Gain {
 			s.byPixel[j][k] = gain

@@ -13,7 +13,7 @@ import (
 )
 
 // assess finds each pixel's uncertainty from the posterior's curvature.
-func (r *regression) assess() {
+func (r *regression) assess(w *workspace) {
 	r.evaluate()
 	r.differentiate()
 	// A dark shot only bounds the gain. The fit rests against a few such bounds, but the truth need not.
@@ -35,7 +35,7 @@ func (r *regression) assess() {
 		}
 	}
 	pixels, _ := slices.BinarySearch(working, len(r.pixels))
-	covariance := r.expand(working).covariance()
+	covariance := r.expand(w, working).covariance()
 
 	// An anchor holds its term in place, but is no knowledge of it.
 	const saturationSpread = 0.3
@@ -45,7 +45,7 @@ func (r *regression) assess() {
 	}
 	for at, term := range working[pixels : len(working)-1] {
 		n := term - len(r.pixels)
-		astray := r.anchors[n] * saturationSpread * r.overlap(r.mode, n)
+		astray := r.anchors[n] * saturationSpread * r.overlap[r.mode][n]
 		for k := range doubts {
 			doubts[k] += square(astray * covariance.At(k, pixels+at))
 		}

@@ -1,6 +1,10 @@
 package laser
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/laseflow/laseflow/internal/vector"
+)
 
 // Modes are the modes of a laser that can reach threshold. Under pattern p, the
 // pumped share of mode m is f = Overlap[m]·p. That share gives gain and the rest absorbs:
@@ -23,9 +27,6 @@ func (m *Modes) drive(mode int, f, power float64) float64 {
 	return power*m.Gain[mode]*f - m.Absorption[mode]*(1-f) - 1
 }
 
-// rowMultiple pads a row of modes to a whole number of the widest group of vectors.
-const rowMultiple = 32
-
 // Solver gives the intensities of a laser's modes, free of noise.
 // It holds scratch space, so each goroutine needs its own.
 type Solver struct {
@@ -40,7 +41,7 @@ type Solver struct {
 // NewSolver prepares to solve for the given modes, of which there is at least one.
 func NewSolver(modes Modes) *Solver {
 	n, pixels := len(modes.Wavelengths), len(modes.Overlap[0])
-	width := (n + rowMultiple - 1) / rowMultiple * rowMultiple
+	width := vector.Padded(n)
 	byPixel := make([]float64, pixels*width)
 	for m, overlap := range modes.Overlap {
 		for pixel, share := range overlap {
@@ -61,21 +62,9 @@ func (s *Solver) Solve(intensities []float64, pattern []uint8, power float64) er
 		count += int(on & 1)
 	}
 	s.pumped = pumped[:count]
-	sumRows(s.shares, s.byPixel, s.pumped)
+	vector.SumRows(s.shares, s.byPixel, s.pumped)
 	for m := range s.drive {
 		s.drive[m] = s.modes.drive(m, s.shares[m], power)
 	}
 	return s.competition.Solve(intensities, s.drive)
-}
-
-// sumRows adds up the rows of table that begin at starts. Their length is a multiple of four.
-func sumRows(sum, table []float64, starts []int) {
-	for i := sumVectors(sum, table, starts); i < len(sum); i += 4 {
-		var a, b, c, d float64
-		for _, start := range starts {
-			row := table[start+i:][:4]
-			a, b, c, d = a+row[0], b+row[1], c+row[2], d+row[3]
-		}
-		sum[i], sum[i+1], sum[i+2], sum[i+3] = a, b, c, d
-	}
 }

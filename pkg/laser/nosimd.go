@@ -2,8 +2,5 @@
 
 package laser
 
-// Without vectors, the portable loops do everything.
-
-func sumVectors(_, _ []float64, _ []int) int { return 0 }
-
+// digitiseVectors leaves every point to the portable loop.
 func digitiseVectors(_, _ []float32, _ converter) int { return 0 }
