@@ -17,6 +17,15 @@ type quadratic struct {
 	total     float64   // the sum of the weights
 }
 
+// leading is the quadratic of the first n terms, with the rest held still.
+func (q quadratic) leading(n int) quadratic {
+	rows := make([][]float64, n)
+	for k := range rows {
+		rows[k] = q.curvature[k][:n]
+	}
+	return quadratic{rows, q.means[:n], q.total}
+}
+
 // A workspace lends its memory to one quadratic after another.
 type workspace struct{ curvature, others []float64 }
 
@@ -30,24 +39,27 @@ func zeros(memory *[]float64, n int) []float64 {
 func (r *regression) expand(w *workspace, working []int) quadratic {
 	size := len(working)
 	pixels, _ := slices.BinarySearch(working, len(r.pixels))
-	q := quadratic{curvature: slices.Collect(slices.Chunk(zeros(&w.curvature, size*size), size)), means: make([]float64, size)}
 	order, weights := r.byWeight()
+	// After the terms come two more directions: the profile's total, and the offset.
+	total, offset := size, size+1
+	lower := slices.Collect(slices.Chunk(zeros(&w.curvature, (size+2)*(size+2)), size+2))
 
-	// For each shot, a row has the weighted slope of each term that is no pixel's, and then of the offset.
-	others := size - pixels
-	width := vector.Padded(others + 1)
-	rows, slopes := zeros(&w.others, len(order)*width), make([]float64, others)
+	// For each shot, a row has the weighted slopes in the directions that are no pixel's.
+	slopes := make([]float64, size+2-pixels)
+	width := vector.Padded(len(slopes))
+	rows := zeros(&w.others, len(order)*width)
 	for at, i := range order {
-		row, weight := rows[at*width:][:others+1], weights[at/band]/r.scale[i]
 		for k, term := range working[pixels:] {
-			if slopes[k] = -r.column(term)[i]; slopes[k] != 0 {
-				row[k] = weight * slopes[k]
-				floats.AddScaled(q.curvature[pixels+k][pixels:][:k+1], row[k]/r.scale[i], slopes[:k+1])
-				q.means[pixels+k] += row[k] / r.scale[i]
+			slopes[k] = -r.column(term)[i]
+		}
+		slopes[total-pixels], slopes[offset-pixels] = r.easing[i], 1
+		unscale := 1 / r.scale[i]
+		for k, slope := range slopes {
+			if slope != 0 {
+				rows[at*width+k] = weights[at/band] * unscale * slope
+				floats.AddScaled(lower[pixels+k][pixels:][:k+1], rows[at*width+k]*unscale, slopes[:k+1])
 			}
 		}
-		row[others] = weight
-		q.total += weight / r.scale[i]
 	}
 
 	// Patterns are binary, so shots of like weight are packed into words, and the products of pixels become bit counts.
@@ -55,14 +67,24 @@ func (r *regression) expand(w *workspace, working []int) quadratic {
 	for k, pixel := range working[:pixels] {
 		own := packed[k*len(weights):][:len(weights)]
 		vector.SumRows(sum, rows, starts[:pack(own, starts, r.pixels[pixel], order, width)])
-		for j, product := range sum[:others] {
-			q.curvature[pixels+j][k] = product
+		for j, product := range sum[:len(slopes)] {
+			lower[pixels+j][k] = product
 		}
-		q.means[k] = sum[others]
-		overlaps(q.curvature[k][:k+1], own, packed, weights)
+		overlaps(lower[k][:k+1], own, packed, weights)
 	}
 
-	q.total += 1e-3 / square(r.typical[r.mode])
+	// Each pixel adds to the total.
+	if withTotal := append(lower[total][:offset], lower[offset][total]); r.saturation != 0 {
+		for k, row := range lower[:pixels] {
+			floats.Add(row[:k+1], withTotal[:k+1])
+			floats.AddConst(withTotal[k]+withTotal[total], row[:k+1])
+		}
+		for k := pixels; k <= offset; k++ {
+			floats.AddConst(withTotal[k], lower[k][:pixels])
+		}
+	}
+
+	q := quadratic{lower, lower[offset], lower[offset][offset] + 1e-3/square(r.typical[r.mode])}.leading(size)
 	floats.Scale(1/q.total, q.means)
 	const rounding = 1e-8 // which must not make the matrix indefinite
 	for k, row := range q.curvature {

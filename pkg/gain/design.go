@@ -48,16 +48,20 @@ func (m *Model) checkTargets(targets [][]uint8) error {
 	return nil
 }
 
-// An objective is a smooth SMSR, as a function of the drives. It allows for each mode's
+// An objective is a smooth SMSR, as a function of the sums over the pumped pixels. It allows for each mode's
 // margin of error, so it prefers side modes well below threshold to those just below.
 type objective struct {
 	*Model
 	*balance
 	target []uint8
+	totals []float64 // of each mode's gain
+	dark   []float64 // the drives with no pump
 	floor  float64   // counts, below which no side mode is seen
 	widths []float64 // counts, over which each mode's threshold is blurred
 
 	// From the last evaluation.
+	drives []float64
+	yields []float64 // the slope of each drive against its sum
 	lasing []int
 	net    []float64 // the net gains
 	slopes []float64 // of the value against each net gain
@@ -69,8 +73,13 @@ const sharpness = 8
 func sharpen(x float64) float64 { return square(square(square(x))) }
 
 // value is the natural logarithm of the ratio.
-func (o *objective) value(drives []float64) float64 {
-	o.settle(drives)
+func (o *objective) value(pumped []float64) float64 {
+	bend := newBend(o.Saturation)
+	for m, x := range pumped {
+		o.drives[m], o.yields[m] = bend.at(x, o.totals[m])
+		o.drives[m] += o.dark[m]
+	}
+	o.settle(o.drives)
 	o.lasing = o.lasing[:0]
 	for n, height := range o.heights {
 		if height > 0 {
@@ -78,7 +87,7 @@ func (o *objective) value(drives []float64) float64 {
 		}
 	}
 	var weak, side float64 // sums of powers of heights, in units of the floor
-	for m, net := range drives {
+	for m, net := range o.drives {
 		for _, n := range o.lasing {
 			if n != m {
 				net -= o.Modes[m].Competition[n] * o.heights[n]
@@ -109,7 +118,7 @@ func (o *objective) value(drives []float64) float64 {
 	return -math.Log(weak*side) / sharpness
 }
 
-// chain turns slopes into those against the drives. A lasing mode passes a change in its
+// chain turns slopes into those against the sums. A lasing mode passes a change in its
 // drive on to all that it competes with, so theirs solve Tᵀ·x = b over the lasing modes.
 func (o *objective) chain() {
 	const sweeps = 12 // of Gauss–Seidel, which is near enough for a direction of ascent
@@ -125,6 +134,7 @@ func (o *objective) chain() {
 			o.slopes[n] = slope
 		}
 	}
+	floats.Mul(o.slopes, o.yields)
 }
 
 // forecast gives the sharp SMSR and the obstacle of the last evaluation.
@@ -141,7 +151,7 @@ func (o *objective) forecast() (smsr float64, obstacle int) {
 			weakest = m
 		}
 	}
-	alone := floats.Sum(o.Modes[weakest].Gain) - o.Modes[weakest].Loss
+	alone := o.totals[weakest] - o.Modes[weakest].Loss
 	if obstacle = strongest; strongest < 0 || alone < o.floor*math.Pow(10, Goal/10) {
 		obstacle = weakest
 	}

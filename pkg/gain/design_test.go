@@ -75,7 +75,7 @@ func TestCompetitionWithoutASteadyStateIsWeakened(t *testing.T) {
 // Its device notes each round.
 func bentRefinement(t *testing.T, budget int) (l *testLaser, job Refinement, rounds *[][]Trial) {
 	l = blobs(8, 2.5)
-	l.bend = 1
+	l.bend = 2
 	job, rounds = Refinement{Shots: l.survey(t, 100), Budget: budget}, new([][]Trial)
 	job.Model, _ = l.fit(t, job.Shots)
 	var targets [][]uint8

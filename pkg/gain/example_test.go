@@ -17,10 +17,10 @@ func Example() {
 			p[j] = uint8(code >> j & 1)
 		}
 		left, right := p[0]+p[1]+p[2]+p[3], p[2]+p[3]+p[4]+p[5]
-		shots = append(shots, gain.Shot{Pattern: p, Heights: []float32{max(1000*float32(left)-1500, 0), max(1000*float32(right)-1500, 0)}})
+		shots = append(shots, gain.Shot{Pattern: p, Heights: []float32{max(100*float32(left)-150, 0), max(100*float32(right)-150, 0)}})
 	}
 	ctx := context.Background()
-	model, _, err := gain.Fit(ctx, gain.Setup{Rows: 1, Cols: 6, Limits: []float64{20, 20}}, shots[:56], shots[56:])
+	model, _, err := gain.Fit(ctx, gain.Setup{Rows: 1, Cols: 6, Limits: []float64{2, 2}}, shots[:56], shots[56:])
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -29,5 +29,5 @@ func Example() {
 		log.Fatal(err)
 	}
 	fmt.Printf("gain %.0f, loss %.0f; alone at %.0f dB\n", model.Modes[0].Gain, model.Modes[0].Loss, designs[0].SMSR)
-	// Output: gain [1000 1000 1000 1000 0 0], loss 1500; alone at 19 dB
+	// Output: gain [100 100 100 100 0 0], loss 150; alone at 19 dB
 }

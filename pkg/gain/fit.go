@@ -44,11 +44,11 @@ func Fit(ctx context.Context, setup Setup, training, validation []Shot) (*Model,
 		return nil, Validation{}, errors.New("every training shot has the same pattern, which says nothing of where the gain lies: fire varied patterns")
 	}
 	data := newTable(setup, training)
-	first, err := data.learn(ctx, data.guess(1), coldPasses)
+	first, err := data.outline(ctx, 1)
 	if err != nil {
 		return nil, Validation{}, err
 	}
-	best, v, err := data.regularise(ctx, first.model(), validation)
+	best, v, err := data.regularise(ctx, first, validation)
 	if err != nil {
 		return nil, Validation{}, err
 	}
@@ -57,7 +57,7 @@ func Fit(ctx context.Context, setup Setup, training, validation []Shot) (*Model,
 	}
 	// The square of the error falls to a floor as 1/shots. That allows a factor √2 at most.
 	v.MoreShotsGain = 1 - math.Sqrt(min(max(1.5-square(v.ErrorAtHalf/max(v.Error, 1e-9))/2, 0.5), 1))
-	final, err := newTable(setup, all).conclude(ctx, best, warmPasses)
+	final, err := newTable(setup, all).conclude(ctx, best)
 	if err != nil {
 		return nil, Validation{}, err
 	}
@@ -116,16 +116,31 @@ func errorAtHalf(ctx context.Context, like *Model, training, validation []Shot) 
 		}
 	}
 	data := newTable(like.Setup, half)
-	l, err := data.learn(ctx, data.guess(like.Regularisation), coldPasses+warmPasses)
+	start, err := data.outline(ctx, like.Regularisation)
+	if err != nil {
+		return 0, err
+	}
+	l, err := data.learn(ctx, start, warmPasses)
 	if err != nil {
 		return 0, err
 	}
 	return l.model().Misfit(ctx, validation)
 }
 
+// outline learns a start for the given regularisation, from nothing. It learns under the usual
+// one, since under a stronger one no pixel might stand out of the noise that it begins with.
+func (t *table) outline(ctx context.Context, regularisation float64) (*Model, error) {
+	l, err := t.learn(ctx, t.guess(), coldPasses)
+	if err != nil {
+		return nil, err
+	}
+	l.regularisation = regularisation
+	return l.model(), nil
+}
+
 // conclude is learn, and then finds the uncertainties and margins.
-func (t *table) conclude(ctx context.Context, start *Model, passes int) (*learner, error) {
-	l, err := t.learn(ctx, start, passes)
+func (t *table) conclude(ctx context.Context, start *Model) (*learner, error) {
+	l, err := t.learn(ctx, start, warmPasses)
 	if err != nil {
 		return nil, err
 	}

@@ -30,32 +30,68 @@ func TestAFitFindsEveryTerm(t *testing.T) {
 	}
 }
 
-func TestIntervalsCoverTheTruthOfConfinedAndExtendedModes(t *testing.T) {
+func TestIntervalsCoverTheTruthOfConfinedExtendedAndSaturatingModes(t *testing.T) {
 	for _, c := range []struct {
-		radius, most float64
-		shots, seeds int
+		radius, saturation float64
+		shots, seeds       int
 	}{
-		{radius: 1, shots: 500, seeds: 3, most: 0.96},
-		{radius: 3, shots: 1500, seeds: 2, most: 0.96},
-		{radius: 3, shots: 500, seeds: 1, most: 0.995}, // about one lasing shot a pixel, where they err on the wide side
+		{radius: 1, shots: 500, seeds: 3},
+		{radius: 1, saturation: 1, shots: 500, seeds: 3},
+		{radius: 3, shots: 1500, seeds: 2},
+		{radius: 3, shots: 500, seeds: 2},
 	} {
 		var covered, pixels float64
 		for seed := range uint64(c.seeds) {
 			l := blobs(seed, c.radius)
+			l.Saturation = c.saturation
 			model, _ := l.fit(t, l.survey(t, c.shots))
-			for m, mode := range l.Modes {
-				for j, gain := range mode.Gain {
-					if gain > slices.Max(mode.Gain)/20 {
-						if pixels++; math.Abs(model.Modes[m].Gain[j]-gain) <= 1.645*model.Modes[m].Uncertainty[j] {
-							covered++
-						}
-					}
-				}
+			own, of := l.covered(model)
+			covered, pixels = covered+own, pixels+of
+		}
+		t.Logf("%+v: 90%% intervals cover %.1f%%", c, 100*covered/pixels)
+		if share := covered / pixels; !(share > 0.84 && share < 0.96) {
+			t.Fail()
+		}
+	}
+}
+
+func TestAFitFindsThePumpsSaturationAndDesignsForIt(t *testing.T) {
+	for _, saturation := range []float64{0, 0.3, 3} {
+		l := blobs(9, 1.2)
+		l.Saturation = saturation
+		model, _ := l.fit(t, l.survey(t, 600))
+		if miss := math.Abs(model.Saturation - saturation); !(miss <= 3*model.SaturationUncertainty && model.SaturationUncertainty < 0.05*(1+saturation)) {
+			t.Errorf("the saturation is %.3f ± %.3f, want %g", model.Saturation, model.SaturationUncertainty, saturation)
+		}
+		targets := [][]uint8{l.target(1), l.target(3, 4), l.target(1, 2, 5)}
+		designs, err := model.Design(t.Context(), targets)
+		for i, d := range designs {
+			if truth := l.smsr(d.Pattern, targets[i]); truth < Goal || math.Abs(truth-d.SMSR) > 2 {
+				t.Errorf("saturation %g: target %v has %.1f dB, and %.1f were expected", saturation, targets[i], truth, d.SMSR)
 			}
 		}
-		if share := covered / pixels; share < 0.84 || share > c.most {
-			t.Errorf("%+v: 90%% intervals cover %.1f%%", c, 100*share)
+		if err != nil {
+			t.Fatal(err)
 		}
+	}
+}
+
+// Its lasing shots have the same few pixels on, so they say only that each has at least some gain.
+func TestAModeThatNeedsAllItsPixelsIsNotSureOfThem(t *testing.T) {
+	l := blobs(1, 0.9)
+	l.Jitter, l.Modes[4].Loss = 0, 19000
+	model, _ := l.fit(t, l.survey(t, 600))
+	j, found := floats.MaxIdx(l.Modes[4].Gain), model.Modes[4]
+	if truth := l.Modes[4].Gain[j]; !(math.Abs(found.Gain[j]-truth) < 3*found.Uncertainty[j]) {
+		t.Errorf("its strongest pixel has %.0f ± %.0f, want %.0f", found.Gain[j], found.Uncertainty[j], truth)
+	}
+}
+
+func TestAFreshFitFindsTheModesUnderAStrongRegularisation(t *testing.T) {
+	l := blobs(2, 1.2)
+	strong := &Model{Setup: l.Setup, Regularisation: 8}
+	if misfit, err := errorAtHalf(t.Context(), strong, l.survey(t, 400), l.survey(t, 100)); err != nil || !(misfit < 0.2) {
+		t.Errorf("misfit %g, %v", misfit, err)
 	}
 }
 
@@ -115,7 +151,9 @@ func TestValidationShotsMendAPoorRegularisation(t *testing.T) {
 	l := blobs(5, 2)
 	data, validation := newTable(l.Setup, l.survey(t, 200)), l.survey(t, 100)
 	const poor = 4
-	start, err := data.learn(t.Context(), data.guess(poor), coldPasses)
+	blank := data.guess()
+	blank.Regularisation = poor
+	start, err := data.learn(t.Context(), blank, coldPasses)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,14 +19,14 @@ type testLaser struct {
 	*Model
 	random *rand.Rand
 	fired  int
-	bend   float64 // saturates the pump
+	bend   float64 // saturates the pump for every other mode, which a model cannot follow
 }
 
 // blobs is a laser of Gaussian modes of the given radius, in pixels. The last mode lies
 // right on the first and has a higher threshold, so it cannot lase without it.
 func blobs(seed uint64, radius float64) *testLaser {
 	random := rand.New(rand.NewPCG(seed, 0))
-	model := &Model{Setup: Setup{Rows: testRows, Cols: testCols}}
+	model := &Model{Setup: Setup{Rows: testRows, Cols: testCols}, Jitter: 0.02}
 	for n, at := range [][2]float64{{2, 2}, {2, 7}, {3, 11}, {6, 4}, {7, 9}, {9, 2}, {9, 12}, {2, 2}} {
 		mode := Mode{Gain: make([]float64, testRows*testCols), Loss: 20000 * (0.45 + 0.1*random.Float64()), Margin: 200}
 		for j := range mode.Gain {
@@ -51,7 +51,8 @@ func (l *testLaser) heights(pump []uint8, power float64) []float64 {
 	drives, b := l.drives(pump, l.fired), l.newBalance()
 	for m, mode := range l.Modes {
 		gain := drives[m] + mode.Loss
-		drives[m] = power*gain*(1+l.bend/2)/(1+l.bend*gain/20000) - mode.Loss
+		bend := l.bend * float64(m%2)
+		drives[m] = power*gain*(1+bend/2)/(1+bend*gain/20000) - mode.Loss
 	}
 	b.settle(drives)
 	return b.heights
@@ -59,7 +60,7 @@ func (l *testLaser) heights(pump []uint8, power float64) []float64 {
 
 func (l *testLaser) shoot(pump []uint8) Shot {
 	shot := Shot{Pattern: pump, Age: l.fired}
-	for _, height := range l.heights(pump, 1+0.02*l.random.NormFloat64()) {
+	for _, height := range l.heights(pump, 1+l.Jitter*l.random.NormFloat64()) {
 		if height += math.Sqrt(100+height/2) * l.random.NormFloat64(); height < testLimit {
 			height = 0
 		}
@@ -119,6 +120,20 @@ func (l *testLaser) fit(t *testing.T, shots []Shot) (*Model, Validation) {
 		t.Fatal(err)
 	}
 	return model, v
+}
+
+// covered counts the pixels with gain, and those of them whose 90% interval holds the truth.
+func (l *testLaser) covered(model *Model) (covered, pixels float64) {
+	for m, mode := range l.Modes {
+		for j, gain := range mode.Gain {
+			if gain > slices.Max(mode.Gain)/20 {
+				if pixels++; math.Abs(model.Modes[m].Gain[j]-gain) <= 1.645*model.Modes[m].Uncertainty[j] {
+					covered++
+				}
+			}
+		}
+	}
+	return covered, pixels
 }
 
 // leastCosine is that of the profile that a model has most wrong.

@@ -63,8 +63,8 @@ func newTable(setup Setup, shots []Shot) *table {
 }
 
 // guess is a model that knows nothing but the size of each mode's peaks.
-func (t *table) guess(regularisation float64) *Model {
-	model := &Model{Setup: t.Setup, Age: t.age, Jitter: 0.01, Regularisation: regularisation}
+func (t *table) guess() *Model {
+	model := &Model{Setup: t.Setup, Age: t.age, Jitter: 0.01, Regularisation: 1}
 	for _, typical := range t.typical {
 		model.Modes = append(model.Modes, Mode{Gain: make([]float64, len(t.pixels)), Competition: make([]float64, len(t.typical)), Noise: typical})
 	}
@@ -72,19 +72,22 @@ func (t *table) guess(regularisation float64) *Model {
 }
 
 // A learner fits a regression for each mode. They share what they find of the
-// pump's power in each shot, of bleaching, and of how their profiles overlap.
+// pump's power in each shot, of its saturation, of bleaching, and of how their profiles overlap.
 type learner struct {
 	*table
-	modes          []*regression
-	regularisation float64
-	jitter         float64
-	bleaching      float64     // over the run, the median of the modes
-	scatter        float64     // a quarter of the median mode's noise, over its gain
-	level, trend   float64     // of the excess power, against time
-	sketches       []sketch    // of each mode
-	overlap        [][]float64 // as measureOverlaps has it
-	workspaces     sync.Pool
-	power          []evidence // for each shot, all that is known of its pump's relative excess
+	modes           []*regression
+	regularisation  float64
+	jitter          float64
+	saturation      float64
+	saturationDoubt float64     // its standard deviation
+	bleaching       float64     // over the run, the median of the modes
+	usualTotal      float64     // the median of the modes' total gains
+	scatter         float64     // a quarter of the median mode's noise, over its gain
+	level, trend    float64     // of the excess power, against time
+	sketches        []sketch    // of each mode
+	overlap         [][]float64 // as measureOverlaps has it
+	workspaces      sync.Pool
+	power           []evidence // for each shot, all that is known of its pump's relative excess
 }
 
 // evidence is a Gaussian in the form in which independent ones add.
@@ -92,7 +95,7 @@ type evidence struct{ precision, pull float64 } // 1/σ² and μ/σ²
 
 func (t *table) learn(ctx context.Context, start *Model, passes int) (*learner, error) {
 	l := &learner{
-		table: t, regularisation: start.Regularisation, jitter: start.Jitter,
+		table: t, regularisation: start.Regularisation, jitter: start.Jitter, saturation: start.Saturation,
 		sketches: make([]sketch, len(start.Modes)), power: make([]evidence, len(t.shots)),
 		overlap: matrix[float64](len(start.Modes), len(start.Modes)), workspaces: sync.Pool{New: func() any { return new(workspace) }},
 	}
@@ -103,8 +106,15 @@ func (t *table) learn(ctx context.Context, start *Model, passes int) (*learner, 
 	if err := l.each(ctx, (*regression).begin); err != nil {
 		return nil, err
 	}
-	for range passes {
+	for pass := range passes {
 		l.pool()
+		// The saturation waits until the profiles have a shape, and they have some passes to follow it.
+		if (passes-pass)%3 == 0 && (pass > 4 || passes <= warmPasses) {
+			if err := l.each(ctx, (*regression).weighSaturation); err != nil {
+				return nil, err
+			}
+			l.measureSaturation()
+		}
 		if err := l.each(ctx, (*regression).improve); err != nil {
 			return nil, err
 		}
@@ -124,17 +134,18 @@ func (l *learner) each(ctx context.Context, do func(*regression, *workspace)) er
 
 // pool gathers what the modes share.
 func (l *learner) pool() {
-	rates, scatters := make([]float64, len(l.modes)), make([]float64, len(l.modes))
+	rates, scatters, totals := make([]float64, len(l.modes)), make([]float64, len(l.modes)), make([]float64, len(l.modes))
 	clear(l.power)
 	for m, r := range l.modes {
 		l.sketches[m], rates[m], scatters[m] = r.sketch(), r.terms[r.bleachingTerm()], r.noise/(max(r.loss, 0)+r.typical[m])
+		totals[m] = floats.Sum(r.gain())
 		for i, e := range r.power {
 			l.power[i].precision += e.precision
 			l.power[i].pull += e.pull
 		}
 	}
 	l.measureOverlaps()
-	l.bleaching, l.scatter = statistic.Median(rates), statistic.Median(scatters)/4
+	l.bleaching, l.scatter, l.usualTotal = statistic.Median(rates), statistic.Median(scatters)/4, statistic.Median(totals)
 
 	// Jitter has no mean and no trend: those belong to the gain and to bleaching.
 	excess, doubt := make([]float64, len(l.power)), make([]float64, len(l.power))
@@ -160,7 +171,7 @@ func (l *learner) measureJitter(doubt []float64) {
 			}
 		}
 		for n := range m {
-			apart := square(1 - min(l.overlap[m][n]*l.overlap[n][m], 1))
+			apart := square(1 - l.likeness(m, n))
 			products += apart * floats.Dot(pulls[m], pulls[n])
 			weight += apart * floats.Dot(precisions[m], precisions[n])
 		}
@@ -171,13 +182,16 @@ func (l *learner) measureJitter(doubt []float64) {
 }
 
 func (l *learner) model() *Model {
-	model := &Model{Setup: l.Setup, Age: l.age, Jitter: l.jitter, Regularisation: l.regularisation}
+	model := &Model{Setup: l.Setup, Age: l.age, Jitter: l.jitter, Saturation: l.saturation, SaturationUncertainty: l.saturationDoubt, Regularisation: l.regularisation}
 	for m, r := range l.modes {
+		r.rebend()
 		mode := Mode{
-			Gain: slices.Clone(r.gain()), Uncertainty: r.uncertainty, Loss: r.loss, Competition: slices.Clone(r.competition()),
+			Gain: slices.Clone(r.gain()), Uncertainty: slices.Clone(r.uncertainty), Loss: r.loss, Competition: slices.Clone(r.competition()),
 			Bleaching: r.terms[r.bleachingTerm()] / l.span, Noise: r.noise, Margin: r.margin,
 		}
 		mode.Competition[m] = 1
+		floats.Scale(r.stretch(), mode.Gain)
+		floats.Scale(r.stretch(), mode.Uncertainty)
 		model.Modes = append(model.Modes, mode)
 	}
 	return model

@@ -3,11 +3,12 @@
 //
 // Under a binary pattern p, the net gain of mode m is, in counts,
 //
-//	gₘ = Gainₘ·p − Lossₘ − Σₙ Competitionₘₙ Iₙ   (n ≠ m)
+//	gₘ = Gainₘ·p·(1 + s)/(1 + s·fₘ) − Lossₘ − Σₙ Competitionₘₙ Iₙ   (n ≠ m)
 //
-// and its height is Iₘ = max(gₘ, 0). [Fit] estimates these terms from shots,
-// [Model.Design] searches them for patterns, and [Refine] does both in turn on a
-// device. Results are the same to the bit at any number of threads.
+// where fₘ is the share of Gainₘ that p pumps, and s is the pump's saturation. Its
+// height is Iₘ = max(gₘ, 0). [Fit] estimates these terms from shots, [Model.Design]
+// searches them for patterns, and [Refine] does both in turn on a device. Results
+// are the same to the bit at any number of threads.
 package gain
 
 import (
@@ -45,6 +46,9 @@ type Model struct {
 	Age            int
 	Jitter         float64 // the pump's relative standard deviation from shot to shot
 	Regularisation float64 // the weight of the prior against the shots
+
+	// Saturation is s, with its standard deviation. At 0, gain is linear in the pump.
+	Saturation, SaturationUncertainty float64
 }
 
 // Mode holds the terms of one mode's net gain.
@@ -58,7 +62,7 @@ type Mode struct {
 	Margin      float64   // counts, how far off the net gain may be under a new pattern
 }
 
-// Threshold is the share of the uniform pump's gain at which the mode lases when alone.
+// Threshold is the share of its gain under uniform pump at which the mode lases when alone.
 func (m Mode) Threshold() float64 { return m.Loss / floats.Sum(m.Gain) }
 
 // At returns the model of the same laser at another age, by its bleaching.
@@ -117,7 +121,8 @@ func (m *Model) drives(pattern []uint8, age int) []float64 {
 	}
 	drives := make([]float64, len(m.Modes))
 	for n, mode := range m.Modes {
-		drives[n] = floats.Dot(mode.Gain, pump)*mode.left(age-m.Age) - mode.Loss
+		gain, _ := newBend(m.Saturation).at(floats.Dot(mode.Gain, pump), floats.Sum(mode.Gain))
+		drives[n] = gain*mode.left(age-m.Age) - mode.Loss
 	}
 	return drives
 }

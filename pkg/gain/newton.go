@@ -13,11 +13,10 @@ func (r *regression) step(w *workspace) (freedom float64) {
 	slopes := r.slopes()
 	working := r.workingSet(slopes)
 	q := r.expand(w, working)
-	// The loss has no bound, so it follows the other terms in closed form.
-	offset := floats.Sum(r.pull) / q.total
-	residual, lowest := make([]float64, len(working)), make([]float64, len(working))
+	residual, offset := r.centred(q, working, slopes)
+	lowest := make([]float64, len(working))
 	for k, term := range working {
-		residual[k], lowest[k] = slopes[term]-q.total*q.means[k]*offset, -r.terms[term]
+		lowest[k] = -r.terms[term]
 	}
 	lowest[len(working)-1] = math.Inf(-1)
 	moves := q.minimise(residual, lowest)
@@ -36,9 +35,20 @@ func (r *regression) step(w *workspace) (freedom float64) {
 	return freedom + 1
 }
 
+// centred returns the working terms' slopes once the net gain has taken its best offset, and that offset.
+// The loss has no bound, so it follows the other terms in closed form.
+func (r *regression) centred(q quadratic, working []int, slopes []float64) (residual []float64, offset float64) {
+	offset = floats.Sum(r.pull) / q.total
+	for k, term := range working {
+		residual = append(residual, slopes[term]-q.total*q.means[k]*offset)
+	}
+	return residual, offset
+}
+
 // slopes is the gradient of the log posterior.
 func (r *regression) slopes() []float64 {
 	slopes := r.byPixel.times(floats.MulTo(make([]float64, len(r.pull)), r.pull, r.scale))
+	floats.AddConst(floats.Dot(r.easing, r.pull), slopes)
 	for term := len(r.pixels); term < len(r.terms); term++ {
 		slopes = append(slopes, -floats.Dot(r.column(term), r.pull))
 	}
@@ -70,7 +80,8 @@ func (r *regression) workingSet(slopes []float64) []int {
 func (r *regression) advance(change []float64, offset float64) {
 	pumped, lost := r.combine(change)
 	start := slices.Clone(r.net)
-	shift := func(i int) float64 { return r.scale[i]*pumped[i] - lost[i] + offset }
+	gross := floats.MulTo(make([]float64, len(pumped)), r.scale, pumped)
+	floats.AddScaled(gross, floats.Sum(change[:len(r.pixels)]), r.easing)
 	prior := func(length float64) (sum float64) {
 		for term, value := range r.terms {
 			sum += r.stiff[term] * square(value+length*change[term]-r.expected[term]) / 2
@@ -79,12 +90,13 @@ func (r *regression) advance(change []float64, offset float64) {
 	}
 	for before, length := r.cost+prior(0), 1.0; length > 1e-3; length /= 2 {
 		for i, net := range start {
-			r.net[i] = net + length*shift(i)
+			r.net[i] = net + length*(gross[i]-lost[i]+offset)
 		}
 		if r.differentiate(); r.cost+prior(length) <= before {
 			floats.AddScaled(r.terms, length, change)
 			floats.AddScaled(r.pumped, length, pumped)
 			r.loss -= length * offset
+			floats.AddScaled(r.gross, length, gross)
 			return
 		}
 	}

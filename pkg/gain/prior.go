@@ -115,6 +115,9 @@ func (l *learner) measureOverlaps() {
 	}
 }
 
+// likeness is the square of the cosine between two profiles.
+func (l *learner) likeness(m, n int) float64 { return min(l.overlap[m][n]*l.overlap[n][m], 1) }
+
 // smooth averages an image over each pixel's 3×3 neighbourhood, with binomial weights.
 func smooth(image []float64, rows, cols int) []float64 {
 	along := func(image []float64, stride, length int) []float64 {

@@ -187,7 +187,7 @@ func (r *refiner) learn(ctx context.Context, round, count int) error {
 	if err := r.Model.check(r.Shots); err != nil {
 		return err
 	}
-	l, err := newTable(r.Model.Setup, r.Shots).conclude(ctx, r.Model, warmPasses)
+	l, err := newTable(r.Model.Setup, r.Shots).conclude(ctx, r.Model)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/laseflow/laseflow/internal/vector"
 )
 
@@ -18,23 +20,29 @@ type regression struct {
 	*learner
 	mode int
 
-	// terms are the gain of each pixel, the competition from each mode, and the
-	// bleaching over the whole run. All but the last are at least 0.
+	// terms are the gain of each pixel, the competition from each mode, the bleaching over the
+	// whole run, and a change of the shared saturation, which stays 0. Gain and competition are at least 0.
 	terms []float64
 	loss  float64
-	noise float64 // counts, at the typical height
-	rough float64 // the relative error of a clipped peak's height
+	bend  bend
+	usual float64  // the mean share of its profile that is pumped when the mode lases
+	bent  evidence // for a change of saturation
+	noise float64  // counts, at the typical height
+	rough float64  // the relative error of a clipped peak's height
 
 	// For each shot.
-	pumped []float64  // the gain at full power
-	scale  []float64  // the power, by jitter and bleaching
-	net    []float64  // the net gain
-	sigma  []float64  // the standard deviation of the height about it
-	power  []evidence // what this mode alone says of the jitter
-	fading []float64  // the slope of the net gain against bleaching, negated
-	pull   []float64  // the slope of the log likelihood against the net gain
-	weight []float64  // its curvature
-	cost   float64    // the negative log likelihood of all the shots
+	pumped  []float64  // the sum of the pumped pixels' terms
+	gross   []float64  // the gain, after saturation, jitter and bleaching
+	scale   []float64  // its slope against pumped
+	easing  []float64  // its slope against the profile's total, which saturates less as it grows
+	fading  []float64  // against bleaching, negated
+	sagging []float64  // against saturation, negated
+	net     []float64  // the net gain
+	sigma   []float64  // the standard deviation of the height about it
+	power   []evidence // what this mode alone says of the jitter
+	pull    []float64  // the slope of the log likelihood against the net gain
+	weight  []float64  // its curvature
+	cost    float64    // the negative log likelihood of all the shots
 
 	expected []float64 // the prior mean of each term
 	stiff    []float64 // its prior precision
@@ -48,27 +56,33 @@ type regression struct {
 func (l *learner) newRegression(m int, from Mode) *regression {
 	n := len(l.shots)
 	r := &regression{
-		learner: l, mode: m, terms: slices.Concat(from.Gain, from.Competition, []float64{from.Bleaching * l.span}),
+		learner: l, mode: m, terms: slices.Concat(from.Gain, from.Competition, []float64{from.Bleaching * l.span, 0}),
 		loss: from.Loss, noise: from.Noise, rough: 0.05,
 		pumped: make([]float64, n), scale: make([]float64, n), fading: make([]float64, n), power: make([]evidence, n),
+		gross: make([]float64, n), easing: make([]float64, n), sagging: make([]float64, n),
 		net: make([]float64, n), sigma: make([]float64, n), pull: make([]float64, n), weight: make([]float64, n),
 	}
 	r.expected, r.stiff = make([]float64, len(r.terms)), make([]float64, len(r.terms))
 	r.anchors = make([]float64, len(from.Competition))
 	r.competition()[m] = 0
+	r.pumped, r.bend = r.byShot.times(r.gain()), newBend(l.saturation)
+	r.rebend()
 	return r
 }
 
 func (r *regression) gain() []float64        { return r.terms[:len(r.pixels)] }
 func (r *regression) competition() []float64 { return r.terms[len(r.pixels):r.bleachingTerm()] }
-func (r *regression) bleachingTerm() int     { return len(r.terms) - 1 }
+func (r *regression) bleachingTerm() int     { return len(r.terms) - 2 }
 
 // column is the negated slope of the net gain against a term that is no pixel's.
 func (r *regression) column(term int) []float64 {
-	if term < r.bleachingTerm() {
+	switch {
+	case term < r.bleachingTerm():
 		return r.heights[term-len(r.pixels)]
+	case term == r.bleachingTerm():
+		return r.fading
 	}
-	return r.fading
+	return r.sagging
 }
 
 func (r *regression) height(i int) float64 { return r.heights[r.mode][i] }
@@ -106,11 +120,16 @@ func (r *regression) combine(terms []float64) (pumped, lost []float64) {
 func (r *regression) evaluate() {
 	var lost []float64
 	r.pumped, lost = r.combine(r.terms[:r.bleachingTerm()])
+	r.rebend()
+	total := floats.Sum(r.gain())
 	for i, time := range r.times {
 		excess, variance := r.jitterOf(i)
-		scale := (1 + excess) * math.Exp(-r.terms[r.bleachingTerm()]*time)
-		gain := scale * r.pumped[i]
-		r.scale[i], r.fading[i] = scale, time*gain
+		power := (1 + excess) * math.Exp(-r.terms[r.bleachingTerm()]*time)
+		gain, slope := r.bend.at(r.pumped[i], total)
+		gain, slope = power*gain, power*slope
+		r.gross[i], r.scale[i], r.fading[i] = gain, slope, time*gain
+		f := share(r.pumped[i], total)
+		r.easing[i], r.sagging[i] = slope*r.saturation*f*f, slope*total*square(f-r.usual)/r.bend.boost
 		r.net[i] = gain - r.loss - lost[i]
 		r.sigma[i] = math.Sqrt(r.ownVariance(i) + variance*gain*gain)
 	}
@@ -187,7 +206,7 @@ func (r *regression) measureNoise(freedom float64) {
 func (r *regression) measurePower() {
 	for i, net := range r.net {
 		excess, doubt := r.jitterOf(i)
-		gain := r.scale[i] * r.pumped[i] / (1 + excess)
+		gain := r.gross[i] / (1 + excess)
 		var pull, weight float64
 		if r.lases(i) {
 			residual := r.height(i) - net

@@ -16,7 +16,6 @@ import (
 type search struct {
 	objective
 	caution float64     // the share of each margin that is allowed for
-	dark    []float64   // the drives with no pump
 	pixels  []int       // that may be pumped
 	gains   [][]float64 // [modes, pixels]
 	byPixel [][]float64 // [all pixels, modes]
@@ -24,12 +23,14 @@ type search struct {
 
 func (m *Model) newSearch() *search {
 	n := len(m.Modes)
-	s := &search{dark: make([]float64, n), gains: make([][]float64, n), objective: objective{
+	s := &search{gains: make([][]float64, n), objective: objective{
 		Model: m, balance: m.newBalance(), floor: statistic.Median(slices.Clone(m.Limits)),
+		dark: make([]float64, n), drives: make([]float64, n), yields: make([]float64, n),
 		widths: make([]float64, n), net: make([]float64, n), slopes: make([]float64, n),
 	}}
 	s.byPixel = matrix[float64](m.Rows*m.Cols, n)
 	for k, mode := range m.Modes {
+		s.totals = append(s.totals, floats.Sum(mode.Gain))
 		for j, gain := range mode.Gain {
 			s.byPixel[j][k] = gain
 		}
@@ -69,18 +70,19 @@ func (s *search) blur(share float64) {
 	}
 }
 
-func (s *search) drives(pattern []uint8) []float64 {
-	drives := slices.Clone(s.dark)
+// pumped sums each mode's gain over the pixels of a pattern.
+func (s *search) pumped(pattern []uint8) []float64 {
+	pumped := make([]float64, len(s.dark))
 	for j, on := range pattern {
 		if on != 0 {
-			floats.Add(drives, s.byPixel[j])
+			floats.Add(pumped, s.byPixel[j])
 		}
 	}
-	return drives
+	return pumped
 }
 
 func (s *search) judge(pattern []uint8) Design {
-	s.value(s.drives(pattern))
+	s.value(s.pumped(pattern))
 	design := Design{Pattern: pattern}
 	design.SMSR, design.Obstacle = s.forecast()
 	return design
@@ -109,7 +111,7 @@ func (s *search) climb(rival []uint8) []uint8 {
 		s.round(pattern, pump)
 		s.anneal(pattern, doubt)
 	}
-	if rival != nil && s.value(s.drives(rival)) >= s.value(s.drives(pattern)) {
+	if rival != nil && s.value(s.pumped(rival)) >= s.value(s.pumped(pattern)) {
 		return rival
 	}
 	return pattern
@@ -121,14 +123,14 @@ func (s *search) relax() (pump, balances []float64) {
 	const steps, memory = 100, 0.7
 	n := len(s.pixels)
 	pump, balances = slices.Repeat([]float64{0.5}, n), make([]float64, n)
-	drives, help, stake := make([]float64, len(s.dark)), make([]float64, n), make([]float64, n)
+	pumped, help, stake := make([]float64, len(s.dark)), make([]float64, n), make([]float64, n)
 	for step := range steps {
 		left := 1 - float64(step)/steps
 		s.blur(0.1 * left * left)
 		for m, gains := range s.gains {
-			drives[m] = s.dark[m] + floats.Dot(gains, pump)
+			pumped[m] = floats.Dot(gains, pump)
 		}
-		s.value(drives)
+		s.value(pumped)
 		s.chain()
 		floats.Scale(memory, help)
 		floats.Scale(memory, stake)
@@ -152,9 +154,9 @@ func (s *search) relax() (pump, balances []float64) {
 
 // round sets each pixel, from the most decided on, to whichever of 0 and 1 is better while the rest stand.
 func (s *search) round(pattern []uint8, pump []float64) {
-	drives, trial := slices.Clone(s.dark), make([]float64, len(s.dark))
+	pumped, trial := make([]float64, len(s.dark)), make([]float64, len(s.dark))
 	for m, gains := range s.gains {
-		drives[m] += floats.Dot(gains, pump)
+		pumped[m] = floats.Dot(gains, pump)
 	}
 	for _, k := range ranked(len(pump), func(k int) float64 { return -math.Abs(pump[k] - 0.5) }) {
 		j := s.pixels[k]
@@ -162,10 +164,10 @@ func (s *search) round(pattern []uint8, pump []float64) {
 			pattern[j] = uint8(pump[k])
 			continue
 		}
-		floats.AddScaled(drives, -pump[k], s.byPixel[j])
-		if s.value(floats.AddTo(trial, drives, s.byPixel[j])) > s.value(drives) {
+		floats.AddScaled(pumped, -pump[k], s.byPixel[j])
+		if s.value(floats.AddTo(trial, pumped, s.byPixel[j])) > s.value(pumped) {
 			pattern[j] = 1
-			copy(drives, trial)
+			copy(pumped, trial)
 		}
 	}
 }
@@ -176,15 +178,15 @@ func (s *search) anneal(pattern []uint8, balances []float64) {
 	order := ranked(len(balances), func(k int) float64 { return math.Abs(balances[k]) })
 	order = order[:min(len(order), doubtful)]
 	random := rand.New(rand.NewPCG(1, 0))
-	current, drives, trial := slices.Clone(pattern), s.drives(pattern), make([]float64, len(s.dark))
-	value := s.value(drives)
+	current, pumped, trial := slices.Clone(pattern), s.pumped(pattern), make([]float64, len(s.dark))
+	value := s.value(pumped)
 	best := value
 	flip := func(j int) {
 		floats.AddScaled(trial, 1-2*float64(current[j]), s.byPixel[j])
 		current[j] ^= 1
 	}
 	for step := range trials {
-		copy(trial, drives)
+		copy(trial, pumped)
 		a, b := s.pixels[order[random.IntN(len(order))]], s.pixels[order[random.IntN(len(order))]]
 		both := current[a] != current[b]
 		if flip(a); both {
@@ -192,7 +194,7 @@ func (s *search) anneal(pattern []uint8, balances []float64) {
 		}
 		temperature := heat * square(1-float64(step)/trials)
 		if next := s.value(trial); next > value-temperature*random.ExpFloat64() {
-			value, drives, trial = next, trial, drives
+			value, pumped, trial = next, trial, pumped
 			if value > best {
 				best = value
 				copy(pattern, current)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -14,22 +15,11 @@ import (
 
 // assess finds each pixel's uncertainty from the posterior's curvature.
 func (r *regression) assess(w *workspace) {
-	r.evaluate()
-	r.differentiate()
-	// A dark shot only bounds the gain. The fit rests against a few such bounds, but the truth need not.
-	for i := range r.weight {
-		if !r.lases(i) {
-			r.weight[i] = 0
-		}
-	}
-	// The prior was drawn around the fit, and so is too sure of it. Its floor is widened to the
-	// gain that the lasso could have missed, and its spread to twice the profile's own roughness.
+	r.doubt()
 	own := r.sketches[r.mode]
-	roughness := floats.Distance(own.gain, own.around, 2) / (floats.Norm(own.around, 2) + own.standardError)
-	r.setPrior(significance*significance, max(2*roughness, 0.5))
 	// Terms at 0 are let in where there is reason to expect more: they may sit there only for want of evidence.
 	var working []int
-	for term, value := range r.terms {
+	for term, value := range r.terms[:r.bleachingTerm()+1] {
 		if term != len(r.pixels)+r.mode && (term >= len(r.pixels) || value > 0 || own.around[term] > 2*r.pixelError()) {
 			working = append(working, term)
 		}
@@ -61,37 +51,77 @@ func (r *regression) assess(w *workspace) {
 	// The jitter's own mean and trend over these shots pass for gain, and so does light from neighbouring lines.
 	const crosstalk = 0.002
 	common := math.Hypot(2*r.jitter/math.Sqrt(float64(len(r.shots))), crosstalk)
+	common = math.Hypot(common, r.stretchDoubt())
 	for k, pixel := range working[:pixels] {
 		r.uncertainty[pixel] = math.Sqrt(variances[k] + doubts[k] + square(common*r.terms[pixel]))
 	}
+	r.doubtNeededPixels()
 	r.margin = math.Sqrt(square(r.noise)/2 + free/4 + square(r.jitter*r.loss))
+}
+
+// doubtNeededPixels sees to the pixels that are pumped whenever the mode lases. The fit gives them the least gain
+// that explains its dark shots, and they may as well hold all that its profile lacks of the usual mode's total.
+func (r *regression) doubtNeededPixels() {
+	var needed []int
+	for j, around := range r.sketches[r.mode].around {
+		if around > 0 && !slices.ContainsFunc(r.lit[r.mode], func(i int) bool { return r.pixels[j][i] == 0 && r.lases(i) }) {
+			needed = append(needed, j)
+		}
+	}
+	for _, j := range needed {
+		r.uncertainty[j] = max(r.uncertainty[j], (r.usualTotal-floats.Sum(r.gain()))/float64(len(needed)))
+	}
+}
+
+// doubt leaves only what is really known, for a question about how far the fit could be off.
+func (r *regression) doubt() {
+	r.evaluate()
+	r.differentiate()
+	// A dark shot only bounds the gain. The fit rests against a few such bounds, but the truth need not.
+	for i := range r.weight {
+		if !r.lases(i) {
+			r.weight[i], r.pull[i] = 0, 0
+		}
+	}
+	// The prior was drawn around the fit, and so is too sure of it. Its floor is widened to the
+	// gain that the lasso could have missed, and its spread to twice the profile's own roughness.
+	own := r.sketches[r.mode]
+	roughness := floats.Distance(own.gain, own.around, 2) / (floats.Norm(own.around, 2) + own.standardError)
+	r.setPrior(significance*significance, max(2*roughness, 0.5))
 }
 
 // calibrated returns the model with its uncertainties checked by a rehearsal: the model
 // stands in for the laser, and is fitted afresh to shots simulated from it. Each mode's curvature
 // takes the jitter and the other modes' heights as exact, which flatters modes that overlap much.
-// Where the rehearsal's errors exceed its uncertainties, the model's are widened by as much.
+// Where the rehearsal's errors exceed its uncertainties, the model's are widened by as much. Where they
+// fall short, the model's are narrowed by less, since a fitted profile is easier to find than a real one.
 func (l *learner) calibrated(ctx context.Context) (*Model, error) {
 	model := l.model()
 	data := newTable(l.Setup, l.simulate(model))
-	rehearsal, err := data.conclude(ctx, data.guess(l.regularisation), coldPasses+warmPasses)
+	start, err := data.outline(ctx, l.regularisation)
+	if err != nil {
+		return nil, err
+	}
+	rehearsal, err := data.conclude(ctx, start)
 	if err != nil {
 		return nil, err
 	}
 	scores := make([][]float64, len(l.modes)) // of each pixel with gain, its error over its uncertainty
-	for m, r := range rehearsal.modes {
+	for m, found := range rehearsal.model().Modes {
 		faint := slices.Max(model.Modes[m].Gain) / 20
 		for j, gain := range model.Modes[m].Gain {
 			if gain > faint {
-				scores[m] = append(scores[m], math.Abs(r.gain()[j]-gain)/r.uncertainty[j])
+				scores[m] = append(scores[m], math.Abs(found.Gain[j]-gain)/found.Uncertainty[j])
 			}
 		}
 	}
 	const borrowed = 20 // pixels, which a mode takes from the rest
+	const easier = 1.6
 	usual := shortfall(slices.Concat(scores...))
 	for m, own := range scores {
 		share := float64(len(own)) / float64(len(own)+borrowed)
-		floats.Scale(max(share*shortfall(own)+(1-share)*usual, 1), model.Modes[m].Uncertainty)
+		factor := share*shortfall(own) + (1-share)*usual
+		floats.Scale(max(factor, min(easier*factor, 1), 1/easier), model.Modes[m].Uncertainty)
 	}
 	return model, nil
 }
@@ -138,15 +168,17 @@ func (q quadratic) covariance() *mat.SymDense {
 		}
 	}
 	unit := mat.NewSymDense(n, nil)
-	rescale(unit, func(k, j int) float64 { return q.curvature[k][j] })
-	var factor mat.Cholesky
-	// Rounding can leave it just short of positive definite.
-	for ridge := 1e-9; !factor.Factorize(unit) && ridge < float64(n); ridge *= 10 {
+	// Rounding can leave it just short of positive definite. A poor condition shows as a large uncertainty.
+	for ridge := 0.0; ridge < float64(10*n); ridge = max(10*ridge, 1e-9) {
+		rescale(unit, func(k, j int) float64 { return q.curvature[k][j] })
 		for k := range n {
 			unit.SetSym(k, k, 1+ridge)
 		}
+		if factor, ok := lapack64.Potrf(unit.RawSymmetric()); ok {
+			lapack64.Potri(factor)
+			break
+		}
 	}
-	_ = factor.InverseTo(unit) // a poor condition shows as a large uncertainty
 	rescale(unit, unit.At)
 	return unit
 }

@@ -13,8 +13,9 @@ import (
 
 // GainModel gives each mode's height under a pattern p, as the laser stood at shot Age:
 //
-//	Iₘ = max(0, Profilesₘ·p − Lossₘ − Σₙ Competitionₘₙ Iₙ)   (n ≠ m)
+//	Iₘ = max(0, Profilesₘ·p·(1 + s)/(1 + s·fₘ) − Lossₘ − Σₙ Competitionₘₙ Iₙ)   (n ≠ m)
 //
+// where fₘ is the share of the profile that p pumps, and s is PumpSaturation.
 // It is a [Designer], and goes wherever [Profiles] do. Its profiles are in counts.
 type GainModel struct {
 	Profiles
@@ -29,6 +30,9 @@ type GainModel struct {
 	Jitter      float64           // the pump's relative standard deviation from shot to shot
 	Age         int
 	Shots       FittedShots
+
+	PumpSaturation            float64 `metric:""` // s; at 0, gain is linear in the pump
+	PumpSaturationUncertainty float64 // a standard deviation
 
 	// On the test shots. The SN's are NaN where none was given.
 	HeightError float64 `metric:""` // the mean absolute error of the heights, over their mean
@@ -60,6 +64,7 @@ func storedGainModel(model *gain.Model, data Modes, shots []gain.Shot) GainModel
 		Profiles:    Profiles{data.Wavelengths, h5.NewArray[float64](m, rows, cols), h5.NewArray[float64](m, m), data.Origin},
 		Uncertainty: h5.NewArray[float64](m, rows, cols), Competition: h5.NewArray[float64](m, m),
 		Limit: model.Limits, Jitter: model.Jitter, Age: model.Age, Regularisation: model.Regularisation,
+		PumpSaturation: model.Saturation, PumpSaturationUncertainty: model.SaturationUncertainty,
 		Shots: FittedShots{Patterns: h5.NewArray[uint8](n, rows, cols), Intensities: h5.NewArray[float32](n, m), Saturated: h5.NewArray[uint8](n, m)},
 	}
 	for k, mode := range model.Modes {
@@ -81,7 +86,10 @@ func storedGainModel(model *gain.Model, data Modes, shots []gain.Shot) GainModel
 
 func (g GainModel) model() *gain.Model {
 	scope := g.Scope()
-	model := &gain.Model{Setup: gain.Setup{Rows: scope.Rows, Cols: scope.Cols, Limits: g.Limit}, Age: g.Age, Jitter: g.Jitter, Regularisation: g.Regularisation}
+	model := &gain.Model{
+		Setup: gain.Setup{Rows: scope.Rows, Cols: scope.Cols, Limits: g.Limit}, Age: g.Age, Jitter: g.Jitter,
+		Regularisation: g.Regularisation, Saturation: g.PumpSaturation, SaturationUncertainty: g.PumpSaturationUncertainty,
+	}
 	for k, profile := range g.Profiles.Profiles.Rows() {
 		model.Modes = append(model.Modes, gain.Mode{
 			Gain: profile, Uncertainty: g.Uncertainty.Row(k), Loss: g.Loss[k], Competition: g.Competition.Row(k),

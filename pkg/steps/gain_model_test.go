@@ -55,11 +55,13 @@ func scoredGain(t *testing.T, device MicroringArray, count int) (GainModel, Prof
 
 func TestGainIntervalsFromRawSpectraCoverTheTruth(t *testing.T) {
 	var covered, pixels float64
-	for _, seed := range []int{6, 7, 8} {
+	for i, saturation := range []float64{0, 0, 0, 1} {
+		seed := 6 + i
 		device := paperMicrorings(t, seed)
+		device.PumpSaturation = saturation
 		model, score := scoredGain(t, device, 1000)
-		if score.Median < 0.98 || model.Accuracy < 0.97 {
-			t.Errorf("seed %d: median cosine %.3f, accuracy %.3f", seed, score.Median, model.Accuracy)
+		if score.Median < 0.98 || model.Accuracy < 0.97 || math.Abs(model.PumpSaturation-saturation) > 0.05 {
+			t.Errorf("seed %d: median cosine %.3f, accuracy %.3f, saturation %.3f", seed, score.Median, model.Accuracy, model.PumpSaturation)
 		}
 		power := math.Exp(-device.Bleaching * float64(model.Age) / 1000)
 		for mode, m := range score.Match {
@@ -73,8 +75,9 @@ func TestGainIntervalsFromRawSpectraCoverTheTruth(t *testing.T) {
 			}
 		}
 	}
-	if share := covered / pixels; share < 0.85 || share > 0.95 {
-		t.Errorf("90%% intervals cover the truth on %.1f%% of the pixels with gain", 100*share)
+	t.Logf("90%% intervals cover the truth on %.1f%% of the pixels with gain", 100*covered/pixels)
+	if share := covered / pixels; !(share > 0.85 && share < 0.95) {
+		t.Fail()
 	}
 }
 

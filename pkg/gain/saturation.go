@@ -1,0 +1,115 @@
+package gain
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// A bend is the pump's saturation. It turns x, the sum over a profile's pumped pixels,
+// into the gain boost·x/(1 + saturation·f), where f is the share of the profile that x is.
+type bend struct{ saturation, boost float64 }
+
+// newBend leaves the gain under uniform pump at the profile's total.
+func newBend(saturation float64) bend { return bend{saturation, 1 + saturation} }
+
+// at returns the gain, and its slope against x.
+func (b bend) at(x, total float64) (gain, slope float64) {
+	if b.saturation == 0 || total == 0 {
+		return b.boost * x, b.boost
+	}
+	left := total / (total + b.saturation*x)
+	return b.boost * x * left, b.boost * left * left
+}
+
+func share(x, total float64) float64 {
+	if total == 0 {
+		return 0
+	}
+	return x / total
+}
+
+// rebend takes up the saturation that the modes have agreed on, and keeps the net gain and its slope at the
+// mode's usual pump. It scales the pixels' terms to make that slope 1, so they mean the same at any saturation.
+func (r *regression) rebend() {
+	total, usual := floats.Sum(r.gain()), 0.0
+	for _, i := range r.lit[r.mode] {
+		usual += r.pumped[i] / float64(len(r.lit[r.mode]))
+	}
+	before, slope := r.bend.at(usual, total)
+	floats.Scale(slope, r.gain())
+	floats.Scale(slope, r.pumped)
+	r.usual = share(usual, total)
+	r.bend = bend{r.saturation, square(1 + r.saturation*r.usual)}
+	after, _ := r.bend.at(slope*usual, slope*total)
+	r.loss += after - before
+}
+
+// stretch turns a regression's terms into a [Mode]'s gains.
+func (r *regression) stretch() float64 { return r.bend.boost / (1 + r.saturation) }
+
+// stretchDoubt is the relative error of the stretch, for that of the saturation.
+func (r *regression) stretchDoubt() float64 {
+	return r.saturationDoubt * math.Abs(2*r.usual/(1+r.saturation*r.usual)-1/(1+r.saturation))
+}
+
+// weighSaturation says what one mode's heights make of a change of saturation, if its other terms are free to follow.
+// The dark shots and the prior's means have no say: more saturation would always let them make do with less gain.
+func (r *regression) weighSaturation(w *workspace) {
+	r.doubt()
+	copy(r.expected, r.terms)
+	floats.Sub(r.stiff[len(r.pixels):r.bleachingTerm()], r.anchors)
+	var working []int
+	for term, value := range r.terms {
+		if value != 0 || term >= r.bleachingTerm() {
+			working = append(working, term)
+		}
+	}
+	q, last := r.expand(w, working), len(working)-1
+	slopes, _ := r.centred(q, working, r.slopes())
+	coupling := q.curvature[last][:last]
+	follow := q.leading(last).minimise(coupling, slices.Repeat([]float64{math.Inf(-1)}, last))
+	precision := max(q.curvature[last][last]-floats.Dot(coupling, follow), 0)
+	r.bent = evidence{precision * (1 - r.echo()), slopes[last] - floats.Dot(slopes[:last], follow)}
+}
+
+// echo is the share of a mode's misfit that passes for jitter, because modes of like profile have it too.
+func (r *regression) echo() (sum float64) {
+	doubts := make([]float64, len(r.weight))
+	for i, weight := range r.weight {
+		_, variance := r.jitterOf(i)
+		doubts[i] = weight * variance
+	}
+	for n, other := range r.modes {
+		if n != r.mode {
+			likeness := r.likeness(r.mode, n)
+			for _, i := range r.lit[n] {
+				sum += likeness * doubts[i] * other.power[i].precision
+			}
+		}
+	}
+	return share(sum, floats.Sum(r.weight))
+}
+
+// measureSaturation takes a Newton step in the saturation, on the evidence of all the modes.
+// Their disagreement counts as doubt, and so does the step itself, for the steps that would follow.
+func (l *learner) measureSaturation() {
+	const expected = 1 // the size of a saturation of which nothing is known
+	all := evidence{precision: 1 / square(expected)}
+	for _, r := range l.modes {
+		all.precision += r.bent.precision
+		all.pull += r.bent.pull
+	}
+	step, variance := all.pull/all.precision, 1/all.precision
+	for _, r := range l.modes {
+		variance += square((r.bent.pull - step*r.bent.precision) / all.precision)
+	}
+	l.saturation = max(l.saturation+min(step, 1+l.saturation), 0) / (1 + variance/square(expected))
+	// Faint peaks that go unseen, and bleaching, can pass for this much saturation, or for this share of it.
+	const spurious, bias = 0.03, 0.02
+	if l.saturation < spurious {
+		l.saturation = 0
+	}
+	l.saturationDoubt = min(math.Sqrt(variance+square(step)+square(bias*l.saturation)), expected+l.saturation)
+}
