@@ -117,6 +117,9 @@ func (a Axis) ticks(length vg.Length, room func(label string) vg.Length) []Tick 
 		return thinned(slices.DeleteFunc(slices.Clone(a.Ticks), func(t Tick) bool { return a.excludes(t.Value) }), fits)
 	}
 	if a.Log && high/low > 5 {
+		if a.Whole {
+			low = max(low, 1)
+		}
 		labelled := []float64{1, 2, 5}
 		if high/low >= 100 {
 			labelled = []float64{1}

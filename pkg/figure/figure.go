@@ -4,6 +4,7 @@
 // data. [Figure.Render] lays it out at a journal's column width, with the panels
 // aligned and every label inside the page, and returns it as PDF, SVG and PNG, with
 // the data that it plots as CSV. The same figure and style give the same bytes.
+// [Edits] change ranges, scales, labels and colours without touching the description.
 // Values that are not finite are left out of the picture, and stay in the CSV.
 package figure
 

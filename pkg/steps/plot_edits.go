@@ -60,7 +60,7 @@ func (r *renaming) UnmarshalYAML(decode func(any) error) error {
 	return nil
 }
 
-func (p editParams) check() error {
+func (p editParams) checkScales() error {
 	for _, scale := range slices.Concat(slices.Sorted(maps.Values(p.XScale)), slices.Sorted(maps.Values(p.YScale))) {
 		if scale != "linear" && scale != "log" {
 			return fmt.Errorf("x_scale and y_scale are linear or log, not %q", scale)

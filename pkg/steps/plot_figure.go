@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
 
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -35,7 +36,7 @@ type figureParams struct {
 
 func (p figureParams) Check() error {
 	_, err := p.millimetres()
-	return cmp.Or(err, p.editParams.check())
+	return cmp.Or(err, p.checkScales())
 }
 
 // millimetres is the width, or 0 where the figure chooses.
@@ -67,6 +68,9 @@ func (p figureParams) render(ctx task.Context, d drawing) (Figure, error) {
 	width, err := p.millimetres()
 	if err != nil {
 		return Figure{}, err
+	}
+	if len(p.Panels) > 0 {
+		d.caption += " Only these panels are drawn: " + strings.Join(p.Panels, ", ") + "."
 	}
 	f := figure.Figure{Blocks: d.blocks, Caption: d.caption, Key: ctx.Key()}
 	if d.simulated {
