@@ -74,6 +74,9 @@ func (f *File) Boxes(name string) (*Boxes, error) {
 			}
 		}
 		if C.lf_lies_as(C.hid_t(dataset.ID()), C.hid_t(datatypes[b.Type].ID())) == 0 || slices.ContainsFunc(b.filters, filter.unknown) {
+			if i := slices.IndexFunc(b.filters, func(f filter) bool { return C.H5Zfilter_avail(C.H5Z_filter_t(f)) <= 0 }); i >= 0 {
+				return fmt.Errorf("the HDF5 library lacks its filter, number %d; save it with gzip", b.filters[i])
+			}
 			b.filters = nil
 		}
 		return s.holds(b.Shape, elements[b.Type])
@@ -86,24 +89,31 @@ func (b *Boxes) Fetch(origin, shape []int, into []byte) (finish func() error, er
 	if len(origin) != len(b.Shape) || len(shape) != len(b.Shape) || len(into) != size(shape)*b.Type.Size() {
 		return nil, fmt.Errorf("a box of %v at %v in %d bytes does not suit %q", shape, origin, len(into), b.Name)
 	}
-	var chunks []chunk
+	e := expanders.Get().(*expander)
 	err = b.file.with(b.Name, func(dataset *hdf5.Dataset) error {
 		id := C.hid_t(dataset.ID())
-		if chunks = b.rawChunks(id, origin, shape); chunks != nil {
+		if e.chunks = b.rawChunks(id, origin, shape, e); e.chunks != nil {
 			return nil
 		}
 		return status(C.lf_read_box(id, C.hid_t(datatypes[b.Type].ID()), C.int(len(shape)),
 			unsafe.SliceData(lengths(origin)), unsafe.SliceData(lengths(shape)), unsafe.Pointer(unsafe.SliceData(into))))
 	})
-	return func() error { return b.expand(chunks, shape, into) }, err
+	if err != nil {
+		return nil, err
+	}
+	return func() error {
+		defer expanders.Put(e)
+		return e.expand(b, shape, into)
+	}, nil
 }
 
 // rawChunks reads the chunks of a box as they are stored. It gives none where
 // the box is the library's work, as when a chunk was never written.
-func (b *Boxes) rawChunks(dataset C.hid_t, origin, shape []int) (chunks []chunk) {
+func (b *Boxes) rawChunks(dataset C.hid_t, origin, shape []int, e *expander) (chunks []chunk) {
 	if b.filters == nil {
 		return nil
 	}
+	e.stored = e.stored[:0]
 	for at := make([]int, len(shape)); at[0] < shape[0]; {
 		corner := lengths(origin)
 		for d := range corner {
@@ -113,7 +123,9 @@ func (b *Boxes) rawChunks(dataset C.hid_t, origin, shape []int) (chunks []chunk)
 		if C.H5Dget_chunk_storage_size(dataset, &corner[0], &stored) < 0 || stored == 0 || stored > C.hsize_t(2*b.chunkBytes()+1024) {
 			return nil
 		}
-		c := chunk{at: slices.Clone(at), data: make([]byte, stored)}
+		start := len(e.stored)
+		e.stored = slices.Grow(e.stored, int(stored))[:start+int(stored)]
+		c := chunk{at: slices.Clone(at), data: e.stored[start:]}
 		var skipped C.uint32_t
 		if C.lf_read_chunk(dataset, &corner[0], &skipped, unsafe.Pointer(&c.data[0])) < 0 {
 			return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/klauspost/compress/zlib"
 )
@@ -28,20 +29,29 @@ type chunk struct {
 	data    []byte
 }
 
+// An expander holds one box's chunks. Without reuse, their garbage would grow as large as the dataset.
+type expander struct {
+	chunks   []chunk
+	stored   []byte    // their data
+	plain    [2][]byte // a filter reads one and fills the other
+	inflater io.Reader
+}
+
+var expanders = sync.Pool{New: func() any { return new(expander) }}
+
 var errChunk = errors.New("a compressed chunk is damaged; copy or save the file again")
 
 func (b *Boxes) chunkBytes() int { return size(b.Chunk) * b.Type.Size() }
 
 // expand undoes the filters, and puts the chunks in their box.
-func (b *Boxes) expand(chunks []chunk, shape []int, into []byte) error {
+func (e *expander) expand(b *Boxes, shape []int, into []byte) error {
 	const bestCompression = 1032
-	var plain [2][]byte // a filter reads one and fills the other
-	for _, c := range chunks {
+	for _, c := range e.chunks {
 		data, ok := c.data, len(c.data)*bestCompression >= b.chunkBytes()
 		for i, f := range slices.Backward(b.filters) {
 			if ok && c.skipped>>i&1 == 0 {
-				plain[0], plain[1] = slices.Grow(plain[1][:0], b.chunkBytes())[:b.chunkBytes()], plain[0]
-				data, ok = plain[0], f.undo(plain[0], data, b.Type.Size())
+				e.plain[0], e.plain[1] = slices.Grow(e.plain[1][:0], b.chunkBytes())[:b.chunkBytes()], e.plain[0]
+				data, ok = e.plain[0], e.undo(f, e.plain[0], data, b.Type.Size())
 			}
 		}
 		if !ok || len(data) != b.chunkBytes() {
@@ -53,18 +63,12 @@ func (b *Boxes) expand(chunks []chunk, shape []int, into []byte) error {
 }
 
 // undo reports whether src stands for exactly as many bytes as dst has. A value has width bytes.
-func (f filter) undo(dst, src []byte, width int) bool {
+func (e *expander) undo(f filter, dst, src []byte, width int) bool {
 	switch f {
 	case lzf:
 		return undoLZF(dst, src)
 	case deflate:
-		r, err := zlib.NewReader(bytes.NewReader(src))
-		if err != nil {
-			return false
-		}
-		_, short := io.ReadFull(r, dst)
-		more, err := io.Copy(io.Discard, r) // checks the sum
-		return short == nil && more == 0 && err == nil
+		return e.inflate(dst, bytes.NewReader(src))
 	}
 	if len(src) != len(dst) {
 		return false
@@ -75,6 +79,22 @@ func (f filter) undo(dst, src []byte, width int) bool {
 		}
 	}
 	return true
+}
+
+func (e *expander) inflate(dst []byte, src io.Reader) bool {
+	var err error
+	if used, ok := e.inflater.(zlib.Resetter); ok {
+		err = used.Reset(src, nil)
+	} else {
+		e.inflater, err = zlib.NewReader(src)
+	}
+	if err != nil {
+		e.inflater = nil
+		return false
+	}
+	_, short := io.ReadFull(e.inflater, dst)
+	more, err := io.Copy(io.Discard, e.inflater) // checks the sum
+	return short == nil && more == 0 && err == nil
 }
 
 // undoLZF follows control bytes. One below 32 announces that many literals and one more.
