@@ -23,8 +23,14 @@ var (
 	twoIntegers = regexp.MustCompile(`^\s*(\d+),(\d+)(,|\s*$)`)
 
 	// typography undoes the minus sign, the spaces and apostrophes between thousands, and the unit of "1515 nm".
-	typography = strings.NewReplacer("\u2212", "-", "\u00a0", "", "\u202f", "", "\u2009", "", "'", "", "\u2019", "", " nm", "", "nm", "")
+	typography = strings.NewReplacer("\u2212", "-", "\u00a0", "", "\u202f", "", "\u2009", "", "'", "", "\u2019", "", " nm", "", "nm", "", " NM", "")
 )
+
+// isNumeral reports whether text is a number in some dialect.
+func isNumeral(text string) bool {
+	_, short := dialect{decimal: '.'}.shortNumber([]byte(text))
+	return short > 0 && short == len(text) || numeral.MatchString(text)
+}
 
 // findDialect works the dialect out from lines that look like data. The user's
 // decimal mark, if any, decides where the lines allow both.
@@ -52,7 +58,7 @@ func findSeparator(lines [][]byte) byte {
 			for _, cell := range cells {
 				// A whole line of commas and digits is a row, not a number with separators.
 				whole := len(cells) == 1 && bytes.IndexByte(cell, ',') >= 0
-				if _, n := (dialect{decimal: '.'}).shortNumber(cell); n == len(cell) || !whole && numeral.MatchString(typography.Replace(string(cell))) {
+				if !whole && isNumeral(typography.Replace(string(cell))) {
 					digits, _ := census(cell)
 					covered += digits
 				}
@@ -96,10 +102,11 @@ func commaDialect(lines [][]byte, decimal byte) (dialect, error) {
 // withDecimal finds the decimal mark by a vote of the cells that can be read in only one way.
 func (d dialect) withDecimal(lines [][]byte, decimal byte) (dialect, error) {
 	var (
-		cells  [][]byte
-		votes  ['.' + 1]int
-		doubts ['.' + 1]string // by its mark, a cell such as 1,234
-		plain  bool            // thousands stand without separators
+		cells    [][]byte
+		votes    ['.' + 1]int
+		doubts   ['.' + 1]string // by its mark, a cell such as 1,234
+		inTitles byte            // the mark of "1515.5 nm"
+		plain    bool            // thousands stand without separators
 
 		before []byte // the last cell that was looked at closely, and what it gave
 		mark   byte
@@ -120,7 +127,9 @@ func (d dialect) withDecimal(lines [][]byte, decimal byte) (dialect, error) {
 				before = cell
 				mark, sure = decimalMark(typography.Replace(string(cell)))
 			}
-			if sure {
+			if bytes.HasSuffix(cell, []byte("nm")) { // a spreadsheet leaves such text in its own dialect
+				inTitles = cmp.Or(mark, inTitles)
+			} else if sure {
 				votes[mark]++
 			} else if mark != 0 && doubts[mark] == "" {
 				doubts[mark] = string(cell)
@@ -135,6 +144,8 @@ func (d dialect) withDecimal(lines [][]byte, decimal byte) (dialect, error) {
 	case d.separator == ',' && doubts['.'] != "" && doubts[','] != "":
 	case decimal != 0:
 		d.decimal = decimal
+	case doubts[','] == "" && doubts['.'] == "" && inTitles == ',' && d.separator != ',':
+		d.decimal = ','
 	case doubts[','] == "" && (doubts['.'] == "" || d.separator != ';' || plain || noWavelength(doubts['.'])):
 		d.grouped = false
 	case doubts['.'] == "" && (plain || noWavelength(doubts[','])):
@@ -159,7 +170,7 @@ func noWavelength(cell string) bool {
 
 // decimalMark returns the decimal mark that a number implies, or else the mark that it holds.
 func decimalMark(text string) (mark byte, sure bool) {
-	if !numeral.MatchString(text) {
+	if !isNumeral(text) {
 		return 0, false
 	}
 	mark = text[strings.LastIndexAny(text, ".,")]

@@ -10,8 +10,8 @@
 // measurement, [ReadImages] loads images with their classes, and [Mirrors] places a
 // pattern on a DMD.
 //
-// Values stream from the file to their place in the result, so a large file is
-// never held twice. A size in a header is checked against the file before
+// Values stream from the file to their place in the result, a box at a time and on
+// every core, so a large file is never held twice. A size in a header is checked against the file before
 // anything is allocated for it. Where a file can be read in two ways, the error
 // names the setting that chooses, as a workflow spells it.
 package labfile

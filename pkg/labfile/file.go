@@ -55,15 +55,20 @@ func (s Source) warn(format string, args ...any) {
 // A file is open, and its parts can be read until it is closed.
 type file struct {
 	parts   []part
-	joined  []part   // that are frames of others, and are found only by name
-	table   *table   // of a text, whose parts depend on what it is read for
-	skipped []string // what the file holds besides
+	joined  []part // that are frames of others, and are found only by name
+	table   *table // of a text, whose parts depend on what it is read for
+	skipped []skipped
 	closers []io.Closer
 }
 
+const notNumbers = "empty, or no plain array of real numbers; save it as one"
+
+// skipped is something else that a file holds.
+type skipped struct{ name, reason string }
+
 func (f *file) skip(name, reason string) {
 	if name != "" {
-		f.skipped = append(f.skipped, fmt.Sprintf("%q (%s)", name, reason))
+		f.skipped = append(f.skipped, skipped{name, reason})
 	}
 }
 
@@ -159,7 +164,11 @@ func (f *file) besides() string {
 	if len(f.skipped) == 0 {
 		return ""
 	}
-	return "; it also has " + list(f.skipped) + ", which cannot be read"
+	var all []string
+	for _, s := range f.skipped {
+		all = append(all, fmt.Sprintf("%q (%s)", s.name, s.reason))
+	}
+	return "; it also has " + list(all) + ", which cannot be read"
 }
 
 // from reads src from an offset on, with a position of its own.
@@ -181,7 +190,7 @@ func (f *file) choose(name string, want role, setting string) (part, error) {
 		all = append(all, fmt.Sprintf("%q (%s)", p.name, sizeText(p.shape())))
 		switch role := partRole(p.name); {
 		case name != "":
-		case len(f.parts) == 1:
+		case len(f.parts) == 1 && (role != axisRole || len(f.skipped) == 0):
 			named = append(named, p)
 		case len(p.spread()) == 0:
 		case role == want:
@@ -189,6 +198,10 @@ func (f *file) choose(name string, want role, setting string) (part, error) {
 		case role == unknownRole, role == spectraRole && want == referencesRole, role == classesRole && want != imagesRole && want != axisRole:
 			possible = append(possible, p)
 		}
+	}
+	meant := slices.IndexFunc(f.skipped, func(s skipped) bool { return partRole(s.name) == want })
+	if name == "" && meant >= 0 && (len(named) != 1 || partRole(named[0].name) != want) {
+		return part{}, fmt.Errorf("%q cannot be read: %s. To read another part, set `%s`", f.skipped[meant].name, f.skipped[meant].reason, setting)
 	}
 	if len(named) == 0 {
 		named = possible

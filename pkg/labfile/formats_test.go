@@ -1,6 +1,7 @@
 package labfile
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/binary"
 	"encoding/csv"
@@ -257,4 +258,25 @@ func TestFilesOfUnequalLengthAreJoined(t *testing.T) {
 	if got, err := ReadSpectra(t.Context(), src, []float64{700, 701, 702, 703}); err != nil || !slices.Equal(got.Counts.Data, want) {
 		t.Errorf("got %v, %v", got.Counts, err)
 	}
+}
+
+func TestSpectraThatCannotBeReadAreNamedWithTheCause(t *testing.T) {
+	archive := func(members map[string][]byte) Source {
+		var content bytes.Buffer
+		w := zip.NewWriter(&content)
+		for name, member := range members {
+			file, _ := w.Create(name + ".npy")
+			_, _ = file.Write(member)
+		}
+		_ = w.Close()
+		return source(write(t, t.TempDir(), "a.npz", content.Bytes()))
+	}
+	axis, short := npyFile("3,", []float32{700, 701, 702}), npyFile("2,", []float32{1, 2})
+	objects := bytes.Replace(short, []byte("<f4"), []byte("|O8"), 1)
+	_, err := ReadSpectra(t.Context(), archive(map[string][]byte{"wl": axis, "spectra": objects, "power": axis}), nil)
+	wantError(t, err, `"spectra" cannot be read`, "plain array")
+	_, err = ReadSpectra(t.Context(), archive(map[string][]byte{"wl": axis, "run": objects}), nil)
+	wantError(t, err, `"run" (empty, or no plain array`)
+	_, err = ReadSpectra(t.Context(), archive(map[string][]byte{"wl": axis, "spectrum1": axis, "spectrum2": short, "spectrum3": axis}), nil)
+	wantError(t, err, `"spectrum*" cannot be read`, `"spectrum2" of size 2`)
 }

@@ -200,12 +200,8 @@ func scatter[T uint16 | float32 | float64](dst []T, values []float64, runs []run
 		for ; end < len(inner) && inner[end] >= 0 && (end == start+1 || inner[end]-inner[end-1] == step); end++ {
 			step = inner[end] - inner[end-1]
 		}
-		if step < -1 || step > 1 { // it transposes, so the runs' values are neighbours in dst
-			for j := start; j < end; j++ {
-				for _, r := range runs {
-					dst[r.base+inner[j]] += T(r.weight) * T(values[r.at+j])
-				}
-			}
+		if step < -1 || step > 1 {
+			transpose(dst, values[start:], runs, inner[start:end])
 			continue
 		}
 		for _, r := range runs {
@@ -214,19 +210,37 @@ func scatter[T uint16 | float32 | float64](dst []T, values []float64, runs []run
 	}
 }
 
+// transpose takes a few places at a time. Their cache misses overlap in the first run, and the other runs find those lines in cache.
+func transpose[T uint16 | float32 | float64](dst []T, values []float64, runs []run, places []int) {
+	const few = 8 // frames often lie 4 kB apart, and so share a set of the cache
+	for start := 0; start < len(places); start += few {
+		some := places[start:min(start+few, len(places))]
+		for _, r := range runs {
+			for j, v := range values[r.at+start:][:len(some)] {
+				dst[r.base+some[j]] += T(r.weight) * T(v)
+			}
+		}
+	}
+}
+
 // addStretch adds values from dst[at] on, in steps of 1, 0 or −1.
 func addStretch[T uint16 | float32 | float64](dst []T, at, step int, values []float64, weight T) {
-	if step == 0 {
+	switch step {
+	case 1:
+		dst = dst[at:][:len(values)]
+		for i, v := range values {
+			dst[i] += weight * T(v)
+		}
+	case -1:
+		for i, v := range values {
+			dst[at-i] += weight * T(v)
+		}
+	default:
 		sum := 0.0
 		for _, v := range values { // floats.Sum rounds by their place in memory
 			sum += v
 		}
 		dst[at] += weight * T(sum)
-		return
-	}
-	for _, v := range values {
-		dst[at] += weight * T(v)
-		at += step
 	}
 }
 

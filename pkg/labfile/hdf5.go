@@ -34,19 +34,19 @@ func (f *file) readHDF5(name string, matlab bool) error {
 				return err
 			}
 			if p.name = strings.ReplaceAll(d.Name, "/", "."); d.Type == h5.Other && attributes["MATLAB_class"] != "double" {
-				f.skip(p.name, "cells; save them without -v7.3, or joined with cat")
+				f.skip(p.name, "cells are read only from a file saved with -v7; or join them with cat")
 				continue
 			}
 			// An empty array is stored as the list of its sizes; all others have two dimensions or more.
 			usable = usable && len(d.Shape) > 1 && matlabNumbers(attributes["MATLAB_class"])
 		}
 		if !usable {
-			f.skip(p.name, "empty, or not real numbers")
+			f.skip(p.name, notNumbers)
 			continue
 		}
 		boxes, err := container.Boxes(d.Name)
 		if err != nil {
-			f.skip(p.name, strings.TrimPrefix(err.Error(), name+": "))
+			f.skip(p.name, strings.TrimPrefix(err.Error(), fmt.Sprintf("%s: reading %q: ", name, d.Name)))
 			continue
 		}
 		f.parts = append(f.parts, p.fromBoxes(boxes))

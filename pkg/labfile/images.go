@@ -33,13 +33,31 @@ type Labelling struct {
 // ReadImages reads a table or an array or, from several files, a folder of images for each class.
 func ReadImages(ctx context.Context, src Source, l Labelling) (set Images, err error) {
 	if len(src.Files) != 1 {
-		return readClassFolders(ctx, src, l)
+		set, err = readClassFolders(ctx, src, l)
+	} else {
+		err = withFile(ctx, src.Files[0], src.Format, func(f *file) error {
+			set, err = f.images(ctx, src, l)
+			return err
+		})
 	}
-	err = withFile(ctx, src.Files[0], src.Format, func(f *file) error {
-		set, err = f.images(ctx, src, l)
-		return err
-	})
+	if lone := set.loneClasses(); err == nil && len(lone) > 0 && len(set.Classes) >= 3*len(set.ClassNames) {
+		src.warn("the classes %s have only one image each; see that they are not others, spelt differently", list(lone))
+	}
 	return set, err
+}
+
+// loneClasses quotes the names that only one image has.
+func (set Images) loneClasses() (lone []string) {
+	members := map[int]int{}
+	for _, class := range set.Classes {
+		members[class]++
+	}
+	for class, name := range set.ClassNames {
+		if members[class] == 1 {
+			lone = append(lone, strconv.Quote(name))
+		}
+	}
+	return lone
 }
 
 // DecodeImages is [ReadImages] for a file in memory, other than HDF5.

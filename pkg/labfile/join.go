@@ -1,6 +1,7 @@
 package labfile
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 )
@@ -28,7 +29,11 @@ func (f *file) joinNumbered() {
 		unlike := func(p part) bool {
 			return !slices.Equal(p.stored, first.stored) || p.columnMajor != first.columnMajor || p.decibels != first.decibels
 		}
-		if len(members) < 3 || len(first.spread()) > 2 || product(first.stored...) > maxLength || slices.ContainsFunc(members, unlike) {
+		frames, odd := len(members) >= 3 && len(first.spread()) <= 2 && product(first.stored...) <= maxLength, slices.IndexFunc(members, unlike)
+		if frames && odd >= 0 {
+			f.skip(name, fmt.Sprintf("%q of size %s is unlike %q of size %s; make them alike", members[odd].name, sizeText(members[odd].stored), first.name, sizeText(first.stored)))
+		}
+		if !frames || odd >= 0 {
 			f.parts = append(f.parts, members...)
 			continue
 		}

@@ -18,6 +18,7 @@ func (t *table) array() part {
 	if cell := cells[0]; len(cells) > 1 && t.isIndex(cell, skip) {
 		cells = cells[1:]
 	}
+	t.sortSeries(cells)
 	return t.part(soleName, skip, cells)
 }
 
@@ -301,6 +302,9 @@ func (t *table) bareParts(top []float64, indexed bool, skip int) ([]part, error)
 	cells := t.numericCells()
 	named := t.axisCell()
 	if cell := max(named, cells[0]); len(cells) > 1 && !indexed {
+		if named >= 0 && named+1 < len(t.numeric) && roleOf(t.names[named+1]) == axisRole && t.names[named] != t.names[named+1] {
+			return nil, fmt.Errorf("the wavelengths seem to stand in titles such as %.40q; leave only their numbers there, or pass over that line with `skip_lines` and name a list of them in `axis`", t.names[named])
+		}
 		// An axis with a flaw must not pass for a frame.
 		column := t.column(cell, skip)
 		with, against, at := trend(column)

@@ -43,12 +43,10 @@ func (t *table) dataLines(text []byte) [][]byte {
 
 var truthValues = strings.NewReplacer("True", "1", "TRUE", "1", "true", "1", "False", "0", "FALSE", "0", "false", "0")
 
-// endsInTruths reports whether the last line is mostly True and False, as pandas and spreadsheets save patterns.
+// endsInTruths reports whether a text ends mostly in True and False, as pandas and spreadsheets save patterns.
 func endsInTruths(text []byte) bool {
-	text = bytes.TrimRight(text, "\r\n\t,; ")
-	text = text[max(0, len(text)-256):]
-	last := string(text[bytes.LastIndexAny(text, "\r\n")+1:])
-	return 5*len(truthValues.Replace(last)) < 3*len(last)
+	end := string(text[max(0, len(text)-128):])
+	return 2*len(truthValues.Replace(end)) < len(end)
 }
 
 // lines scans the text from its start.

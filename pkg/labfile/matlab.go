@@ -86,7 +86,7 @@ func (f *file) addMatrix(s *matStream, name string) (end int64, err error) {
 	}
 	flags := s.integers()
 	if len(flags) == 0 || flags[0]&0xff == matOpaqueClass {
-		f.skip(name, "a table, string or other object")
+		f.skip(name, "a table, string or other object; save a plain array, as table2array gives")
 		return end, damaged(s.err)
 	}
 	shape := s.integers()
@@ -105,7 +105,7 @@ func (f *file) addMatrix(s *matStream, name string) (end int64, err error) {
 		}
 		return end, err
 	case class < matFirstNumber || class > matLastNumber || flags[0]&matComplex != 0 || product(shape...) == 0:
-		f.skip(name, "empty, or not a full array of real numbers")
+		f.skip(name, notNumbers)
 	default:
 		return end, f.addNumbers(s, name, shape)
 	}

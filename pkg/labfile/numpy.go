@@ -59,7 +59,7 @@ func (f *file) addNPY(name string, size int64, open func() (io.Reader, error)) e
 	shape, code := header.shape, header.code
 	e := element{code: strings.TrimLeft(code, "<>|="), bigEndian: strings.HasPrefix(code, ">")}
 	if e.size() == 0 || product(shape...) == 0 {
-		f.skip(name, "empty, or not real numbers")
+		f.skip(name, notNumbers)
 		return nil
 	}
 	if err := checkClaim(shape, product(product(shape...), e.size()), size-int64(length)); err != nil {

@@ -50,6 +50,9 @@ func TestPatternsInEveryFormGiveTheCleanResult(t *testing.T) {
 		{[]string{write(t, folder, "stacked.csv", lines(15, func(r int) string { return join(want.Data[4*r:][:4], ";") }))}, sized},
 		{[]string{write(t, folder, "truths.csv", join(ramp(12, 0, 1), ",")+"\n"+strings.NewReplacer("0", "False", "1", "True").Replace(flat))}, sized},
 		{[]string{write(t, folder, "excel.csv", strings.NewReplacer("0", "FALSE", "1", "TRUE", ",", ";").Replace(flat))}, sized},
+		{[]string{write(t, folder, "sorted.csv", "p0,p1,p10,p11,p2,p3,p4,p5,p6,p7,p8,p9\n"+lines(5, func(i int) string {
+			return join(slices.Concat(want.Row(i)[:2], want.Row(i)[10:], want.Row(i)[2:10]), ",")
+		}))}, sized},
 		{[]string{"testdata/groups.h5"}, shaped},
 		{[]string{"testdata/attribute.h5"}, shaped},
 		{[]string{"testdata/cells.mat"}, shaped},
@@ -180,6 +183,14 @@ func TestImagesInEveryFormGiveTheCleanResult(t *testing.T) {
 	} {
 		_, err := ReadImages(t.Context(), source(file("bad.csv", content)...), Labelling{})
 		wantError(t, err, "bad.csv", want)
+	}
+}
+
+func TestAMisspeltClassIsReported(t *testing.T) {
+	src, warning := source(write(t, t.TempDir(), "i.csv", strings.Repeat("0,9,3,16,cat\n7,0,0,2,dog\n", 4)+"5,5,11,1,Dog\n")), ""
+	src.Warn = func(format string, args ...any) { warning = fmt.Sprintf(format, args...) }
+	if _, err := ReadImages(t.Context(), src, Labelling{}); err != nil || !strings.Contains(warning, `classes "Dog" have`) {
+		t.Errorf("got %q, %v", warning, err)
 	}
 }
 

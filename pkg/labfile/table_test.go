@@ -167,19 +167,21 @@ func TestDoubtfulTablesNameTheCause(t *testing.T) {
 	corner := ",700,710,720,730,740\n" + clean
 	thousands := lines(12, func(p int) string { return fmt.Sprintf("%d\t3,%03d", 700+p, 400+p*p) })
 	for name, c := range map[string]struct{ text, want string }{
-		"empty":                {"", "empty"},
-		"only a header":        {"wavelength,intensity\n", "no rows of numbers"},
-		"binary":               {"\x00\x01\x02\x03", "no SPE"},
-		"cut in a line":        {clean[:len(clean)-12], "line 12 has only"},
-		"cut between lines":    {"Number of Pixels in Spectrum: 2048\n" + clean, "claims 2048"},
-		"cut in a frame":       {clean + strings.Split(clean, "628.5")[0], "incomplete"},
-		"unsorted":             {"wavelength,a,b,c,d,e\n" + clean + "627.3,1,2,3,4,5\n", "line 14"},
-		"a spoilt axis on top": {"NaN,701,702,703\n5,1,2,3\n9,4,1,1\n7,3,3,8\n", "line 1 has \"NaN\""},
-		"units in the cells":   {"700;12 mW\n701;15 mW\n", "12 mW"},
-		"two possible axes":    {corner, "`frames`"},
-		"thousands or not":     {thousands, "`decimal`"},
-		"one number or two":    {"3404,12\n3300,5\n3504,7\n", "`decimal`"},
-		"commas in both roles": {lines(12, func(p int) string { return fmt.Sprint(627+p/4, ",", 25*(p%4), ",", p*p%7, ",5") }), "both the separator and"},
+		"empty":                     {"", "empty"},
+		"only a header":             {"wavelength,intensity\n", "no rows of numbers"},
+		"binary":                    {"\x00\x01\x02\x03", "no SPE"},
+		"cut in a line":             {clean[:len(clean)-12], "line 12 has only"},
+		"cut between lines":         {"Number of Pixels in Spectrum: 2048\n" + clean, "claims 2048"},
+		"cut in a frame":            {clean + strings.Split(clean, "628.5")[0], "incomplete"},
+		"unsorted":                  {"wavelength,a,b,c,d,e\n" + clean + "627.3,1,2,3,4,5\n", "line 14"},
+		"a spoilt axis on top":      {"NaN,701,702,703\n5,1,2,3\n9,4,1,1\n7,3,3,8\n", "line 1 has \"NaN\""},
+		"units in the cells":        {"700;12 mW\n701;15 mW\n", "12 mW"},
+		"two possible axes":         {corner, "`frames`"},
+		"wavelengths in titles":     {"wl_700,wl_701,wl_702\n5,1,2\n9,4,1\n7,3,3\n", `titles such as "wl_700"`},
+		"titles in another dialect": {"700.25 nm;700.5 nm;700.75 nm\n5.100;912;2.000\n9.120;4;1\n", "`decimal`"},
+		"thousands or not":          {thousands, "`decimal`"},
+		"one number or two":         {"3404,12\n3300,5\n3504,7\n", "`decimal`"},
+		"commas in both roles":      {lines(12, func(p int) string { return fmt.Sprint(627+p/4, ",", 25*(p%4), ",", p*p%7, ",5") }), "both the separator and"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, err := Inspect(t.Context(), write(t, t.TempDir(), "s.txt", c.text), Format{})
