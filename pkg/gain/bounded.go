@@ -3,6 +3,7 @@ package gain
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
@@ -89,7 +90,9 @@ func (q quadratic) solve(x, slope, lowest []float64, bound []bool) (ok bool) {
 	}
 	factor, ok := lapack64.Potrf(system.RawSymmetric())
 	if ok {
-		lapack64.Potrs(factor, blas64.General{Rows: len(free), Cols: 1, Stride: 1, Data: side})
+		solution := blas64.Vector{N: len(free), Inc: 1, Data: side}
+		blas64.Trsv(blas.Trans, factor, solution)
+		blas64.Trsv(blas.NoTrans, factor, solution)
 		for a, k := range free {
 			x[k] = side[a]
 		}

@@ -21,6 +21,7 @@ type table struct {
 	byPixel binary      // the same
 	byShot  binary      // its transpose
 	heights [][]float64 // [modes, shots]
+	clipped [][]bool    // [modes, shots]
 	lit     [][]int     // for each mode, the shots in which it has a height
 	lasings []float64   // the shots in which each mode lases
 	typical []float64   // counts, each mode's mean height when it lases
@@ -31,7 +32,10 @@ type table struct {
 
 func newTable(setup Setup, shots []Shot) *table {
 	n, modes := len(shots), len(setup.Limits)
-	t := &table{Setup: setup, shots: shots, pixels: matrix[uint8](setup.Rows*setup.Cols, n), heights: matrix[float64](modes, n), lit: make([][]int, modes)}
+	t := &table{
+		Setup: setup, shots: shots, pixels: matrix[uint8](setup.Rows*setup.Cols, n),
+		heights: matrix[float64](modes, n), clipped: matrix[bool](modes, n), lit: make([][]int, modes),
+	}
 	first, patterns := math.MaxInt, make([][]uint8, n)
 	for i, shot := range shots {
 		patterns[i] = shot.Pattern
@@ -42,6 +46,9 @@ func newTable(setup Setup, shots []Shot) *table {
 			if t.heights[m][i] = float64(height); height > 0 {
 				t.lit[m] = append(t.lit[m], i)
 			}
+		}
+		for m, clipped := range shot.Clipped {
+			t.clipped[m][i] = clipped != 0
 		}
 		first, t.age = min(first, shot.Age), max(t.age, shot.Age)
 	}

@@ -37,8 +37,6 @@ type Shot struct {
 	Age     int       // the shots that the sample had taken before
 }
 
-func (s Shot) clips(mode int) bool { return s.Clipped != nil && s.Clipped[mode] != 0 }
-
 // Model is a laser as it stood at one age.
 type Model struct {
 	Setup

@@ -78,7 +78,7 @@ func (r *regression) workingSet(slopes []float64) []int {
 
 // advance takes as much of a step as raises the posterior. Offset is the change in the net gain of every shot.
 func (r *regression) advance(change []float64, offset float64) {
-	pumped, lost := r.combine(change)
+	pumped, lost := r.byShot.times(change[:len(r.pixels)]), r.lost(change)
 	start := slices.Clone(r.net)
 	gross := floats.MulTo(make([]float64, len(pumped)), r.scale, pumped)
 	floats.AddScaled(gross, floats.Sum(change[:len(r.pixels)]), r.easing)

@@ -87,7 +87,7 @@ func (r *regression) setCompetitionPrior(floor float64) {
 			if height := r.heights[n][i]; r.weight[i] > 0 {
 				weighted := r.weight[i] * height
 				sum, squares, noise = sum+weighted, squares+weighted*height, noise+weighted*shotNoise
-				if r.shots[i].clips(n) {
+				if r.clipped[n][i] {
 					noise += weighted * height * square(r.sketches[n].rough)
 				}
 			}

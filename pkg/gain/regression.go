@@ -104,22 +104,21 @@ func (r *regression) improve(w *workspace) {
 	r.measurePower()
 }
 
-// combine returns the gain, and the rest of the net gain but for the loss, that some terms give in each shot.
-func (r *regression) combine(terms []float64) (pumped, lost []float64) {
-	pumped, lost = r.byShot.times(terms[:len(r.pixels)]), make([]float64, len(r.shots))
+// lost is what some terms that are no pixel's take from the net gain in each shot.
+func (r *regression) lost(terms []float64) []float64 {
+	lost := make([]float64, len(r.shots))
 	for term := len(r.pixels); term < len(terms); term++ {
 		if terms[term] != 0 {
 			vector.AddScaled(lost, terms[term], r.column(term))
 		}
 	}
-	return pumped, lost
+	return lost
 }
 
 // evaluate finds each shot's net gain and its noise. The pump's power is taken from
 // the other modes alone, so that a mode cannot explain its own errors away as jitter.
 func (r *regression) evaluate() {
-	var lost []float64
-	r.pumped, lost = r.combine(r.terms[:r.bleachingTerm()])
+	lost := r.lost(r.terms[:r.bleachingTerm()])
 	r.rebend()
 	total := floats.Sum(r.gain())
 	for i, time := range r.times {
@@ -144,39 +143,43 @@ func (r *regression) jitterOf(i int) (excess, variance float64) {
 // ownVariance is a height's variance without jitter. Half of it grows with the light, as shot noise does.
 func (r *regression) ownVariance(i int) float64 {
 	variance := square(r.noise) * (1 + r.height(i)/r.typical[r.mode]) / 2
-	if r.shots[i].clips(r.mode) {
+	if r.clipped[r.mode][i] {
 		variance += square(r.rough * r.height(i))
 	}
 	return variance
 }
 
-// surprise is the negative log likelihood of shot i under a net gain, with its slope, negated, and its curvature.
-func (r *regression) surprise(i int, net float64) (value, pull, weight float64) {
-	const unseen = -12 // scales below the limit, from where a dark mode says nothing
-	scale := logisticScale * r.sigma[i]
-	z := (net - max(r.height(i), r.Limits[r.mode])) / scale
-	lases := r.lases(i)
-	if z < unseen && !lases {
-		return 0, 0, 0
-	}
-	value, slope := softplus(z)
-	weight = slope * (1 - slope)
-	if lases {
-		value, slope, weight = 2*value-z, 2*slope-1, 2*weight
-	}
-	if math.Abs(z) > 1 { // in the straight tails, the curvature alone would send a step far past the mark
-		weight = max(weight, 0.7*slope/z)
-	}
-	return value, -slope / scale, weight / (scale * scale)
-}
-
+// differentiate finds the cost, and each shot's pull and weight. With z the net gain's excess over the
+// height in logistic scales, a dark shot costs log(1 + eᶻ), and a lasing one log(1 + eᶻ) + log(1 + e⁻ᶻ).
 func (r *regression) differentiate() {
-	r.cost = 0
+	const unseen = -12 // scales below the limit, from where a dark mode says nothing
+	limit, heights := r.Limits[r.mode], r.heights[r.mode]
+	cost, product := 0.0, 1.0 // which saves a logarithm a shot
 	for i, net := range r.net {
-		var value float64
-		value, r.pull[i], r.weight[i] = r.surprise(i, net)
-		r.cost += value
+		sharpness := 1 / (logisticScale * r.sigma[i])
+		z, lases := (net-max(heights[i], limit))*sharpness, heights[i] >= limit
+		if z < unseen && !lases {
+			r.pull[i], r.weight[i] = 0, 0
+			continue
+		}
+		tail := math.Exp(-math.Abs(z))
+		slope := 1 / (1 + tail)
+		weight := tail * slope * slope
+		if z < 0 {
+			slope *= tail
+		}
+		if cost, product = cost+max(z, 0), product*(1+tail); lases {
+			cost, product, slope, weight = cost+max(-z, 0), product*(1+tail), 2*slope-1, 2*weight
+		}
+		if product > 1e300 {
+			cost, product = cost+math.Log(product), 1
+		}
+		if math.Abs(z) > 1 { // in the straight tails, the curvature alone would send a step far past the mark
+			weight = max(weight, 0.7*slope/z)
+		}
+		r.pull[i], r.weight[i] = -slope*sharpness, weight*sharpness*sharpness
 	}
+	r.cost = cost + math.Log(product)
 }
 
 // measureNoise scales the noise to the residuals, given how many terms were free to shrink them.
@@ -185,7 +188,7 @@ func (r *regression) measureNoise(freedom float64) {
 	var whole, clipped struct{ squares, count float64 }
 	for i, net := range r.net {
 		class := &whole
-		if r.shots[i].clips(r.mode) {
+		if r.clipped[r.mode][i] {
 			class = &clipped
 		}
 		if r.lases(i) || net > r.Limits[r.mode] {
