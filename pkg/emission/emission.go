@@ -69,8 +69,8 @@ func Observe(ctx context.Context, l lattice.Lattice, gain []float64, e Exposure,
 	}
 	array := newArray(l, gain, e.Spontaneous)
 	n := float64(len(gain))
-	waiting, open := math.Ceil(e.Wait/array.interval), math.Exp2(max(4, math.Ceil(math.Log2(2*math.Pi/e.Resolution/array.interval))))
-	if open*n > maxRecord {
+	waiting, open := math.Ceil(e.Wait/array.interval), quickLength(2*math.Pi/e.Resolution/array.interval)
+	if !(open*n <= maxRecord) {
 		return Light{}, fmt.Errorf("a resolution of %.3g takes %.3g samples of each cavity, and %.3g is the limit: ask for a coarser one", e.Resolution, open, maxRecord/n)
 	} else if waiting*n > maxWork {
 		return Light{}, fmt.Errorf("a wait of %.3g takes %.3g samples, and %.3g is the limit: shorten it", e.Wait, waiting, maxWork/n)
@@ -85,8 +85,8 @@ func Observe(ctx context.Context, l lattice.Lattice, gain []float64, e Exposure,
 			light.Times, light.Power = append(light.Times, float64(sample+1)*array.interval), append(light.Power, array.power())
 		}
 		if sample >= skipped {
-			for j, a := range array.field {
-				record[j*samples+sample-skipped] = a
+			for j := range gain {
+				record[j*samples+sample-skipped] = array.field(j)
 			}
 		}
 		if sample%64 == 0 && ctx.Err() != nil {
@@ -95,6 +95,12 @@ func Observe(ctx context.Context, l lattice.Lattice, gain []float64, e Exposure,
 	}
 	light.Frequencies, light.Spectrum = periodogram(record, samples, array.interval)
 	return light, nil
+}
+
+// quickLength rounds a number of samples up to one that a Fourier transform is quick at: 4, 5 or 6 times a power of two.
+func quickLength(samples float64) float64 {
+	unit := math.Exp2(max(math.Ceil(math.Log2(samples/6)), 2))
+	return unit * max(math.Ceil(samples/unit), 4)
 }
 
 // periodogram adds up the cavities' power spectra, each under a Hann window, as a
@@ -107,7 +113,8 @@ func periodogram(record []complex128, samples int, interval float64) (frequencie
 		taper.TransformComplex(field)
 		fft.Sequence(field, field) // the inverse transform, since a mode goes as exp(−iεt)
 		for k := range spectrum {
-			spectrum[k] += scale * intensity(field[fft.ShiftIdx(k)])
+			a := field[fft.ShiftIdx(k)]
+			spectrum[k] += scale * (real(a)*real(a) + imag(a)*imag(a))
 		}
 	}
 	for k := range frequencies {

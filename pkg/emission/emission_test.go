@@ -41,7 +41,7 @@ func TestAnUnpumpedArrayGlowsWithSpontaneousEmission(t *testing.T) {
 
 func TestAFaintModeGrowsAndTurnsAtItsEigenvalue(t *testing.T) {
 	rng := seeded()
-	for _, design := range []lattice.Lattice{lattice.Paper(), {Rows: 5, Cols: 1, KappaY: 2e9, Gamma: 5e8}, {Rows: 3, Cols: 4, KappaX: -0.5, KappaY: 1, Gamma: 0.3}} {
+	for _, design := range []lattice.Lattice{lattice.Paper(), {Rows: 5, Cols: 1, KappaY: 2e9, Gamma: 5e8}, {Rows: 3, Cols: 4, KappaX: -0.5, KappaY: 1, Gamma: 0.3}, {Rows: 3, Cols: 19, KappaX: 1, KappaY: 0.7, Gamma: 0.3}} {
 		l := design.Chip(lattice.Spread{Detuning: design.Gamma, Loss: 0.2, Coupling: 0.2}, rng)
 		gain := make([]float64, l.Cavities())
 		for j := range gain {
@@ -54,12 +54,12 @@ func TestAFaintModeGrowsAndTurnsAtItsEigenvalue(t *testing.T) {
 		for k, mode := range spectrum.Modes { // the fast modes too, which a lossy method would damp
 			a, start := newArray(l, gain, 0), spectrum.Field(k)
 			for j := range start {
-				a.field[j] = 1e-6 * start[j]
+				a.re[a.places[j]], a.im[a.places[j]] = 1e-6*real(start[j]), 1e-6*imag(start[j])
 			}
 			a.advance(rng)
 			var overlap complex128
 			for j, psi := range start {
-				overlap += complex(real(psi), -imag(psi)) * a.field[j]
+				overlap += complex(real(psi), -imag(psi)) * a.field(j)
 			}
 			growth, frequency := math.Log(a.power()/1e-12)/(2*a.interval), -math.Atan2(imag(overlap), real(overlap))/a.interval
 			if math.Abs(growth-imag(mode)) > 0.01*l.Gamma || math.Abs(frequency-real(mode)) > 0.05*l.Gamma {

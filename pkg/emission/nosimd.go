@@ -1,0 +1,31 @@
+//go:build !goexperiment.simd
+
+package emission
+
+func laneCount() int { return len(lanes{}) }
+
+func couple(turns []turn) {
+	for i := range turns {
+		t := &turns[i]
+		for k, sin := range &t.sin {
+			cos, pr, pi, qr, qi := t.cos[k], t.p.re[k], t.p.im[k], t.q.re[k], t.q.im[k]
+			t.p.re[k], t.p.im[k] = cos*pr+sin*qi, cos*pi-sin*qr
+			t.q.re[k], t.q.im[k] = cos*qr+sin*pi, cos*qi-sin*pr
+		}
+	}
+}
+
+// amplify takes a step in each cavity alone, with the gain saturated as at the step's middle.
+func amplify(groups []group) {
+	for i := range groups {
+		g := &groups[i]
+		for k, gain := range &g.gain {
+			re, im := g.re[k], g.im[k]
+			now := re*re + im*im
+			x := gain/(1+now) - g.loss[k]
+			x = gain/(1+now*(1+x)) - g.loss[k]
+			growth := (12 + x*(6+x)) / (12 - x*(6-x)) // exp x, to x⁵/720
+			g.re[k], g.im[k] = growth*(g.cos[k]*re-g.sin[k]*im), growth*(g.cos[k]*im+g.sin[k]*re)
+		}
+	}
+}
