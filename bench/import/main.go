@@ -52,7 +52,7 @@ func read(ctx context.Context, what, glob string, axisFile []string) (err error)
 		report(start, images.Pixels)
 		return err
 	case "measurement":
-		shots, err := measurement.Read(src.Files)
+		shots, err := measurement.Read(ctx, src.Files)
 		report(start, shots.Spectra)
 		return err
 	}

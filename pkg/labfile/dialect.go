@@ -127,11 +127,12 @@ func (d dialect) withDecimal(lines [][]byte, decimal byte) (dialect, error) {
 				before = cell
 				mark, sure = decimalMark(typography.Replace(string(cell)))
 			}
-			if bytes.HasSuffix(cell, []byte("nm")) { // a spreadsheet leaves such text in its own dialect
+			switch {
+			case bytes.HasSuffix(cell, []byte("nm")): // a spreadsheet leaves such text in its own dialect
 				inTitles = cmp.Or(mark, inTitles)
-			} else if sure {
+			case sure:
 				votes[mark]++
-			} else if mark != 0 && doubts[mark] == "" {
+			case mark != 0 && doubts[mark] == "":
 				doubts[mark] = string(cell)
 			}
 		}

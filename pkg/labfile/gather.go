@@ -41,13 +41,23 @@ type run struct{ at, base, weight int }
 // index it returns with the reason. The reason is empty if it takes all.
 type filter func(values []float64) (refused int, reason string)
 
-func finite(values []float64) (int, string) {
-	if floats.Dot(values, values) <= math.MaxFloat32*math.MaxFloat32 { // in vector instructions
-		return 0, ""
+// from filters the values from start on, and returns the index of the one refused, or their number.
+func (accept filter) from(values []float64, start int) (refused int, reason string) {
+	if refused, reason = accept(values[start:]); reason == "" {
+		return len(values), ""
 	}
-	for i, v := range values {
-		if !(math.Abs(v) <= math.MaxFloat32) {
-			return i, "is no measured value; correct it, or leave that frame out"
+	return start + refused, reason
+}
+
+func finite(values []float64) (int, string) {
+	const piece = 128
+	for start := 0; start < len(values); start += piece {
+		some := values[start:min(start+piece, len(values))]
+		if floats.Dot(some, some) <= math.MaxFloat32*math.MaxFloat32 { // in vector instructions
+			continue
+		}
+		if i := slices.IndexFunc(some, func(v float64) bool { return !(math.Abs(v) <= math.MaxFloat32) }); i >= 0 {
+			return start + i, "is no measured value; correct it, or leave that frame out"
 		}
 	}
 	return 0, ""
@@ -145,6 +155,7 @@ func (b box) within(tables [][]int, d int) []int { return tables[d][b.origin[d]:
 func (p part) listRuns(b box, buf *buffer, tables [][]int, accept filter) error {
 	last := len(tables) - 1
 	inner, index := b.within(tables, last), slices.Clone(b.origin)
+	refused, reason := accept.from(buf.values, 0)
 	buf.runs = buf.runs[:0]
 	for k, at := 0, 0; at < len(buf.values); k, at = k+1, at+len(inner) {
 		times := 1
@@ -156,21 +167,17 @@ func (p part) listRuns(b box, buf *buffer, tables [][]int, accept filter) error 
 			for d, i := range index[:last] {
 				base += tables[d][i]
 			}
-			seen := len(buf.runs) > 0 && buf.runs[len(buf.runs)-1].at == at
-			if seen && buf.runs[len(buf.runs)-1].base == base {
-				buf.runs[len(buf.runs)-1].weight++
+			if n := len(buf.runs) - 1; n >= 0 && buf.runs[n].at == at && buf.runs[n].base == base {
+				buf.runs[n].weight++
 			} else if base >= 0 {
 				buf.runs = append(buf.runs, run{at, base, 1})
 			}
-			for j := 0; base >= 0 && !seen; j++ {
-				refused, reason := accept(buf.values[at+j : at+len(inner)])
-				if reason == "" {
-					break
-				}
-				if j += refused; inner[j] >= 0 {
+			for base >= 0 && refused < at+len(inner) {
+				if j := refused - at; j >= 0 && inner[j] >= 0 {
 					index[last] += j
-					return p.refusal(index, buf.values[at+j], reason)
+					return p.refusal(index, buf.values[refused], reason)
 				}
+				refused, reason = accept.from(buf.values, max(at, refused+1))
 			}
 			for d := last - 1; d >= 0; d-- {
 				if index[d]++; index[d] < b.origin[d]+b.shape[d] {
@@ -192,7 +199,8 @@ func (p part) refusal(index []int, value float64, reason string) error {
 
 // scatter takes the places of a run in stretches of one step.
 func scatter[T uint16 | float32 | float64](dst []T, values []float64, runs []run, inner []int) {
-	for start, end := 0, 0; start < len(inner); start = end {
+	var end int
+	for start := 0; start < len(inner); start = end {
 		place, step := inner[start], nowhere
 		if end = start + 1; place < 0 {
 			continue

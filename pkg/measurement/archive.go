@@ -39,7 +39,7 @@ type Archive struct {
 
 // Shots answers a request from its record, after measuring what that lacks.
 func (a Archive) Shots(ctx context.Context, request Request) (Shots, error) {
-	job, err := a.open(request)
+	job, err := a.open(ctx, request)
 	if err != nil {
 		return Shots{}, err
 	}
@@ -54,7 +54,7 @@ func (a Archive) Shots(ctx context.Context, request Request) (Shots, error) {
 		return Shots{}, err
 	}
 	defer unlock()
-	if job, err = a.open(request); err != nil { // whoever held the lock may have measured the same
+	if job, err = a.open(ctx, request); err != nil { // whoever held the lock may have measured the same
 		return Shots{}, err
 	}
 	if len(job.missing) > 0 {
@@ -117,7 +117,7 @@ func (a Archive) entries(sample string) ([]entry, error) {
 }
 
 // open finds a request's record, and what that lacks.
-func (a Archive) open(request Request) (*job, error) {
+func (a Archive) open(ctx context.Context, request Request) (*job, error) {
 	j := &job{Archive: a, Request: request, identity: identify(request)}
 	j.folder = filepath.Join(a.Dir, j.identity.name())
 	files, err := list(j.folder)
@@ -133,7 +133,7 @@ func (a Archive) open(request Request) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	if j.record, err = load(files); err != nil {
+	if j.record, err = load(ctx, files); err != nil {
 		return nil, err
 	}
 	if len(j.batches) > 0 && !j.batches[0].equal(j.identity) {

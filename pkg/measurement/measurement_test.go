@@ -278,7 +278,7 @@ func TestADamagedBatchIsReportedAndKeptAndItsStretchTakenAgain(t *testing.T) {
 	l.Measure = false
 	l.fails(damaged, "checksum", "for 8 shots and 2 references", "12 intact shots")
 
-	partial, err := measurement.Read(l.files())
+	partial, err := measurement.Read(t.Context(), l.files())
 	if err != nil || partial.Spectra.Row(8)[0] != 17 || !slices.Equal(partial.ReferenceShots, []int{0, 8, 8, 12}) || len(partial.Warnings) != 2 {
 		t.Errorf("what is intact reads as %+v, %v", partial, err)
 	}
@@ -351,7 +351,7 @@ func TestForeignFilesAreRefused(t *testing.T) {
 	l.shots()
 	l.Take = 2
 	l.shots()
-	if _, err := measurement.Read(l.files()); err == nil || !strings.Contains(err.Error(), "another measurement") {
+	if _, err := measurement.Read(t.Context(), l.files()); err == nil || !strings.Contains(err.Error(), "another measurement") {
 		t.Errorf("two measurements read as one: %v", err)
 	}
 	datasets, err := h5.Marshal(struct{ Format int }{2})
@@ -360,7 +360,7 @@ func TestForeignFilesAreRefused(t *testing.T) {
 	must(t, err)
 	must(t, errors.Join(h5.Write(file, h5.Contents{Datasets: datasets}), file.Close()))
 	l.fails("format 2", "upgrade")
-	if _, err := measurement.Read([]string{"notes.txt"}); err == nil {
+	if _, err := measurement.Read(t.Context(), []string{"notes.txt"}); err == nil {
 		t.Error("a folder without batches was read")
 	}
 }

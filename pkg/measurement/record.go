@@ -12,6 +12,7 @@ package measurement
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,6 +22,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -72,11 +74,20 @@ func list(folder string) ([]string, error) {
 	return paths, err
 }
 
-func load(files []string) (*record, error) {
+func load(ctx context.Context, files []string) (*record, error) {
+	files = batchFiles(files)
+	batches, faults := make([]*batch, len(files)), make([]error, len(files))
+	err := parallel.For(ctx, len(files), func(i int) error {
+		batches[i], faults[i] = loadBatch(files[i])
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
 	r := &record{}
-	for _, path := range batchFiles(files) {
+	for i, path := range files {
 		r.last = number(path)
-		switch b, err := loadBatch(path); {
+		switch b, err := batches[i], faults[i]; {
 		case errors.Is(err, h5.ErrDamaged):
 			r.damage = append(r.damage, err)
 		case err != nil:
@@ -92,8 +103,8 @@ func load(files []string) (*record, error) {
 
 // Read returns what is intact of the measurement that has the given files, with a
 // warning if that is not all of it.
-func Read(files []string) (Shots, error) {
-	r, err := load(files)
+func Read(ctx context.Context, files []string) (Shots, error) {
+	r, err := load(ctx, files)
 	if err != nil {
 		return Shots{}, err
 	}

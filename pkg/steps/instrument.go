@@ -60,7 +60,7 @@ func (d Instrument) Shoot(ctx task.Context, request ShotRequest) (Shots, error) 
 
 // readMeasurement gives what is intact of the measurement in a folder.
 func readMeasurement(ctx task.Context, folder task.Path) (Shots, error) {
-	shots, err := measurement.Read(folder.Files)
+	shots, err := measurement.Read(ctx, folder.Files)
 	if err != nil {
 		return Shots{}, fmt.Errorf("measurement %s: %w", folder.Written, err)
 	}
