@@ -74,6 +74,29 @@ func (d dialect) shortNumber(text []byte) (value float64, n int) {
 	return float64(sign*digits) / float64(scale), n
 }
 
+// shortLine fills row from a line of short numbers at the start of text, and returns
+// its length with its end. That is 0 for any other line.
+func (d dialect) shortLine(row []float64, text []byte) (length int) {
+	for i := range row {
+		value, n := d.shortNumber(text[length:])
+		if row[i], length = value, length+n; n == 0 || length+2 >= len(text) {
+			return 0
+		}
+		if text[length] == d.separator && d.separator != d.decimal {
+			length++
+		} else if i < len(row)-1 {
+			return 0
+		}
+	}
+	if text[length] == '\r' {
+		length++
+	}
+	if text[length] != '\n' {
+		return 0
+	}
+	return length + 1
+}
+
 // plainRow fills values from the start of a line that holds only numbers and separators,
 // as nearly every line does. It reports whether the line does so, and returns the rest.
 func (d dialect) plainRow(values []float64, text []byte) (rest []byte, ok bool) {

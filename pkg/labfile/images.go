@@ -218,7 +218,7 @@ func (f *file) classCell(cells []int, frames Layout, l Labelling) (cell int, cho
 // wordClasses reads a column of names from the last n rows.
 func (t *table) wordClasses(ctx context.Context, cell, n int) (Images, error) {
 	var words []string
-	err := t.walk(ctx, func(l *line) error {
+	err := t.walk(ctx, nil, func(l *line) error {
 		if !l.data {
 			return nil
 		}

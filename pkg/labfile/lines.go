@@ -46,7 +46,7 @@ var truthValues = strings.NewReplacer("True", "1", "TRUE", "1", "true", "1", "Fa
 // endsInTruths reports whether a text ends mostly in True and False, as pandas and spreadsheets save patterns.
 func endsInTruths(text []byte) bool {
 	end := string(text[max(0, len(text)-128):])
-	return 2*len(truthValues.Replace(end)) < len(end)
+	return 5*len(truthValues.Replace(end)) < 3*len(end)
 }
 
 // lines scans the text from its start.

@@ -42,6 +42,8 @@ type survey struct {
 // A span is rows in one line after another.
 type span struct{ first, rows int }
 
+func (s span) end() int { return s.first + s.rows }
+
 // lineOf is the number of the line that holds a row.
 func (s *survey) lineOf(row int) int {
 	spans := s.spans
@@ -65,7 +67,7 @@ type surveyor struct {
 func (t *table) takeSurvey(ctx context.Context) error {
 	t.survey = survey{columns: make([][]float64, len(t.numeric)), regionCell: -1}
 	s := surveyor{table: t, numbers: t.numericCells()}
-	err := t.walk(ctx, func(l *line) error {
+	err := t.walk(ctx, s.moreRows, func(l *line) error {
 		if l.data {
 			return s.row(l)
 		}
@@ -90,7 +92,7 @@ func (s *surveyor) row(l *line) error {
 	}
 	s.others, s.stray = 0, nil
 	s.last = append(s.last[:0], l.values[:len(s.numeric)]...)
-	if n := len(s.spans); n == 0 || s.spans[n-1].first+s.spans[n-1].rows < l.number {
+	if n := len(s.spans); n == 0 || s.spans[n-1].end() < l.number {
 		s.spans = append(s.spans, span{first: l.number})
 	}
 	s.spans[len(s.spans)-1].rows++
@@ -114,6 +116,27 @@ func (s *surveyor) row(l *line) error {
 		}
 	}
 	return nil
+}
+
+// moreRows takes the plain rows of a narrow table straight from the text, for as long as they
+// follow the last. The text starts at line number. A file a shot is little but such rows.
+func (s *surveyor) moreRows(text []byte, number int) (length, lines int) {
+	width := len(s.numeric)
+	if s.rows < sureLength || width > keptColumns || s.regionCell >= 0 || s.spans[len(s.spans)-1].end() != number {
+		return 0, 0
+	}
+	for row := make([]float64, width, keptColumns); s.rows < keptRows; lines++ {
+		n := s.shortLine(row, text[length:])
+		if n == 0 {
+			break
+		}
+		for cell, value := range row {
+			s.columns[cell], s.last[cell] = append(s.columns[cell], value), value
+		}
+		length, s.rows = length+n, s.rows+1
+	}
+	s.spans[len(s.spans)-1].rows += lines
+	return length, lines
 }
 
 // begin takes the first row. Of the lines above it, the one with most known words

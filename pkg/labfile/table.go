@@ -140,12 +140,21 @@ func (t *table) standsForNumber(cell []byte) bool {
 }
 
 // walk visits every line that is not empty. The line is valid only during the visit.
-func (t *table) walk(ctx context.Context, visit func(l *line) error) error {
+// Ahead, which may be nil, can take whole lines from the text before each.
+func (t *table) walk(ctx context.Context, ahead func(text []byte, number int) (length, lines int), visit func(l *line) error) error {
 	lines, err := t.lines()
 	if err != nil {
 		return err
 	}
 	var l line
+	if ahead != nil {
+		lines.Split(func(text []byte, atEOF bool) (int, []byte, error) {
+			taken, count := ahead(text, l.number)
+			l.number += count
+			advance, content, err := t.splitLine(text[taken:], atEOF)
+			return taken + advance, content, err
+		})
+	}
 	for l.number = 1; lines.Scan(); l.number++ {
 		if l.number%256 == 0 && ctx.Err() != nil {
 			return ctx.Err()
@@ -235,7 +244,7 @@ func (t *table) rowFetcher() func(box, *buffer) (func() error, error) {
 			if !lines.Scan() {
 				return nil, cmp.Or(damaged(lines.Err()), errChanged)
 			}
-			if number++; number == spans[0].first+spans[0].rows {
+			if number++; number == spans[0].end() {
 				spans = spans[1:]
 			}
 			if number >= spans[0].first {

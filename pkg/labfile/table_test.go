@@ -280,3 +280,26 @@ func TestASpoiltCellIsFoundWhereTheSurveySkims(t *testing.T) {
 		}
 	}
 }
+
+func TestALongTableKeepsItsRowsAndLineNumbers(t *testing.T) {
+	const points = 3000
+	for _, end := range []string{"\n", "\r\n", "\t\r\n", "\r"} {
+		var rows []string
+		var want []float32
+		for p := range points {
+			if p%700 == 20 {
+				rows = append(rows, "", "# a note")
+			}
+			rows, want = append(rows, fmt.Sprint(700+float64(p)/8, "\t", p*p%1009-9)), append(want, float32(p*p%1009-9))
+		}
+		got, err := ReadSpectra(t.Context(), source(write(t, t.TempDir(), "s.txt", strings.Join(rows, end))), nil)
+		if err != nil || !slices.Equal(got.Counts.Data, want) {
+			t.Errorf("with %q, the values differ, or: %v", end, err)
+		}
+		for spoilt, want := range map[string]string{"900": "line 2501 has", "1012\t5\t5": "line 2501 has more", "1012\t5x": `line 2501 has "5x"`, "700.1\t5": "line 2501: the wavelengths"} {
+			rows[2500] = spoilt
+			_, err = ReadSpectra(t.Context(), source(write(t, t.TempDir(), "s.txt", strings.Join(rows, end))), nil)
+			wantError(t, err, want)
+		}
+	}
+}
