@@ -37,7 +37,7 @@ func compare(ctx context.Context, first, pumps int) (map[string]tally, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := families(trained, training.Images)
+	all := families(trained, training)
 	outcomes := make([]tally, pumps)
 	err = parallel.With(ctx, pumps, func() *lattice.Solver { return new(lattice.Solver) }, func(solver *lattice.Solver, i int) error {
 		l, pump := all[(first+i)%len(all)].draw(rand.New(rand.NewPCG(1, uint64(first+i))))
@@ -73,7 +73,7 @@ func compare(ctx context.Context, first, pumps int) (map[string]tally, error) {
 	return tallies, err
 }
 
-func families(trained zeromode.Classifier, images [][]float64) []family {
+func families(trained zeromode.Classifier, training zeromode.Examples) []family {
 	paper := lattice.Paper()
 	each := func(l lattice.Lattice, value func(cavity int) float64) (lattice.Lattice, []float64) {
 		pump := make([]float64, l.Cavities())
@@ -82,8 +82,8 @@ func families(trained zeromode.Classifier, images [][]float64) []family {
 		}
 		return l, pump
 	}
-	digit := func(rng *rand.Rand) []float64 { return images[rng.IntN(len(images))] }
-	start := untrained(paper)
+	digit := func(rng *rand.Rand) []float64 { return training.Images[rng.IntN(len(training.Images))] }
+	start := untrained(paper, training)
 	return []family{
 		{"untrained", func(rng *rand.Rand) (lattice.Lattice, []float64) { return paper, start.Pump(noisy(digit(rng), rng)) }},
 		{"trained", func(rng *rand.Rand) (lattice.Lattice, []float64) { return paper, trained.Pump(noisy(digit(rng), rng)) }},

@@ -41,8 +41,8 @@ func zeroAgainstRest(ctx context.Context) (training, test zeromode.Examples, err
 	return digits.Pick(kept), digits.Pick(held), err
 }
 
-func untrained(l lattice.Lattice) zeromode.Classifier {
-	return zeromode.Classifier{Lattice: l, Delta: delta, Transform: zeromode.RandomTransform(l.Cavities(), 64, 1)}
+func untrained(l lattice.Lattice, training zeromode.Examples) zeromode.Classifier {
+	return zeromode.Classifier{Lattice: l, Delta: delta, Transform: training.FirstTransform(l.Cavities(), 1)}
 }
 
 func train(ctx context.Context, training zeromode.Examples) (zeromode.Classifier, error) {
@@ -51,7 +51,7 @@ func train(ctx context.Context, training zeromode.Examples) (zeromode.Classifier
 		return zeromode.Classifier{}, err
 	}
 	defer engine.Finalize()
-	trainer, err := zeromode.NewTrainer(engine, untrained(lattice.Paper()), training, zeromode.Examples{}, recipe())
+	trainer, err := zeromode.NewTrainer(engine, untrained(lattice.Paper(), training), training, zeromode.Examples{}, recipe())
 	if err != nil {
 		return zeromode.Classifier{}, err
 	}
@@ -91,7 +91,7 @@ func timeGradient(ctx context.Context, side int, detuning float64, images, repea
 	if images < 1 || images > len(training.Images) || repeats < 1 {
 		return timing{}, fmt.Errorf("use 1 to %d images, and at least 1 repeat", len(training.Images))
 	}
-	classifier := untrained(l.Chip(lattice.Spread{Detuning: detuning}, rand.New(rand.NewPCG(1, 1))))
+	classifier := untrained(l.Chip(lattice.Spread{Detuning: detuning}, rand.New(rand.NewPCG(1, 1))), training)
 	batch := zeromode.Examples{Images: training.Images[:images], Labels: training.Labels[:images]}
 	engine, err := backend.Open("go")
 	if err != nil {

@@ -72,8 +72,8 @@ func evaluateCommittee(ctx task.Context, in evaluateCommitteeInputs, p trialPara
 		return e, err
 	}
 	e.Accuracy, e.YesNoAccuracy = stat.Mean(e.ChipAccuracy, nil), float64(clearlyRight)/float64(len(e.ChipAccuracy)*len(test.Classes))
-	if slices.Min(e.Answers) == slices.Max(e.Answers) {
-		ctx.Warn(oneAnswerWarning)
+	if e.Imperfections == (Imperfections{}) {
+		warnOfChance(ctx, e.Confusion)
 	}
 	logistic, err := nets.TrainLogistic(ctx, in.Data.Training.Images.Rows(), in.Data.Training.Classes, ctx.Backend())
 	if err != nil {

@@ -33,7 +33,6 @@ type evaluateTransformInputs struct {
 	Data  ImageSplit
 }
 
-const oneAnswerWarning = "every test image gets the same answer: train for longer, or choose a lattice and a delta for which some modes lie within delta and others outside"
 
 func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p trialParams) (ZeroModeEvaluation, error) {
 	model, test := in.Model, imageExamples(in.Data.Test)
@@ -49,9 +48,8 @@ func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p trialPara
 	if err != nil {
 		return ZeroModeEvaluation{}, err
 	}
-	if slices.Min(gaps) > 0 || slices.Max(gaps) <= 0 {
-		ctx.Warn(oneAnswerWarning)
-	}
+	perfect := zeromode.Score(gaps, test.Labels)
+	warnOfChance(ctx, [][]int{perfect[0][:], perfect[1][:]})
 	e := ZeroModeEvaluation{
 		Nanolasers: model.Nanolasers, LabelledImages: in.Data.Test, Imperfections: p.Imperfections, Positive: in.Data.Positive, Negative: in.Data.Negative,
 		Transform: model.Transform, Gaps: gaps, InitialGaps: initial,
@@ -68,4 +66,20 @@ func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p trialPara
 	counts := zeromode.Score(slices.Concat(e.ChipGaps...), slices.Repeat(test.Labels, len(e.ChipGaps)))
 	e.Confusion, e.Accuracy = [][]int{counts[0][:], counts[1][:]}, counts.Accuracy()
 	return e, err
+}
+
+// warnOfChance warns where the answers in a confusion matrix are hardly better than naming the commonest class.
+func warnOfChance(ctx task.Context, confusion [][]int) {
+	var all, right, commonest int
+	for class, answers := range confusion {
+		images := 0
+		for _, count := range answers {
+			images += count
+		}
+		all, right, commonest = all+images, right+answers[class], max(commonest, images)
+	}
+	if 4*(all-right) > 3*(all-commonest) {
+		ctx.Warn("%.0f%% of the answers are right, and the same answer to every image would give %.0f%%: train for longer, or choose a lattice and a delta for which some modes lie within delta and others outside",
+			100*float64(right)/float64(all), 100*float64(commonest)/float64(all))
+	}
 }

@@ -99,7 +99,7 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 		return ZeroModeModel{}, err
 	}
 	defer engine.Finalize()
-	start := zeroModeClassifier(p.Nanolasers, zeromode.RandomTransform(cavities, pixels, p.Seed))
+	start := zeroModeClassifier(p.Nanolasers, training.FirstTransform(cavities, p.Seed))
 	trainer, err := zeromode.NewTrainer(engine, start, training, validation, zeromode.Recipe{
 		Cost:   zeromode.Cost{Sharpness: p.Sharpness, Steepness: p.Steepness},
 		Epochs: p.Epochs, Batch: p.Batch, Rate: p.Rate, Jitter: p.Jitter, Patience: p.Patience, Seed: p.Seed,

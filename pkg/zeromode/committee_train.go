@@ -95,8 +95,12 @@ func (t *CommitteeTrainer) Step(ctx context.Context) error {
 func (t *CommitteeTrainer) enrol(member int) (err error) {
 	c, recipe := t.course, t.course.Recipe
 	recipe.Seed = stream(recipe.Seed, memberStream, member).Int()
-	start := Classifier{c.Lattice, c.Delta, RandomTransform(c.Lattice.Cavities(), len(c.Images[0]), recipe.Seed)}
-	t.member, err = NewTrainer(t.backend, start, c.Contests[member].examples(c.Images, c.Classes), Examples{}, recipe)
+	examples := c.Contests[member].examples(c.Images, c.Classes)
+	if len(examples.Images) == 0 {
+		return fmt.Errorf("contest %d has no images: leave it out", member)
+	}
+	start := Classifier{c.Lattice, c.Delta, examples.FirstTransform(c.Lattice.Cavities(), recipe.Seed)}
+	t.member, err = NewTrainer(t.backend, start, examples, Examples{}, recipe)
 	if err == nil && len(t.State.Member.Transform) > 0 {
 		t.member.State = t.State.Member
 	}

@@ -7,8 +7,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 // Examples are flattened images, each with its right answer.
@@ -31,18 +29,6 @@ func (e Examples) Pick(positions []int) Examples {
 		picked.Images[i], picked.Labels[i] = e.Images[at], e.Labels[at]
 	}
 	return picked
-}
-
-// meanDirection is the mean image at unit length, or 0 where the images cancel.
-func (e Examples) meanDirection() []float64 {
-	sum := make([]float64, len(e.Images[0]))
-	for _, image := range e.Images {
-		floats.Add(sum, image)
-	}
-	if length := floats.Norm(sum, 2); length > 0 {
-		floats.Scale(1/length, sum)
-	}
-	return sum
 }
 
 // varied returns the examples with each image warped, and then jittered.

@@ -119,6 +119,7 @@ func TestTheGradientMatchesFiniteDifferences(t *testing.T) {
 }
 
 func TestHardCasesHaveAFiniteLossAndGradient(t *testing.T) {
+	dot := Examples{Images: [][]float64{{1}}}
 	pair := lattice.Lattice{Rows: 1, Cols: 2, KappaX: 1, Gamma: 1}
 	uniform := mat.NewDense(16, 1, nil)
 	uniform.Apply(func(int, int, float64) float64 { return 1 }, uniform)
@@ -128,8 +129,8 @@ func TestHardCasesHaveAFiniteLossAndGradient(t *testing.T) {
 	}{
 		"blank pump":        {Classifier{square(4), 0.01, mat.NewDense(16, 1, nil)}, math.Inf(-1)},
 		"uniform pump":      {Classifier{square(4), 0.01, uniform}, 0},
-		"nothing selected":  {Classifier{lattice.Lattice{Rows: 1, Cols: 4, KappaX: 1, Gamma: 0.1}, 0.01, RandomTransform(4, 1, 1)}, math.Inf(-1)},
-		"all selected":      {Classifier{square(4), 10, RandomTransform(16, 1, 1)}, math.Inf(1)},
+		"nothing selected":  {Classifier{lattice.Lattice{Rows: 1, Cols: 4, KappaX: 1, Gamma: 0.1}, 0.01, dot.FirstTransform(4, 1)}, math.Inf(-1)},
+		"all selected":      {Classifier{square(4), 10, dot.FirstTransform(16, 1)}, math.Inf(1)},
 		"exceptional point": {Classifier{pair, 0.01, mat.NewDense(2, 1, []float64{1, 0})}, math.Inf(1)},
 	} {
 		examples := Examples{Images: [][]float64{{1}}, Labels: []bool{true}}

@@ -38,7 +38,7 @@ func TestAModulatorRoundsToItsLevels(t *testing.T) {
 }
 
 func TestAChipKeepsItsDisorderAndAShotDoesNotKeepItsNoise(t *testing.T) {
-	c, image := Classifier{square(4), 0.2, RandomTransform(16, 6, 1)}, blobs(1, 1).Images[0]
+	c, image := Classifier{square(4), 0.2, blobs(2, 1).FirstTransform(16, 1)}, blobs(1, 1).Images[0]
 	twice := func(trial Trial) []float64 {
 		gaps, err := c.GapsIn(t.Context(), trial, [][]float64{image, image})
 		if err != nil {
@@ -65,7 +65,7 @@ func TestAChipKeepsItsDisorderAndAShotDoesNotKeepItsNoise(t *testing.T) {
 
 // Pump noise scales the transform's rows, so the gradient under it follows from the one without.
 func TestTheGradientUnderNoiseIsThatOfTheShotAsFired(t *testing.T) {
-	c, examples, cost := Classifier{square(4), 0.2, RandomTransform(16, 6, 1)}, blobs(1, 1), Cost{20, 8}
+	c, examples, cost := Classifier{square(4), 0.2, blobs(2, 1).FirstTransform(16, 1)}, blobs(1, 1), Cost{20, 8}
 	noise := Noise{Image: 0.2, Pump: 0.3, Chip: lattice.Spread{Detuning: 0.1, Loss: 0.1}}
 	loss, err := NewLoss(goBackend(t), cost)
 	if err != nil {

@@ -21,7 +21,8 @@ type Recipe struct {
 	Batch  int     // images a step
 	Rate   float64 // Adam's, at the start
 	// Jitter is the noise that is added afresh to each training image, against
-	// overfitting: its standard deviation over the image's root mean square.
+	// overfitting: its standard deviation over the image's root mean square, which
+	// leaves out most of a bright background that all the images share.
 	Jitter float64
 	// Warp distorts each training image afresh, also against overfitting.
 	Warp Warp
@@ -34,17 +35,6 @@ type Recipe struct {
 	// training stops, with the best transform. At 0 it runs on, and keeps the last.
 	Patience int
 	Seed     int
-}
-
-// RandomTransform returns the start of training: (1 + 0.5·normal)/20, which pumps
-// the lattice almost evenly.
-func RandomTransform(cavities, pixels, seed int) *mat.Dense {
-	rng := stream(seed, startStream, 0)
-	entries := make([]float64, cavities*pixels)
-	for i := range entries {
-		entries[i] = (1 + 0.5*rng.NormFloat64()) / 20
-	}
-	return mat.NewDense(cavities, pixels, entries)
 }
 
 // History has an entry for each finished epoch.
@@ -75,8 +65,8 @@ type Trainer struct {
 	loss                 *Loss
 	negatives            int // the negative examples in an epoch
 	epochSize            int
-	common               []float64 // the direction of the mean training image
-	shuffled             []int     // the order of the epoch shuffledFor
+	background           background
+	shuffled             []int // the order of the epoch shuffledFor
 	shuffledFor          int
 }
 
@@ -113,7 +103,7 @@ func NewTrainer(backend compute.Backend, start Classifier, training, validation 
 	return &Trainer{
 		negatives: negatives, epochSize: positives + negatives,
 		State: State{Transform: mat.DenseCopyOf(start.Transform).RawMatrix().Data},
-		start: start, training: training, validation: validation, recipe: recipe, loss: loss, common: training.meanDirection(),
+		start: start, training: training, validation: validation, recipe: recipe, loss: loss, background: training.background(),
 	}, nil
 }
 
@@ -165,7 +155,7 @@ func (t *Trainer) Step(ctx context.Context) error {
 	}
 	order := t.shuffled
 	batch := order[index*t.recipe.Batch : min((index+1)*t.recipe.Batch, len(order))]
-	examples := t.training.Pick(batch).varied(t.recipe.Warp, t.recipe.Jitter, stream(t.recipe.Seed, jitterStream, s.Adam.Steps))
+	examples := t.training.Pick(batch).varied(t.recipe.Warp, t.recipe.Jitter*t.background.remainder, stream(t.recipe.Seed, jitterStream, s.Adam.Steps))
 	cost, gradient, err := t.loss.gradientUnder(ctx, t.with(s.Transform), examples, t.recipe.Noise, stream(t.recipe.Seed, noiseStream, s.Adam.Steps))
 	if err != nil {
 		return err
@@ -203,10 +193,7 @@ func (t *Trainer) order(epoch int) []int {
 // coordinates where it is shrunk, much as if the images had been centred.
 func (t *Trainer) damp(rows []float64) []float64 {
 	const kept = 0.2
-	for row := range slices.Chunk(rows, len(t.common)) {
-		floats.AddScaled(row, (kept-1)*floats.Dot(row, t.common), t.common)
-	}
-	return rows
+	return t.background.shrink(rows, kept*t.background.dimming)
 }
 
 func (t *Trainer) closeEpoch(ctx context.Context) error {

@@ -21,7 +21,7 @@ func quickRecipe() Recipe {
 
 func newTrainer(t *testing.T, l lattice.Lattice, training, validation Examples, recipe Recipe) *Trainer {
 	t.Helper()
-	start := Classifier{Lattice: l, Delta: 0.01, Transform: RandomTransform(l.Cavities(), 6, recipe.Seed)}
+	start := Classifier{Lattice: l, Delta: 0.01, Transform: training.FirstTransform(l.Cavities(), recipe.Seed)}
 	trainer, err := NewTrainer(goBackend(t), start, training, validation, recipe)
 	if err != nil {
 		t.Fatal(err)
@@ -64,6 +64,21 @@ func TestThePixelScaleMakesNoDifference(t *testing.T) {
 	want := finish(t, newTrainer(t, square(3), blobs(20, 1), Examples{}, quickRecipe()))
 	if !mat.Equal(got.Transform, want.Transform) {
 		t.Error("the transform depends on the scale of the pixels")
+	}
+}
+
+func TestABrightBackgroundDoesNoHarm(t *testing.T) {
+	recipe := quickRecipe()
+	recipe.Jitter = 0.4
+	for _, bias := range []float64{10, -1000} {
+		training, test := blobs(40, 1), blobs(40, 2)
+		for _, image := range slices.Concat(training.Images, test.Images) {
+			floats.AddConst(bias, image)
+		}
+		gaps, err := finish(t, newTrainer(t, square(4), training, Examples{}, recipe)).Gaps(t.Context(), test.Images)
+		if counts := Score(gaps, test.Labels); err != nil || counts.Accuracy() < 1 {
+			t.Errorf("on a bias of %g: answers %v, error %v", bias, counts, err)
+		}
 	}
 }
 
@@ -112,7 +127,7 @@ func TestPatienceStopsAndKeepsTheBestTransform(t *testing.T) {
 }
 
 func TestAnUnusableTrainingIsRefused(t *testing.T) {
-	start := Classifier{Lattice: square(2), Transform: RandomTransform(4, 6, 1)}
+	start := Classifier{Lattice: square(2), Transform: blobs(4, 1).FirstTransform(4, 1)}
 	for want, spoil := range map[string]func(*Classifier, *Examples, *Recipe){
 		"at least one image": func(_ *Classifier, e *Examples, _ *Recipe) { *e = Examples{} },
 		"one label":          func(_ *Classifier, e *Examples, _ *Recipe) { e.Labels = nil },
