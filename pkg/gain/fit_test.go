@@ -3,7 +3,9 @@ package gain
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"runtime"
 	"slices"
@@ -217,5 +219,85 @@ func TestBadShotsAreRefused(t *testing.T) {
 	cancel()
 	if _, _, err := Fit(ctx, l.Setup, shots, shots); !errors.Is(err, context.Canceled) {
 		t.Errorf("an interrupt gives %v", err)
+	}
+}
+
+func TestTheUnitOfTheHeightsMakesNoDifference(t *testing.T) {
+	l := blobs(3, 1.2)
+	l.Saturation = 1
+	shots := l.survey(t, 200)
+	want, _ := l.fit(t, shots)
+	const unit = 1.0 / (1 << 40)
+	l.Limits = floats.ScaleTo(make([]float64, len(l.Limits)), unit, l.Limits)
+	for _, shot := range shots {
+		for m := range shot.Heights {
+			shot.Heights[m] *= unit
+		}
+	}
+	got, _ := l.fit(t, shots)
+	for m, mode := range got.Modes {
+		floats.Scale(1/unit, mode.Gain)
+		floats.Scale(1/unit, mode.Uncertainty)
+		if !floats.EqualApprox(mode.Gain, want.Modes[m].Gain, 1e-3) || !floats.EqualApprox(mode.Uncertainty, want.Modes[m].Uncertainty, 1e-3) {
+			t.Errorf("mode %d has another profile or uncertainty", m)
+		}
+	}
+}
+
+func TestAnyShotsGiveAFiniteModel(t *testing.T) {
+	for seed := range uint64(150) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		setup := Setup{Rows: 1 + random.IntN(4), Cols: 1 + random.IntN(9), Limits: slices.Repeat([]float64{10}, 1+random.IntN(4))}
+		shots, fill, ageing := make([]Shot, 12+random.IntN(60)), 0.2+0.6*random.Float64(), random.IntN(2)
+		laws := []func(lit float64) float64{
+			func(float64) float64 { return 0 },
+			func(float64) float64 { return 500 },
+			func(float64) float64 { return math.Exp(4 + 3*random.NormFloat64()) },
+			func(lit float64) float64 { return 1000 * min(lit, 1) },
+			func(lit float64) float64 { return 100 * lit * lit * lit },
+			func(lit float64) float64 { return 1000 / (1 + lit) },
+		}
+		random.Shuffle(len(laws), func(i, j int) { laws[i], laws[j] = laws[j], laws[i] })
+		for i := range shots {
+			shot, lit := Shot{Pattern: make([]uint8, setup.Rows*setup.Cols), Age: i * ageing}, 0.0
+			for j := range shot.Pattern {
+				if i == 0 || i > 1 && random.Float64() < fill {
+					shot.Pattern[j], lit = 1, lit+1
+				}
+			}
+			for _, law := range laws[:len(setup.Limits)] {
+				shot.Heights = append(shot.Heights, float32(law(lit)))
+			}
+			shots[i] = shot
+		}
+		model, v, err := Fit(t.Context(), setup, shots[:len(shots)-2], shots[len(shots)-2:])
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		target := make([]uint8, len(setup.Limits))
+		target[0] = 1
+		designs, err := model.Design(t.Context(), [][]uint8{target})
+		if all := fmt.Sprint(*model, v, designs); err != nil || strings.Contains(all, "NaN") || strings.Contains(all, "Inf") {
+			t.Errorf("seed %d: %.300s, %v", seed, all, err)
+		}
+	}
+}
+
+func TestIntervalsWidenWhereModesSaturateUnalike(t *testing.T) {
+	var covered, pixels float64
+	for seed := range uint64(2) {
+		l := blobs(seed, 1)
+		l.bend = 1
+		model, _ := l.fit(t, l.survey(t, 500))
+		l.Modes = l.Modes[:7] // the last never lases
+		for m := 1; m < len(l.Modes); m += 2 {
+			floats.Scale(0.75, l.Modes[m].Gain) // what the bend leaves under uniform pump
+		}
+		own, of := l.covered(model)
+		covered, pixels = covered+own, pixels+of
+	}
+	t.Logf("90%% intervals cover %.1f%%", 100*covered/pixels)
+	if !(covered/pixels > 0.7) {
+		t.Fail()
 	}
 }

@@ -50,8 +50,11 @@ func (r *regression) rebend() {
 func (r *regression) stretch() float64 { return r.bend.boost / (1 + r.saturation) }
 
 // stretchDoubt is the relative error of the stretch, for that of the saturation.
+// A mode whose own heights clearly ask for another saturation is in doubt by as much.
 func (r *regression) stretchDoubt() float64 {
-	return r.saturationDoubt * math.Abs(2*r.usual/(1+r.saturation*r.usual)-1/(1+r.saturation))
+	const reach = 0.5 // the share of the way that one Newton step goes
+	dissent := max(math.Abs(r.bent.pull)-significance*math.Sqrt(r.bent.precision), 0) / (r.bent.precision + 1) / reach
+	return max(r.saturationDoubt, dissent) * math.Abs(2*r.usual/(1+r.saturation*r.usual)-1/(1+r.saturation))
 }
 
 // weighSaturation says what one mode's heights make of a change of saturation, if its other terms are free to follow.

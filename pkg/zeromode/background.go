@@ -23,13 +23,13 @@ func (e Examples) background() background {
 	for _, image := range e.Images {
 		floats.Add(b.direction, image)
 	}
-	floats.Scale(1/count, b.direction)
 	length, variance := floats.Norm(b.direction, 2), 0.0
 	if length == 0 {
 		return b
 	}
+	mean := floats.ScaleTo(make([]float64, len(b.direction)), 1/count, b.direction)
 	for _, image := range e.Images {
-		distance := floats.Distance(image, b.direction, 2) / length
+		distance := floats.Distance(image, mean, 2) / (length / count)
 		variance += distance * distance / count
 	}
 	floats.Scale(1/length, b.direction)
