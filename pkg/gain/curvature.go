@@ -74,7 +74,9 @@ func (r *regression) expand(w *workspace, working []int) quadratic {
 	}
 
 	// Each pixel adds to the total.
-	if withTotal := append(lower[total][:offset], lower[offset][total]); r.saturation != 0 {
+	if r.saturation != 0 {
+		withTotal := lower[total]
+		withTotal[offset] = lower[offset][total]
 		for k, row := range lower[:pixels] {
 			floats.Add(row[:k+1], withTotal[:k+1])
 			floats.AddConst(withTotal[k]+withTotal[total], row[:k+1])
