@@ -53,14 +53,14 @@ func (m *Model) checkTargets(targets [][]uint8) error {
 type objective struct {
 	*Model
 	*balance
-	target []uint8
-	totals []float64 // of each mode's gain
-	dark   []float64 // the drives with no pump
-	floor  float64   // counts, below which no side mode is seen
-	widths []float64 // counts, over which each mode's threshold is blurred
+	target   []uint8
+	totals   []float64   // of each mode's gain
+	quenches [][]float64 // [n, m], what mode m loses to a count of another mode n
+	dark     []float64   // the drives with no pump
+	floor    float64     // counts, below which no side mode is seen
+	widths   []float64   // counts, over which each mode's threshold is blurred
 
 	// From the last evaluation.
-	drives []float64
 	yields []float64 // the slope of each drive against its sum
 	lasing []int
 	net    []float64 // the net gains
@@ -70,37 +70,40 @@ type objective struct {
 // sharpness is the power in the means that stand in for the weakest target and the strongest side mode.
 const sharpness = 8
 
+// farBelow is the number of widths under its threshold from which a side mode does not count.
+const farBelow = 8
+
 func sharpen(x float64) float64 { return square(square(square(x))) }
 
 // value is the natural logarithm of the ratio.
 func (o *objective) value(pumped []float64) float64 {
-	bend := newBend(o.Saturation)
+	bend, drives := newBend(o.Saturation), o.net[:len(pumped)]
+	totals, dark, yields := o.totals[:len(pumped)], o.dark[:len(pumped)], o.yields[:len(pumped)]
 	for m, x := range pumped {
-		o.drives[m], o.yields[m] = bend.at(x, o.totals[m])
-		o.drives[m] += o.dark[m]
+		gain, yield := bend.at(x, totals[m])
+		drives[m], yields[m] = gain+dark[m], yield
 	}
-	o.settle(o.drives)
+	o.settle(drives)
 	o.lasing = o.lasing[:0]
 	for n, height := range o.heights {
 		if height > 0 {
 			o.lasing = append(o.lasing, n)
+			floats.AddScaled(o.net, -height, o.quenches[n])
 		}
 	}
+	clear(o.slopes)
 	var weak, side float64 // sums of powers of heights, in units of the floor
-	for m, net := range o.drives {
-		for _, n := range o.lasing {
-			if n != m {
-				net -= o.Modes[m].Competition[n] * o.heights[n]
-			}
+	for m, net := range o.net {
+		if o.target[m] == 0 && net <= -farBelow*o.widths[m] {
+			continue
 		}
-		o.net[m], o.slopes[m] = net, 0
 		z := net / o.widths[m]
 		if o.target[m] != 0 {
 			// Far below threshold this falls as 1/|z|, which keeps a slope to climb.
 			root := math.Sqrt(square(z-1) + 1)
 			power := sharpen(2 * o.floor / (o.widths[m] * (z - 1 + root)))
 			weak, o.slopes[m] = weak+power, power/(root*o.widths[m])
-		} else if z > -8 {
+		} else {
 			height, slope := softplus(z)
 			height = 1 + height*o.widths[m]/o.floor
 			power := sharpen(height)
@@ -127,8 +130,8 @@ func (o *objective) chain() {
 		for _, n := range o.lasing {
 			slope := direct[n]
 			for m, other := range o.slopes {
-				if m != n && other != 0 {
-					slope -= o.Modes[m].Competition[n] * other
+				if other != 0 {
+					slope -= o.quenches[n][m] * other
 				}
 			}
 			o.slopes[n] = slope

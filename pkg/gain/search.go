@@ -25,12 +25,17 @@ func (m *Model) newSearch() *search {
 	n := len(m.Modes)
 	s := &search{gains: make([][]float64, n), objective: objective{
 		Model: m, balance: m.newBalance(), floor: statistic.Median(slices.Clone(m.Limits)),
-		dark: make([]float64, n), drives: make([]float64, n), yields: make([]float64, n),
+		dark: make([]float64, n), quenches: matrix[float64](n, n), yields: make([]float64, n),
 		widths: make([]float64, n), net: make([]float64, n), slopes: make([]float64, n),
 	}}
 	s.byPixel = matrix[float64](m.Rows*m.Cols, n)
 	for k, mode := range m.Modes {
 		s.totals = append(s.totals, floats.Sum(mode.Gain))
+		for rival, lost := range mode.Competition {
+			if rival != k {
+				s.quenches[rival][k] = lost
+			}
+		}
 		for j, gain := range mode.Gain {
 			s.byPixel[j][k] = gain
 		}

@@ -70,3 +70,24 @@ func TestAnEpochHasEveryPositiveAndFreshNegatives(t *testing.T) {
 		t.Errorf("the first epochs have %v and %v", first, second)
 	}
 }
+
+func TestATrainedCommitteeNamesUnseenImages(t *testing.T) {
+	course := Course{Lattice: square(3), Delta: 0.01, Contests: AgainstRest(2), Images: blobs(40, 1).Images, Classes: slices.Repeat([]int{0, 1}, 20), Recipe: quickRecipe()}
+	trainer, err := NewCommitteeTrainer(goBackend(t), course)
+	for err == nil && !trainer.Done() {
+		err = trainer.Step(t.Context())
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	committee := trainer.Committee()
+	gaps, err := committee.GapsIn(t.Context(), Trial{}, blobs(10, 2).Images)
+	if err != nil || len(gaps) != 10 {
+		t.Fatal(gaps, err)
+	}
+	for i := range gaps {
+		if class, outright := committee.Decide(gaps[i]); class != i%2 || !outright {
+			t.Errorf("image %d is named %d, from the gaps %g", i, class, gaps[i])
+		}
+	}
+}
