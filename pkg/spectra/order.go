@@ -46,7 +46,7 @@ func (s *Slip) Error() string {
 // CheckOrder returns a [*Slip] if the spectra follow the patterns of neighbouring
 // shots more closely than their own, in all or part of the run, and [ErrUnrelated]
 // if they follow none. Patterns holds the pixels of each shot, as 0 and 1. A run of
-// under about 130 shots is too short to judge, and passes.
+// under about 130 shots is too short to judge, and passes; one of under 400 is only checked for a slip.
 func (a *Analysis) CheckOrder(ctx context.Context, patterns [][]uint8) error {
 	if len(patterns) != len(a.Shots) {
 		return fmt.Errorf("there are %d patterns for %d spectra", len(patterns), len(a.Shots))
@@ -89,7 +89,8 @@ func (a *Analysis) CheckOrder(ctx context.Context, patterns [][]uint8) error {
 	for _, s := range scores {
 		own += s[maxLag]
 	}
-	if own < 5*chance*math.Sqrt(float64(len(scores))) {
+	const enough = 6 // windows; in fewer, a real dependence can be as weak as this
+	if len(scores) >= enough && own < 5*chance*math.Sqrt(float64(len(scores))) {
 		return ErrUnrelated
 	}
 	return nil

@@ -31,6 +31,16 @@ func TestSlipsAreFoundAndPlaced(t *testing.T) {
 	}
 }
 
+func TestARunTooShortToShowADependenceIsNotCalledUnrelated(t *testing.T) {
+	l := plainLaser(1)
+	l.shots, l.references = 150, nil
+	run, patterns, _ := l.shoot()
+	slices.Reverse(patterns) // as weak a dependence as there can be
+	if err := mustAnalyse(t, run, Edits{}).CheckOrder(t.Context(), patterns); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestPatternsThatResembleTheirNeighboursAreInStep(t *testing.T) {
 	for _, repeats := range []int{2, 5, 100} {
 		l := plainLaser(1)
