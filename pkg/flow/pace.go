@@ -28,11 +28,11 @@ func (p *Pace) Observe(e Event) {
 	}
 }
 
-// String reads like "40/213, loss 0.1342, 25s left".
+// String reads like "18%, loss 0.1342, 25s left".
 func (p *Pace) String() string {
 	var parts []string
 	if p.Total > 0 {
-		parts = append(parts, fmt.Sprintf("%d/%d", p.Done, p.Total))
+		parts = append(parts, fmt.Sprintf("%d%%", 100*p.Done/p.Total))
 	}
 	if len(p.Losses) > 0 {
 		parts = append(parts, fmt.Sprintf("loss %.4g", p.Losses[len(p.Losses)-1]))
