@@ -139,10 +139,6 @@ func describe(object hdf5.Identifier) storage {
 	return storage{element, int(s.width), int(s.stored), int64(s.offset), s.is_filtered != 0, s.is_elsewhere != 0}
 }
 
-func readNumbers(dataset *hdf5.Dataset, as *hdf5.Datatype, into []byte) error {
-	return status(C.lf_read_numbers(C.hid_t(dataset.ID()), C.hid_t(as.ID()), unsafe.Pointer(unsafe.SliceData(into))))
-}
-
 // collect splits the NUL-terminated texts that fill produces.
 func collect(fill func(*C.lf_buffer) C.herr_t) ([]string, error) {
 	var buffer C.lf_buffer

@@ -1,8 +1,7 @@
 // Package h5 keeps arrays in HDF5 files. It is laseflow's only cgo, and a safe
 // layer over gonum/hdf5:
 //
-//   - Buffers are sized from the file, and values are converted by the library. One that
-//     does not fit its type is an error.
+//   - Buffers are sized from the file, and values are read as the type that they have there.
 //   - Strings are UTF-8, of fixed or variable length.
 //   - The C library runs under one lock, prints nothing, and its error text is returned.
 //   - A file is built in memory, so the library never meets a full disk, and read

@@ -2,6 +2,7 @@ package h5_test
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"math"
 	"os"
@@ -233,19 +234,23 @@ func TestOtherProgramsFilesAreConverted(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer f.Close()
-	for name, want := range map[string][]float32{"counts": {1, 300}, "group/big": {0.5, float32(math.Inf(-1))}, "bools": {1, 0}, "scalar": {4}} {
-		if got, err := h5.Read[float32](f, name); err != nil || !slices.Equal(got.Data, want) {
-			t.Errorf("%s: got %v, %v; want %v", name, got.Data, err, want)
+	for name, want := range map[string]any{"counts": []uint16{1, 300}, "group/big": []float64{0.5, math.Inf(-1)}, "bools": []int8{1, 0}} {
+		native, _ := binary.Append(nil, binary.NativeEndian, want)
+		b, err := f.Boxes(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := make([]byte, len(native))
+		finish, err := b.Fetch(make([]int, len(b.Shape)), b.Shape, got)
+		if err != nil || finish() != nil || !bytes.Equal(got, native) {
+			t.Errorf("%s: got %v, %v; want %v", name, got, err, want)
 		}
 	}
-	if got, err := h5.Read[uint8](f, "zipped"); err != nil || got.Data[99999] != 1 {
-		t.Errorf("zipped: %v", err)
-	}
 	for name, text := range map[string]string{
-		"counts": "does not fit", "group/big": "does not fit", "complex": "type is other", "text": "type is str", "lzf": "lzf",
+		"complex": "type is other", "text": "type is str",
 		"unwritten": "holds only 0 bytes", "vast": "past the limit", "outside": "other files", "missing": "no dataset",
 	} {
-		_, err := h5.Read[uint8](f, name)
+		_, err := f.Boxes(name)
 		wantError(t, err, text)
 	}
 	infos, err := f.List()

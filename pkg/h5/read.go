@@ -93,55 +93,6 @@ func (f *File) onObject(name string, calls func(holder, hdf5.Identifier) error) 
 	})
 }
 
-// Read converts a dataset of any numeric type and byte order. A value that does
-// not fit T, such as 0.5 or 300 for uint8, is an error; rounding to float32 is not.
-func Read[T Number](f *File, name string) (Array[T], error) {
-	d, err := f.read(name, typeOf(reflect.TypeFor[T]()))
-	if err != nil {
-		return Array[T]{}, err
-	}
-	return Array[T]{Shape: d.Shape, Data: d.Values().([]T)}, nil
-}
-
-func (f *File) read(name string, as Type) (d Dataset, err error) {
-	err = f.do(func() error {
-		dataset, err := f.file.OpenDataset(name)
-		if err != nil {
-			return fmt.Errorf("there is no dataset %q", name)
-		}
-		defer dataset.Close()
-		info, s, err := inspect(name, dataset)
-		if err == nil {
-			d, err = readDataset(dataset, info, s, as)
-		}
-		return err
-	})
-	return d, err
-}
-
-func readDataset(dataset *hdf5.Dataset, info Info, s storage, as Type) (_ Dataset, err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("reading %q as %s: %w", info.Name, as, err)
-		}
-	}()
-	if info.Type == Other || (info.Type == String) != (as == String) {
-		return Dataset{}, fmt.Errorf("its type is %s", info.Type)
-	}
-	if err := s.holds(info.Shape, elements[as]); err != nil {
-		return Dataset{}, err
-	}
-	if as == String {
-		texts, err := readTexts(dataset.Identifier, info.Len())
-		return newDataset(info, reflect.ValueOf(texts)), err
-	}
-	d := newDataset(info, reflect.MakeSlice(reflect.SliceOf(elements[as]), info.Len(), info.Len()))
-	if d.Len() == 0 {
-		return d, nil
-	}
-	return d, readNumbers(dataset, datatypes[as], d.Bytes())
-}
-
 // holds refuses a shape that is too large, or that the file's bytes cannot account for.
 func (s storage) holds(shape []int, as reflect.Type) error {
 	const bestCompression = 2000 // deflate's is 1032

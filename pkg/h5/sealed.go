@@ -53,15 +53,14 @@ func (s *Sealed) list(path string) error {
 	}
 	err = f.each(func(dataset *hdf5.Dataset, info Info, stored storage) error {
 		e := Entry{Info: info, file: s.file, offset: stored.offset}
-		switch {
-		case info.Type == String:
-			d, err := readDataset(dataset, info, stored, String)
-			if err != nil {
-				return err
-			}
-			e.Texts = d.Values().([]string)
-		case info.Type == Other || stored.holds(info.Shape, elements[info.Type]) != nil || stored.offset < 0 && info.Len() > 0:
+		if info.Type == Other || stored.holds(info.Shape, elements[info.Type]) != nil || stored.offset < 0 && info.Len() > 0 {
 			return fmt.Errorf("%w: dataset %q is not stored as laseflow stores one", ErrDamaged, info.Name)
+		}
+		if info.Type == String {
+			var err error
+			if e.Texts, err = readTexts(dataset.Identifier, info.Len()); err != nil {
+				return fmt.Errorf("reading %q: %w", info.Name, err)
+			}
 		}
 		s.Entries = append(s.Entries, e)
 		return nil
@@ -93,6 +92,24 @@ func (e Entry) Slice(first, n int) (Dataset, error) {
 		return d, fmt.Errorf("%s: reading %q: %w", e.file.Name(), e.Name, err)
 	}
 	return d, nil
+}
+
+// Floats converts an entry's numbers piece by piece, so that they are not held twice.
+func (e Entry) Floats() (Array[float64], error) {
+	const piece = 1 << 16
+	all := NewArray[float64](e.Shape...)
+	for first := 0; first == 0 || first < e.Len(); first += piece {
+		d, err := e.Slice(first, piece)
+		if err != nil {
+			return all, err
+		}
+		some, err := d.Floats()
+		if err != nil {
+			return all, err
+		}
+		copy(all.Data[first:], some.Data)
+	}
+	return all, nil
 }
 
 // LoadEntries reads the whole of some entries.

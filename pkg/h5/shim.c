@@ -118,25 +118,6 @@ void lf_describe(hid_t object, lf_storage *out) {
 	out->offset = (int64_t)H5Dget_offset(object);
 }
 
-// By default the library clips a value that does not fit, and says nothing.
-static H5T_conv_ret_t refuse_loss(H5T_conv_except_t what, hid_t from, hid_t to, void *in, void *out, void *refused) {
-	int to_float = *(int *)refused < 0;
-	if (what == H5T_CONV_EXCEPT_PRECISION || (to_float && what != H5T_CONV_EXCEPT_RANGE_HI && what != H5T_CONV_EXCEPT_RANGE_LOW))
-		return H5T_CONV_UNHANDLED;
-	*(int *)refused = 1;
-	return H5T_CONV_ABORT;
-}
-
-herr_t lf_read_numbers(hid_t dataset, hid_t as, void *out) {
-	int refused = H5Tget_class(as) == H5T_FLOAT ? -1 : 0;
-	hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
-	H5Pset_type_conv_cb(transfer, refuse_loss, &refused);
-	herr_t status = H5Dread(dataset, as, H5S_ALL, H5S_ALL, transfer, out);
-	H5Pclose(transfer);
-	if (refused > 0) strcpy(last_error, "a value does not fit that type");
-	return status;
-}
-
 // lf_read_texts appends each string and a NUL.
 herr_t lf_read_texts(hid_t object, size_t count, lf_buffer *out) {
 	hid_t type = type_of(object);

@@ -23,7 +23,6 @@ int64_t lf_reserve(hid_t dataset, hid_t type, const void *first);
 hid_t lf_open_unlocked(const char *path);
 hid_t lf_text_type(void);
 void lf_describe(hid_t object, lf_storage *out);
-herr_t lf_read_numbers(hid_t dataset, hid_t as, void *out);
 herr_t lf_read_texts(hid_t object, size_t count, lf_buffer *out);
 herr_t lf_write_texts(hid_t object, char **texts);
 herr_t lf_list_links(hid_t file, lf_buffer *out);

@@ -48,7 +48,11 @@ func (r *Results) Metric(step, name string) float64 {
 
 // Array returns a dataset of numbers with its shape.
 func (r *Results) Array(step, dataset string) h5.Array[float64] {
-	array, err := r.load(step, dataset)[0].Floats()
+	file := r.open(step)
+	defer file.Close()
+	chosen, err := project.Choose(file.Entries, dataset)
+	checkStep(step, err)
+	array, err := chosen[0].Floats()
 	checkStep(step, err)
 	return array
 }
@@ -115,13 +119,13 @@ func (r *Results) one(step string) flow.Outcome {
 	return found[0]
 }
 
-// load reads the named datasets of a step (with none, all), and computes them again if they turn out to be damaged.
-func (r *Results) load(step string, names ...string) []h5.Dataset {
-	datasets, err := r.project.Load(r.one(step).Result, names...)
+// load reads a step's datasets, and computes them again if they turn out to be damaged.
+func (r *Results) load(step string) []h5.Dataset {
+	datasets, err := r.project.Load(r.one(step).Result)
 	if errors.Is(err, h5.ErrDamaged) {
 		table{Notes: []string{fmt.Sprintf("%s: %v; computing it again", step, err)}}.show()
 		r.update(false)
-		datasets, err = r.project.Load(r.one(step).Result, names...)
+		datasets, err = r.project.Load(r.one(step).Result)
 	}
 	checkStep(step, err)
 	return datasets

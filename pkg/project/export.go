@@ -40,7 +40,7 @@ func (p *Project) Export(ctx context.Context, result store.Result, to string, na
 
 // exporter returns what writes the format that a file's name asks for.
 func exporter(result store.Result, file *h5.Sealed, to string, names []string) (func(io.Writer) error, error) {
-	chosen, err := choose(file.Entries, names)
+	chosen, err := Choose(file.Entries, names...)
 	if err != nil {
 		return nil, err
 	}
@@ -85,8 +85,8 @@ func (p *Project) mayReplace(ctx context.Context, path, export string) error {
 	return nil
 }
 
-// choose returns the datasets of the given names or, with none, all.
-func choose(all []h5.Entry, names []string) ([]h5.Entry, error) {
+// Choose returns the datasets of the given names or, with none, all.
+func Choose(all []h5.Entry, names ...string) ([]h5.Entry, error) {
 	if len(names) == 0 {
 		return all, nil
 	}

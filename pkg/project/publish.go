@@ -141,7 +141,7 @@ func (p *Project) Load(result store.Result, names ...string) (datasets []h5.Data
 		return nil, p.clearDamaged(result, err)
 	}
 	defer file.Close()
-	chosen, err := choose(file.Entries, names)
+	chosen, err := Choose(file.Entries, names...)
 	if err != nil {
 		return nil, err
 	}
