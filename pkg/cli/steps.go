@@ -96,6 +96,19 @@ func describe(w io.Writer, d flow.Description) {
 	fmt.Fprintln(w)
 }
 
+func isPlot(d flow.Description) bool { return strings.HasPrefix(d.Name, "plot-") }
+
+// sharedParams are those that every plot kind has.
+func sharedParams(described []flow.Description) []flow.Field {
+	plots := slices.DeleteFunc(slices.Clone(described), func(d flow.Description) bool { return !isPlot(d) })
+	if len(plots) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(plots[0].Params), func(f flow.Field) bool {
+		return slices.ContainsFunc(plots, func(d flow.Description) bool { return !slices.Contains(d.Params, f) })
+	})
+}
+
 func printReference(described []flow.Description) error {
 	var page strings.Builder
 	cell := strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`).Replace
@@ -103,13 +116,25 @@ func printReference(described []flow.Description) error {
 	for _, d := range described {
 		fmt.Fprintf(&page, "| [%s](#%[1]s) | %s |\n", d.Name, cell(d.Summary))
 	}
+	shared := sharedParams(described)
+	table := func(s section) {
+		fmt.Fprintf(&page, "\n| %s | | |\n|---|---|---|\n", s.title)
+		for _, f := range s.fields {
+			fmt.Fprintf(&page, "| `%s` | %s | %s |\n", f.Name, cell(s.facts(f)), cell(f.Comment))
+		}
+	}
+	if len(shared) > 0 {
+		page.WriteString("\n## Every figure\n\nEach `plot-` kind takes these parameters too. [Figures](figures.md) shows them in use.\n")
+		table(section{"Parameter", shared})
+	}
 	for _, d := range described {
 		fmt.Fprintf(&page, "\n## %s\n\n%s\n", d.Name, d.Summary)
+		if isPlot(d) {
+			page.WriteString("It takes the parameters of [every figure](#every-figure).\n")
+			d.Params = slices.DeleteFunc(slices.Clone(d.Params), func(f flow.Field) bool { return slices.Contains(shared, f) })
+		}
 		for _, s := range sections(d) {
-			fmt.Fprintf(&page, "\n| %s | | |\n|---|---|---|\n", s.title)
-			for _, f := range s.fields {
-				fmt.Fprintf(&page, "| `%s` | %s | %s |\n", f.Name, cell(s.facts(f)), cell(f.Comment))
-			}
+			table(s)
 		}
 	}
 	_, err := os.Stdout.WriteString(page.String())

@@ -57,15 +57,23 @@ func evaluateControl(ctx task.Context, in controlInputs, p controlParams) (Contr
 	if count == 0 {
 		return Control{}, errors.New("the design has no patterns")
 	}
-	known := knownLaser(design.Wavelengths, design.Origin)
-	repeats := cmp.Or(p.Repeats, known.Repeats())
+	repeats := cmp.Or(p.Repeats, knownLaser(design.Wavelengths, design.Origin).Repeats())
 	patterns := h5.Stack(slices.Repeat(design.Patterns.Rows(), repeats), design.Patterns.Shape[1:]...)
 	shots, err := in.Device.Shoot(ctx, ShotRequest{Patterns: patterns, ReferenceEvery: 1000, Take: p.Take, Fired: design.Origin.Shots})
 	if err != nil {
 		return Control{}, err
 	}
-	run := spectraOf(shots)
-	a, err := spectra.Remeasure(ctx, run, known)
+	tries := make([][]int, count)
+	for i := range patterns.Len() {
+		tries[i%count] = append(tries[i%count], i)
+	}
+	return readControl(ctx, design, shots, tries)
+}
+
+// readControl judges each target by the one of its tries, which are shots, with the median SMSR.
+func readControl(ctx task.Context, design Design, shots Shots, tries [][]int) (Control, error) {
+	run, count := spectraOf(shots), len(tries)
+	a, err := spectra.Remeasure(ctx, run, knownLaser(design.Wavelengths, design.Origin))
 	if err != nil {
 		return Control{}, err
 	}
@@ -78,12 +86,8 @@ func evaluateControl(ctx task.Context, in controlInputs, p controlParams) (Contr
 	control.Origin.Drift = a.Shots[len(a.Shots)-1].Drift
 	control.Origin.Simulated = design.Origin.Simulated || shots.Simulated
 	for t, target := range design.Targets.Rows() {
-		var tries []int
-		for i := t; i < len(a.Shots); i += count {
-			tries = append(tries, i)
-		}
-		slices.SortStableFunc(tries, func(i, j int) int { return cmp.Compare(a.Shots[i].SMSR(target), a.Shots[j].SMSR(target)) })
-		i := tries[(repeats-1)/2]
+		ranked := slices.SortedStableFunc(slices.Values(tries[t]), func(i, j int) int { return cmp.Compare(a.Shots[i].SMSR(target), a.Shots[j].SMSR(target)) })
+		i := ranked[(len(ranked)-1)/2]
 		copy(control.Spectra.Row(t), run.Ascending(run.Spectra[i]))
 		copy(control.Intensities.Row(t), a.Shots[i].Heights)
 		control.Drift, control.SMSR = append(control.Drift, a.Shots[i].Drift), append(control.SMSR, a.Shots[i].SMSR(target))

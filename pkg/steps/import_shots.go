@@ -49,19 +49,7 @@ type importParams struct {
 	// That with the wavelengths.
 	AxisPart string
 	fileFormat
-
-	// The rows of superpixels in a pattern; 0 for as many as its file holds.
-	Rows int `min:"0" max:"8192"`
-	// Its columns.
-	Cols int `min:"0" max:"8192"`
-	// Whether the first (rows) or the last index (columns) counts the patterns, where both could.
-	PatternFrames string `default:"auto" oneof:"auto rows columns"`
-	// Whether a flat pattern lists its rows or its columns one after another. At auto it is
-	// the rows, and patterns that are only smooth the other way are an error.
-	PixelOrder string `default:"auto" oneof:"auto rows columns"`
-	// The level above which a grey mirror is white; with 0, grey is an error.
-	Threshold float64 `min:"0"`
-	mirrorLayout
+	patternFormat
 }
 
 func (p importParams) Check() error {
@@ -72,7 +60,7 @@ func (p importParams) Check() error {
 	} else if p.Patterns.Written == "" || p.Spectra.Written == "" {
 		return errors.New("name the files in `patterns` and `spectra`, or a recorded `measurement`")
 	}
-	return cmp.Or(checkGrid(p.Rows, p.Cols), p.check())
+	return p.patternFormat.Check()
 }
 
 func importShots(ctx task.Context, _ task.None, p importParams) (Shots, error) {
@@ -88,12 +76,8 @@ func importShots(ctx task.Context, _ task.None, p importParams) (Shots, error) {
 		shots.ReferenceShots = p.ReferenceShots
 	}
 	frames := shots.Spectra.Len()
-	src := fileFormat{Frames: p.PatternFrames, Decimal: p.Decimal}.source(ctx, p.Patterns, p.PatternsPart)
-	shots.Patterns, err = labfile.ReadPatterns(ctx, src, labfile.Grid{
-		Rows: p.Rows, Cols: p.Cols, Mirrors: p.mirrors(), Threshold: p.Threshold, Order: labfile.Layout(p.PixelOrder),
-		Likely: func(n int) bool {
-			return n == frames || shots.References.Len() == 0 && p.interleaved(n, frames, shots.ReferenceShots) != nil
-		},
+	shots.Patterns, err = p.readPatterns(ctx, p.Patterns, p.PatternsPart, p.Decimal, func(n int) bool {
+		return n == frames || shots.References.Len() == 0 && p.interleaved(n, frames, shots.ReferenceShots) != nil
 	})
 	if err != nil {
 		return Shots{}, err

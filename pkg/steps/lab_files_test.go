@@ -65,6 +65,23 @@ func npyImport(t testing.TB, shots Shots) importParams {
 	return p
 }
 
+func TestPatternsAloneAreImportedAsWithTheirSpectra(t *testing.T) {
+	want := labShots(10).Patterns
+	flat := h5.Array[uint8]{Shape: []int{10, 15}, Data: want.Data}
+	countedLast := h5.NewArray[uint8](3, 5, 10)
+	for i, pixel := range want.Data {
+		countedLast.Data[i%15*10+i/15] = pixel
+	}
+	grid := patternFormat{Rows: 3, Cols: 5}
+	for i, p := range []importPatternsParams{
+		{Patterns: npyPath(t, want)}, {Patterns: npyPath(t, flat), patternFormat: grid}, {Patterns: npyPath(t, countedLast), patternFormat: grid},
+	} {
+		if got, err := importPatterns(tasktest.Context(t), task.None{}, p); err != nil || !reflect.DeepEqual(got.Patterns, want) {
+			t.Errorf("layout %d: %v, %v", i, got, err)
+		}
+	}
+}
+
 func TestImportGivesTheShotsWhereverTheReferencesAre(t *testing.T) {
 	want := labShots(10)
 	patterns, spectra := want.Patterns.Rows(), want.Spectra.Rows()

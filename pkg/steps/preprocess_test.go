@@ -253,4 +253,25 @@ func TestMeasuredControlAgreesWithTheTruth(t *testing.T) {
 	if compared < 50 || control.SingleBest < 20 || !(control.DualShare > 0) || math.Abs(control.Drift[0]-device.Shift(2300)) > 0.06 {
 		t.Errorf("%d compared, best %.1f dB, %.2f of pairs, drift %g", compared, control.SingleBest, control.DualShare, control.Drift[0])
 	}
+
+	// The same from shots that were fired by hand, backwards and after a stray one.
+	fired := append(slices.Repeat(design.Patterns.Rows(), 3), make([]uint8, len(design.Patterns.Row(0))))
+	slices.Reverse(fired)
+	shots, err := device.Shoot(ctx, ShotRequest{Patterns: h5.Stack(fired, design.Patterns.Shape[1:]...), Take: 2, Fired: design.Origin.Shots})
+	if err != nil {
+		t.Fatal(err)
+	}
+	byHand, err := evaluateShots(ctx, evaluateShotsInputs{design, shots}, task.None{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, got := range byHand.SMSR {
+		if math.Abs(min(got, 15)-min(want[i], 15)) > 1 {
+			t.Errorf("pattern %d by hand: %.1f dB, want %.1f", i, got, want[i])
+		}
+	}
+	slices.Reverse(shots.Patterns.Data)
+	if _, err := evaluateShots(ctx, evaluateShotsInputs{design, shots}, task.None{}); err == nil || !strings.Contains(err.Error(), "no shot has pattern 1 ") {
+		t.Errorf("patterns that were imported upside down gave %v", err)
+	}
 }
