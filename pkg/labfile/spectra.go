@@ -19,6 +19,8 @@ type Spectra struct {
 	Counts h5.Array[float32] // [frames, points]
 	Axis   []float64         // ascending
 
+	FromDecibels bool // the files hold levels, which were converted
+
 	asWritten []float64 // the axis, in the order of the files' points
 	given     bool      // it replaces the files' own
 }
@@ -112,6 +114,7 @@ func readSpectra(ctx context.Context, src Source, s Spectra, want role, setting 
 			src.warn("%s says that it is in dB or dBm, so its values were converted to linear power; `unit` settles that", filepath.Base(paths[0]))
 		}
 	}
+	s.FromDecibels = converted
 	s.Counts = h5.Array[float32]{Shape: []int{len(data) / len(s.Axis), len(s.Axis)}, Data: data}
 	return s, nil
 }

@@ -85,12 +85,21 @@ func readControl(ctx task.Context, design Design, shots Shots, tries [][]int) (C
 	control.Origin.Shots += len(a.Shots)
 	control.Origin.Drift = a.Shots[len(a.Shots)-1].Drift
 	control.Origin.Simulated = design.Origin.Simulated || shots.Simulated
+	dropped := run.Dropped()
+	if len(dropped) > 0 {
+		ctx.Warn("%d frames are blank, without even noise, so the detector dropped them. A target that has no other shot has an SMSR of NaN, and counts in no metric", len(dropped))
+	}
 	for t, target := range design.Targets.Rows() {
-		ranked := slices.SortedStableFunc(slices.Values(tries[t]), func(i, j int) int { return cmp.Compare(a.Shots[i].SMSR(target), a.Shots[j].SMSR(target)) })
-		i := ranked[(len(ranked)-1)/2]
+		ranked := slices.DeleteFunc(slices.Clone(tries[t]), func(i int) bool { return slices.Contains(dropped, i) })
+		slices.SortStableFunc(ranked, func(i, j int) int { return cmp.Compare(a.Shots[i].SMSR(target), a.Shots[j].SMSR(target)) })
+		i, smsr := tries[t][0], math.NaN()
+		if len(ranked) > 0 {
+			i = ranked[(len(ranked)-1)/2]
+			smsr = a.Shots[i].SMSR(target)
+		}
 		copy(control.Spectra.Row(t), run.Ascending(run.Spectra[i]))
 		copy(control.Intensities.Row(t), a.Shots[i].Heights)
-		control.Drift, control.SMSR = append(control.Drift, a.Shots[i].Drift), append(control.SMSR, a.Shots[i].SMSR(target))
+		control.Drift, control.SMSR = append(control.Drift, a.Shots[i].Drift), append(control.SMSR, smsr)
 	}
 	control.SingleBest, control.SingleMedian, control.SingleShare = control.summary(1)
 	control.DualBest, control.DualMedian, control.DualShare = control.summary(2)
@@ -113,7 +122,7 @@ func (c Control) summary(modes int) (best, median, share float64) {
 		for _, wanted := range target {
 			size += int(wanted)
 		}
-		if size == modes {
+		if size == modes && !math.IsNaN(c.SMSR[t]) {
 			ratios = append(ratios, c.SMSR[t])
 		}
 	}

@@ -33,5 +33,8 @@ func evaluateShots(ctx task.Context, in evaluateShotsInputs, _ task.None) (Contr
 				t+1, strings.Join(design.targetWavelengths(t), " + "))
 		}
 	}
+	if repeats := knownLaser(design.Wavelengths, design.Origin).Repeats(); slices.ContainsFunc(tries, func(shots []int) bool { return len(shots) < repeats }) {
+		ctx.Warn("the lines are so narrow that a cosmic ray can pass for a side mode and lower an SMSR: fire each pattern %d times", repeats)
+	}
 	return readControl(ctx, design, in.Shots, tries)
 }

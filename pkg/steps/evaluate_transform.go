@@ -33,7 +33,6 @@ type evaluateTransformInputs struct {
 	Data  ImageSplit
 }
 
-
 func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p trialParams) (ZeroModeEvaluation, error) {
 	model, test := in.Model, imageExamples(in.Data.Test)
 	if err := checkTrainedOn(model.TrainedOn, in.Data.Fingerprint); err != nil {

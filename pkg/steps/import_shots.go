@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ type importParams struct {
 	ReferenceEvery int `default:"1000" min:"1" max:"100000000"`
 	// How many shots came before each reference, where they were not taken at even steps.
 	ReferenceShots []int `min:"0" max:"100000000"`
-	// The level at which the detector clips, in counts; 0 lets preprocess find it.
+	// The level at which the detector clips, in the spectra's unit; 0 lets preprocess find it.
 	Saturation float64 `min:"0"`
 	// Whether the spectra are linear, or in dB or dBm and to be converted. At auto they are
 	// converted where the file says so, and refused where they only look so.
@@ -113,13 +114,25 @@ func (p importParams) readSpectra(ctx task.Context) (shots Shots, err error) {
 	if len(references.Files) == 0 {
 		references = p.Spectra
 	}
-	if len(references.Files) == 1 {
-		found, err := labfile.ReadCompanions(ctx, references.Files[0])
+	// What the references' own file says comes first.
+	for i, files := range slices.CompactFunc([][]string{references.Files, p.Spectra.Files}, slices.Equal) {
+		if len(files) != 1 {
+			continue
+		}
+		found, err := labfile.ReadCompanions(ctx, files[0])
 		if err != nil {
 			return shots, err
 		}
-		shots.Simulated = found.Simulated
-		part, shots.ReferenceShots, shots.Saturation = cmp.Or(part, found.References), found.ReferenceShots, cmp.Or(p.Saturation, found.Saturation)
+		shots.Simulated, shots.Saturation = shots.Simulated || found.Simulated, cmp.Or(shots.Saturation, found.Saturation)
+		if i == 0 {
+			part = cmp.Or(part, found.References)
+		}
+		if shots.ReferenceShots == nil && (i == 0 || found.References == "") { // or they are the places of other references
+			shots.ReferenceShots = found.ReferenceShots
+		}
+	}
+	if spectra.FromDecibels && shots.Saturation != 0 {
+		shots.Saturation = math.Pow(10, shots.Saturation/10)
 	}
 	if len(p.References.Files) > 0 || part != "" {
 		if part == "" && strings.HasPrefix(p.SpectraPart, "roi") { // both come from the same region of the sensor

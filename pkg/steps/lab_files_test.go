@@ -65,6 +65,27 @@ func npyImport(t testing.TB, shots Shots) importParams {
 	return p
 }
 
+func TestTheSpectrasFileSpeaksForThemWhereverTheReferencesAre(t *testing.T) {
+	shots := labShots(10)
+	shots.Simulated, shots.Saturation = true, 20
+	for i := range shots.Spectra.Data {
+		shots.Spectra.Data[i] /= 3000
+	}
+	datasets, _ := h5.Marshal(shots)
+	var file bytes.Buffer
+	if err := h5.Write(&file, h5.Contents{Datasets: datasets}); err != nil {
+		t.Fatal(err)
+	}
+	p := npyImport(t, shots)
+	p.Spectra, p.References = labFile(t, filepath.Join(t.TempDir(), "shots.h5"), file.Bytes()), npyPath(t, h5.NewArray[float32](4, 6))
+	for unit, want := range map[string]float64{"linear": 20, "db": 100} {
+		p.Unit = unit
+		if got, err := importShots(tasktest.Context(t), task.None{}, p); err != nil || !got.Simulated || got.Saturation != want {
+			t.Errorf("%s: simulated %v, saturation %g (%v)", unit, got.Simulated, got.Saturation, err)
+		}
+	}
+}
+
 func TestPatternsAloneAreImportedAsWithTheirSpectra(t *testing.T) {
 	want := labShots(10).Patterns
 	flat := h5.Array[uint8]{Shape: []int{10, 15}, Data: want.Data}

@@ -2,7 +2,6 @@ package steps
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -79,12 +78,12 @@ func (p figureParams) render(ctx task.Context, d drawing) (Figure, error) {
 	style := figure.Style{
 		Width: cmp.Or(width, d.width), Height: p.Height, Serif: p.Font == "serif", FontSize: p.FontSize, DPI: p.DPI, Parts: p.Panels, Edits: p.edits(),
 	}
-	if fonts := p.FallbackFont.Files; len(fonts) > 1 {
-		return Figure{}, errors.New("fallback_font must name one file")
-	} else if len(fonts) == 1 {
-		if style.FallbackFont, err = os.ReadFile(fonts[0]); err != nil {
-			return Figure{}, err
-		}
+	font, err := p.FallbackFont.One("fallback_font")
+	if font != "" {
+		style.FallbackFont, err = os.ReadFile(font)
+	}
+	if err != nil {
+		return Figure{}, err
 	}
 	files, err := f.Render(style)
 	if err != nil {

@@ -270,6 +270,15 @@ func TestMeasuredControlAgreesWithTheTruth(t *testing.T) {
 			t.Errorf("pattern %d by hand: %.1f dB, want %.1f", i, got, want[i])
 		}
 	}
+	// The detector drops every shot of the last target, and two of the three of the one before.
+	count := len(want)
+	for _, i := range []int{1, 1 + count, 1 + 2*count, 2, 2 + count} {
+		clear(shots.Spectra.Row(i))
+	}
+	gappy, err := evaluateShots(ctx, evaluateShotsInputs{design, shots}, task.None{})
+	if err != nil || !math.IsNaN(gappy.SMSR[count-1]) || !(math.Abs(gappy.SMSR[count-2]-byHand.SMSR[count-2]) < 1) || math.IsNaN(gappy.DualMedian) {
+		t.Errorf("with dropped frames the last SMSRs are %.1f, and without %.1f (%v)", gappy.SMSR[count-2:], byHand.SMSR[count-2:], err)
+	}
 	slices.Reverse(shots.Patterns.Data)
 	if _, err := evaluateShots(ctx, evaluateShotsInputs{design, shots}, task.None{}); err == nil || !strings.Contains(err.Error(), "no shot has pattern 1 ") {
 		t.Errorf("patterns that were imported upside down gave %v", err)
