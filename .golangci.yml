@@ -15,6 +15,13 @@ linters:
             - {pkg: github.com/laseflow/laseflow/pkg/flow, desc: only steps knows both sides}
             - {pkg: github.com/laseflow/laseflow/pkg/store, desc: only steps knows both sides}
             - {pkg: github.com/laseflow/laseflow/pkg/h5, desc: science packages take plain values}
+            - {pkg: github.com/laseflow/laseflow/pkg/labfile, desc: science packages take plain values}
+            - {pkg: github.com/laseflow/laseflow/pkg/instrument, desc: science packages take plain values}
+            - {pkg: github.com/laseflow/laseflow/pkg/measurement, desc: science packages take plain values}
+        laboratory:
+          files: ["**/pkg/{labfile,instrument,measurement}/**", "!$test"]
+          deny:
+            - {pkg: github.com/laseflow/laseflow/pkg/flow, desc: only steps knows both sides}
         engine: # knows nothing of lasers
           files: ["**/pkg/{flow,store,h5}/**", "!$test"]
           list-mode: lax
@@ -28,6 +35,7 @@ linters:
           files: ["**/pkg/**", "!**/pkg/{cli,notebook,project}/**", "!$test"]
           deny:
             - {pkg: github.com/laseflow/laseflow/pkg/steps, desc: imports run one way}
+            - {pkg: github.com/laseflow/laseflow/pkg/project, desc: imports run one way}
             - {pkg: github.com/laseflow/laseflow/pkg/cli, desc: imports run one way}
             - {pkg: github.com/laseflow/laseflow/pkg/notebook, desc: imports run one way}
         cgo:

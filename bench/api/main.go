@@ -1,7 +1,7 @@
 // Api times the Go API on a workflow that has been run, in one process and without its start-up.
 // It prints each call's CPU seconds and the megabytes that it allocated, as JSON lines.
 //
-//	go run ./bench/api WORKFLOW STEP DATASET
+//	go run ./bench/api WORKFLOW STEP
 package main
 
 import (
@@ -39,10 +39,10 @@ func measure(name string, call func() error) {
 func failure[T any](_ T, err error) error { return err }
 
 func main() {
-	if len(os.Args) != 4 {
-		log.Fatal("usage: api WORKFLOW STEP DATASET")
+	if len(os.Args) != 3 {
+		log.Fatal("usage: api WORKFLOW STEP")
 	}
-	workflow, step, dataset := os.Args[1], os.Args[2], os.Args[3]
+	workflow, step := os.Args[1], os.Args[2]
 	scratch, err := os.MkdirTemp(".", "api-")
 	if err != nil {
 		log.Fatal(err)
@@ -56,8 +56,7 @@ func main() {
 	measure("Run, all outputs and the report", func() error { return failure(p.Run(ctx)) })
 	measure("Run, nothing to do", func() error { return failure(p.Run(ctx)) })
 	measure("Lineage", func() error { lineage, err = p.Lineage(ctx, step); return err })
-	measure("Load, one dataset", func() error { return failure(p.Load(lineage[0], dataset)) })
-	measure("Load, all", func() error { return failure(p.Load(lineage[0])) })
+	measure("Load", func() error { return failure(p.Load(lineage[0])) })
 	measure("Export", func() error { return p.Export(ctx, lineage[0], filepath.Join(scratch, "all.npz")) })
 	measure("Verify", func() error {
 		audits, err := project.Verify(ctx, o, p)

@@ -295,6 +295,7 @@ func TestAnExportReplacesNothingButAnEarlierOne(t *testing.T) {
 	s.run("paper.yaml", "*")
 	s.do("export paper figure data/in.txt", 2, "data/in.txt is already there")
 	s.do("export paper figure data", 2)
+	s.write("out.txt", "") // as mktemp leaves it
 	s.do("export paper figure out.txt", 0)
 	first := s.read("out.txt")
 	s.write("data/in.txt", s.read("data/in.txt")+"0")

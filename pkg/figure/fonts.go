@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"unicode"
 
 	"codeberg.org/go-fonts/dejavu/dejavusans"
@@ -17,6 +16,8 @@ import (
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/font/liberation"
 	"gonum.org/v1/plot/vg"
+
+	"github.com/laseflow/laseflow/internal/phrase"
 )
 
 // typeface is the two faces of a figure. Its size is the unit of every margin.
@@ -113,19 +114,6 @@ func (t *typesetter) fault() error {
 	return fmt.Errorf("no font has %#U, so %s cannot be drawn: give a font file that has it as fallback_font, or other words with rename", chars[0], someOf(texts))
 }
 
-// someOf lists the first of some texts.
-func someOf(texts []string) string {
-	const most = 20
-	var quoted []string
-	for _, text := range texts[:min(most, len(texts))] {
-		quoted = append(quoted, fmt.Sprintf("%.200q", text))
-	}
-	if len(texts) > most {
-		quoted = append(quoted, fmt.Sprint("and ", len(texts)-most, " more"))
-	}
-	return strings.Join(quoted, ", ")
-}
-
 // outline is the shape of a character. Drawn so, a font of any format serves, and no file has to embed it.
 func outline(f font.Face, char rune, at vg.Point) (path vg.Path) {
 	const units = 1000 // to the em
@@ -157,4 +145,13 @@ func fontFile(f font.Face) ([]byte, error) {
 	var file bytes.Buffer
 	_, err := f.Face.WriteSourceTo(nil, &file)
 	return file.Bytes(), err
+}
+
+// someOf lists the first of some texts.
+func someOf(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = fmt.Sprintf("%.200q", text)
+	}
+	return phrase.List(quoted, 20)
 }

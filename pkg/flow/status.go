@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/code"
+	"github.com/laseflow/laseflow/internal/phrase"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
@@ -69,7 +70,7 @@ func (e *Engine) foresee(ctx context.Context, g *Graph, explain func(req request
 		f := Forecast{Node: n, Prospect: WouldReuse}
 		var err error
 		if len(awaited) > 0 {
-			f.Prospect, f.Why = Waits, append(explain(req, true), "waits on "+enumerate(slices.Compact(awaited)))
+			f.Prospect, f.Why = Waits, append(explain(req, true), "waits on "+phrase.List(slices.Compact(awaited), 4))
 		} else if f.Result, f.Pinned = e.pinned(g, req); !f.Pinned {
 			if f.Result, err = e.Store.Get(req.key); err != nil || unreadable != nil {
 				f.Prospect, f.Result = WouldRun, store.Result{Record: store.Record{Key: req.key}}
@@ -91,14 +92,6 @@ func (e *Engine) foresee(ctx context.Context, g *Graph, explain func(req request
 		byIndex[n.index], forecasts[i] = f, f
 	}
 	return forecasts, ctx.Err()
-}
-
-func enumerate(names []string) string {
-	const most = 4
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
-	}
-	return strings.Join(names, ", ")
 }
 
 // explain compares a request with the nearest of the results that the step last had.

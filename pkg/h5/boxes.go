@@ -34,7 +34,6 @@ static int lf_lies_as(hid_t dataset, hid_t as) {
 import "C"
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"unsafe"
@@ -148,42 +147,4 @@ func lengths(shape []int) []C.hsize_t {
 		converted[d] = C.hsize_t(n)
 	}
 	return converted
-}
-
-// with lends a dataset to calls into the library.
-func (f *File) with(name string, calls func(*hdf5.Dataset) error) error {
-	return f.do(func() error {
-		dataset, err := f.file.OpenDataset(name)
-		if err != nil {
-			return fmt.Errorf("there is no dataset %q", name)
-		}
-		defer dataset.Close()
-		if err := calls(dataset); err != nil {
-			return fmt.Errorf("reading %q: %w", name, err)
-		}
-		return nil
-	})
-}
-
-// Lists returns those attributes of a dataset or group ("/" is the root) that are several numbers.
-func (f *File) Lists(name string) (map[string][]float64, error) {
-	lists := map[string][]float64{}
-	read := func(on holder, id hdf5.Identifier) error {
-		names, err := listAttributes(id)
-		for _, name := range names {
-			attribute, failure := on.OpenAttribute(name)
-			if failure != nil {
-				return explain(failure)
-			}
-			shape, failure := shapeOf(attribute.Space())
-			s, stored := describe(attribute.Identifier), int(C.H5Aget_storage_size(C.hid_t(attribute.ID())))
-			if n := size(shape); n > 1 && n <= stored && datatypes[s.element] != nil {
-				list := make([]float64, n)
-				lists[name], failure = list, status(C.H5Aread(C.hid_t(attribute.ID()), C.hid_t(datatypes[Float64].ID()), unsafe.Pointer(&list[0])))
-			}
-			err = errors.Join(err, failure, attribute.Close())
-		}
-		return err
-	}
-	return lists, f.onObject(name, read)
 }

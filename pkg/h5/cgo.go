@@ -113,7 +113,7 @@ func textType() *hdf5.Datatype { return wrap(hdf5.NewDatatype, C.lf_text_type())
 type storage struct {
 	element   Type
 	width     int   // bytes a value, in the file
-	stored    int   // bytes that a dataset takes up
+	stored    int   // bytes that its values take up
 	offset    int64 // where those begin; negative unless they are in one piece
 	filtered  bool  // compressed, most likely
 	elsewhere bool  // the values are in other files
@@ -137,6 +137,11 @@ func describe(object hdf5.Identifier) storage {
 		element = Other
 	}
 	return storage{element, int(s.width), int(s.stored), int64(s.offset), s.is_filtered != 0, s.is_elsewhere != 0}
+}
+
+// readFloats converts an attribute's numbers, of which there are as many as into holds.
+func readFloats(attribute *hdf5.Attribute, into []float64) error {
+	return status(C.H5Aread(C.hid_t(attribute.ID()), C.hid_t(datatypes[Float64].ID()), unsafe.Pointer(unsafe.SliceData(into))))
 }
 
 // collect splits the NUL-terminated texts that fill produces.

@@ -10,8 +10,8 @@ import (
 	"unsafe"
 )
 
-// MaxBytes is the size of the largest dataset that is read or written.
-const MaxBytes = 8 << 30
+// maxBytes is the size of the largest dataset that is read or written.
+const maxBytes = 8 << 30
 
 // Type is a dataset's element type, under its NumPy name.
 type Type string
@@ -159,8 +159,8 @@ func (d Dataset) check() error {
 	if slices.ContainsFunc(d.Shape, func(n int) bool { return n < 0 }) || d.Len() != d.values.Len() {
 		return fmt.Errorf("dataset %q has shape %v but %d values", d.Name, d.Shape, d.values.Len())
 	}
-	if n := len(d.Bytes()); n > MaxBytes {
-		return fmt.Errorf("dataset %q has %d bytes; the limit is %d GiB", d.Name, n, MaxBytes>>30)
+	if n := len(d.Bytes()); n > maxBytes {
+		return fmt.Errorf("dataset %q has %d bytes; the limit is %d GiB", d.Name, n, maxBytes>>30)
 	}
 	texts, _ := d.Values().([]string)
 	return checkText(append([]string{d.Name, d.Unit}, texts...)...)

@@ -77,6 +77,44 @@ func (f *File) Attributes(name string) (texts map[string]string, err error) {
 	return texts, err
 }
 
+// Lists returns those attributes of a dataset or group ("/" is the root) that are several numbers.
+func (f *File) Lists(name string) (map[string][]float64, error) {
+	lists := map[string][]float64{}
+	read := func(on holder, id hdf5.Identifier) error {
+		names, err := listAttributes(id)
+		for _, name := range names {
+			attribute, failure := on.OpenAttribute(name)
+			if failure != nil {
+				return explain(failure)
+			}
+			shape, failure := shapeOf(attribute.Space())
+			s := describe(attribute.Identifier)
+			if n := size(shape); n > 1 && n <= s.stored && datatypes[s.element] != nil {
+				list := make([]float64, n)
+				lists[name], failure = list, readFloats(attribute, list)
+			}
+			err = errors.Join(err, failure, attribute.Close())
+		}
+		return err
+	}
+	return lists, f.onObject(name, read)
+}
+
+// with lends a dataset to calls into the library.
+func (f *File) with(name string, calls func(*hdf5.Dataset) error) error {
+	return f.do(func() error {
+		dataset, err := f.file.OpenDataset(name)
+		if err != nil {
+			return fmt.Errorf("there is no dataset %q", name)
+		}
+		defer dataset.Close()
+		if err := calls(dataset); err != nil {
+			return fmt.Errorf("reading %q: %w", name, err)
+		}
+		return nil
+	})
+}
+
 // onObject lends a dataset or a group to calls into the library.
 func (f *File) onObject(name string, calls func(holder, hdf5.Identifier) error) error {
 	return f.do(func() error {
@@ -106,8 +144,8 @@ func (s storage) holds(shape []int, as reflect.Type) error {
 	switch {
 	case s.elsewhere:
 		return errors.New("its values lie in other files; copy them into this one with h5repack")
-	case count*float64(max(s.width, int(as.Size()))) > MaxBytes:
-		return fmt.Errorf("its shape %v is past the limit of %d GiB", shape, MaxBytes>>30)
+	case count*float64(max(s.width, int(as.Size()))) > maxBytes:
+		return fmt.Errorf("its shape %v is past the limit of %d GiB", shape, maxBytes>>30)
 	case count*float64(s.width) > room:
 		return fmt.Errorf("its shape is %v, but the file holds only %d bytes of it", shape, s.stored)
 	}

@@ -108,7 +108,10 @@ void lf_describe(hid_t object, lf_storage *out) {
 	out->is_signed = out->class == H5T_INTEGER && H5Tget_sign(type) == H5T_SGN_2;
 	out->is_variable = H5Tis_variable_str(type) > 0;
 	H5Tclose(type);
-	if (is_attribute(object)) return;
+	if (is_attribute(object)) {
+		out->stored = H5Aget_storage_size(object);
+		return;
+	}
 	hid_t creation = H5Dget_create_plist(object);
 	out->is_filtered = H5Pget_nfilters(creation) > 0;
 	out->is_elsewhere = H5Pget_external_count(creation) > 0 || H5Pget_layout(creation) == H5D_VIRTUAL;

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/laseflow/laseflow/internal/phrase"
 )
 
 // soleName is the name of a part that its file does not name.
@@ -228,10 +230,4 @@ func (f *file) withRole(want role) []part {
 	return slices.DeleteFunc(slices.Clone(f.parts), func(p part) bool { return partRole(p.name) != want })
 }
 
-func list(items []string) string {
-	const most = 12
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
-	}
-	return strings.Join(items, ", ")
-}
+func list(items []string) string { return phrase.List(items, 12) }

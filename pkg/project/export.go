@@ -19,7 +19,7 @@ import (
 // Export copies the named datasets of a result (with none, all) to a file whose
 // extension gives the format: .h5, .csv, .npy or .npz. With no names, it may also be
 // that of a file which the step makes, such as a figure's .pdf.
-// The only file that it replaces is an earlier export, unedited.
+// The only file that it replaces is an empty one, or an earlier export that is unedited.
 func (p *Project) Export(ctx context.Context, result store.Result, to string, names ...string) error {
 	file, err := h5.OpenSealed(result.Path)
 	if err != nil {
@@ -63,7 +63,7 @@ func exporter(result store.Result, file *h5.Sealed, to string, names []string) (
 	case extension == ".csv" && len(chosen) > 0 && !slices.ContainsFunc(chosen, func(d h5.Entry) bool { return rows(d) != rows(chosen[0]) }):
 		return func(w io.Writer) error { return writeCSV(w, chosen) }, nil
 	case extension == ".npy" || extension == ".csv":
-		return nil, flow.Problemf("an NPY file holds one dataset, and a CSV file those with as many rows; with --dataset, choose from %s", shapes(file.Entries))
+		return nil, flow.Problemf("an NPY file holds one dataset, and a CSV file those with as many rows; as the dataset, choose from %s", shapes(file.Entries))
 	}
 	return nil, flow.Problemf("%s: name a file that ends in .h5, .csv, .npy or .npz or, for a figure, .pdf, .svg or .png", to)
 }
@@ -75,7 +75,7 @@ func (p *Project) mayReplace(ctx context.Context, path, export string) error {
 	if err != nil {
 		return err
 	}
-	if old, err := p.Engine.Store.Snapshot(ctx, []string{path}); !errors.Is(err, fs.ErrNotExist) && old.Sum != written.Sum {
+	if old, err := p.Engine.Store.Snapshot(ctx, []string{path}); !errors.Is(err, fs.ErrNotExist) && old.Sum != written.Sum && old.Sum != store.Sum(nil) {
 		if _, unknown := os.Stat(filepath.Join(notes, old.Sum)); err != nil || unknown != nil {
 			return flow.Problemf("%s is already there, and is not known to be an earlier export; remove it, or name another file", path)
 		}

@@ -1,7 +1,6 @@
 package project
 
 import (
-	"archive/zip"
 	"bufio"
 	"bytes"
 	"encoding/binary"
@@ -11,6 +10,8 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/klauspost/compress/zip"
 
 	"github.com/laseflow/laseflow/internal/spreadsheet"
 	"github.com/laseflow/laseflow/pkg/h5"

@@ -62,7 +62,7 @@ func (p *Project) publish(ctx context.Context, outcomes []flow.Outcome) error {
 	metrics, err := p.metrics(forecasts)
 	failures = append(failures, err, out.put("metrics.json", "", store.Sum(metrics), func() ([]byte, error) { return metrics, nil }))
 	if !errors.Is(errors.Join(failures...), h5.ErrDamaged) { // the run repeats first
-		page := report.Report{Workflow: p.Graph.Workflow, Steps: forecasts, Build: p.Engine.Build, Load: func(r store.Result) ([]h5.Dataset, error) { return p.Load(r) }}
+		page := report.Report{Workflow: p.Graph.Workflow, Steps: forecasts, Build: p.Engine.Build, Load: p.Load}
 		failures = append(failures, out.put(ReportName, "", page.Version(), page.HTML))
 	}
 	out.prune(pending)
@@ -129,23 +129,10 @@ func (p *Project) publishOutputs(out *folder, f flow.Forecast) error {
 	return nil
 }
 
-// Load reads the named datasets of a result, or with none, all. A result that turns
-// out to be damaged is cleared, so that the next run computes it.
-func (p *Project) Load(result store.Result, names ...string) (datasets []h5.Dataset, err error) {
-	if len(names) == 0 {
-		datasets, err = result.Load()
-		return datasets, p.clearDamaged(result, err)
-	}
-	file, err := h5.OpenSealed(result.Path)
-	if err != nil {
-		return nil, p.clearDamaged(result, err)
-	}
-	defer file.Close()
-	chosen, err := Choose(file.Entries, names...)
-	if err != nil {
-		return nil, err
-	}
-	return h5.LoadEntries(chosen...)
+// Load reads a result. One that turns out to be damaged is cleared, so that the next run computes it.
+func (p *Project) Load(result store.Result) ([]h5.Dataset, error) {
+	datasets, err := result.Load()
+	return datasets, p.clearDamaged(result, err)
 }
 
 func (p *Project) clearDamaged(result store.Result, err error) error {

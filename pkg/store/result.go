@@ -190,6 +190,3 @@ func (s *Store) HasCheckpoint(key Key) bool {
 	_, err := os.Stat(s.checkpoint(key))
 	return err == nil
 }
-
-// DropCheckpoint forgets the work done so far on key.
-func (s *Store) DropCheckpoint(key Key) { _ = os.Remove(s.checkpoint(key)) }

@@ -1,0 +1,15 @@
+// Package phrase words the parts that many messages share.
+package phrase
+
+import (
+	"fmt"
+	"strings"
+)
+
+// List joins items with commas, and past the most that it may show, counts the rest.
+func List(items []string, most int) string {
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most], ", "), len(items)-most)
+	}
+	return strings.Join(items, ", ")
+}
