@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/laseflow/laseflow/data"
-	"github.com/laseflow/laseflow/internal/backend"
 	"github.com/laseflow/laseflow/pkg/labfile"
 	"github.com/laseflow/laseflow/pkg/lattice"
 	"github.com/laseflow/laseflow/pkg/zeromode"
@@ -46,12 +45,7 @@ func untrained(l lattice.Lattice, training zeromode.Examples) zeromode.Classifie
 }
 
 func train(ctx context.Context, training zeromode.Examples) (zeromode.Classifier, error) {
-	engine, err := backend.Open("go")
-	if err != nil {
-		return zeromode.Classifier{}, err
-	}
-	defer engine.Finalize()
-	trainer, err := zeromode.NewTrainer(engine, untrained(lattice.Paper(), training), training, zeromode.Examples{}, recipe())
+	trainer, err := zeromode.NewTrainer("go", untrained(lattice.Paper(), training), training, zeromode.Examples{}, recipe())
 	if err != nil {
 		return zeromode.Classifier{}, err
 	}
@@ -93,12 +87,7 @@ func timeGradient(ctx context.Context, side int, detuning float64, images, repea
 	}
 	classifier := untrained(l.Chip(lattice.Spread{Detuning: detuning}, rand.New(rand.NewPCG(1, 1))), training)
 	batch := zeromode.Examples{Images: training.Images[:images], Labels: training.Labels[:images]}
-	engine, err := backend.Open("go")
-	if err != nil {
-		return timing{}, err
-	}
-	defer engine.Finalize()
-	loss, err := zeromode.NewLoss(engine, recipe().Cost)
+	loss, err := zeromode.NewLoss("go", recipe().Cost)
 	if err != nil {
 		return timing{}, err
 	}

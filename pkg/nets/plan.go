@@ -30,7 +30,7 @@ type Options struct {
 	// training stops and keeps its best epoch; 0 means the recipe's.
 	Patience int
 	// Seed draws the first weights and the order of the shots.
-	Seed uint64
+	Seed int
 	// Backend is "go", which "" also means, or "cuda".
 	Backend string
 	// Monitor may be nil.

@@ -43,7 +43,7 @@ func TrainTandem(ctx context.Context, sn Network, alpha float64, training, valid
 		if tandem.meanPattern, err = regressPatterns(training); err != nil {
 			return nil, History{}, err
 		}
-		targets := drawTargets(training.Labels, o.Seed)
+		targets := drawTargets(training.Labels, uint64(o.Seed))
 		p.training, p.validation = examples{targets, targets}, examples{validation.Labels, validation.Labels}
 		p.loss, p.gain = tandem.fastLoss, 2
 		p.epochs, p.patience, p.batch, p.rate = 10, NeverStopEarly, fastBatch, oneCycle(3e-3)

@@ -42,10 +42,10 @@ func train(ctx context.Context, p plan, o Options) (Network, History, error) {
 		o.Monitor = unmonitored{}
 	}
 
-	t := trainer{plan: p, seed: o.Seed}
+	t := trainer{plan: p, seed: uint64(o.Seed)}
 	if !o.Monitor.Resume(&t.state) {
 		t.state = state{
-			Network: newNetwork(rand.New(rand.NewPCG(o.Seed, 0)), p.sizes, p.gain),
+			Network: newNetwork(rand.New(rand.NewPCG(t.seed, 0)), p.sizes, p.gain),
 			Moments: make([]adam.State[float32], 2*(len(p.sizes)-1)),
 		}
 	}

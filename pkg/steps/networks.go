@@ -49,7 +49,7 @@ func (p trainingParams) Check() error {
 }
 
 func (p trainingParams) options(ctx task.Context) nets.Options {
-	o := nets.Options{Recipe: nets.Recipe(p.Recipe), Epochs: max(p.Epochs, 0), Seed: uint64(p.Seed), Backend: ctx.Backend(), Monitor: ctx}
+	o := nets.Options{Recipe: nets.Recipe(p.Recipe), Epochs: max(p.Epochs, 0), Seed: p.Seed, Backend: ctx.Backend(), Monitor: ctx}
 	switch {
 	case p.Patience == 0:
 		o.Patience = nets.NeverStopEarly

@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/laseflow/laseflow/internal/backend"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/zeromode"
@@ -63,12 +62,7 @@ func optimiseCommittee(ctx task.Context, in optimiseCommitteeInputs, p optimiseC
 		return Committee{}, fmt.Errorf("%d transforms of %d cavities by %d pixels have over %d entries: use a smaller lattice, smaller images or fewer contests",
 			len(contests), cavities, pixels, maxTransformEntries)
 	}
-	engine, err := backend.Open(ctx.Backend())
-	if err != nil {
-		return Committee{}, err
-	}
-	defer engine.Finalize()
-	trainer, err := zeromode.NewCommitteeTrainer(engine, zeromode.Course{
+	trainer, err := zeromode.NewCommitteeTrainer(ctx.Backend(), zeromode.Course{
 		Lattice: nanolaserLattice(p.Nanolasers), Delta: p.Delta, Contests: contests, Images: training.Images.Rows(), Classes: training.Classes,
 		Recipe: zeromode.Recipe{
 			Cost:   zeromode.Cost{Sharpness: p.Sharpness, Steepness: p.Steepness},

@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/laseflow/laseflow/internal/backend"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/lattice"
 	"github.com/laseflow/laseflow/pkg/zeromode"
@@ -94,13 +93,8 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 			return ZeroModeModel{}, fmt.Errorf("patience needs validation images: %w", err)
 		}
 	}
-	engine, err := backend.Open(ctx.Backend())
-	if err != nil {
-		return ZeroModeModel{}, err
-	}
-	defer engine.Finalize()
 	start := zeroModeClassifier(p.Nanolasers, training.FirstTransform(cavities, p.Seed))
-	trainer, err := zeromode.NewTrainer(engine, start, training, validation, zeromode.Recipe{
+	trainer, err := zeromode.NewTrainer(ctx.Backend(), start, training, validation, zeromode.Recipe{
 		Cost:   zeromode.Cost{Sharpness: p.Sharpness, Steepness: p.Steepness},
 		Epochs: p.Epochs, Batch: p.Batch, Rate: p.Rate, Jitter: p.Jitter, Patience: p.Patience, Seed: p.Seed,
 		Noise: zeroModeNoise(p.Imperfections),

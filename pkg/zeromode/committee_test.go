@@ -73,7 +73,7 @@ func TestAnEpochHasEveryPositiveAndFreshNegatives(t *testing.T) {
 
 func TestATrainedCommitteeNamesUnseenImages(t *testing.T) {
 	course := Course{Lattice: square(3), Delta: 0.01, Contests: AgainstRest(2), Images: blobs(40, 1).Images, Classes: slices.Repeat([]int{0, 1}, 20), Recipe: quickRecipe()}
-	trainer, err := NewCommitteeTrainer(goBackend(t), course)
+	trainer, err := NewCommitteeTrainer("", course)
 	for err == nil && !trainer.Done() {
 		err = trainer.Step(t.Context())
 	}

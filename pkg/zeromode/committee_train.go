@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gomlx/compute"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/laseflow/laseflow/pkg/lattice"
@@ -35,12 +34,12 @@ type CommitteeTrainer struct {
 	State CommitteeState
 
 	course  Course
-	backend compute.Backend
+	backend string
 	member  *Trainer
 }
 
 // NewCommitteeTrainer prepares a course. Close the trainer after use.
-func NewCommitteeTrainer(backend compute.Backend, course Course) (*CommitteeTrainer, error) {
+func NewCommitteeTrainer(backend string, course Course) (*CommitteeTrainer, error) {
 	if len(course.Images) == 0 || len(course.Images) != len(course.Classes) {
 		return nil, fmt.Errorf("there are %d images and %d classes: it takes some images, each with a class", len(course.Images), len(course.Classes))
 	}

@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/laseflow/laseflow/internal/backend"
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/pkg/lattice"
 )
@@ -54,17 +55,25 @@ type Loss struct {
 	spectra linearised
 }
 
-// NewLoss prepares the loss on a backend. Close it after use.
-func NewLoss(backend compute.Backend, cost Cost) (*Loss, error) {
-	exec, err := graph.NewExec(backend, cost.graph)
+// NewLoss prepares the loss on GoMLX's backend "go", which "" also means, or "cuda". Close it after use.
+func NewLoss(backendName string, cost Cost) (*Loss, error) {
+	b, err := backend.Open(backendName)
 	if err != nil {
 		return nil, err
 	}
-	return &Loss{backend: backend, exec: exec, solvers: sync.Pool{New: func() any { return new(lattice.Solver) }}}, nil
+	exec, err := graph.NewExec(b, cost.graph)
+	if err != nil {
+		b.Finalize()
+		return nil, err
+	}
+	return &Loss{backend: b, exec: exec, solvers: sync.Pool{New: func() any { return new(lattice.Solver) }}}, nil
 }
 
-// Close frees the compiled graphs.
-func (l *Loss) Close() { l.exec.Finalize() }
+// Close frees the compiled graphs and the backend.
+func (l *Loss) Close() {
+	l.exec.Finalize()
+	l.backend.Finalize()
+}
 
 // Gradient returns the loss on the examples, and its gradient by the transform.
 func (l *Loss) Gradient(ctx context.Context, c Classifier, examples Examples) (float64, *mat.Dense, error) {

@@ -5,27 +5,15 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/gomlx/compute"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/laseflow/laseflow/internal/backend"
 	"github.com/laseflow/laseflow/pkg/lattice"
 )
 
-func goBackend(t *testing.T) compute.Backend {
-	t.Helper()
-	b, err := backend.Open("go")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(b.Finalize)
-	return b
-}
-
 func lossGradient(t *testing.T, cost Cost, c Classifier, examples Examples) (float64, *mat.Dense) {
 	t.Helper()
-	loss, err := NewLoss(goBackend(t), cost)
+	loss, err := NewLoss("", cost)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -67,7 +67,7 @@ func TestAChipKeepsItsDisorderAndAShotDoesNotKeepItsNoise(t *testing.T) {
 func TestTheGradientUnderNoiseIsThatOfTheShotAsFired(t *testing.T) {
 	c, examples, cost := Classifier{square(4), 0.2, blobs(2, 1).FirstTransform(16, 1)}, blobs(1, 1), Cost{20, 8}
 	noise := Noise{Image: 0.2, Pump: 0.3, Chip: lattice.Spread{Detuning: 0.1, Loss: 0.1}}
-	loss, err := NewLoss(goBackend(t), cost)
+	loss, err := NewLoss("", cost)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gomlx/compute"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -72,7 +71,7 @@ type Trainer struct {
 
 // NewTrainer starts from the classifier's transform, which it leaves untouched.
 // Only patience needs validation examples. Close the trainer after use.
-func NewTrainer(backend compute.Backend, start Classifier, training, validation Examples, recipe Recipe) (*Trainer, error) {
+func NewTrainer(backend string, start Classifier, training, validation Examples, recipe Recipe) (*Trainer, error) {
 	switch {
 	case len(training.Images) == 0 || recipe.Batch < 1:
 		return nil, errors.New("training needs at least one image, and one a batch")

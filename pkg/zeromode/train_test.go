@@ -22,7 +22,7 @@ func quickRecipe() Recipe {
 func newTrainer(t *testing.T, l lattice.Lattice, training, validation Examples, recipe Recipe) *Trainer {
 	t.Helper()
 	start := Classifier{Lattice: l, Delta: 0.01, Transform: training.FirstTransform(l.Cavities(), recipe.Seed)}
-	trainer, err := NewTrainer(goBackend(t), start, training, validation, recipe)
+	trainer, err := NewTrainer("", start, training, validation, recipe)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -138,7 +138,7 @@ func TestAnUnusableTrainingIsRefused(t *testing.T) {
 	} {
 		c, examples, recipe := start, blobs(4, 1), quickRecipe()
 		spoil(&c, &examples, &recipe)
-		if _, err := NewTrainer(goBackend(t), c, examples, Examples{}, recipe); !strings.Contains(fmt.Sprint(err), want) {
+		if _, err := NewTrainer("", c, examples, Examples{}, recipe); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
