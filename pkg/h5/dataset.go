@@ -116,42 +116,44 @@ func (d Dataset) Bytes() []byte {
 	return unsafe.Slice((*byte)(d.values.UnsafePointer()), d.values.Len()*d.Type.Size())
 }
 
-// Floats converts a dataset of numbers, and may share its memory.
+// Floats converts a dataset of numbers.
 func (d Dataset) Floats() (Array[float64], error) {
-	out := Array[float64]{Shape: d.Shape}
-	switch values := d.Values().(type) {
-	case []int8:
-		out.Data = floatsOf(values)
-	case []int16:
-		out.Data = floatsOf(values)
-	case []int32:
-		out.Data = floatsOf(values)
-	case []int64:
-		out.Data = floatsOf(values)
-	case []uint8:
-		out.Data = floatsOf(values)
-	case []uint16:
-		out.Data = floatsOf(values)
-	case []uint32:
-		out.Data = floatsOf(values)
-	case []uint64:
-		out.Data = floatsOf(values)
-	case []float32:
-		out.Data = floatsOf(values)
-	case []float64:
-		out.Data = values
-	default:
-		return out, fmt.Errorf("%q holds text, not numbers", d.Name)
-	}
-	return out, nil
+	out := NewArray[float64](d.Shape...)
+	return out, d.floatsInto(out.Data)
 }
 
-func floatsOf[T Number](values []T) []float64 {
-	floats := make([]float64, len(values))
-	for i, v := range values {
-		floats[i] = float64(v)
+func (d Dataset) floatsInto(into []float64) error {
+	switch values := d.Values().(type) {
+	case []int8:
+		widen(into, values)
+	case []int16:
+		widen(into, values)
+	case []int32:
+		widen(into, values)
+	case []int64:
+		widen(into, values)
+	case []uint8:
+		widen(into, values)
+	case []uint16:
+		widen(into, values)
+	case []uint32:
+		widen(into, values)
+	case []uint64:
+		widen(into, values)
+	case []float32:
+		widen(into, values)
+	case []float64:
+		copy(into, values)
+	default:
+		return fmt.Errorf("%q holds text, not numbers", d.Name)
 	}
-	return floats
+	return nil
+}
+
+func widen[T Number](into []float64, values []T) {
+	for i, v := range values {
+		into[i] = float64(v)
+	}
 }
 
 // check finds what would make the file differ from the dataset.

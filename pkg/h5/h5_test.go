@@ -126,6 +126,18 @@ func TestBulkyArraysSurviveAFile(t *testing.T) {
 		if err := errors.Join(err, h5.Unmarshal(contents.Datasets, &got)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("with %d groups it reads back otherwise: %v", groups, err)
 		}
+		file, err := h5.OpenSealed(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, e := range file.Entries {
+			pieces, err := e.Floats()
+			whole, wantErr := contents.Datasets[i].Floats()
+			if (err == nil) != (wantErr == nil) || err == nil && !reflect.DeepEqual(pieces, whole) {
+				t.Errorf("%s converts otherwise piece by piece: %v", e.Name, err)
+			}
+		}
+		_ = file.Close()
 		testenv.Python(t, "-c", `
 import sys, h5py, numpy
 f = h5py.File(sys.argv[1], "r")

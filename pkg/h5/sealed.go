@@ -96,20 +96,21 @@ func (e Entry) Slice(first, n int) (Dataset, error) {
 
 // Floats converts an entry's numbers piece by piece, so that they are not held twice.
 func (e Entry) Floats() (Array[float64], error) {
-	const piece = 1 << 16
 	all := NewArray[float64](e.Shape...)
-	for first := 0; first == 0 || first < e.Len(); first += piece {
-		d, err := e.Slice(first, piece)
-		if err != nil {
-			return all, err
-		}
-		some, err := d.Floats()
-		if err != nil {
-			return all, err
-		}
-		copy(all.Data[first:], some.Data)
+	piece, err := e.Slice(0, 1<<16)
+	if err != nil {
+		return all, err
 	}
-	return all, nil
+	for rest, from := all.Data, e.Bytes(); err == nil; rest = rest[piece.values.Len():] {
+		piece.values = piece.values.Slice(0, min(len(rest), piece.values.Len()))
+		if _, err = io.ReadFull(from, piece.Bytes()); err == nil {
+			err = piece.floatsInto(rest)
+		}
+		if len(rest) == piece.values.Len() {
+			break
+		}
+	}
+	return all, err
 }
 
 // LoadEntries reads the whole of some entries.
