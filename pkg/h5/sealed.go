@@ -96,21 +96,22 @@ func (e Entry) Slice(first, n int) (Dataset, error) {
 
 // Floats converts an entry's numbers piece by piece, so that they are not held twice.
 func (e Entry) Floats() (Array[float64], error) {
-	all := NewArray[float64](e.Shape...)
-	piece, err := e.Slice(0, 1<<16)
-	if err != nil {
-		return all, err
+	const pieceLength = 1 << 16
+	all, from := NewArray[float64](e.Shape...), e.Bytes()
+	piece, err := e.Slice(0, pieceLength)
+	if err != nil || e.Len() <= pieceLength {
+		return all, cmp.Or(err, piece.floatsInto(all.Data))
 	}
-	for rest, from := all.Data, e.Bytes(); err == nil; rest = rest[piece.values.Len():] {
-		piece.values = piece.values.Slice(0, min(len(rest), piece.values.Len()))
-		if _, err = io.ReadFull(from, piece.Bytes()); err == nil {
-			err = piece.floatsInto(rest)
+	for into := range slices.Chunk(all.Data, pieceLength) {
+		piece.values = piece.values.Slice(0, len(into))
+		if _, err := io.ReadFull(from, piece.Bytes()); err != nil {
+			return all, err
 		}
-		if len(rest) == piece.values.Len() {
-			break
+		if err := piece.floatsInto(into); err != nil {
+			return all, err
 		}
 	}
-	return all, err
+	return all, nil
 }
 
 // LoadEntries reads the whole of some entries.

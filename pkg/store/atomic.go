@@ -22,10 +22,14 @@ func ReplaceFile(path string, content []byte) error {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
 		return nil
 	}
-	return WriteFile(path, func(w *os.File) error {
+	return WriteFile(path, writing(content))
+}
+
+func writing(content []byte) func(*os.File) error {
+	return func(w *os.File) error {
 		_, err := w.Write(content)
 		return err
-	})
+	}
 }
 
 // WriteFile durably replaces path with what write produces, or leaves it as it was.
@@ -36,10 +40,7 @@ func WriteFile(path string, write func(*os.File) error) error {
 // WriteCopy replaces path in one step, but does not wait for the disk. It is for
 // files that can be made again, which a power cut may leave empty.
 func WriteCopy(path string, content []byte) error {
-	return atomically(path, os.Rename, func(w *os.File) error {
-		_, err := w.Write(content)
-		return err
-	})
+	return atomically(path, os.Rename, writing(content))
 }
 
 // durably is atomically, with a sync of the file before its move, and of the folder after.
