@@ -87,7 +87,7 @@ func readControl(ctx task.Context, design Design, shots Shots, tries [][]int) (C
 	control.Origin.Simulated = design.Origin.Simulated || shots.Simulated
 	dropped := run.Dropped()
 	if len(dropped) > 0 {
-		ctx.Warn("the detector dropped %d of the frames, which are blank, without even noise. A target that has no other shot has an SMSR of NaN, and counts in no metric", len(dropped))
+		ctx.Warn("%s. A target that has no other shot has an SMSR of NaN, and counts in no metric", run.DescribeDropped(dropped))
 	}
 	for t, target := range design.Targets.Rows() {
 		ranked := slices.DeleteFunc(slices.Clone(tries[t]), func(i int) bool { return slices.Contains(dropped, i) })

@@ -55,7 +55,7 @@ func (p preprocessParams) edits(ctx task.Context) (e spectra.Edits, err error) {
 func preprocess(ctx task.Context, in preprocessInputs, p preprocessParams) (Modes, error) {
 	shots, run := in.Shots, spectraOf(in.Shots)
 	if dropped := run.Dropped(); len(dropped) > 0 && shots.Patterns.Len() == len(run.Spectra) {
-		ctx.Warn("%d frames are blank, without even noise, so the detector dropped them; they are left out. The first is shot %d", len(dropped), dropped[0]+1)
+		ctx.Warn("%s. Those shots are left out", run.DescribeDropped(dropped))
 		run, shots.Patterns = run.Without(dropped), h5.Stack(spectra.Omit(shots.Patterns.Rows(), dropped), shots.Patterns.Shape[1:]...)
 	}
 	roles, err := p.roles(shots.Patterns.Rows())
