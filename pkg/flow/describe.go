@@ -71,6 +71,9 @@ func (ks *Kinds) Describe(name string) (Description, error) {
 				d.Datasets = append(d.Datasets, f)
 			case h5.Storable(member.Type) == nil:
 				list(f.Name+"/", member.Type)
+			case member.Type.Kind() == reflect.Map:
+				f.Name += "/NAME"
+				d.Datasets = append(d.Datasets, f)
 			default:
 				d.Datasets = append(d.Datasets, f)
 			}

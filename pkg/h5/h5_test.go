@@ -172,7 +172,7 @@ func TestWhatWouldBeLostIsRefused(t *testing.T) {
 	type loop struct{ Next *loop }
 	for text, value := range map[string]any{
 		"complex128":       struct{ Field []complex128 }{},
-		"map[string]int":   struct{ Table map[string]int }{},
+		"map[int]int":   struct{ Table map[int]int }{},
 		"would be lost":    struct{ When time.Time }{},
 		"differ in length": struct{ Rows [][]int }{[][]int{{1}, {2, 3}}},
 		"but 1 values":     struct{ A h5.Array[int8] }{h5.Array[int8]{Shape: []int{9}, Data: []int8{1}}},

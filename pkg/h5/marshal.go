@@ -23,6 +23,7 @@ const (
 	matrix             // a *mat.Dense: one dataset
 	group              // a struct: a group with a member for each field
 	numbered           // any other slice: a group with members 0, 1, …
+	keyed              // a map with string keys: a group with a member for each key
 	optional           // a pointer: what it points to, or nothing
 )
 
@@ -42,6 +43,8 @@ func layoutOf(t reflect.Type) layout {
 		return group
 	case t.Kind() == reflect.Slice:
 		return numbered
+	case t.Kind() == reflect.Map && t.Key().Kind() == reflect.String:
+		return keyed
 	}
 	return unsupported
 }
@@ -69,8 +72,8 @@ func storable(t reflect.Type, place string, within []reflect.Type) error {
 	within = append(within, t)
 	switch layoutOf(t) {
 	case unsupported:
-		return fmt.Errorf("%s is a %v, which cannot be stored; use numbers, strings, slices, structs, h5.Array or *mat.Dense", place, t)
-	case numbered, optional:
+		return fmt.Errorf("%s is a %v, which cannot be stored; use numbers, strings, slices, structs, maps with string keys, h5.Array or *mat.Dense", place, t)
+	case numbered, keyed, optional:
 		return storable(t.Elem(), place, within)
 	case group:
 		taken := map[string]bool{}
@@ -85,6 +88,11 @@ func storable(t reflect.Type, place string, within []reflect.Type) error {
 			if err := storable(f.Type, place+"."+f.Name, within); err != nil {
 				return err
 			}
+			if stated := f.Tag.Get(addedTag); stated != "" {
+				if err := parseInto(reflect.New(f.Type).Elem(), stated); err != nil {
+					return fmt.Errorf("%s.%s: %w", place, f.Name, err)
+				}
+			}
 		}
 	}
 	return nil
@@ -95,7 +103,8 @@ func storable(t reflect.Type, place string, within []reflect.Type) error {
 // A field's dataset is named by its `name` tag, or else by its own name in snake
 // case, and takes its unit from the `unit` tag. Numbers, bools (as uint8), strings,
 // rectangular slices of those, [Array] and *mat.Dense are one dataset each. A struct
-// is a group, unless it is embedded. Any other slice is a group with members 0, 1, ….
+// is a group, unless it is embedded. Any other slice is a group with members 0, 1, …,
+// and a map is a group with a member for each key; see [CheckKey].
 func Marshal(value any) ([]Dataset, error) {
 	v := reflect.Indirect(reflect.ValueOf(value))
 	if err := Storable(v.Type()); err != nil {
@@ -133,6 +142,8 @@ func marshal(out []Dataset, at Info, v reflect.Value) (_ []Dataset, err error) {
 			out, err = marshal(out, Info{Name: path.Join(at.Name, strconv.Itoa(i)), Unit: at.Unit}, v.Index(i))
 		}
 		return out, err
+	case keyed:
+		return marshalKeyed(out, at, v)
 	default:
 		for _, f := range field.List(v.Type()) {
 			if out, err = marshal(out, Info{Name: path.Join(at.Name, f.Key), Unit: f.Tag.Get("unit")}, v.FieldByIndex(f.Index)); err != nil {
@@ -181,7 +192,9 @@ func flatten(v reflect.Value) (shape []int, flat reflect.Value, err error) {
 }
 
 // Unmarshal fills the struct that into points to from datasets that [Marshal] made,
-// and may share their memory. A field without a dataset is an error.
+// and may share their memory. A field without a dataset is an error, unless it is tagged
+// as added since older files were written: `added:"NaN"` then reads as that number (or bool,
+// or string), and `added:""` as the zero value. A struct can be added as a whole.
 func Unmarshal(datasets []Dataset, into any) error {
 	v := reflect.ValueOf(into).Elem()
 	if err := Storable(v.Type()); err != nil {
@@ -210,11 +223,20 @@ func (t tree) unmarshal(name string, v reflect.Value) error {
 	switch layoutOf(v.Type()) {
 	case group:
 		for _, f := range field.List(v.Type()) {
-			if err := t.unmarshal(path.Join(name, f.Key), v.FieldByIndex(f.Index)); err != nil {
+			member, into := path.Join(name, f.Key), v.FieldByIndex(f.Index)
+			var err error
+			if !t.has(member) && isAdded(v.Type(), f) {
+				err = setDefault(f, into)
+			} else {
+				err = t.unmarshal(member, into)
+			}
+			if err != nil {
 				return err
 			}
 		}
 		return nil
+	case keyed:
+		return t.unmarshalKeyed(name, v)
 	case numbered:
 		v.SetZero()
 		for i := 0; t.has(path.Join(name, strconv.Itoa(i))); i++ {

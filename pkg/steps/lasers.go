@@ -12,14 +12,15 @@ type Patterns struct {
 	Patterns h5.Array[uint8] // [n, rows, cols] of 0 and 1
 }
 
-// Shots are raw spectra with the patterns that pumped them.
+// Shots are raw spectra with the patterns that pumped them and the conditions under which they were taken.
 type Shots struct {
-	Patterns       h5.Array[uint8]   // [n, rows, cols]
-	Spectra        h5.Array[float32] `unit:"counts"` // [n, points]
-	Axis           []float64         `unit:"nm"`
-	References     h5.Array[float32] `unit:"counts"` // [r, points], under full illumination
-	ReferenceShots []int             // how many of the n shots came before each reference
-	Saturation     float64           `unit:"counts"` // 0 where unknown
+	Patterns       h5.Array[uint8]      // [n, rows, cols]; empty where the shots have none
+	Conditions     map[string][]float64 `added:""`      // [n] each: what was set or read in each shot, such as a current
+	Spectra        h5.Array[float32]    `unit:"counts"` // [n, points]
+	Axis           []float64            `unit:"nm"`
+	References     h5.Array[float32]    `unit:"counts"` // [r, points], under full illumination
+	ReferenceShots []int                // how many of the n shots came before each reference
+	Saturation     float64              `unit:"counts"` // 0 where unknown
 	Simulated      bool
 }
 
@@ -32,6 +33,11 @@ type Origin struct {
 	Shots     int       // fired so far
 	Drift     float64   `unit:"nm"` // of the lines since the first reference, when they were last seen
 	Simulated bool
+
+	// The background's variance is linear in the lit share of a pattern, between these two.
+
+	DarkNoise float64 `unit:"counts" added:""` // the standard deviation of the background under no pump; 0 where unknown
+	LitNoise  float64 `unit:"counts" added:""` // the standard deviation of the background under uniform pump; 0 where unknown
 }
 
 // The roles of a shot.
@@ -43,13 +49,17 @@ const (
 
 // Modes say which modes lased in each shot, and how strongly.
 type Modes struct {
-	Wavelengths []float64         `unit:"nm"` // [m], ascending, as at the first reference
-	Patterns    h5.Array[uint8]   // [n, rows, cols]
-	Labels      h5.Array[uint8]   // [n, m] of 0 and 1
-	Intensities h5.Array[float32] `unit:"counts"` // [n, m], peak height over the background
-	Saturated   h5.Array[uint8]   // [n, m]; 1 where the detector clipped the peak
-	Limit       []float64         `unit:"counts"` // [m], the height from which a peak is labelled 1
-	Role        []uint8           // [n]: 0 training, 1 validation, 2 test
+	Wavelengths []float64            `unit:"nm"` // [m], ascending, as at the first reference
+	Patterns    h5.Array[uint8]      // [n, rows, cols]; empty where the shots have none
+	Conditions  map[string][]float64 `added:""` // [n] each, as in the shots
+	Labels      h5.Array[uint8]      // [n, m] of 0 and 1
+	Intensities h5.Array[float32]    `unit:"counts"`      // [n, m], the mode's power: its line's area, as the height of a line of the usual width; 0 where it is not seen
+	Centres     h5.Array[float32]    `unit:"nm" added:""` // [n, m], where each line stood in that shot; NaN where it is not seen
+	Widths      h5.Array[float32]    `unit:"nm" added:""` // [n, m], each line's full width at half maximum; NaN where it is not seen
+	Saturated   h5.Array[uint8]      // [n, m]; 1 where the detector clipped the peak
+	Limit       []float64            `unit:"counts"` // [m], the height from which a peak is labelled 1
+	Role        []uint8              // [n]: 0 training, 1 validation, 2 test
+	Age         []int                `added:""` // [n], how many shots were fired before each, dropped frames included
 	Origin      Origin
 
 	Drift          []float64         `unit:"nm"`     // [n], of each shot's lines from Wavelengths
@@ -57,6 +67,14 @@ type Modes struct {
 	ReferenceShots []int             // [r], how many shots came before each
 	ReferenceDrift []float64         `unit:"nm"` // [r]; Origin.Axis less this is the corrected axis
 	Health
+}
+
+// age is how many shots were fired before a row's. A file without ages had them in its rows' numbers.
+func (m Modes) age(row int) int {
+	if len(m.Age) == 0 {
+		return row
+	}
+	return m.Age[row]
 }
 
 // Health is what a user should know about shots before training on them.
@@ -67,6 +85,7 @@ type Health struct {
 	LargestDrift   float64 `metric:"" name:"drift_nm" unit:"nm"` // signed
 	Bleaching      float64 `metric:""`                           // the share of the light lost over the run
 	SaturatedShare float64 `metric:""`                           // of the shots, with a clipped peak
+	Explained      float64 `metric:"" added:"NaN"`               // the share of the lines' light that the modes explain
 }
 
 // Profiles are the modes' spatial gain profiles.

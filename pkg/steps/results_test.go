@@ -17,7 +17,9 @@ func datasetsOf(name string, t reflect.Type) (lines []string) {
 	switch {
 	case h5.Storable(t) == nil:
 		for _, f := range field.List(t) {
-			lines = append(lines, datasetsOf(name+"/"+f.Key, f.Type)...)
+			if !f.Has("added") {
+				lines = append(lines, datasetsOf(name+"/"+f.Key, f.Type)...)
+			}
 		}
 		return lines
 	case t.Kind() == reflect.Slice && h5.Storable(t.Elem()) == nil:
@@ -34,6 +36,9 @@ func TestResultsThatWerePinnedCanStillBeRead(t *testing.T) {
 	known := slices.Collect(strings.Lines(string(stored)))
 	for _, kind := range All() {
 		result := kind.Func.Type().Out(0)
+		if !strings.Contains("\n"+string(stored), "\n"+result.Name()+"/") {
+			continue // no release has written it
+		}
 		for _, line := range datasetsOf(result.Name(), result) {
 			if !slices.Contains(known, line) {
 				t.Errorf("%s needs a dataset that files of format 1 lack: %s", kind.Name, line)
