@@ -21,10 +21,10 @@ type Bench struct {
 	Modes
 	Spectrometer Spectrometer
 	Seed         int
-	Brightness   float64 `unit:"counts"` // the height of a peak of unit intensity
-	Background   float64 `unit:"counts"` // the dots' broad luminescence under uniform pump, at its top
+	Brightness   float64 // counts, the height of a peak of unit intensity
+	Background   float64 // counts, the dots' broad luminescence under uniform pump, at its top
 	Jitter       float64 // the pump's relative standard deviation from shot to shot
-	Drift        float64 `unit:"nm"` // of every mode, per thousand shots on a fresh sample
+	Drift        float64 // nm, of every mode, per thousand shots on a fresh sample
 	Bleaching    float64 // the share of the gain lost, per thousand shots on a fresh sample
 }
 

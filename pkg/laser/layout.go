@@ -8,13 +8,13 @@ import (
 // Layout is where an array's rings lie under the pump. Positions are measured from
 // the outer corner of pixel [0, 0], X along a row and Y down the rows.
 type Layout struct {
-	X, Y        []float64 `unit:"µm"` // each ring's centre, row by row
-	Diameters   []float64 `unit:"µm"` // to the middle of the waveguide
-	RingWidth   float64   `unit:"µm"`
-	Gaps        []float64 `unit:"nm"`
+	X, Y        []float64 // µm, each ring's centre, row by row
+	Diameters   []float64 // µm, to the middle of the waveguide
+	RingWidth   float64   // µm
+	Gaps        []float64 // nm
 	Neighbours  [][]int   // [gaps, 2], the rings on either side of each gap
-	PixelWidth  float64   `unit:"µm"`
-	PixelHeight float64   `unit:"µm"`
+	PixelWidth  float64   // µm
+	PixelHeight float64   // µm
 }
 
 // Pitch is the distance between neighbouring rings' centres in µm, at which the widest two would touch.

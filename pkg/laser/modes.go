@@ -13,7 +13,7 @@ import (
 //
 // The drives then set the intensities through [Competition].
 type Modes struct {
-	Wavelengths []float64   `unit:"nm"` // ascending, on a fresh sample
+	Wavelengths []float64   // nm, ascending, on a fresh sample
 	Overlap     [][]float64 // [m, pixels], the share of a mode that a pixel's light reaches
 	Gain        []float64   // where pumped, over the mode's cavity loss
 	Absorption  []float64   // where dark, over the mode's cavity loss

@@ -8,12 +8,12 @@ import (
 
 // Spectrometer is a grating and a CCD that counts one photoelectron as one.
 type Spectrometer struct {
-	First, Last float64 `unit:"nm"` // the wavelengths of the outermost points
+	First, Last float64 // nm, the wavelengths of the outermost points
 	Points      int
-	LineWidth   float64 `unit:"nm"`     // the full width at half maximum of its Gaussian line
-	Saturation  float64 `unit:"counts"` // the most that a point can read
-	Bias        float64 `unit:"counts"` // what a point reads in the dark
-	ReadNoise   float64 `unit:"counts"` // a standard deviation
+	LineWidth   float64 // nm, the full width at half maximum of its Gaussian line
+	Saturation  float64 // counts, the most that a point can read
+	Bias        float64 // counts, what a point reads in the dark
+	ReadNoise   float64 // counts, a standard deviation
 	CosmicRays  float64 // the share of frames that one strikes
 }
 

@@ -47,7 +47,7 @@ func evaluateCommittee(ctx task.Context, in evaluateCommitteeInputs, p trialPara
 	}
 	committee, test, classes := zeroModeCommittee(in.Model), in.Data.Test, len(in.Data.ClassNames)
 	e := CommitteeEvaluation{
-		ClassedImages: test, Imperfections: p.Imperfections, ClassNames: in.Data.ClassNames,
+		ClassedImages: test, Imperfections: p.imperfections(), ClassNames: in.Data.ClassNames,
 		Confusion: newConfusion(classes), LogisticConfusion: newConfusion(classes),
 	}
 	clearlyRight := 0

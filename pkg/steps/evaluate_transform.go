@@ -50,7 +50,7 @@ func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p trialPara
 	perfect := zeromode.Score(gaps, test.Labels)
 	warnOfChance(ctx, [][]int{perfect[0][:], perfect[1][:]})
 	e := ZeroModeEvaluation{
-		Nanolasers: model.Nanolasers, LabelledImages: in.Data.Test, Imperfections: p.Imperfections, Positive: in.Data.Positive, Negative: in.Data.Negative,
+		Nanolasers: model.Nanolasers, LabelledImages: in.Data.Test, Imperfections: p.imperfections(), Positive: in.Data.Positive, Negative: in.Data.Negative,
 		Transform: model.Transform, Gaps: gaps, InitialGaps: initial,
 	}
 	err = p.eachChip(ctx, func(trial zeromode.Trial) (err error) {

@@ -10,12 +10,29 @@ import (
 
 // Imperfections are how a real nanolaser array and its optics depart from their design.
 type Imperfections struct {
+	ImageNoise       float64 // the standard deviation of each pixel, over the image's root mean square
+	Levels           int     // of the modulator; 0 for a continuous one
+	PumpNoise        float64 // the relative standard deviation of each cavity's pump
+	Detuning         float64 // the standard deviation of a chip's cavity frequencies, in the couplings' unit
+	CouplingDisorder float64 // that of the logarithm of its couplings
+	LossDisorder     float64 // that of the logarithm of its losses
+}
+
+// imperfectionParams are the parameters that choose the [Imperfections].
+type imperfectionParams struct {
 	ImageNoise       float64 `min:"0" max:"100"`   // the standard deviation of each pixel, over the image's root mean square
 	Levels           int     `min:"0" max:"65536"` // of the modulator, from dark to a pattern's brightest cavity; 0 for a continuous one
 	PumpNoise        float64 `min:"0" max:"100"`   // each cavity's pump is multiplied by max(0, 1 + pump_noise·normal), afresh for each shot
 	Detuning         float64 `min:"0" max:"1e30"`  // the standard deviation of a chip's cavity frequencies, in the couplings' unit
 	CouplingDisorder float64 `min:"0" max:"2"`     // that of the logarithm of its couplings
 	LossDisorder     float64 `min:"0" max:"2"`     // that of the logarithm of its losses
+}
+
+func (p imperfectionParams) imperfections() Imperfections {
+	return Imperfections{
+		ImageNoise: p.ImageNoise, Levels: p.Levels, PumpNoise: p.PumpNoise,
+		Detuning: p.Detuning, CouplingDisorder: p.CouplingDisorder, LossDisorder: p.LossDisorder,
+	}
 }
 
 func checkImperfections(i Imperfections) error {
@@ -34,20 +51,20 @@ func zeroModeNoise(i Imperfections) zeromode.Noise {
 
 // trialParams hold the parameters of an evaluation on imperfect chips.
 type trialParams struct {
-	Imperfections
+	imperfectionParams
 	Chips int `default:"20" min:"1" max:"10000"` // where anything is random, every test image is shown to this many chips
 	Seed  int `default:"1"`                      // chooses the chips and the noise
 }
 
-func (p trialParams) Check() error { return checkImperfections(p.Imperfections) }
+func (p trialParams) Check() error { return checkImperfections(p.imperfections()) }
 
 // eachChip calls try for every chip, or once where they would all be alike.
 func (p trialParams) eachChip(ctx task.Context, try func(zeromode.Trial) error) error {
-	if p.Imperfections == (Imperfections{Levels: p.Levels}) {
+	if p.imperfections() == (Imperfections{Levels: p.Levels}) {
 		p.Chips = 1
 	}
 	for chip := range p.Chips {
-		if err := try(zeromode.Trial{Noise: zeroModeNoise(p.Imperfections), Seed: p.Seed, Number: chip}); err != nil {
+		if err := try(zeromode.Trial{Noise: zeroModeNoise(p.imperfections()), Seed: p.Seed, Number: chip}); err != nil {
 			return err
 		}
 		ctx.Progress(chip+1, p.Chips)

@@ -18,6 +18,13 @@ func init() {
 
 // Instrument is a real [Device]. Its shots are kept in measurements/, beside the workflow.
 type Instrument struct {
+	Command   []string // the program that speaks the instrument protocol, as a list of words
+	Sample    string   // the name of the chip and its alignment
+	Timeout   float64  `unit:"s"` // how long to wait for the hello and the first shot
+	Simulated bool     // the program is a virtual rig
+}
+
+type instrumentParams struct {
 	// The program that speaks the instrument protocol, as a list of words. It runs in
 	// the workflow's folder, and no shell reads it.
 	Command []string `required:""`
@@ -30,18 +37,19 @@ type Instrument struct {
 	Simulated bool    // The program is a virtual rig, so its results are marked as simulated.
 }
 
-// Check refuses an empty command or sample.
-func (d Instrument) Check() error {
-	if len(d.Command) == 0 || d.Command[0] == "" {
+func (p instrumentParams) Check() error {
+	if len(p.Command) == 0 || p.Command[0] == "" {
 		return errors.New("command names no program: write a list of words, such as [python3, bridge.py]")
 	}
-	if strings.TrimSpace(d.Sample) == "" {
+	if strings.TrimSpace(p.Sample) == "" {
 		return errors.New("sample is empty: name the chip and its alignment, such as chip-3-monday")
 	}
 	return nil
 }
 
-func describeInstrument(_ task.Context, _ task.None, d Instrument) (Instrument, error) { return d, nil }
+func describeInstrument(_ task.Context, _ task.None, p instrumentParams) (Instrument, error) {
+	return Instrument{Command: p.Command, Sample: p.Sample, Timeout: p.Timeout, Simulated: p.Simulated}, nil
+}
 
 // Shoot answers from the recorded measurement, and starts the instrument for what that lacks.
 func (d Instrument) Shoot(ctx task.Context, request ShotRequest) (Shots, error) {

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -11,16 +12,6 @@ import (
 
 func init() {
 	ship(task.Define("microring-array", "Simulate a disordered array of microring lasers, with its pump and spectrometer.", microringArray).Placed(task.Light))
-}
-
-// MicroringArray is a simulated [Device]. Its fields are its truth, which is there
-// for scoring and for figures: a step that learns about the laser only calls Shoot.
-type MicroringArray struct {
-	laser.Bench
-	laser.Layout
-	Profiles   h5.Array[float64] // [m, rows, cols], the share of each mode under each pixel
-	RingShares [][]float64       // [m, rings], the share of each mode in each ring
-	Simulated  bool              // always true
 }
 
 type microringParams struct {
@@ -89,12 +80,20 @@ func microringArray(ctx task.Context, _ task.None, p microringParams) (Microring
 	if min(width, height) < side-p.Diameter {
 		ctx.Warn("the pump covers %.0f × %.0f µm of an array %.0f µm wide, so its outer rings stay dark: raise rows and cols, or pixel_width and pixel_height", width, height, side)
 	}
-	bench := laser.Bench{
+	bench := &laser.Bench{
 		Modes: chip.Modes, Spectrometer: p.spectrometer(), Seed: p.Seed,
 		Background: p.Background, Jitter: p.Jitter, Drift: p.Drift, Bleaching: p.Bleaching,
 	}
 	err = bench.Expose(p.Exposure)
-	return MicroringArray{bench, chip.Layout, h5.Stack(chip.Profiles, p.Rows, p.Cols), chip.RingShares, true}, err
+	return storedMicrorings(chip, bench, p.Rows, p.Cols), err
+}
+
+// Shift is how far every mode has drifted after the given number of shots, in nm.
+func (d MicroringArray) Shift(age int) float64 { return benchOf(d).Shift(age) }
+
+// Heights gives each mode's lasing power under each pattern, free of noise, on a sample that had taken age shots before the first.
+func (d MicroringArray) Heights(ctx context.Context, patterns [][]uint8, age int) ([][]float64, error) {
+	return benchOf(d).Heights(ctx, patterns, age)
 }
 
 // Shoot simulates a run of shots. A shot's noise follows from the device's seed,
@@ -110,8 +109,9 @@ func (d MicroringArray) Shoot(ctx task.Context, request ShotRequest) (Shots, err
 	if (count+len(references))*points > maxValues {
 		return Shots{}, fmt.Errorf("%d spectra of %d points are more than %d values: use fewer patterns or points", count+len(references), points, maxValues)
 	}
+	bench := benchOf(d)
 	shots := Shots{
-		Patterns: request.Patterns, Spectra: h5.NewArray[float32](count, points), Axis: d.Spectrometer.Axis(),
+		Patterns: request.Patterns, Spectra: h5.NewArray[float32](count, points), Axis: bench.Spectrometer.Axis(),
 		References: h5.NewArray[float32](len(references), points), ReferenceShots: references,
 		Saturation: d.Spectrometer.Saturation, Simulated: true,
 	}
@@ -125,10 +125,10 @@ func (d MicroringArray) Shoot(ctx task.Context, request ShotRequest) (Shots, err
 	for i := range count {
 		add(request.Patterns.Row(i), i, shot, shots.Spectra.Row(i))
 	}
-	uniform, role := d.Uniform(), firstReference
+	uniform, role := bench.Uniform(), firstReference
 	for i, before := range references {
 		add(uniform, before, role, shots.References.Row(i))
 		role = laterReference
 	}
-	return shots, d.Record(ctx, frames, request.Take)
+	return shots, bench.Record(ctx, frames, request.Take)
 }

@@ -31,7 +31,7 @@ type Committee struct {
 type optimiseCommitteeInputs struct{ Data ClassSplit }
 
 type optimiseCommitteeParams struct {
-	Nanolasers
+	nanolaserParams
 	Against   string  `default:"rest" oneof:"rest one"`        // a contest for each class against the rest, or for each pair of classes
 	Epochs    int     `default:"20" min:"1" max:"100000"`      // for each contest
 	Negatives int     `default:"10" min:"0" max:"1000000"`     // an epoch draws at most this many images to say no to for each yes; 0 takes all
@@ -41,11 +41,13 @@ type optimiseCommitteeParams struct {
 	Steepness float64 `default:"40" min:"0.001" max:"1000000"` // η of the cost log(1 + exp(∓η·gap)), times gamma
 	Jitter    float64 `default:"0.15" min:"0" max:"100"`       // noise added to the training images against overfitting, over their root mean square
 	Warp      float64 `default:"0.06" min:"0" max:"1"`         // their random shift, turn and stretch, as a share of half an image; 0 for data that are no pictures
-	Imperfections
+	imperfectionParams
 	Seed int `default:"1"` // chooses the first transforms, the batches and the noise
 }
 
-func (p optimiseCommitteeParams) Check() error { return checkTraining(p.Nanolasers, p.Imperfections) }
+func (p optimiseCommitteeParams) Check() error {
+	return checkTraining(p.nanolasers(), p.imperfections())
+}
 
 func optimiseCommittee(ctx task.Context, in optimiseCommitteeInputs, p optimiseCommitteeParams) (Committee, error) {
 	const maxClasses = 1000
@@ -63,11 +65,11 @@ func optimiseCommittee(ctx task.Context, in optimiseCommitteeInputs, p optimiseC
 			len(contests), cavities, pixels, maxTransformEntries)
 	}
 	trainer, err := zeromode.NewCommitteeTrainer(ctx.Backend(), zeromode.Course{
-		Lattice: nanolaserLattice(p.Nanolasers), Delta: p.Delta, Contests: contests, Images: training.Images.Rows(), Classes: training.Classes,
+		Lattice: nanolaserLattice(p.nanolasers()), Delta: p.Delta, Contests: contests, Images: training.Images.Rows(), Classes: training.Classes,
 		Recipe: zeromode.Recipe{
 			Cost:   zeromode.Cost{Sharpness: p.Sharpness, Steepness: p.Steepness},
 			Epochs: p.Epochs, Negatives: p.Negatives, Batch: p.Batch, Rate: p.Rate, Seed: p.Seed,
-			Jitter: p.Jitter, Warp: zeromode.Warp{Cols: training.Images.Shape[2], Strength: p.Warp}, Noise: zeroModeNoise(p.Imperfections),
+			Jitter: p.Jitter, Warp: zeromode.Warp{Cols: training.Images.Shape[2], Strength: p.Warp}, Noise: zeroModeNoise(p.imperfections()),
 		},
 	})
 	if err != nil {
@@ -78,7 +80,7 @@ func optimiseCommittee(ctx task.Context, in optimiseCommitteeInputs, p optimiseC
 		return Committee{}, err
 	}
 	c := Committee{
-		Nanolasers: p.Nanolasers, ClassNames: in.Data.ClassNames, ImageShape: training.Images.Shape[1:],
+		Nanolasers: p.nanolasers(), ClassNames: in.Data.ClassNames, ImageShape: training.Images.Shape[1:],
 		Cost: trainer.State.Costs, TrainedOn: in.Data.Fingerprint, Simulated: true,
 		Transforms: h5.Array[float64]{Shape: []int{len(contests), cavities, pixels}, Data: slices.Concat(trainer.State.Transforms...)},
 	}

@@ -19,12 +19,26 @@ func init() {
 
 // Nanolasers describe a lattice of nanolasers and its detector. The rates share any one unit.
 type Nanolasers struct {
+	Rows   int     // rows of cavities
+	Cols   int     // columns of cavities
+	KappaX float64 // the coupling along a row
+	KappaY float64 // the coupling along a column
+	Gamma  float64 // the loss of a cavity
+	Delta  float64 // a mode within this of zero frequency means yes
+}
+
+// nanolaserParams are the parameters that choose the [Nanolasers].
+type nanolaserParams struct {
 	Rows   int     `default:"8" min:"1" max:"4096"` // rows of cavities
 	Cols   int     `default:"8" min:"1" max:"4096"` // columns of cavities
 	KappaX float64 `default:"1"`                    // the coupling along a row
 	KappaY float64 `default:"1"`                    // the coupling along a column
 	Gamma  float64 `default:"0.2" above:"0"`        // the loss of a cavity
 	Delta  float64 `default:"0.01" min:"0"`         // a mode within this of zero frequency means yes
+}
+
+func (p nanolaserParams) nanolasers() Nanolasers {
+	return Nanolasers{Rows: p.Rows, Cols: p.Cols, KappaX: p.KappaX, KappaY: p.KappaY, Gamma: p.Gamma, Delta: p.Delta}
 }
 
 // ZeroModeModel is a trained zero-mode classifier.
@@ -45,7 +59,7 @@ type ZeroModeModel struct {
 type optimiseTransformInputs struct{ Data ImageSplit }
 
 type optimiseTransformParams struct {
-	Nanolasers
+	nanolaserParams
 	Epochs             int     `default:"30" min:"1" max:"100000"`      // passes over the training images
 	Batch              int     `default:"30" min:"1" max:"1000000"`     // images a step
 	Rate               float64 `default:"0.015" above:"0" max:"1000"`   // Adam's rate, which falls to 0 along a cosine
@@ -55,10 +69,12 @@ type optimiseTransformParams struct {
 	Patience           int     `default:"0" min:"0" max:"100000"`       // stop after this many epochs without a lower validation cost; 0 never stops early
 	ValidationFraction float64 `default:"0.15" above:"0" below:"1"`     // the share of the training images that patience holds out
 	Seed               int     `default:"1"`                            // chooses the first transform, the batches and the noise
-	Imperfections
+	imperfectionParams
 }
 
-func (p optimiseTransformParams) Check() error { return checkTraining(p.Nanolasers, p.Imperfections) }
+func (p optimiseTransformParams) Check() error {
+	return checkTraining(p.nanolasers(), p.imperfections())
+}
 
 func checkTraining(n Nanolasers, i Imperfections) error {
 	l := nanolaserLattice(n)
@@ -93,11 +109,11 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 			return ZeroModeModel{}, fmt.Errorf("patience needs validation images: %w", err)
 		}
 	}
-	start := zeroModeClassifier(p.Nanolasers, training.FirstTransform(cavities, p.Seed))
+	start := zeroModeClassifier(p.nanolasers(), training.FirstTransform(cavities, p.Seed))
 	trainer, err := zeromode.NewTrainer(ctx.Backend(), start, training, validation, zeromode.Recipe{
 		Cost:   zeromode.Cost{Sharpness: p.Sharpness, Steepness: p.Steepness},
 		Epochs: p.Epochs, Batch: p.Batch, Rate: p.Rate, Jitter: p.Jitter, Patience: p.Patience, Seed: p.Seed,
-		Noise: zeroModeNoise(p.Imperfections),
+		Noise: zeroModeNoise(p.imperfections()),
 	})
 	if err != nil {
 		return ZeroModeModel{}, err
@@ -108,7 +124,7 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 	}
 	history := trainer.State.History
 	return ZeroModeModel{
-		Nanolasers: p.Nanolasers, Positive: in.Data.Positive, Negative: in.Data.Negative, ImageShape: in.Data.Training.Images.Shape[1:],
+		Nanolasers: p.nanolasers(), Positive: in.Data.Positive, Negative: in.Data.Negative, ImageShape: in.Data.Training.Images.Shape[1:],
 		Transform: trainer.Classifier().Transform, InitialTransform: start.Transform,
 		Cost: history.Cost, ValidationCost: history.ValidationCost, ValidationAccuracy: history.ValidationAccuracy,
 		Epochs: len(history.Cost), TrainedOn: in.Data.Fingerprint, Simulated: true,

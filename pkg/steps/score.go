@@ -57,7 +57,7 @@ func scoreModes(ctx task.Context, in scoreModesInputs, _ task.None) (ModeScore, 
 		return ModeScore{}, err
 	}
 	// The pump's jitter is not on record, so near threshold the truth is open.
-	harder := in.Device.Bench
+	harder := benchOf(in.Device)
 	harder.Gain = slices.Clone(harder.Gain)
 	floats.Scale(1+2*harder.Jitter, harder.Gain)
 	pushed, err := harder.Heights(ctx, in.Data.Patterns.Rows(), 0)

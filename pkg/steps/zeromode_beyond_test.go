@@ -50,7 +50,7 @@ func stripes(count int) Images {
 
 func briefCourse(against string, epochs int) optimiseCommitteeParams {
 	return optimiseCommitteeParams{
-		Nanolasers: briefTraining(3, 0).Nanolasers, Against: against,
+		nanolaserParams: briefTraining(3, 0).nanolaserParams, Against: against,
 		Epochs: epochs, Negatives: 1, Batch: 10, Rate: 0.03, Sharpness: 20, Steepness: 20, Jitter: 0.1, Warp: 0.03, Seed: 1,
 	}
 }
@@ -68,7 +68,7 @@ func TestACommitteeNamesEveryClass(t *testing.T) {
 		if want := [][]int{{5, 0, 0}, {0, 5, 0}, {0, 0, 5}}; !reflect.DeepEqual(e.Confusion, want) || e.Accuracy != 1 || e.YesNoAccuracy != 1 || e.LogisticAccuracy != 1 {
 			t.Errorf("against %s: confusion %v, and %g by logistic regression", against, e.Confusion, e.LogisticAccuracy)
 		}
-		e = succeeds(t, evaluateCommittee, evaluateCommitteeInputs{model, data}, trialParams{Imperfections{ImageNoise: 5}, 4, 1})
+		e = succeeds(t, evaluateCommittee, evaluateCommitteeInputs{model, data}, trialParams{imperfectionParams{ImageNoise: 5}, 4, 1})
 		if len(e.ChipAccuracy) != 4 || e.Accuracy > 0.8 || e.YesNoAccuracy >= e.Accuracy {
 			t.Errorf("against %s: drowned images score %v, and %g by yes and no", against, e.ChipAccuracy, e.YesNoAccuracy)
 		}
@@ -96,7 +96,7 @@ func resumed[I, P, R any](t *testing.T, kind func(task.Context, I, P) (R, error)
 
 func TestACommitteeResumesToTheSameBitsAndIgnoresTestImages(t *testing.T) {
 	data, p := stripeSplit(t, 1), briefCourse("rest", 2)
-	p.Imperfections = Imperfections{PumpNoise: 0.1, Detuning: 0.01, Levels: 16}
+	p.imperfectionParams = imperfectionParams{PumpNoise: 0.1, Detuning: 0.01, Levels: 16}
 	want := succeeds(t, optimiseCommittee, optimiseCommitteeInputs{data}, p)
 	data.Test = ClassedImages{}
 	if got := resumed(t, optimiseCommittee, optimiseCommitteeInputs{data}, p); !reflect.DeepEqual(got, want) {
@@ -124,17 +124,17 @@ func TestLogisticRegressionReadsTheDigits(t *testing.T) {
 	}
 }
 
-func stripeModel(t *testing.T, noise Imperfections) (ZeroModeModel, ImageSplit) {
+func stripeModel(t *testing.T, noise imperfectionParams) (ZeroModeModel, ImageSplit) {
 	t.Helper()
 	data, p := succeeds(t, splitImages, splitImagesInputs{stripes(96)}, splitImagesParams{"middle", "rest", 0.5, 1}), briefTraining(3, 30)
-	p.Delta, p.Batch, p.Imperfections = 0.1, 8, noise
+	p.Delta, p.Batch, p.imperfectionParams = 0.1, 8, noise
 	return trainedTransform(tasktest.Context(t), t, data, p), data
 }
 
 func TestTrainingUnderNoiseWithstandsIt(t *testing.T) {
-	noise := trialParams{Imperfections{PumpNoise: 0.5, LossDisorder: 0.3}, 10, 1}
+	noise := trialParams{imperfectionParams{PumpNoise: 0.5, LossDisorder: 0.3}, 10, 1}
 	var accuracy []float64
-	for _, met := range []Imperfections{{}, noise.Imperfections} {
+	for _, met := range []imperfectionParams{{}, noise.imperfectionParams} {
 		model, data := stripeModel(t, met)
 		e := succeeds(t, evaluateTransform, evaluateTransformInputs{model, data}, noise)
 		if len(e.ChipGaps) != 10 || math.Abs(e.Accuracy-stat.Mean(e.ChipAccuracy, nil)) > 1e-12 || slices.Equal(e.Gaps, e.ChipGaps[0]) {
@@ -148,7 +148,7 @@ func TestTrainingUnderNoiseWithstandsIt(t *testing.T) {
 }
 
 func TestTheDetectorAgreesWithTheEigenvalues(t *testing.T) {
-	model, data := stripeModel(t, Imperfections{})
+	model, data := stripeModel(t, imperfectionParams{})
 	clear(data.Test.Images.Row(5))
 	in := simulateEmissionInputs{succeeds(t, evaluateTransform, evaluateTransformInputs{model, data}, trialParams{Chips: 1})}
 	p := simulateEmissionParams{Excess: 0.05, Wait: 20, Spontaneous: 1e-6, Seed: 1}
@@ -193,7 +193,7 @@ func TestNewImagesAreClassifiedAndTheirPumpsExported(t *testing.T) {
 	load := func(path task.Path) Images {
 		return succeeds(t, loadImages, task.None{}, loadImagesParams{File: path, Unlabelled: true, Rows: 3, Cols: 5})
 	}
-	binary, _ := stripeModel(t, Imperfections{})
+	binary, _ := stripeModel(t, imperfectionParams{})
 	committee := succeeds(t, optimiseCommittee, optimiseCommitteeInputs{stripeSplit(t, 1)}, briefCourse("rest", 10))
 	for _, c := range []struct {
 		model ImageClassifier

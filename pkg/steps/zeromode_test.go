@@ -35,8 +35,8 @@ func digitSplit(t *testing.T, negative string, seed int) ImageSplit {
 
 func briefTraining(side, epochs int) optimiseTransformParams {
 	return optimiseTransformParams{
-		Nanolasers: Nanolasers{Rows: side, Cols: side, KappaX: 1, KappaY: 1, Gamma: 0.2, Delta: 0.01},
-		Epochs:     epochs, Batch: 30, Rate: 0.015, Sharpness: 20, Steepness: 40, Jitter: 0.4, ValidationFraction: 0.15, Seed: 1,
+		nanolaserParams: nanolaserParams{Rows: side, Cols: side, KappaX: 1, KappaY: 1, Gamma: 0.2, Delta: 0.01},
+		Epochs:          epochs, Batch: 30, Rate: 0.015, Sharpness: 20, Steepness: 40, Jitter: 0.4, ValidationFraction: 0.15, Seed: 1,
 	}
 }
 

@@ -29,9 +29,17 @@
 //
 // # Results
 //
-// A result is stored as package h5 describes, with `unit:"nm"` tags. A number
-// tagged `metric:""` also appears in the closing table and in --json. A field of
-// type []Output holds files for the output folder.
+// A result is stored as package h5 describes: a field is a dataset, and a struct or a
+// map with string keys is a group. A field of type []Output holds files for the output
+// folder. The tags are:
+//
+//	unit:"nm"    the dataset's unit
+//	metric:""    the number also appears in the closing table and in --json
+//	added:"NaN"  older files lack the field, and read as this number, bool or string
+//	added:""     older files read as the zero value; in a struct, each field as its own tag says
+//
+// A file that lacks any other dataset cannot be read. So once results are pinned, tag each
+// new field as added, and keep the name and type of the others.
 //
 // A kind must be a pure function of its inputs, its parameters and the files
 // that its Path parameters name. Every random choice comes from a seed parameter.

@@ -1,0 +1,82 @@
+package steps
+
+import (
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/laser"
+)
+
+// MicroringArray is a simulated [Device]. Its fields are its truth, which is there
+// for scoring and for figures: a step that learns about the laser only calls Shoot.
+type MicroringArray struct {
+	Wavelengths    []float64   `unit:"nm"` // [m], ascending, on a fresh sample
+	Overlap        [][]float64 // [m, pixels], the share of a mode that a pixel's light reaches
+	Gain           []float64   // [m], where pumped, over the mode's cavity loss
+	Absorption     []float64   // [m], where dark, over the mode's cavity loss
+	Competition    [][]float64 // [m, m], the drive that a row's mode loses to a unit of intensity in a column's
+	PumpSaturation float64     // s in f → f·(1 + s)/(1 + s·f). At 0, gain is linear in the pump.
+
+	Spectrometer Spectrometer
+	Seed         int
+	Brightness   float64 `unit:"counts"` // the height of a peak of unit intensity
+	Background   float64 `unit:"counts"` // the dots' broad luminescence under uniform pump, at its top
+	Jitter       float64 // the pump's relative standard deviation from shot to shot
+	Drift        float64 `unit:"nm"` // of every mode, per thousand shots on a fresh sample
+	Bleaching    float64 // the share of the gain lost, per thousand shots on a fresh sample
+
+	X           []float64 `unit:"µm"` // [rings], each ring's centre along a row of pixels, from the outer corner of pixel [0, 0]
+	Y           []float64 `unit:"µm"` // [rings], the same down the rows
+	Diameters   []float64 `unit:"µm"` // [rings], to the middle of the waveguide
+	RingWidth   float64   `unit:"µm"`
+	Gaps        []float64 `unit:"nm"`
+	Neighbours  [][]int   // [gaps, 2], the rings on either side of each gap
+	PixelWidth  float64   `unit:"µm"`
+	PixelHeight float64   `unit:"µm"`
+
+	Profiles   h5.Array[float64] // [m, rows, cols], the share of each mode under each pixel
+	RingShares [][]float64       // [m, rings], the share of each mode in each ring
+	Simulated  bool              // always true
+}
+
+// Spectrometer is a simulated device's grating and CCD.
+type Spectrometer struct {
+	First, Last float64 `unit:"nm"` // the wavelengths of the outermost points
+	Points      int
+	LineWidth   float64 `unit:"nm"`     // the full width at half maximum of its Gaussian line
+	Saturation  float64 `unit:"counts"` // the most that a point can read
+	Bias        float64 `unit:"counts"` // what a point reads in the dark
+	ReadNoise   float64 `unit:"counts"` // a standard deviation
+	CosmicRays  float64 // the share of frames that one strikes
+}
+
+// storedMicrorings is the result for a chip on a bench, under a pump of rows × cols pixels.
+func storedMicrorings(chip laser.Chip, b *laser.Bench, rows, cols int) MicroringArray {
+	s := b.Spectrometer
+	return MicroringArray{
+		Wavelengths: b.Wavelengths, Overlap: b.Overlap, Gain: b.Gain, Absorption: b.Absorption,
+		Competition: b.Competition, PumpSaturation: b.PumpSaturation,
+		Spectrometer: Spectrometer{
+			First: s.First, Last: s.Last, Points: s.Points, LineWidth: s.LineWidth,
+			Saturation: s.Saturation, Bias: s.Bias, ReadNoise: s.ReadNoise, CosmicRays: s.CosmicRays,
+		},
+		Seed: b.Seed, Brightness: b.Brightness, Background: b.Background, Jitter: b.Jitter, Drift: b.Drift, Bleaching: b.Bleaching,
+		X: chip.X, Y: chip.Y, Diameters: chip.Diameters, RingWidth: chip.RingWidth, Gaps: chip.Gaps, Neighbours: chip.Neighbours,
+		PixelWidth: chip.PixelWidth, PixelHeight: chip.PixelHeight,
+		Profiles: h5.Stack(chip.Profiles, rows, cols), RingShares: chip.RingShares, Simulated: true,
+	}
+}
+
+// benchOf sets a stored device up for simulation. The two share their slices.
+func benchOf(d MicroringArray) *laser.Bench {
+	s := d.Spectrometer
+	return &laser.Bench{
+		Modes: laser.Modes{
+			Wavelengths: d.Wavelengths, Overlap: d.Overlap, Gain: d.Gain, Absorption: d.Absorption,
+			Competition: d.Competition, PumpSaturation: d.PumpSaturation,
+		},
+		Spectrometer: laser.Spectrometer{
+			First: s.First, Last: s.Last, Points: s.Points, LineWidth: s.LineWidth,
+			Saturation: s.Saturation, Bias: s.Bias, ReadNoise: s.ReadNoise, CosmicRays: s.CosmicRays,
+		},
+		Seed: d.Seed, Brightness: d.Brightness, Background: d.Background, Jitter: d.Jitter, Drift: d.Drift, Bleaching: d.Bleaching,
+	}
+}
