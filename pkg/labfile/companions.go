@@ -18,11 +18,13 @@ type Companions struct {
 }
 
 // ReadCompanions looks for them in a NumPy archive, a MATLAB file or an HDF5 file.
-func ReadCompanions(ctx context.Context, path string) (c Companions, err error) {
+// The arrays that are named as conditions are none of them.
+func ReadCompanions(ctx context.Context, path string, conditions ...string) (c Companions, err error) {
 	if !slices.Contains([]string{".npz", ".mat", ".h5", ".hdf5", ".hdf", ".nxs"}, strings.ToLower(filepath.Ext(path))) {
 		return c, nil
 	}
 	err = withFile(ctx, path, Format{}, func(f *file) error {
+		_, _ = f.setConditionsAside(conditions) // ReadSpectra reports those that are missing
 		if references := f.withRole(referencesRole); len(references) == 1 && len(f.parts) > 1 {
 			c.References = references[0].name
 		}

@@ -7,7 +7,7 @@
 // parts: regions of a sensor, variables, datasets or columns.
 //
 // [Inspect] says what a file holds, [ReadSpectra] and [ReadPatterns] read a
-// measurement, [ReadImages] loads images with their classes, and [Mirrors] places a
+// measurement with its conditions, [ReadImages] loads images with their classes, and [Mirrors] places a
 // pattern on a DMD.
 //
 // Values stream from the file to their place in the result, a box at a time and on

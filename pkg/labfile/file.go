@@ -44,6 +44,8 @@ type Source struct {
 	Part  string // the region, variable, dataset or column; may be empty where the file leaves no doubt
 	Format
 
+	Conditions []string // of spectra: the arrays or columns that hold a value for each frame
+
 	Warn     func(format string, args ...any) // hears what was assumed or left out; may be nil
 	Progress func(done, total int)            // counts files; may be nil
 }
@@ -56,11 +58,12 @@ func (s Source) warn(format string, args ...any) {
 
 // A file is open, and its parts can be read until it is closed.
 type file struct {
-	parts   []part
-	joined  []part // that are frames of others, and are found only by name
-	table   *table // of a text, whose parts depend on what it is read for
-	skipped []skipped
-	closers []io.Closer
+	parts      []part
+	joined     []part // that are frames of others, and are found only by name
+	table      *table // of a text, whose parts depend on what it is read for
+	skipped    []skipped
+	conditions []condition // that were taken out of the parts
+	closers    []io.Closer
 }
 
 const notNumbers = "empty, or no plain array of real numbers; save it as one"
@@ -185,6 +188,9 @@ func (f *file) choose(name string, want role, setting string) (part, error) {
 		if name != "" && p.name == strings.TrimPrefix(name, "/") {
 			return p, p.checkSize()
 		}
+	}
+	if len(f.parts) == 0 && len(f.conditions) > 0 {
+		return part{}, errors.New("every array is a condition, so there are no spectra; take some out of `conditions`")
 	}
 	var named, possible []part
 	var all []string

@@ -24,7 +24,7 @@ func (t *table) array() part {
 
 func (t *table) isIndex(cell, skip int) bool {
 	if t.heading != nil {
-		return cell < len(t.numeric)-len(t.heading)
+		return cell < t.headingStart
 	}
 	column := t.column(cell, skip)
 	if t.names != nil && (roleOf(t.names[cell]) == indexRole || t.names[cell] == "" && counts(column)) {
@@ -85,9 +85,13 @@ func (t *table) spectra(ctx context.Context, frames Layout) ([]part, error) {
 }
 
 func (t *table) regionSpectra(frames Layout) ([]part, error) {
+	if t.isWide() {
+		p, err := t.widePart()
+		return []part{p}, err
+	}
 	top, skip := t.topAxis()
 	cell, side := t.sideAxis(skip)
-	if top != nil && cell >= len(t.numeric)-len(top) {
+	if top != nil && cell >= t.topStart(top) {
 		side = nil
 	}
 	across := top != nil && likeness(top) > 0 && frames != Columns
@@ -97,7 +101,7 @@ func (t *table) regionSpectra(frames Layout) ([]part, error) {
 		case d > a, d > 0 && roleOf(t.corner) == axisRole:
 			across = false
 		case a == d:
-			return nil, errors.New("both the first row and the first column could hold the wavelengths; set `frames` to rows or columns, whichever holds a spectrum each")
+			return nil, errors.New("both the first row and the first column could hold the wavelengths; set `frames` to rows or columns, whichever holds a spectrum each, or name that column in `conditions`")
 		}
 	}
 	var parts []part
@@ -105,7 +109,7 @@ func (t *table) regionSpectra(frames Layout) ([]part, error) {
 	switch {
 	case across:
 		if t.spoiltCorner != nil { // unless the column under it counts or times the rows
-			if _, against, _ := trend(t.column(len(t.numeric)-len(top)-1, 0)); against > 0 {
+			if _, against, _ := trend(t.column(t.headingStart-1, 0)); against > 0 {
 				return nil, t.spoiltCorner
 			}
 		}
@@ -124,7 +128,15 @@ func (t *table) regionSpectra(frames Layout) ([]part, error) {
 	return parts, nil
 }
 
-// topAxis returns the series that heads the last columns, and 1 if that is the first row of numbers.
+// topStart is the cell under the first value of the series that topAxis found.
+func (t *table) topStart(top []float64) int {
+	if t.heading != nil {
+		return t.headingStart
+	}
+	return len(t.numeric) - len(top)
+}
+
+// topAxis returns the series that heads the columns, and 1 if that is the first row of numbers.
 func (t *table) topAxis() (top []float64, skip int) {
 	cells := t.numericCells()
 	if t.heading != nil {
@@ -178,7 +190,7 @@ func (t *table) sideAxis(skip int) (cell int, side []float64) {
 // acrossPart reads a table with a spectrum in each row. Where the wavelengths head
 // each block of numbered rows, as in LightField's matrix, a block is one frame of the sensor.
 func (t *table) acrossPart(top []float64, skip int) part {
-	cells := ramp(len(top), len(t.numeric)-len(top), 1)
+	cells := ramp(len(top), t.topStart(top), 1)
 	p := t.part(soleName, skip, cells)
 	if t.headings > 1 && t.rows%t.headings == 0 && cells[0] > 0 {
 		if height := t.rows / t.headings; height < len(t.columns[0]) && t.columns[0][height] == t.first[0] {
@@ -230,7 +242,7 @@ func (t *table) downParts(axisCell int, axis []float64, skip int) ([]part, error
 // named as the signal, others such as the dark and the reference.
 func (t *table) valueCells(axisCell int, axis []float64, skip int, stacked bool) (main, extra []int) {
 	var signals []int
-	for _, cell := range t.numericCells() {
+	for _, cell := range t.measuredCells() {
 		column := t.column(cell, skip)
 		column = column[:min(len(column), len(axis))]
 		copyOfAxis := !slices.ContainsFunc(t.top, func(row []float64) bool { return row[cell] != row[axisCell] })
@@ -299,7 +311,7 @@ func (t *table) stack(p *part, axisCell int, axis []float64, skip int) error {
 
 // bareParts reads a table without wavelengths. If indexed, its first column counts or times the rows.
 func (t *table) bareParts(top []float64, indexed bool, skip int) ([]part, error) {
-	cells := t.numericCells()
+	cells := t.measuredCells()
 	named := t.axisCell()
 	if cell := max(named, cells[0]); len(cells) > 1 && !indexed {
 		if named >= 0 && named+1 < len(t.numeric) && roleOf(t.names[named+1]) == axisRole && t.names[named] != t.names[named+1] {
@@ -314,7 +326,7 @@ func (t *table) bareParts(top []float64, indexed bool, skip int) ([]part, error)
 	}
 	switch {
 	case top != nil:
-		cells = ramp(len(top), len(t.numeric)-len(top), 1)
+		cells = ramp(len(top), t.topStart(top), 1)
 	case len(cells) > 1 && (indexed || t.isIndex(cells[0], skip)):
 		cells = cells[1:]
 	}

@@ -20,6 +20,7 @@ const (
 	classesRole
 	indexRole // numbers or times the rows of a table
 	settingRole
+	conditionRole
 )
 
 func roleOf(name string) role {
@@ -49,6 +50,9 @@ func roleOf(name string) role {
 // partRole is the role of a variable or dataset, wherever it lies in its file.
 func partRole(path string) role {
 	name := baseName(path)
+	if strings.HasPrefix(path, conditionsGroup) {
+		return conditionRole
+	}
 	if name == "reference_shots" || name == "reference_every" || name == "saturation" {
 		return settingRole
 	}

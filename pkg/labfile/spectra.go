@@ -19,6 +19,8 @@ type Spectra struct {
 	Counts h5.Array[float32] // [frames, points]
 	Axis   []float64         // ascending
 
+	Conditions map[string][]float64 // a value for each frame: those that the source names, and those of a result of laseflow
+
 	FromDecibels bool // the files hold levels, which were converted
 
 	asWritten []float64 // the axis, in the order of the files' points
@@ -31,7 +33,7 @@ func ReadSpectra(ctx context.Context, src Source, axis []float64) (Spectra, erro
 	return readSpectra(ctx, src, Spectra{asWritten: axis, given: axis != nil}, spectraRole, "spectra_part")
 }
 
-// ReadReferences reads more frames over the axis of s.
+// ReadReferences reads more frames over the axis of s. Conditions are passed over, and may be missing.
 func (s Spectra) ReadReferences(ctx context.Context, src Source) (Spectra, error) {
 	return readSpectra(ctx, src, s, referencesRole, "references_part")
 }
@@ -80,18 +82,14 @@ func readSpectra(ctx context.Context, src Source, s Spectra, want role, setting 
 		return s, err
 	}
 	known, warned, converted := s.asWritten, false, false
-	plan := func(f *file) (part, error) {
-		p, err := f.spectraPart(ctx, src, want, setting)
-		if err != nil {
-			return p, err
-		}
-		p.decibels = src.Unit == "db" || src.Unit != "linear" && (p.decibels || inDecibels.MatchString(baseName(p.name)))
-		return p.oriented(ctx, known, src.Frames)
-	}
-	data, err := concatenate(ctx, src, paths, plan, func(p part) (share[float32], error) {
+	conditions := conditionSeries{warn: src.warn}
+	plan := func(f *file) (spectraPlan, error) { return f.planSpectra(ctx, src, known, want, setting) }
+	data, err := concatenate(ctx, src, paths, plan, func(plan spectraPlan) (share[float32], error) {
+		p := plan.part
 		if err := s.agree(p); err != nil {
 			return share[float32]{}, err
 		}
+		conditions.add(plan)
 		converted = converted || p.decibels
 		axis := p.axis
 		if axis == nil {
@@ -115,8 +113,37 @@ func readSpectra(ctx context.Context, src Source, s Spectra, want role, setting 
 		}
 	}
 	s.FromDecibels = converted
+	s.Conditions = conditions.complete()
 	s.Counts = h5.Array[float32]{Shape: []int{len(data) / len(s.Axis), len(s.Axis)}, Data: data}
 	return s, nil
+}
+
+// A spectraPlan is the part of one file that holds its spectra, and their conditions.
+type spectraPlan struct {
+	part       part
+	conditions map[string][]float64
+	remarks    []string // on conditions that were left out
+}
+
+// planSpectra finds a file's spectra. Known is the axis that other files have, if any.
+func (f *file) planSpectra(ctx context.Context, src Source, known []float64, want role, setting string) (plan spectraPlan, err error) {
+	conditions, err := f.setConditionsAside(src.Conditions)
+	if want == referencesRole {
+		conditions = nil
+	} else if err != nil {
+		return plan, err
+	}
+	p, err := f.spectraPart(ctx, src, want, setting)
+	if err != nil {
+		return plan, err
+	}
+	p.decibels = src.Unit == "db" || src.Unit != "linear" && (p.decibels || inDecibels.MatchString(baseName(p.name)))
+	plan.part, err = p.oriented(ctx, known, src.Frames)
+	if err != nil {
+		return plan, err
+	}
+	plan.conditions, plan.remarks, err = f.readConditions(ctx, conditions, plan.part)
+	return plan, err
 }
 
 // agree takes the axis from the first part, and holds the others to it.

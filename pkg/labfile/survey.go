@@ -21,7 +21,9 @@ var pointCount = regexp.MustCompile(`^(?:Number of Pixels in (?:Processed )?Spec
 type survey struct {
 	rows         int
 	names        []string    // by cell; nil without a header
-	heading      []float64   // a row of numbers above the data, for its last cells
+	heading      []float64   // a row of numbers above the data
+	headingStart int         // the cell under its first number
+	labels       []string    // by cell, the words beside that row's numbers
 	corner       string      // the label of that row
 	spoiltCorner error       // of that row, if its label may be a damaged wavelength
 	unread       error       // of the first row, if a word in it starts like a number
@@ -170,10 +172,10 @@ func (s *surveyor) begin(l *line) {
 	}
 }
 
-// named returns the first numeric cell whose name matches, or -1.
+// named returns the first numeric cell whose name matches and that is no condition, or -1.
 func (t *table) named(match func(name string) bool) int {
 	for cell, numeric := range t.numeric {
-		if numeric && t.names != nil && match(t.names[cell]) {
+		if numeric && t.names != nil && match(t.names[cell]) && !slices.Contains(t.conditionCells, cell) {
 			return cell
 		}
 	}
@@ -192,8 +194,8 @@ func (s *surveyor) other(l *line) error {
 	if s.rows == 0 {
 		s.header(l)
 	}
-	if heading := s.headingIn(l); heading != nil && (s.rows == 0 || s.heading != nil && !l.comment) {
-		return s.addHeading(l, heading)
+	if heading, start := s.headingIn(l); heading != nil && (s.rows == 0 || s.heading != nil && !l.comment) {
+		return s.addHeading(l, heading, start)
 	}
 	if l.comment {
 		return nil
@@ -232,11 +234,12 @@ func (s *surveyor) header(l *line) {
 }
 
 // headingIn returns the numbers of a line that labels the columns with
-// wavelengths, times or counts, and has no number in its corner.
-func (s *surveyor) headingIn(l *line) []float64 {
-	start := slices.IndexFunc(l.values, isNumber)
+// wavelengths, times or counts, and has no number in its corner. It also returns
+// the cell under the first of them.
+func (s *surveyor) headingIn(l *line) (heading []float64, start int) {
+	start = slices.IndexFunc(l.values, isNumber)
 	if start < 0 {
-		return nil
+		return nil, 0
 	}
 	end := len(l.values)
 	for !isNumber(l.values[end-1]) {
@@ -244,29 +247,61 @@ func (s *surveyor) headingIn(l *line) []float64 {
 	}
 	values, width := l.values[start:end], len(s.numeric)
 	shifted := start == 0 && end == len(l.values) && end < width && end >= width-2
-	if end != width && !shifted || slices.ContainsFunc(values, math.IsNaN) {
-		return nil
+	namesFollow := len(values) >= sureLength && s.namesColumns(l, end)
+	if end != width && !shifted && !namesFollow || slices.ContainsFunc(values, math.IsNaN) {
+		return nil, 0
 	}
 	switch named := roleOf(string(l.cells[0])) == axisRole; {
 	case len(values) >= sureLength && monotonic(values), even(values):
 	case len(values) > 1 && (named || counts(values)):
 	case values[0] == 0 && width == 2 && start == 1 && (named || len(l.cells[0]) == 0): // pandas' name for one column
 	default:
-		return nil
+		return nil, 0
 	}
-	return values
+	if shifted {
+		return values, width - end
+	}
+	return values, start
 }
 
-func (s *surveyor) addHeading(l *line, heading []float64) error {
+// namesColumns reports whether a line has a name over every column from one cell on, as
+// a table has whose conditions follow its spectra.
+func (s *surveyor) namesColumns(l *line, from int) bool {
+	width := len(s.numeric)
+	if from >= width || len(l.cells) < width {
+		return false
+	}
+	return !slices.ContainsFunc(l.cells[from:width], func(cell []byte) bool { return !isName(cell) })
+}
+
+// isName tells a column's name, such as T1, from a damaged or missing number.
+func isName(cell []byte) bool {
+	if missing.Match(cell) || leadingDigits(string(cell)) > 0 || stem(string(cell)) == "" {
+		return false
+	}
+	digits, letters := census(cell)
+	return digits <= max(letters, 2)
+}
+
+func (s *surveyor) addHeading(l *line, heading []float64, start int) error {
 	s.suspect, s.stray = nil, nil
 	switch {
 	case slices.Equal(heading, s.heading):
 		s.headings++
 	case s.rows == 0 && (s.heading == nil || likeness(heading) >= likeness(s.heading)):
 		s.heading, s.corner, s.headings = slices.Clone(heading), string(l.cells[0]), 1
+		s.headingStart = start
+		s.labels = make([]string, len(l.cells))
+		for cell, text := range l.cells {
+			if !isNumber(l.values[cell]) {
+				s.labels[cell] = string(text)
+			}
+		}
 		s.spoiltCorner = nil
-		if before := len(s.numeric) - len(heading) - 1; before >= 0 && s.numeric[before] && !isNumber(l.values[before]) {
-			if cell := l.cells[before]; missing.Match(cell) || bytes.ContainsFunc(cell, unicode.IsDigit) || before == 0 && len(cell) == 0 {
+		if before := start - 1; before >= 0 && s.numeric[before] && !isNumber(l.values[before]) {
+			cell := l.cells[before]
+			damagedNumber := bytes.ContainsFunc(cell, unicode.IsDigit) && !isName(cell)
+			if missing.Match(cell) || damagedNumber || before == 0 && len(cell) == 0 {
 				s.spoiltCorner = fmt.Errorf("line %d has %.40q in column %d, where a wavelength belongs; if that column is no part of the spectra, give it a name", l.number, cell, before+1)
 			}
 		}

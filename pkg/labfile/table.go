@@ -39,6 +39,8 @@ type table struct {
 	region  *cellValue
 	room    int // for rows, at first
 
+	conditionCells []int // that are no part of the spectra
+
 	survey
 }
 

@@ -14,17 +14,22 @@ import (
 )
 
 func init() {
-	ship(task.Define("import-shots", "Read patterns and their spectra from a laboratory's files.", importShots))
+	ship(task.Define("import-shots", "Read spectra from a laboratory's files, with any patterns and conditions.", importShots))
 }
+
+// usualReferenceEvery is the default of ReferenceEvery.
+const usualReferenceEvery = 1000
 
 type importParams struct {
 	// The folder of one recorded measurement, under measurements/. It takes the place of every other parameter.
 	Measurement task.Path
 
-	// The pump patterns: a file, a folder or a glob. Several files are read in natural order.
+	// The pump patterns: a file, a folder or a glob. Several files are read in natural order. Without them, the shots have no patterns.
 	Patterns task.Path
 	// The spectra, in the order of the patterns.
 	Spectra task.Path
+	// The names of arrays or columns in the spectra's file that say how each shot was taken, such as a current.
+	Conditions []string
 	// The full-illumination spectra that track drift. Without them, they are looked for among the spectra.
 	References task.Path
 	// A file with the wavelengths in nm, where the spectra have none or theirs are wrong.
@@ -55,11 +60,17 @@ type importParams struct {
 
 func (p importParams) Check() error {
 	if p.Measurement.Written != "" {
-		if cmp.Or(p.Patterns.Written, p.Spectra.Written, p.References.Written, p.Axis.Written) != "" {
-			return errors.New("a `measurement` holds its own patterns, spectra, references and axis: leave those out")
+		if cmp.Or(p.Patterns.Written, p.Spectra.Written, p.References.Written, p.Axis.Written) != "" || len(p.Conditions) > 0 {
+			return errors.New("a `measurement` holds its own patterns, spectra, conditions, references and axis: leave those out")
 		}
-	} else if p.Patterns.Written == "" || p.Spectra.Written == "" {
-		return errors.New("name the files in `patterns` and `spectra`, or a recorded `measurement`")
+	} else if p.Spectra.Written == "" {
+		return errors.New("name the files in `spectra`, and in `patterns` if there are any, or a recorded `measurement`")
+	}
+	if p.PatternsPart != "" && p.Patterns.Written == "" {
+		return errors.New("`patterns_part` needs the patterns' file in `patterns`, even where that is the spectra's file")
+	}
+	if slices.Contains(p.Conditions, "") {
+		return errors.New("`conditions` holds an empty name: list the names of arrays or columns, such as [current, temperature]")
 	}
 	return p.patternFormat.Check()
 }
@@ -77,16 +88,22 @@ func importShots(ctx task.Context, _ task.None, p importParams) (Shots, error) {
 		shots.ReferenceShots = p.ReferenceShots
 	}
 	frames := shots.Spectra.Len()
-	shots.Patterns, err = p.readPatterns(ctx, p.Patterns, p.PatternsPart, p.Decimal, func(n int) bool {
-		return n == frames || shots.References.Len() == 0 && p.interleaved(n, frames, shots.ReferenceShots) != nil
-	})
+	hasPatterns := p.Patterns.Written != ""
+	if hasPatterns {
+		shots.Patterns, err = p.readPatterns(ctx, p.Patterns, p.PatternsPart, p.Decimal, func(n int) bool {
+			return n == frames || shots.References.Len() == 0 && p.interleaved(n, frames, shots.ReferenceShots) != nil
+		})
+	}
 	if err != nil {
 		return Shots{}, err
 	}
-	if shots.References.Len() == 0 {
-		err = p.takeOutReferences(ctx, &shots)
-	} else {
+	switch {
+	case shots.References.Len() > 0:
 		err = p.matchReferences(ctx, &shots)
+	case hasPatterns:
+		err = p.takeOutReferences(ctx, &shots)
+	default:
+		err = p.takeOutListedReferences(ctx, &shots)
 	}
 	return shots, err
 }
@@ -108,7 +125,7 @@ func (p importParams) readSpectra(ctx task.Context) (shots Shots, err error) {
 	if low, high := spectra.Axis[0], spectra.Axis[len(spectra.Axis)-1]; low < 100 || high > 30000 {
 		ctx.Warn("the axis runs from %g to %g, and is taken as nm; if it is not, name a file with nm in `axis`", low, high)
 	}
-	shots = Shots{Spectra: spectra.Counts, Axis: spectra.Axis, References: h5.NewArray[float32](0, len(spectra.Axis)), Saturation: p.Saturation}
+	shots = Shots{Spectra: spectra.Counts, Conditions: spectra.Conditions, Axis: spectra.Axis, References: h5.NewArray[float32](0, len(spectra.Axis)), Saturation: p.Saturation}
 
 	references, part := p.References, p.ReferencesPart
 	if len(references.Files) == 0 {
@@ -119,7 +136,7 @@ func (p importParams) readSpectra(ctx task.Context) (shots Shots, err error) {
 		if len(files) != 1 {
 			continue
 		}
-		found, err := labfile.ReadCompanions(ctx, files[0])
+		found, err := labfile.ReadCompanions(ctx, files[0], p.Conditions...)
 		if err != nil {
 			return shots, err
 		}
@@ -148,6 +165,7 @@ func (p importParams) readSpectra(ctx task.Context) (shots Shots, err error) {
 func (p importParams) spectraSource(ctx task.Context, path task.Path, part string) labfile.Source {
 	src := p.source(ctx, path, part)
 	src.Unit = p.Unit
+	src.Conditions = p.Conditions
 	return src
 }
 
@@ -179,9 +197,9 @@ func (p importParams) interleaved(n, frames int, listed []int) []int {
 
 // matchReferences places references that came in files of their own.
 func (p importParams) matchReferences(ctx task.Context, shots *Shots) error {
-	n, r := shots.Patterns.Len(), shots.References.Len()
-	if shots.Spectra.Len() != n {
-		return fmt.Errorf("there are %d patterns but %d spectra; laseflow inspect shows what each file holds", n, shots.Spectra.Len())
+	n, r := shots.Spectra.Len(), shots.References.Len()
+	if patterns := shots.Patterns.Len(); patterns > 0 && patterns != n {
+		return fmt.Errorf("there are %d patterns but %d spectra; laseflow inspect shows what each file holds", patterns, n)
 	}
 	listed := shots.ReferenceShots
 	switch shots.ReferenceShots = p.placeReferences(n, r, listed); {
@@ -204,8 +222,8 @@ func (p importParams) matchReferences(ctx task.Context, shots *Shots) error {
 // full or, if there are more spectra than patterns, at their regular places.
 func (p importParams) takeOutReferences(ctx task.Context, shots *Shots) error {
 	n, frames := shots.Patterns.Len(), shots.Spectra.Len()
-	var at []int // the frames that are references
 	if frames == n {
+		var at []int // the frames that are references
 		shots.ReferenceShots = []int{}
 		for i := range n {
 			if !slices.Contains(shots.Patterns.Row(i), 0) {
@@ -219,19 +237,53 @@ func (p importParams) takeOutReferences(ctx task.Context, shots *Shots) error {
 			ctx.Warn("there are no references, and no pattern is fully lit; if you took some, name them in `references`")
 		}
 		takeRows(&shots.Patterns, at)
-		shots.References = takeRows(&shots.Spectra, at)
+		moveToReferences(shots, at)
 		return nil
 	}
 	places := p.interleaved(n, frames, shots.ReferenceShots)
 	if places == nil {
 		return fmt.Errorf("there are %d patterns but %d spectra. If references stand among the spectra, set `reference_every` or `reference_shots` to say where; laseflow inspect shows what each file holds", n, frames)
 	}
-	for i, before := range places {
-		at = append(at, before+i)
-	}
-	ctx.Warn("there are %d more spectra than patterns, which are taken as references after the shots %v", len(at), places)
-	shots.References, shots.ReferenceShots = takeRows(&shots.Spectra, at), places
+	ctx.Warn("there are %d more spectra than patterns, which are taken as references after the shots %v", len(places), places)
+	shots.ReferenceShots = places
+	moveToReferences(shots, referenceFrames(places))
 	return nil
+}
+
+// takeOutListedReferences serves shots without patterns, where only a list can say which spectra are references.
+func (p importParams) takeOutListedReferences(ctx task.Context, shots *Shots) error {
+	listed, frames := shots.ReferenceShots, shots.Spectra.Len()
+	if len(listed) == 0 {
+		if p.ReferenceEvery != usualReferenceEvery {
+			ctx.Warn("`reference_every` has no effect without `patterns` or `references`; if references stand among the spectra, list `reference_shots`")
+		}
+		return nil
+	}
+	n := frames - len(listed)
+	if n < 1 || p.placeReferences(n, len(listed), listed) == nil {
+		return fmt.Errorf("`reference_shots` is %v, which does not fit %d spectra with the references among them: it lists how many shots came before each reference, in rising order", listed, frames)
+	}
+	moveToReferences(shots, referenceFrames(listed))
+	return nil
+}
+
+// referenceFrames gives the references' places among all the frames, from the number of shots before each.
+func referenceFrames(shotsBefore []int) []int {
+	at := make([]int, len(shotsBefore))
+	for i, before := range shotsBefore {
+		at[i] = before + i
+	}
+	return at
+}
+
+// moveToReferences makes references of the spectra at the ascending indices, and takes out their conditions.
+func moveToReferences(shots *Shots, at []int) {
+	shots.References = takeRows(&shots.Spectra, at)
+	for name, values := range shots.Conditions {
+		column := h5.Array[float64]{Shape: []int{len(values)}, Data: values}
+		takeRows(&column, at)
+		shots.Conditions[name] = column.Data
+	}
 }
 
 // takeRows moves the rows at the ascending indices out of a, which closes up in place.

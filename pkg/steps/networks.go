@@ -101,6 +101,9 @@ func fingerprintOf(data Modes) string {
 
 // checkOwnData refuses other data, whose test shots the model may have trained on.
 func checkOwnData(model Network, data Modes) error {
+	if err := needPatterns(data.Patterns); err != nil {
+		return err
+	}
 	if model.TrainedOn != fingerprintOf(data) {
 		return errors.New("model was trained on other shots, labels or another split than data holds: give this step the same data as the step that trained it")
 	}

@@ -26,6 +26,9 @@ type plotArrayParams struct {
 }
 
 func plotArray(ctx task.Context, in plotArrayInputs, p plotArrayParams) (Figure, error) {
+	if err := needPatterns(in.Data.Patterns); err != nil {
+		return Figure{}, err
+	}
 	patterns := in.Data.Patterns
 	view, err := p.view(in.Device, patterns.Shape, in.Data.Origin)
 	if err != nil {

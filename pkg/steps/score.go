@@ -49,6 +49,9 @@ type scoreModesInputs struct {
 }
 
 func scoreModes(ctx task.Context, in scoreModesInputs, _ task.None) (ModeScore, error) {
+	if err := needPatterns(in.Data.Patterns); err != nil {
+		return ModeScore{}, err
+	}
 	if !in.Data.Origin.Simulated {
 		return ModeScore{}, errNoTruth()
 	}

@@ -15,6 +15,9 @@ type SN struct{ Network }
 type snInputs struct{ Data Modes }
 
 func trainSN(ctx task.Context, in snInputs, p trainingParams) (SN, error) {
+	if err := needPatterns(in.Data.Patterns); err != nil {
+		return SN{}, err
+	}
 	n, history, err := nets.TrainSpectral(ctx, shotsOf(in.Data, roleTraining), shotsOf(in.Data, roleValidation), p.options(ctx))
 	if err != nil {
 		return SN{}, err
