@@ -4,20 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"math/bits"
-	"slices"
 
-	"github.com/laseflow/laseflow/internal/parallel"
-	"github.com/laseflow/laseflow/internal/statistic"
+	"github.com/laseflow/laseflow/internal/pairing"
 )
 
-const (
-	maxLag = 3  // the most shots by which a slip is looked for
-	window = 64 // shots, a bit each in a word
-)
-
-// ErrUnrelated says that the spectra do not depend on the patterns, at any small offset.
+// ErrUnrelated says that the spectra do not depend on the patterns, at any offset.
 var ErrUnrelated = errors.New("the spectra do not seem to depend on the patterns; check that the files belong together and are in the same order, and that the pattern reaches the sample")
 
 // Slip says that patterns and spectra are out of step.
@@ -28,174 +19,80 @@ type Slip struct {
 }
 
 func (s *Slip) Error() string {
-	where := "throughout"
-	switch {
-	case s.To < s.Shots:
-		where = fmt.Sprintf("from about shot %d to about shot %d", s.From+1, s.To)
-	case s.From > 0:
-		where = fmt.Sprintf("from about shot %d on", s.From+1)
-	}
-	cause := "a spectrum is missing there, or the camera runs ahead of the patterns"
+	cause := "spectra are missing there, or the camera runs ahead of the patterns"
 	if s.Lag < 0 {
-		cause = "there is an extra spectrum there, such as a reference or a dark frame, or the camera lags behind the patterns"
+		cause = "there are extra spectra there, such as references or dark frames, or the camera lags behind the patterns"
 	}
 	return fmt.Sprintf("patterns and spectra are out of step by %d %s: spectrum i belongs to pattern i%+d; %s. Pair them up again, since no model can learn from these",
-		max(s.Lag, -s.Lag), where, s.Lag, cause)
+		max(s.Lag, -s.Lag), describeStretch(s.From, s.To, s.Shots), s.Lag, cause)
 }
 
-// CheckOrder returns a [*Slip] if the spectra follow the patterns of neighbouring
-// shots more closely than their own, in all or part of the run, and [ErrUnrelated]
-// if they follow none. Patterns holds the pixels of each shot, as 0 and 1. A run of
-// under about 130 shots is too short to judge, and passes; one of under 400 is only checked for a slip.
-func (a *Analysis) CheckOrder(ctx context.Context, patterns [][]uint8) error {
-	if len(patterns) != len(a.Shots) {
-		return fmt.Errorf("there are %d patterns for %d spectra", len(patterns), len(a.Shots))
+// Stall says that the spectra follow the patterns in only a part of the run.
+type Stall struct {
+	From, To int // the shots that do not, counted from 0 and known to within a few dozen
+	Shots    int // in the whole run
+	// Those shots have hardly any light. That is no fault if the pump was turned down on purpose.
+	Dark bool
+}
+
+func (s *Stall) Error() string {
+	cause := "the modulator or the camera froze there, or those spectra are from another run"
+	if s.Dark {
+		cause = "hardly anything lases there, so the pump was blocked or too weak, or the modulator or the camera froze"
 	}
-	scores := make([][2*maxLag + 1]float64, (len(patterns)-2*maxLag)/window)
-	if len(scores) < 2 {
+	return fmt.Sprintf("the spectra stop following the patterns %s: %s. Leave those shots out or take them again, since no model can learn from them",
+		describeStretch(s.From, s.To, s.Shots), cause)
+}
+
+func describeStretch(from, to, shots int) string {
+	switch {
+	case to < shots:
+		return fmt.Sprintf("from about shot %d to about shot %d", from+1, to)
+	case from > 0:
+		return fmt.Sprintf("from about shot %d on", from+1)
+	}
+	return "throughout"
+}
+
+// CheckOrder tells whether spectra belong to their patterns. For each shot, patterns holds
+// the pixels as 0 and 1, and powers the power of each line in any linear unit.
+//
+// It returns the earliest fault: a [*Slip] where spectra follow the patterns of other shots,
+// or a [*Stall] where they follow none. If they follow none anywhere, it returns
+// [ErrUnrelated], which takes 400 different patterns to tell. A run without patterns, or of
+// under 128 shots, passes.
+func CheckOrder(ctx context.Context, patterns [][]uint8, powers [][]float32) error {
+	if len(patterns) == 0 {
 		return nil
 	}
-	levels := a.medianHeights()
-	err := parallel.For(ctx, len(scores), func(w int) error {
-		scores[w] = a.dependence(patterns, levels, maxLag+w*window)
-		return nil
-	})
+	if len(patterns) != len(powers) {
+		return fmt.Errorf("there are %d patterns for %d spectra", len(patterns), len(powers))
+	}
+	for i := range patterns {
+		if len(patterns[i]) != len(patterns[0]) || len(powers[i]) != len(powers[0]) {
+			return fmt.Errorf("shot %d has %d pixels and %d lines, but the first has %d and %d", i+1, len(patterns[i]), len(powers[i]), len(patterns[0]), len(powers[0]))
+		}
+	}
+	found, err := pairing.Check(ctx, patterns, powers)
 	if err != nil {
 		return err
 	}
-
-	// At most one lag of a window is right, so the others show what chance gives.
-	var deviations []float64
-	for _, s := range scores {
-		middle := statistic.Median(s[:]) // sorts this copy
-		for _, value := range s[:2*maxLag] {
-			deviations = append(deviations, (value-middle)*(value-middle))
-		}
-	}
-	chance := 1e-9
-	for _, d := range deviations {
-		chance += d / float64(len(deviations))
-	}
-	chance = math.Sqrt(chance)
-
-	if slip := findSlip(scores, chance); slip != nil {
-		slip.Shots = len(patterns)
-		if slip.To == len(scores)*window {
-			slip.To = slip.Shots
-		}
-		return slip
-	}
-	own := 0.0
-	for _, s := range scores {
-		own += s[maxLag]
-	}
-	const enough = 6 // windows; in fewer, a real dependence can be as weak as this
-	if len(scores) >= enough && own < 5*chance*math.Sqrt(float64(len(scores))) {
+	switch found.Verdict {
+	case pairing.Slipped:
+		return &Slip{Lag: found.Lag, From: found.From, To: found.To, Shots: len(patterns)}
+	case pairing.Stalled, pairing.Dark:
+		return &Stall{From: found.From, To: found.To, Shots: len(patterns), Dark: found.Verdict == pairing.Dark}
+	case pairing.Unrelated:
 		return ErrUnrelated
 	}
 	return nil
 }
 
-// findSlip returns the earliest stretch of windows in which another lag beats
-// lag 0 by far more than chance.
-func findSlip(scores [][2*maxLag + 1]float64, chance float64) *Slip {
-	var earliest *Slip
-	for lag := -maxLag; lag <= maxLag; lag++ {
-		if lag == 0 {
-			continue
-		}
-		var best *Slip
-		// Kadane's largest sum. A lag is scored against the best of the others, so by chance it loses.
-		most, sum, from := 10*chance, 0.0, 0
-		for w, s := range scores {
-			if sum <= 0 {
-				sum, from = 0, w
-			}
-			own := s[maxLag+lag]
-			s[maxLag+lag] = math.Inf(-1) // in this copy
-			sum += own - slices.Max(s[:])
-			if sum > most {
-				most, best = sum, &Slip{Lag: lag, From: from * window, To: (w + 1) * window}
-			}
-		}
-		if best != nil && (earliest == nil || best.From < earliest.From) {
-			earliest = best
-		}
+// CheckOrder is the function [CheckOrder] on the modes of the analysis.
+func (a *Analysis) CheckOrder(ctx context.Context, patterns [][]uint8) error {
+	powers := make([][]float32, len(a.Shots))
+	for i, shot := range a.Shots {
+		powers[i] = shot.Heights
 	}
-	return earliest
-}
-
-// medianHeights returns a level for each mode that splits the shots as evenly as it can.
-func (a *Analysis) medianHeights() []float32 {
-	levels := make([]float32, len(a.Wavelengths))
-	for m := range levels {
-		var heights []float64
-		for i := 0; i < len(a.Shots); i += max(len(a.Shots)/128, 1) {
-			heights = append(heights, float64(a.Shots[i].Heights[m]))
-		}
-		levels[m] = float32(statistic.Median(heights))
-	}
-	return levels
-}
-
-// dependence scores a window of shots against the patterns at each lag. The score is
-// the mean of (window − 1)·r² − 1 over pixels and modes, where r is the correlation
-// between a pixel being lit and a mode being above its level. By chance it is 0.
-func (a *Analysis) dependence(patterns [][]uint8, levels []float32, first int) (scores [2*maxLag + 1]float64) {
-	const sampled = 96 // pixels, and other ones in the next window
-	stride := len(patterns[0])/sampled | 1
-	offset := first / window % stride
-	pixels := make([]uint64, (len(patterns[0])-offset+stride-1)/stride)
-	push := func(pattern []uint8) {
-		for p := range pixels {
-			pixels[p] = pixels[p]>>1 | uint64(pattern[offset+p*stride])<<(window-1)
-		}
-	}
-	var modes []series
-	for m, level := range levels {
-		var word uint64
-		for i, r := range a.Shots[first:][:window] {
-			if r.Heights[m] > level {
-				word |= 1 << i
-			}
-		}
-		modes = appendVaried(modes, word)
-	}
-	for _, pattern := range patterns[first-maxLag:][:window-1] {
-		push(pattern)
-	}
-	varied := make([]series, 0, len(pixels))
-	for lag := range scores {
-		push(patterns[first-maxLag+window-1+lag])
-		varied = varied[:0]
-		for _, word := range pixels {
-			varied = appendVaried(varied, word)
-		}
-		for _, mode := range modes {
-			sum := 0.0
-			for _, pixel := range varied {
-				covariance := window*bits.OnesCount64(pixel.word&mode.word) - pixel.ones*mode.ones
-				sum += float64(covariance*covariance) * pixel.precision
-			}
-			scores[lag] += (window-1)*sum*mode.precision - float64(len(varied))
-		}
-		scores[lag] /= float64(max(len(modes)*len(varied), 1))
-	}
-	return scores
-}
-
-// A series is a bit for each shot of a window.
-type series struct {
-	word      uint64
-	ones      int
-	precision float64 // 1/(ones·zeros)
-}
-
-// appendVaried appends a word unless it is all but constant.
-func appendVaried(all []series, word uint64) []series {
-	ones := bits.OnesCount64(word)
-	if min(ones, window-ones) < 2 {
-		return all
-	}
-	return append(all, series{word, ones, 1 / float64(ones*(window-ones))})
+	return CheckOrder(ctx, patterns, powers)
 }

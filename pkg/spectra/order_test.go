@@ -2,56 +2,38 @@ package spectra
 
 import (
 	"errors"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
-func TestSlipsAreFoundAndPlaced(t *testing.T) {
-	const shots = 1500
-	for seed := range uint64(4) {
-		l := plainLaser(seed)
-		l.shots, l.references, l.count = shots, nil, 4+4*int(seed)
-		run, patterns, _ := l.shoot()
-		a := mustAnalyse(t, run, Edits{})
-		for _, want := range []Slip{{1, 0, shots, shots}, {-1, 0, shots, shots}, {1, 700, shots, shots}, {-1, 1250, shots, shots}, {2, 300, 800, shots}} {
-			given := slices.Clone(patterns)
-			for i := want.From; i < want.To; i++ {
-				given[i] = patterns[(i-want.Lag+shots)%shots]
-			}
-			var got *Slip
-			err := a.CheckOrder(t.Context(), given)
-			if !errors.As(err, &got) || got.Lag != want.Lag || max(got.From-want.From, want.From-got.From, got.To-want.To, want.To-got.To) > 2*window {
-				t.Errorf("seed %d: got %v, want %+v", seed, err, want)
-			}
-		}
-		slices.Reverse(patterns)
-		if err := a.CheckOrder(t.Context(), patterns); !errors.Is(err, ErrUnrelated) {
-			t.Errorf("seed %d, reversed: %v", seed, err)
+func TestFaultsOfOrderAreNamedAndPlaced(t *testing.T) {
+	// Each of twelve lines lases where both of its two pixels are lit.
+	r := rand.New(rand.NewPCG(1, 1))
+	patterns, powers := make([][]uint8, 800), make([][]float32, 800)
+	for i := range patterns {
+		for range 12 {
+			a, b := uint8(r.IntN(2)), uint8(r.IntN(2))
+			patterns[i] = append(patterns[i], a, b)
+			powers[i] = append(powers[i], float32(a*b)*(1+r.Float32()))
 		}
 	}
-}
-
-func TestARunTooShortToShowADependenceIsNotCalledUnrelated(t *testing.T) {
-	l := plainLaser(1)
-	l.shots, l.references = 150, nil
-	run, patterns, _ := l.shoot()
-	slices.Reverse(patterns) // as weak a dependence as there can be
-	if err := mustAnalyse(t, run, Edits{}).CheckOrder(t.Context(), patterns); err != nil {
-		t.Error(err)
+	if err := errors.Join(CheckOrder(t.Context(), patterns, powers), CheckOrder(t.Context(), nil, powers)); err != nil {
+		t.Errorf("sound shots: %v", err)
 	}
-}
-
-func TestPatternsThatResembleTheirNeighboursAreInStep(t *testing.T) {
-	for _, repeats := range []int{2, 5, 100} {
-		l := plainLaser(1)
-		run, patterns, _ := l.shoot()
-		a := mustAnalyse(t, run, Edits{})
-		for i := range patterns {
-			patterns[i], a.Shots[i] = patterns[i-i%repeats], a.Shots[i-i%repeats]
+	for want, given := range map[string][][]float32{
+		"out of step by 10 throughout: spectrum i belongs to pattern i+10": slices.Concat(powers[10:], powers[:10]),
+		"stop following the patterns from about shot 50":                   slices.Concat(powers[:503], slices.Repeat(powers[:1], 297)),
+		"hardly anything lases":                                            slices.Concat(powers[:503], slices.Repeat([][]float32{make([]float32, 12)}, 297)),
+		"800 patterns for 799 spectra":                                     powers[1:],
+	} {
+		if err := CheckOrder(t.Context(), patterns, given); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
 		}
-		var slip *Slip
-		if err := a.CheckOrder(t.Context(), patterns); errors.As(err, &slip) {
-			t.Errorf("each pattern %d times: %v", repeats, err)
-		}
+	}
+	slices.Reverse(powers)
+	if err := CheckOrder(t.Context(), patterns, powers); !errors.Is(err, ErrUnrelated) {
+		t.Errorf("reversed spectra: %v", err)
 	}
 }
