@@ -61,7 +61,7 @@ func (t *table) widePart() (part, error) {
 	if t.heading != nil && likeness(t.heading) > 0 {
 		p.axis = t.heading
 	}
-	return p, nil
+	return p, t.checkHeadingEnds()
 }
 
 // readConditions gives each condition's value in each frame. The frames share the rows evenly,

@@ -109,7 +109,7 @@ func (f *file) findCondition(name string, candidates []candidate) (condition, er
 	}
 	switch {
 	case len(candidates) == 0:
-		return condition{}, fmt.Errorf("there is no condition %q, since no column has a name; put a line above the rows with the conditions' names and the wavelengths", name)
+		return condition{}, fmt.Errorf("there is no condition %q, since no column of numbers has a name; put a line above the rows with the conditions' names and the wavelengths", name)
 	case len(matches) == 0:
 		return condition{}, fmt.Errorf("there is no condition %q; set `conditions` to names among %s%s", name, candidateNames(candidates), f.besides())
 	case len(matches) > 1:

@@ -54,6 +54,7 @@ func TestColumnsAreReadAsConditionsAndNeverAsSpectra(t *testing.T) {
 		"after":            {text: wideTable("WL,fluence,T1", "S,F,H")},
 		"on both sides":    {text: wideTable("T1,WL,fluence", "H,S,F")},
 		"among others":     {text: wideTable(",when,fluence,bias,T1,WL,energy", "N,noon,F,3,H,S,7")},
+		"beside a monitor": {text: wideTable("T1,WL,fluence (532 nm)", "H,S,F")},
 		"with units":       {text: wideTable("Fluence (µJ/cm2),t1/K,WL", "F,H,S")},
 		"as NumPy saves":   {text: strings.ReplaceAll(wideTable("# fluence,T1,WL", "F,H,S"), ",", " ")},
 		"a German table":   {text: strings.NewReplacer(",", ";", ".", ",").Replace(wideTable("fluence,T1,WL", "F,H,S"))},
@@ -88,7 +89,11 @@ func TestAFaultyConditionColumnIsNamed(t *testing.T) {
 		{strings.Replace(wide, "220,16,", "220,NaN,", 1), "T1", []string{"line 4", "column 2"}},
 		{strings.Replace(wide, "220,16,", "220,,", 1), "T1", []string{"line 4", "column 2"}},
 		{wideTable("T (set),T (read),WL", "F,H,S"), "T", []string{`"T (set)"`, `"T (read)"`}},
-		{wideTable("WL", "S"), "T", []string{"no column has a name"}},
+		{strings.Replace(wide, "627.25", "NaN", 1), "T1", []string{"line 1", "column 3", "where a wavelength belongs"}},
+		{strings.Replace(wide, "627.25", "", 1), "T1", []string{"line 1", "column 3"}},
+		{strings.Replace(wide, "627.25", "about 627.25", 1), "T1", []string{"line 1", "column 3"}},
+		{strings.Replace(wideTable("WL,T1", "S,H"), "630", "about 630", 1), "T1", []string{"line 1", "column 12"}},
+		{wideTable("WL", "S"), "T", []string{"no column of numbers has a name"}},
 		{strings.Replace(longTable(), "210,627.5,", "211,627.5,", 1), "fluence", []string{"line 15", "from 210 to 211"}},
 	} {
 		src := source(write(t, t.TempDir(), "sweep.csv", c.text))

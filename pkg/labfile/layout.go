@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // array gives the table as it stands, without the row and the column that only count.
@@ -108,10 +109,8 @@ func (t *table) regionSpectra(frames Layout) ([]part, error) {
 	var err error
 	switch {
 	case across:
-		if t.spoiltCorner != nil { // unless the column under it counts or times the rows
-			if _, against, _ := trend(t.column(t.headingStart-1, 0)); against > 0 {
-				return nil, t.spoiltCorner
-			}
+		if err := t.checkHeadingEnds(); err != nil {
+			return nil, err
 		}
 		parts = []part{t.acrossPart(top, skip)}
 	case down:
@@ -126,6 +125,42 @@ func (t *table) regionSpectra(frames Layout) ([]part, error) {
 		return nil, fmt.Errorf("the header claims %d points, and the file holds %d: it is truncated. If it was cropped on purpose, set `skip_lines` to pass over the header", t.claimed, len(p.axis))
 	}
 	return parts, nil
+}
+
+// checkHeadingEnds refuses a column of numbers next to the heading's wavelengths whose label may be one
+// more of them, damaged. Passing over that column would lose a point of every spectrum.
+func (t *table) checkHeadingEnds() error {
+	if t.heading == nil {
+		return nil
+	}
+	before, after := t.headingStart-1, t.headingStart+len(t.heading)
+	for _, cell := range []int{before, after} {
+		if !slices.Contains(t.measuredCells(), cell) || !t.mayBeWavelength(cell) {
+			continue
+		}
+		if _, against, _ := trend(t.column(cell, 0)); cell == before && against == 0 {
+			continue // it counts or times the rows
+		}
+		return fmt.Errorf("line %d has %.40q in column %d, where a wavelength belongs; if that column is no part of the spectra, give it a name without digits, or list it in `conditions`", t.headingLine, t.labels[cell], cell+1)
+	}
+	return nil
+}
+
+// mayBeWavelength reports whether a label beside the heading looks like a damaged or missing number.
+func (t *table) mayBeWavelength(cell int) bool {
+	const nameDigits = 2                // as in T1 or µJ/cm2; a wavelength has more
+	if len(t.labels) < len(t.numeric) { // the heading has no corner, as in R
+		return false
+	}
+	label := t.labels[cell]
+	switch {
+	case label == "": // a map's positions have several empty corners
+		return cell == 0 || t.labels[cell-1] != ""
+	case isName([]byte(label)):
+		digits, _ := census([]byte(label))
+		return digits > nameDigits
+	}
+	return missing.MatchString(label) || strings.ContainsFunc(label, unicode.IsDigit)
 }
 
 // topStart is the cell under the first value of the series that topAxis found.

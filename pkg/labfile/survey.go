@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 const maxRegions = 64
@@ -25,7 +24,7 @@ type survey struct {
 	headingStart int         // the cell under its first number
 	labels       []string    // by cell, the words beside that row's numbers
 	corner       string      // the label of that row
-	spoiltCorner error       // of that row, if its label may be a damaged wavelength
+	headingLine  int         // the number of its line
 	unread       error       // of the first row, if a word in it starts like a number
 	headings     int         // how often it stands in the file
 	top          [][]float64 // the first few rows
@@ -276,11 +275,7 @@ func (s *surveyor) namesColumns(l *line, from int) bool {
 
 // isName tells a column's name, such as T1, from a damaged or missing number.
 func isName(cell []byte) bool {
-	if missing.Match(cell) || leadingDigits(string(cell)) > 0 || stem(string(cell)) == "" {
-		return false
-	}
-	digits, letters := census(cell)
-	return digits <= max(letters, 2)
+	return stem(string(cell)) != "" && leadingDigits(string(cell)) == 0 && !missing.Match(cell)
 }
 
 func (s *surveyor) addHeading(l *line, heading []float64, start int) error {
@@ -297,14 +292,7 @@ func (s *surveyor) addHeading(l *line, heading []float64, start int) error {
 				s.labels[cell] = string(text)
 			}
 		}
-		s.spoiltCorner = nil
-		if before := start - 1; before >= 0 && s.numeric[before] && !isNumber(l.values[before]) {
-			cell := l.cells[before]
-			damagedNumber := bytes.ContainsFunc(cell, unicode.IsDigit) && !isName(cell)
-			if missing.Match(cell) || damagedNumber || before == 0 && len(cell) == 0 {
-				s.spoiltCorner = fmt.Errorf("line %d has %.40q in column %d, where a wavelength belongs; if that column is no part of the spectra, give it a name", l.number, cell, before+1)
-			}
-		}
+		s.headingLine = l.number
 	case s.rows > 0 && !counts(heading):
 		return fmt.Errorf("line %d starts a table with other wavelengths; export one region to a file", l.number)
 	}
