@@ -3,6 +3,9 @@ package laser
 import (
 	"fmt"
 	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 )
 
 // Array describes a square lattice of weakly coupled microring lasers under a micromirror device.
@@ -46,6 +49,13 @@ type Chip struct {
 	Modes
 	Profiles   [][]float64 // [m, pixels], the share of each mode under each pixel, without blur
 	RingShares [][]float64 // [m, rings], the share of each mode in each ring
+	Losses     []float64   // [m], each mode's cavity loss over the median ring's
+	Fields     Fields
+}
+
+// CavityWidths gives each mode a width in proportion to its loss, so that their mean is the one given.
+func (c Chip) CavityWidths(mean float64) []float64 {
+	return floats.ScaleTo(make([]float64, len(c.Losses)), mean/stat.Mean(c.Losses, nil), c.Losses)
 }
 
 // Build draws the array's disorder and derives its modes.
@@ -79,6 +89,14 @@ func (a Array) Build() (Chip, error) {
 		chip.Overlap = append(chip.Overlap, project(mode.rings, blurred, a.Rows*a.Cols))
 		chip.Profiles = append(chip.Profiles, project(mode.rings, sharp, a.Rows*a.Cols))
 		chip.RingShares = append(chip.RingShares, mode.rings)
+		chip.Losses = append(chip.Losses, mode.loss)
+		chip.Fields.Amplitudes = append(chip.Fields.Amplitudes, mode.amplitudes)
+	}
+	for _, r := range kept[0].basis {
+		chip.Fields.Rings = append(chip.Fields.Rings, r.ring)
+	}
+	for ring := range blurred {
+		chip.Fields.RingOverlap = append(chip.Fields.RingOverlap, project([]float64{1}, blurred[ring:ring+1], a.Rows*a.Cols))
 	}
 	return chip, nil
 }

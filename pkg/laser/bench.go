@@ -19,6 +19,7 @@ const bleachingShots = 20000
 // Bench is a laser on an optical table, with its pump and its spectrometer.
 type Bench struct {
 	Modes
+	Effects      Effects
 	Spectrometer Spectrometer
 	Seed         int
 	Brightness   float64 // counts, the height of a peak of unit intensity
@@ -40,17 +41,16 @@ type Frame struct {
 func (m *Modes) Uniform() []uint8 { return slices.Repeat([]uint8{1}, len(m.Overlap[0])) }
 
 // Expose sets Brightness so that the strongest mode under uniform pump has the
-// given share of the spectrometer's range. Above 1, it saturates.
+// given share of the spectrometer's range as its Power. Above 1, an unchirped line saturates.
 func (b *Bench) Expose(share float64) error {
-	intensities := make([]float64, len(b.Wavelengths))
-	if err := NewSolver(b.Modes).Solve(intensities, b.Uniform(), 1); err != nil {
+	e := newEmitter(b)
+	if err := e.emit(b.Uniform(), 1, 0); err != nil {
 		return err
 	}
-	strongest := slices.Max(intensities)
-	if strongest == 0 {
+	if !slices.ContainsFunc(e.lines, func(line Line) bool { return line.Lasing }) {
 		return errors.New("no mode lases under uniform pump: raise the pump")
 	}
-	b.Brightness = share * b.Spectrometer.Saturation / strongest
+	b.Brightness = share * b.Spectrometer.Saturation / slices.Max(e.intensities)
 	return nil
 }
 
@@ -60,23 +60,61 @@ func (b *Bench) Shift(age int) float64 { return b.Drift * wear(age) }
 // wear is the age in thousands of shots, each counted for the harm that it did.
 func wear(age int) float64 { return -bleachingShots / 1000 * math.Expm1(-float64(age)/bleachingShots) }
 
-// Heights gives the counts of each mode's peak under each pattern, free of noise,
-// jitter and saturation, on a sample that had taken age shots before the first.
-func (b *Bench) Heights(ctx context.Context, patterns [][]uint8, age int) ([][]float64, error) {
-	heights := make([][]float64, len(patterns))
-	err := parallel.With(ctx, len(patterns), func() *Solver { return NewSolver(b.Modes) }, func(s *Solver, i int) error {
-		heights[i] = make([]float64, len(b.Wavelengths))
-		return b.lase(s, heights[i], patterns[i], age+i, 1)
+// Lines gives each mode's line under each pattern, free of noise, jitter and saturation.
+// Age says how many shots the sample had taken before a pattern.
+func (b *Bench) Lines(ctx context.Context, patterns [][]uint8, age func(shot int) int) ([][]Line, error) {
+	lines := make([][]Line, len(patterns))
+	err := parallel.With(ctx, len(patterns), func() *emitter { return newEmitter(b) }, func(e *emitter, i int) error {
+		err := e.emit(patterns[i], 1, age(i))
+		lines[i] = slices.Clone(e.lines)
+		return err
 	})
-	return heights, err
+	return lines, err
 }
 
-func (b *Bench) lase(s *Solver, heights []float64, pattern []uint8, age int, power float64) error {
-	err := s.Solve(heights, pattern, power*math.Exp(-b.Bleaching*wear(age)))
-	for m := range heights {
-		heights[m] *= b.Brightness
+// Heights gives the LasingPowers of the Lines, on a sample that had taken age shots before the first pattern.
+func (b *Bench) Heights(ctx context.Context, patterns [][]uint8, age int) ([][]float64, error) {
+	lines, err := b.Lines(ctx, patterns, func(shot int) int { return age + shot })
+	return LasingPowers(lines), err
+}
+
+// LasingPowers gives the Power of each line that lases, and 0 for the others.
+func LasingPowers(shots [][]Line) [][]float64 {
+	powers := make([][]float64, len(shots))
+	for i, lines := range shots {
+		powers[i] = make([]float64, len(lines))
+		for m, line := range lines {
+			if line.Lasing {
+				powers[i][m] = line.Power
+			}
+		}
 	}
-	return err
+	return powers
+}
+
+// MeanCentres gives the wavelength at which a table quotes each mode: the mean centre of its line on a
+// fresh sample, over the shots in which it lases. One that never does is quoted where its drive was greatest.
+func (b *Bench) MeanCentres(shots [][]Line) []float64 {
+	centres := slices.Clone(b.Wavelengths)
+	for m := range centres {
+		var sum, count float64
+		mostDriven := Line{Drive: math.Inf(-1)}
+		for _, lines := range shots {
+			if lines[m].Lasing {
+				sum += b.Spectrometer.Centre(lines[m])
+				count++
+			}
+			if lines[m].Drive > mostDriven.Drive {
+				mostDriven = lines[m]
+			}
+		}
+		if count > 0 {
+			centres[m] += sum / count
+		} else {
+			centres[m] += b.Spectrometer.Centre(mostDriven)
+		}
+	}
+	return centres
 }
 
 // Record fills in each frame's spectrum. Another take has other noise.
@@ -87,26 +125,29 @@ func (b *Bench) Record(ctx context.Context, frames []Frame, take int) error {
 	glow := b.luminescence()
 	stream := rand.NewPCG(uint64(b.Seed), uint64(take)).Uint64()
 	type scratch struct {
-		solver  *Solver
-		heights []float64
+		*emitter
+		factors []float64
 		noise   []float32
 	}
 	return parallel.With(ctx, len(frames), func() scratch {
-		return scratch{NewSolver(b.Modes), make([]float64, len(b.Wavelengths)), make([]float32, len(glow))}
+		return scratch{newEmitter(b), make([]float64, len(b.Wavelengths)), make([]float32, len(glow))}
 	}, func(s scratch, i int) error {
 		frame := frames[i]
 		source := rand.NewPCG(stream, frame.Noise)
-		power := max(0, 1+b.Jitter*rand.New(source).NormFloat64())
-		if err := b.lase(s.solver, s.heights, frame.Pattern, frame.Age, power); err != nil {
+		random := rand.New(source)
+		power := max(0, 1+b.Jitter*random.NormFloat64())
+		if err := s.emit(frame.Pattern, power, frame.Age); err != nil {
 			return err
 		}
-		dose := float32(power * float64(len(s.solver.pumped)) / float64(len(frame.Pattern)))
+		if b.Effects.Partition > 0 {
+			s.partition(s.lines, s.intensities, s.factors, b.Effects.Partition, random)
+		}
 		clear(frame.Spectrum)
-		blas32.Implementation().Saxpy(len(glow), dose, glow, 1, frame.Spectrum, 1)
-		shift := b.Shift(frame.Age)
-		for m, height := range s.heights {
-			if height > 0 {
-				b.Spectrometer.addLine(frame.Spectrum, b.Wavelengths[m]+shift, height)
+		blas32.Implementation().Saxpy(len(glow), float32(s.dose), glow, 1, frame.Spectrum, 1)
+		drift := b.Shift(frame.Age)
+		for m, line := range s.lines {
+			if line.Power > 0 {
+				b.Spectrometer.addLine(frame.Spectrum, b.Wavelengths[m]+drift, line)
 			}
 		}
 		b.Spectrometer.read(frame.Spectrum, s.noise, source)

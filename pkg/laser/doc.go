@@ -3,7 +3,8 @@
 //
 // [Array.Build] derives a microring array's [Modes] from its geometry. A [Solver]
 // gives their steady intensities under any pump pattern, free of noise. A [Bench]
-// adds what a laboratory would: pump jitter, bleaching and a CCD.
+// adds what a laboratory would: pump jitter, bleaching and a CCD. Its [Effects] make
+// the lines move, chirp, glow below threshold and trade their power, as a real laser's do.
 //
 // Lengths on the chip are in µm, but gaps and wavelengths are in nm. A pattern is
 // a row-major slice of 0 (dark) and 1 (pumped). Every result is the same to the

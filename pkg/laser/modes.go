@@ -23,8 +23,16 @@ type Modes struct {
 }
 
 func (m *Modes) drive(mode int, f, power float64) float64 {
-	f *= (1 + m.PumpSaturation) / (1 + m.PumpSaturation*f)
+	f = m.saturated(f)
 	return power*m.Gain[mode]*f - m.Absorption[mode]*(1-f) - 1
+}
+
+// saturated is what the pumped share f counts as.
+func (m *Modes) saturated(f float64) float64 { return f * m.saturation(f) }
+
+// saturation is the factor by which pump saturation scales the pumped share f.
+func (m *Modes) saturation(f float64) float64 {
+	return (1 + m.PumpSaturation) / (1 + m.PumpSaturation*f)
 }
 
 // Solver gives the intensities of a laser's modes, free of noise.
@@ -53,6 +61,14 @@ func NewSolver(modes Modes) *Solver {
 
 // Solve fills intensities, one a mode, for a pattern pumped at the given multiple of the nominal power.
 func (s *Solver) Solve(intensities []float64, pattern []uint8, power float64) error {
+	if err := s.pump(pattern, power); err != nil {
+		return err
+	}
+	return s.competition.Solve(intensities, s.drive)
+}
+
+// pump finds the modes' pumped shares and drives.
+func (s *Solver) pump(pattern []uint8, power float64) error {
 	if len(pattern) != cap(s.pumped) {
 		return fmt.Errorf("a pattern has %d pixels, but the laser has %d", len(pattern), cap(s.pumped))
 	}
@@ -66,5 +82,5 @@ func (s *Solver) Solve(intensities []float64, pattern []uint8, power float64) er
 	for m := range s.drive {
 		s.drive[m] = s.modes.drive(m, s.shares[m], power)
 	}
-	return s.competition.Solve(intensities, s.drive)
+	return nil
 }

@@ -43,10 +43,24 @@ func (s Spectrometer) Axis() []float64 {
 
 func (s Spectrometer) step() float64 { return (s.Last - s.First) / float64(s.Points-1) }
 
-// addLine adds a narrow line, as the grating broadens it, to the light on the CCD.
-func (s Spectrometer) addLine(light []float32, wavelength, height float64) {
+// addLine adds the line of a mode at a wavelength, as the grating broadens it, to the light on the CCD.
+func (s Spectrometer) addLine(light []float32, wavelength float64, line Line) {
+	wavelength += line.Shift
+	if line.Width == 0 && line.Tail == 0 {
+		s.addNarrowLine(light, wavelength, line.Power)
+		return
+	}
+	shape, step := s.shapeOf(line), s.step()
+	area := line.Power * s.LineWidth / fullWidth * math.Sqrt(2*math.Pi)
+	for i := range light {
+		light[i] += float32(area * shape.at(s.First+float64(i)*step-wavelength))
+	}
+}
+
+// addNarrowLine adds a line that has only the grating's own Gaussian.
+func (s Spectrometer) addNarrowLine(light []float32, wavelength, height float64) {
 	centre := (wavelength - s.First) / s.step()
-	sigma := s.LineWidth / math.Sqrt(8*math.Ln2) / s.step()
+	sigma := s.LineWidth / fullWidth / s.step()
 	first := max(0, int(math.Ceil(centre-6*sigma)))
 	last := min(s.Points-1, int(math.Floor(centre+6*sigma)))
 	// The ratio of a Gaussian's successive samples is geometric, so three exponentials serve for all.

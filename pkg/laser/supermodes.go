@@ -27,13 +27,18 @@ type resonance struct {
 // supermode is an eigenmode of the coupled rings.
 type supermode struct {
 	wavelength float64
-	rings      []float64 // the share of its energy in each ring
+	rings      []float64   // the share of its energy in each ring
+	basis      []resonance // the same for every mode
+	amplitudes []float64   // in each of those
 }
 
-// FreeSpectralRange is λ²/(n_g·πD) in nm, for the mean ring in the middle of the gain band.
-func (a Array) FreeSpectralRange() float64 {
-	return a.centre() * a.centre() / (groupIndex * math.Pi * 1000 * a.Diameter)
+// FreeSpectralRange is λ²/(n_g·πD) in nm, at a wavelength in nm and for a ring's diameter in µm.
+func FreeSpectralRange(wavelength, diameter float64) float64 {
+	return wavelength * wavelength / (groupIndex * math.Pi * 1000 * diameter)
 }
+
+// FreeSpectralRange is that of the mean ring in the middle of the gain band.
+func (a Array) FreeSpectralRange() float64 { return FreeSpectralRange(a.centre(), a.Diameter) }
 
 func (a Array) centre() float64 { return (a.BandStart + a.BandEnd) / 2 }
 
@@ -96,7 +101,7 @@ func (a Array) supermodes(l Layout) ([]supermode, error) {
 	vectors := eigen.RawQ()
 	modes := make([]supermode, len(basis))
 	for m, detuning := range eigen.RawValues() {
-		modes[m] = supermode{a.centre() + detuning, make([]float64, len(l.Diameters))}
+		modes[m] = supermode{a.centre() + detuning, make([]float64, len(l.Diameters)), basis, mat.Col(nil, m, vectors)}
 		for i, r := range basis {
 			modes[m].rings[r.ring] += vectors.At(i, m) * vectors.At(i, m)
 		}

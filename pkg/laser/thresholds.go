@@ -113,10 +113,15 @@ func competition(modes []candidate, random *rand.Rand) [][]float64 {
 		for n, other := range modes {
 			t[m][n] = floats.Dot(mode.rings, other.rings) / emission[n]
 			if m != n {
-				distance := (mode.wavelength - other.wavelength) / holeWidth
-				t[m][n] *= 2.0 / 3 / (1 + distance*distance)
+				t[m][n] *= crossSaturation(mode.wavelength - other.wavelength)
 			}
 		}
 	}
 	return t
+}
+
+// crossSaturation is how much two modes in one place saturate each other, over how much each saturates itself.
+func crossSaturation(nmApart float64) float64 {
+	distance := nmApart / holeWidth
+	return 2.0 / 3 / (1 + distance*distance)
 }

@@ -38,6 +38,14 @@ type microringParams struct {
 	Drift          float64 `default:"-0.03" min:"-1" max:"1"`   // The modes' shift per thousand shots, in nm. It slows with age.
 	Bleaching      float64 `default:"0.003" min:"0" max:"0.5"`  // The share of the gain lost per thousand shots. It slows with age.
 
+	CarrierShift   float64 `default:"0" min:"-10" max:"10"` // How far carriers move a mode that the pump covers whole, in nm. Negative is to the blue, as is usual.
+	ThermalShift   float64 `default:"0" min:"-10" max:"10"` // How far heat moves every mode under uniform pump, in nm. Positive is to the red, as is usual.
+	Chirp          float64 `default:"0" min:"-10" max:"10"` // The mean length of the tail of a line that takes all of its mode's gain, in nm. Positive is to the red.
+	Spontaneous    float64 `default:"0" min:"0" max:"1"`    // β, the spontaneous emission into a mode over its gain. It rounds the thresholds, and shows modes below them.
+	PartitionNoise float64 `default:"0" min:"0" max:"1"`    // The relative standard deviation of a lone mode's power from shot to shot. Modes that share gain trade it.
+	Reshaping      bool    // The pump mixes modes that lie closer than the contrast of gain and absorption between them.
+	CavityWidth    float64 `default:"0.1" above:"0" max:"10"` // The modes' mean width without gain or absorption, in nm. It matters only with `spontaneous` or `reshaping`.
+
 	Points     int     `default:"1024" min:"16" max:"65536"` // Points in a spectrum, which spans the gain band and a quarter of it on each side.
 	LineWidth  float64 `default:"0.05" above:"0" max:"100"`  // The spectrometer's resolution, as a full width at half maximum in nm.
 	Exposure   float64 `default:"0.6" above:"0" max:"1000"`  // The strongest peak under uniform pump, over the CCD's 65535 counts. Above 1 it saturates.
@@ -63,6 +71,17 @@ func (p microringParams) spectrometer() laser.Spectrometer {
 	}
 }
 
+func (p microringParams) effects(chip laser.Chip) laser.Effects {
+	effects := laser.Effects{
+		CarrierShift: p.CarrierShift, ThermalShift: p.ThermalShift, Chirp: p.Chirp,
+		Spontaneous: p.Spontaneous, Partition: p.PartitionNoise, CavityWidths: chip.CavityWidths(p.CavityWidth),
+	}
+	if p.Reshaping {
+		effects.Reshaping = chip.Fields
+	}
+	return effects
+}
+
 func (p microringParams) Check() error {
 	if err := p.array().Check(); err != nil {
 		return err
@@ -81,7 +100,7 @@ func microringArray(ctx task.Context, _ task.None, p microringParams) (Microring
 		ctx.Warn("the pump covers %.0f × %.0f µm of an array %.0f µm wide, so its outer rings stay dark: raise rows and cols, or pixel_width and pixel_height", width, height, side)
 	}
 	bench := &laser.Bench{
-		Modes: chip.Modes, Spectrometer: p.spectrometer(), Seed: p.Seed,
+		Modes: chip.Modes, Effects: p.effects(chip), Spectrometer: p.spectrometer(), Seed: p.Seed,
 		Background: p.Background, Jitter: p.Jitter, Drift: p.Drift, Bleaching: p.Bleaching,
 	}
 	err = bench.Expose(p.Exposure)

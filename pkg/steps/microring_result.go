@@ -8,7 +8,7 @@ import (
 // MicroringArray is a simulated [Device]. Its fields are its truth, which is there
 // for scoring and for figures: a step that learns about the laser only calls Shoot.
 type MicroringArray struct {
-	Wavelengths    []float64   `unit:"nm"` // [m], ascending, on a fresh sample
+	Wavelengths    []float64   `unit:"nm"` // [m], ascending, on a fresh sample under no pump
 	Overlap        [][]float64 // [m, pixels], the share of a mode that a pixel's light reaches
 	Gain           []float64   // [m], where pumped, over the mode's cavity loss
 	Absorption     []float64   // [m], where dark, over the mode's cavity loss
@@ -22,6 +22,14 @@ type MicroringArray struct {
 	Jitter       float64 // the pump's relative standard deviation from shot to shot
 	Drift        float64 `unit:"nm"` // of every mode, per thousand shots on a fresh sample
 	Bleaching    float64 // the share of the gain lost, per thousand shots on a fresh sample
+
+	CarrierShift   float64    `unit:"nm" added:""` // of a mode that the nominal pump covers whole
+	ThermalShift   float64    `unit:"nm" added:""` // of every mode under the nominal uniform pump
+	Chirp          float64    `unit:"nm" added:""` // the mean length of the tail of a line that takes all of its mode's gain
+	Spontaneous    float64    `added:""`           // the spontaneous emission into a mode over its gain
+	PartitionNoise float64    `added:""`           // the relative standard deviation of a lone mode's power
+	CavityWidths   []float64  `unit:"nm" added:""` // [m], without gain or absorption
+	Fields         ModeFields `added:""`
 
 	X           []float64 `unit:"µm"` // [rings], each ring's centre along a row of pixels, from the outer corner of pixel [0, 0]
 	Y           []float64 `unit:"µm"` // [rings], the same down the rows
@@ -37,6 +45,13 @@ type MicroringArray struct {
 	Simulated  bool              // always true
 }
 
+// ModeFields say how the pump mixes a simulated device's modes. They are empty where it does not.
+type ModeFields struct {
+	Amplitudes  [][]float64 // [m, resonances], signed; empty without reshaping
+	Rings       []int       // [resonances], the ring that each belongs to
+	RingOverlap [][]float64 // [rings, pixels], the share of a ring that a pixel's light reaches
+}
+
 // Spectrometer is a simulated device's grating and CCD.
 type Spectrometer struct {
 	First, Last float64 `unit:"nm"` // the wavelengths of the outermost points
@@ -50,7 +65,7 @@ type Spectrometer struct {
 
 // storedMicrorings is the result for a chip on a bench, under a pump of rows × cols pixels.
 func storedMicrorings(chip laser.Chip, b *laser.Bench, rows, cols int) MicroringArray {
-	s := b.Spectrometer
+	s, effects := b.Spectrometer, b.Effects
 	return MicroringArray{
 		Wavelengths: b.Wavelengths, Overlap: b.Overlap, Gain: b.Gain, Absorption: b.Absorption,
 		Competition: b.Competition, PumpSaturation: b.PumpSaturation,
@@ -59,7 +74,10 @@ func storedMicrorings(chip laser.Chip, b *laser.Bench, rows, cols int) Microring
 			Saturation: s.Saturation, Bias: s.Bias, ReadNoise: s.ReadNoise, CosmicRays: s.CosmicRays,
 		},
 		Seed: b.Seed, Brightness: b.Brightness, Background: b.Background, Jitter: b.Jitter, Drift: b.Drift, Bleaching: b.Bleaching,
-		X: chip.X, Y: chip.Y, Diameters: chip.Diameters, RingWidth: chip.RingWidth, Gaps: chip.Gaps, Neighbours: chip.Neighbours,
+		CarrierShift: effects.CarrierShift, ThermalShift: effects.ThermalShift, Chirp: effects.Chirp,
+		Spontaneous: effects.Spontaneous, PartitionNoise: effects.Partition, CavityWidths: effects.CavityWidths,
+		Fields: ModeFields{Amplitudes: effects.Reshaping.Amplitudes, Rings: effects.Reshaping.Rings, RingOverlap: effects.Reshaping.RingOverlap},
+		X:      chip.X, Y: chip.Y, Diameters: chip.Diameters, RingWidth: chip.RingWidth, Gaps: chip.Gaps, Neighbours: chip.Neighbours,
 		PixelWidth: chip.PixelWidth, PixelHeight: chip.PixelHeight,
 		Profiles: h5.Stack(chip.Profiles, rows, cols), RingShares: chip.RingShares, Simulated: true,
 	}
@@ -72,6 +90,11 @@ func benchOf(d MicroringArray) *laser.Bench {
 		Modes: laser.Modes{
 			Wavelengths: d.Wavelengths, Overlap: d.Overlap, Gain: d.Gain, Absorption: d.Absorption,
 			Competition: d.Competition, PumpSaturation: d.PumpSaturation,
+		},
+		Effects: laser.Effects{
+			CarrierShift: d.CarrierShift, ThermalShift: d.ThermalShift, Chirp: d.Chirp,
+			Spontaneous: d.Spontaneous, Partition: d.PartitionNoise, CavityWidths: d.CavityWidths,
+			Reshaping: laser.Fields{Amplitudes: d.Fields.Amplitudes, Rings: d.Fields.Rings, RingOverlap: d.Fields.RingOverlap},
 		},
 		Spectrometer: laser.Spectrometer{
 			First: s.First, Last: s.Last, Points: s.Points, LineWidth: s.LineWidth,

@@ -3,6 +3,7 @@ package steps
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/field"
 	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -163,5 +165,18 @@ func TestNoParameterOrScienceStructIsAFileFormat(t *testing.T) {
 	}
 	for _, kind := range All() {
 		check(kind.Name, kind.Func.Type().Out(0))
+	}
+}
+
+func TestAReleasedDeviceStillGivesItsShots(t *testing.T) {
+	released := releasedResults(t, "testdata/released-0.1.0.zip")
+	var device MicroringArray
+	var want Shots
+	if err := errors.Join(h5.Unmarshal(released["microring-array"], &device), h5.Unmarshal(released["acquire"], &want)); err != nil {
+		t.Fatal(err)
+	}
+	got := mustShoot(t, tasktest.Context(t), device, ShotRequest{Patterns: want.Patterns, Take: 1})
+	if !slices.Equal(got.Spectra.Data, want.Spectra.Data) || !slices.Equal(got.References.Data, want.References.Data) {
+		t.Error("the spectra differ from those that the release simulated")
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/laser"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
@@ -21,7 +22,7 @@ func init() {
 
 // Matching pairs the modes of a table with a simulated device's own.
 type Matching struct {
-	TrueWavelengths []float64 `unit:"nm"`
+	TrueWavelengths []float64 `unit:"nm"` // each line's mean centre over the shots in which it lases, on the fresh sample
 	Match           []int     // for each true mode that is resolvable, its place in the table; otherwise −1
 
 	Live       int `metric:""` // true modes that lase in at least 1% of shots
@@ -35,7 +36,7 @@ type ModeScore struct {
 	Matching
 	// The share of clear labels that are right, over the modes found. A mode is clearly on
 	// where its true height is over a tenth of its mean when it lases. It is clearly off where
-	// it is dark, and would stay so if the pump were two standard deviations of its jitter
+	// it is below threshold, however visible, and would stay so if the pump were two standard deviations of its jitter
 	// stronger. The labels in between, at the threshold, are not scored.
 	LabelAgreement float64 `metric:""`
 	ClearShare     float64 // the share of those modes' labels that are clear
@@ -55,7 +56,8 @@ func scoreModes(ctx task.Context, in scoreModesInputs, _ task.None) (ModeScore, 
 	if !in.Data.Origin.Simulated {
 		return ModeScore{}, errNoTruth()
 	}
-	heights, err := in.Device.Heights(ctx, in.Data.Patterns.Rows(), 0)
+	patterns := in.Data.Patterns.Rows()
+	lines, err := benchOf(in.Device).Lines(ctx, patterns, in.Data.age)
 	if err != nil {
 		return ModeScore{}, err
 	}
@@ -63,12 +65,13 @@ func scoreModes(ctx task.Context, in scoreModesInputs, _ task.None) (ModeScore, 
 	harder := benchOf(in.Device)
 	harder.Gain = slices.Clone(harder.Gain)
 	floats.Scale(1+2*harder.Jitter, harder.Gain)
-	pushed, err := harder.Heights(ctx, in.Data.Patterns.Rows(), 0)
+	pushed, err := harder.Lines(ctx, patterns, in.Data.age)
 	if err != nil {
 		return ModeScore{}, err
 	}
-	score := ModeScore{Matching: matchModes(in.Device, heights, in.Data.Wavelengths)}
-	score.LabelAgreement, score.ClearShare = score.agreement(in.Data, heights, pushed)
+	heights := laser.LasingPowers(lines)
+	score := ModeScore{Matching: matchModes(asPumped(in.Device, lines), heights, in.Data.Wavelengths)}
+	score.LabelAgreement, score.ClearShare = score.agreement(in.Data, heights, laser.LasingPowers(pushed))
 	score.NominalAgreement, _ = score.agreement(in.Data, heights, heights)
 	return score, nil
 }
@@ -105,6 +108,12 @@ func lasing(heights [][]float64, mode int) (rate, mean float64) {
 		}
 	}
 	return count / float64(len(heights)), sum / max(count, 1)
+}
+
+// asPumped is a device with its modes at the wavelengths where a table of some shots quotes them.
+func asPumped(device MicroringArray, lines [][]laser.Line) MicroringArray {
+	device.Wavelengths = benchOf(device).MeanCentres(lines)
+	return device
 }
 
 func matchModes(device MicroringArray, heights [][]float64, table []float64) Matching {
@@ -181,16 +190,16 @@ func scoreProfiles(ctx task.Context, in scoreProfilesInputs, _ task.None) (Profi
 	if have := profiles.Profiles.Shape[1:]; !slices.Equal(have, grid) {
 		return ProfileScore{}, fmt.Errorf("the profiles have %v pixels and the device %v: score them on the device that they came from", have, grid)
 	}
-	// Which modes are live is judged on patterns of the scorer's own.
+	// Which modes are live, and where their lines stand, is judged on patterns of the scorer's own.
 	pixels, err := pattern.Perlin{Rows: grid[0], Cols: grid[1], Scales: []float64{2, 3, 4, 6}}.Patterns(ctx, 2000)
 	if err != nil {
 		return ProfileScore{}, err
 	}
-	heights, err := device.Heights(ctx, slices.Collect(slices.Chunk(pixels, grid[0]*grid[1])), 0)
+	lines, err := benchOf(device).Lines(ctx, slices.Collect(slices.Chunk(pixels, grid[0]*grid[1])), func(shot int) int { return shot })
 	if err != nil {
 		return ProfileScore{}, err
 	}
-	score := ProfileScore{Matching: matchModes(device, heights, profiles.Wavelengths), Cosines: make([]float64, len(device.Wavelengths))}
+	score := ProfileScore{Matching: matchModes(asPumped(device, lines), laser.LasingPowers(lines), profiles.Wavelengths), Cosines: make([]float64, len(device.Wavelengths))}
 	if score.Found == 0 {
 		return ProfileScore{}, errors.New("the profiles have none of this device's modes: score them on the device that they came from")
 	}
@@ -228,8 +237,7 @@ func scoreProfiles(ctx task.Context, in scoreProfilesInputs, _ task.None) (Profi
 // of one order that share rings are split only by the coupling, which is far less than
 // a free spectral range.
 func sameSupermode(d MicroringArray, a, b int) bool {
-	const groupIndex = 2 // near enough for half a range
 	nm := d.Wavelengths[a]
-	fsr := nm * nm / (groupIndex * math.Pi * 1000 * d.Diameters[0])
+	fsr := laser.FreeSpectralRange(nm, d.Diameters[0])
 	return math.Abs(nm-d.Wavelengths[b]) > fsr/2 && statistic.Cosine(d.RingShares[a], d.RingShares[b]) > 0.9
 }
