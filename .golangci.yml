@@ -10,7 +10,7 @@ linters:
     depguard:
       rules:
         science: # useful alone: knows nothing of the engine
-          files: ["**/pkg/{lattice,zeromode,laser,pattern,spectra,nets,gain,emission,figure}/**", "**/internal/**", "!**/internal/{kernel,testkinds}/**", "!$test"]
+          files: ["**/pkg/{lattice,zeromode,laser,pattern,spectra,nets,gain,emission,figure,threshold}/**", "**/internal/**", "!**/internal/{kernel,testkinds}/**", "!$test"]
           deny:
             - {pkg: github.com/laseflow/laseflow/pkg/flow, desc: only steps knows both sides}
             - {pkg: github.com/laseflow/laseflow/pkg/store, desc: only steps knows both sides}
