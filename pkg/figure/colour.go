@@ -23,6 +23,7 @@ const (
 	Purple    Colour = 0xcc79a7
 	Orange    Colour = 0xe69f00
 	SkyBlue   Colour = 0x56b4e9
+	Magenta   Colour = 0xc0288c // a stronger Purple, for tints
 	Grey      Colour = 0x707070
 	LightGrey Colour = 0xc4c4c4
 	White     Colour = 0xffffff
@@ -58,6 +59,7 @@ func Ramp(share float64) color.Color {
 type Scale struct {
 	Label  string
 	Signed bool     // blue through white to red, with white at 0
+	Grey   bool     // white to black, which leaves the hues to a map's tints
 	Max    float64  // 0 for the largest magnitude in the maps
 	Levels []string // names the values 0, 1, …, where there are no others
 }
@@ -121,6 +123,8 @@ func newColouring(s Scale, values extent, e Edits) *colouring {
 		}
 	case s.Signed:
 		c.low, c.colours = -c.high, colourMap(cmp.Or(e.ColourMap, blueRed))
+	case s.Grey:
+		c.colours = colourMap(cmp.Or(e.ColourMap, grey))
 	default:
 		c.colours = colourMap(cmp.Or(e.ColourMap, blues))
 	}

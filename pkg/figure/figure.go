@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"image/png"
 )
 
 // Journals' column widths, in mm.
@@ -72,20 +73,39 @@ const (
 
 // Render draws the figure. It refuses text that it cannot draw.
 func (f Figure) Render(style Style) (Files, error) {
-	page, err := layOut(f, style)
+	page, dpi, err := f.prepare(style)
 	if err != nil {
 		return Files{}, err
-	}
-	dpi := cmp.Or(style.DPI, 300)
-	if pixels := page.width.Dots(float64(dpi)) * page.height.Dots(float64(dpi)); pixels > maxPixels {
-		return Files{}, fmt.Errorf("the PNG would have %.0f million pixels, and may have %.0f: lower dpi, width or height", pixels/1e6, maxPixels/1e6)
 	}
 	var files Files
 	var errs [4]error
 	files.PDF, errs[0] = page.pdf()
 	files.SVG, errs[1] = page.svg()
-	files.PNG, errs[2] = page.png(dpi)
+	files.PNG, errs[2] = page.png(page.raster(dpi), dpi, png.DefaultCompression)
 	files.CSV, errs[3] = page.csv()
 	files.Warnings = page.warnings()
 	return files, cmp.Or(page.regular.fault(), errors.Join(errs[:]...))
+}
+
+// Preview draws the figure as a PNG of 256 colours alone, in a fraction of the time that [Figure.Render] takes.
+func (f Figure) Preview(style Style) ([]byte, error) {
+	page, dpi, err := f.prepare(style)
+	if err != nil {
+		return nil, err
+	}
+	file, err := page.png(inFewColours(page.raster(dpi)), dpi, png.BestSpeed)
+	return file, cmp.Or(page.regular.fault(), err)
+}
+
+// prepare lays the figure out, and settles the PNG's resolution.
+func (f Figure) prepare(style Style) (p *page, dpi int, err error) {
+	p, err = layOut(f, style)
+	if err != nil {
+		return nil, 0, err
+	}
+	dpi = cmp.Or(style.DPI, 300)
+	if pixels := p.width.Dots(float64(dpi)) * p.height.Dots(float64(dpi)); pixels > maxPixels {
+		return nil, 0, fmt.Errorf("the PNG would have %.0f million pixels, and may have %.0f: lower dpi, width or height", pixels/1e6, maxPixels/1e6)
+	}
+	return p, dpi, nil
 }

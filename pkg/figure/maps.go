@@ -19,6 +19,13 @@ type Map struct {
 	Values     []float64 // row by row; a cell that is not finite is blanked out
 	Scale      *Scale
 	Numbers    bool // prints each cell's value in it
+	// The cells stay out of the CSV, as those of a photograph would.
+	Backdrop bool
+
+	// A tint gives a cell a hue and keeps its darkness, so that it marks the cell without hiding it.
+	// Tinted has 0 for each plain cell and k for one in Tints[k−1]. Up to 15 tints suit a grey scale.
+	Tints  []Colour
+	Tinted []uint8
 
 	// The outer edges of the first and last column, and of the first and last row.
 	// Left as 0, the cells' middles are at 0, 1, 2, …
@@ -56,11 +63,17 @@ func (m Map) cropped(d direction, low, high float64) (Map, float64, error) {
 		return m, 0, fmt.Errorf("the map runs from %g to %g, and has no cell from %g to %g", *from, *to, low, high)
 	}
 	*from, *to, *first, *last = *from+p*size, *from+q*size, int(p), int(q)
-	m.Rows, m.Cols, m.Values = window.Dy(), window.Dx(), nil
-	for row := window.Min.Y; row < window.Max.Y; row++ {
-		m.Values = append(m.Values, whole.Values[row*whole.Cols:][window.Min.X:window.Max.X]...)
-	}
+	m.Rows, m.Cols = window.Dy(), window.Dx()
+	m.Values, m.Tinted = cut(whole.Values, whole.Cols, window), cut(whole.Tinted, whole.Cols, window)
 	return m, (q - p) / cells, nil
+}
+
+// cut returns a window of a grid, or nil if there is no grid.
+func cut[T any](grid []T, cols int, window image.Rectangle) (kept []T) {
+	for row := window.Min.Y; row < window.Max.Y && grid != nil; row++ {
+		kept = append(kept, grid[row*cols:][window.Min.X:window.Max.X]...)
+	}
+	return kept
 }
 
 // Picture is a panel of the map without axes, in its true proportions, under further layers.
@@ -75,6 +88,9 @@ func (m Map) Picture(part, title string, over ...Layer) Panel {
 }
 
 func (m Map) data() series {
+	if m.Backdrop {
+		return series{guide: true}
+	}
 	m = m.placed()
 	s := series{name: m.Name, z: m.Values, zLabel: m.Scale.Label}
 	for i := range m.Values {
@@ -91,6 +107,9 @@ func (m Map) draw(f *frame) {
 		if cells.Pix[i] = uint8(len(colouring.colours)); finite(v) {
 			cells.Pix[i] = colouring.shade(v)
 		}
+	}
+	if m.Tinted != nil {
+		tint(cells, m.Tints, m.Tinted)
 	}
 	f.DrawImage(f.Rectangle, cells)
 	if m.Numbers {

@@ -54,7 +54,10 @@ func TestAnEditRerunsOnlyTheKindsThatReachIt(t *testing.T) {
 		t.Errorf("editing the engine or an interface reruns %v", got)
 	}
 	plots := changedBy("pkg/figure/", "pkg/steps/plot_")
-	if len(plots) == 0 || slices.ContainsFunc(plots, func(kind string) bool { return !strings.HasPrefix(kind, "plot-") }) {
+	drawsNothing := func(kind string) bool {
+		return !strings.HasPrefix(kind, "plot-") && kind != "fit-thresholds" && kind != "preprocess"
+	}
+	if len(plots) == 0 || slices.ContainsFunc(plots, drawsNothing) {
 		t.Errorf("editing the plots reruns %v", plots)
 	}
 	if got := changedBy("pkg/nets/"); !slices.Contains(got, "train-sn") || slices.Contains(got, "preprocess") || slices.Contains(got, "optimise-transform") {

@@ -63,6 +63,15 @@ type drawing struct {
 	blocks    []figure.Block
 }
 
+// figure marks simulated data as such.
+func (d drawing) figure() figure.Figure {
+	f := figure.Figure{Blocks: d.blocks, Caption: d.caption}
+	if d.simulated {
+		f.Note, f.Caption = "Simulated data", d.caption+" Simulated data."
+	}
+	return f
+}
+
 func (p figureParams) render(ctx task.Context, d drawing) (Figure, error) {
 	width, err := p.millimetres()
 	if err != nil {
@@ -71,10 +80,8 @@ func (p figureParams) render(ctx task.Context, d drawing) (Figure, error) {
 	if len(p.Panels) > 0 {
 		d.caption += " Only these panels are drawn: " + strings.Join(p.Panels, ", ") + "."
 	}
-	f := figure.Figure{Blocks: d.blocks, Caption: d.caption, Key: ctx.Key()}
-	if d.simulated {
-		f.Note, f.Caption = "Simulated data", d.caption+" Simulated data."
-	}
+	f := d.figure()
+	f.Key = ctx.Key()
 	style := figure.Style{
 		Width: cmp.Or(width, d.width), Height: p.Height, Serif: p.Font == "serif", FontSize: p.FontSize, DPI: p.DPI, Parts: p.Panels, Edits: p.edits(),
 	}
