@@ -62,7 +62,7 @@ func (s Sweep) levels(groups [][]int, modes []int) levels {
 		for _, i := range shots {
 			power := 0.0
 			for _, m := range modes {
-				power += float64(s.Powers[i][m])
+				power += max(float64(s.Powers[i][m]), 0)
 			}
 			powers = append(powers, power)
 			if anyOf(s.Lasing[i], modes) {
@@ -118,11 +118,18 @@ func (l levels) lasingShare() float64 {
 	return float64(count) / float64(len(l))
 }
 
-// endsDark reports whether lasing has stopped by the last level. One dark level after a bright one is a bad frame.
+// endsDark reports whether lasing has stopped by the last level. One dark level is a bad
+// frame, unless the light was falling towards it.
 func (l levels) endsDark() bool {
 	last, before := l[len(l)-1], l[len(l)-2]
-	brightest := slices.MaxFunc(l, func(a, b level) int { return cmp.Compare(a.Power, b.Power) })
-	return !last.lases() && (len(l) <= 3 || !before.lases() || before.Power < brightest.Power/2)
+	if last.lases() {
+		return false
+	}
+	if len(l) <= 3 || !before.lases() {
+		return true
+	}
+	trend := (before.Power - l[0].Power) / (before.Pump - l[0].Pump)
+	return before.Power+trend*(last.Pump-before.Pump) < l[0].Power/3
 }
 
 // onset returns the first level of the stretch in which lasing levels most outnumber dark ones,

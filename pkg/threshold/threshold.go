@@ -32,7 +32,7 @@ import (
 // Sweep is shots at several values of one condition, in any order and with any repeats.
 type Sweep struct {
 	Pump    []float64   // of each shot; any condition will do. A shot is left out where it is not finite
-	Powers  [][]float32 // [shot][mode], in any linear unit; 0 where the mode is not seen
+	Powers  [][]float32 // [shot][mode], in any linear unit; 0 or less where the mode is not seen
 	Lasing  [][]uint8   // [shot][mode]; 1 where the mode lases
 	Clipped [][]uint8   // [shot][mode]; 1 where the detector clipped its peak. Nil where it never did
 }

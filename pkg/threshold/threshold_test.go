@@ -224,6 +224,13 @@ func TestNoThresholdIsInvented(t *testing.T) {
 	}
 }
 
+func TestOneDarkPointEndsAFallingSweep(t *testing.T) {
+	got := mustFit(t, sweepOf([]float64{10, 15, 20, 25, 70}, func(celsius float64) []float64 { return []float64{60 - celsius} })).Whole
+	if !(math.Abs(got.Threshold-60) < 2*got.ThresholdError) {
+		t.Errorf("got %v at %g ± %g", got.Basis, got.Threshold, got.ThresholdError)
+	}
+}
+
 func TestOnePointAboveThresholdGivesABracket(t *testing.T) {
 	got := mustFit(t, sweepOf([]float64{1, 2, 4}, func(pump float64) []float64 { return []float64{sharp(pump, 2.5)} })).Whole
 	if got.Basis != Bracketed || got.Threshold != 3 || !math.IsNaN(got.Slope) {
