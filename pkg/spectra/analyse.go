@@ -1,244 +1,208 @@
-// Package spectra turns raw laser spectra into a table of modes and the height of
-// each mode in each shot.
+// Package spectra turns raw laser spectra into a table of modes, and the position, width and power of each mode in each shot.
 //
-// [Analyse] measures the noise and the line width, finds peaks, follows their
-// drift, and lists the places where they recur. It then fits every frame with a
-// smooth background and those lines, leaving out clipped samples and cosmic rays.
-// Every threshold is a multiple of the measured noise or line width, so there is
-// nothing to tune. [Remeasure] reads later spectra against a known table, and
-// [CheckOrder] tells whether spectra belong to their patterns.
+// # The model
 //
-// Wavelengths are in nm, as they stood at the first reference spectrum, or at the
-// first shots of a run that has none. Results are the same to the bit at any
-// number of threads.
+// A frame is a smooth background, noise, and some lines. A line has an area A, a centre, a width and a skew,
+// and its flanks have the form of [Shape]. A mode is a [Track]: in a shot at time t, its line is expected at
+//
+//	centre = base + drift(t) + Σ response·stimulus + trend(A)
+//
+// The stimuli, such as the lit share of the pattern, move all lines alike, as heating does. The [Trend] moves a line
+// with its own power, as its carriers and its chirp do. The width and the skew have trends too.
+//
+// # The method
+//
+// [Analyse] measures the noise and the line shape, and finds each frame's peaks. Under random patterns, it learns
+// the motion from pairs of peaks that are close in time, follows the drift in what is left, and starts a track
+// wherever peaks then recur. In a sweep, it links lines from one step to the next. Every frame is then taken apart
+// by least squares with the tracks as priors, which decides how many lines overlap and whose they are.
+// Every threshold is a multiple of the measured noise or line width, so there is nothing to tune.
+//
+// [Remeasure] reads later spectra against known tracks, and [CheckOrder] tells whether spectra belong to their patterns.
+// Results are the same to the bit at any number of threads.
 package spectra
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
-
-	"github.com/laseflow/laseflow/internal/parallel"
-	"github.com/laseflow/laseflow/internal/statistic"
 )
-
-// Analysis is what a run's spectra say of each mode.
-type Analysis struct {
-	Axis        []float64 // nm, ascending
-	Wavelengths []float64 // nm, a mode each, ascending
-	Fixed       []float64 // nm, lines that stood still while the modes drifted, and count as background
-	LineWidth   float64   // nm, the median full width at half maximum
-	Saturation  float64   // the level at which the detector was seen to clip, or 0
-	Noise       float64   // the standard deviation of the darkest background
-
-	// Limits are the heights from which each mode counts as lasing.
-	Limits []float64
-
-	Shots, References []Reading
-}
-
-// Reading is what one spectrum holds.
-type Reading struct {
-	Heights []float32 // of each mode over the background; 0 where it does not stand out
-	Clipped []bool    // the detector clipped the mode, whose height comes from its flanks
-	Other   float64   // the height of the strongest line that is not a mode of the table
-	Noise   float64   // the standard deviation of the background under the strongest line
-	Drift   float64   // nm, since the first reference
-}
 
 // Analyse finds the modes of a run and reads every spectrum.
 func Analyse(ctx context.Context, run Run, edits Edits) (*Analysis, error) {
-	d, frames, err := survey(ctx, run, 0)
-	if err != nil {
-		return nil, err
-	}
-	for _, nm := range slices.Concat(edits.Only, edits.Add, edits.Drop) {
-		if low, high := d.axis[0], d.axis[len(d.axis)-1]; !(nm >= low && nm <= high) {
-			return nil, fmt.Errorf("the mode at %g nm lies outside the spectra, which go from %g to %g nm", nm, low, high)
-		}
-	}
-	for again := true; again; again = d.setAsideFixed(frames) { // fixed lines hold the tracker back
-		(&tracker{atlas: d.newAtlas()}).follow(frames)
-	}
-	anchor := max(slices.IndexFunc(frames, func(f frame) bool { return f.reference }), 0)
-	lines, least := d.gather(frames)
-	if lines, err = d.edit(lines, edits, frames[anchor].shift); err != nil {
-		return nil, err
-	}
-	t, readings, err := d.read(ctx, frames, lines, false)
-	if err != nil {
-		return nil, err
-	}
-	offset := readings[anchor].Drift
-	limits, counts := d.limits(t, frames, readings)
-	for i := range t.lines {
-		// Fewer shots than this teach a model nothing, and may be a ghost of other lines.
-		rare := counts[i] < max(least, len(run.Spectra)/1000)
-		t.lines[i].dropped = t.lines[i].dropped || rare && t.lines[i].named == 0
-	}
-	a := d.report(t, limits, frames, readings, offset)
-	switch {
-	case len(a.Wavelengths) > 0:
-		return a, nil
-	case len(edits.Drop) > 0:
-		return nil, errors.New("every mode has been dropped; keep at least one")
-	}
-	return nil, ErrNoLines
-}
-
-// survey measures the detector, and the line width unless it is given, and finds every frame's peaks.
-func survey(ctx context.Context, run Run, width float64) (*detector, []frame, error) {
 	frames, err := run.frames()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
+	analyse := analyseShots
+	if run.isSeries() {
+		analyse = analyseSeries
+	}
+	a, err := analyse(ctx, run, frames, edits)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(a.Wavelengths) == 0 && len(edits.Drop) > 0:
+		return nil, errors.New("every mode has been dropped; keep at least one")
+	case len(a.Wavelengths) == 0:
+		return nil, fmt.Errorf("%w: peaks about %.3g nm wide come and go, as cosmic rays do, but none recurs as a mode. Check that the sample lases", ErrNoLines, a.LineWidth)
+	case a.Explained < leastExplained && edits.isZero():
+		return nil, fmt.Errorf("these spectra cannot be read as modes: the %d found, with lines %.3g nm wide, explain only %.0f%% of the light above the background. "+
+			"The rest is in peaks that do not recur, or in features of another shape. Check that the spectra are linear and of one sample, and name any condition that was swept",
+			len(a.Wavelengths), a.LineWidth, 100*a.Explained)
+	}
+	return a, nil
+}
+
+// leastExplained is the share of the light under which a mode table would mislead.
+const leastExplained = 0.6
+
+// measureLines measures the line width and shape, and checks that the edits lie on the axis.
+func (d *detector) measureLines(ctx context.Context, frames []frame, edits Edits) error {
+	low, high := d.axis[0], d.axis[len(d.axis)-1]
+	for _, nm := range slices.Concat(edits.Only, edits.Add, edits.Drop) {
+		if !(nm >= low && nm <= high) {
+			return fmt.Errorf("the mode at %g nm lies outside the spectra, which go from %g to %g nm", nm, low, high)
+		}
+	}
+	sample, err := d.sightSample(ctx, frames)
+	if err != nil {
+		return err
+	}
+	bright, err := d.measureWidth(sample)
+	if err != nil {
+		return err
+	}
+	if err := d.checkWidth(); err != nil {
+		return err
+	}
+	d.measureLuminescence(sample)
+	d.calibrate(bright)
+	return nil
+}
+
+func (d *detector) checkWidth() error {
+	if widths := d.extent() / d.width; !(widths >= 2 && widths <= 20*float64(len(d.axis))) {
+		return fmt.Errorf("lines %.3g nm wide do not suit an axis of %d points over %.3g nm; check the wavelength axis", d.width, len(d.axis), d.extent())
+	}
+	return nil
+}
+
+func shotsOf(frames []frame) []frame {
+	return slices.DeleteFunc(slices.Clone(frames), func(f frame) bool { return f.reference })
+}
+
+// analyseShots analyses many shots in the order of time, each under a pattern of its own.
+func analyseShots(ctx context.Context, run Run, frames []frame, edits Edits) (*Analysis, error) {
 	d, err := newDetector(ctx, run.Axis, frames, run.Saturation)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if d.width = width; width == 0 {
-		if d.width, err = d.measureWidth(frames); err != nil {
-			return nil, nil, err
-		}
+	if err := d.measureLines(ctx, frames, edits); err != nil {
+		return nil, err
 	}
-	if widths := d.extent() / d.width; !(widths >= 2 && widths <= 20*float64(len(d.axis))) {
-		return nil, nil, fmt.Errorf("lines %.3g nm wide do not suit an axis of %d points over %.3g nm; check the wavelength axis", d.width, len(d.axis), d.extent())
+	if err := d.findPeaks(ctx, frames); err != nil {
+		return nil, err
 	}
-	return d, frames, d.findPeaks(ctx, frames)
-}
-
-// read refines the lines and fits every frame. The readings have a height for each
-// line. With strays, their Other is the strongest line beyond those, however weak.
-func (d *detector) read(ctx context.Context, frames []frame, lines []line, strays bool) (table, []Reading, error) {
-	t, err := d.refine(ctx, frames, lines)
+	lines := untracked(d.width, d.shape)
+	d.measureAreas(&lines, shotsOf(frames))
+	lines.stimulate(frames, interleaved(run.Conditions))
+	shots := shotsOf(frames)
+	spreads := lines.centreResponses(shots, d.width)
+	for again := true; again; again = d.setAsideFixed(&lines, shots) { // fixed lines hold the others back
+		d.guessMotion(&lines, shots, spreads)
+		lines.setPumpShifts(frames)
+		d.newTracker(&lines).follow(frames)
+		anchor(frames)
+		shots = shotsOf(frames)
+	}
+	least := d.discover(&lines, shots)
+	if len(lines.Tracks) > maxTracks {
+		return nil, errTooManyLines
+	}
+	if err := d.learn(ctx, &lines, shots, spreads); err != nil {
+		return nil, err
+	}
+	if err := lines.edit(edits, d.width); err != nil {
+		return nil, err
+	}
+	lines.setPumpShifts(frames)
+	d.alignReferences(&lines, frames)
+	readouts, err := d.readAll(ctx, frames, &lines, findStrays)
 	if err != nil {
-		return table{}, nil, err
+		return nil, err
 	}
-	readings, n := make([]Reading, len(frames)), len(lines)
-	heights, clipped := make([]float32, len(frames)*n), make([]bool, len(frames)*n)
-	parts := (len(frames) + stretchLength - 1) / stretchLength
-	err = parallel.With(ctx, parts, d.newModel(t).newFitter, func(f *fitter, part int) error {
-		for i := part * stretchLength; i < min((part+1)*stretchLength, len(frames)); i++ {
-			if f.fit(frames[i]); strays || f.leftover {
-				f.fitStrays()
-			}
-			readings[i] = Reading{Heights: heights[i*n:][:n:n], Clipped: clipped[i*n:][:n:n]}
-			if f.record(&readings[i]); !strays {
-				readings[i].Other = 0
-			}
-		}
-		return nil
-	})
-	return t, readings, err
+	// Fewer shots than this teach a model nothing, and may be a ghost of other lines.
+	return d.report(&lines, frames, readouts, max(least, len(shots)/1000), false), nil
 }
 
-// record fills a reading from the last fit.
-func (f *fitter) record(r *Reading) {
-	strongest, at := 0.0, len(f.y)/2
-	for i := range f.basis.columns {
-		c := &f.basis.columns[i]
-		if c.line < 0 {
-			continue
-		}
-		height, clipped := f.height(i)
-		if height > strongest {
-			strongest, at = height, c.centre
-		}
-		if c.line < len(f.lines) {
-			r.Heights[c.line], r.Clipped[c.line] = float32(height), clipped
-		} else if wing := f.fitted[c.centre] - height - f.backgroundAt(c.centre); height > wing/4 { // or it is a ripple on that wing
-			r.Other = max(r.Other, height)
+// alignReferences lays each reference on the tracks. Uniform pump lies beyond the patterns, so its shift is only roughly foreseen.
+func (d *detector) alignReferences(lines *Lines, frames []frame) {
+	t := d.newTracker(lines)
+	for _, track := range lines.Tracks {
+		t.shots.add(track.Centre.Base, landmark)
+	}
+	for i, f := range frames {
+		if f.reference {
+			frames[i].pumpShift += t.shots.locate(t.places(f), f.drift, 0.7) - f.drift
 		}
 	}
-	r.Noise, r.Drift = f.noise.sigma(f.backgroundAt(at)), f.basis.shift
 }
 
-// limits returns the height from which each line counts as lasing, and the number
-// of shots in which it does. That height stands out from the noise, and is no less
-// than a fiftieth of the line's usual height: a mode glows a little below threshold too.
-func (d *detector) limits(t table, frames []frame, readings []Reading) (limits []float64, counts []int) {
-	const glow, sampled = 0.02, 512
-	var sigmas []float64
-	stride := max(len(readings)/sampled, 1)
-	for i := 0; i < len(readings); i += stride {
-		sigmas = append(sigmas, readings[i].Noise)
+// analyseSeries analyses the steps of a sweep, in whatever order they came.
+func analyseSeries(ctx context.Context, run Run, frames []frame, edits Edits) (*Analysis, error) {
+	d, err := newDetector(ctx, run.Axis, slices.SortedFunc(slices.Values(frames), byContent), run.Saturation)
+	if err != nil {
+		return nil, err
 	}
-	sigma := statistic.Median(sigmas)
-	for m, l := range t.lines {
-		var heights []float64
-		for i := 0; i < len(readings); i += stride {
-			if h := readings[i].Heights[m]; h > 0 {
-				heights = append(heights, float64(h))
-			}
+	s := d.arrange(slices.SortedFunc(slices.Values(shotsOf(frames)), byContent), run.Conditions)
+	if err := d.measureLines(ctx, s.shots, edits); err != nil {
+		return nil, err
+	}
+
+	// Only references can tell drift from the sweep.
+	references := slices.DeleteFunc(slices.Clone(frames), func(f frame) bool { return !f.reference })
+	if err := d.findPeaks(ctx, references); err != nil {
+		return nil, err
+	}
+	t := d.newTracker(&Lines{})
+	for i, f := range references {
+		t.drift = t.placeReference(f)
+		references[i].drift = t.drift
+	}
+	for i, f := range s.shots {
+		s.shots[i].drift = driftBetween(references, run.ReferenceShots, f.number)
+	}
+
+	lines, readouts, err := d.followSeries(ctx, s, edits)
+	if err != nil {
+		return nil, err
+	}
+	if s.inTime {
+		for i, f := range s.shots {
+			s.shots[i].drift, s.shots[i].pumpShift = f.shift(), 0
 		}
-		// A Gaussian's squares sum to 0.753 of its width in samples.
-		spread := 1 / math.Sqrt(0.753*l.width/d.step(d.nearest(l.centre)))
-		limits = append(limits, float64(float32(max(significance*sigma*spread, glow*statistic.Median(heights)))))
 	}
-	counts = make([]int, len(limits))
-	for i, r := range readings {
-		for m, h := range r.Heights {
-			if float64(h) >= limits[m] && !frames[i].reference {
-				counts[m]++
-			}
-		}
+	d.alignReferences(lines, references)
+	ofReferences, err := d.readAll(ctx, references, lines, peaksOnly)
+	if err != nil {
+		return nil, err
 	}
-	return limits, counts
+	a := d.report(lines, slices.Concat(s.shots, references), slices.Concat(readouts, ofReferences), 1, true)
+	a.isSweep = !s.inTime
+	return a, nil
 }
 
-// report keeps the lines that are modes, in order of wavelength, and counts drift from offset.
-func (d *detector) report(t table, limits []float64, frames []frame, readings []Reading, offset float64) *Analysis {
-	a := &Analysis{Axis: d.axis, Fixed: d.fixed, LineWidth: typicalWidth(t.lines), Noise: math.Sqrt(d.noise.floor)}
-	if !math.IsInf(d.ceiling, 1) {
-		a.Saturation = d.ceiling + d.dark
+// driftBetween interpolates the drift of a shot between the references, of which before says how many shots came first.
+func driftBetween(references []frame, before []int, shot int) float64 {
+	next, _ := slices.BinarySearch(before, shot+1)
+	switch {
+	case len(references) == 0:
+		return 0
+	case next == 0 || next == len(references):
+		return references[max(next-1, 0)].drift
 	}
-	wavelength := func(i int) float64 { return cmp.Or(t.lines[i].named, t.lines[i].centre+offset) }
-	var modes, others []int
-	for i, l := range t.lines {
-		if l.dropped {
-			others = append(others, i)
-		} else {
-			modes = append(modes, i)
-		}
-	}
-	slices.SortFunc(modes, func(i, j int) int { return cmp.Compare(wavelength(i), wavelength(j)) })
-	for _, i := range modes {
-		a.Wavelengths, a.Limits = append(a.Wavelengths, wavelength(i)), append(a.Limits, limits[i])
-	}
-
-	a.Shots = make([]Reading, 0, len(readings))
-	heights, clipped := make([]float32, len(modes)), make([]bool, len(modes))
-	for i, r := range readings {
-		for _, j := range others {
-			r.Other = max(r.Other, float64(r.Heights[j]))
-		}
-		for m, j := range modes {
-			heights[m], clipped[m] = r.Heights[j], r.Clipped[j]
-		}
-		r.Heights, r.Clipped = append(r.Heights[:0], heights...), append(r.Clipped[:0], clipped...)
-		r.Drift -= offset
-		if frames[i].reference {
-			a.References = append(a.References, r)
-		} else {
-			a.Shots = append(a.Shots, r)
-		}
-	}
-	return a
-}
-
-// Lases reports whether a mode lases in a shot.
-func (a *Analysis) Lases(shot, mode int) bool {
-	return float64(a.Shots[shot].Heights[mode]) >= a.Limits[mode]
-}
-
-// Ascending returns a copy of one of the run's spectra, in ascending order of wavelength.
-func (r Run) Ascending(spectrum []float32) []float32 {
-	spectrum = slices.Clone(spectrum)
-	if r.Axis[0] > r.Axis[len(r.Axis)-1] {
-		slices.Reverse(spectrum)
-	}
-	return spectrum
+	along := float64(shot-before[next-1]) / float64(before[next]-before[next-1])
+	return (1-along)*references[next-1].drift + along*references[next].drift
 }

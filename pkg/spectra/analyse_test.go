@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -52,7 +51,7 @@ func checkAnalysis(t *testing.T, l laser) {
 				right++
 			}
 			if row[k] > 0 {
-				misses = append(misses, math.Abs(float64(a.Shots[i].Heights[m])/l.unit/row[k]-1))
+				misses = append(misses, math.Abs(float64(a.Shots[i].Heights[m])*a.LineWidth/(l.unit*row[k]*mode.width)-1))
 			}
 		}
 	}
@@ -63,7 +62,7 @@ func checkAnalysis(t *testing.T, l laser) {
 		t.Fatalf("%.4f of the clear labels are right", share)
 	}
 	if miss := statistic.Median(misses); miss > 0.05 {
-		t.Errorf("heights are typically off by %.1f%%", 100*miss)
+		t.Errorf("powers are typically off by %.1f%%", 100*miss)
 	}
 	h := a.Health(run)
 	if got, want := h.Drift/l.width(), l.shift(l.shots)/l.width(); l.jump == 0 && math.Abs(got-want) > 0.3 {
@@ -121,6 +120,9 @@ func mustAnalyse(t *testing.T, run Run, edits Edits) *Analysis {
 	return a
 }
 
+// sameAnalysis compares as text, in which the NaN of an unseen line equals itself.
+func sameAnalysis(a, b *Analysis) bool { return fmt.Sprint(*a) == fmt.Sprint(*b) }
+
 func TestTheSameBitsAtAnyThreadCountAndInEitherDirection(t *testing.T) {
 	l := plainLaser(2)
 	l.saturated = 0.2
@@ -128,12 +130,12 @@ func TestTheSameBitsAtAnyThreadCountAndInEitherDirection(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	one := mustAnalyse(t, run, Edits{})
 	runtime.GOMAXPROCS(5)
-	if !reflect.DeepEqual(one, mustAnalyse(t, run, Edits{})) {
+	if !sameAnalysis(one, mustAnalyse(t, run, Edits{})) {
 		t.Error("five threads give another result than one")
 	}
 	l.descending = true
 	run, _, _ = l.shoot()
-	if !reflect.DeepEqual(one, mustAnalyse(t, run, Edits{})) {
+	if !sameAnalysis(one, mustAnalyse(t, run, Edits{})) {
 		t.Error("a descending axis gives another result")
 	}
 }

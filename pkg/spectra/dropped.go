@@ -137,6 +137,10 @@ func showsNoise(frame []float32) bool {
 // Without returns the run less some shots, whose numbers ascend. It shares the spectra.
 func (r Run) Without(shots []int) Run {
 	r.Spectra, r.ReferenceShots = Omit(r.Spectra, shots), slices.Clone(r.ReferenceShots)
+	r.Patterns, r.Conditions = Omit(r.Patterns, shots), slices.Clone(r.Conditions)
+	for c, values := range r.Conditions {
+		r.Conditions[c] = Omit(values, shots)
+	}
 	for i, before := range r.ReferenceShots {
 		gone, _ := slices.BinarySearch(shots, before)
 		r.ReferenceShots[i] -= gone

@@ -4,260 +4,268 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/floats"
 )
 
+// A window is a piece of a frame with a few lines that must be fitted together.
+type window struct {
+	first   int       // the sample at which it starts
+	axis    []float64 // nm
+	y       []float64 // the light, less the background and the wings of other lines
+	weights []float64 // 1/σ, where σ holds the noise and the misfit of the line shape; 0 under a ray
+	clipped []bool    // the light was at least y
+	highest float64   // of y, or of the noise if that is more
+	// offsetError is the standard deviation of the background's error here.
+	offsetError float64
+}
+
+// A hypothesis explains a window by some lines and an offset.
+type hypothesis struct {
+	lines  []line
+	offset float64
+	rays   []int // samples of the window that it puts down to cosmic rays
+
+	// misfit is χ², with the surprise of each line's traits. Cost adds what the lines and rays cost by being there at all.
+	misfit, cost float64
+	residual     []float64 // over σ
+	certainty    []float64 // of each line, about how much χ² would grow without it
+}
+
+func (h *hypothesis) copyFrom(other *hypothesis) {
+	h.lines = append(h.lines[:0], other.lines...)
+	h.rays = append(h.rays[:0], other.rays...)
+	h.offset = other.offset
+}
+
+// The unknowns of each line, in order. The offset follows those of the last line.
 const (
-	// rayWidth is the most samples that a cosmic ray covers, at half its height.
-	rayWidth = 3.5
-	// The shares of a line's height by which the model may miss it, before and after its shift has settled.
-	grossMisfit, slightMisfit = 0.5, 0.08
+	byLineArea = iota
+	byLineCentre
+	byLogWidth
+	bySkew
+	perLine
 )
 
-// A fitter fits a model to one frame at a time, by least squares on the samples
-// that are neither clipped nor struck by a cosmic ray.
+// A fitter finds the most probable lines of a hypothesis by the Gauss–Newton method.
+// The tracks of its lines are priors on their centres, widths and skews.
 type fitter struct {
-	*model
-	finder *finder
+	window
+	*Lines
+	shift float64 // nm, of all lines in this frame
+	width float64 // nm, the scale of steps and bounds
 
-	// The last fit.
-	basis    *basis
-	factor   blas64.TriangularBand
-	weights  []float64 // a column each
-	y        []float64 // the frame
-	fitted   []float64
-	residual []float64 // zero where masked
-	masked   []int     // ascending
-	leftover bool      // something that is neither a ray nor a line of the table
-
-	clipped, raised, proposed []int
-	buffer, scratch           []float64
-	votes                     []vote
+	slopes   []float64 // [unknowns, samples], of the light over σ
+	normal   normalEquations
+	previous []line
 }
 
-func (m *model) newFitter() *fitter {
-	n := len(m.axis)
-	return &fitter{model: m, finder: m.newFinder(), y: make([]float64, n), fitted: make([]float64, n), residual: newPadded(n)}
-}
-
-// fit fits a frame, and lets its shift move by up to half a line width.
-func (f *fitter) fit(fr frame) {
-	f.load(f.y, fr.counts)
-	if !math.IsInf(f.ceiling, 1) {
-		f.clipped = appendFrom(f.clipped[:0], f.y, f.ceiling)
+// expected returns the track of a line, and the shift of its centre.
+func (f *fitter) expected(l line) (track *Track, shift float64) {
+	if l.track == stray {
+		return &f.Usual, 0
 	}
-	f.masked = append(f.masked[:0], f.clipped...)
-	f.basis = f.basisAt(fr.shift)
-	// While the shift is off, a sharp line's misfit looks like a ray. So gross rays
-	// go first, then the shift settles, and then lesser rays go.
-	misfit := grossMisfit
-	for round := 0; ; round++ {
-		f.solve()
-		if round == 10 {
-			f.hideMasked()
-			return
-		}
-		changed, doubtful := f.maskRays(misfit)
-		if changed {
-			continue
-		}
-		f.hideMasked()
-		next := f.basisAt(min(max(f.basis.shift+f.pull(), fr.shift-f.width/2), fr.shift+f.width/2))
-		if next == f.basis {
-			if !doubtful {
-				return
-			}
-			misfit = slightMisfit
-		}
-		f.basis = next
+	track = &f.Tracks[l.track]
+	if track.fixed {
+		return track, 0
 	}
+	return track, f.shift
 }
 
-func (f *fitter) hideMasked() {
-	for _, i := range f.masked {
-		f.residual[i] = 0
+// fit improves a hypothesis until it settles.
+func (f *fitter) fit(h *hypothesis) {
+	const iterations, settled = 12, 0.5
+	misfit := f.linearise(h)
+	for range iterations {
+		gain, ok := f.normal.solve()
+		if !ok {
+			break
+		}
+		f.previous = append(f.previous[:0], h.lines...)
+		offset := h.offset
+		whole := f.advance(h, 1)
+		if whole && gain < settled+0.02*misfit {
+			misfit -= gain
+			break
+		}
+		next := f.linearise(h)
+		for length := 0.3; next > misfit && length > 0.02; length /= 3 {
+			copy(h.lines, f.previous)
+			h.offset = offset
+			f.advance(h, length)
+			next = f.linearise(h)
+		}
+		stalled := misfit-next < settled/5
+		misfit = next
+		if stalled {
+			f.normal.solve()
+			break
+		}
+	}
+	h.misfit = misfit
+	h.certainty = h.certainty[:0]
+	for i := range h.lines {
+		h.certainty = append(h.certainty, f.certainty(h, i))
 	}
 }
 
-// solve finds the weights, and the residual at every sample.
-func (f *fitter) solve() {
-	columns := f.basis.columns
-	f.factor = f.basis.factor
-	if len(f.masked) > 0 {
-		f.factor = f.basis.without(f.masked, f.buffer)
-		f.buffer = f.factor.Data
+// certainty is about how much χ² would grow without one of the lines of the last fit.
+func (f *fitter) certainty(h *hypothesis, index int) float64 {
+	const overlapping = 1.5 // widths
+	l := h.lines[index]
+	if f.isClipped(l) {
+		return math.Inf(1)
 	}
-	copy(f.residual, f.y)
-	f.hideMasked()
-	f.weights = slices.Grow(f.weights[:0], len(columns))[:len(columns)]
-	project(f.weights, columns, f.residual)
-	f.basis.substitute(f.factor, f.weights)
-	for _, i := range f.masked {
-		f.residual[i] = f.y[i]
+	area, offset := index*perLine+byLineArea, len(h.lines)*perLine
+	for j, other := range h.lines {
+		if j != index && f.gap(l, other) < overlapping {
+			// Light that two lines share makes each area more uncertain than the need for it is.
+			return 4 * l.area * l.area / f.normal.variance(area)
+		}
 	}
-	deduct(f.residual, columns, f.weights)
-	floats.SubTo(f.fitted, f.y, f.residual)
+	e := &f.normal
+	return l.area * l.area * (e.at(area, area) - square(e.at(offset, area))/e.at(offset, offset))
 }
 
-// maskRays masks the clipped samples and the cosmic rays, and reports whether
-// that is a change. A ray is what the fit leaves over, if that is narrower than
-// a line. So a line is never mistaken for one, however sharp. Doubtful says that
-// the slight misfit would mask more.
-func (f *fitter) maskRays(misfit float64) (changed, doubtful bool) {
-	r := f.residual
-	for _, i := range f.clipped {
-		r[i] = 0
-	}
-	f.proposed, f.leftover = append(f.proposed[:0], f.clipped...), false
-	reach := int(f.span()) + 1
-	f.raised = appendFrom(f.raised[:0], r, significance*math.Sqrt(f.noise.floor))
-	for _, top := range f.raised {
-		excess := r[top]
-		if excess*excess < significance*significance*f.noise.variance(f.fitted[top]) {
-			continue
-		}
-		if f.hidden(top) {
-			// What is left of a ray is wider once the fit no longer leans towards it.
-			f.proposed = append(f.proposed, top)
-		}
-		if top > 0 && r[top-1] >= excess || top+1 < len(r) && r[top+1] > excess {
-			continue
-		}
-		left, right := max(top-reach, 0), min(top+reach+1, len(r))
-		lines := floats.Max(f.fitted[left:right]) - floats.Min(f.fitted[left:right])
-		// A line whose foot was cut off is narrower than its model.
-		if excess < slightMisfit*lines || excess < grossMisfit*lines && floats.Min(f.y[left:right]) <= f.bottom {
-			continue
-		}
-		if from, to := crossings(r, top, excess/2); to-from >= min(0.7*f.width/f.step(top), rayWidth) {
-			f.leftover = f.leftover || !f.hidden(top)
-			continue
-		}
-		if excess < misfit*lines && !f.finder.spike(f.y, top, 0.7) {
-			doubtful = true
-			continue
-		}
-		from, to := crossings(r, top, max(excess/50, 3*f.noise.sigma(f.fitted[top])))
-		for i := max(int(math.Ceil(from)), top-3); i <= min(int(to), top+3); i++ {
-			f.proposed = append(f.proposed, i)
-		}
-	}
-	slices.Sort(f.proposed)
-	f.proposed = slices.Compact(f.proposed)
-	f.masked, f.proposed = f.proposed, f.masked
-	return !slices.Equal(f.masked, f.proposed), doubtful
+// gap is the distance between two lines, in their widths or in the usual one if that is more.
+func (f *fitter) gap(a, b line) float64 {
+	return math.Abs(a.centre-b.centre) / max((a.width+b.width)/2, f.width)
 }
 
-// pull returns the Gauss–Newton step of the shift in nm, or 0 where noise explains it.
-// The lines vote, so that a ray beside one cannot drag all the others along.
-func (f *fitter) pull() float64 {
-	f.votes = f.votes[:0]
-	precision := 0.0
-	for i := range f.basis.columns {
-		c, height := &f.basis.columns[i], f.weights[i]
-		if c.slope == nil || height <= 0 || height*height < significance*significance*f.noise.floor {
-			continue
+// isClipped reports whether a line makes up much of a clipped sample's light.
+func (f *fitter) isClipped(l line) bool {
+	for i, clipped := range f.clipped {
+		if clipped && f.Shape.at(l, f.axis[i]) > f.y[i]/2 {
+			return true
 		}
-		steepness := floats.Dot(c.slope, c.slope)
-		for _, s := range f.masked {
-			if s >= c.first && s < c.end() {
-				steepness -= c.slope[s-c.first] * c.slope[s-c.first]
-			}
-		}
-		if steepness*f.width*f.width < 1e-3 {
-			continue
-		}
-		own := height * height * steepness / f.noise.variance(f.fitted[c.centre])
-		precision += own
-		f.votes = append(f.votes, vote{floats.Dot(c.slope, c.of(f.residual)) / (height * steepness), math.Sqrt(math.Sqrt(own))})
 	}
-	if len(f.votes) == 0 {
+	return false
+}
+
+// advance takes a share of the last step, within bounds. It reports whether none of them held it back.
+func (f *fitter) advance(h *hypothesis, length float64) (whole bool) {
+	whole = true
+	move := func(value *float64, by, lowest, highest float64) {
+		wanted := *value + length*by
+		*value = min(max(wanted, lowest), highest)
+		whole = whole && *value == wanted
+	}
+	first, last := f.axis[0]-f.width/3, f.axis[len(f.axis)-1]+f.width/3
+	for i := range h.lines {
+		l, step := &h.lines[i], f.normal.step[i*perLine:]
+		move(&l.area, step[byLineArea], l.area/8, math.MaxFloat64)
+		move(&l.centre, step[byLineCentre], max(l.centre-l.width/2, first), min(l.centre+l.width/2, last))
+		move(&l.width, step[byLogWidth]*l.width, max(l.width/1.5, f.width/3), min(l.width*1.5, 8*f.width))
+		move(&l.skew, step[bySkew], -0.7, 0.7)
+	}
+	h.offset += length * f.normal.step[len(h.lines)*perLine]
+	return whole
+}
+
+// linearise sets the residual and the normal equations at a hypothesis, and returns its misfit.
+func (f *fitter) linearise(h *hypothesis) float64 {
+	n, unknowns := len(f.y), len(h.lines)*perLine+1
+	f.slopes = resized(f.slopes, n*unknowns)
+	h.residual = resized(h.residual, n)
+	for i, weight := range f.weights {
+		h.residual[i] = (f.y[i] - h.offset) * weight
+	}
+	for i, l := range h.lines {
+		f.subtract(h.residual, f.slopes[i*perLine*n:], l)
+	}
+	copy(f.slopes[(unknowns-1)*n:], f.weights)
+	ignore := func(sample int) {
+		h.residual[sample] = 0
+		for i := sample; i < len(f.slopes); i += n {
+			f.slopes[i] = 0
+		}
+	}
+	for i, clipped := range f.clipped {
+		if clipped && h.residual[i] < 0 {
+			ignore(i)
+		}
+	}
+	for _, i := range h.rays {
+		ignore(i)
+	}
+
+	f.normal.set(f.slopes, h.residual)
+	misfit := floats.Dot(h.residual, h.residual)
+	for i, l := range h.lines {
+		track, shift := f.expected(l)
+		misfit += f.pull(i, byLogWidth, l, math.Log(l.width), track.Width)
+		misfit += f.pull(i, bySkew, l, l.skew, track.Skew)
+		misfit += f.restrain(i, l)
+		if l.track == stray {
+			f.normal.add(i*perLine+byLineCentre, i*perLine+byLineCentre, 1/(l.width*l.width)) // only damps the step
+		} else {
+			misfit += f.pull(i, byLineCentre, l, l.centre-shift, track.Centre)
+		}
+	}
+	precision := 1 / (f.offsetError * f.offsetError)
+	f.normal.add(unknowns-1, unknowns-1, precision)
+	f.normal.right[unknowns-1] -= precision * h.offset
+	return misfit + precision*h.offset*h.offset
+}
+
+// subtract takes a line from the residual, and sets the slopes of its light against its unknowns.
+func (f *fitter) subtract(residual, slopes []float64, l line) {
+	n := len(residual)
+	dArea, dCentre := slopes[byLineArea*n:][:n], slopes[byLineCentre*n:][:n]
+	dLogWidth, dSkew := slopes[byLogWidth*n:][:n], slopes[bySkew*n:][:n]
+	top, height, half, perWidth := l.top(), l.height(), l.width/2, 1/l.width
+	blue, red := 1/(half*(1-l.skew)), 1/(half*(1+l.skew))
+	axis, weights, shape := f.axis[:n], f.weights[:n], f.Shape
+	for i := range residual {
+		perHalfWidth := red
+		if axis[i] < top {
+			perHalfWidth = blue
+		}
+		u := (axis[i] - top) * perHalfWidth
+		value, slope := shape.flank(u)
+		value *= weights[i]
+		slope *= weights[i] * height
+		residual[i] -= height * value
+		dArea[i] = value * perWidth
+		dCentre[i] = -slope * perHalfWidth
+		dLogWidth[i] = slope*(l.skew*half*perHalfWidth-u) - height*value
+		dSkew[i] = slope * half * perHalfWidth * (1 - math.Abs(u))
+	}
+}
+
+// pull adds the prior on one trait of the line with the given index, and returns its surprise.
+// The trend's mean follows the area, so the prior ties those two unknowns together.
+func (f *fitter) pull(index, unknown int, l line, value float64, trend Trend) float64 {
+	x := f.x(l.area)
+	scatter := trend.scatter(x)
+	departure := value - trend.mean(x)
+	z := departure / scatter
+	weight := (tails + 1) / ((tails + z*z) * scatter * scatter)
+	dArea := 0.0
+	if x < farthestTrend {
+		dArea = -trend.slope(x) / f.AreaScale
+	}
+	area, trait := index*perLine+byLineArea, index*perLine+unknown
+	f.normal.add(trait, trait, weight)
+	f.normal.add(trait, area, weight*dArea)
+	f.normal.add(area, area, weight*dArea*dArea)
+	f.normal.right[trait] -= weight * departure
+	f.normal.right[area] -= weight * departure * dArea
+	return surprise(z)
+}
+
+// restrain adds the prior that a line is not many times higher than the window's highest sample,
+// and returns its surprise. Flanks alone would let a clipped line grow without bound.
+func (f *fitter) restrain(index int, l line) float64 {
+	const free, spread = 2, 0.7 // times that sample; in the logarithm
+	if l.height() <= free*f.highest {
 		return 0
 	}
-	step := weightedMedian(f.votes)
-	if step*step*precision < 6 || math.Abs(step) < 0.75*f.width/notchesPerWidth {
-		return 0
-	}
-	return step
+	z := math.Log(l.height()/(free*f.highest)) / spread
+	slope, area := 1/(spread*l.area), index*perLine+byLineArea
+	f.normal.add(area, area, slope*slope)
+	f.normal.right[area] -= z * slope
+	return z * z
 }
 
-func (f *fitter) hidden(sample int) bool {
-	_, found := slices.BinarySearch(f.masked, sample)
-	return found
-}
-
-// height returns the height of the line in column i, or 0 where noise or the misfit
-// of a neighbour explains it. A clipped line's height comes from its flanks.
-func (f *fitter) height(i int) (height float64, clipped bool) {
-	c := &f.basis.columns[i]
-	height, clipped = f.weights[i], f.y[c.centre] >= f.ceiling
-	if least := significance * f.basis.spread[i]; !clipped && height*math.Abs(height) < least*least*f.noise.floor {
-		return 0, false // as most lines are, in most frames
-	}
-	if f.y[c.centre] <= f.bottom {
-		return 0, false // nothing was recorded there, whatever the fit makes of its neighbours' feet
-	}
-	beneath := f.fitted[c.centre] - height*c.at(c.centre)
-	sigma := significance * f.noise.sigma(beneath)
-	doubt := sigma * f.basis.spread[i]
-	if len(f.masked) > 0 {
-		f.scratch = slices.Grow(f.scratch[:0], len(f.weights))
-		doubt = sigma * spread(f.factor, i, f.scratch)
-	}
-	doubt += max(2*f.misfit(c.centre, 1), f.misfit(c.centre, 3))
-	if needed := f.ceiling - beneath; clipped && needed > sigma && height+doubt > needed {
-		// Nothing else fills the detector here, even if the flanks are hidden too.
-		if height < doubt {
-			return needed, true
-		}
-		return max(height, needed), true
-	}
-	if height < doubt {
-		return 0, false
-	}
-	return height, clipped
-}
-
-// misfit returns the root mean square of the residual within so many line widths of a sample.
-func (f *fitter) misfit(sample int, widths float64) float64 {
-	reach := int(widths*f.span()) + 1
-	around := f.residual[max(sample-reach, 0):min(sample+reach+1, len(f.y))]
-	return math.Sqrt(floats.Dot(around, around) / float64(len(around)))
-}
-
-// fitStrays extends the last fit with any lines that the table lacks. They take
-// the places in the table that follow its last line.
-func (f *fitter) fitStrays() {
-	for range 3 {
-		columns := slices.Clone(f.basis.columns)
-		for _, p := range f.finder.appendPeaks(nil, f.residual, f.fitted) {
-			taken := func(c column) bool {
-				return c.line >= 0 && math.Abs(f.axis[c.centre]-p.at) < resolution*f.width
-			}
-			if !slices.ContainsFunc(columns, taken) {
-				columns = append(columns, f.lineColumn(len(f.lines)+len(columns), p.at, f.width))
-			}
-		}
-		if len(columns) == len(f.basis.columns) {
-			return
-		}
-		f.basis = newBasis(f.basis.shift, columns)
-		f.solve()
-		if changed, _ := f.maskRays(slightMisfit); changed {
-			f.solve()
-		}
-		f.hideMasked()
-	}
-}
-
-// backgroundAt returns the fitted level without any line.
-func (f *fitter) backgroundAt(sample int) float64 {
-	level := 0.0
-	for i := range f.basis.columns {
-		if c := &f.basis.columns[i]; c.line == backgroundColumn {
-			level += f.weights[i] * c.at(sample)
-		}
-	}
-	return level
-}
+// resized returns a slice of length n, in the same memory if that has room.
+func resized[T any](memory []T, n int) []T { return slices.Grow(memory[:0], n)[:n] }

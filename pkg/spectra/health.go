@@ -56,12 +56,16 @@ func (a *Analysis) Health(run Run) Health {
 	return h
 }
 
-// bleaching comes from the trend in the shots' total height. That is precise, but
+// bleaching comes from the trend in the shots' total power. That is precise, but
 // follows any trend in the patterns too. The references are free of that, but few and
 // subject to the pump's jitter. So where they span half of the run, they bound it.
+// In a sweep the trend is the condition's, so only references can show a loss.
 func (a *Analysis) bleaching(referenceShots []int) (loss, stdErr float64) {
 	const jitter = 0.15
-	loss, stdErr = a.loss(a.Shots, func(i int) int { return i })
+	stdErr = 1
+	if !a.isSweep {
+		loss, stdErr = a.loss(a.Shots, func(i int) int { return i })
+	}
 	if n := len(referenceShots); n >= 2 && 2*(referenceShots[n-1]-referenceShots[0]) >= len(a.Shots) {
 		bound, _ := a.loss(a.References, func(i int) int { return referenceShots[i] })
 		loss, stdErr = min(max(loss, bound-jitter), bound+jitter), min(stdErr, jitter/2)
@@ -69,14 +73,12 @@ func (a *Analysis) bleaching(referenceShots []int) (loss, stdErr float64) {
 	return loss, stdErr
 }
 
-// loss is the share by which a straight line through the readings' total height falls over the run.
+// loss is the share by which a straight line through the readings' total power falls over the run.
 func (a *Analysis) loss(readings []Reading, shotsBefore func(i int) int) (loss, stdErr float64) {
 	times, totals := make([]float64, len(readings)), make([]float64, len(readings))
 	for i, r := range readings {
 		times[i] = float64(shotsBefore(i)) / float64(len(a.Shots))
-		for _, h := range r.Heights {
-			totals[i] += float64(h)
-		}
+		totals[i] = r.Total
 	}
 	start, slope := stat.LinearRegression(times, totals, nil, false)
 	if !(start > 0) {

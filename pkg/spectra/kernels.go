@@ -1,10 +1,6 @@
 package spectra
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/floats"
-)
+import "math"
 
 // These loops touch every sample of every frame. Each leaves to its …Vectors
 // counterpart what that can do on this processor, and does the rest.
@@ -23,24 +19,6 @@ func widen(y []float64, counts []float32, offset float64) {
 	y = y[:len(counts)]
 	for i := widenVectors(y, counts, offset); i < len(counts); i++ {
 		y[i] = float64(counts[i]) - offset
-	}
-}
-
-// project sets weights[i] to the dot product of column i with y.
-func project(weights []float64, columns []column, y []float64) {
-	if !projectVectors(weights, columns, y) {
-		for i := range columns {
-			weights[i] = floats.Dot(columns[i].values, columns[i].of(y))
-		}
-	}
-}
-
-// deduct takes each column, times its weight, from y.
-func deduct(y []float64, columns []column, weights []float64) {
-	if !deductVectors(y, columns, weights) {
-		for i := range columns {
-			floats.AddScaled(columns[i].of(y), -weights[i], columns[i].values)
-		}
 	}
 }
 

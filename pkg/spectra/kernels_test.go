@@ -12,7 +12,7 @@ import (
 func TestKernelsAgreeWithPlainLoopsAtEveryLength(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for n := 7; n < 150; n++ {
-		counts, y := make([]float32, n), newPadded(n)
+		counts, y := make([]float32, n), make([]float64, n)
 		var places []int
 		for i := range counts {
 			if counts[i] = float32(r.IntN(100) - 200); counts[i] >= -120 {
@@ -35,16 +35,6 @@ func TestKernelsAgreeWithPlainLoopsAtEveryLength(t *testing.T) {
 			if want := y[i] - 3*y[i+2] + 3*y[i+4] - y[i+6]; got != want {
 				t.Fatalf("length %d, difference %d: %g, want %g", n, i, got, want)
 			}
-		}
-
-		c := column{first: r.IntN(n)}
-		c.values = newPadded(n - c.first)
-		copy(c.values, y)
-		weights, want := []float64{0}, slices.Clone(y)
-		project(weights, []column{c}, y)
-		floats.AddScaled(c.of(want), -floats.Dot(c.values, c.of(y)), c.values)
-		if deduct(y, []column{c}, weights); !slices.Equal(y, want) {
-			t.Fatalf("length %d: deducting a projection leaves %v, want %v", n, y, want)
 		}
 	}
 }

@@ -216,5 +216,7 @@ func (l *laser) shoot() (run Run, patterns [][]uint8, heights [][]float64) {
 		}
 		patterns, heights = append(patterns, pattern), append(heights, l.lase(r, pattern, i))
 	}
-	return l.record(r, heights, l.references, 0), patterns, heights
+	run = l.record(r, heights, l.references, 0)
+	run.Patterns = patterns
+	return run, patterns, heights
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/laseflow/laseflow/internal/statistic"
 )
 
@@ -15,21 +17,22 @@ const (
 	madScale = 1.4826
 )
 
-// noise is read noise plus shot noise: σ² = floor + gain·level.
+// noise is σ² = floor + gain·level + (share·level)². A CCD has the first two, as read noise and shot
+// noise. The last rules an analyser that changes its range with the light.
 type noise struct {
-	floor, gain float64
+	floor, gain, share float64
 }
 
 func (n noise) variance(level float64) float64 {
 	if level <= 0 {
 		return n.floor
 	}
-	return n.floor + n.gain*level
+	return n.floor + level*(n.gain+level*n.share*n.share)
 }
 
 func (n noise) sigma(level float64) float64 { return math.Sqrt(n.variance(level)) }
 
-// measureNoise returns the noise, and the level of the darkest background. Top is the highest sample.
+// measureNoise returns the noise, and the level of the darkest background. Top is the height of a bright frame.
 func (d *detector) measureNoise(frames []frame, top float64) (n noise, dark float64) {
 	patches, quantum := d.samplePatches(frames, 1)
 	n, dark = fitNoise(patches, 8)
@@ -43,10 +46,11 @@ func (d *detector) measureNoise(frames []frame, top float64) (n noise, dark floa
 			break
 		}
 		// The differences still miss about half of it.
-		n, seen = noise{2 * coarse.floor, 2 * coarse.gain}, coarse.floor
+		n, seen = noise{2 * coarse.floor, 2 * coarse.gain, max(n.share, coarse.share)}, coarse.floor
 	}
-	// Even a computed spectrum is known no better than its rounding, or than any line shape fits it.
-	least := max(1e-4*(top-dark), math.SmallestNonzeroFloat32)
+	// Even a computed spectrum is known no better than its rounding.
+	const widestRange = 1e9
+	least := max((top-dark)/widestRange, 1e-7*math.Abs(dark), math.SmallestNonzeroFloat32)
 	if quantum < (top-dark)/4 {
 		least = max(least, quantum/2)
 	}
@@ -111,47 +115,49 @@ func (d *detector) samplePatches(frames []frame, box int) (patches []patch, quan
 	return patches, quantum
 }
 
-// fitNoise sorts the patches into tenths by level, and fits Theil and Sen's line to the
-// variances of so many of the darkest. The others hold the lines.
+// fitNoise sorts the patches into tenths by level, and fits the variances of so many of the darkest.
+// The others hold the lines.
 func fitNoise(patches []patch, tenths int) (n noise, dark float64) {
 	slices.SortFunc(patches, func(a, b patch) int { return cmp.Compare(a.level, b.level) })
-	var levels, variances, slopes, scatter []float64
+	var levels, variances, scatter []float64
 	for g := range tenths {
 		group := patches[g*len(patches)/10:][:max(len(patches)/10, 1)]
 		scatter = scatter[:0]
 		for _, p := range group {
 			scatter = append(scatter, p.scatter)
 		}
-		sigma, level := madScale*statistic.Median(scatter), group[len(group)/2].level
-		for h := range g {
-			if level > levels[h] {
-				slopes = append(slopes, (sigma*sigma-variances[h])/(level-levels[h]))
-			}
-		}
-		levels, variances = append(levels, level), append(variances, sigma*sigma)
+		sigma := madScale * statistic.Median(scatter)
+		levels = append(levels, group[len(group)/2].level)
+		variances = append(variances, sigma*sigma)
 	}
-	n.gain, n.floor, dark = max(statistic.Median(slopes), 0), variances[0], levels[0]
-	for g := range variances {
-		variances[g] -= n.gain * (levels[g] - dark)
+	dark = levels[0]
+	floats.AddConst(-dark, levels)
+	n = straightNoise(levels, variances)
+
+	// Noise in proportion to the light shows as what the brightest tenth has over the line through the darker half.
+	// Sharp lines that crowd a spectrum look alike, so it is bounded.
+	const largestShare = 0.05
+	darker := straightNoise(levels[:tenths/2], variances[:tenths/2])
+	level, variance := levels[tenths-1], variances[tenths-1]
+	if expected := darker.variance(level); level > 0 && variance > 2*expected {
+		n = darker
+		n.share = min(math.Sqrt(variance-expected)/level, largestShare)
+		n.gain = max(n.gain, (variance-n.floor)/level-level*n.share*n.share)
 	}
-	n.floor = max(n.floor, statistic.Median(variances))
 	return n, dark
 }
 
-// A vote is a value with a weight.
-type vote struct{ value, weight float64 }
-
-// weightedMedian reorders the votes, of which there must be some.
-func weightedMedian(votes []vote) float64 {
-	slices.SortFunc(votes, func(a, b vote) int { return cmp.Compare(a.value, b.value) })
-	half := 0.0
-	for _, v := range votes {
-		half += v.weight / 2
-	}
-	for _, v := range votes {
-		if half -= v.weight; half <= 0 {
-			return v.value
+// straightNoise fits Theil and Sen's line to variances against levels that rise from 0.
+func straightNoise(levels, variances []float64) noise {
+	var slopes []float64
+	for g := range levels {
+		for h := range g {
+			if levels[g] > levels[h] {
+				slopes = append(slopes, (variances[g]-variances[h])/(levels[g]-levels[h]))
+			}
 		}
 	}
-	return votes[len(votes)-1].value
+	gain := max(statistic.Median(slopes), 0)
+	floors := floats.AddScaledTo(make([]float64, len(levels)), variances, -gain, levels)
+	return noise{floor: max(variances[0], statistic.Median(floors)), gain: gain}
 }

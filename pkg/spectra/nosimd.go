@@ -10,10 +10,6 @@ func highestVectors([]float32) (top, zero float32, done int) { return -math.MaxF
 
 func widenVectors([]float64, []float32, float64) int { return 0 }
 
-func projectVectors([]float64, []column, []float64) bool { return false }
-
-func deductVectors([]float64, []column, []float64) bool { return false }
-
 func thirdDifferenceVectors(_, _ []float64, _ int) int { return 0 }
 
 func appendFromVectors(places []int, _ []float64, _ float64) ([]int, int) { return places, 0 }

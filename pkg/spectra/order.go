@@ -90,9 +90,5 @@ func CheckOrder(ctx context.Context, patterns [][]uint8, powers [][]float32) err
 
 // CheckOrder is the function [CheckOrder] on the modes of the analysis.
 func (a *Analysis) CheckOrder(ctx context.Context, patterns [][]uint8) error {
-	powers := make([][]float32, len(a.Shots))
-	for i, shot := range a.Shots {
-		powers[i] = shot.Heights
-	}
-	return CheckOrder(ctx, patterns, powers)
+	return CheckOrder(ctx, patterns, a.tracked)
 }

@@ -10,114 +10,282 @@ import (
 	"github.com/laseflow/laseflow/internal/parallel"
 )
 
-// A peak is the sighting of a line in one frame.
-type peak struct {
-	at    float64 // nm
-	broad bool    // clipped over such a width that it may be several lines
-}
+// rayWidth is the most samples that a cosmic ray covers, at half its height.
+const rayWidth = 3.5
 
-// A finder finds peaks as maxima of curvature: the sum over a box a little narrower
-// than a line, twice, less the sums over the boxes on either side. A background
+// A scanner holds one frame at a time, and finds its peaks as maxima of curvature: the sum over a box
+// a little narrower than a line, twice, less the sums over the boxes on either side. A background
 // that is straight on that scale gives zero, and the wings of a line less than zero.
-type finder struct {
+type scanner struct {
 	*detector
-	box          int
-	y, sums, out []float64
-	places       []int
+	box   int       // samples
+	level []float64 // the light on the detector, which sets the noise
+	y     []float64 // the same without luminescence
+	sums  []float64 // of y before each sample
+
+	curvature []float64 // entry i covers three boxes from sample i
+	places    []int
+	rays      []int
 }
 
-func (d *detector) newFinder() *finder {
+func (d *detector) newScanner() *scanner {
 	n := len(d.axis)
-	box := min(max(int(math.Round(0.6*d.span())), 1), n/4)
-	return &finder{d, box, make([]float64, n), make([]float64, n+1), make([]float64, n+1-3*box), nil}
+	s := &scanner{detector: d, box: min(max(int(math.Round(0.6*d.span())), 1), n/4), level: make([]float64, n), sums: make([]float64, n+1)}
+	s.curvature = make([]float64, n+1-3*s.box)
+	s.y = s.level
+	if d.luminescence != nil {
+		s.y = make([]float64, n)
+	}
+	return s
 }
 
-// findPeaks fills in every frame's peaks.
+// findPeaks fills in every frame's peaks and rays.
 func (d *detector) findPeaks(ctx context.Context, frames []frame) error {
 	parts := slices.Collect(slices.Chunk(frames, stretchLength))
-	return parallel.With(ctx, len(parts), d.newFinder, func(f *finder, p int) error {
-		var peaks []peak
+	return parallel.With(ctx, len(parts), d.newScanner, func(s *scanner, p int) error {
+		var peaks []line
 		for i := range parts[p] {
-			first := len(peaks)
-			d.load(f.y, parts[p][i].counts)
-			peaks = f.appendFlatTops(f.appendPeaks(peaks, f.y, f.y))
-			parts[p][i].peaks = peaks[first:]
+			peaks = s.scan(&parts[p][i], peaks)
 		}
 		return nil
 	})
 }
 
-// appendPeaks finds the unclipped peaks of y. Their noise is that of level, the
-// light that fell on the detector.
-func (f *finder) appendPeaks(peaks []peak, y, level []float64) []peak {
-	k, curvature := f.box, f.curvature(y)
-	scale := significance * math.Sqrt(float64(6*k))
-	gate := scale * math.Sqrt(f.noise.floor)
-	lag, around := max(k/3, 1), max(k/2, 1)
-	f.places = appendFrom(f.places[:0], curvature[:len(curvature)-around], gate)
-	for _, i := range f.places {
-		c := curvature[i]
-		if i < around || c <= curvature[i-1] || c < curvature[i+1] || around > 1 && floats.MaxIdx(curvature[i-around:i+around+1]) != around {
-			continue
+// scan fills in a frame's peaks and rays. It stores the peaks at the end of memory, which it returns.
+func (s *scanner) scan(f *frame, memory []line) []line {
+	first := len(memory)
+	f.rays = nil
+	// A ray may hide a peak beside it, so look again once it is gone.
+	for range 3 {
+		s.hold(*f)
+		s.rays = s.rays[:0]
+		memory = s.appendPeaks(memory[:first])
+		memory = s.appendFlatTops(memory)
+		memory = s.appendEnds(memory, first)
+		if len(s.rays) == 0 {
+			break
 		}
-		top := i + k + floats.MaxIdx(y[i+k:i+2*k])
-		lit := level[max(i-1, 0):min(i+3*k+1, len(y))]
-		if floats.Max(lit) >= f.ceiling || c < scale*f.noise.sigma((lit[0]+level[top]+lit[len(lit)-1])/3) || f.spike(y, top, 0.5) {
-			continue
-		}
-		x := float64(i) + float64(3*k-1)/2 + float64(lag)*vertex(curvature[i-lag], c, curvature[i+lag])
-		if k == 1 {
-			// A parabola pulls so sharp a line towards whole samples. A Gaussian does not.
-			base := min(y[i-1], y[i+3]) - f.noise.sigma(level[top])
-			if left, right := y[i]-base, y[i+2]-base; left > 0 && right > 0 && y[top]-base >= max(left, right) {
-				x = float64(top) + vertex(math.Log(left), math.Log(y[top]-base), math.Log(right))
-			}
-		}
-		peaks = append(peaks, peak{at: f.wavelength(x)})
+		f.rays = slices.Compact(slices.Sorted(slices.Values(append(f.rays, s.rays...))))
 	}
-	return peaks
+	f.peaks = slices.Clip(memory[first:])
+	slices.SortFunc(f.peaks, byCentre)
+	return memory
 }
 
-// curvature returns the filter's response; entry i covers three boxes from sample i.
-func (f *finder) curvature(y []float64) []float64 {
-	sum, sums := 0.0, f.sums[1:][:len(y)]
-	for i, v := range y {
+// hold loads a frame, and draws a straight line across each of its rays.
+func (s *scanner) hold(f frame) {
+	s.load(s.level, f.counts)
+	s.coverMasked()
+	for rays := f.rays; len(rays) > 0; {
+		count := 1
+		for count < len(rays) && rays[count] == rays[0]+count {
+			count++
+		}
+		before, after := rays[0]-1, rays[0]+count
+		if before < 0 {
+			before = min(after, len(s.level)-1)
+		}
+		if after == len(s.level) {
+			after = before
+		}
+		rise := (s.level[after] - s.level[before]) / float64(count+1)
+		for j, i := range rays[:count] {
+			s.level[i] = s.level[before] + rise*float64(j+1)
+		}
+		rays = rays[count:]
+	}
+	if s.luminescence != nil {
+		s.removeLuminescence(s.y, s.level)
+	}
+	sum, sums := 0.0, s.sums[1:][:len(s.y)]
+	for i, v := range s.y {
 		sum += v
 		sums[i] = sum
 	}
-	thirdDifference(f.out, f.sums, f.box)
-	return f.out
 }
 
-// spike reports whether y at top stands on a peak narrower than the given share of
-// a line, as a cosmic ray or a hot pixel does.
-func (f *finder) spike(y []float64, top int, share float64) bool {
-	base := min(y[max(top-2*f.box, 0)], y[min(top+2*f.box, len(y)-1)])
-	if y[top]-base < 8*f.noise.sigma(base) {
-		return false
+// coverMasked lets the nearest live samples stand for the masked ones, which would make an edge.
+func (s *scanner) coverMasked() {
+	low, high, n := s.masked[0], s.masked[1], len(s.level)
+	if s.reversed {
+		low, high = high, low
 	}
-	from, to := crossings(y, top, (y[top]+base)/2)
-	return to-from < min(share*f.width/f.step(top), rayWidth)
+	for i := range low {
+		s.level[i] = s.level[low]
+	}
+	for i := range high {
+		s.level[n-1-i] = s.level[n-1-high]
+	}
 }
 
-// appendFlatTops finds the clipped peaks of the loaded frame, each midway between its flanks.
-func (f *finder) appendFlatTops(peaks []peak) []peak {
-	if math.IsInf(f.ceiling, 1) {
-		return peaks
-	}
-	y := f.y
-	f.places = appendFrom(f.places[:0], y, f.ceiling)
-	done := 0
-	for _, top := range f.places {
-		if top <= done || y[top-1] >= f.ceiling || f.spike(y, top, 0.5) {
+// mean is that of the samples from one up to another, as far as the frame has them.
+func (s *scanner) mean(from, to int) float64 {
+	from = min(max(from, 0), len(s.y)-1)
+	to = max(min(to, len(s.y)), from+1)
+	return (s.sums[to] - s.sums[from]) / float64(to-from)
+}
+
+// appendPeaks finds the peaks that are not clipped.
+func (s *scanner) appendPeaks(peaks []line) []line {
+	k, y, curvature := s.box, s.y, s.curvature
+	thirdDifference(curvature, s.sums, k)
+	scale := significance * math.Sqrt(float64(6*k))
+	lag, around := max(k/3, 1), max(k/2, 1)
+	s.places = appendFrom(s.places[:0], curvature[:len(curvature)-around], scale*math.Sqrt(s.noise.floor))
+	for _, i := range s.places {
+		c := curvature[i]
+		if i < around || c <= curvature[i-1] || c < curvature[i+1] {
 			continue
 		}
-		from, to := crossings(y, top, f.ceiling-0.2*math.Abs(f.ceiling)-f.noise.sigma(f.ceiling))
-		left, right := f.wavelength(from), f.wavelength(to)
-		peaks = append(peaks, peak{at: (left + right) / 2, broad: right-left > 1.5*f.width})
+		if around > 1 && floats.MaxIdx(curvature[i-around:i+around+1]) != around {
+			continue
+		}
+		top := i + k + floats.MaxIdx(y[i+k:i+2*k])
+		lit := s.level[i:min(i+3*k, len(y))]
+		light := (lit[0] + s.level[top] + lit[len(lit)-1]) / 3
+		if c < scale*s.noise.sigma(light) || floats.Max(lit) >= s.ceiling || s.noteRay(top) {
+			continue
+		}
+		sample := float64(i) + float64(3*k-1)/2 + float64(lag)*vertex(curvature[i-lag], c, curvature[i+lag])
+		peaks = append(peaks, s.describe(top, sample, c/float64(k)))
+	}
+	return peaks
+}
+
+// describe makes a first guess at the line around a sample. A line that stands alone is measured at half its
+// height. One that does not has only its curvature, which is greatest at the given place, and about its height there.
+func (s *scanner) describe(top int, place, curvature float64) line {
+	k := s.box
+	base := min(s.mean(top-5*k, top-4*k), s.mean(top-3*k, top-2*k), s.mean(top+2*k+1, top+3*k+1), s.mean(top+4*k+1, top+5*k+1))
+	height := s.y[top] - base
+	wiggle := 4 * s.noise.sigma(s.level[top])
+	from, fallsLeft := fall(s.y, top, -1, base+height/2, wiggle)
+	to, fallsRight := fall(s.y, top, 1, base+height/2, wiggle)
+	if fallsLeft && fallsRight && height > 0 {
+		left, right := s.wavelength(from), s.wavelength(to)
+		width := min(max(right-left, 0.7*s.width), 4*s.width)
+		return line{area: height * width, centre: (left + right) / 2, width: width, track: stray}
+	}
+	height = max(min(height, 2*curvature), curvature/2)
+	return line{area: height * s.width, centre: s.wavelength(place), width: s.width, track: stray}
+}
+
+// fall follows y from top in one direction, and returns the fractional sample at which it falls to a level.
+// It fails at the end of y, and where y first rises again by more than a wiggle.
+func fall(y []float64, top, direction int, level, wiggle float64) (sample float64, found bool) {
+	lowest := y[top]
+	for i := top + direction; i >= 0 && i < len(y) && y[i] <= lowest+wiggle; i += direction {
+		if y[i] <= level {
+			return float64(i) - float64(direction)*(level-y[i])/(y[i-direction]-y[i]), true
+		}
+		lowest = min(lowest, y[i])
+	}
+	return 0, false
+}
+
+// noteRay reports whether y at top stands on a cosmic ray or a hot pixel, and then notes its samples.
+// Those are under half as wide as a line, or lack the foot that any line has.
+func (s *scanner) noteRay(top int) bool {
+	y, reach := s.y, min(2*s.box+1, 4)
+	base := min(y[max(top-reach, 0)], y[min(top+reach, len(y)-1)])
+	height, sigma := y[top]-base, s.noise.sigma(s.level[top]-y[top]+base)
+	if height < 8*sigma {
+		return false
+	}
+	from, to := crossings(y, top, base+height/2)
+	if from == 0 || int(to) == len(y)-1 {
+		to += 0.5 // the half of it that is beyond the axis
+	}
+	span := s.width / s.step(top)
+	if to-from >= min(span/2, rayWidth) {
+		// The third highest sample of a line lies within one and a half of its top.
+		least := 0.5 * math.Exp2(-8/square(0.8*span))
+		isCut := s.level[max(top-reach, 0)] <= s.bottom
+		if to-from > 2.25 || isCut || foot(y, top)+3*sigma > least*height {
+			return false
+		}
+	}
+	for i := max(top-2, 0); i < min(top+3, len(y)); i++ {
+		inside := float64(i) >= from && float64(i) <= to
+		if inside || span < 3 && y[i]-base > height/4 && max(i-top, top-i) == 1 {
+			s.rays = append(s.rays, i)
+		}
+	}
+	return true
+}
+
+// foot is the height of a narrow peak's third highest sample over the lowest ones near it.
+func foot(y []float64, top int) float64 {
+	var memory [7]float64
+	around := memory[:copy(memory[:], y[max(top-3, 0):min(top+4, len(y))])]
+	slices.Sort(around)
+	return around[len(around)-3] - (around[0]+around[1])/2
+}
+
+// appendFlatTops finds the clipped peaks, each midway between its flanks.
+func (s *scanner) appendFlatTops(peaks []line) []line {
+	if math.IsInf(s.ceiling, 1) {
+		return peaks
+	}
+	s.places = appendFrom(s.places[:0], s.level, s.ceiling)
+	done := -1
+	for _, top := range s.places {
+		if top <= done || s.noteRay(top) {
+			continue
+		}
+		from, to := crossings(s.level, top, s.ceiling-0.2*math.Abs(s.ceiling)-s.noise.sigma(s.ceiling))
+		left, right := s.wavelength(from), s.wavelength(to)
+		// A Gaussian's squared breadth grows by its squared width each time the level is halved.
+		lower, upper := crossings(s.level, top, 0.4*s.ceiling)
+		breadth := right - left
+		width := math.Sqrt(max(square(s.wavelength(upper)-s.wavelength(lower))-square(breadth), 0))
+		width = min(max(width, s.width), 3*s.width)
+		excess := min(max(0.8*math.Exp2(square(breadth/width)), 1), 10)
+		peaks = append(peaks, line{area: excess * s.y[top] * width, centre: (left + right) / 2, width: width, track: stray, clipped: true})
 		done = int(to)
 	}
 	return peaks
+}
+
+// appendEnds finds a line at either end of the axis, where curvature cannot be measured. Such a line
+// falls steeply towards the middle, and then levels out or meets another. Peaks from first on are this frame's.
+func (s *scanner) appendEnds(peaks []line, first int) []line {
+	n, k := len(s.y), s.box
+	if n < 10*k {
+		return peaks
+	}
+	for _, end := range [...]struct{ from, inward int }{{0, 1}, {n - 2*k, -1}} {
+		top := end.from + floats.MaxIdx(s.y[end.from:][:2*k])
+		near, far := top+3*k*end.inward, top+6*k*end.inward
+		base := s.mean(near-k/2, near-k/2+k)
+		height := s.y[top] - base
+		slope := base - s.mean(far-k/2, far-k/2+k)
+		isTop := s.y[top] >= s.y[top+end.inward]
+		if !isTop || height < 6*s.noise.sigma(s.level[top]) || height < 4*slope {
+			continue
+		}
+		seen := slices.ContainsFunc(peaks[first:], func(p line) bool { return math.Abs(p.centre-s.axis[top]) < p.width })
+		if !seen && !s.noteRay(top) {
+			peaks = append(peaks, line{area: height * s.width, centre: s.axis[top], width: s.width, track: stray})
+		}
+	}
+	return peaks
+}
+
+// faintLine looks for a line that is expected at a wavelength, and is too faint to have made a peak.
+// It returns a rough height, or 0.
+func (s *scanner) faintLine(nm float64) float64 {
+	const hint = 3 // standard deviations
+	k := max(int(math.Round(s.span())), 1)
+	from := s.nearest(nm) - k - (k-1)/2
+	if from < 0 || from+3*k > len(s.y) {
+		return 0
+	}
+	curvature := s.sums[from] - s.sums[from+3*k] + 3*(s.sums[from+2*k]-s.sums[from+k])
+	if curvature <= 0 || curvature*curvature < hint*hint*float64(6*k)*s.noise.variance(s.level[from+k]) {
+		return 0
+	}
+	return curvature / (1.4 * float64(k))
 }
 
 // vertex returns the place of the maximum of the parabola through three values at −1, 0 and 1.
@@ -127,4 +295,18 @@ func vertex(left, middle, right float64) float64 {
 		return 0
 	}
 	return min(max((right-left)/(2*bend), -1), 1)
+}
+
+// crossings returns the fractional samples on either side of top at which y falls
+// to a level, or the ends of y.
+func crossings(y []float64, top int, level float64) (from, to float64) {
+	from, found := fall(y, top, -1, level, math.Inf(1))
+	if !found {
+		from = 0
+	}
+	to, found = fall(y, top, 1, level, math.Inf(1))
+	if !found {
+		to = float64(len(y) - 1)
+	}
+	return from, to
 }

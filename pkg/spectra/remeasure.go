@@ -12,6 +12,7 @@ import (
 type Known struct {
 	Wavelengths []float64 // nm, the mode table, ascending
 	LineWidth   float64   // nm
+	Lines       Lines     // without tracks, the lines are taken to stand at their wavelengths, but for a shift that all share
 	Axis        []float64 // nm, of Reference
 	Reference   []float32 // the first reference spectrum, raw; without it, the run is aligned to the table
 	Drift       float64   // nm, when the laser was last seen; of shifts that fit alike, the nearest to this is taken
@@ -24,72 +25,149 @@ func Remeasure(ctx context.Context, run Run, known Known) (*Analysis, error) {
 	if len(known.Wavelengths) == 0 || !(known.LineWidth > 0) {
 		return nil, errors.New("the earlier analysis has no modes, or no line width")
 	}
-	d, frames, err := survey(ctx, run, known.LineWidth)
+	frames, err := run.frames()
 	if err != nil {
 		return nil, err
 	}
-	drift := known.Drift
-	if frames[0].reference {
-		if drift, err = known.driftOf(ctx, d, places(frames[:1], true)); err != nil {
-			return nil, err
-		}
+	d, err := newDetector(ctx, run.Axis, frames, run.Saturation)
+	if err != nil {
+		return nil, err
 	}
-	(&tracker{atlas: d.newAtlas(known.Wavelengths...), shift: drift, reported: drift, steady: true}).follow(frames)
+	d.width, d.shape = known.LineWidth, known.Lines.Shape
+	if err := d.checkWidth(); err != nil {
+		return nil, err
+	}
+	sample, err := d.sightSample(ctx, frames)
+	if err != nil {
+		return nil, err
+	}
+	d.measureLuminescence(sample)
+	lines := known.Lines.loosened(d.width)
+	if len(lines.Tracks) == 0 {
+		d.calibrate(frames)
+		d.width = known.LineWidth
+		lines = untracked(d.width, d.shape)
+		lines.Responses[toFill] = Response{Mean: 1, SlopeError: d.width}
+	}
+	if err := lines.edit(Edits{Only: known.Wavelengths}, d.width); err != nil {
+		return nil, err
+	}
+	if err := d.findPeaks(ctx, frames); err != nil {
+		return nil, err
+	}
+	lines.stimulate(frames, nil)
+	lines.setPumpShifts(frames)
 
-	lines, _ := d.gather(frames)
-	if lines, err = d.edit(lines, Edits{Only: known.Wavelengths}, 0); err != nil {
+	t := d.newTracker(&lines)
+	t.steady, t.drift = true, known.Drift
+	for _, track := range lines.Tracks {
+		t.shots.add(track.Centre.Base, landmark)
+	}
+	if err := t.resume(ctx, known, frames); err != nil {
 		return nil, err
 	}
-	for i, l := range lines {
-		if l.twin == 0 && math.Abs(l.centre-l.named) < d.width/4 {
-			lines[i].centre = l.named // known from many more shots
-		}
-	}
-	table, readings, err := d.read(ctx, frames, lines, true)
+	t.refitHeating(shotsOf(frames))
+	lines.setPumpShifts(frames)
+	t.follow(frames)
+	d.alignReferences(&lines, frames)
+	readouts, err := d.readAll(ctx, frames, &lines, findStrays)
 	if err != nil {
 		return nil, err
 	}
-	limits, _ := d.limits(table, frames, readings)
-	return d.report(table, limits, frames, readings, 0), nil
+	return d.report(&lines, frames, readouts, 0, false), nil
 }
 
-// driftOf aligns the peaks of a later reference to those of the first, and to the table.
-func (k Known) driftOf(ctx context.Context, d *detector, peaks []float64) (float64, error) {
-	if len(peaks) == 0 {
-		return 0, errors.New("the reference spectrum shows no line, so the drift is unknown; check that the sample still lases under full illumination")
+// loosened returns a copy that allows for patterns unlike those that it was learnt from.
+func (l Lines) loosened(width float64) Lines {
+	const factor, beyond = 1.3, 0.05 // widths
+	loosen := func(t *Track) {
+		t.Centre.Scatter = factor*t.Centre.Scatter + beyond*width
+		t.Width.Scatter *= factor
+		t.named, t.dropped = 0, false
 	}
-	var first []float64
-	if len(k.Reference) > 0 {
-		_, frames, err := survey(ctx, Run{Axis: k.Axis, Spectra: [][]float32{k.Reference}, Saturation: d.ceiling + d.dark}, k.LineWidth)
-		if err != nil {
-			return 0, fmt.Errorf("the first reference: %w", err)
+	l.Tracks, l.Responses = slices.Clone(l.Tracks), slices.Clone(l.Responses)
+	loosen(&l.Usual)
+	for t := range l.Tracks {
+		loosen(&l.Tracks[t])
+	}
+	return l
+}
+
+// resume finds the drift at the start of a later run: from its reference against the first one,
+// or where that does not tell, from its lines against the tracks.
+func (t *tracker) resume(ctx context.Context, known Known, frames []frame) error {
+	const alike = 0.5 // the share of the peaks that must match
+	start := frames[0]
+	if !start.reference {
+		shots := t.places(shotsOf(frames[:min(len(frames), 2*stretchLength)])...)
+		if len(t.shots.distinct(shots)) >= leastLines {
+			t.drift = t.shots.locate(spreadOver(shots, 64), t.drift, 0.7)
 		}
-		first = places(frames, true)
+		t.reported = t.drift
+		return nil
+	}
+	peaks := t.centres(start)
+	if len(peaks) == 0 {
+		return errors.New("the reference spectrum shows no line, so the drift is unknown; check that the sample still lases under full illumination")
+	}
+	if len(known.Reference) > 0 {
+		first, err := t.firstReference(ctx, known)
+		if err != nil {
+			return fmt.Errorf("the first reference: %w", err)
+		}
+		references := t.newAtlas(0, first...)
+		drift := references.locate(peaks, t.drift, alike)
+		if references.matched(peaks, drift) >= alike {
+			t.drift, t.references, t.hasReference = drift, references, true
+			return nil
+		}
 	}
 	// Bleaching can let other modes win under full illumination.
-	for _, landmarks := range [][]float64{first, slices.Concat(first, k.Wavelengths)} {
-		a := d.newAtlas(landmarks...)
-		if drift := a.locate(peaks, k.Drift, 0.6); a.matched(peaks, drift) >= 0.5 {
-			return drift, nil
-		}
+	places := t.places(start)
+	drift := t.shots.locate(places, t.drift, 0.6)
+	if t.shots.matched(places, drift) < alike {
+		return fmt.Errorf("the reference spectrum matches the first one at no drift within %.3g nm; check that this is the same sample, aligned as before", t.extent()/2)
 	}
-	return 0, fmt.Errorf("the reference spectrum matches the first one at no drift within %.3g nm; check that this is the same sample, aligned as before", d.extent()/8)
+	t.drift = drift
+	return nil
 }
 
-// SMSR returns the side-mode suppression ratio in dB: the weakest target's height
-// over that of the strongest other line, or over three standard deviations of the
-// noise if that is more. Targets holds a 1 for each mode that should lase. One
-// that does not counts as one standard deviation high.
-func (r Reading) SMSR(targets []uint8) float64 {
-	weakest, side := math.Inf(1), max(r.Other, 3*r.Noise)
-	for m, h := range r.Heights {
-		if targets[m] != 0 {
-			weakest = min(weakest, float64(h))
-		} else {
-			side = max(side, float64(h))
+// firstReference returns the peaks of the earlier run's first reference.
+func (d *detector) firstReference(ctx context.Context, known Known) ([]float64, error) {
+	frames := []frame{{counts: known.Reference, reference: true}}
+	first, err := newDetector(ctx, known.Axis, frames, d.ceiling+d.dark)
+	if err != nil {
+		return nil, err
+	}
+	first.width = d.width
+	first.newScanner().scan(&frames[0], nil)
+	return first.centres(frames[0]), nil
+}
+
+// refitHeating corrects the response to the lit share of the pattern. Random patterns are all about half lit,
+// so they show it only roughly, and a sparse design is far from them.
+func (t *tracker) refitHeating(shots []frame) {
+	const steps, reach = 30, 3 // to each side; standard deviations
+	shots = shots[:min(len(shots), 4*stretchLength)]
+	response := &t.lines.Responses[toFill]
+	places := make([][]float64, len(shots))
+	for i, f := range shots {
+		places[i] = t.places(f)
+	}
+	best, most := 0.0, math.Inf(-1)
+	for step := -steps; step <= steps; step++ {
+		z := reach * float64(step) / steps
+		change, score := z*response.SlopeError, -z*z/2
+		for i, f := range shots {
+			for _, nm := range places[i] {
+				score += min(t.shots.at(nm-t.drift-change*(f.fill-response.Mean)), landmark) / landmark
+			}
+		}
+		if score > most {
+			best, most = change, score
 		}
 	}
-	return 10 * math.Log10(max(weakest, r.Noise)/side)
+	response.Slope += best
 }
 
 // Repeats returns how often a pattern must be fired for cosmic rays to be told from

@@ -19,7 +19,7 @@ func know(t *testing.T, l *laser) Known {
 	if len(a.Wavelengths) != len(l.modes) {
 		t.Fatalf("%d modes found of %d", len(a.Wavelengths), len(l.modes))
 	}
-	known := Known{Wavelengths: a.Wavelengths, LineWidth: a.LineWidth, Axis: a.Axis, Drift: a.Shots[l.shots-1].Drift}
+	known := Known{Wavelengths: a.Wavelengths, LineWidth: a.LineWidth, Lines: a.Lines, Axis: a.Axis, Drift: a.Shots[l.shots-1].Drift}
 	if len(run.References) > 0 {
 		known.Reference = run.Ascending(run.References[0])
 	}
@@ -48,7 +48,7 @@ func TestSMSROnAnyLaser(t *testing.T) {
 				}
 				h, target := make([]float64, len(l.modes)), make([]uint8, len(l.modes))
 				h[pick[0]], h[pick[1]], target[pick[0]] = l.height, l.height*math.Pow(10, -ratio/10), 1
-				heights, targets, want = append(heights, h), append(targets, slices.Delete(target, 1, 2)), append(want, ratio)
+				heights, targets, want = append(heights, h), append(targets, slices.Delete(target, 1, 2)), append(want, ratio+10*math.Log10(l.modes[pick[0]].width/l.modes[pick[1]].width))
 			}
 			repeats := known.Repeats()
 			a, err := Remeasure(t.Context(), l.record(r, slices.Repeat(heights, repeats), []int{0, shots * repeats}, 2000), known)

@@ -54,54 +54,6 @@ func widenVectors(y []float64, counts []float32, offset float64) (done int) {
 	return done
 }
 
-func projectVectors(weights []float64, columns []column, y []float64) bool {
-	if !hasVectors() {
-		return false
-	}
-	for i := range columns {
-		var a, b, c, d archsimd.Float64x4
-		values, under := columns[i].padded(y)
-		for j := 0; j+padding <= len(values); j += padding {
-			v, u := values[j:j+padding:j+padding], under[j:j+padding:j+padding]
-			a = archsimd.LoadFloat64x4(v).MulAdd(archsimd.LoadFloat64x4(u), a)
-			b = archsimd.LoadFloat64x4(v[4:]).MulAdd(archsimd.LoadFloat64x4(u[4:]), b)
-			c = archsimd.LoadFloat64x4(v[8:]).MulAdd(archsimd.LoadFloat64x4(u[8:]), c)
-			d = archsimd.LoadFloat64x4(v[12:]).MulAdd(archsimd.LoadFloat64x4(u[12:]), d)
-		}
-		sum := a.Add(b).Add(c.Add(d))
-		half := sum.GetLo().Add(sum.GetHi())
-		weights[i] = half.ConcatAddPairs(half).GetElem(0)
-	}
-	archsimd.ClearAVXUpperBits()
-	return true
-}
-
-func deductVectors(y []float64, columns []column, weights []float64) bool {
-	if !hasVectors() {
-		return false
-	}
-	var zero archsimd.Float64x4
-	for i := range columns {
-		weight := zero.Sub(archsimd.BroadcastFloat64x4(weights[i]))
-		values, under := columns[i].padded(y)
-		for j := 0; j+padding <= len(values); j += padding {
-			v, u := values[j:j+padding:j+padding], under[j:j+padding:j+padding]
-			archsimd.LoadFloat64x4(v).MulAdd(weight, archsimd.LoadFloat64x4(u)).Store(u)
-			archsimd.LoadFloat64x4(v[4:]).MulAdd(weight, archsimd.LoadFloat64x4(u[4:])).Store(u[4:])
-			archsimd.LoadFloat64x4(v[8:]).MulAdd(weight, archsimd.LoadFloat64x4(u[8:])).Store(u[8:])
-			archsimd.LoadFloat64x4(v[12:]).MulAdd(weight, archsimd.LoadFloat64x4(u[12:])).Store(u[12:])
-		}
-	}
-	archsimd.ClearAVXUpperBits()
-	return true
-}
-
-// padded returns the column and the samples under it, with their padding.
-func (c *column) padded(y []float64) (values, under []float64) {
-	n := (len(c.values) + padding - 1) / padding * padding
-	return c.values[:n], y[c.first : c.first+n]
-}
-
 func thirdDifferenceVectors(out, s []float64, k int) (done int) {
 	if !hasVectors() {
 		return 0

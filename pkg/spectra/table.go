@@ -7,104 +7,67 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
-
-	"github.com/laseflow/laseflow/internal/statistic"
 )
 
-const (
-	// resolution is the least distance, in line widths, at which two lines are told apart.
-	resolution = 0.7
-	// maxLines bounds the work and memory of a fit.
-	maxLines = 2000
-)
+// maxTracks bounds the work and memory of an analysis.
+const maxTracks = 2000
 
-// A table is all the lines that are fitted, in no order. Some of them are not
-// reported as modes, but their light must not be credited to their neighbours.
-type table struct {
-	lines   []line
-	lorentz float64 // the Lorentzian share of the line shape
-}
+var errTooManyLines = fmt.Errorf("the mode table would have over %d lines, which is the most that can be followed", maxTracks)
 
-type line struct {
-	centre, width float64 // nm
-	named         float64 // the wavelength by which the caller asked for it, or 0
-	dropped       bool
-	// twin is the distance in nm to a second line too close to be a mode of its own, or 0.
-	// The two count as one mode, whose shape changes with their shares.
-	twin float64
-}
-
-func typicalWidth(lines []line) float64 {
-	widths := make([]float64, len(lines))
-	for i, l := range lines {
-		widths[i] = l.width
-	}
-	return statistic.Median(widths)
-}
-
-// gather returns the places where peaks recur, and the least number of sightings
-// that chance does not explain.
-func (d *detector) gather(frames []frame) (lines []line, least int) {
-	lines, least = d.appendRecurring(nil, frames, false, resolution)
+// discover starts a track wherever peaks recur once their motion is taken out. It returns
+// the least number of sightings that chance does not explain.
+func (d *detector) discover(lines *Lines, shots []frame) (least int) {
+	least = d.startTracks(lines, shots, func(p line) bool { return !d.isBroadlyClipped(p) }, resolution)
 	if !math.IsInf(d.ceiling, 1) {
 		// A mode may be so strong that it is always clipped. Near other lines, a flat top is theirs.
-		lines, _ = d.appendRecurring(lines, frames, true, 2)
+		d.startTracks(lines, shots, d.isBroadlyClipped, 2)
 	}
-	return lines, least
+	for _, nm := range d.fixed {
+		lamp := untracked(d.width, d.shape).Usual
+		lamp.Centre.Base, lamp.Area = nm, lines.Usual.Area
+		lamp.fixed, lamp.dropped = true, true
+		lines.Tracks = append(lines.Tracks, lamp)
+	}
+	return least
 }
 
-// appendRecurring takes the broad peaks or the others, and adds a line wherever they
-// recur at least so many line widths from a line seen more often.
-func (d *detector) appendRecurring(lines []line, frames []frame, broad bool, apart float64) (_ []line, least int) {
+// isBroadlyClipped reports whether a peak is clipped over such a width that it may be several lines.
+func (d *detector) isBroadlyClipped(p line) bool { return p.clipped && p.height() > 4*d.ceiling }
+
+// startTracks adds a track wherever the chosen peaks recur, at least so many line widths from a line seen more often.
+func (d *detector) startTracks(lines *Lines, shots []frame, chosen func(line) bool, apart float64) (least int) {
 	const reach = binsPerWidth / 4 // bins to each side
-	a := d.newAtlas()
-	counts := make([]int, len(a.density))
-	for _, f := range frames {
-		for _, p := range f.peaks {
-			i := int((p.at-f.shift-a.start)/a.bin + 0.5)
-			if p.broad != broad || i <= reach || i >= len(counts)-reach-1 {
+	a := d.newAtlas(lines.Usual.Centre.Scatter)
+	counts, areas := make([]int, len(a.density)), make([]float64, len(a.density))
+	for _, f := range shots {
+		for p := range d.moving(f) {
+			nm := lines.atRest(p, f)
+			i := int((nm-a.start)/a.bin + 0.5)
+			if !chosen(p) || i <= reach || i >= len(counts)-reach-1 {
 				continue
 			}
-			a.add(p.at-f.shift, 1)
+			a.add(nm, 1)
 			for j := i - reach; j <= i+reach; j++ {
 				counts[j]++
+				areas[j] += p.area
 			}
 		}
 	}
-	least = beyondChance(counts[len(counts)/6 : len(counts)*5/6])
+	least = beyondChance(counts[len(counts)/4 : len(counts)*3/4])
 
-	var tops []int
-	for i := 1; i < len(counts)-1; i++ {
-		if counts[i] >= least && a.density[i] > a.density[i-1] && a.density[i] >= a.density[i+1] {
-			tops = append(tops, i)
-		}
-	}
+	tops := slices.DeleteFunc(a.tops(), func(i int) bool { return counts[i] < least })
 	slices.SortStableFunc(tops, func(i, j int) int { return cmp.Compare(a.density[j], a.density[i]) })
-	var crowded []float64
 	for _, i := range tops {
-		centre := a.start + a.bin*(float64(i)+vertex(a.density[i-1], a.density[i], a.density[i+1]))
-		if _, distance := closest(lines, centre); distance < apart*d.width {
-			crowded = append(crowded, centre)
-		} else if len(lines) <= maxLines {
-			lines = append(lines, line{centre: centre, width: d.width})
+		track := lines.Usual
+		track.Centre.Base = a.summit(i)
+		track.Rate = float64(counts[i]) / float64(len(shots))
+		track.Area = areas[i] / float64(counts[i])
+		isClose := func(other Track) bool { return math.Abs(other.Centre.Base-track.Centre.Base) < apart*d.width }
+		if len(lines.Tracks) <= maxTracks && !slices.ContainsFunc(lines.Tracks, isClose) {
+			lines.Tracks = append(lines.Tracks, track)
 		}
 	}
-	if !broad {
-		d.pair(lines, crowded)
-	}
-	return lines, least
-}
-
-// pair makes twins of the places that crowd one line alone. One between two lines is their blend.
-func (d *detector) pair(lines []line, crowded []float64) {
-	for _, nm := range crowded {
-		j, distance := closest(lines, nm)
-		_, below := closest(lines[:j], nm)
-		_, above := closest(lines[j+1:], nm)
-		if lines[j].twin == 0 && distance > d.width/3 && min(below, above) > resolution*d.width {
-			lines[j].twin = nm - lines[j].centre
-		}
-	}
+	return least
 }
 
 // beyondChance returns a count that stray peaks, from cosmic rays and noise, reach
@@ -129,11 +92,11 @@ func beyondChance(counts []int) int {
 	return least
 }
 
-// closest returns the line nearest to a wavelength and its distance, or −1 and +Inf.
-func closest(lines []line, nm float64) (index int, distance float64) {
+// closest returns the one of the first count tracks that is nearest to a wavelength and its distance, or −1 and +Inf.
+func (l *Lines) closest(nm float64, count int) (index int, distance float64) {
 	index, distance = -1, math.Inf(1)
-	for i, l := range lines {
-		if gap := math.Abs(l.centre - nm); gap < distance {
+	for i, t := range l.Tracks[:count] {
+		if gap := math.Abs(l.wavelength(t) - nm); gap < distance && !t.fixed {
 			index, distance = i, gap
 		}
 	}
@@ -148,41 +111,50 @@ type Edits struct {
 	Drop []float64 // modes to leave out
 }
 
-// edit applies the edits to lines that stand offset below their wavelengths at the first reference.
-func (d *detector) edit(lines []line, e Edits, offset float64) ([]line, error) {
+func (e Edits) isZero() bool { return len(e.Only)+len(e.Add)+len(e.Drop) == 0 }
+
+// crowds returns a neighbour of one of some ascending wavelengths, if it lies within a distance.
+func crowds(wavelengths []float64, index int, distance float64) (neighbour float64, found bool) {
+	for j := max(index-1, 0); j < min(index+2, len(wavelengths)); j++ {
+		if j != index && math.Abs(wavelengths[j]-wavelengths[index]) < distance {
+			return wavelengths[j], true
+		}
+	}
+	return 0, false
+}
+
+// edit names, adds and drops tracks. Those that it adds come last.
+func (l *Lines) edit(e Edits, width float64) error {
 	wanted := slices.Sorted(slices.Values(slices.Concat(e.Only, e.Add)))
-	if len(wanted)+len(lines) > maxLines {
-		return nil, fmt.Errorf("the mode table would have over %d lines, which is the most that can be fitted", maxLines)
+	found := len(l.Tracks)
+	if len(wanted) > maxTracks || found > maxTracks {
+		return errTooManyLines
 	}
-	found := len(lines)
 	for i, nm := range wanted {
-		if i > 0 && nm-wanted[i-1] < d.width/4 {
-			return nil, fmt.Errorf("the modes at %g and %g nm cannot be told apart with lines %.3g nm wide; keep one", wanted[i-1], nm, d.width)
-		}
 		// A line that was found goes to the nearest wavelength that asks for it.
-		j, distance := closest(lines[:found], nm-offset)
-		rival := func(other float64) bool { return math.Abs(other-offset-lines[j].centre) < distance }
-		if distance < resolution*d.width && lines[j].named == 0 && !slices.ContainsFunc(wanted, rival) {
-			lines[j].named = nm
-		} else {
-			if distance < 1.5*resolution*d.width {
-				lines[j].twin = 0 // it is asked for by name
+		j, distance := l.closest(nm, found)
+		isNearer := func(other float64) bool { return math.Abs(other-l.wavelength(l.Tracks[j])) < distance }
+		if distance >= resolution*width || l.Tracks[j].named != 0 || slices.ContainsFunc(wanted, isNearer) {
+			if other, crowded := crowds(wanted, i, width/4); crowded {
+				return fmt.Errorf("the modes at %g and %g nm cannot be told apart with lines %.3g nm wide; keep one", min(nm, other), max(nm, other), width)
 			}
-			lines = append(lines, line{centre: nm - offset, width: d.width, named: nm})
+			j = len(l.Tracks)
+			l.Tracks = append(l.Tracks, l.trackAt(nm))
 		}
+		l.Tracks[j].named = nm
 	}
-	for i := range lines {
-		lines[i].dropped = len(e.Only) > 0 && lines[i].named == 0
+	for i, t := range l.Tracks {
+		l.Tracks[i].dropped = t.named == 0 && (t.dropped || len(e.Only) > 0)
 	}
 	for _, nm := range e.Drop {
-		j, distance := closest(lines, nm-offset)
+		j, distance := l.closest(nm, len(l.Tracks))
 		if j < 0 {
-			return nil, ErrNoLines
+			return ErrNoLines
 		}
-		if distance > d.width {
-			return nil, fmt.Errorf("there is no mode to drop at %g nm; the nearest is at %.3f nm", nm, lines[j].centre+offset)
+		if distance > width {
+			return fmt.Errorf("there is no mode to drop at %g nm; the nearest is at %.3f nm", nm, l.wavelength(l.Tracks[j]))
 		}
-		lines[j].dropped = true
+		l.Tracks[j].dropped = true
 	}
-	return lines, nil
+	return nil
 }

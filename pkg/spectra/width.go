@@ -1,124 +1,157 @@
 package spectra
 
 import (
+	"cmp"
+	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
+
+	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 // ErrNoLines says that the spectra hold nothing but background and noise.
-var ErrNoLines = errors.New("no line stands out from the noise in these spectra; check that the sample lases, and that its lines fall on the wavelength axis")
-
-// stretchLength is the number of frames in a stretch: few enough for the drift to be small.
-const stretchLength = 32
-
-// stretches cuts the frames into stretches, and orders those so that any first few
-// are spread over the whole run.
-func stretches(frames []frame) [][]frame {
-	all := slices.Collect(slices.Chunk(frames, stretchLength))
-	stride := (len(all) + 7) / 8
-	spread := make([][]frame, 0, len(all))
-	for first := range stride {
-		for i := first; i < len(all); i += stride {
-			spread = append(spread, all[i])
-		}
-	}
-	return spread
-}
+var ErrNoLines = errors.New("no line stands out from the noise in these spectra")
 
 // A bump is a prominent maximum, found with no knowledge of the line width.
 type bump struct {
-	centre, width float64 // samples
-	prominence    float64
-	clipped       bool
+	top        int     // the sample
+	width      float64 // nm
+	samples    float64 // the same in samples
+	prominence float64 // over the higher of the valleys on its two sides
+	abrupt     bool    // it is one or two samples with no foot, as a hot pixel is
+	merit      float64 // how well it stands for the laser's lines
 }
 
-// measureWidth returns the typical line width in nm. Only bumps that recur in
-// one place have a vote, since cosmic rays do not. Those that may be hot pixels come last.
-func (d *detector) measureWidth(frames []frame) (float64, error) {
-	const enough = 200
-	var whole, clipped, hot []vote
-	y := make([]float64, len(d.axis))
-	for _, stretch := range stretches(frames) {
-		var bumps []bump
-		for _, f := range stretch {
-			d.load(y, f.counts)
-			bumps = d.appendBumps(bumps, y)
+// sighted is a frame with its bumps.
+type sighted struct {
+	frame
+	bumps []bump
+	best  bump // by merit; zero if it has none
+}
+
+// isComb reports whether the frame has several bumps about as wide as its best.
+func (f sighted) isComb() bool {
+	alike := 0
+	for _, b := range f.bumps {
+		if b.width > f.best.width/2 && b.width < 2*f.best.width {
+			alike++
 		}
-		seen := make([]int, len(y)+1)
-		for _, b := range bumps {
-			seen[int(b.centre)]++
-			seen[int(b.centre)+1]++
+	}
+	return alike >= 4
+}
+
+// sight finds the bumps of a stretch of frames, and the best of each.
+//
+// A bump's merit is its prominence over its width to the power ¾. That puts lasing lines before the band
+// of luminescence that they stand on, and a band of gain before the ripples on it. A narrow bump
+// that does not recur may be a cosmic ray, and an abrupt one that does may be a hot pixel.
+func (d *detector) sight(stretch []frame) []sighted {
+	const mayBeRay, mayBeHot = 0.05, 1e-3
+	all := make([]sighted, len(stretch))
+	y, seen := make([]float64, len(d.axis)), make([]int, len(d.axis)+2)
+	for i, f := range stretch {
+		d.load(y, f.counts)
+		all[i] = sighted{frame: f, bumps: d.bumps(y)}
+		for _, b := range all[i].bumps {
+			seen[b.top+1]++
 		}
-		for _, b := range bumps {
-			times := seen[int(b.centre+0.5)]
-			if times < min(3, len(stretch)) {
-				continue
-			}
-			v := vote{d.wavelength(b.centre+b.width/2) - d.wavelength(b.centre-b.width/2), math.Sqrt(b.prominence)}
+	}
+	for i := range all {
+		for _, b := range all[i].bumps {
+			b.merit = b.prominence / math.Pow(max(b.samples, rayWidth), 0.75)
+			recurs := seen[b.top]+seen[b.top+1]+seen[b.top+2] >= min(3, len(stretch))
 			switch {
-			case b.width < 2.25 && times > 3*len(stretch)/4:
-				hot = append(hot, v)
-			case b.clipped:
-				clipped = append(clipped, v)
-			default:
-				whole = append(whole, v)
+			case b.abrupt && !recurs:
+				continue
+			case b.abrupt:
+				b.merit *= mayBeHot
+			case b.samples < 1.5*rayWidth && !recurs:
+				b.merit *= mayBeRay
+			}
+			if b.merit > all[i].best.merit {
+				all[i].best = b
 			}
 		}
-		if len(whole) >= enough {
-			break
-		}
 	}
-	for _, votes := range [][]vote{whole, clipped, hot} {
-		if len(votes) > 0 {
-			return weightedMedian(votes), nil
-		}
-	}
-	return 0, ErrNoLines
+	return all
 }
 
-// appendBumps finds the maxima that rise well above the valleys on both sides.
-// One that takes up much of the axis is background.
-func (d *detector) appendBumps(bumps []bump, y []float64) []bump {
-	reach := max(len(y)/8, minPoints/2)
+// bumps finds the maxima that rise well above the valleys on both sides.
+func (d *detector) bumps(y []float64) (found []bump) {
+	least := 8 * math.Sqrt(d.noise.floor)
 	for top := 1; top < len(y)-1; top++ {
 		if y[top] <= y[top-1] || y[top] < y[top+1] {
 			continue
 		}
-		left, right := y[top], y[top]
-		for i := top - 1; i >= max(top-reach, 0) && y[i] < y[top]; i-- {
+		left := y[top]
+		for i := top - 1; i >= 0 && y[i] < y[top]; i-- {
 			left = min(left, y[i])
 		}
-		for i := top + 1; i < min(top+reach, len(y)) && y[i] <= y[top]; i++ {
+		if y[top]-left < least {
+			continue
+		}
+		right := y[top]
+		for i := top + 1; i < len(y) && y[i] <= y[top]; i++ {
 			right = min(right, y[i])
 		}
 		base := max(left, right)
-		if y[top]-base < 8*d.noise.sigma(base) {
+		prominence := y[top] - base
+		if prominence < 8*d.noise.sigma(base) {
 			continue
 		}
-		if from, to := crossings(y, top, (y[top]+base)/2); to-from < 0.6*float64(reach) {
-			bumps = append(bumps, bump{(from + to) / 2, to - from, y[top] - base, y[top] >= d.ceiling})
-		}
+		from, to := crossings(y, top, base+prominence/2)
+		found = append(found, bump{
+			top: top, width: d.wavelength(to) - d.wavelength(from), samples: to - from, prominence: prominence,
+			// The foot of a line only one and a half samples wide has 8% of its height.
+			abrupt: to-from < 1.25 || to-from < 2.25 && foot(y, top) < 0.04*prominence+3*d.noise.sigma(base),
+		})
 	}
-	return bumps
+	return found
 }
 
-// crossings returns the fractional samples on either side of top at which y falls
-// to a level, or the ends of y.
-func crossings(y []float64, top int, level float64) (from, to float64) {
-	left, right := top, top
-	for left > 0 && y[left-1] > level {
-		left--
+// sightSample finds the bumps of some stretches from all over a run.
+func (d *detector) sightSample(ctx context.Context, frames []frame) ([]sighted, error) {
+	const most = 6
+	picked := stretches(frames, most)
+	parts := make([][]sighted, len(picked))
+	err := parallel.For(ctx, len(picked), func(i int) error {
+		parts[i] = d.sight(picked[i])
+		return nil
+	})
+	return slices.Concat(parts...), err
+}
+
+// measureWidth sets a first line width, from the best bumps of the brightest frames. It returns those frames.
+func (d *detector) measureWidth(sample []sighted) ([]frame, error) {
+	ranked := slices.Clone(sample)
+	slices.SortStableFunc(ranked, func(a, b sighted) int { return cmp.Compare(b.best.merit, a.best.merit) })
+	brightest := ranked[0].best
+	ranked = slices.DeleteFunc(ranked, func(f sighted) bool { return f.best.merit == 0 || f.best.width > d.extent()/4 })
+	if len(ranked) == 0 {
+		return nil, d.noLines(brightest)
 	}
-	for right < len(y)-1 && y[right+1] > level {
-		right++
+	// The very best may be cosmic rays after all.
+	bar := ranked[min(len(ranked)/8, 3)].best.merit / 8
+	var bright []frame
+	var widths []float64
+	for _, f := range ranked {
+		if f.best.merit >= bar {
+			bright = append(bright, f.frame)
+			widths = append(widths, f.best.width)
+		}
 	}
-	from, to = float64(left), float64(right)
-	if left > 0 {
-		from -= (y[left] - level) / (y[left] - y[left-1])
+	d.width = statistic.Median(widths)
+	return bright, nil
+}
+
+// noLines says what the spectra hold in place of lines, given their best bump.
+func (d *detector) noLines(best bump) error {
+	saw := fmt.Sprintf("they hold only a background, with noise of %.3g", math.Sqrt(d.noise.floor))
+	if best.merit > 0 {
+		saw = fmt.Sprintf("their one feature is a band %.3g nm wide at %.1f nm, which fills too much of the axis to be told from luminescence", best.width, d.axis[best.top])
 	}
-	if right < len(y)-1 {
-		to += (y[right] - level) / (y[right] - y[right+1])
-	}
-	return from, to
+	return fmt.Errorf("%w: %s. Check that the sample lases, and that its lines fall on the wavelength axis", ErrNoLines, saw)
 }

@@ -24,8 +24,9 @@ type Control struct {
 
 	Axis        []float64         `unit:"nm"`                // ascending, as measured
 	Spectra     h5.Array[float32] `unit:"counts"`            // [t, points], raw
-	Drift       []float64         `unit:"nm"`                // [t]; Axis less this is in step with Wavelengths
-	Intensities h5.Array[float32] `unit:"counts"`            // [t, m], peak height over the background
+	Drift       []float64         `unit:"nm"`                // [t], since the first reference, apart from what the pump does
+	Intensities h5.Array[float32] `unit:"counts"`            // [t, m], each mode's power, as in preprocess
+	Centres     h5.Array[float32] `unit:"nm" added:""`       // [t, m], where each line stood; NaN where it is not seen
 	SMSR        []float64         `unit:"dB" name:"smsr_db"` // [t]
 	Origin      Origin
 
@@ -81,6 +82,7 @@ func readControl(ctx task.Context, design Design, shots Shots, tries [][]int) (C
 	control := Control{
 		Wavelengths: design.Wavelengths, Targets: design.Targets, Patterns: design.Patterns, Axis: a.Axis, Origin: design.Origin,
 		Spectra: h5.NewArray[float32](count, len(a.Axis)), Intensities: h5.NewArray[float32](count, len(a.Wavelengths)),
+		Centres: h5.NewArray[float32](count, len(a.Wavelengths)),
 	}
 	control.Origin.Shots += len(a.Shots)
 	control.Origin.Drift = a.Shots[len(a.Shots)-1].Drift
@@ -99,19 +101,15 @@ func readControl(ctx task.Context, design Design, shots Shots, tries [][]int) (C
 		}
 		copy(control.Spectra.Row(t), run.Ascending(run.Spectra[i]))
 		copy(control.Intensities.Row(t), a.Shots[i].Heights)
+		copy(control.Centres.Row(t), a.Shots[i].Centres)
 		control.Drift, control.SMSR = append(control.Drift, a.Shots[i].Drift), append(control.SMSR, smsr)
 	}
 	control.SingleBest, control.SingleMedian, control.SingleShare = control.summary(1)
 	control.DualBest, control.DualMedian, control.DualShare = control.summary(2)
 	if share := a.Health(run).Saturated; share > 0 {
-		ctx.Warn("%.1f%% of the shots have a saturated peak, whose height comes from its flanks: shorten the exposure for an exact SMSR", 100*share)
+		ctx.Warn("%.1f%% of the shots have a saturated peak, whose power comes from its flanks: shorten the exposure for an exact SMSR", 100*share)
 	}
 	return control, nil
-}
-
-// knownLaser is what later spectra are read against.
-func knownLaser(wavelengths []float64, origin Origin) spectra.Known {
-	return spectra.Known{Wavelengths: wavelengths, LineWidth: origin.LineWidth, Axis: origin.Axis, Reference: origin.Reference, Drift: origin.Drift}
 }
 
 // summary covers the targets of so many modes: the best and median SMSR, and the share from 10 dB up.

@@ -18,6 +18,9 @@ type evaluateShotsInputs struct {
 }
 
 func evaluateShots(ctx task.Context, in evaluateShotsInputs, _ task.None) (Control, error) {
+	if err := needPatterns(in.Shots.Patterns); err != nil {
+		return Control{}, err
+	}
 	design := in.Design.design()
 	if have, want := in.Shots.Patterns.Shape[1:], design.Patterns.Shape[1:]; !slices.Equal(have, want) {
 		return Control{}, fmt.Errorf("the shots' patterns have %d rows and %d cols, but the design's have %d and %d: import them with the design's rows and cols", have[0], have[1], want[0], want[1])

@@ -38,6 +38,25 @@ type Origin struct {
 
 	DarkNoise float64 `unit:"counts" added:""` // the standard deviation of the background under no pump; 0 where unknown
 	LitNoise  float64 `unit:"counts" added:""` // the standard deviation of the background under uniform pump; 0 where unknown
+
+	Lines LineMotion `added:""` // empty where the lines are known only by their wavelengths
+}
+
+// LineMotion is how a laser's lines look and move with the pump. Its first row is the usual line, and each other row a tracked one.
+//
+// With x a line's area over AreaScale, a trend [a, b, c, s, g] has the mean a + b·x + c·x/(1 + x), and scatters by s + g·x.
+type LineMotion struct {
+	Centre    [][5]float64 `unit:"nm"` // [lines, 5], a trend each
+	LogWidth  [][5]float64 // [lines, 5], of the width in nm
+	Skew      [][5]float64 // [lines, 5]
+	Rate      []float64    // [lines], the share of the shots in which it is seen
+	Area      []float64    // [lines], its mean height times width in those
+	AreaScale float64
+	// [2, 3]: the shift that all lines share follows the lit share of the pattern, and their total x.
+	// Each row is that value's mean, the slope in nm, and the slope's standard deviation.
+	Responses [][3]float64
+	Lorentz   float64 // the Lorentzian share of the line shape
+	Misfit    float64 // the share of a line's height by which that shape misses it
 }
 
 // The roles of a shot.
@@ -49,7 +68,7 @@ const (
 
 // Modes say which modes lased in each shot, and how strongly.
 type Modes struct {
-	Wavelengths []float64            `unit:"nm"` // [m], ascending, as at the first reference
+	Wavelengths []float64            `unit:"nm"` // [m], ascending: where each line usually stands when it lases, less the drift since the first reference
 	Patterns    h5.Array[uint8]      // [n, rows, cols]; empty where the shots have none
 	Conditions  map[string][]float64 `added:""` // [n] each, as in the shots
 	Labels      h5.Array[uint8]      // [n, m] of 0 and 1
@@ -57,16 +76,17 @@ type Modes struct {
 	Centres     h5.Array[float32]    `unit:"nm" added:""` // [n, m], where each line stood in that shot; NaN where it is not seen
 	Widths      h5.Array[float32]    `unit:"nm" added:""` // [n, m], each line's full width at half maximum; NaN where it is not seen
 	Saturated   h5.Array[uint8]      // [n, m]; 1 where the detector clipped the peak
-	Limit       []float64            `unit:"counts"` // [m], the height from which a peak is labelled 1
+	Limit       []float64            `unit:"counts"` // [m], the power from which a mode is labelled 1
 	Role        []uint8              // [n]: 0 training, 1 validation, 2 test
 	Age         []int                `added:""` // [n], how many shots were fired before each, dropped frames included
 	Origin      Origin
 
-	Drift          []float64         `unit:"nm"`     // [n], of each shot's lines from Wavelengths
+	Drift          []float64         `unit:"nm"`     // [n], of each shot's lines since the first reference, apart from what the pump does
 	References     h5.Array[float32] `unit:"counts"` // [r, points], raw, along Origin.Axis
 	ReferenceShots []int             // [r], how many shots came before each
 	ReferenceDrift []float64         `unit:"nm"` // [r]; Origin.Axis less this is the corrected axis
 	Health
+	Outputs []task.Output `added:""`
 }
 
 // age is how many shots were fired before a row's. A file without ages had them in its rows' numbers.

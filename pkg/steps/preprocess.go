@@ -6,7 +6,6 @@ import (
 	"hash/maphash"
 	"math"
 	"math/rand/v2"
-	"strings"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
@@ -15,7 +14,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("preprocess", "Find the modes in raw spectra, and label each shot with those that lase.", preprocess))
+	ship(task.Define("preprocess", "Find the modes in raw spectra, follow their lines, and label each shot with those that lase.", preprocess))
 }
 
 type preprocessInputs struct{ Shots Shots }
@@ -28,7 +27,7 @@ type preprocessParams struct {
 	ValidationFraction float64 `default:"0.1" above:"0" below:"1"`  // The share of the other shots on which training decides when to stop.
 	Seed               int     `default:"1"`                        // Draws the random split.
 
-	// The whole mode table, in nm as at the first reference, in place of the modes found.
+	// The whole mode table, in nm as under `wavelengths` in the result, in place of the modes found.
 	Wavelengths []float64 `above:"0"`
 	// A file that lists the whole mode table in nm, such as an edited export of wavelengths.
 	Table task.Path
@@ -53,12 +52,13 @@ func (p preprocessParams) edits(ctx task.Context) (e spectra.Edits, err error) {
 }
 
 func preprocess(ctx task.Context, in preprocessInputs, p preprocessParams) (Modes, error) {
-	shots, run := in.Shots, spectraOf(in.Shots)
-	if dropped := run.Dropped(); len(dropped) > 0 && shots.Patterns.Len() == len(run.Spectra) {
+	run := spectraOf(in.Shots)
+	dropped := run.Dropped()
+	if len(dropped) > 0 {
 		ctx.Warn("%s. Those shots are left out", run.DescribeDropped(dropped))
-		run, shots.Patterns = run.Without(dropped), h5.Stack(spectra.Omit(shots.Patterns.Rows(), dropped), shots.Patterns.Shape[1:]...)
+		run = run.Without(dropped)
 	}
-	roles, err := p.roles(shots.Patterns.Rows())
+	roles, err := p.roles(run.Patterns, len(run.Spectra))
 	if err != nil {
 		return Modes{}, err
 	}
@@ -70,22 +70,39 @@ func preprocess(ctx task.Context, in preprocessInputs, p preprocessParams) (Mode
 	if err != nil {
 		return Modes{}, err
 	}
-	if err := a.CheckOrder(ctx, shots.Patterns.Rows()); errors.Is(err, spectra.ErrUnrelated) {
-		ctx.Warn("%v", err)
-	} else if err != nil {
-		return Modes{}, err
+	if len(run.Patterns) > 0 {
+		err := a.CheckOrder(ctx, run.Patterns)
+		if errors.Is(err, spectra.ErrUnrelated) {
+			ctx.Warn("%v", err)
+		} else if err != nil {
+			return Modes{}, err
+		}
 	}
+	modes := storedModes(a, run)
+	modes.Role = roles
+	describeShots(&modes, in.Shots, dropped)
+	modes.Health = diagnose(ctx, a, run)
+	modes.Outputs, err = tracksPreview(ctx, in.Shots, modes)
+	return modes, err
+}
 
+// storedModes holds what the analysis of a run found.
+func storedModes(a *spectra.Analysis, run spectra.Run) Modes {
 	n, m := len(a.Shots), len(a.Wavelengths)
 	modes := Modes{
-		Wavelengths: a.Wavelengths, Patterns: shots.Patterns, Limit: a.Limits, Role: roles,
-		Labels: h5.NewArray[uint8](n, m), Intensities: h5.NewArray[float32](n, m), Saturated: h5.NewArray[uint8](n, m),
-		Origin: Origin{Axis: a.Axis, LineWidth: a.LineWidth, Shots: shots.Spectra.Len(), Drift: a.Shots[n-1].Drift, Simulated: shots.Simulated},
-		Drift:  make([]float64, n), References: h5.NewArray[float32](len(a.References), len(a.Axis)), ReferenceShots: run.ReferenceShots,
+		Wavelengths: a.Wavelengths, Limit: a.Limits, Labels: h5.NewArray[uint8](n, m), Saturated: h5.NewArray[uint8](n, m),
+		Intensities: h5.NewArray[float32](n, m), Centres: h5.NewArray[float32](n, m), Widths: h5.NewArray[float32](n, m),
+		Drift: make([]float64, n), References: h5.NewArray[float32](len(a.References), len(a.Axis)), ReferenceShots: run.ReferenceShots,
+		Origin: Origin{
+			Axis: a.Axis, LineWidth: a.LineWidth, Drift: a.Shots[n-1].Drift,
+			DarkNoise: a.DarkNoise, LitNoise: a.LitNoise, Lines: storedLines(a.Lines),
+		},
 	}
 	for i, shot := range a.Shots {
 		modes.Drift[i] = shot.Drift
 		copy(modes.Intensities.Row(i), shot.Heights)
+		copy(modes.Centres.Row(i), shot.Centres)
+		copy(modes.Widths.Row(i), shot.Widths)
 		for j, clipped := range shot.Clipped {
 			if a.Lases(i, j) {
 				modes.Labels.Data[i*m+j] = 1
@@ -102,19 +119,32 @@ func preprocess(ctx task.Context, in preprocessInputs, p preprocessParams) (Mode
 	if len(a.References) > 0 {
 		modes.Origin.Reference = modes.References.Row(0)
 	}
-	modes.Health = diagnose(ctx, a, a.Health(run))
-	return modes, nil
+	return modes
 }
 
-func spectraOf(shots Shots) spectra.Run {
-	return spectra.Run{
-		Axis: shots.Axis, Spectra: shots.Spectra.Rows(), Saturation: shots.Saturation,
-		References: shots.References.Rows(), ReferenceShots: shots.ReferenceShots,
+// describeShots takes over how the shots were taken, but for those whose frames were dropped.
+func describeShots(m *Modes, shots Shots, dropped []int) {
+	m.Origin.Shots, m.Origin.Simulated = shots.Spectra.Len(), shots.Simulated
+	m.Patterns = shots.Patterns
+	if len(dropped) > 0 && shots.Patterns.Len() > 0 {
+		m.Patterns = h5.Stack(spectra.Omit(shots.Patterns.Rows(), dropped), shots.Patterns.Shape[1:]...)
 	}
+	m.Conditions = map[string][]float64{}
+	for name, values := range shots.Conditions {
+		m.Conditions[name] = spectra.Omit(values, dropped)
+	}
+	ages := make([]int, shots.Spectra.Len())
+	for i := range ages {
+		ages[i] = i
+	}
+	m.Age = spectra.Omit(ages, dropped)
 }
 
-// roles deals the shots out for training, validation and testing.
-func (p preprocessParams) roles(patterns [][]uint8) ([]uint8, error) {
+// roles deals the shots out for training, validation and testing. Without patterns no model can learn from them, and none is held out.
+func (p preprocessParams) roles(patterns [][]uint8, shots int) ([]uint8, error) {
+	if len(patterns) == 0 {
+		return make([]uint8, shots), nil
+	}
 	// The groups of shots that share a role, in the order in which they are held out.
 	var groups [][]int
 	seed, groupOf := maphash.MakeSeed(), map[uint64]int{}
@@ -144,42 +174,4 @@ func (p preprocessParams) roles(patterns [][]uint8) ([]uint8, error) {
 		return nil, fmt.Errorf("%d shots of %d different patterns leave none for training: take more, or lower test_fraction and validation_fraction", len(patterns), len(groupOf))
 	}
 	return roles, nil
-}
-
-// diagnose warns of what would waste a day of training or measuring.
-func diagnose(ctx task.Context, a *spectra.Analysis, h spectra.Health) Health {
-	var rare, constant []string
-	for m, rate := range h.Rates {
-		mode := fmt.Sprintf("%.3f nm (%.2f%%)", a.Wavelengths[m], 100*rate)
-		if rate < 0.01 {
-			rare = append(rare, mode)
-		} else if rate > 0.99 {
-			constant = append(constant, mode)
-		}
-	}
-	if len(rare) > 0 {
-		ctx.Warn("some modes almost never lase, so little can be learnt of them: %s. Pump harder, take more shots, or list them under drop", strings.Join(rare, ", "))
-	}
-	if len(constant) > 0 {
-		ctx.Warn("some modes almost always lase, so their labels teach nothing: %s. Pump less, or list them under drop if they are stray light", strings.Join(constant, ", "))
-	}
-	if len(a.Fixed) > 0 {
-		ctx.Warn("the lines at %.3f nm stood still while the modes drifted, so they count as stray light. Block it, since it would lower a measured SMSR", a.Fixed)
-	}
-	if h.Saturated >= 0.01 {
-		ctx.Warn("%.0f%% of the shots have a saturated peak, clipped at %g. Their labels hold, but those heights come from the peaks' flanks: shorten the exposure", 100*h.Saturated, a.Saturation)
-	}
-	if widths := math.Abs(h.Drift) / a.LineWidth; widths > 1 {
-		ctx.Warn("the lines drifted by %.3g nm, or %.1f line widths. That is corrected, and wavelengths are as they stood at the start", h.Drift, widths)
-	}
-	if h.Bleaching > max(0.15, 3*h.BleachingError) {
-		ctx.Warn("the sample is bleaching: it lost %.0f%% of its light over the run. Use `split: time` to see how well a model holds on later shots", 100*h.Bleaching)
-	}
-	if h.Unlisted >= 0.01 {
-		ctx.Warn("in %.0f%% of the shots the strongest line is not in the mode table, so no model will know to suppress it", 100*h.Unlisted)
-	}
-	return Health{
-		ModeCount: len(h.Rates), RareModes: len(rare), ConstantModes: len(constant),
-		LargestDrift: h.Drift, Bleaching: h.Bleaching, SaturatedShare: h.Saturated,
-	}
 }

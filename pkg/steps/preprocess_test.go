@@ -139,7 +139,7 @@ func TestFramesThatTheDetectorDroppedAreLeftOut(t *testing.T) {
 func TestTheSplit(t *testing.T) {
 	patterns := somePatterns(t, 1000, 11, 13).Rows()
 	deal := func(p preprocessParams, patterns [][]uint8) []uint8 {
-		roles, err := p.roles(patterns)
+		roles, err := p.roles(patterns, len(patterns))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -159,7 +159,7 @@ func TestTheSplit(t *testing.T) {
 	if !slices.Equal(deal(p, patterns), want) || !slices.Equal(slices.Sorted(slices.Values(random)), want) {
 		t.Error("the shares are not 765, 85 and 150, or the latest shots are not the test shots")
 	}
-	if _, err := p.roles(patterns[:2]); err == nil {
+	if _, err := p.roles(patterns[:2], 2); err == nil {
 		t.Error("two shots were split three ways")
 	}
 }
