@@ -82,19 +82,22 @@ func lightLayers(whole threshold.Estimate) []figure.Layer {
 	return layers
 }
 
-// widthPoints gives the median width of each shot's strongest line, at each value of the pump.
+// widthPoints gives the median width of each shot's strongest line, at each value of the pump
+// at which most shots have a line.
 func widthPoints(data Modes, pump []float64) figure.Points {
-	widths := map[float64][]float64{}
+	widths, shots := map[float64][]float64{}, map[float64]int{}
 	for i := range data.Widths.Len() {
 		powers := data.Intensities.Row(i)
 		if len(powers) == 0 || math.IsNaN(pump[i]) {
 			continue
 		}
+		shots[pump[i]]++
 		width := float64(data.Widths.Row(i)[slices.Index(powers, slices.Max(powers))])
 		if width > 0 {
 			widths[pump[i]] = append(widths[pump[i]], width)
 		}
 	}
+	maps.DeleteFunc(widths, func(pump float64, seen []float64) bool { return 2*len(seen) < shots[pump] })
 	points := figure.Points{Name: "Strongest line", X: slices.Sorted(maps.Keys(widths)), Size: dotSize(len(widths))}
 	for _, value := range points.X {
 		points.Y = append(points.Y, statistic.Median(widths[value]))

@@ -7,8 +7,8 @@ import (
 	"github.com/laseflow/laseflow/internal/statistic"
 )
 
-// estimateMode finds the threshold of one mode, given the onset and the basis of the whole laser.
-func (l levels) estimateMode(wholeOnset int, wholeBasis Basis) Estimate {
+// estimateMode finds the threshold of one mode, given the levels, the onset and the basis of the whole laser.
+func (l levels) estimateMode(whole levels, wholeOnset int, wholeBasis Basis) Estimate {
 	if l.lasingShare() == 0 {
 		return without(Never)
 	}
@@ -20,10 +20,35 @@ func (l levels) estimateMode(wholeOnset int, wholeBasis Basis) Estimate {
 	width := 1 + len(l)/50
 	for onset := wholeOnset; onset < len(l); onset++ {
 		if l[onset].lases() && l[onset:min(onset+width, len(l))].lasingShare() >= 0.5 {
-			return l.estimate(onset, false)
+			return l.untilHop(whole, onset).estimate(onset, false)
 		}
 	}
 	return without(Erratic)
+}
+
+// untilHop marks a mode as dark from where it has lost most of its power to the others. In a dense
+// sweep, scatter alone would look like that, and the labels are left as they are.
+func (l levels) untilHop(whole levels, onset int) levels {
+	const dense = 60 // lasing levels
+	if len(l)-onset >= dense {
+		return l
+	}
+	peak := onset
+	for i := onset; i < len(l); i++ {
+		if l[i].Power > l[peak].Power {
+			peak = i
+		}
+		lost := l[i].Power < l[peak].Power/3
+		lostShare := l[i].Power*whole[peak].Power < l[peak].Power*whole[i].Power/3
+		if lost && lostShare {
+			cut := slices.Clone(l)
+			for later := range cut[i:] {
+				cut[i+later].lasing = 0
+			}
+			return cut
+		}
+	}
+	return l
 }
 
 // estimate fits the light around the first lasing level, or else brackets the threshold there.

@@ -92,6 +92,10 @@ func Fit(ctx context.Context, sweep Sweep) (Result, error) {
 		falling = mirroredBasis != Always
 		onset, basis = mirroredOnset, mirroredBasis
 	}
+	oriented := whole
+	if falling {
+		oriented = whole.mirrored()
+	}
 	// estimate works on levels in the order in which lasing sets in.
 	estimate := func(given levels, find func(levels) Estimate) Estimate {
 		var e Estimate
@@ -112,7 +116,7 @@ func Fit(ctx context.Context, sweep Sweep) (Result, error) {
 		return l.estimate(onset, true)
 	})
 	err := parallel.For(ctx, len(result.Modes), func(m int) error {
-		result.Modes[m] = estimate(sweep.levels(groups, []int{m}), func(l levels) Estimate { return l.estimateMode(onset, basis) })
+		result.Modes[m] = estimate(sweep.levels(groups, []int{m}), func(l levels) Estimate { return l.estimateMode(oriented, onset, basis) })
 		return nil
 	})
 	result.takeFirstMode()

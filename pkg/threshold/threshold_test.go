@@ -180,6 +180,16 @@ func TestAModeThatHopsIsOnlyBracketed(t *testing.T) {
 	}
 }
 
+func TestAModeThatHopsOutButStillLasesKeepsItsOnset(t *testing.T) {
+	shares := map[float64]float64{20: 0.2, 21: 0.03, 22: 0.01, 23: 0.1, 24: 0.2, 25: 0.35, 26: 0.5, 27: 0.6}
+	got := mustFit(t, sweepOf(evenly(27, 1, 27), func(pump float64) []float64 {
+		return []float64{sharp(pump, 9.3) * (1 - shares[pump]), sharp(pump, 9.3) * shares[pump]}
+	})).Modes[1]
+	if got.Basis != Bracketed || got.Threshold != 19.5 {
+		t.Errorf("got %v at %g, want a bracket at 19.5", got.Basis, got.Threshold)
+	}
+}
+
 func TestTheLaserFirstLasesWithItsFirstMode(t *testing.T) {
 	got := mustFit(t, sweepOf(evenly(40, 0.5, 20), func(pump float64) []float64 {
 		return []float64{0.3 * sharp(pump, 8.2), 2 * sharp(pump, 9.7), 3 * sharp(pump, 11.1)}
