@@ -145,22 +145,47 @@ func (s Sweep) check() error {
 
 func isFinite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
 
-// takeFirstMode gives the whole laser the threshold of a mode that clearly lases earlier. Where
-// modes with gain of their own join one by one, the straight part of their sum points past the first.
+// takeFirstMode gives the whole laser the threshold of a mode that lases alone at first, or clearly
+// earlier than the sum suggests. Where modes join one by one, their sum has no one straight part.
 func (r *Result) takeFirstMode() {
 	direction := 1.0
 	if r.Falling {
 		direction = -1
 	}
-	// Of several such modes, that counts which is surest to have started.
-	latest := direction * r.Whole.Threshold
+	// Of several early modes, that counts which is surest to have started.
+	sum := r.Whole
+	latest := direction * sum.Threshold
 	for _, mode := range r.Modes {
+		if mode.Basis != Fitted {
+			continue
+		}
 		bound := direction*mode.Threshold + 1.5*mode.ThresholdError
-		if mode.Basis == Fitted && bound < latest {
-			latest = bound
+		isBetter := mode.ThresholdError < r.Whole.ThresholdError && mode.carriesFirstLight(sum, direction)
+		if bound < latest || isBetter {
+			latest = min(latest, bound)
 			r.Whole.Threshold, r.Whole.ThresholdError = mode.Threshold, mode.ThresholdError
 		}
 	}
+}
+
+// carriesFirstLight reports whether a mode has nearly all the light at the first points past the threshold of the sum.
+func (e Estimate) carriesFirstLight(sum Estimate, direction float64) bool {
+	const points, share = 3, 0.9
+	var past []int
+	for i, p := range sum.Points {
+		if direction*(p.Pump-sum.Threshold) > sum.ThresholdError {
+			past = append(past, i)
+		}
+	}
+	if direction < 0 {
+		slices.Reverse(past)
+	}
+	var own, all float64
+	for _, i := range past[:min(points, len(past))] {
+		own += e.Points[i].Power
+		all += sum.Points[i].Power
+	}
+	return own > share*all
 }
 
 // without is the estimate that has no threshold.

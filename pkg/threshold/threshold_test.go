@@ -204,6 +204,15 @@ func TestTheLaserFirstLasesWithItsFirstMode(t *testing.T) {
 	}
 }
 
+func TestAModeThatLasesAloneAtFirstGivesTheThreshold(t *testing.T) {
+	got := mustFit(t, sweepOf(evenly(30, 1, 30), func(pump float64) []float64 {
+		return []float64{rateEquation(3e-4)(pump, 10), 0.6 * sharp(pump, 14)}
+	}))
+	if got.Whole.Threshold != got.Modes[0].Threshold || math.Abs(got.Whole.Threshold-10) > 0.05 {
+		t.Errorf("the whole laser has %g and its first mode %g, want 10", got.Whole.Threshold, got.Modes[0].Threshold)
+	}
+}
+
 func TestLasingMayStopAsTheConditionRises(t *testing.T) {
 	got := mustFit(t, sweepOf(evenly(25, -20, 76), func(celsius float64) []float64 {
 		return []float64{sharp(25, 10*math.Exp(celsius/60))}
