@@ -30,7 +30,7 @@ func label(ctx context.Context, path string) error {
 	if err := h5.Unmarshal(contents.Datasets, &shots); err != nil {
 		return err
 	}
-	run := spectra.Run{Axis: shots.Spectrometer.Axis(), Spectra: shots.Spectra.Rows(), Saturation: shots.Spectrometer.Saturation}
+	run := spectra.Run{Axis: shots.Spectrometer.Axis(), Spectra: shots.Spectra.Rows(), Saturation: shots.Spectrometer.Saturation, Patterns: shots.Patterns.Rows()}
 	var (
 		times [9]time.Duration
 		modes int

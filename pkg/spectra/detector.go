@@ -12,6 +12,7 @@ import (
 // A detector is the spectrometer, as far as its frames reveal it.
 type detector struct {
 	axis     []float64 // nm, ascending
+	density  float64   // samples in a nm, on average
 	reversed bool      // frames run the other way
 	dark     float64   // the level of the darkest background, from which all others count
 	ceiling  float64   // samples from this level up are clipped; +Inf where none is
@@ -44,6 +45,7 @@ func newDetector(ctx context.Context, axis []float64, frames []frame, saturation
 	if d.reversed {
 		slices.Reverse(d.axis)
 	}
+	d.density = float64(len(axis)-1) / d.extent()
 	tops := make([]float64, len(frames))
 	err := parallel.For(ctx, len(frames), func(i int) (err error) {
 		tops[i], err = frames[i].top(len(axis))
@@ -169,6 +171,12 @@ func (d *detector) wavelength(x float64) float64 {
 
 // index returns the first sample at or above a wavelength.
 func (d *detector) index(nm float64) int {
+	// Most axes are nearly even, and then a guess is right.
+	n := len(d.axis)
+	guess := int((nm-d.axis[0])*d.density) + 1
+	if guess > 0 && guess < n && d.axis[guess-1] < nm && nm <= d.axis[guess] {
+		return guess
+	}
 	i, _ := slices.BinarySearch(d.axis, nm)
 	return i
 }

@@ -13,7 +13,7 @@ type window struct {
 	axis    []float64 // nm
 	y       []float64 // the light, less the background and the wings of other lines
 	weights []float64 // 1/σ, where σ holds the noise and the misfit of the line shape; 0 under a ray
-	clipped []bool    // the light was at least y
+	clipped []int     // the samples at which the light was at least y
 	highest float64   // of y, or of the noise if that is more
 	// offsetError is the standard deviation of the background's error here.
 	offsetError float64
@@ -74,38 +74,55 @@ func (f *fitter) expected(l line) (track *Track, shift float64) {
 // fit improves a hypothesis until it settles.
 func (f *fitter) fit(h *hypothesis) {
 	const iterations, settled = 12, 0.5
-	misfit := f.linearise(h)
-	for range iterations {
+	h.misfit = f.linearise(h)
+	stalled := false
+	for iteration := 0; ; iteration++ {
 		gain, ok := f.normal.solve()
-		if !ok {
+		if !ok || stalled || iteration == iterations {
 			break
 		}
 		f.previous = append(f.previous[:0], h.lines...)
 		offset := h.offset
 		whole := f.advance(h, 1)
-		if whole && gain < settled+0.02*misfit {
-			misfit -= gain
+		if whole && (gain < settled+0.02*h.misfit || f.stepIsSmall(h)) {
+			f.extrapolate(h, gain)
 			break
 		}
 		next := f.linearise(h)
-		for length := 0.3; next > misfit && length > 0.02; length /= 3 {
+		for length := 0.3; next > h.misfit && length > 0.02; length /= 3 {
 			copy(h.lines, f.previous)
 			h.offset = offset
 			f.advance(h, length)
 			next = f.linearise(h)
 		}
-		stalled := misfit-next < settled/5
-		misfit = next
-		if stalled {
-			f.normal.solve()
-			break
-		}
+		stalled = h.misfit-next < settled+0.01*next
+		h.misfit = next
 	}
-	h.misfit = misfit
 	h.certainty = h.certainty[:0]
 	for i := range h.lines {
 		h.certainty = append(h.certainty, f.certainty(h, i))
 	}
+}
+
+// stepIsSmall reports whether the last step changed the lines so little that their slopes foretell it to within the shape's misfit.
+func (f *fitter) stepIsSmall(h *hypothesis) bool {
+	for i, l := range h.lines {
+		step := f.normal.step[i*perLine:]
+		change := math.Abs(step[byLineArea])/(2*l.area) + 2*math.Abs(step[byLineCentre])/l.width + math.Abs(step[byLogWidth]) + math.Abs(step[bySkew])
+		if change*change > 2*f.Shape.Misfit || f.isClipped(l) {
+			return false
+		}
+	}
+	return true
+}
+
+// extrapolate sets the residual and the misfit after the last step, from the slopes before it.
+func (f *fitter) extrapolate(h *hypothesis, gain float64) {
+	n := len(h.residual)
+	for unknown, step := range f.normal.step {
+		floats.AddScaled(h.residual, -step, f.slopes[unknown*n:][:n])
+	}
+	h.misfit = max(h.misfit-gain, floats.Dot(h.residual, h.residual))
 }
 
 // certainty is about how much χ² would grow without one of the lines of the last fit.
@@ -133,8 +150,8 @@ func (f *fitter) gap(a, b line) float64 {
 
 // isClipped reports whether a line makes up much of a clipped sample's light.
 func (f *fitter) isClipped(l line) bool {
-	for i, clipped := range f.clipped {
-		if clipped && f.Shape.at(l, f.axis[i]) > f.y[i]/2 {
+	for _, i := range f.clipped {
+		if f.Shape.at(l, f.axis[i]) > f.y[i]/2 {
 			return true
 		}
 	}
@@ -179,8 +196,8 @@ func (f *fitter) linearise(h *hypothesis) float64 {
 			f.slopes[i] = 0
 		}
 	}
-	for i, clipped := range f.clipped {
-		if clipped && h.residual[i] < 0 {
+	for _, i := range f.clipped {
+		if h.residual[i] < 0 {
 			ignore(i)
 		}
 	}
@@ -192,14 +209,13 @@ func (f *fitter) linearise(h *hypothesis) float64 {
 	misfit := floats.Dot(h.residual, h.residual)
 	for i, l := range h.lines {
 		track, shift := f.expected(l)
-		misfit += f.pull(i, byLogWidth, l, math.Log(l.width), track.Width)
-		misfit += f.pull(i, bySkew, l, l.skew, track.Skew)
-		misfit += f.restrain(i, l)
+		odds := f.pull(i, byLogWidth, l, math.Log(l.width), &track.Width) * f.pull(i, bySkew, l, l.skew, &track.Skew)
 		if l.track == stray {
 			f.normal.add(i*perLine+byLineCentre, i*perLine+byLineCentre, 1/(l.width*l.width)) // only damps the step
 		} else {
-			misfit += f.pull(i, byLineCentre, l, l.centre-shift, track.Centre)
+			odds *= f.pull(i, byLineCentre, l, l.centre-shift, &track.Centre)
 		}
+		misfit += surprise(odds) + f.restrain(i, l)
 	}
 	precision := 1 / (f.offsetError * f.offsetError)
 	f.normal.add(unknowns-1, unknowns-1, precision)
@@ -232,9 +248,9 @@ func (f *fitter) subtract(residual, slopes []float64, l line) {
 	}
 }
 
-// pull adds the prior on one trait of the line with the given index, and returns its surprise.
+// pull adds the prior on one trait of the line with the given index, and returns the odds against its value.
 // The trend's mean follows the area, so the prior ties those two unknowns together.
-func (f *fitter) pull(index, unknown int, l line, value float64, trend Trend) float64 {
+func (f *fitter) pull(index, unknown int, l line, value float64, trend *Trend) float64 {
 	x := f.x(l.area)
 	scatter := trend.scatter(x)
 	departure := value - trend.mean(x)
@@ -250,7 +266,7 @@ func (f *fitter) pull(index, unknown int, l line, value float64, trend Trend) fl
 	f.normal.add(area, area, weight*dArea*dArea)
 	f.normal.right[trait] -= weight * departure
 	f.normal.right[area] -= weight * departure * dArea
-	return surprise(z)
+	return oddsAgainst(z)
 }
 
 // restrain adds the prior that a line is not many times higher than the window's highest sample,

@@ -17,6 +17,9 @@ const (
 // resolution is the least distance, in line widths, at which two lines are told apart without a track for each.
 const resolution = 0.7
 
+// farthestMove is the most line widths by which a line is followed as its own power moves it.
+const farthestMove = 20
+
 // An effort says which lines are looked for that make no peak of their own.
 // The less is known of the lines' shapes, the less can be made of what they leave over.
 type effort int
@@ -57,6 +60,15 @@ func (id *identifier) settle(lines []line) *hypothesis {
 	h := &id.best
 	h.copyFrom(&hypothesis{lines: lines})
 	id.assign(h)
+	for i, l := range h.lines {
+		if lines[i].track == stray && l.track != stray { // its track knows its shape better than its peak does
+			expected := id.lineOf(l.track, l.area)
+			if math.Abs(l.width/expected.width-1) < 0.2 {
+				h.lines[i].area = l.height() * expected.width
+				h.lines[i].width, h.lines[i].skew = expected.width, expected.skew
+			}
+		}
+	}
 	id.improve(h)
 	id.claim(h.lines)
 	return h
@@ -105,12 +117,16 @@ func (id *identifier) release(lines []line) {
 func (id *identifier) findNear(area float64) {
 	id.near = id.near[:0]
 	x := id.x(area)
+	low, high := id.axis[0], id.axis[len(id.axis)-1]
 	for t := range id.Tracks {
 		track, shift := id.expected(line{track: t})
 		weak := track.Centre.Base + shift
+		if id.taken[t] || weak < low-farthestMove*id.width || weak > high+farthestMove*id.width {
+			continue
+		}
 		strong := weak + track.Centre.change(x)
 		slack := 2 * track.Centre.scatter(x)
-		if !id.taken[t] && max(weak, strong)+slack > id.axis[0] && min(weak, strong)-slack < id.axis[len(id.axis)-1] {
+		if max(weak, strong)+slack > low && min(weak, strong)-slack < high {
 			id.near = append(id.near, t)
 		}
 	}
@@ -185,7 +201,7 @@ func (id *identifier) assign(h *hypothesis) (changed bool) {
 			z := (l.centre - shift - track.Centre.mean(x)) / track.Centre.scatter(x)
 			cost := math.Inf(1)
 			if z*z < 100 {
-				cost = surprise(z) + id.presence(l)
+				cost = surprise(oddsAgainst(z)) + id.presence(l)
 			}
 			id.costs = append(id.costs, cost)
 		}

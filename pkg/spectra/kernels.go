@@ -22,6 +22,23 @@ func widen(y []float64, counts []float32, offset float64) {
 	}
 }
 
+// accumulate sets sums[i] to the sum of y up to and with i. Taking four at a time shortens the chain of additions that wait on each other.
+func accumulate(sums, y []float64) {
+	sum, i := 0.0, 0
+	for ; i+4 <= len(y); i += 4 {
+		from, to := y[i:i+4:i+4], sums[i:i+4:i+4]
+		two := from[0] + from[1]
+		three := two + from[2]
+		to[0], to[1], to[2] = sum+from[0], sum+two, sum+three
+		sum += three + from[3]
+		to[3] = sum
+	}
+	for ; i < len(y); i++ {
+		sum += y[i]
+		sums[i] = sum
+	}
+}
+
 // thirdDifference sets out[i] to s[i] − 3s[i+k] + 3s[i+2k] − s[i+3k].
 func thirdDifference(out, s []float64, k int) {
 	for i := thirdDifferenceVectors(out, s, k); i < len(out); i++ {

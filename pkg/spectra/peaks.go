@@ -18,10 +18,11 @@ const rayWidth = 3.5
 // that is straight on that scale gives zero, and the wings of a line less than zero.
 type scanner struct {
 	*detector
-	box   int       // samples
-	level []float64 // the light on the detector, which sets the noise
-	y     []float64 // the same without luminescence
-	sums  []float64 // of y before each sample
+	box     int       // samples
+	wideBox int       // as wide as a line
+	level   []float64 // the light on the detector, which sets the noise
+	y       []float64 // the same without luminescence
+	sums    []float64 // of y before each sample
 
 	curvature []float64 // entry i covers three boxes from sample i
 	places    []int
@@ -32,6 +33,7 @@ func (d *detector) newScanner() *scanner {
 	n := len(d.axis)
 	s := &scanner{detector: d, box: min(max(int(math.Round(0.6*d.span())), 1), n/4), level: make([]float64, n), sums: make([]float64, n+1)}
 	s.curvature = make([]float64, n+1-3*s.box)
+	s.wideBox = max(int(math.Round(d.span())), 1)
 	s.y = s.level
 	if d.luminescence != nil {
 		s.y = make([]float64, n)
@@ -97,11 +99,7 @@ func (s *scanner) hold(f frame) {
 	if s.luminescence != nil {
 		s.removeLuminescence(s.y, s.level)
 	}
-	sum, sums := 0.0, s.sums[1:][:len(s.y)]
-	for i, v := range s.y {
-		sum += v
-		sums[i] = sum
-	}
+	accumulate(s.sums[1:], s.y)
 }
 
 // coverMasked lets the nearest live samples stand for the masked ones, which would make an edge.
@@ -276,7 +274,7 @@ func (s *scanner) appendEnds(peaks []line, first int) []line {
 // It returns a rough height, or 0.
 func (s *scanner) faintLine(nm float64) float64 {
 	const hint = 3 // standard deviations
-	k := max(int(math.Round(s.span())), 1)
+	k := s.wideBox
 	from := s.nearest(nm) - k - (k-1)/2
 	if from < 0 || from+3*k > len(s.y) {
 		return 0

@@ -112,12 +112,13 @@ func (r *reader) prepare(f frame) {
 
 	r.seeds = append(r.seeds[:0], f.peaks...)
 	for t := range r.Tracks {
-		faint := r.lineOf(t, 0)
-		height := s.faintLine(faint.centre)
-		covers := func(l line) bool { return math.Abs(l.centre-faint.centre) < l.width }
+		track, shift := r.expected(line{track: t})
+		nm := track.Centre.Base + shift
+		height := s.faintLine(nm)
+		covers := func(l line) bool { return math.Abs(l.centre-nm) < l.width }
 		if height > 0 && !slices.ContainsFunc(r.seeds, covers) {
-			faint.area, faint.track = height*faint.width, stray
-			r.seeds = append(r.seeds, faint)
+			width := math.Exp(track.Width.Base)
+			r.seeds = append(r.seeds, line{area: height * width, centre: nm, width: width, track: stray})
 		}
 	}
 	slices.SortFunc(r.seeds, byCentre)
@@ -238,11 +239,13 @@ func (r *reader) weigh(level []float64, b *block) {
 		light = max(light*decay, y)
 		r.envelope[i] = light
 	}
-	w.weights, w.clipped = resized(w.weights, n), resized(w.clipped, n)
+	w.weights, w.clipped = resized(w.weights, n), w.clipped[:0]
 	for i := n - 1; i >= 0; i-- {
 		light = max(light*decay, r.envelope[i])
 		w.weights[i] = 1 / math.Sqrt(s.noise.variance(level[i])+misfit*light*light)
-		w.clipped[i] = level[i] >= s.ceiling
+		if level[i] >= s.ceiling {
+			w.clipped = append(w.clipped, i)
+		}
 	}
 }
 

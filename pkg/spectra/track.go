@@ -24,7 +24,11 @@ func (t Trend) slope(x float64) float64 { return t.Linear + t.Saturating/((1+x)*
 
 // scatter also holds half of what the trend adds beyond a strong line, where few sightings bear it out.
 func (t Trend) scatter(x float64) float64 {
-	return t.Scatter + t.ScatterGrowth*x + math.Abs(t.slope(x))*max(x-1, 0)/2
+	scatter := t.Scatter + t.ScatterGrowth*x
+	if x > 1 {
+		scatter += math.Abs(t.slope(x)) * (x - 1) / 2
+	}
+	return scatter
 }
 
 // A Track is the identity of a line: where it stands and what it looks like, at any power.
@@ -103,5 +107,8 @@ func (l *Lines) trackAt(nm float64) Track {
 // tails is the number of degrees of freedom of Student's distribution, by which a trait departs from its trend.
 const tails = 8
 
-// surprise is twice the negative log likelihood of a departure of z standard deviations, less that of none.
-func surprise(z float64) float64 { return (tails + 1) * math.Log1p(z*z/tails) }
+// oddsAgainst is 1 + z²/tails for a departure of z standard deviations. Those of several traits multiply.
+func oddsAgainst(z float64) float64 { return 1 + z*z/tails }
+
+// surprise turns odds into twice the negative log likelihood, less that of no departure.
+func surprise(odds float64) float64 { return (tails + 1) * math.Log(odds) }
