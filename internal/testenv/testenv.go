@@ -7,10 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"testing"
 )
 
-// Reference returns a path in the reference material (the virtual rig and sample
+// Reference returns a path in the reference material (measured spectra and sample
 // files), and skips the test where LASEFLOW_REFERENCE does not say where that is.
 func Reference(t testing.TB, elements ...string) string {
 	t.Helper()
@@ -19,6 +20,12 @@ func Reference(t testing.TB, elements ...string) string {
 		t.Skip("LASEFLOW_REFERENCE is not set")
 	}
 	return filepath.Join(append([]string{dir}, elements...)...)
+}
+
+// Rig returns the path of one of the virtual rigs' programs.
+func Rig(name string) string {
+	_, here, _, _ := runtime.Caller(0)
+	return filepath.Join(here, "..", "..", "..", "rig", name)
 }
 
 // Interpreter is a Python with h5py, NumPy and SciPy: LASEFLOW_PYTHON, or else the system's.

@@ -93,7 +93,7 @@ func TestPatternsThatDoNotSuitTheDeviceAreRefused(t *testing.T) {
 func TestAcquireResumesOnARigThatKeepsDying(t *testing.T) {
 	ctx := tasktest.Context(t)
 	in := acquireInputs{Patterns: Patterns{somePatterns(t, 450, 26, 30)}, Device: Instrument{
-		Command: []string{testenv.Interpreter(), "-B", testenv.Reference(t, "rig", "rig.py"), "--state", "fired", "--die-after", "250"},
+		Command: []string{testenv.Interpreter(), "-B", testenv.Rig("rig.py"), "--state", "fired", "--die-after", "250"},
 		Sample:  "rig", Simulated: true,
 	}}
 	p := acquireParams{ReferenceEvery: 200, Take: 1}

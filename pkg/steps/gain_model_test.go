@@ -168,7 +168,7 @@ func TestRefinedPatternsFollowTheDriftAndGoWhereADesignDoes(t *testing.T) {
 func TestRefiningResumesOnARigThatKeepsDying(t *testing.T) {
 	ctx := tasktest.Context(t)
 	ctx.Access.Measure = true
-	rig := Instrument{Command: []string{testenv.Interpreter(), "-B", testenv.Reference(t, "rig", "rig.py"), "--state", "fired"}, Sample: "rig", Simulated: true}
+	rig := Instrument{Command: []string{testenv.Interpreter(), "-B", testenv.Rig("rig.py"), "--state", "fired"}, Sample: "rig", Simulated: true}
 	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, rig, 400, 26, 30)})
 	rig.Command = append(rig.Command, "--die-after", "101")
 	in, p := refineInputs{rig, model, designedWith(t, ctx, model, singleTargets)}, refineParams{Shots: 300, Take: 1}

@@ -75,7 +75,7 @@ func TestPreprocessingFindsTheSimulatorsTruth(t *testing.T) {
 func TestPreprocessingSatisfiesTheRigsScorer(t *testing.T) {
 	ctx := tasktest.Context(t)
 	ctx.Access.Measure = true
-	rig := Instrument{Command: []string{testenv.Interpreter(), "-B", testenv.Reference(t, "rig", "rig.py")}, Sample: "rig"}
+	rig := Instrument{Command: []string{testenv.Interpreter(), "-B", testenv.Rig("rig.py")}, Sample: "rig"}
 	data, _ := mustPreprocess(t, mustShoot(t, ctx, rig, ShotRequest{Patterns: somePatterns(t, 500, 26, 30), Take: 1}), defaultPreprocess())
 	datasets, err := h5.Marshal(data)
 	if err != nil {
@@ -88,7 +88,7 @@ func TestPreprocessingSatisfiesTheRigsScorer(t *testing.T) {
 	if err := errors.Join(h5.Write(file, h5.Contents{Datasets: datasets}), file.Close()); err != nil {
 		t.Fatal(err)
 	}
-	out := testenv.Python(t, testenv.Reference(t, "rig", "score.py"), file.Name())
+	out := testenv.Python(t, testenv.Rig("score.py"), file.Name())
 	var score map[string]float64
 	if err := json.Unmarshal(out[len(file.Name()):], &score); err != nil || score["found"] != score["live"] || score["spurious"] > 0 || score["label_agreement"] < 0.995 {
 		t.Errorf("%s, %v", out, err)
