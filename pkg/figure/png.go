@@ -94,7 +94,7 @@ func inFewColours(full *image.RGBA) *image.Paletted {
 		if counts[colour] == 0 {
 			colours = append(colours, colour)
 		}
-		counts[colour] += end - first
+		counts[colour] += (end - first) * (end - first) // a small patch matters more than the edges of letters
 	})
 	slices.SortStableFunc(colours, func(a, b color.RGBA) int { return counts[b] - counts[a] })
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -58,13 +59,25 @@ func smsrText(c Control, target aimed) string {
 	return figure.Minus(fmt.Sprintf("SMSR %.1f dB", c.SMSR[target.index]))
 }
 
+// centreUnder is where a mode's line stood under a pattern, less the drift, or its usual wavelength if it was not seen.
+func centreUnder(c Control, pattern, mode int) float64 {
+	if c.Centres.Len() == 0 {
+		return c.Wavelengths[mode]
+	}
+	centre := float64(c.Centres.Row(pattern)[mode])
+	if math.IsNaN(centre) {
+		return c.Wavelengths[mode]
+	}
+	return centre - c.Drift[pattern]
+}
+
 // controlledSpectrum shows what a pattern did, with its targets marked.
 func controlledSpectrum(c Control, target aimed, part, title string, aspect float64) figure.Panel {
 	band := wavelengthAxis(c.Wavelengths, c.Origin)
 	line := spectrumLine(shifted(c.Axis, -c.Drift[target.index]), c.Spectra.Row(target.index))
 	var wavelengths []float64
 	for _, m := range target.modes {
-		wavelengths = append(wavelengths, c.Wavelengths[m])
+		wavelengths = append(wavelengths, centreUnder(c, target.index, m))
 	}
 	marks := peakMarks(line, wavelengths, c.Origin)
 	marks.Name, marks.Quiet, marks.Colour = "target", true, figure.Vermilion

@@ -133,9 +133,10 @@ func plotABC(ctx task.Context, in plotProfilesInputs, p plotABCParams) (Figure, 
 	if len(origin.Reference) > 0 {
 		band := wavelengthAxis(profiles.Wavelengths, origin)
 		line := spectrumLine(origin.Axis, origin.Reference)
+		places := underUniformPump(profiles.Wavelengths, origin)
 		var bands, marks []figure.Layer
 		for i, m := range modes {
-			w, half := profiles.Wavelengths[m], 1.5*origin.LineWidth
+			w, half := places[m], 1.5*origin.LineWidth
 			mark := peakMarks(line, []float64{w}, origin)
 			mark.Name, mark.Quiet, mark.Labels, mark.Colour, mark.Size = abcName(i), true, []string{abcName(i)}, figure.Nth(i), 1.3
 			bands, marks = append(bands, figure.Band{From: w - half, To: w + half, Colour: figure.Nth(i).Tint(0.2)}), append(marks, mark)

@@ -33,7 +33,7 @@ func plotSpectrum(ctx task.Context, in plotModesInputs, p figureParams) (Figure,
 	caption := fmt.Sprintf("The share of the %d shots in which each mode lased. The run has no spectrum under uniform pump.", data.Labels.Len())
 	if len(origin.Reference) > 0 {
 		line := spectrumLine(origin.Axis, origin.Reference)
-		marks := peakMarks(line, data.Wavelengths, origin)
+		marks := peakMarks(line, underUniformPump(data.Wavelengths, origin), origin)
 		marks.Name, marks.Quiet, marks.Colour = "modes", true, figure.Vermilion
 		blocks = append(sideBySide(spectrumPanel("spectrum", "Uniform pump", band, 3.6, line, marks)), blocks...)
 		caption = fmt.Sprintf("The spectrum under uniform pump, with the modes that were found in %d shots, and the share of those shots in which each lased.", data.Labels.Len())
@@ -50,6 +50,55 @@ func wavelengthAxis(wavelengths []float64, origin Origin) figure.Axis {
 
 func spectrumLine(axis []float64, counts []float32) figure.Line {
 	return figure.Line{Name: "spectrum", Quiet: true, Thin: true, X: axis, Y: plotted(counts)}
+}
+
+// underUniformPump returns where to mark some modes on the first reference spectrum. The pump moves
+// lines, so they may all stand several widths from their usual wavelengths there.
+func underUniformPump(wavelengths []float64, origin Origin) []float64 {
+	line := spectrumLine(origin.Axis, origin.Reference)
+	if len(line.Y) == 0 || len(origin.Lines.Centre) == 0 {
+		return wavelengths
+	}
+	// The root keeps one bright line from deciding.
+	dark := slices.Min(line.Y)
+	light := func(nm float64) float64 {
+		i, _ := slices.BinarySearch(line.X, nm)
+		if i == 0 || i == len(line.X) {
+			return 0
+		}
+		share := (nm - line.X[i-1]) / (line.X[i] - line.X[i-1])
+		return math.Sqrt(max((1-share)*line.Y[i-1]+share*line.Y[i]-dark, 0))
+	}
+	// brightest returns the shift of up to so many widths that puts most light at some places. It
+	// prefers a small shift, since a comb fits about as well one tooth further on.
+	brightest := func(places []float64, widths float64) (best float64) {
+		const step, penalty = 0.1, 0.01 // widths; share of the light for each width
+		most := 0.0
+		for k := -widths / step; k <= widths/step; k++ {
+			shift, sum := k*step*origin.LineWidth, 0.0
+			for _, nm := range places {
+				sum += light(nm + shift)
+			}
+			sum *= 1 - penalty*math.Abs(k*step)
+			if sum > most {
+				most, best = sum, shift
+			}
+		}
+		return best
+	}
+	const allMove, eachMoves = 6, 1 // widths
+	shared := brightest(wavelengths, allMove)
+	if math.Abs(shared) < origin.LineWidth/4 {
+		return wavelengths
+	}
+	places := shifted(wavelengths, shared)
+	for m := range places {
+		own := brightest(places[m:m+1], eachMoves)
+		if math.Abs(own) < 0.95*eachMoves*origin.LineWidth { // or else it is a neighbour's flank
+			places[m] += own
+		}
+	}
+	return places
 }
 
 // peakMarks point at the top of a spectrum near each wavelength.
@@ -84,9 +133,9 @@ func plotDrift(ctx task.Context, in plotModesInputs, p figureParams) (Figure, er
 	}
 	course.Layers = append(course.Layers, figure.Points{Name: "References", X: plotted(data.ReferenceShots), Y: data.ReferenceDrift, Colour: figure.Blue})
 
-	heights := peakMarks(spectrumLine(origin.Axis, data.References.Row(0)), data.Wavelengths, origin).Y
-	strongest := slices.Index(heights, slices.Max(heights))
-	centre := data.Wavelengths[strongest]
+	peaks := peakMarks(spectrumLine(origin.Axis, data.References.Row(0)), underUniformPump(data.Wavelengths, origin), origin)
+	strongest := slices.Index(peaks.Y, slices.Max(peaks.Y))
+	centre := peaks.X[strongest]
 	band := wavelengthAxis([]float64{centre + slices.Min(data.ReferenceDrift), centre + slices.Max(data.ReferenceDrift)}, Origin{LineWidth: origin.LineWidth / 3})
 	before, after := spectrumPanel("before", "As measured", band, 0), spectrumPanel("after", "Corrected", band, 0)
 	before.Y.Headroom, after.Y.Headroom = 0, 0

@@ -172,6 +172,27 @@ func TestDriftIsCorrectedTheRightWay(t *testing.T) {
 	}
 }
 
+func TestMarksStandOnLinesThatThePumpHasMoved(t *testing.T) {
+	const moved = 0.2 // nm, which is two widths
+	data, _, control := inventedLaser(5, 4, 4, false)
+	onLines := data.Wavelengths
+	data.Wavelengths, control.Wavelengths = shifted(onLines, -moved), shifted(onLines, -moved)
+	data.Origin.Lines.Centre = make([][5]float64, 6)
+	f := drawn(t, "spectrum", plotSpectrum, plotModesInputs{data}, draftStyle())
+	if got := plottedColumn(t, f, "modes", "Wavelength (nm)"); len(got) != 5 || floats.Distance(got, onLines, math.Inf(1)) > 0.025 {
+		t.Errorf("the modes are marked at %g, want %g", got, onLines)
+	}
+
+	control.Centres = h5.NewArray[float32](control.Targets.Len(), 5)
+	for i := range control.Centres.Data {
+		control.Centres.Data[i] = float32(onLines[i%5] + control.Drift[i/5])
+	}
+	f = drawn(t, "single", plotSingleModes, plotControlInputs{Control: control}, plotSingleModesParams{Count: 5, chipParams: chipParams{figureParams: draftStyle()}})
+	if got := plottedColumn(t, f, "target", "Wavelength (nm)"); len(got) != 5 || floats.Distance(got, onLines, math.Inf(1)) > 1e-3 {
+		t.Errorf("the targets are marked at %g, want %g", got, onLines)
+	}
+}
+
 func TestFiguresNeedNoReferenceSpectra(t *testing.T) {
 	data, profiles, _ := inventedLaser(3, 4, 4, false)
 	data.Origin.Reference, profiles.Origin.Reference, data.References, data.ReferenceShots, data.ReferenceDrift = nil, nil, h5.Array[float32]{}, nil, nil
