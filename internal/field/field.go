@@ -21,7 +21,7 @@ func (f Field) Has(tag string) bool {
 }
 
 // List returns the fields of a struct type, with embedded structs flattened and
-// those tagged name:"-" left out.
+// those tagged name:"-" left out. An embedded h5.Array stays one field.
 func List(t reflect.Type) []Field {
 	var fields []Field
 	for i := range t.NumField() {
@@ -29,7 +29,7 @@ func List(t reflect.Type) []Field {
 		key, named := f.Tag.Lookup("name")
 		switch {
 		case key == "-":
-		case f.Anonymous && !named && f.Type.Kind() == reflect.Struct:
+		case f.Anonymous && !named && f.Type.Kind() == reflect.Struct && !IsArray(f.Type):
 			for _, inner := range List(f.Type) {
 				inner.Index = append([]int{i}, inner.Index...)
 				fields = append(fields, inner)
@@ -41,6 +41,11 @@ func List(t reflect.Type) []Field {
 		}
 	}
 	return fields
+}
+
+// IsArray reports whether t is an h5.Array itself, and not a struct that embeds one.
+func IsArray(t reflect.Type) bool {
+	return t.PkgPath() == "github.com/laseflow/laseflow/pkg/h5" && strings.HasPrefix(t.Name(), "Array[")
 }
 
 // snake turns TestFraction into test_fraction, SNLoss into sn_loss and MacroF1 into macro_f1.

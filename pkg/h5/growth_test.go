@@ -106,14 +106,12 @@ func TestMapsSurviveAFile(t *testing.T) {
 }
 
 func TestKeysThatWouldNotComeBackAreRefused(t *testing.T) {
-	for _, key := range []string{"", ".", "..", "a/b", "/", `a\b`, "a\x00", "a\n", "\xff"} {
+	for _, key := range []string{"", ".", "..", "(nil)", "(empty)", "a/b", "/", `a\b`, "a\x00", "a\n", "\xff"} {
 		_, err := h5.Marshal(named{Conditions: map[string][]float64{key: {1}}})
 		wantError(t, err, "cannot name a dataset")
 	}
-	_, err := h5.Marshal(named{Layers: map[string]map[string]layer{"empty": nil}})
-	wantError(t, err, `the key "empty" of "layers" would be lost`)
 	wantError(t, h5.Storable(reflect.TypeFor[struct{ ByMode map[int]float64 }]()), "cannot be stored")
 
-	_, err = read[named](t, write(t, struct{ Conditions []float64 }{}))
+	_, err := read[named](t, write(t, struct{ Conditions []float64 }{}))
 	wantError(t, err, "needs a group")
 }
