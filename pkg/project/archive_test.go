@@ -1,0 +1,79 @@
+package project_test
+
+import (
+	"archive/zip"
+	"io/fs"
+	"os"
+	"testing"
+
+	"github.com/laseflow/laseflow/pkg/project"
+)
+
+// packed returns a paper that has run, and is in paper.zip.
+func packed(t *testing.T) folder {
+	author := newPaper(t)
+	author.write("private.txt", "no part of the paper")
+	author.run()
+	must(author.open().Pack(t.Context(), author.path("paper.zip")))
+	return author
+}
+
+func TestAnotherLibraryFindsTheWorkflowItsFilesAndItsResultsInAnArchive(t *testing.T) {
+	author := packed(t)
+	archive := must(zip.OpenReader(author.path("paper.zip")))
+	defer archive.Close()
+	want := map[string]string{"paper.yaml": paper, "data/in.txt": "3"}
+	for _, o := range author.run() {
+		want["paper.pinned/"+o.Result.Key.String()+".h5"] = string(must(os.ReadFile(o.Result.Path)))
+	}
+	for name, content := range want {
+		if got, err := fs.ReadFile(archive, name); string(got) != content {
+			t.Errorf("%s differs: %v", name, err)
+		}
+	}
+	if len(archive.File) != len(want)+1 { // and the list of pins
+		t.Errorf("it has %d entries", len(archive.File))
+	}
+}
+
+func TestAnUnpackedWorkflowComputesNothing(t *testing.T) {
+	author, reader := packed(t), folder{t, t.TempDir()}
+	if workflow := must(project.Unpack(t.Context(), author.path("paper.zip"), reader.dir)); workflow != "paper.yaml" {
+		t.Errorf("the workflow is %q", workflow)
+	}
+	got := reader.run()
+	for name, want := range author.run() {
+		if !got[name].Pinned || got[name].Result.Digest != want.Result.Digest {
+			t.Errorf("%s: %+v", name, got[name])
+		}
+	}
+}
+
+func TestPackRefusesWhatAReaderCouldNotTrust(t *testing.T) {
+	f := newPaper(t)
+	pack := func(to string, set ...string) error {
+		_, err := f.open(set...).Pack(t.Context(), f.path(to))
+		return err
+	}
+	wantError(t, pack("paper.zip"), "run it first")
+	outcomes := f.run()
+	wantError(t, pack("paper.zip", "figure.prefix=x"), "as its file states it")
+	wantError(t, pack("data/in.txt"), "is already there")
+	f.damage(outcomes["table"].Result.Path)
+	wantError(t, pack("paper.zip"), "step table")
+	if f.read("paper.zip") != "" || f.read("data/in.txt") != "3" {
+		t.Error("a refusal wrote a file")
+	}
+}
+
+func TestUnpackWritesNothingUnlessAllIsWell(t *testing.T) {
+	author, reader := packed(t), folder{t, t.TempDir()}
+	_, err := project.Unpack(t.Context(), author.path("paper.zip"), author.path("data"))
+	wantError(t, err, "already in use")
+	author.damage(author.path("paper.zip"))
+	_, err = project.Unpack(t.Context(), author.path("paper.zip"), reader.path("paper"))
+	wantError(t, err, "checksum is wrong")
+	if left := must(os.ReadDir(reader.dir)); len(left) > 0 {
+		t.Errorf("it left %v", left)
+	}
+}
