@@ -13,7 +13,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"syscall"
 	"text/tabwriter"
@@ -35,11 +34,7 @@ const (
 func Main(kinds ...task.Kind) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
-	// Never touched, so it takes no memory, but it spares a short run the collections of a small heap.
-	ballast := make([]byte, 32<<20)
-	status := execute(ctx, kinds)
-	runtime.KeepAlive(ballast)
-	os.Exit(status)
+	os.Exit(execute(ctx, kinds))
 }
 
 func execute(ctx context.Context, kinds []task.Kind) int {

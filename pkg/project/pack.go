@@ -16,6 +16,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zip"
 
 	"github.com/laseflow/laseflow/internal/parallel"
@@ -92,7 +93,9 @@ func isArchive(path string) bool {
 
 func writeArchive(ctx context.Context, file *os.File, texts map[string][]byte, files map[string]string) error {
 	archive := zip.NewWriter(file)
-	archive.RegisterCompressor(zip.Deflate, newDeflater(ctx).start)
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
+		return flate.NewWriter(w, flate.BestSpeed) // noisy spectra shrink little further at a slower level
+	})
 	for _, name := range append(slices.Sorted(maps.Keys(texts)), slices.Sorted(maps.Keys(files))...) {
 		entry, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()})
 		if text, ok := texts[name]; ok && err == nil {
