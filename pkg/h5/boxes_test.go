@@ -23,7 +23,7 @@ f["plain"] = values
 for name, options in {"gzip": {}, "shuffled": dict(shuffle=True), "summed": dict(fletcher32=True), "big": dict(dtype=">u2"),
                       "lzf": dict(compression="lzf"), "shuffled lzf": dict(compression="lzf", shuffle=True)}.items():
     f.create_dataset(name, data=values, chunks=(2, 20, 4), **{"compression": "gzip", **options})
-f["plain"].attrs.update(axis=np.array([1, 2, 4], "i2"), one=3, text="words")
+f["plain"].attrs.update(axis=np.array([1, 2, 4], "i2"), one=3, flag=True, text="words")
 open(sys.argv[1] + ".at", "w").write(str(f["gzip"].id.get_chunk_info_by_coord((2, 20, 0)).byte_offset))
 `, path)
 	return path
@@ -35,11 +35,7 @@ func readBox(f *h5.File, name string) ([]byte, error) {
 		return nil, err
 	}
 	raw := make([]byte, 7*30*7*2)
-	finish, err := boxes.Fetch([]int{2, 20, 0}, []int{7, 30, 7}, raw)
-	if err != nil {
-		return nil, err
-	}
-	return raw, finish()
+	return raw, boxes.Read([]int{2, 20, 0}, []int{7, 30, 7}, raw)
 }
 
 func TestABoxIsTheSameHoweverItIsStored(t *testing.T) {
@@ -60,8 +56,9 @@ func TestABoxIsTheSameHoweverItIsStored(t *testing.T) {
 			}
 		}
 	}
-	if lists, err := f.Lists("plain"); err != nil || !reflect.DeepEqual(lists, map[string][]float64{"axis": {1, 2, 4}}) {
-		t.Errorf("got the lists %v, %v", lists, err)
+	want := h5.Attributes{Texts: map[string]string{"text": "words"}, Numbers: map[string][]float64{"axis": {1, 2, 4}, "one": {3}, "flag": {1}}}
+	if got, err := f.Attributes("plain"); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got the attributes %v, %v", got, err)
 	}
 }
 

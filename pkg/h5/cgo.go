@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -159,8 +160,24 @@ func readTexts(object hdf5.Identifier, count int) ([]string, error) {
 	return collect(func(b *C.lf_buffer) C.herr_t { return C.lf_read_texts(C.hid_t(object.ID()), C.size_t(count), b) })
 }
 
-func listLinks(file *hdf5.File) ([]string, error) {
-	return collect(func(b *C.lf_buffer) C.herr_t { return C.lf_list_links(C.hid_t(file.ID()), b) })
+// listLinks returns the names of the objects in a file, and its soft and external links.
+func listLinks(file *hdf5.File) (names []string, links []Link, err error) {
+	texts, err := collect(func(b *C.lf_buffer) C.herr_t { return C.lf_list_links(C.hid_t(file.ID()), b) })
+	for fields := range slices.Chunk(texts, 3) {
+		link := Link{Name: fields[0], Target: fields[1], File: fields[2]}
+		if link.Target == "" {
+			names = append(names, link.Name)
+		} else {
+			links = append(links, link)
+		}
+	}
+	return names, links, err
+}
+
+func isNamedType(file *hdf5.File, name string) bool {
+	text := C.CString(name)
+	defer C.free(unsafe.Pointer(text))
+	return C.lf_is_named_type(C.hid_t(file.ID()), text) != 0
 }
 
 func listAttributes(object hdf5.Identifier) ([]string, error) {

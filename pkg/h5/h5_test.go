@@ -172,7 +172,7 @@ func TestWhatWouldBeLostIsRefused(t *testing.T) {
 	type loop struct{ Next *loop }
 	for text, value := range map[string]any{
 		"complex128":       struct{ Field []complex128 }{},
-		"map[int]int":   struct{ Table map[int]int }{},
+		"map[int]int":      struct{ Table map[int]int }{},
 		"would be lost":    struct{ When time.Time }{},
 		"differ in length": struct{ Rows [][]int }{[][]int{{1}, {2, 3}}},
 		"but 1 values":     struct{ A h5.Array[int8] }{h5.Array[int8]{Shape: []int{9}, Data: []int8{1}}},
@@ -235,6 +235,8 @@ f.create_dataset("unwritten", (30000, 30000), "f4", chunks=(100, 100))
 f.create_dataset("vast", (2**40, 2**20), "f4", chunks=(100, 100))
 f.create_dataset("outside", (4,), "u1", external=[("other.bin", 0, 4)])
 f["link"] = h5py.ExternalLink("other.h5", "/x")
+f["soft"] = h5py.SoftLink("/counts")
+f["type"] = np.dtype("f4")
 f["group/loop"] = f["group"]
 `, path)
 	return path
@@ -253,8 +255,8 @@ func TestOtherProgramsFilesAreConverted(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := make([]byte, len(native))
-		finish, err := b.Fetch(make([]int, len(b.Shape)), b.Shape, got)
-		if err != nil || finish() != nil || !bytes.Equal(got, native) {
+		err = b.Read(make([]int, len(b.Shape)), b.Shape, got)
+		if err != nil || !bytes.Equal(got, native) {
 			t.Errorf("%s: got %v, %v; want %v", name, got, err, want)
 		}
 	}
@@ -265,9 +267,13 @@ func TestOtherProgramsFilesAreConverted(t *testing.T) {
 		_, err := f.Boxes(name)
 		wantError(t, err, text)
 	}
-	infos, err := f.List()
-	if err != nil || len(infos) != 11 {
-		t.Fatalf("listed %v, %v", infos, err)
+	listing, err := f.List()
+	infos := listing.Datasets
+	if err != nil || len(infos) != 11 || len(listing.Unopened) > 0 {
+		t.Fatalf("listed %v, %v", listing, err)
+	}
+	if want := []h5.Link{{Name: "link", Target: "/x", File: "other.h5"}, {Name: "soft", Target: "/counts"}}; !reflect.DeepEqual(listing.Links, want) {
+		t.Errorf("the links are %v, want %v", listing.Links, want)
 	}
 	if want := (h5.Info{Name: "counts", Type: h5.Uint16, Shape: []int{1, 2}, Unit: "counts"}); !reflect.DeepEqual(infos[2], want) {
 		t.Errorf("got %v, want %v", infos[2], want)

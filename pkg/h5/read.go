@@ -43,18 +43,59 @@ func (f *File) do(calls func() error) error {
 	return nil
 }
 
-// List describes every dataset, in the order of their names. Links are not followed.
-func (f *File) List() (infos []Info, err error) {
-	err = f.each(func(_ *hdf5.Dataset, info Info, _ storage) error {
-		infos = append(infos, info)
-		return nil
-	})
-	return infos, err
+// A Listing is what a file holds, in the order of the names.
+type Listing struct {
+	Datasets []Info
+	Groups   []string
+	Links    []Link           // soft and external ones, which are not followed
+	Unopened map[string]error // objects that cannot be opened, with the reason
 }
 
+// List describes everything in the file.
+func (f *File) List() (Listing, error) {
+	listing := Listing{Unopened: map[string]error{}}
+	err := f.do(func() error {
+		names, links, err := listLinks(f.file)
+		listing.Links = links
+		for _, name := range names {
+			if err := listing.add(f.file, name); err != nil {
+				listing.Unopened[name] = err
+			}
+		}
+		return err
+	})
+	return listing, err
+}
+
+func (l *Listing) add(file *hdf5.File, name string) error {
+	dataset, err := file.OpenDataset(name)
+	if err != nil {
+		return l.addOther(file, name, explain(err))
+	}
+	defer dataset.Close()
+	info, _, err := inspect(name, dataset)
+	if err == nil {
+		l.Datasets = append(l.Datasets, info)
+	}
+	return err
+}
+
+// addOther adds a group, and passes over a named type. Anything else is a dataset that gave the fault.
+func (l *Listing) addOther(file *hdf5.File, name string, fault error) error {
+	if group, err := file.OpenGroup(name); err == nil {
+		l.Groups = append(l.Groups, name)
+		return group.Close()
+	}
+	if isNamedType(file, name) {
+		return nil
+	}
+	return fault
+}
+
+// each visits the datasets of a file whose seal vouches for it.
 func (f *File) each(visit func(*hdf5.Dataset, Info, storage) error) error {
 	return f.do(func() error {
-		names, err := listLinks(f.file)
+		names, _, err := listLinks(f.file)
 		for _, name := range names {
 			if dataset, notOne := f.file.OpenDataset(name); notOne == nil {
 				info, s, failure := inspect(name, dataset)
@@ -68,36 +109,19 @@ func (f *File) each(visit func(*hdf5.Dataset, Info, storage) error) error {
 	})
 }
 
-// Attributes returns those attributes of a dataset or group ("/" is the root) that are one text.
-func (f *File) Attributes(name string) (texts map[string]string, err error) {
-	err = f.onObject(name, func(on holder, id hdf5.Identifier) error {
-		texts, err = attributes(on, id)
-		return err
-	})
-	return texts, err
+// Attributes are those of a dataset or a group that hold one text, or any numbers.
+type Attributes struct {
+	Texts   map[string]string
+	Numbers map[string][]float64
 }
 
-// Lists returns those attributes of a dataset or group ("/" is the root) that are several numbers.
-func (f *File) Lists(name string) (map[string][]float64, error) {
-	lists := map[string][]float64{}
-	read := func(on holder, id hdf5.Identifier) error {
-		names, err := listAttributes(id)
-		for _, name := range names {
-			attribute, failure := on.OpenAttribute(name)
-			if failure != nil {
-				return explain(failure)
-			}
-			shape, failure := shapeOf(attribute.Space())
-			s := describe(attribute.Identifier)
-			if n := size(shape); n > 1 && n <= s.stored && datatypes[s.element] != nil {
-				list := make([]float64, n)
-				lists[name], failure = list, readFloats(attribute, list)
-			}
-			err = errors.Join(err, failure, attribute.Close())
-		}
+// Attributes reads those of a dataset or group; "/" is the root.
+func (f *File) Attributes(name string) (all Attributes, err error) {
+	err = f.onObject(name, func(on holder, id hdf5.Identifier) error {
+		all, err = readAttributes(on, id)
 		return err
-	}
-	return lists, f.onObject(name, read)
+	})
+	return all, err
 }
 
 // with lends a dataset to calls into the library.
@@ -158,8 +182,8 @@ func inspect(name string, dataset *hdf5.Dataset) (Info, storage, error) {
 	if err != nil {
 		return Info{}, s, err
 	}
-	texts, err := attributes(dataset, dataset.Identifier)
-	return Info{Name: name, Type: s.element, Shape: shape, Unit: texts[unitAttribute]}, s, err
+	attributes, err := readAttributes(dataset, dataset.Identifier)
+	return Info{Name: name, Type: s.element, Shape: shape, Unit: attributes.Texts[unitAttribute]}, s, err
 }
 
 // shapeOf closes the space.
@@ -182,20 +206,33 @@ func shapeOf(space *hdf5.Dataspace) ([]int, error) {
 	return shape, explain(err)
 }
 
-func attributes(on holder, id hdf5.Identifier) (map[string]string, error) {
+func readAttributes(on holder, id hdf5.Identifier) (Attributes, error) {
+	all := Attributes{Texts: map[string]string{}, Numbers: map[string][]float64{}}
 	names, err := listAttributes(id)
-	texts := map[string]string{}
 	for _, name := range names {
 		attribute, failure := on.OpenAttribute(name)
 		if failure != nil {
-			return nil, explain(failure)
+			return all, explain(failure)
 		}
-		if shape, _ := shapeOf(attribute.Space()); size(shape) == 1 && describe(attribute.Identifier).element == String {
-			if text, failure := readTexts(attribute.Identifier, 1); failure == nil {
-				texts[name] = text[0]
-			}
-		}
-		err = errors.Join(err, attribute.Close())
+		err = errors.Join(err, all.add(name, attribute), attribute.Close())
 	}
-	return texts, err
+	return all, err
+}
+
+func (a Attributes) add(name string, attribute *hdf5.Attribute) error {
+	shape, err := shapeOf(attribute.Space())
+	if err != nil {
+		return err
+	}
+	s, count := describe(attribute.Identifier), size(shape)
+	switch {
+	case s.element == String && count == 1:
+		if text, err := readTexts(attribute.Identifier, 1); err == nil {
+			a.Texts[name] = text[0]
+		}
+	case datatypes[s.element] != nil && count > 0 && count <= s.stored:
+		a.Numbers[name] = make([]float64, count)
+		return readFloats(attribute, a.Numbers[name])
+	}
+	return nil
 }

@@ -48,9 +48,11 @@ func (s *Sealed) list(path string) error {
 		return err
 	}
 	defer f.Close()
-	if s.Attributes, err = f.Attributes("/"); err != nil {
+	root, err := f.Attributes("/")
+	if err != nil {
 		return err
 	}
+	s.Attributes = root.Texts
 	err = f.each(func(dataset *hdf5.Dataset, info Info, stored storage) error {
 		e := Entry{Info: info, file: s.file, offset: stored.offset}
 		if info.Type == Other || stored.holds(info.Shape, elements[info.Type]) != nil || stored.offset < 0 && info.Len() > 0 {

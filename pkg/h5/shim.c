@@ -1,5 +1,7 @@
 #include "shim.h"
 
+#include "_cgo_export.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -79,8 +81,27 @@ int64_t lf_reserve(hid_t dataset, hid_t type, const void *first) {
 	return status < 0 ? -1 : (int64_t)H5Dget_offset(dataset);
 }
 
+// undo_lzf is an HDF5 filter that only reads. h5py keeps the size of a chunk as its third setting.
+static size_t undo_lzf(unsigned flags, size_t settings, const unsigned setting[], size_t packed, size_t *room, void **data) {
+	if (!(flags & H5Z_FLAG_REVERSE) || settings < 3) return 0;
+	size_t size = setting[2];
+	void *plain = H5allocate_memory(size, 0);
+	if (plain == NULL) return 0;
+	if (!lf_undo_lzf(plain, size, *data, packed)) {
+		H5free_memory(plain);
+		return 0;
+	}
+	H5free_memory(*data);
+	*data = plain;
+	*room = size;
+	return size;
+}
+
 hid_t lf_open_unlocked(const char *path) {
+	static const H5Z_class2_t lzf = {H5Z_CLASS_T_VERS, 32000, 0, 1, "lzf", NULL, NULL, undo_lzf};
+	H5Zregister(&lzf);
 	hid_t access = file_access();
+	H5Pset_cache(access, 0, 0, 0, 1); // each chunk is read once, so none is kept
 	H5Pset_file_locking(access, 0, 1);
 	hid_t file = H5Fopen(path, H5F_ACC_RDONLY, access);
 	H5Pclose(access);
@@ -149,9 +170,36 @@ herr_t lf_write_texts(hid_t object, char **texts) {
 	return status;
 }
 
-// Soft links repeat what is listed anyway, and external ones lead out of the file.
+herr_t lf_read_box(hid_t dataset, hid_t as, int rank, const hsize_t *origin, const hsize_t *shape, void *out) {
+	hid_t box = H5Screate_simple(rank, shape, NULL), space = H5Dget_space(dataset);
+	herr_t status = rank == 0 ? 0 : H5Sselect_hyperslab(space, H5S_SELECT_SET, origin, NULL, shape, NULL);
+	if (status >= 0) status = H5Dread(dataset, as, box, space, H5P_DEFAULT, out);
+	H5Sclose(box);
+	H5Sclose(space);
+	return status;
+}
+
+int lf_is_named_type(hid_t file, const char *name) {
+	hid_t type = H5Topen2(file, name, H5P_DEFAULT);
+	return type >= 0 && H5Tclose(type) >= 0;
+}
+
+// add_link appends a link's name, its target and that target's file. A hard link has
+// neither, and a soft link no file.
 static herr_t add_link(hid_t group, const char *name, const H5L_info_t *link, void *out) {
-	return link->type == H5L_TYPE_HARD ? append(out, name, strlen(name)) : 0;
+	const char *target = "", *file = "";
+	char *value = NULL;
+	herr_t status = 0;
+	if (link->type != H5L_TYPE_HARD) {
+		target = value = calloc(link->u.val_size + 1, 1);
+		status = value == NULL ? -1 : H5Lget_val(group, name, value, link->u.val_size, H5P_DEFAULT);
+	}
+	if (status >= 0 && link->type == H5L_TYPE_EXTERNAL) status = H5Lunpack_elink_val(value, link->u.val_size, NULL, &file, &target);
+	if (status >= 0) status = append(out, name, strlen(name));
+	if (status >= 0) status = append(out, target, strlen(target));
+	if (status >= 0) status = append(out, file, strlen(file));
+	free(value);
+	return status;
 }
 
 herr_t lf_list_links(hid_t file, lf_buffer *out) { return H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, add_link, out); }

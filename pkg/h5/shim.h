@@ -1,5 +1,7 @@
 // What gonum/hdf5 lacks. Every function needs the package's lock.
 
+#pragma once
+
 #include <hdf5.h>
 #include <stdlib.h>
 
@@ -25,6 +27,8 @@ hid_t lf_text_type(void);
 void lf_describe(hid_t object, lf_storage *out);
 herr_t lf_read_texts(hid_t object, size_t count, lf_buffer *out);
 herr_t lf_write_texts(hid_t object, char **texts);
+herr_t lf_read_box(hid_t dataset, hid_t as, int rank, const hsize_t *origin, const hsize_t *shape, void *out);
+int lf_is_named_type(hid_t file, const char *name);
 herr_t lf_list_links(hid_t file, lf_buffer *out);
 herr_t lf_list_attributes(hid_t object, lf_buffer *out);
 void lf_watch_errors(void);

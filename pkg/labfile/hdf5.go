@@ -17,12 +17,12 @@ func (f *file) readHDF5(name string, matlab bool) error {
 		return fmt.Errorf("the HDF5 file cannot be opened: %w", err)
 	}
 	f.closers = append(f.closers, container)
-	datasets, err := container.List()
+	listing, err := container.List()
 	if err != nil {
 		return err
 	}
 	holders := map[string]bool{} // of attributes
-	for _, d := range datasets {
+	for _, d := range listing.Datasets {
 		p := part{name: d.Name, columnMajor: matlab, decibels: inDecibels.MatchString(d.Unit)}
 		usable := d.Type != h5.String && d.Type != h5.Other && product(d.Shape...) > 0
 		if matlab {
@@ -33,12 +33,12 @@ func (f *file) readHDF5(name string, matlab bool) error {
 			if err != nil {
 				return err
 			}
-			if p.name = strings.ReplaceAll(d.Name, "/", "."); d.Type == h5.Other && attributes["MATLAB_class"] != "double" {
+			if p.name = strings.ReplaceAll(d.Name, "/", "."); d.Type == h5.Other && attributes.Texts["MATLAB_class"] != "double" {
 				f.skip(p.name, "cells are read only from a file saved with -v7; or join them with cat")
 				continue
 			}
 			// An empty array is stored as the list of its sizes; all others have two dimensions or more.
-			usable = usable && len(d.Shape) > 1 && matlabNumbers(attributes["MATLAB_class"])
+			usable = usable && len(d.Shape) > 1 && matlabNumbers(attributes.Texts["MATLAB_class"])
 		}
 		if !usable {
 			f.skip(p.name, notNumbers)
@@ -74,12 +74,8 @@ func (p part) fromBoxes(dataset *h5.Boxes) part {
 	p.stored, p.tile = p.slowestFirst(whole), tileShape(whole, dataset.Chunk)
 	p.fetch = func(b box, buf *buffer) (func() error, error) {
 		buf.raw = resize(buf.raw, product(b.shape...)*e.size())
-		finish, err := dataset.Fetch(b.origin[:rank], b.shape[:rank], buf.raw)
-		return func() error {
-			err := finish()
-			e.decodeAll(buf)
-			return err
-		}, err
+		err := dataset.Read(b.origin[:rank], b.shape[:rank], buf.raw)
+		return func() error { e.decodeAll(buf); return nil }, err
 	}
 	return p
 }
@@ -87,12 +83,13 @@ func (p part) fromBoxes(dataset *h5.Boxes) part {
 // addAxisAttributes adds the attributes that are named as an axis, as holder.name.
 func (f *file) addAxisAttributes(container *h5.File, holders []string) error {
 	for _, holder := range holders {
-		lists, err := container.Lists(holder)
+		attributes, err := container.Attributes(holder)
+		lists := attributes.Numbers
 		if err != nil {
 			return err
 		}
 		for _, name := range slices.Sorted(maps.Keys(lists)) {
-			if values := lists[name]; roleOf(name) == axisRole {
+			if values := lists[name]; len(values) > 1 && roleOf(name) == axisRole {
 				fetch := func(b box, buf *buffer) (func() error, error) {
 					buf.values = append(buf.values[:0], values[b.offset:][:b.shape[0]]...)
 					return decoded, nil
