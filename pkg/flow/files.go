@@ -12,25 +12,28 @@ import (
 	"strings"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
 
 // maxFiles is the most that one parameter may name.
 const maxFiles = 1_000_000
 
+// deepest is the most levels of folders that are searched.
+const deepest = 16
+
 // resolve lists the files that a path stands for.
 func resolve(dir, written string) (task.Path, error) {
 	path := task.Path{Written: written}
-	full := filepath.Clean(written)
+	pattern := filepath.Clean(written)
 	if rest, ok := strings.CutPrefix(written, "~/"); ok {
 		dir, _ = os.UserHomeDir()
-		full = rest
+		pattern = filepath.Clean(rest)
 	}
-	pattern := full
-	if !filepath.IsAbs(full) {
-		escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
-		full, pattern = filepath.Join(dir, full), filepath.Join(escape.Replace(dir), full)
+	if filepath.IsAbs(pattern) {
+		dir = "/"
 	}
+	full := filepath.Join(dir, pattern)
 	info, err := os.Stat(full)
 	switch {
 	case err == nil && info.IsDir():
@@ -41,11 +44,7 @@ func resolve(dir, written string) (task.Path, error) {
 	case err == nil:
 		err = fmt.Errorf("%s is not an ordinary file", full)
 	case strings.ContainsAny(written, "*?["):
-		path.Files, err = filepath.Glob(pattern)
-		path.Files = slices.DeleteFunc(path.Files, func(name string) bool {
-			info, err := os.Stat(name)
-			return isClutter(filepath.Base(name)) || err == nil && !info.Mode().IsRegular()
-		})
+		path.Files, err = glob(dir, pattern)
 	case os.IsNotExist(err):
 		err = fmt.Errorf("there is no file %s%s", full, nearby(full))
 	}
@@ -53,7 +52,15 @@ func resolve(dir, written string) (task.Path, error) {
 		err = fmt.Errorf("there are no files at %s", full)
 	}
 	slices.Sort(path.Files)
+	if len(path.Files) == 1 {
+		path.Linked = slices.DeleteFunc(h5.LinkedFiles(path.Files[0]), func(name string) bool { return !isFile(name) })
+	}
 	return path, err
+}
+
+func isFile(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.Mode().IsRegular()
 }
 
 // isClutter reports whether a file is hidden, or one that a file browser leaves.
@@ -63,7 +70,6 @@ func isClutter(name string) bool {
 
 // walk follows links, as people expect of a data folder, to a depth that ends any loop.
 func walk(dir string, files *[]string, depth int) error {
-	const deepest = 16
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
@@ -160,7 +166,7 @@ func (e *Engine) read(ctx context.Context, g *Graph, n *Node) (readings []readin
 		r := reading{param: p}
 		var err error
 		if r.path, err = resolve(g.Workflow.Dir, written); err == nil {
-			r.snapshot, err = e.Store.Snapshot(ctx, r.path.Files)
+			r.snapshot, err = e.Store.Snapshot(ctx, slices.Concat(r.path.Files, r.path.Linked))
 		}
 		if err != nil {
 			unread = errors.Join(unread, fmt.Errorf("parameter %q: %w", p.Key, err))

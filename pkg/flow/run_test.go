@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/flow"
 )
 
@@ -96,6 +97,19 @@ func TestAFolderOrGlobCountsByItsNamesAndContents(t *testing.T) {
 	b.expect("a ran", steps)
 	_ = os.Rename(second, filepath.Join(b.dir, "shots/0.txt"))
 	b.expect("a ran, b ran", steps)
+}
+
+func TestTheFileBehindAnExternalLinkCounts(t *testing.T) {
+	const steps = " a: {use: read, with: {file: run.h5}}"
+	b := newBench(t)
+	target := b.write("frames/1.h5", "one")
+	testenv.Python(t, "-c", `import sys, h5py; h5py.File(sys.argv[1], "w")["spectra"] = h5py.ExternalLink("frames/1.h5", "d")`, filepath.Join(b.dir, "run.h5"))
+	b.expect("a ran", steps)
+	b.expect("", steps)
+	b.write("frames/1.h5", "other")
+	b.expect("a ran", steps)
+	_ = os.Remove(target)
+	b.expect("a ran", steps)
 }
 
 func TestAMissingFileIsRefusedBeforeAnythingRuns(t *testing.T) {

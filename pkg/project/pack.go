@@ -67,7 +67,7 @@ func (p *Project) Pack(ctx context.Context, to string) (outside []string, err er
 				outside = append(outside, given.Written)
 				continue
 			}
-			for _, file := range given.Files {
+			for _, file := range slices.Concat(given.Files, given.Linked) {
 				relative, _ := filepath.Rel(w.Dir, file)
 				files[filepath.ToSlash(relative)] = file
 			}

@@ -138,7 +138,8 @@ type Lab struct {
 type Path struct {
 	Written string   // as the user wrote it; empty where it was left out
 	Folder  string   // the folder, where it names one
-	Files   []string // the files that it stands for, sorted; a step reads no others
+	Files   []string // the files that it stands for, sorted; a step reads no others but Linked
+	Linked  []string // where it stands for one HDF5 file, the files into which that has links
 }
 
 // One is the file of a parameter that takes a single one, or empty where it was left out.
