@@ -92,7 +92,7 @@ func families(trained zeromode.Classifier, training zeromode.Examples) []family 
 			return paper.Chip(spread, rng), trained.Pump(digit(rng))
 		}},
 		{"other lattices", func(rng *rand.Rand) (lattice.Lattice, []float64) {
-			l := lattice.Lattice{Rows: 1 + rng.IntN(9), Cols: 2 + rng.IntN(8), KappaX: 1, KappaY: 2 * rng.Float64(), Gamma: math.Pow(10, 2*rng.Float64()-1.5)}
+			l := lattice.Rectangle{Rows: 1 + rng.IntN(9), Cols: 2 + rng.IntN(8), KappaX: 1, KappaY: 2 * rng.Float64(), Gamma: math.Pow(10, 2*rng.Float64()-1.5)}.Lattice()
 			return each(l, func(int) float64 { return rng.ExpFloat64() })
 		}},
 		{"uniform and nearly", func(rng *rand.Rand) (lattice.Lattice, []float64) {
@@ -104,9 +104,9 @@ func families(trained zeromode.Classifier, training zeromode.Examples) []family 
 			return each(paper, func(int) float64 { return max(0, share-rng.Float64()) })
 		}},
 		{"single cavity", func(rng *rand.Rand) (lattice.Lattice, []float64) {
-			l, pump := paper, make([]float64, paper.Cavities())
-			l.Gamma, pump[rng.IntN(len(pump))] = 0.05+0.5*rng.Float64(), 1
-			return l, pump
+			pump := make([]float64, paper.Cavities())
+			pump[rng.IntN(len(pump))] = 1
+			return square(8, 0.05+0.5*rng.Float64()), pump
 		}},
 		{"one sublattice", func(rng *rand.Rand) (lattice.Lattice, []float64) {
 			lit, leak := paper.Sublattice(rng.IntN(2)), []float64{0, 1e-3}[rng.IntN(2)]
@@ -116,9 +116,9 @@ func families(trained zeromode.Classifier, training zeromode.Examples) []family 
 		// Threshold is at a = γ, which puts the lowest pair there for b = γ − 2ω.
 		{"near an exceptional point", func(rng *rand.Rand) (lattice.Lattice, []float64) {
 			omega := 2*math.Cos(math.Pi/9) - 2*math.Cos(2*math.Pi/9)
-			l, distance := paper, math.Pow(10, -2-8*rng.Float64())
-			l.Gamma = 2*omega + rng.Float64()
-			return each(l, func(j int) float64 { return l.Gamma - omega*(1-l.Sublattice(j)) + distance*rng.Float64() })
+			distance := math.Pow(10, -2-8*rng.Float64())
+			l := square(8, 2*omega+rng.Float64())
+			return each(l, func(j int) float64 { return l.Gamma() - omega*(1-l.Sublattice(j)) + distance*rng.Float64() })
 		}},
 		{"random", func(rng *rand.Rand) (lattice.Lattice, []float64) {
 			power := 3 * rng.Float64()

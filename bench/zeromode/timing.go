@@ -40,6 +40,11 @@ func zeroAgainstRest(ctx context.Context) (training, test zeromode.Examples, err
 	return digits.Pick(kept), digits.Pick(held), err
 }
 
+// square is the paper's lattice at another size and loss.
+func square(side int, gamma float64) lattice.Lattice {
+	return lattice.Rectangle{Rows: side, Cols: side, KappaX: 1, KappaY: 1, Gamma: gamma}.Lattice()
+}
+
 func untrained(l lattice.Lattice, training zeromode.Examples) zeromode.Classifier {
 	return zeromode.Classifier{Lattice: l, Delta: delta, Transform: training.FirstTransform(l.Cavities(), 1)}
 }
@@ -77,8 +82,7 @@ func timeGradient(ctx context.Context, side int, detuning float64, images, repea
 	if err != nil {
 		return timing{}, err
 	}
-	l := lattice.Paper()
-	l.Rows, l.Cols = side, side
+	l := square(side, lattice.Paper().Gamma())
 	if err := l.Check(); err != nil {
 		return timing{}, err
 	}

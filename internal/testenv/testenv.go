@@ -28,6 +28,19 @@ func Rig(name string) string {
 	return filepath.Join(here, "..", "..", "..", "rig", name)
 }
 
+// InModule returns the path of one of the module's own files, from the folder of any of its packages.
+func InModule(t testing.TB, elements ...string) string {
+	t.Helper()
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, missing := os.Stat(filepath.Join(dir, "go.mod")); missing == nil {
+			return filepath.Join(append([]string{dir}, elements...)...)
+		}
+	}
+	t.Fatalf("the test does not run inside the module: %v", err)
+	return ""
+}
+
 // Interpreter is a Python with h5py, NumPy and SciPy: LASEFLOW_PYTHON, or else the system's.
 func Interpreter() string {
 	return cmp.Or(os.Getenv("LASEFLOW_PYTHON"), "/usr/bin/python3")

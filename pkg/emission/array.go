@@ -18,8 +18,8 @@ const stepsPerSample = 6
 // Each bond turns its two fields exactly, so the coupling conserves power. A
 // Runge–Kutta method would damp the fast modes, and hand the race to the zero modes.
 //
-// The cavities lie in four blocks, by whether their row and column are odd. Bonds then
-// join whole runs of places, which fill vectors. Places that hold no cavity stay dark.
+// The field is held at places that are chosen so that bonds join whole runs of them, which
+// fill vectors; see placeCavities. Places that hold no cavity stay dark.
 type array struct {
 	places   []int     // of each cavity
 	re, im   []float64 // the field, by place
@@ -43,52 +43,71 @@ type group struct {
 	sin, cos   lanes // of −Δ·dt
 }
 
-// A turn multiplies each pair of fields from two runs by exp(−iκ·σₓ·dt/2).
+// A turn multiplies each pair of fields from two runs by exp(−iκ·σₓ·dt/2). A lane without a bond has κ = 0.
 type turn struct {
-	p, q     run
+	p, q     run // p is a group's
 	sin, cos lanes
+	within   bool // a bond has both its ends in p, so that whole vectors would overwrite each other
 }
 
 func newArray(l lattice.Lattice, gain []float64, spontaneous float64) *array {
-	dt, count := 0.4/fastestRate(l, gain), laneCount()
-	width := (l.Cols + 1) / 2
-	runs := (width*((l.Rows+1)/2)-1)/count + 1  // in a block
-	size := 4*runs*count + width + len(lanes{}) // with room for a run that starts a row later
-	a := &array{re: make([]float64, size), im: make([]float64, size), interval: stepsPerSample * dt}
+	dt := 0.4 / fastestRate(l, gain)
+	layers := layerBonds(l.Bonds())
+	places, size := placeCavities(l.Cavities(), layers)
+	a := &array{places: places, re: make([]float64, size), im: make([]float64, size), interval: stepsPerSample * dt}
 	a.kick = math.Sqrt(spontaneous * a.interval / 2)
-	runAt := func(place int) run { return run{(*lanes)(a.re[place:]), (*lanes)(a.im[place:])} }
-
-	for g := range 4 * runs {
-		a.groups = append(a.groups, group{run: runAt(g * count)})
+	a.addGroups(l, gain, dt)
+	for _, layer := range layers {
+		a.addTurns(layer, dt)
 	}
-	for j := range gain {
-		row, col := j/l.Cols, j%l.Cols
-		place := (col%2*2+row%2)*runs*count + row/2*width + col/2
-		a.places = append(a.places, place)
-		g, lane := &a.groups[place/count], place%count
-		g.gain[lane], g.loss[lane] = gain[j]*dt, l.Loss(j)*dt
-		g.sin[lane], g.cos[lane] = math.Sincos(-l.Detuning(j) * dt)
-	}
-
-	// A group's bonds to the right share a turn, and so do those downwards.
-	turns := make([]turn, 2*len(a.groups))
-	for _, bond := range l.Bonds() {
-		from, to := a.places[bond.From], a.places[bond.To]
-		g, lane := from/count, from%count
-		t := &turns[g]
-		if block := g / runs; bond.To-bond.From == l.Cols {
-			// Even rows go before odd ones, so that turns which share no cavity need not wait for each other.
-			t = &turns[(4+block%2*2+block/2)*runs+g%runs]
-		}
-		if t.p.re == nil {
-			*t = turn{p: a.groups[g].run, q: runAt(to - lane), cos: lanes{1, 1, 1, 1, 1, 1, 1, 1}}
-		}
-		t.sin[lane], t.cos[lane] = math.Sincos(bond.Kappa * dt / 2)
-	}
-	a.turns = slices.DeleteFunc(turns, func(t turn) bool { return t.p.re == nil })
 	a.returns = slices.Clone(a.turns)
 	slices.Reverse(a.returns)
 	return a
+}
+
+func (a *array) runAt(place int) run { return run{(*lanes)(a.re[place:]), (*lanes)(a.im[place:])} }
+
+// addGroups makes a group of each vector of places that holds a cavity.
+func (a *array) addGroups(l lattice.Lattice, gain []float64, dt float64) {
+	groups := make([]group, len(a.re)/laneCount())
+	for j, place := range a.places {
+		g := &groups[place/laneCount()]
+		lane := place % laneCount()
+		g.run = a.runAt(place - lane)
+		g.gain[lane] = gain[j] * dt
+		g.loss[lane] = l.Loss(j) * dt
+		g.sin[lane], g.cos[lane] = math.Sincos(-l.Detuning(j) * dt)
+	}
+	a.groups = slices.DeleteFunc(groups, func(g group) bool { return g.re == nil })
+}
+
+// addTurns lets the bonds of a layer share a turn where they start in one group and reach equally far.
+func (a *array) addTurns(l layer, dt float64) {
+	type starts struct{ p, q int }
+	turnOf := map[starts]int{}
+	for _, bond := range l.bonds {
+		from, to := a.places[bond.From], a.places[bond.To]
+		lane := from % laneCount()
+		runs := starts{from - lane, to - lane}
+		if _, ok := turnOf[runs]; !ok {
+			turnOf[runs] = len(a.turns)
+			a.turns = append(a.turns, turn{p: a.runAt(runs.p), q: a.runAt(runs.q), cos: lanes{1, 1, 1, 1, 1, 1, 1, 1}})
+		}
+		t := &a.turns[turnOf[runs]]
+		t.sin[lane], t.cos[lane] = math.Sincos(bond.Kappa * dt / 2)
+		t.within = t.within || from/laneCount() == to/laneCount()
+	}
+}
+
+// applyByLane is the turn, one bond after another.
+func (t *turn) applyByLane() {
+	for k := range laneCount() {
+		sin, cos := t.sin[k], t.cos[k]
+		pr, pi := t.p.re[k], t.p.im[k]
+		qr, qi := t.q.re[k], t.q.im[k]
+		t.p.re[k], t.p.im[k] = cos*pr+sin*qi, cos*pi-sin*qr
+		t.q.re[k], t.q.im[k] = cos*qr+sin*pi, cos*qi-sin*pr
+	}
 }
 
 // fastestRate bounds that of any mode, by the largest row sum of |H|.

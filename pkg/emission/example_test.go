@@ -12,7 +12,7 @@ import (
 
 // A chain of three lases in its zero mode when its ends are pumped, and off zero when its middle is.
 func Example() {
-	chain := lattice.Lattice{Rows: 1, Cols: 3, KappaX: 1, Gamma: 0.2}
+	chain := lattice.Rectangle{Rows: 1, Cols: 3, KappaX: 1, Gamma: 0.2}.Lattice()
 	exposure := emission.Exposure{Wait: 2000, Resolution: 0.01, Spontaneous: 1e-8}
 	for _, gain := range [][]float64{{0.21, 0, 0.21}, {0, 0.42, 0}} {
 		light, err := emission.Observe(context.Background(), chain, gain, exposure, rand.New(rand.NewPCG(1, 0)))

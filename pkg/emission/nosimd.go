@@ -6,12 +6,7 @@ func laneCount() int { return len(lanes{}) }
 
 func couple(turns []turn) {
 	for i := range turns {
-		t := &turns[i]
-		for k, sin := range &t.sin {
-			cos, pr, pi, qr, qi := t.cos[k], t.p.re[k], t.p.im[k], t.q.re[k], t.q.im[k]
-			t.p.re[k], t.p.im[k] = cos*pr+sin*qi, cos*pi-sin*qr
-			t.q.re[k], t.q.im[k] = cos*qr+sin*pi, cos*qi-sin*pr
-		}
+		turns[i].applyByLane()
 	}
 }
 

@@ -2,7 +2,11 @@
 
 package emission
 
-import "simd"
+import (
+	"simd"
+
+	"github.com/laseflow/laseflow/internal/vector"
+)
 
 // These are the loops of nosimd.go, a vector at a time.
 
@@ -13,11 +17,16 @@ func load(from *lanes) simd.Float64s { return simd.LoadFloat64s(from[:]) }
 func couple(turns []turn) {
 	for i := range turns {
 		t := &turns[i]
+		if t.within {
+			vector.Leave()
+			t.applyByLane()
+			continue
+		}
 		p, q, sin, cos := t.p, t.q, load(&t.sin), load(&t.cos)
 		pr, pi, qr, qi := load(p.re), load(p.im), load(q.re), load(q.im)
 		cos.MulAdd(qr, sin.Mul(pi)).Store(q.re[:])
 		cos.Mul(qi).Sub(sin.Mul(pr)).Store(q.im[:])
-		// Idle lanes of q may reach into the next block, where p can be. So p is stored last.
+		// Idle lanes of q may reach into p, so p is stored last.
 		cos.MulAdd(pr, sin.Mul(qi)).Store(p.re[:])
 		cos.Mul(pi).Sub(sin.Mul(qr)).Store(p.im[:])
 	}

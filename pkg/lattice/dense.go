@@ -80,11 +80,13 @@ func mirroredModes(ctx context.Context, h *hamiltonian, alpha float64) ([]mode, 
 	return modes, err
 }
 
-// complexModes serves detuned lattices, since gonum has no complex eigensolver.
+// complexModes serves any lattice, through a real matrix, since gonum has no complex eigensolver.
 // For A = X + iY, the real matrix [X −Y; Y X] has A's eigenvalues, with vectors
-// (ψ, −iψ), and their conjugates. A = i(H + lift) keeps the two sets apart.
+// (ψ, −iψ), and their conjugates. A = i(H + lift) keeps the two sets apart:
+// with a lift above every |Re ε|, its own eigenvalues are those above the real axis.
 func complexModes(ctx context.Context, h *hamiltonian, alpha float64) ([]mode, error) {
-	const lift = 6 // above any |Re ε|, as a cavity has four bonds and a detuning of at most 1 each
+	const leastLift = 6 // which serves up to four bonds a cavity
+	lift := complex(max(leastLift, h.frequencyBound()+1), 0)
 	n := h.size()
 	doubled := mat.NewDense(2*n, 2*n, nil)
 	set := func(i, j int, entry complex128) {
@@ -113,18 +115,22 @@ func complexModes(ctx context.Context, h *hamiltonian, alpha float64) ([]mode, e
 // eigenpairs returns a's eigenvalues and right eigenvectors. gonum 0.18 panics in
 // Dlaln2 where rounding turns a repeated eigenvalue into a pair that is barely complex.
 // That is rare, and a multiple of the matrix rounds differently.
-func eigenpairs(ctx context.Context, a *mat.Dense) (modes []mode, err error) {
+func eigenpairs(ctx context.Context, a *mat.Dense) ([]mode, error) {
+	var failure error
 	for _, factor := range []float64{1, 1.1, 1.3} {
 		var scaled mat.Dense
 		scaled.Scale(factor, a)
-		if modes, err = factoriseDense(ctx, &scaled); err == nil {
-			for k := range modes {
-				modes[k].value = times(modes[k].value, 1/factor)
-			}
-			break
+		modes, err := factoriseDense(ctx, &scaled)
+		if err != nil {
+			failure = err
+			continue
 		}
+		for k := range modes {
+			modes[k].value = times(modes[k].value, 1/factor)
+		}
+		return modes, nil
 	}
-	return modes, err
+	return nil, failure
 }
 
 // factoriseDense calls gonum, which cannot be interrupted and takes seconds on a large

@@ -9,7 +9,7 @@ import (
 // On amd64, gonum 0.18 panics on this matrix, whose seven zero modes share one eigenvalue.
 func TestTheDenseSolverSurvivesARepeatedEigenvalue(t *testing.T) {
 	const alpha = 1.886
-	h, err := newHamiltonian(Lattice{Rows: 7, Cols: 7, KappaX: 1, KappaY: 1, Gamma: 12}, slices.Repeat([]float64{1}, 49))
+	h, err := newHamiltonian(Rectangle{Rows: 7, Cols: 7, KappaX: 1, KappaY: 1, Gamma: 12}.Lattice(), slices.Repeat([]float64{1}, 49))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,49 +4,68 @@ package lattice
 
 import "slices"
 
-// elimination is the plan of a sparse factorisation H − z = L·D·Lᵀ, which depends
-// only on the lattice's shape. A step eliminates one cavity, and has a column of L.
+// elimination is the plan of a sparse factorisation H − z = L·D·Lᵀ, which depends only on
+// which cavities have bonds. A step eliminates one cavity, and has a column of L.
+//
+// A factorisation works in slots: one for each entry of L, and then one for each cavity's pivot.
 type elimination struct {
-	rows, cols int
-
 	order   []int   // the cavity of each step
 	start   []int   // step k's column is entries start[k] to start[k+1]
 	row     []int32 // the cavity of each entry
 	bond    []int   // the entry of each bond
-	targets []int32 // in turn, what each pair of a column's entries updates: a slot
+	targets []int32 // in turn, the slot that each pair of a column's entries updates
 }
 
-// A factorisation has a slot for each entry of L, and then one for each cavity's pivot.
 func (e *elimination) slots() int { return len(e.row) + len(e.order) }
 
-// newElimination always takes a cavity with the fewest neighbours left. On 32×32
-// that needs a fifth of the arithmetic of a banded factorisation.
-func newElimination(l Lattice) *elimination {
-	n, bonds := l.Cavities(), l.Bonds()
-	neighbours := make([][]int32, n)
-	for _, bond := range bonds {
-		neighbours[bond.From] = append(neighbours[bond.From], int32(bond.To))
-		neighbours[bond.To] = append(neighbours[bond.To], int32(bond.From))
-	}
-	e := &elimination{rows: l.Rows, cols: l.Cols, start: []int{0}}
-	step := slices.Repeat([]int{n}, n)
-	for k := range n {
-		next := -1
-		for j := range n {
-			if step[j] == n && (next < 0 || len(neighbours[j]) < len(neighbours[next])) {
-				next = j
-			}
+// newElimination always takes a cavity with the fewest neighbours left. On 32×32 that needs a fifth
+// of the arithmetic of a banded factorisation. It returns nil where the bonds are so many that a
+// dense solver would be as quick, or the plan too large to hold.
+func newElimination(n int, bonds []Bond) *elimination {
+	maxUpdates := min(10*n*n, 1<<25) // a spectrum takes a few n factorisations, and gonum some 25·n³ operations
+	neighbours := neighbourLists(n, bonds)
+	e := &elimination{start: []int{0}}
+	eliminated := make([]bool, n)
+	updates := 0
+	for range n {
+		next := fewestNeighbours(neighbours, eliminated)
+		eliminated[next] = true
+		column := neighbours[next]
+		updates += len(column) * (len(column) + 1) / 2
+		if updates > maxUpdates {
+			return nil
 		}
-		step[next], e.order = k, append(e.order, next)
-		e.row = append(e.row, neighbours[next]...)
-		e.start = append(e.start, len(e.row))
-		for _, j := range neighbours[next] { // which all become neighbours of each other
-			joined := slices.Concat(neighbours[j], neighbours[next])
+		e.order = append(e.order, next)
+		for _, j := range column { // which all become neighbours of each other
+			e.row = append(e.row, int32(j))
+			joined := slices.Concat(neighbours[j], column)
 			slices.Sort(joined)
-			neighbours[j] = slices.DeleteFunc(slices.Compact(joined), func(i int32) bool { return i == j || int(i) == next })
+			neighbours[j] = slices.DeleteFunc(slices.Compact(joined), func(i int) bool { return i == j || i == next })
+		}
+		e.start = append(e.start, len(e.row))
+	}
+	e.assignSlots(bonds, neighbours)
+	return e
+}
+
+// fewestNeighbours returns the first such cavity among those that are left.
+func fewestNeighbours(neighbours [][]int, eliminated []bool) int {
+	best := -1
+	for j := range neighbours {
+		if !eliminated[j] && (best < 0 || len(neighbours[j]) < len(neighbours[best])) {
+			best = j
 		}
 	}
+	return best
+}
 
+// assignSlots fills in bond and targets, given each cavity's neighbours as they were at its own step.
+func (e *elimination) assignSlots(bonds []Bond, columns [][]int) {
+	step := make([]int, len(e.order))
+	for k, cavity := range e.order {
+		step[cavity] = k
+	}
+	// The entry between two cavities lies in the column of the one that is eliminated first.
 	slot := func(i, j int) int {
 		if i == j {
 			return len(e.row) + i
@@ -54,17 +73,16 @@ func newElimination(l Lattice) *elimination {
 		if step[i] > step[j] {
 			i, j = j, i
 		}
-		return e.start[step[i]] + slices.Index(neighbours[i], int32(j))
+		return e.start[step[i]] + slices.Index(columns[i], j)
 	}
 	for _, bond := range bonds {
 		e.bond = append(e.bond, slot(bond.From, bond.To))
 	}
 	for _, cavity := range e.order {
-		for a, i := range neighbours[cavity] {
-			for _, j := range neighbours[cavity][a:] {
-				e.targets = append(e.targets, int32(slot(int(i), int(j))))
+		for a, i := range columns[cavity] {
+			for _, j := range columns[cavity][a:] {
+				e.targets = append(e.targets, int32(slot(i, j)))
 			}
 		}
 	}
-	return e
 }

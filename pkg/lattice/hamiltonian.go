@@ -1,6 +1,9 @@
 package lattice
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // hamiltonian is the pencil H(α) = H(0) + iα·diag(pump). Its rates are in units
 // of the lattice's largest and its pump peaks at 1, so that tolerances are plain numbers.
@@ -11,19 +14,19 @@ type hamiltonian struct {
 	passive  []complex128 // the diagonal of H(0): Δ − iγ
 	pump     []float64
 	peak     float64 // of the pump as it was given
-	mirrored bool
+	mirrored bool    // the spectrum is symmetric under ε → −ε*
 }
 
 func newHamiltonian(l Lattice, pump []float64) (*hamiltonian, error) {
 	if err := l.Check(); err != nil {
 		return nil, err
 	}
-	if err := l.checkProfile("pump", pump); err != nil {
+	if err := checkProfile("pump", pump, l.Cavities()); err != nil {
 		return nil, err
 	}
 	n := l.Cavities()
 	h := &hamiltonian{
-		lattice: l, bonds: l.Bonds(), mirrored: l.mirrored(),
+		lattice: l, bonds: l.Bonds(), mirrored: l.Mirrored(),
 		passive: make([]complex128, n), pump: make([]float64, n),
 	}
 	for _, bond := range h.bonds {
@@ -52,11 +55,18 @@ func (h *hamiltonian) onSite(j int, alpha float64) complex128 {
 	return h.passive[j] + complex(0, alpha*h.pump[j])
 }
 
-// standingWave is frequency j of the perfect lattice without pump.
-func (h *hamiltonian) standingWave(j int) float64 {
-	l := h.lattice
-	wave := func(index, length int) float64 { return 2 * math.Cos(math.Pi*float64(index+1)/float64(length+1)) }
-	return (l.KappaX*wave(j%l.Cols, l.Cols) + l.KappaY*wave(j/l.Cols, l.Rows)) / h.unit
+// frequencyBound is at least |Re ε| of any mode, at any α. Re ε lies among the eigenvalues of
+// K + diag(Δ), and those are bounded by its largest sum of magnitudes in a row.
+func (h *hamiltonian) frequencyBound() float64 {
+	sums := make([]float64, h.size())
+	for j, entry := range h.passive {
+		sums[j] = math.Abs(real(entry))
+	}
+	for _, bond := range h.bonds {
+		sums[bond.From] += math.Abs(bond.Kappa)
+		sums[bond.To] += math.Abs(bond.Kappa)
+	}
+	return slices.Max(sums)
 }
 
 // bracket bounds the threshold. Below low every cavity loses more than it gains,

@@ -1,46 +1,110 @@
-// Package lattice computes the modes and the lasing threshold of a rectangular
-// array of coupled nanolasers, whose Hamiltonian is
-//
-//	H = K + diag(Δ) + i·diag(g − γ).
-//
-// K couples nearest neighbours, with open edges. Each cavity has a detuning Δ, a
-// gain g and a loss γ. An eigenvalue ε is a mode: Re ε is its frequency and Im ε
-// its net gain. All rates share one unit, and cavities are numbered row by row.
-//
-// Without detuning the spectrum is symmetric under ε → −ε*, and the modes that are
-// their own mirror images, the zero modes, have a frequency of exactly 0.
-//
-// The model is that of Tirabassi, Ji, Masoller and Yacomotti, "Binary image
-// classification using collective optical modes of an array of nanolasers".
 package lattice
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
+
+	"gonum.org/v1/gonum/mat"
 )
 
 // MaxCavities is the size of the largest lattice. Its fields take 270 MB.
 const MaxCavities = 4096
 
-// Lattice is an array of Rows×Cols cavities.
-type Lattice struct {
-	Rows, Cols int
-	KappaX     float64 // the coupling along a row
-	KappaY     float64 // the coupling along a column
-	Gamma      float64 // the loss of a cavity
-	Disorder   Disorder
+// Cavity is one nanolaser without its pump.
+type Cavity struct {
+	Detuning float64 // Δ, its own frequency
+	Loss     float64 // γ
 }
 
-// Disorder is how one chip departs from its design. Each slice has an entry a
-// cavity, which adds to the designed value, or is empty where the chip is perfect.
-type Disorder struct {
-	Detuning []float64
-	Loss     []float64
-	KappaX   []float64 // of the bond to the next cavity in the row; unused at the edge
-	KappaY   []float64 // of the bond to the next cavity in the column; unused at the edge
+// Bond is an entry of K, which also has its transpose.
+type Bond struct {
+	From, To int // two different cavities, counted from 0
+	Kappa    float64
 }
+
+// Lattice is a graph of cavities and bonds, made by [New] or [Rectangle.Lattice]. It never
+// changes, so goroutines may share it. One that cannot be used carries the reason, which
+// [Lattice.Check] and every solver return.
+type Lattice struct {
+	cavities []Cavity
+	bonds    []Bond
+	fault    error
+	design   design
+}
+
+// design is what all the chips of one lattice have in common.
+type design struct {
+	gamma      float64   // the typical loss
+	sublattice []float64 // ±1 for each cavity, or nil where there are no two sublattices
+
+	// standingWaves returns the eigenvalues of K. With two sublattices, entries j and n − 1 − j are opposite.
+	standingWaves func() []float64
+
+	// A chip draws couplingDraws random numbers for its couplings, and bond b takes number drawOf[b].
+	couplingDraws int
+	drawOf        []int
+}
+
+// New returns the lattice of the given cavities, joined by the given bonds. It need not be connected.
+func New(cavities []Cavity, bonds []Bond) Lattice {
+	if err := checkGraph(len(cavities), bonds); err != nil {
+		return Lattice{fault: err}
+	}
+	l := Lattice{cavities: slices.Clone(cavities), bonds: slices.Clone(bonds)}
+	l.design = design{
+		gamma:         meanLoss(cavities),
+		sublattice:    findSublattices(len(cavities), bonds),
+		standingWaves: sync.OnceValue(func() []float64 { return couplingEigenvalues(len(l.cavities), l.bonds) }),
+		couplingDraws: len(bonds),
+	}
+	for b := range bonds {
+		l.design.drawOf = append(l.design.drawOf, b)
+	}
+	l.fault = l.checkRates()
+	return l
+}
+
+func meanLoss(cavities []Cavity) float64 {
+	sum := 0.0
+	for _, cavity := range cavities {
+		sum += cavity.Loss
+	}
+	return sum / float64(len(cavities))
+}
+
+// couplingEigenvalues returns those of K in ascending order. They only serve as guesses,
+// so zeros will do where gonum fails.
+func couplingEigenvalues(cavities int, bonds []Bond) []float64 {
+	k := mat.NewSymDense(cavities, nil)
+	for _, bond := range bonds {
+		k.SetSym(bond.From, bond.To, bond.Kappa)
+	}
+	var eigen mat.EigenSym
+	if !eigen.Factorize(k, false) {
+		return make([]float64, cavities)
+	}
+	return eigen.Values(nil)
+}
+
+// Cavities is the number of cavities, and of modes.
+func (l Lattice) Cavities() int { return len(l.cavities) }
+
+// Loss is γ of one cavity.
+func (l Lattice) Loss(cavity int) float64 { return l.cavities[cavity].Loss }
+
+// Detuning is Δ of one cavity.
+func (l Lattice) Detuning(cavity int) float64 { return l.cavities[cavity].Detuning }
+
+// Gamma is the typical loss, in which net gains are measured: that of a [Rectangle], or else
+// the mean over the cavities. A chip has its design's.
+func (l Lattice) Gamma() float64 { return l.design.gamma }
+
+// Bonds returns a copy of the bonds, in the order in which they were given.
+func (l Lattice) Bonds() []Bond { return slices.Clone(l.bonds) }
 
 // Spread is the strength of random disorder. The zero value is a perfect chip.
 type Spread struct {
@@ -49,65 +113,83 @@ type Spread struct {
 	Coupling float64 // that of the logarithm of the couplings
 }
 
-// Paper returns the lattice of Tirabassi et al.
-func Paper() Lattice { return Lattice{Rows: 8, Cols: 8, KappaX: 1, KappaY: 1, Gamma: 0.2} }
-
-// Cavities is the number of cavities, and of modes.
-func (l Lattice) Cavities() int { return l.Rows * l.Cols }
-
-// Sublattice is +1 or −1, by the colour of a cavity on the checkerboard.
-func (l Lattice) Sublattice(cavity int) float64 {
-	return float64(1 - 2*((cavity/l.Cols+cavity%l.Cols)%2))
-}
-
-// Chip returns the lattice with freshly drawn disorder. The same random numbers
-// give the same pattern of disorder at any spread.
+// Chip returns the lattice with freshly drawn disorder added to its rates. The same
+// random numbers give the same pattern of disorder at any spread.
 func (l Lattice) Chip(spread Spread, rng *rand.Rand) Lattice {
-	draw := func(departure func(normal float64) float64) []float64 {
-		values := make([]float64, l.Cavities())
-		for j := range values {
-			values[j] = departure(rng.NormFloat64())
-		}
-		return values
+	if l.Check() != nil {
+		return l
 	}
-	l.Disorder = Disorder{
-		Detuning: draw(func(x float64) float64 { return spread.Detuning * x }),
-		Loss:     draw(func(x float64) float64 { return l.Gamma * math.Expm1(spread.Loss*x) }),
-		KappaX:   draw(func(x float64) float64 { return l.KappaX * math.Expm1(spread.Coupling*x) }),
-		KappaY:   draw(func(x float64) float64 { return l.KappaY * math.Expm1(spread.Coupling*x) }),
+	chip := Lattice{cavities: slices.Clone(l.cavities), bonds: l.Bonds(), design: l.design}
+	for j := range chip.cavities {
+		chip.cavities[j].Detuning += spread.Detuning * rng.NormFloat64()
 	}
-	return l
+	for j, cavity := range l.cavities {
+		chip.cavities[j].Loss += cavity.Loss * math.Expm1(spread.Loss*rng.NormFloat64())
+	}
+	normals := make([]float64, l.design.couplingDraws)
+	for i := range normals {
+		normals[i] = rng.NormFloat64()
+	}
+	for b, bond := range l.bonds {
+		chip.bonds[b].Kappa += bond.Kappa * math.Expm1(spread.Coupling*normals[l.design.drawOf[b]])
+	}
+	chip.fault = chip.checkRates()
+	return chip
 }
 
 // Check reports what makes the lattice unusable, if anything does.
 func (l Lattice) Check() error {
-	if l.Rows < 1 || l.Cols < 1 || l.Rows > MaxCavities/l.Cols {
-		return fmt.Errorf("a lattice of %d×%d cavities is out of range: use 1 to %d in all", l.Rows, l.Cols, MaxCavities)
+	if l.fault == nil && len(l.cavities) == 0 {
+		return errors.New("the lattice has no cavities: make one with lattice.New or lattice.Rectangle")
 	}
-	if !finite(l.KappaX, l.KappaY, l.Gamma) {
-		return fmt.Errorf("the couplings (%g, %g) and the loss (%g) must be finite", l.KappaX, l.KappaY, l.Gamma)
+	return l.fault
+}
+
+func checkGraph(cavities int, bonds []Bond) error {
+	if cavities < 1 || cavities > MaxCavities {
+		return fmt.Errorf("a lattice of %d cavities is out of range: use 1 to %d", cavities, MaxCavities)
 	}
-	if l.Gamma > 0 && l.Gamma < 1e-6*max(math.Abs(l.KappaX), math.Abs(l.KappaY)) {
-		return fmt.Errorf("a loss of %g is under a millionth of the coupling, and would drown in rounding: give the rates in one unit", l.Gamma)
+	bondBetween := make(map[[2]int]int, len(bonds))
+	for b, bond := range bonds {
+		low, high := min(bond.From, bond.To), max(bond.From, bond.To)
+		earlier, repeated := bondBetween[[2]int{low, high}]
+		switch {
+		case low < 0 || high >= cavities:
+			return fmt.Errorf("bond %d joins cavities %d and %d: count them from 0 to %d", b, bond.From, bond.To, cavities-1)
+		case low == high:
+			return fmt.Errorf("bond %d joins cavity %d to itself: give that cavity a detuning instead", b, low)
+		case repeated:
+			return fmt.Errorf("bonds %d and %d both join cavities %d and %d: list each pair once", earlier, b, low, high)
+		}
+		bondBetween[[2]int{low, high}] = b
 	}
-	for _, values := range [][]float64{l.Disorder.Detuning, l.Disorder.Loss, l.Disorder.KappaX, l.Disorder.KappaY} {
-		if len(values) > 0 {
-			if err := l.checkProfile("disorder", values); err != nil {
-				return err
-			}
+	return nil
+}
+
+func (l Lattice) checkRates() error {
+	for j, cavity := range l.cavities {
+		if !finite(cavity.Detuning, cavity.Loss) {
+			return fmt.Errorf("cavity %d has a detuning of %g and a loss of %g: both must be finite", j, cavity.Detuning, cavity.Loss)
+		}
+		if cavity.Loss <= 0 {
+			return fmt.Errorf("cavity %d has a loss of %g: it must be positive for there to be a threshold", j, cavity.Loss)
 		}
 	}
-	for j := range l.Cavities() {
-		if l.Loss(j) <= 0 {
-			return fmt.Errorf("cavity %d has a loss of %g: it must be positive for there to be a threshold", j, l.Loss(j))
+	for b, bond := range l.bonds {
+		if !finite(bond.Kappa) {
+			return fmt.Errorf("bond %d has a coupling of %g: it must be finite", b, bond.Kappa)
+		}
+		if l.Gamma() < 1e-6*math.Abs(bond.Kappa) {
+			return fmt.Errorf("a loss of %g is under a millionth of the coupling, and would drown in rounding: give the rates in one unit", l.Gamma())
 		}
 	}
 	return nil
 }
 
-func (l Lattice) checkProfile(name string, values []float64) error {
-	if len(values) != l.Cavities() {
-		return fmt.Errorf("the %s has %d values: give one for each of the %d cavities", name, len(values), l.Cavities())
+// checkProfile refuses values that are not one finite number for each cavity.
+func checkProfile(name string, values []float64, cavities int) error {
+	if len(values) != cavities {
+		return fmt.Errorf("the %s has %d values: give one for each of the %d cavities", name, len(values), cavities)
 	}
 	if !finite(values...) {
 		return fmt.Errorf("the %s has a value that is not finite", name)
@@ -117,42 +199,4 @@ func (l Lattice) checkProfile(name string, values []float64) error {
 
 func finite(values ...float64) bool {
 	return !slices.ContainsFunc(values, func(x float64) bool { return x-x != 0 })
-}
-
-// Loss is γ of one cavity.
-func (l Lattice) Loss(cavity int) float64 { return l.Gamma + entry(l.Disorder.Loss, cavity) }
-
-// Detuning is Δ of one cavity.
-func (l Lattice) Detuning(cavity int) float64 { return entry(l.Disorder.Detuning, cavity) }
-
-func entry(disorder []float64, cavity int) float64 {
-	if len(disorder) == 0 {
-		return 0
-	}
-	return disorder[cavity]
-}
-
-// Bond is an entry of K, which also has its transpose.
-type Bond struct {
-	From, To int // From < To
-	Kappa    float64
-}
-
-// Bonds lists every pair of neighbours once.
-func (l Lattice) Bonds() []Bond {
-	bonds := make([]Bond, 0, 2*l.Cavities())
-	for j := range l.Cavities() {
-		if (j+1)%l.Cols != 0 {
-			bonds = append(bonds, Bond{j, j + 1, l.KappaX + entry(l.Disorder.KappaX, j)})
-		}
-		if j+l.Cols < l.Cavities() {
-			bonds = append(bonds, Bond{j, j + l.Cols, l.KappaY + entry(l.Disorder.KappaY, j)})
-		}
-	}
-	return bonds
-}
-
-// mirrored reports whether the spectrum is symmetric under ε → −ε*.
-func (l Lattice) mirrored() bool {
-	return !slices.ContainsFunc(l.Disorder.Detuning, func(detuning float64) bool { return detuning != 0 })
 }

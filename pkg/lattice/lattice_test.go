@@ -15,19 +15,24 @@ import (
 // lattices is the table of problems that every property is tested on.
 func lattices() map[string]Lattice {
 	rng := rand.New(rand.NewPCG(1, 1))
-	uneven := Lattice{Rows: 5, Cols: 4, KappaX: 0.7, KappaY: -1.3, Gamma: 0.35}
+	uneven := Rectangle{Rows: 5, Cols: 4, KappaX: 0.7, KappaY: -1.3, Gamma: 0.35}.Lattice()
 	return map[string]Lattice{
 		"paper":          Paper(),
-		"one cavity":     {Rows: 1, Cols: 1, KappaX: 1, KappaY: 1, Gamma: 0.2},
-		"row":            {Rows: 1, Cols: 9, KappaX: 1, KappaY: 5, Gamma: 0.2},
-		"column":         {Rows: 6, Cols: 1, KappaX: 5, KappaY: 1, Gamma: 0.2},
-		"odd":            {Rows: 5, Cols: 3, KappaX: 1, KappaY: 1, Gamma: 0.2},
+		"one cavity":     Rectangle{Rows: 1, Cols: 1, KappaX: 1, KappaY: 1, Gamma: 0.2}.Lattice(),
+		"row":            Rectangle{Rows: 1, Cols: 9, KappaX: 1, KappaY: 5, Gamma: 0.2}.Lattice(),
+		"column":         Rectangle{Rows: 6, Cols: 1, KappaX: 5, KappaY: 1, Gamma: 0.2}.Lattice(),
+		"odd":            Rectangle{Rows: 5, Cols: 3, KappaX: 1, KappaY: 1, Gamma: 0.2}.Lattice(),
 		"uneven":         uneven,
-		"chains":         {Rows: 3, Cols: 4, KappaX: 1, Gamma: 0.2},
-		"weakly coupled": {Rows: 4, Cols: 4, KappaX: 0.01, KappaY: 0.01, Gamma: 1},
-		"in hertz":       {Rows: 4, Cols: 4, KappaX: 8e11, KappaY: 8e11, Gamma: 1.6e11},
+		"chains":         Rectangle{Rows: 3, Cols: 4, KappaX: 1, Gamma: 0.2}.Lattice(),
+		"weakly coupled": Rectangle{Rows: 4, Cols: 4, KappaX: 0.01, KappaY: 0.01, Gamma: 1}.Lattice(),
+		"in hertz":       Rectangle{Rows: 4, Cols: 4, KappaX: 8e11, KappaY: 8e11, Gamma: 1.6e11}.Lattice(),
 		"rough":          uneven.Chip(Spread{Loss: 0.3, Coupling: 0.2}, rng),
 		"detuned":        uneven.Chip(Spread{Detuning: 0.3, Loss: 0.3, Coupling: 0.2}, rng),
+		"ring":           New(alike(8), ring(8, 1, 0.6)),
+		"odd ring":       New(alike(7), ring(7, 1, 1)),
+		"honeycomb":      New(alike(24), honeycomb(4, 6)),
+		"in parts":       New(alike(9), []Bond{{5, 0, 1}, {0, 2, 0.8}, {1, 3, 0.5}, {7, 3, 1}, {8, 3, 0.7}}),
+		"all to all":     New(alike(9), allToAll(9)),
 	}
 }
 
@@ -90,23 +95,23 @@ func TestEveryModeSolvesTheCoupledModeEquations(t *testing.T) {
 				residual[bond.To] += times(field[bond.From], bond.Kappa)
 			}
 			_, power := moments(field)
-			if _, miss := moments(residual); !(math.Sqrt(miss) < 1e-7*l.Gamma) || math.Abs(power-1) > 1e-12 {
+			if _, miss := moments(residual); !(math.Sqrt(miss) < 1e-7*l.Gamma()) || math.Abs(power-1) > 1e-12 {
 				t.Fatalf("mode %d: |Hψ − εψ| = %g at a power of %g", k, math.Sqrt(miss), power)
 			}
 			trace += e - complex(l.Detuning(k), s.Scale*pump[k]-l.Loss(k))
 		}
-		if len(s.Modes) != l.Cavities() || cmplx.Abs(trace) > 1e-7*l.Gamma {
+		if len(s.Modes) != l.Cavities() || cmplx.Abs(trace) > 1e-7*l.Gamma() {
 			t.Fatalf("%d modes miss the trace by %g", len(s.Modes), trace)
 		}
 	})
 }
 
-func TestModesComeInMirrorImagesUnlessDetuned(t *testing.T) {
+func TestModesComeInMirrorImagesWhereTheLatticeSaysSo(t *testing.T) {
 	atThresholds(t, func(t *testing.T, l Lattice, _ []float64, s Spectrum) {
 		symmetric := !slices.ContainsFunc(s.Modes, func(e complex128) bool {
 			return !slices.Contains(s.Modes, -cmplx.Conj(e))
 		})
-		if detuned := l.Detuning(0) != 0; symmetric == detuned {
+		if symmetric != l.Mirrored() {
 			t.Fatalf("symmetric under ε → −ε*: %v; modes %v", symmetric, s.Modes)
 		}
 	})
@@ -114,7 +119,7 @@ func TestModesComeInMirrorImagesUnlessDetuned(t *testing.T) {
 
 func TestNothingLasesBelowThreshold(t *testing.T) {
 	atThresholds(t, func(t *testing.T, l Lattice, pump []float64, s Spectrum) {
-		if !slices.IsSortedFunc(s.Modes, byGain) || math.Abs(imag(s.Modes[0])) > 1e-9*l.Gamma {
+		if !slices.IsSortedFunc(s.Modes, byGain) || math.Abs(imag(s.Modes[0])) > 1e-9*l.Gamma() {
 			t.Fatalf("the modes at threshold are %v", s.Modes)
 		}
 		for _, share := range []float64{0.5, 0.8, 0.95, 0.9999} {
@@ -127,7 +132,7 @@ func TestNothingLasesBelowThreshold(t *testing.T) {
 
 func TestSlopesMatchFiniteDifferences(t *testing.T) {
 	atThresholds(t, func(t *testing.T, l Lattice, pump []float64, s Spectrum) {
-		j, step := l.Cavities()/2, 1e-5*l.Gamma
+		j, step := l.Cavities()/2, 1e-5*l.Gamma()
 		nudged := func(by float64) []complex128 {
 			p := slices.Clone(pump)
 			p[j] += by / s.Scale
@@ -147,17 +152,12 @@ func TestSlopesMatchFiniteDifferences(t *testing.T) {
 }
 
 func TestTheUnpumpedSpectrumIsThatOfStandingWaves(t *testing.T) {
-	for _, l := range []Lattice{Paper(), {Rows: 3, Cols: 7, KappaX: 0.6, KappaY: 1.1, Gamma: 0.3}} {
-		var want, got []float64
-		for r := range l.Rows {
-			for c := range l.Cols {
-				want = append(want, 2*l.KappaX*math.Cos(math.Pi*float64(c+1)/float64(l.Cols+1))+
-					2*l.KappaY*math.Cos(math.Pi*float64(r+1)/float64(l.Rows+1)))
-			}
-		}
+	for _, r := range []Rectangle{{Rows: 8, Cols: 8, KappaX: 1, KappaY: 1, Gamma: 0.2}, {Rows: 3, Cols: 7, KappaX: 0.6, KappaY: 1.1, Gamma: 0.3}} {
+		l, want := r.Lattice(), r.standingWaves()
+		var got []float64
 		for _, e := range spectrum(t, l, make([]float64, l.Cavities()), 1).Modes {
 			got = append(got, real(e))
-			if math.Abs(imag(e)+l.Gamma) > 1e-12 {
+			if math.Abs(imag(e)+l.Gamma()) > 1e-12 {
 				t.Errorf("mode %g does not decay at γ", e)
 			}
 		}
@@ -171,7 +171,7 @@ func TestTheUnpumpedSpectrumIsThatOfStandingWaves(t *testing.T) {
 
 // With gain g on one of two cavities, ε = i(g/2 − γ) ± √(κ² − g²/4).
 func TestTwoCavitiesPassThroughAnExceptionalPoint(t *testing.T) {
-	pair := Lattice{Rows: 1, Cols: 2, KappaX: 1, Gamma: 0.2}
+	pair := Rectangle{Rows: 1, Cols: 2, KappaX: 1, Gamma: 0.2}.Lattice()
 	for _, g := range []float64{0.5, 2 - 1e-6, 2, 2 + 1e-6, 3} {
 		s := spectrum(t, pair, []float64{1, 0}, g)
 		split := cmplx.Sqrt(complex(1-g*g/4, 0))
@@ -185,7 +185,7 @@ func TestTwoCavitiesPassThroughAnExceptionalPoint(t *testing.T) {
 	}
 	// The threshold is 2γ up to γ = κ, where it meets the exceptional point, and then γ + κ²/γ.
 	for gamma, want := range map[float64]float64{0.2: 0.4, 1: 2, 4: 4.25} {
-		pair.Gamma = gamma
+		pair = Rectangle{Rows: 1, Cols: 2, KappaX: 1, Gamma: gamma}.Lattice()
 		if got := threshold(t, pair, []float64{1, 0}).Scale; math.Abs(got-want) > 1e-7 {
 			t.Errorf("γ = %g: threshold %g, want %g", gamma, got, want)
 		}
@@ -196,7 +196,7 @@ func TestTwoCavitiesPassThroughAnExceptionalPoint(t *testing.T) {
 func TestAThresholdJustAboveAnExceptionalPointIsFound(t *testing.T) {
 	for _, gamma := range []float64{1.0001, 1.01, 1.1} {
 		for _, solver := range []*Solver{{}, {Dense: true}} {
-			chain := Lattice{Rows: 1, Cols: 2, KappaX: 1, Gamma: gamma}
+			chain := Rectangle{Rows: 1, Cols: 2, KappaX: 1, Gamma: gamma}.Lattice()
 			s, err := solver.Threshold(t.Context(), chain, []float64{1, 0})
 			if want := gamma + 1/gamma; err != nil || math.Abs(s.Scale-want) > 1e-9 {
 				t.Errorf("γ = %g: threshold %g, want %g; error %v", gamma, s.Scale, want, err)
@@ -216,7 +216,7 @@ func TestTheThresholdIsTheFirstOfSeveralCrossings(t *testing.T) {
 		t.Errorf("threshold %g, want 22.7951729", got)
 	}
 	// Here a zero mode lases from 0.392, sinks into an exceptional point, and returns as a pair at 0.440.
-	small := Lattice{Rows: 4, Cols: 4, KappaX: 1, KappaY: 1.084907, Gamma: 0.729167}
+	small := Rectangle{Rows: 4, Cols: 4, KappaX: 1, KappaY: 1.084907, Gamma: 0.729167}.Lattice()
 	pump = []float64{
 		0.008178, 0.938010, 0.302578, 0.868684, 0.394988, 0.064805, 0.176776, 1.557646,
 		0.447091, 2.223780, 2.585054, 0.619712, 3.922870, 1.510232, 0.620094, 1.979463,
@@ -229,7 +229,7 @@ func TestTheThresholdIsTheFirstOfSeveralCrossings(t *testing.T) {
 func TestAUniformPumpBringsEveryModeToThreshold(t *testing.T) {
 	l := Paper()
 	s := threshold(t, l, slices.Repeat([]float64{4}, 64))
-	if math.Abs(s.Scale-l.Gamma/4) > 1e-15 {
+	if math.Abs(s.Scale-l.Gamma()/4) > 1e-15 {
 		t.Errorf("threshold %g, want γ/4", s.Scale)
 	}
 	// The modes' net gains add up to the trace, so their slopes add up to 1 in each cavity.
@@ -255,17 +255,26 @@ func TestABlankPumpNeverLases(t *testing.T) {
 }
 
 func TestBadInputIsRefused(t *testing.T) {
-	pair := Lattice{Rows: 1, Cols: 2, KappaX: 1, Gamma: 0.2}
+	pair := Rectangle{Rows: 1, Cols: 2, KappaX: 1, Gamma: 0.2}.Lattice()
+	two := alike(2)
 	for want, c := range map[string]struct {
 		lattice Lattice
 		pump    []float64
 	}{
-		"0×0 cavities":          {},
-		"1 to 4096":             {lattice: Lattice{Rows: math.MaxInt, Cols: 2}},
-		"must be finite":        {lattice: Lattice{Rows: 1, Cols: 1, KappaX: math.NaN()}},
-		"must be positive":      {lattice: Lattice{Rows: 1, Cols: 1}},
-		"in one unit":           {lattice: Lattice{Rows: 1, Cols: 1, KappaX: 8e11, Gamma: 0.2}},
-		"disorder has 2 values": {lattice: Lattice{Rows: 1, Cols: 1, Disorder: Disorder{Loss: []float64{1, 1}}}},
+		"no cavities":           {},
+		"0×0 cavities":          {lattice: Rectangle{}.Lattice()},
+		"of 0 cavities":         {lattice: New(nil, nil)},
+		"from 0 to 1":           {lattice: New(two, []Bond{{1, 2, 1}})},
+		"cavities -1 and 0":     {lattice: New(two, []Bond{{-1, 0, 1}})},
+		"to itself":             {lattice: New(two, []Bond{{1, 1, 1}})},
+		"each pair once":        {lattice: New(two, []Bond{{0, 1, 1}, {1, 0, 1}})},
+		"coupling of NaN":       {lattice: New(two, []Bond{{0, 1, math.NaN()}})},
+		"detuning of +Inf":      {lattice: New([]Cavity{{math.Inf(1), 1}}, nil)},
+		"1 to 4096":             {lattice: Rectangle{Rows: math.MaxInt, Cols: 2}.Lattice()},
+		"must be finite":        {lattice: Rectangle{Rows: 1, Cols: 1, KappaX: math.NaN()}.Lattice()},
+		"must be positive":      {lattice: Rectangle{Rows: 1, Cols: 1}.Lattice()},
+		"in one unit":           {lattice: Rectangle{Rows: 1, Cols: 2, KappaX: 8e11, Gamma: 0.2}.Lattice()},
+		"disorder has 2 values": {lattice: Rectangle{Rows: 1, Cols: 1, Disorder: Disorder{Loss: []float64{1, 1}}}.Lattice()},
 		"pump has 1 values":     {pair, []float64{1}},
 		"not finite":            {pair, []float64{1, math.Inf(1)}},
 		"negative":              {pair, []float64{1, -1}},

@@ -57,12 +57,13 @@ type tracer struct {
 func (t tracer) through(ctx context.Context, pumps []float64) (Paths, error) {
 	found := make([][]complex128, len(pumps))
 	err := parallel.With(ctx, len(pumps), func() *Solver { return new(Solver) }, func(solver *Solver, i int) error {
-		if found[i] = t.spectra[pumps[i]]; found[i] != nil {
+		found[i] = t.spectra[pumps[i]]
+		if found[i] != nil {
 			return nil
 		}
 		spectrum, err := solver.Spectrum(ctx, t.lattice, t.pump, pumps[i]*t.threshold)
 		for _, mode := range spectrum.Modes {
-			found[i] = append(found[i], mode/complex(t.lattice.Gamma, 0))
+			found[i] = append(found[i], mode/complex(t.lattice.Gamma(), 0))
 		}
 		return err
 	})
@@ -82,7 +83,8 @@ func (t tracer) closeIn(ctx context.Context, paths Paths) (Paths, error) {
 	for range halvings {
 		between := (paths.Pumps[paths.Merged-1] + paths.Pumps[paths.Merged]) / 2
 		var err error
-		if paths, err = t.through(ctx, slices.Insert(paths.Pumps, paths.Merged, between)); err != nil || len(paths.Pair) == 0 {
+		paths, err = t.through(ctx, slices.Insert(paths.Pumps, paths.Merged, between))
+		if err != nil || len(paths.Pair) == 0 {
 			return paths, err
 		}
 	}

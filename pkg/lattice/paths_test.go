@@ -8,7 +8,7 @@ import (
 
 func TestTwoCavitiesMergeAtAGainOfTwiceTheirCoupling(t *testing.T) {
 	const threshold = 0.4 // 2γ, with one cavity pumped
-	paths, err := Trace(t.Context(), Lattice{Rows: 1, Cols: 2, KappaX: 0.7, Gamma: 0.2}, []float64{1, 0}, threshold)
+	paths, err := Trace(t.Context(), Rectangle{Rows: 1, Cols: 2, KappaX: 0.7, Gamma: 0.2}.Lattice(), []float64{1, 0}, threshold)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -18,7 +18,7 @@ func TestTwoCavitiesMergeAtAGainOfTwiceTheirCoupling(t *testing.T) {
 }
 
 func TestAUniformPumpMergesNoModes(t *testing.T) {
-	paths, err := Trace(t.Context(), Lattice{Rows: 1, Cols: 2, KappaX: 0.7, Gamma: 0.2}, []float64{1, 1}, 0.2)
+	paths, err := Trace(t.Context(), Rectangle{Rows: 1, Cols: 2, KappaX: 0.7, Gamma: 0.2}.Lattice(), []float64{1, 1}, 0.2)
 	if err != nil || len(paths.Pair) > 0 || slices.Max(paths.Pumps) != 1.5 {
 		t.Errorf("the pair %v merges among the pumps %v: %v", paths.Pair, paths.Pumps, err)
 	}

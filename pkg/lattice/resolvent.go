@@ -22,8 +22,13 @@ type resolvent struct {
 	random   []complex128 // a field that overlaps every mode
 }
 
+// newResolvent returns nil for a lattice that is not sparse.
 func newResolvent(l Lattice) *resolvent {
-	n, plan := l.Cavities(), newElimination(l)
+	n := l.Cavities()
+	plan := newElimination(n, l.bonds)
+	if plan == nil {
+		return nil
+	}
 	r := &resolvent{
 		plan: plan, slots: make([]cell, plan.slots()),
 		field: make([]cell, n), residual: make([]cell, n), random: make([]complex128, n),
@@ -156,10 +161,10 @@ func solve(r *resolvent) {
 
 // estimate is what one lane's field says about the mode that it is nearest to.
 type estimate struct {
-	value  complex128 // the Rayleigh quotient ψᵀHψ/ψᵀψ
-	slope  complex128 // dε/dα
-	square complex128 // Σψ², at Σ|ψ|² = 1
-	doubt  float64    // the residual times the condition number: to first order, a bound on |z − ε|
+	value      complex128 // the Rayleigh quotient ψᵀHψ/ψᵀψ
+	slope      complex128 // dε/dα
+	square     complex128 // Σψ², at Σ|ψ|² = 1
+	errorBound float64    // the residual times the condition number: to first order, a bound on |z − ε|
 }
 
 // iterate takes a step of inverse iteration, and leaves a field of unit power. Its
@@ -209,7 +214,7 @@ func iterate(r *resolvent, h *hamiltonian) (estimates [maxLanes]estimate) {
 		s := square.at(lane)
 		estimates[lane] = estimate{
 			value: r.shift.at(lane) + quotient(excess.at(lane), s), slope: 1i * quotient(pumped.at(lane), s),
-			square: s, doubt: math.Sqrt(missed.re[lane] / abs2(s)),
+			square: s, errorBound: math.Sqrt(missed.re[lane] / abs2(s)),
 		}
 	}
 	return estimates

@@ -27,55 +27,72 @@ type roots struct {
 
 	nodes, weights []complex128
 	active, next   []int  // the values that move in this sweep, and in the next
-	tied           []bool // by pair
+	tied           []bool // for each pair, whether the mirror image still follows its value
 }
 
 // distinct returns the values that are not the mirror images of others.
 func (r *roots) distinct() []complex128 { return r.values[:len(r.values)-r.pairs] }
 
+// diagonalMoments describe the diagonal of H(α).
+type diagonalMoments struct {
+	mean             complex128
+	stagger          float64 // half the difference in net gain between the sublattices; 0 without them
+	detuningVariance float64
+	gainVariance     float64 // of what the mean and the stagger leave of the net gain
+}
+
+func momentsOfDiagonal(h *hamiltonian, alpha float64) diagonalMoments {
+	n := float64(h.size())
+	var d diagonalMoments
+	for j := range h.size() {
+		d.mean += times(h.onSite(j, alpha), 1/n)
+	}
+	for j := range h.size() {
+		departure := h.onSite(j, alpha) - d.mean
+		d.stagger += h.lattice.Sublattice(j) * imag(departure) / n
+		d.detuningVariance += real(departure) * real(departure) / n
+		d.gainVariance += imag(departure) * imag(departure) / n
+	}
+	d.gainVariance = max(d.gainVariance-d.stagger*d.stagger, 1e-18)
+	return d
+}
+
 // guess starts from the modes of a lattice whose sublattices are each pumped evenly:
 // ε = mean ± √(ω² − stagger²), for the standing waves ω. It scatters them about as far
 // as the rest of the diagonal would, which also parts the degenerate ones.
 func (r *roots) guess(h *hamiltonian, alpha float64) {
-	l, n := h.lattice, float64(h.size())
-	var mean complex128
-	var stagger, detuning, gain float64
-	for j := range h.size() {
-		mean += times(h.onSite(j, alpha), 1/n)
-	}
-	for j := range h.size() {
-		departure := h.onSite(j, alpha) - mean
-		stagger += l.Sublattice(j) * imag(departure) / n
-		detuning += real(departure) * real(departure) / n
-		gain += imag(departure) * imag(departure) / n
-	}
-	gain = max(gain-stagger*stagger, 1e-18)
-	r.fineness = min(max(50*math.Sqrt(gain+detuning), 1e-5), 1)
+	n := float64(h.size())
+	d := momentsOfDiagonal(h, alpha)
+	r.fineness = min(max(50*math.Sqrt(d.gainVariance+d.detuningVariance), 1e-5), 1)
 
-	r.values = r.values[:0]
+	waves := h.lattice.design.standingWaves()
 	zeroModes := 0.0
-	for j := range h.size() {
-		omega := h.standingWave(j)
-		r.values = append(r.values, complex(omega, 0))
-		if math.Abs(omega) < degenerate {
+	for _, wave := range waves {
+		if math.Abs(wave/h.unit) < degenerate {
 			zeroModes++
 		}
 	}
-	for j, omega := range r.values {
-		// A variance v on the diagonal moves a lone mode by √(v/n), and a band by v.
-		mixed, branch := 1.0, math.Copysign(1, real(omega))
-		if math.Abs(real(omega)) < degenerate {
-			mixed, branch = zeroModes, math.Copysign(1, float64(h.size()-1-2*j))
+	r.values = r.values[:0]
+	for j, wave := range waves {
+		omega := wave / h.unit
+		degeneracy := 1.0
+		branch := math.Copysign(1, omega)
+		if math.Abs(omega) < degenerate { // half of these waves take each sign of the root
+			degeneracy = zeroModes
+			branch = math.Copysign(1, float64(h.size()-1-2*j))
 		}
+		root := complex(0, math.Sqrt(math.Abs(d.stagger*d.stagger-omega*omega)))
+		if omega*omega > d.stagger*d.stagger {
+			root *= -1i
+		}
+		// A variance v on the diagonal moves a lone mode by √(v/n), and a band by v.
+		// The multiples of an irrational step fill that range evenly, and never repeat.
 		scatter := func(variance, step float64) float64 {
 			_, fraction := math.Modf(float64(j) * step)
-			return (fraction - 0.5) * (4*math.Sqrt(variance*mixed/n) + variance)
+			return (fraction - 0.5) * (4*math.Sqrt(variance*degeneracy/n) + variance)
 		}
-		value := complex(0, math.Sqrt(math.Abs(stagger*stagger-abs2(omega))))
-		if abs2(omega) > stagger*stagger {
-			value *= -1i
-		}
-		r.values[j] = mean + times(value, branch) + complex(scatter(detuning, math.Sqrt2), scatter(gain, math.Phi))
+		offset := complex(scatter(d.detuningVariance, math.Sqrt2), scatter(d.gainVariance, math.Phi))
+		r.values = append(r.values, d.mean+times(root, branch)+offset)
 	}
 	r.fold(h, degenerate)
 }
@@ -109,7 +126,8 @@ func (r *roots) fold(h *hamiltonian, onAxis float64) {
 			kept = append(kept, complex(0, imag(z)))
 		}
 	}
-	if r.nodes = kept; len(kept)+pairs == len(r.values) {
+	r.nodes = kept // only to use its memory again
+	if len(kept)+pairs == len(r.values) {
 		r.folded, r.pairs = true, pairs
 		copy(r.values, kept)
 		r.mirror(r.values)
@@ -153,7 +171,8 @@ func (r *roots) aberth(ctx context.Context, settled float64) (sensitivity float6
 		rounding  = 1e-15    // of S, relative to the size of its terms
 		twist     = 1 + 0.2i // breaks the mirror symmetry, or no root could leave the axis
 	)
-	r.tied, r.next = append(r.tied[:0], slices.Repeat([]bool{true}, r.pairs)...), r.next[:0]
+	r.tied = append(r.tied[:0], slices.Repeat([]bool{true}, r.pairs)...)
+	r.next = r.next[:0]
 	// A value starts off its node, which is a pole, but near enough to settle at once if that is the root.
 	nearest, furthest := min(1e-10, settled/4), 2/float64(len(r.values))
 	for k := range r.distinct() {
@@ -205,7 +224,8 @@ func (r *roots) move(k int, step complex128) {
 		return
 	}
 	z, image := r.values[k], len(r.values)-r.pairs+k
-	if r.tied[k] = real(z) > 0 && 9*abs2(step) < real(z)*real(z); r.tied[k] {
+	r.tied[k] = real(z) > 0 && 9*abs2(step) < real(z)*real(z) // the step is under a third of the way to the axis
+	if r.tied[k] {
 		r.values[image] = -cmplx.Conj(z)
 	} else {
 		r.values[image] += times(cmplx.Conj(step), 0.5)

@@ -90,7 +90,8 @@ func (s *Solver) firstCrossing(ctx context.Context, h *hamiltonian) (solution, e
 		case err != nil:
 			return solution{}, err
 		case imag(probe.modes[0].value) > atThreshold:
-			if found, err = s.crossing(ctx, h, newSearch(low, alpha)); err != nil {
+			found, err = s.crossing(ctx, h, newSearch(low, alpha))
+			if err != nil {
 				return solution{}, err
 			}
 			alpha, calm = found.alpha, 0
@@ -111,7 +112,7 @@ func (s *Solver) firstCrossing(ctx context.Context, h *hamiltonian) (solution, e
 func (s solution) erratic(h *hamiltonian) bool {
 	const depth = 0.2 // of γ
 	for _, m := range s.modes {
-		if imag(m.value) < -depth*h.lattice.Gamma/h.unit {
+		if imag(m.value) < -depth*h.lattice.Gamma()/h.unit {
 			break
 		}
 		if !m.mirror {
@@ -126,10 +127,11 @@ func (s solution) erratic(h *hamiltonian) bool {
 // crossing finds an α within a bracket at which max Im ε = 0.
 func (s *Solver) crossing(ctx context.Context, h *hamiltonian, search search) (solution, error) {
 	if !s.Dense {
-		var modes []mode
-		if search.alpha, modes = s.structured.threshold(ctx, h, search); modes != nil {
-			return solution{search.alpha, modes, false}, nil
+		alpha, modes := s.structured.threshold(ctx, h, search)
+		if modes != nil {
+			return solution{alpha, modes, false}, nil
 		}
+		search.alpha = alpha // gonum goes on from the best guess
 	}
 	for {
 		modes, err := denseModes(ctx, h, search.alpha)

@@ -23,11 +23,11 @@ type Spectrum struct {
 
 // mode is an eigenpair of a hamiltonian.
 type mode struct {
-	value   complex128
-	field   []complex128 // ψ, at any scale
-	inverse complex128   // 1/Σψ², kept finite
-	doubt   float64      // how far value may be off, where the structured solver found it
-	mirror  bool         // field is that of the mode at −ε*
+	value      complex128
+	field      []complex128 // ψ, at any scale
+	inverse    complex128   // 1/Σψ², kept finite
+	errorBound float64      // how far value may be off, where the structured solver found it
+	mirror     bool         // field is that of the mode at −ε*
 }
 
 // selfOrthogonal is the |Σψ²|/Σ|ψ|² under which a mode counts as being at an

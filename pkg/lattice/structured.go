@@ -12,23 +12,36 @@ import (
 // failure wherever it cannot vouch for a result: at degenerate eigenvalues, at
 // exceptional points, and when its context ends.
 type structured struct {
-	resolvent *resolvent
+	planned   Lattice    // the resolvent serves any lattice with the same cavities joined
+	resolvent *resolvent // nil where that lattice is not sparse
 	roots     roots
 	fields    []complex128
 	modes     []mode
 }
 
-func (s *structured) start(h *hamiltonian, alpha float64) {
-	if l := h.lattice; s.resolvent == nil || s.resolvent.plan.rows != l.Rows || s.resolvent.plan.cols != l.Cols {
-		s.resolvent, s.fields = newResolvent(l), make([]complex128, h.size()*h.size())
+// start guesses the eigenvalues of H(α), or reports that its lattice is not sparse.
+func (s *structured) start(h *hamiltonian, alpha float64) bool {
+	if !sameGraph(s.planned, h.lattice) {
+		s.planned = h.lattice
+		s.resolvent = newResolvent(h.lattice)
+		s.fields = make([]complex128, h.size()*h.size())
+	}
+	if s.resolvent == nil {
+		return false
 	}
 	s.roots.guess(h, alpha)
+	return true
+}
+
+// sameGraph reports whether two lattices differ at most in their rates.
+func sameGraph(a, b Lattice) bool {
+	sameEnds := func(x, y Bond) bool { return x.From == y.From && x.To == y.To }
+	return a.Cavities() == b.Cavities() && slices.EqualFunc(a.bonds, b.bonds, sameEnds)
 }
 
 // spectrum returns the sorted modes of H(α), or nil.
 func (s *structured) spectrum(ctx context.Context, h *hamiltonian, alpha float64) []mode {
-	s.start(h, alpha)
-	if !s.eigenvalues(ctx, h, alpha) {
+	if !s.start(h, alpha) || !s.eigenvalues(ctx, h, alpha) {
 		return nil
 	}
 	return s.verify(ctx, h, alpha)
@@ -43,7 +56,9 @@ func (s *structured) threshold(ctx context.Context, h *hamiltonian, search searc
 		rough      = 1e-4 // the first spectrum only has to show the leaders
 		near       = 1e-8 // a net gain that is worth verifying
 	)
-	s.start(h, search.alpha)
+	if !s.start(h, search.alpha) {
+		return search.alpha, nil
+	}
 	if math.IsNaN(s.roots.improve(ctx, h, search.alpha, s.resolvent, rough)) {
 		return search.alpha, nil
 	}
@@ -124,7 +139,7 @@ func (s *structured) follow(h *hamiltonian, from search, leaders []complex128) (
 				continue
 			}
 			alpha = max(alpha, from.low)
-			if e.doubt+math.Abs(imag(e.value)) < arrived {
+			if e.errorBound+math.Abs(imag(e.value)) < arrived {
 				lowestArrival = min(lowestArrival, alpha)
 			} else {
 				lowest = min(lowest, alpha)
@@ -147,7 +162,7 @@ func (s *structured) follow(h *hamiltonian, from search, leaders []complex128) (
 func (s *structured) verify(ctx context.Context, h *hamiltonian, alpha float64) []mode {
 	const (
 		maxSteps  = 3
-		exact     = 1e-9 // a doubt that needs no further step
+		exact     = 1e-9 // an error bound that needs no further step
 		tolerable = 1e-7
 	)
 	r, n := s.resolvent, h.size()
@@ -156,18 +171,19 @@ func (s *structured) verify(ctx context.Context, h *hamiltonian, alpha float64) 
 		r.aim(alpha, shifts)
 		restart(r)
 		var estimates [maxLanes]estimate
-		var doubt float64
+		var errorBound float64
 		for range maxSteps {
-			estimates, doubt = iterate(r, h), 0
+			estimates = iterate(r, h)
+			errorBound = 0
 			for lane := range shifts {
-				doubt = max(doubt, estimates[lane].doubt)
+				errorBound = max(errorBound, estimates[lane].errorBound)
 				r.shift.set(lane, estimates[lane].value)
 			}
-			if doubt < exact {
+			if errorBound < exact {
 				break
 			}
 		}
-		if !(doubt < tolerable) || ctx.Err() != nil {
+		if !(errorBound < tolerable) || ctx.Err() != nil {
 			return nil
 		}
 		for lane, z := range shifts {
@@ -176,10 +192,12 @@ func (s *structured) verify(ctx context.Context, h *hamiltonian, alpha float64) 
 				field[j] = r.field[j].at(lane)
 			}
 			if h.mirrored && real(z) == 0 {
-				e.value, e.doubt = complex(0, imag(e.value)), e.doubt+math.Abs(real(e.value))
+				// A zero mode lies on the axis, and how far it strayed adds to its error.
+				e.errorBound += math.Abs(real(e.value))
+				e.value = complex(0, imag(e.value))
 			}
 			m := newMode(e.value, field, e.square, 1)
-			m.doubt = e.doubt
+			m.errorBound = e.errorBound
 			s.modes = append(s.modes, m)
 		}
 	}
@@ -194,14 +212,14 @@ func (s *structured) verify(ctx context.Context, h *hamiltonian, alpha float64) 
 }
 
 // apart reports whether sorted modes lie much further from each other than they may be wrong.
-func apart(modes []mode, maxDoubt float64) bool {
+func apart(modes []mode, maxErrorBound float64) bool {
 	const margin = 4
 	for k, a := range modes {
 		for _, b := range modes[k+1:] {
-			if imag(a.value)-imag(b.value) > margin*(a.doubt+maxDoubt)+degenerate {
+			if imag(a.value)-imag(b.value) > margin*(a.errorBound+maxErrorBound)+degenerate {
 				break
 			}
-			if reach := margin*(a.doubt+b.doubt) + degenerate; abs2(a.value-b.value) <= reach*reach {
+			if reach := margin*(a.errorBound+b.errorBound) + degenerate; abs2(a.value-b.value) <= reach*reach {
 				return false
 			}
 		}

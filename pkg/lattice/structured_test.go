@@ -20,7 +20,7 @@ func unevenPump(l Lattice) []float64 {
 
 func TestTheStructuredSolverNeedsNoFallbackAndMatchesGonum(t *testing.T) {
 	all := lattices()
-	all["large"] = Lattice{Rows: 12, Cols: 12, KappaX: 1, KappaY: 1, Gamma: 0.2}
+	all["large"] = Rectangle{Rows: 12, Cols: 12, KappaX: 1, KappaY: 1, Gamma: 0.2}.Lattice()
 	var reused Solver
 	for name, l := range all {
 		pump := unevenPump(l)
@@ -36,7 +36,7 @@ func TestTheStructuredSolverNeedsNoFallbackAndMatchesGonum(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, e := range want.Modes {
-			if miss := cmplx.Abs(nearest(got.Modes, e) - e); miss > 1e-9*l.Gamma {
+			if miss := cmplx.Abs(nearest(got.Modes, e) - e); miss > 1e-9*l.Gamma() {
 				t.Errorf("%s: mode %g is missed by %g", name, e, miss)
 			}
 		}
@@ -45,7 +45,7 @@ func TestTheStructuredSolverNeedsNoFallbackAndMatchesGonum(t *testing.T) {
 
 // On 32×32 the determinants lie far outside the range of a float64.
 func TestALargeLatticeNeedsNoFallback(t *testing.T) {
-	l := Lattice{Rows: 32, Cols: 32, KappaX: 1, KappaY: 1, Gamma: 0.2}
+	l := Rectangle{Rows: 32, Cols: 32, KappaX: 1, KappaY: 1, Gamma: 0.2}.Lattice()
 	h, err := newHamiltonian(l, unevenPump(l))
 	if err != nil {
 		t.Fatal(err)
@@ -81,5 +81,24 @@ func TestVerificationRefusesAWrongSpectrum(t *testing.T) {
 		if s.verify(t.Context(), h, 0.3) != nil {
 			t.Errorf("%s was accepted", name)
 		}
+	}
+}
+
+func TestRandomGraphsNeedNoFallback(t *testing.T) {
+	eachRandomGraph(t, func(t *testing.T, l Lattice, pump []float64) {
+		if threshold(t, l, pump).Dense {
+			t.Errorf("it fell back on the bonds %v", l.Bonds())
+		}
+	})
+}
+
+func TestOnlyALatticeThatIsNotSparseIsLeftToGonum(t *testing.T) {
+	largest := Rectangle{Rows: 64, Cols: 64, KappaX: 1, KappaY: 1, Gamma: 0.2}.Lattice()
+	if newElimination(largest.Cavities(), largest.bonds) == nil {
+		t.Error("the largest square has no plan")
+	}
+	l := New(alike(64), allToAll(64))
+	if s := spectrum(t, l, unevenPump(l), 0.1); !s.Dense || len(s.Modes) != 64 {
+		t.Errorf("dense %v, with %d modes", s.Dense, len(s.Modes))
 	}
 }

@@ -88,7 +88,7 @@ func checkTraining(n Nanolasers, i Imperfections) error {
 }
 
 func nanolaserLattice(n Nanolasers) lattice.Lattice {
-	return lattice.Lattice{Rows: n.Rows, Cols: n.Cols, KappaX: n.KappaX, KappaY: n.KappaY, Gamma: n.Gamma}
+	return lattice.Rectangle{Rows: n.Rows, Cols: n.Cols, KappaX: n.KappaX, KappaY: n.KappaY, Gamma: n.Gamma}.Lattice()
 }
 
 func zeroModeClassifier(n Nanolasers, transform *mat.Dense) zeromode.Classifier {

@@ -170,6 +170,7 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 	}
 	var panels []figure.Panel
 	var classes []string
+	array := nanolaserLattice(e.Nanolasers)
 	for _, x := range examples {
 		field := make([]complex128, len(x.pump))
 		if len(x.spectrum.Modes) > 0 {
@@ -179,7 +180,8 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 		for s, name := range []string{"A", "B"} {
 			power, total := make([]float64, len(field)), 0.0
 			for j, psi := range field {
-				if power[j] = math.NaN(); (nanolaserLattice(e.Nanolasers).Sublattice(j) > 0) == (s == 0) {
+				power[j] = math.NaN()
+				if (array.Sublattice(j) > 0) == (s == 0) {
 					power[j] = 100 * math.Pow(cmplx.Abs(psi), 2)
 					total += power[j]
 				}

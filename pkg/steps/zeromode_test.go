@@ -61,7 +61,7 @@ func TestZeroModesTellZerosFromOnes(t *testing.T) {
 	}
 
 	t.Run("NumPy finds the same gaps", func(t *testing.T) {
-		oracle := testenv.Reference(t, "peers", "zeromode.py")
+		oracle := testenv.InModule(t, "bench", "peers", "zeromode.py")
 		datasets, err := h5.Marshal(result)
 		var file bytes.Buffer
 		path := filepath.Join(t.TempDir(), "evaluation.h5")

@@ -15,7 +15,7 @@ import (
 // and the second pumps the middle.
 func Example() {
 	classifier := zeromode.Classifier{
-		Lattice:   lattice.Lattice{Rows: 1, Cols: 3, KappaX: 1, Gamma: 0.2},
+		Lattice:   lattice.Rectangle{Rows: 1, Cols: 3, KappaX: 1, Gamma: 0.2}.Lattice(),
 		Delta:     0.01,
 		Transform: mat.NewDense(3, 2, []float64{1, 0, 0, 1, 1, 0}),
 	}

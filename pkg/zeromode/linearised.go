@@ -66,10 +66,10 @@ func (l *linearised) set(i int, c Classifier, shown shot, s lattice.Spectrum, la
 	row := func(of []float64, index int) []float64 { return of[index*n : (index+1)*n] }
 	copy(row(l.rounding, i), shown.rounding)
 	copy(row(l.flicker, i), shown.flicker)
-	l.scale[i] = s.Scale / c.Lattice.Gamma
+	l.scale[i] = s.Scale / c.Lattice.Gamma()
 	l.labels[2*i], l.labels[2*i+1] = sign(label), -sign(label)
 	for k, e := range s.Modes {
-		l.gains[i*n+k] = imag(e) / c.Lattice.Gamma
+		l.gains[i*n+k] = imag(e) / c.Lattice.Gamma()
 		s.GainSlopes(row(l.jacobian, i*n+k), k)
 	}
 	// At an exceptional point w·p can vanish, and α is then held fixed.
@@ -88,7 +88,7 @@ func (l *linearised) set(i int, c Classifier, shown shot, s lattice.Spectrum, la
 		if distance := sign(label) * (math.Abs(real(e)) - c.Delta); wanted[k] != excluded && distance > 0 {
 			slopes := make([]float64, n)
 			s.FrequencySlopes(slopes, k)
-			l.gains[i*n+k] -= distance / c.Lattice.Gamma
+			l.gains[i*n+k] -= distance / c.Lattice.Gamma()
 			floats.AddScaled(row(l.jacobian, i*n+k), -sign(label)*math.Copysign(1, real(e)), slopes)
 		}
 	}

@@ -42,8 +42,17 @@ func blobs(count int, seed uint64) Examples {
 	return e
 }
 
+func ring(n int) lattice.Lattice {
+	cavities, bonds := make([]lattice.Cavity, n), make([]lattice.Bond, n)
+	for j := range n {
+		cavities[j] = lattice.Cavity{Loss: 0.2}
+		bonds[j] = lattice.Bond{From: j, To: (j + 1) % n, Kappa: 1}
+	}
+	return lattice.New(cavities, bonds)
+}
+
 func square(side int) lattice.Lattice {
-	return lattice.Lattice{Rows: side, Cols: side, KappaX: 1, KappaY: 1, Gamma: 0.2}
+	return lattice.Rectangle{Rows: side, Cols: side, KappaX: 1, KappaY: 1, Gamma: 0.2}.Lattice()
 }
 
 // softGap is the gap with each maximum replaced by the softmax, at the image's own threshold.
@@ -67,14 +76,15 @@ func softGap(t *testing.T, c Classifier, image []float64, beta float64) (soft, e
 func TestTheGradientMatchesFiniteDifferences(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 3))
 	for name, c := range map[string]Classifier{
-		"paper":   {Lattice: lattice.Paper(), Delta: 0.01},
-		"oblong":  {Lattice: lattice.Lattice{Rows: 3, Cols: 5, KappaX: 0.8, KappaY: 1.2, Gamma: 0.3}, Delta: 0.01},
-		"detuned": {Lattice: square(4).Chip(lattice.Spread{Detuning: 0.1, Loss: 0.1, Coupling: 0.1}, rng), Delta: 0.2},
+		"paper":    {Lattice: lattice.Paper(), Delta: 0.01},
+		"oblong":   {Lattice: lattice.Rectangle{Rows: 3, Cols: 5, KappaX: 0.8, KappaY: 1.2, Gamma: 0.3}.Lattice(), Delta: 0.01},
+		"odd ring": {Lattice: ring(9), Delta: 0.5},
+		"detuned":  {Lattice: square(4).Chip(lattice.Spread{Detuning: 0.1, Loss: 0.1, Coupling: 0.1}, rng), Delta: 0.2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			const step = 1e-6
 			cost, examples := Cost{Sharpness: 20, Steepness: 8}, blobs(3, 1)
-			beta, eta := cost.Sharpness/c.Lattice.Gamma, cost.Steepness/c.Lattice.Gamma
+			beta, eta := cost.Sharpness/c.Lattice.Gamma(), cost.Steepness/c.Lattice.Gamma()
 			random := func() *mat.Dense { // with both signs, to cross the absolute value
 				m := mat.NewDense(c.Lattice.Cavities(), 6, nil)
 				m.Apply(func(int, int, float64) float64 { return rng.NormFloat64() }, m)
@@ -94,7 +104,7 @@ func TestTheGradientMatchesFiniteDifferences(t *testing.T) {
 				up, _ := softGap(t, moved(step), image, beta)
 				down, _ := softGap(t, moved(-step), image, beta)
 				y := sign(examples.Labels[i])
-				wantValue += cost.of(gap, c.Lattice.Gamma, examples.Labels[i]) / 3
+				wantValue += cost.of(gap, c.Lattice.Gamma(), examples.Labels[i]) / 3
 				wantSlope += -eta * y / (1 + math.Exp(eta*y*gap)) * (up - down) / (2 * step) / 3
 			}
 			value, gradient := lossGradient(t, cost, c, examples)
@@ -108,7 +118,7 @@ func TestTheGradientMatchesFiniteDifferences(t *testing.T) {
 
 func TestHardCasesHaveAFiniteLossAndGradient(t *testing.T) {
 	dot := Examples{Images: [][]float64{{1}}}
-	pair := lattice.Lattice{Rows: 1, Cols: 2, KappaX: 1, Gamma: 1}
+	pair := lattice.Rectangle{Rows: 1, Cols: 2, KappaX: 1, Gamma: 1}.Lattice()
 	uniform := mat.NewDense(16, 1, nil)
 	uniform.Apply(func(int, int, float64) float64 { return 1 }, uniform)
 	for name, c := range map[string]struct {
@@ -117,7 +127,7 @@ func TestHardCasesHaveAFiniteLossAndGradient(t *testing.T) {
 	}{
 		"blank pump":        {Classifier{square(4), 0.01, mat.NewDense(16, 1, nil)}, math.Inf(-1)},
 		"uniform pump":      {Classifier{square(4), 0.01, uniform}, 0},
-		"nothing selected":  {Classifier{lattice.Lattice{Rows: 1, Cols: 4, KappaX: 1, Gamma: 0.1}, 0.01, dot.FirstTransform(4, 1)}, math.Inf(-1)},
+		"nothing selected":  {Classifier{lattice.Rectangle{Rows: 1, Cols: 4, KappaX: 1, Gamma: 0.1}.Lattice(), 0.01, dot.FirstTransform(4, 1)}, math.Inf(-1)},
 		"all selected":      {Classifier{square(4), 10, dot.FirstTransform(16, 1)}, math.Inf(1)},
 		"exceptional point": {Classifier{pair, 0.01, mat.NewDense(2, 1, []float64{1, 0})}, math.Inf(1)},
 	} {

@@ -204,7 +204,7 @@ func (t *Trainer) closeEpoch(ctx context.Context) error {
 		}
 		var cost float64
 		for i, gap := range gaps {
-			cost += t.recipe.of(gap, t.start.Lattice.Gamma, t.validation.Labels[i]) / float64(len(gaps))
+			cost += t.recipe.of(gap, t.start.Lattice.Gamma(), t.validation.Labels[i]) / float64(len(gaps))
 		}
 		if s.BestEpoch == 0 || cost < history.ValidationCost[s.BestEpoch-1] {
 			s.Best, s.BestEpoch = slices.Clone(s.Transform), len(history.Cost)+1

@@ -42,10 +42,11 @@ func finish(t *testing.T, trainer *Trainer) Classifier {
 
 func TestTrainingSeparatesUnseenImages(t *testing.T) {
 	for name, l := range map[string]lattice.Lattice{
+		"ring":                      ring(8),
 		"square":                    square(4),
-		"row":                       {Rows: 1, Cols: 7, KappaX: 1, Gamma: 0.2},
-		"in hertz":                  {Rows: 3, Cols: 3, KappaX: 8e11, KappaY: 8e11, Gamma: 1.6e11},
-		"no zero mode until pumped": {Rows: 4, Cols: 6, KappaX: 1, KappaY: 1, Gamma: 0.3},
+		"row":                       lattice.Rectangle{Rows: 1, Cols: 7, KappaX: 1, Gamma: 0.2}.Lattice(),
+		"in hertz":                  lattice.Rectangle{Rows: 3, Cols: 3, KappaX: 8e11, KappaY: 8e11, Gamma: 1.6e11}.Lattice(),
+		"no zero mode until pumped": lattice.Rectangle{Rows: 4, Cols: 6, KappaX: 1, KappaY: 1, Gamma: 0.3}.Lattice(),
 	} {
 		test := blobs(40, 2)
 		gaps, err := finish(t, newTrainer(t, l, blobs(40, 1), Examples{}, quickRecipe())).Gaps(t.Context(), test.Images)
