@@ -92,6 +92,7 @@ func TestHardCases(t *testing.T) {
 		"one reference, at the start":          func(l *laser) { l.references, l.drift = []int{0}, -5 },
 		"a jump at a reference":                func(l *laser) { l.jumpAt, l.jump = 250, 6.3 },
 		"a jump between references":            func(l *laser) { l.jumpAt, l.jump, l.shots, l.references = 333, -4.4, 2000, []int{0, 2000} },
+		"a jump by a fifth of the axis":        func(l *laser) { l.points, l.nm, l.jumpAt, l.jump, l.references = 600, 12, 333, -21, nil },
 		"one mode":                             func(l *laser) { l.count = 1 },
 		"one mode that jumps at a reference":   func(l *laser) { l.count, l.jumpAt, l.jump = 1, 250, 3 },
 		"lines one width apart":                func(l *laser) { l.spacing = 1 },

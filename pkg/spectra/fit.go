@@ -158,6 +158,11 @@ func (f *fitter) isClipped(l line) bool {
 	return false
 }
 
+// bounds are the wavelengths between which a line's centre may lie: a little beyond the window, which may be the end of the axis.
+func (f *fitter) bounds() (first, last float64) {
+	return f.axis[0] - f.width/2, f.axis[len(f.axis)-1] + f.width/2
+}
+
 // advance takes a share of the last step, within bounds. It reports whether none of them held it back.
 func (f *fitter) advance(h *hypothesis, length float64) (whole bool) {
 	whole = true
@@ -166,7 +171,7 @@ func (f *fitter) advance(h *hypothesis, length float64) (whole bool) {
 		*value = min(max(wanted, lowest), highest)
 		whole = whole && *value == wanted
 	}
-	first, last := f.axis[0]-f.width/3, f.axis[len(f.axis)-1]+f.width/3
+	first, last := f.bounds()
 	for i := range h.lines {
 		l, step := &h.lines[i], f.normal.step[i*perLine:]
 		move(&l.area, step[byLineArea], l.area/8, math.MaxFloat64)

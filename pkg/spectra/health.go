@@ -14,7 +14,7 @@ import (
 type Health struct {
 	Rates     []float64 // the share of the shots in which each mode lases
 	Saturated float64   // the share of the shots in which a mode is clipped
-	Unlisted  float64   // the share of the shots whose strongest line is no mode of the table
+	Unlisted  float64   // the share of the shots whose strongest line lases, and is no mode of the table
 	Drift     float64   // nm, the farthest from the first reference, with its sign
 	Bleaching float64   // the share of its light that the laser lost
 	// BleachingError is its standard error, which comes of the patterns' variety.
@@ -25,6 +25,7 @@ type Health struct {
 func (a *Analysis) Health(run Run) Health {
 	h := Health{Rates: make([]float64, len(a.Wavelengths))}
 	h.Bleaching, h.BleachingError = a.bleaching(run.ReferenceShots)
+	faintest := slices.Min(a.Limits)
 	for i, r := range a.Shots {
 		for m := range h.Rates {
 			if a.Lases(i, m) {
@@ -34,7 +35,7 @@ func (a *Analysis) Health(run Run) Health {
 		if slices.Contains(r.Clipped, true) {
 			h.Saturated++
 		}
-		if r.Other > 0 && r.Other > float64(slices.Max(r.Heights)) {
+		if r.Other > faintest && r.Other > float64(slices.Max(r.Heights)) {
 			h.Unlisted++
 		}
 	}

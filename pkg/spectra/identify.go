@@ -1,6 +1,7 @@
 package spectra
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -117,7 +118,7 @@ func (id *identifier) release(lines []line) {
 func (id *identifier) findNear(area float64) {
 	id.near = id.near[:0]
 	x := id.x(area)
-	low, high := id.axis[0], id.axis[len(id.axis)-1]
+	low, high := id.bounds()
 	for t := range id.Tracks {
 		track, shift := id.expected(line{track: t})
 		weak := track.Centre.Base + shift
@@ -165,7 +166,7 @@ func (id *identifier) leastNeeded(h *hypothesis) int {
 		}
 		for j, other := range h.lines {
 			yields := other.track != stray || other.area >= l.area
-			if j != i && l.track == stray && yields && id.gap(l, other) < resolution {
+			if j != i && l.track == stray && yields && math.Abs(l.centre-other.centre) < resolution*max(l.width, other.width, id.width) {
 				worth = 0
 			}
 		}
@@ -312,29 +313,28 @@ func (id *identifier) tryTracks() {
 	}
 }
 
-// trySplitting puts the lines of two tracks in the place of a clipped line between them, whose flat top hides their valley.
+// trySplitting puts the lines of the two nearest tracks in the place of a clipped line, whose flat top may hide their valley.
 func (id *identifier) trySplitting() {
 	for i, l := range id.best.lines {
 		if id.effort < findTracks || !id.isClipped(l) {
 			continue
 		}
-		var sides [2]line // the nearest to the blue and to the red
+		distance := func(half line) float64 { return math.Abs(half.centre - l.centre) }
+		var halves []line
 		for _, t := range id.near {
 			isOthers := t != l.track && slices.ContainsFunc(id.best.lines, func(other line) bool { return other.track == t })
-			half := id.lineOf(t, l.area/2)
-			side := &sides[0]
-			if half.centre > l.centre {
-				side = &sides[1]
-			}
-			if !isOthers && math.Abs(half.centre-l.centre) < min(math.Abs(side.centre-l.centre), l.width) {
-				*side = half
+			if half := id.lineOf(t, min(l.area, id.highest*l.width)); !isOthers && distance(half) < 1.5*l.width {
+				halves = append(halves, half)
 			}
 		}
-		if sides[0].area > 0 && sides[1].area > 0 {
-			id.trial.copyFrom(&id.best)
-			id.trial.lines = slices.Replace(id.trial.lines, i, i+1, sides[:]...)
-			id.contend()
+		if len(halves) < 2 {
+			continue
 		}
+		slices.SortFunc(halves, func(a, b line) int { return cmp.Compare(distance(a), distance(b)) })
+		id.trial.copyFrom(&id.best)
+		id.trial.rays = id.trial.rays[:0]
+		id.trial.lines = slices.Replace(id.trial.lines, i, i+1, halves[:2]...)
+		id.contend()
 	}
 }
 

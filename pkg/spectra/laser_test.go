@@ -1,6 +1,7 @@
 package spectra
 
 import (
+	"bytes"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -30,6 +31,12 @@ type laser struct {
 	jump       float64 // line widths
 	wobble     float64 // line widths, from shot to shot
 	bleaching  float64
+
+	// In line widths, and to the red where positive.
+	heating   float64 // all lines move so far from no pump to uniform pump
+	carriers  float64 // a line moves so far from threshold to its full height
+	chirp     float64 // its tail is then so long
+	partition float64 // the relative scatter of a mode's power
 
 	height    float64 // counts
 	glow      float64 // the background, over height
@@ -148,11 +155,25 @@ func (l *laser) expose(r *rand.Rand, axis, heights []float64, dose float64, age 
 		light[i] = l.height * (l.glow*dose*4*x*(1-x)*(1.2-0.5*x) + l.slope*x)
 	}
 	for m, mode := range l.modes {
-		for i := 0; i < len(axis) && heights[m] > 0; i++ {
-			u := (axis[i] - mode.nm - shift) / mode.width
-			light[i] += heights[m] * l.lorentz / (1 + 4*u*u)
-			if u*u < 9 {
-				light[i] += heights[m] * (1 - l.lorentz) * math.Exp2(-4*u*u)
+		if heights[m] == 0 {
+			continue
+		}
+		// A chirp dies away through the pulse, in which the line is brightest at first.
+		parts, height := []float64{1}, heights[m]
+		if l.chirp != 0 {
+			parts = []float64{0.3, 0.25, 0.18, 0.13, 0.09, 0.05}
+		}
+		if l.partition != 0 {
+			height *= math.Exp(l.partition * r.NormFloat64())
+		}
+		for j, part := range parts {
+			moved := l.heating*(dose-0.5) + heights[m]/l.height*(l.carriers+l.chirp*float64(j)/5)
+			for i := range axis {
+				u := (axis[i] - mode.nm - shift - moved*l.width()) / mode.width
+				light[i] += part * height * l.lorentz / (1 + 4*u*u)
+				if u*u < 9 {
+					light[i] += part * height * (1 - l.lorentz) * math.Exp2(-4*u*u)
+				}
 			}
 		}
 	}
@@ -170,9 +191,18 @@ func (l *laser) expose(r *rand.Rand, axis, heights []float64, dose float64, age 
 
 // record takes spectra of the given heights from an age on, with references.
 func (l *laser) record(r *rand.Rand, heights [][]float64, references []int, age int) Run {
-	run := Run{Axis: l.axis(), ReferenceShots: references}
+	return l.recordUnder(r, nil, heights, references, age)
+}
+
+// recordUnder is record with the patterns, which a laser that heats needs.
+func (l *laser) recordUnder(r *rand.Rand, patterns [][]uint8, heights [][]float64, references []int, age int) Run {
+	run := Run{Axis: l.axis(), ReferenceShots: references, Patterns: patterns}
 	for i, h := range heights {
-		run.Spectra = append(run.Spectra, l.expose(r, run.Axis, h, 0.2+0.6*r.Float64(), age+i))
+		dose := 0.2 + 0.6*r.Float64()
+		if l.heating != 0 {
+			dose = float64(bytes.Count(patterns[i], []byte{1})) / testPixels
+		}
+		run.Spectra = append(run.Spectra, l.expose(r, run.Axis, h, dose, age+i))
 	}
 	for _, i := range references {
 		run.References = append(run.References, l.expose(r, run.Axis, l.lase(r, nil, age+i), 1, age+i))
@@ -216,7 +246,5 @@ func (l *laser) shoot() (run Run, patterns [][]uint8, heights [][]float64) {
 		}
 		patterns, heights = append(patterns, pattern), append(heights, l.lase(r, pattern, i))
 	}
-	run = l.record(r, heights, l.references, 0)
-	run.Patterns = patterns
-	return run, patterns, heights
+	return l.recordUnder(r, patterns, heights, l.references, 0), patterns, heights
 }

@@ -15,70 +15,24 @@ type verdict struct {
 	isBand bool    // it is luminescence: never nearly as narrow as a line
 }
 
-// judge finds the area from which each track lases. That is the greatest of three:
-//
-//   - what stands out from the noise;
-//   - a fiftieth of the track's usual area;
-//   - the geometric mean of its glow and of the laser's strongest line, which is where a mode
-//     that is fed by spontaneous emission stands at threshold. Its glow is what it keeps in three
-//     quarters of the shots in which the laser is on. Where a mode lases in all of those, that is no glow,
-//     so a line within 20 dB of the strongest counts all the same.
-//
-// Random patterns show that a weak mode lases by switching it on and off. A series cannot,
-// so there a glow that is too faint to see is taken to lie just under the noise.
+// judge says of each track from which area it lases, and how often it does.
 func (d *detector) judge(tracks int, readouts []readout, isSeries bool) []verdict {
-	const near = 0.01
-	areas := make([][]float64, tracks)
-	var noises, tops []float64
-	for _, out := range readouts {
-		noises = append(noises, out.noise)
-		if len(out.lines) > 0 {
-			tops = append(tops, slices.MaxFunc(out.lines, byArea).area)
-		}
-	}
 	verdicts := make([]verdict, tracks)
-	if len(tops) == 0 {
-		return verdicts
-	}
-	strongest := usualArea(tops)
-
-	glows, on := make([][]float64, tracks), 0
-	for _, out := range readouts {
-		isOn := slices.ContainsFunc(out.lines, func(l line) bool { return l.area >= near*strongest })
-		if isOn {
-			on++
-		}
-		for _, l := range out.lines {
-			if l.track == stray {
-				continue
-			}
-			areas[l.track] = append(areas[l.track], l.area)
-			if isOn {
-				glows[l.track] = append(glows[l.track], l.area)
-			}
-		}
-	}
+	c := takeCensus(tracks, readouts)
 	// A Gaussian's squares sum to 0.753 of its width in samples.
-	visible := significance * quantile(spreadOver(noises, 512), 0.5) * d.width / math.Sqrt(0.753*d.span())
+	visible := significance * c.noise * d.width / math.Sqrt(0.753*d.span())
 	for t := range verdicts {
-		glow := 0.0
-		if unseen := on - len(glows[t]); unseen <= on/4 && len(glows[t]) > 0 {
-			glow = quantile(glows[t], float64(on/4-unseen)/float64(len(glows[t])))
-		}
-		if isSeries {
-			glow = max(glow, visible)
-		}
-		verdicts[t].limit = max(visible, glowShare*usualArea(areas[t]), min(math.Sqrt(glow*strongest), near*strongest))
+		verdicts[t].limit = c.limit(t, visible, isSeries)
 	}
-
 	narrow := make([]int, tracks)
 	for _, out := range readouts {
 		for i, l := range out.lines {
-			if l.track != stray && l.area >= verdicts[l.track].limit && !out.isRipple(i) {
-				verdicts[l.track].lasing++
-				if l.width < bandRatio*d.width {
-					narrow[l.track]++
-				}
+			if l.track == stray || l.area < verdicts[l.track].limit || out.isRipple(i) {
+				continue
+			}
+			verdicts[l.track].lasing++
+			if l.width < bandRatio*d.width {
+				narrow[l.track]++
 			}
 		}
 	}
@@ -86,6 +40,75 @@ func (d *detector) judge(tracks int, readouts []readout, isSeries bool) []verdic
 		verdicts[t].isBand = 10*narrow[t] < verdicts[t].lasing
 	}
 	return verdicts
+}
+
+// A census is the areas of each track's lines in a run.
+type census struct {
+	strongest float64     // the usual area of a shot's strongest line
+	noise     float64     // the usual standard deviation of the background
+	on        int         // the shots in which the laser is on
+	areas     [][]float64 // of each track
+	whileOn   [][]float64 // the same, in those shots alone
+}
+
+// nearStrongest is the share of the strongest line from which any line counts as lasing: 23 dB below it.
+const nearStrongest = 0.005
+
+func takeCensus(tracks int, readouts []readout) census {
+	c := census{areas: make([][]float64, tracks), whileOn: make([][]float64, tracks)}
+	var noises, tops []float64
+	for _, out := range spreadOver(readouts, 2000) {
+		noises = append(noises, out.noise)
+		if len(out.lines) > 0 {
+			tops = append(tops, slices.MaxFunc(out.lines, byArea).area)
+		}
+	}
+	c.strongest, c.noise = usualArea(tops), quantile(noises, 0.5)
+	for _, out := range readouts {
+		isOn := slices.ContainsFunc(out.lines, func(l line) bool { return l.area >= nearStrongest*c.strongest })
+		if isOn {
+			c.on++
+		}
+		for _, l := range out.lines {
+			if l.track == stray {
+				continue
+			}
+			c.areas[l.track] = append(c.areas[l.track], l.area)
+			if isOn {
+				c.whileOn[l.track] = append(c.whileOn[l.track], l.area)
+			}
+		}
+	}
+	return c
+}
+
+// glow is the area that a track keeps in three quarters of the shots in which the laser is on.
+// For most modes that is their spontaneous emission, or 0 where that is not seen.
+func (c census) glow(track int) float64 {
+	areas := c.whileOn[track]
+	unseen := c.on - len(areas)
+	if unseen > c.on/4 || len(areas) == 0 {
+		return 0
+	}
+	return quantile(areas, float64(c.on/4-unseen)/float64(len(areas)))
+}
+
+// limit returns the area from which a track lases, given the least that stands out from the noise.
+func (c census) limit(track int, visible float64, isSeries bool) float64 {
+	glow := c.glow(track)
+	pastKink := glowShare * usualArea(c.areas[track])
+	if isSeries {
+		// The first steps above threshold are far weaker than the last, and yet well above any glow.
+		if glow > 0 {
+			pastKink = min(pastKink, 3*glow)
+		}
+		// No pattern switches a weak mode on and off here, so a glow may lie just under the noise.
+		glow = max(glow, visible)
+	}
+	// At threshold, a mode that spontaneous emission feeds has the geometric mean of its glow and of a lasing line.
+	// A mode that always lases has no glow to show, so that bar is capped.
+	atThreshold := min(math.Sqrt(glow*c.strongest), nearStrongest*c.strongest)
+	return max(visible, pastKink, atThreshold)
 }
 
 // isRipple reports whether a line lies on the foot of a far stronger one, where an instrument has ripples of its own.

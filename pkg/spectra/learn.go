@@ -9,6 +9,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
+// clearLine is the height, in standard deviations of the noise, from which a line shows its own shape.
+const clearLine = 20
+
 // A sighting is a line that was given a track, and is clear enough to learn from.
 type sighting struct {
 	line
@@ -32,7 +35,7 @@ func (d *detector) learn(ctx context.Context, lines *Lines, shots []frame, sprea
 	rounds := []struct {
 		shots  int
 		effort effort
-	}{{250, peaksOnly}, {500, findTracks}, {1000, findTracks}}
+	}{{250, peaksOnly}, {750, findTracks}, {1000, findTracks}}
 	for r, round := range rounds {
 		sample := slices.Clone(spreadOver(shots, round.shots))
 		lines.setPumpShifts(sample)
@@ -44,17 +47,25 @@ func (d *detector) learn(ctx context.Context, lines *Lines, shots []frame, sprea
 			lines.count(readouts)
 			lines.prune(sample, readouts, d.width)
 		}
-		lines.fitTrends(lines.sightings(sample, readouts), spreads, d.width)
+		lines.fitTrends(d.sightings(lines, sample, readouts), spreads, d.width)
+		lines.setPumpShifts(sample)
+		lines.averagePumpShifts(sample, readouts)
+		if r == 1 {
+			d.splitTracks(lines, sample, readouts)
+		}
 	}
 	return nil
 }
 
-func (l *Lines) sightings(shots []frame, readouts []readout) (all []sighting) {
-	const clear = 20 // standard deviations
+func (d *detector) sightings(l *Lines, shots []frame, readouts []readout) (all []sighting) {
+	hasFlanks := d.span() >= rayWidth // with a few samples each, from which a clipped line still shows its shape
 	var memory []float64
 	for i, out := range readouts {
 		for j, seen := range out.lines {
-			if seen.track == stray || l.Tracks[seen.track].fixed || seen.height() < clear*out.noise {
+			if seen.track == stray || l.Tracks[seen.track].fixed || seen.height() < clearLine*out.noise {
+				continue
+			}
+			if seen.clipped && !hasFlanks {
 				continue
 			}
 			first := len(memory)
@@ -101,6 +112,23 @@ func (l *Lines) count(readouts []readout) {
 	}
 }
 
+// averagePumpShifts sets each track's mean shift. A mode may lase only under a heavy pump.
+func (l *Lines) averagePumpShifts(shots []frame, readouts []readout) {
+	shifts := make([][]float64, len(l.Tracks))
+	for i, out := range readouts {
+		for _, seen := range out.lines {
+			if seen.track != stray && seen.area > glowShare*l.Tracks[seen.track].Area {
+				shifts[seen.track] = append(shifts[seen.track], shots[i].pumpShift)
+			}
+		}
+	}
+	for t := range l.Tracks {
+		if len(shifts[t]) > 0 && !l.Tracks[t].fixed {
+			l.Tracks[t].PumpShift = stat.Mean(shifts[t], nil)
+		}
+	}
+}
+
 // A trait is one of the things about a line that follow its power.
 type trait struct {
 	value   func(sighting) float64
@@ -119,7 +147,7 @@ func (l *Lines) fitTrends(sightings []sighting, spreads []float64, width float64
 	l.setMotion(l.fitTrait(sightings, trait{
 		value:   func(s sighting) float64 { return s.centre - s.drift },
 		trend:   func(t *Track) *Trend { return &t.Centre },
-		spreads: spreads, variety: math.Inf(1), leastScatter: 0.05 * width,
+		spreads: spreads, variety: math.Inf(1), leastScatter: 0.04 * width,
 	}))
 	l.fitTrait(sightings, trait{
 		value:   func(s sighting) float64 { return math.Log(s.width) },
@@ -150,8 +178,12 @@ func (l *Lines) fitTrait(sightings []sighting, tr trait) (coefficients []float64
 		weights[i] = s.trust() / square(usual.scatter(s.x()))
 	}
 	var bases []float64
-	for range 3 {
-		coefficients, bases = l.fitWithinTracks(sightings, values, weights, tr.spreads)
+	spreads := slices.Clone(tr.spreads)
+	for pass := range 3 {
+		if pass == 2 && isSlight(Trend{Linear: coefficients[0], Saturating: coefficients[1]}, usual.Scatter, sightings) {
+			spreads[0], spreads[1] = tr.leastScatter/100, tr.leastScatter/100
+		}
+		coefficients, bases = l.fitWithinTracks(sightings, values, weights, spreads)
 		for i, s := range sightings {
 			residuals[i] = values[i] - bases[s.track] - floats.Dot(s.causes[:len(coefficients)], coefficients)
 		}
@@ -207,6 +239,16 @@ func (l *Lines) fitTrait(sightings []sighting, tr trait) (coefficients []float64
 		*tr.trend(track) = trend
 	}
 	return coefficients
+}
+
+// isSlight reports whether a trend stays within a few scatters over nearly all the sightings.
+// It is then as likely a bias of the fit, and must not be extrapolated to stronger lines.
+func isSlight(t Trend, scatter float64, sightings []sighting) bool {
+	var changes []float64
+	for _, s := range spreadOver(sightings, 256) {
+		changes = append(changes, t.change(s.x()))
+	}
+	return quantile(changes, 0.98)-quantile(changes, 0.02) < 2.5*scatter
 }
 
 // fitWithinTracks regresses values on the causes, with a base for each track.

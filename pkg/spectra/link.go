@@ -113,7 +113,7 @@ func (l *linker) measureSteps() {
 // expectStep returns the likely shift from one shot to its neighbour, and by how much that may be off. Both come from the
 // steps nearby, so a lone line may run on at any pace, while one that leaps out of step has hopped to another mode.
 func (l *linker) expectStep(from, to int) (step, spread float64) {
-	const neighbours = 3 // on each side
+	const neighbours = 4 // on each side
 	at, change := min(from, to), l.swept[to]-l.swept[from]
 	var paces []float64
 	for _, direction := range []int{-1, 1} {
@@ -179,7 +179,7 @@ func bestShift(lines, known []chainLink, expected, spread float64) float64 {
 			pull += weight * miss
 		}
 		z := (shift - expected) / spread
-		return 8*math.Log1p(count) - 1.5*math.Log1p(z*z), shift + pull/max(count, 1e-9)
+		return 6*math.Log1p(count) - 2.2*math.Log1p(z*z), shift + pull/max(count, 1e-9)
 	}
 	best := expected
 	most, _ := match(expected)

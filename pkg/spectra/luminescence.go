@@ -1,9 +1,9 @@
 package spectra
 
 import (
-	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/laseflow/laseflow/internal/statistic"
@@ -80,18 +80,38 @@ func (d *detector) persists(sample []sighted, top int, height float64) bool {
 	return 4*shown >= 3*len(frames)
 }
 
-// removeLuminescence sets y to the light less the multiple of the luminescence that fits
-// it from below. Lines lie above that, and are weighed down in each pass.
+// removeLuminescence sets y to the light less the multiple of the luminescence that fits it from below.
+// It starts under the lines, and each pass weighs down the samples that stand above the last.
 func (d *detector) removeLuminescence(y, light []float64) {
-	const passes = 12
-	weights := slices.Repeat([]float64{1}, len(y))
-	for range passes {
-		offset, scale := stat.LinearRegression(d.luminescence, light, weights, false)
+	const passes = 4
+	var feet, ratios []float64
+	top := floats.Max(d.luminescence)
+	foot := quantile(slices.Clone(spreadOver(d.luminescence, 64)), 0.1)
+	for i := 0; i < len(y); i += len(y)/256 + 1 {
+		if d.luminescence[i] <= foot {
+			feet = append(feet, light[i])
+		}
+	}
+	base := quantile(feet, 0.5)
+	for i, band := range d.luminescence {
+		if band > foot+(top-foot)/4 {
+			ratios = append(ratios, (light[i]-base)/(band-foot))
+		}
+	}
+	scale := quantile(spreadOver(ratios, 64), 0.25)
+	offset := base - scale*foot
+
+	weights := make([]float64, len(y))
+	for pass := 0; ; pass++ {
 		for i, band := range d.luminescence {
 			level := offset + scale*band
 			y[i] = light[i] - level
-			excess := math.Max(y[i], 0)
-			weights[i] = 1 / (1 + excess*excess/(4*d.noise.variance(level)))
+			variance := d.noise.variance(level)
+			weights[i] = 1 / (variance * square(1+square(max(y[i], 0))/(9*variance)))
 		}
+		if pass == passes {
+			return
+		}
+		offset, scale = stat.LinearRegression(d.luminescence, light, weights, false)
 	}
 }

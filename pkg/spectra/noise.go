@@ -37,6 +37,7 @@ func (d *detector) measureNoise(frames []frame, top float64) (n noise, dark floa
 	patches, quantum := d.samplePatches(frames, 1)
 	n, dark = fitNoise(patches, 8)
 	n.floor = max(n.floor, noiseOverCut(patches))
+	n.gain = max(n.gain, n.gainOnBands(patches, dark))
 	// Smoothing and resampling hide noise from neighbouring samples, but not from a line.
 	// So look at wider boxes for as long as those show much more of it.
 	for box, seen := 3, n.floor; box <= 12 && 5*box < len(d.axis); box *= 2 {
@@ -62,8 +63,26 @@ func (d *detector) measureNoise(frames []frame, top float64) (n noise, dark floa
 type patch struct {
 	level   float64
 	scatter float64 // its fourth difference, which a smooth spectrum hardly enters, scaled to one sample's noise
+	relief  float64 // the size of its slope and its bend, which the fourth difference owes nothing to
 	cut     bool    // it touches the detector's bottom
 	zigzag  bool    // it turns at every sample, as noise may and lines do not
+}
+
+// gainOnBands returns the gain that bright and smooth patches show, or 0 if there are few. Where
+// most of the axis is dark, only they show how the noise grows with the light. The patches must ascend.
+func (n noise) gainOnBands(patches []patch, dark float64) float64 {
+	const enough = 30
+	var gains []float64
+	for _, p := range patches[len(patches)*8/10:] {
+		light := p.level - dark
+		if light > 10*math.Sqrt(n.floor) && p.relief < light/10 {
+			gains = append(gains, (square(madScale*p.scatter)-n.floor)/light-light*n.share*n.share)
+		}
+	}
+	if len(gains) < enough {
+		return 0
+	}
+	return statistic.Median(gains)
 }
 
 // noiseOverCut returns the variance of the noise that shows above the detector's bottom,
@@ -106,7 +125,8 @@ func (d *detector) samplePatches(frames []frame, box int) (patches []patch, quan
 		turns := func(i int) bool { return (y[i]-y[i-1])*(y[i+1]-y[i]) < 0 }
 		patches[k] = patch{
 			level: min(sum/float64(len(y)), d.ceiling), scatter: math.Abs(difference) / math.Sqrt(float64(70*box)),
-			cut: slices.Min(y) <= d.bottom, zigzag: turns(1) && turns(2) && turns(3),
+			relief: math.Abs(2*(y[4]-y[0])+y[3]-y[1])/5 + math.Abs(2*(y[0]+y[4]-y[2])-y[1]-y[3])/4,
+			cut:    slices.Min(y) <= d.bottom, zigzag: turns(1) && turns(2) && turns(3),
 		}
 		if y[0] != y[1] {
 			quantum = min(quantum, math.Abs(y[0]-y[1]))

@@ -185,17 +185,20 @@ func fall(y []float64, top, direction int, level, wiggle float64) (sample float6
 // Those are under half as wide as a line, or lack the foot that any line has.
 func (s *scanner) noteRay(top int) bool {
 	y, reach := s.y, min(2*s.box+1, 4)
-	base := min(y[max(top-reach, 0)], y[min(top+reach, len(y)-1)])
+	base := floats.Min(y[max(top-reach, 0):min(top+reach+1, len(y))])
 	height, sigma := y[top]-base, s.noise.sigma(s.level[top]-y[top]+base)
 	if height < 8*sigma {
 		return false
 	}
 	from, to := crossings(y, top, base+height/2)
-	if from == 0 || int(to) == len(y)-1 {
-		to += 0.5 // the half of it that is beyond the axis
-	}
 	span := s.width / s.step(top)
-	if to-from >= min(span/2, rayWidth) {
+	if top < 2 || top >= len(y)-2 {
+		// Most of a line may lie beyond the axis, so only a drop to nothing shows a ray here.
+		inner := min(max(top, 2), len(y)-3)
+		if y[inner]-base > height/50+3*sigma {
+			return false
+		}
+	} else if to-from >= min(span/2, rayWidth) {
 		// The third highest sample of a line lies within one and a half of its top.
 		least := 0.5 * math.Exp2(-8/square(0.8*span))
 		isCut := s.level[max(top-reach, 0)] <= s.bottom

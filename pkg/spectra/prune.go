@@ -74,7 +74,7 @@ func (l *Lines) separation(a, b Track) (distance, scatter float64) {
 // coincide reports whether two tracks have come too close to be told apart.
 func (l *Lines) coincide(a, b Track, width float64) bool {
 	distance, _ := l.separation(a, b)
-	return distance < 0.8*resolution*width
+	return distance < 0.8*l.finestSpacing(width)
 }
 
 // overlap reports whether the lines of two tracks wander into each other's places.

@@ -222,7 +222,7 @@ func (r *reader) deepestOffset() float64 {
 func (r *reader) weigh(level []float64, b *block) {
 	const fallPerWidth, independent = 6, 4 // and errors in a width
 	// A chirp may have any form, which two flanks describe only so well.
-	const chirpMisfit = 0.03 // for each width that it adds
+	const chirpMisfit = 0.045 // for each width that it adds
 	area := 0.0
 	for _, l := range b.lines {
 		area = max(area, l.area)

@@ -42,7 +42,7 @@ func Remeasure(ctx context.Context, run Run, known Known) (*Analysis, error) {
 		return nil, err
 	}
 	d.measureLuminescence(sample)
-	lines := known.Lines.loosened(d.width)
+	lines := known.Lines.loosened()
 	if len(lines.Tracks) == 0 {
 		d.calibrate(frames)
 		d.width = known.LineWidth
@@ -78,10 +78,10 @@ func Remeasure(ctx context.Context, run Run, known Known) (*Analysis, error) {
 }
 
 // loosened returns a copy that allows for patterns unlike those that it was learnt from.
-func (l Lines) loosened(width float64) Lines {
-	const factor, beyond = 1.3, 0.05 // widths
+func (l Lines) loosened() Lines {
+	const factor, unforeseen = 1.3, 0.03 // the latter of the motion with power
 	loosen := func(t *Track) {
-		t.Centre.Scatter = factor*t.Centre.Scatter + beyond*width
+		t.Centre.Scatter = factor*t.Centre.Scatter + unforeseen*math.Abs(t.Centre.change(1))
 		t.Width.Scatter *= factor
 		t.named, t.dropped = 0, false
 	}
@@ -98,8 +98,8 @@ func (l Lines) loosened(width float64) Lines {
 func (t *tracker) resume(ctx context.Context, known Known, frames []frame) error {
 	const alike = 0.5 // the share of the peaks that must match
 	start := frames[0]
+	shots := t.places(shotsOf(frames[:min(len(frames), 2*stretchLength)])...)
 	if !start.reference {
-		shots := t.places(shotsOf(frames[:min(len(frames), 2*stretchLength)])...)
 		if len(t.shots.distinct(shots)) >= leastLines {
 			t.drift = t.shots.locate(spreadOver(shots, 64), t.drift, 0.7)
 		}
@@ -122,8 +122,9 @@ func (t *tracker) resume(ctx context.Context, known Known, frames []frame) error
 			return nil
 		}
 	}
-	// Bleaching can let other modes win under full illumination.
-	places := t.places(start)
+	// Bleaching can let other modes win under full illumination. A few lines
+	// fit the tracks in many ways, so those of the shots have a say too.
+	places := slices.Concat(t.places(start), spreadOver(shots, 16))
 	drift := t.shots.locate(places, t.drift, 0.6)
 	if t.shots.matched(places, drift) < alike {
 		return fmt.Errorf("the reference spectrum matches the first one at no drift within %.3g nm; check that this is the same sample, aligned as before", t.extent()/2)

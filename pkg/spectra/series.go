@@ -97,13 +97,13 @@ func (d *detector) compressed(f frame) []float64 {
 	return y
 }
 
-// roughness is how much frames differ from one to the next.
+// roughness is how much light must be added, or moved and how far, to turn each frame into the next.
 func (d *detector) roughness(shots []frame) (sum float64) {
 	for _, stretch := range stretches(shots, 8) {
 		before := d.compressed(stretch[0])
 		for _, f := range stretch[1:] {
 			y := d.compressed(f)
-			sum += floats.Distance(y, before, 1)
+			sum += floats.Norm(floats.CumSum(before, floats.SubTo(before, y, before)), 1)
 			before = y
 		}
 	}
@@ -116,7 +116,7 @@ func (d *detector) appearances(shots []frame) [][]float64 {
 	for _, f := range shots {
 		y := d.compressed(f)
 		light[f.number] = floats.Sum(y)
-		floats.Mul(y, y)
+		floats.AddConst(-floats.Min(y), y)
 		colour[f.number] = floats.Dot(y, d.axis) / max(floats.Sum(y), 1)
 	}
 	ranks := func(values []float64) []float64 {
@@ -220,9 +220,9 @@ func (d *detector) lasingChains(chains []chain, s series, readouts []readout) (k
 		}
 	}
 	for t, c := range chains {
-		// A line that is seen once, and no wider than a cosmic ray, may be one.
-		first := c.links[0]
-		mayBeRay := len(c.links) == 1 && first.width < 1.2*rayWidth*d.step(d.nearest(first.place)) && len(s.shots) > 2
+		// A line that is seen once may be a cosmic ray, unless it has a width that no ray has.
+		isNarrow := d.span() < 3 || c.links[0].width < 0.75*d.width
+		mayBeRay := len(c.links) == 1 && isNarrow && len(s.shots) > 2
 		if verdicts[t].lasing >= min(1+len(s.shots)/200, 3) && !verdicts[t].isBand && !mayBeRay {
 			c.lasing = verdicts[t].lasing
 			kept = append(kept, c)

@@ -17,10 +17,10 @@ var errTooManyLines = fmt.Errorf("the mode table would have over %d lines, which
 // discover starts a track wherever peaks recur once their motion is taken out. It returns
 // the least number of sightings that chance does not explain.
 func (d *detector) discover(lines *Lines, shots []frame) (least int) {
-	least = d.startTracks(lines, shots, func(p line) bool { return !d.isBroadlyClipped(p) }, resolution)
+	least = d.startTracks(lines, shots, func(p line) bool { return !d.isBroadlyClipped(p) }, resolution*d.width)
 	if !math.IsInf(d.ceiling, 1) {
 		// A mode may be so strong that it is always clipped. Near other lines, a flat top is theirs.
-		d.startTracks(lines, shots, d.isBroadlyClipped, 2)
+		d.startTracks(lines, shots, d.isBroadlyClipped, 2*d.width)
 	}
 	for _, nm := range d.fixed {
 		lamp := untracked(d.width, d.shape).Usual
@@ -34,7 +34,7 @@ func (d *detector) discover(lines *Lines, shots []frame) (least int) {
 // isBroadlyClipped reports whether a peak is clipped over such a width that it may be several lines.
 func (d *detector) isBroadlyClipped(p line) bool { return p.clipped && p.height() > 4*d.ceiling }
 
-// startTracks adds a track wherever the chosen peaks recur, at least so many line widths from a line seen more often.
+// startTracks adds a track wherever the chosen peaks recur, at least so many nm from a line seen more often.
 func (d *detector) startTracks(lines *Lines, shots []frame, chosen func(line) bool, apart float64) (least int) {
 	const reach = binsPerWidth / 4 // bins to each side
 	a := d.newAtlas(lines.Usual.Centre.Scatter)
@@ -62,12 +62,62 @@ func (d *detector) startTracks(lines *Lines, shots []frame, chosen func(line) bo
 		track.Centre.Base = a.summit(i)
 		track.Rate = float64(counts[i]) / float64(len(shots))
 		track.Area = areas[i] / float64(counts[i])
-		isClose := func(other Track) bool { return math.Abs(other.Centre.Base-track.Centre.Base) < apart*d.width }
+		isClose := func(other Track) bool { return math.Abs(other.Centre.Base-track.Centre.Base) < apart }
 		if len(lines.Tracks) <= maxTracks && !slices.ContainsFunc(lines.Tracks, isClose) {
 			lines.Tracks = append(lines.Tracks, track)
 		}
 	}
 	return least
+}
+
+// finestSpacing is the least distance in nm at which two modes are told apart. Where they overlap
+// that takes their tracks, so it depends on how closely lines keep to those.
+func (l *Lines) finestSpacing(width float64) float64 {
+	return min(max(0.4*width, 3*l.Usual.Centre.scatter(l.x(l.Usual.Area))), resolution*width)
+}
+
+// splitTracks starts a track for each mode that was taken for its neighbour. Among raw peaks, blends fill the
+// valley between two close modes. Lines that were fitted alone, and are of a single line's width, show it.
+func (d *detector) splitTracks(lines *Lines, shots []frame, readouts []readout) {
+	const leastRate = 0.015
+	singles := make([]frame, len(shots))
+	for i, out := range readouts {
+		singles[i] = shots[i]
+		singles[i].peaks = nil
+		for j, seen := range out.lines {
+			x := lines.x(seen.area)
+			isSingle := math.Log(seen.width) < lines.Usual.Width.mean(x)+2*lines.Usual.Width.scatter(x)
+			if isSingle && !seen.clipped && seen.height() > clearLine*out.noise && out.standsAlone(j, 1) {
+				singles[i].peaks = append(singles[i].peaks, seen)
+			}
+		}
+	}
+	fresh := *lines
+	fresh.Tracks = nil
+	spacing := lines.finestSpacing(d.width)
+	d.startTracks(&fresh, singles, func(line) bool { return true }, spacing)
+
+	// Each track moves to the nearest of the places found, and the others that are common get new ones.
+	known, claimed := len(lines.Tracks), make([]bool, len(fresh.Tracks))
+	nearest := make([]int, known)
+	for t := range known {
+		var distance float64
+		nearest[t], distance = fresh.closest(lines.wavelength(lines.Tracks[t])-lines.Tracks[t].PumpShift, len(fresh.Tracks))
+		if distance < spacing {
+			claimed[nearest[t]] = true
+		}
+	}
+	for f, track := range fresh.Tracks {
+		if claimed[f] || track.Rate < leastRate {
+			continue
+		}
+		if t, distance := lines.closest(fresh.wavelength(track), known); distance < 2*d.width && claimed[nearest[t]] {
+			sibling := fresh.Tracks[nearest[t]]
+			sibling.Rate, sibling.Area = lines.Tracks[t].Rate, lines.Tracks[t].Area
+			lines.Tracks[t] = sibling
+		}
+		lines.Tracks = append(lines.Tracks, track)
+	}
 }
 
 // beyondChance returns a count that stray peaks, from cosmic rays and noise, reach

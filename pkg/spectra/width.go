@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/internal/statistic"
 )
@@ -103,6 +105,9 @@ func (d *detector) bumps(y []float64) (found []bump) {
 			continue
 		}
 		from, to := crossings(y, top, base+prominence/2)
+		if to-from > 4*rayWidth {
+			from, to = crossingsThroughNoise(y, from, to, base+prominence/2)
+		}
 		found = append(found, bump{
 			top: top, width: d.wavelength(to) - d.wavelength(from), samples: to - from, prominence: prominence,
 			// The foot of a line only one and a half samples wide has 8% of its height.
@@ -110,6 +115,21 @@ func (d *detector) bumps(y []float64) (found []bump) {
 		})
 	}
 	return found
+}
+
+// crossingsThroughNoise widens the crossings of a broad bump, whose flanks noise takes below the level too early.
+func crossingsThroughNoise(y []float64, from, to, level float64) (float64, float64) {
+	stride := int((to-from)/8) + 1
+	above := func(first int) bool {
+		return first >= 0 && first+stride <= len(y) && floats.Sum(y[first:][:stride]) > level*float64(stride)
+	}
+	for above(int(from) - stride) {
+		from -= float64(stride)
+	}
+	for above(int(to) + 1) {
+		to += float64(stride)
+	}
+	return from, to
 }
 
 // sightSample finds the bumps of some stretches from all over a run.
@@ -129,7 +149,7 @@ func (d *detector) measureWidth(sample []sighted) ([]frame, error) {
 	ranked := slices.Clone(sample)
 	slices.SortStableFunc(ranked, func(a, b sighted) int { return cmp.Compare(b.best.merit, a.best.merit) })
 	brightest := ranked[0].best
-	ranked = slices.DeleteFunc(ranked, func(f sighted) bool { return f.best.merit == 0 || f.best.width > d.extent()/4 })
+	ranked = slices.DeleteFunc(ranked, func(f sighted) bool { return f.best.merit == 0 || d.isBand(f.best) })
 	if len(ranked) == 0 {
 		return nil, d.noLines(brightest)
 	}
@@ -147,11 +167,17 @@ func (d *detector) measureWidth(sample []sighted) ([]frame, error) {
 	return bright, nil
 }
 
+// isBand reports whether a bump is too broad for any laser's line: it fills much of the axis,
+// or it is over 3% of its wavelength wide, as luminescence is and a band of gain is not.
+func (d *detector) isBand(b bump) bool {
+	return b.width > d.extent()/4 || b.samples > 20 && b.width > 0.03*d.axis[b.top]
+}
+
 // noLines says what the spectra hold in place of lines, given their best bump.
 func (d *detector) noLines(best bump) error {
 	saw := fmt.Sprintf("they hold only a background, with noise of %.3g", math.Sqrt(d.noise.floor))
 	if best.merit > 0 {
-		saw = fmt.Sprintf("their one feature is a band %.3g nm wide at %.1f nm, which fills too much of the axis to be told from luminescence", best.width, d.axis[best.top])
+		saw = fmt.Sprintf("their one feature is a band %.3g nm wide at %.1f nm, which is as broad as luminescence", best.width, d.axis[best.top])
 	}
 	return fmt.Errorf("%w: %s. Check that the sample lases, and that its lines fall on the wavelength axis", ErrNoLines, saw)
 }

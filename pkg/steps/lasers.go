@@ -51,6 +51,7 @@ type LineMotion struct {
 	Skew      [][5]float64 // [lines, 5]
 	Rate      []float64    // [lines], the share of the shots in which it is seen
 	Area      []float64    // [lines], its mean height times width in those
+	PumpShift []float64    `unit:"nm"` // [lines], the mean in those of the shift that all lines share
 	AreaScale float64
 	// [2, 3]: the shift that all lines share follows the lit share of the pattern, and their total x.
 	// Each row is that value's mean, the slope in nm, and the slope's standard deviation.

@@ -70,13 +70,8 @@ func preprocess(ctx task.Context, in preprocessInputs, p preprocessParams) (Mode
 	if err != nil {
 		return Modes{}, err
 	}
-	if len(run.Patterns) > 0 {
-		err := a.CheckOrder(ctx, run.Patterns)
-		if errors.Is(err, spectra.ErrUnrelated) {
-			ctx.Warn("%v", err)
-		} else if err != nil {
-			return Modes{}, err
-		}
+	if err := checkOrder(ctx, a, run.Patterns, in.Shots.Conditions); err != nil {
+		return Modes{}, err
 	}
 	modes := storedModes(a, run)
 	modes.Role = roles

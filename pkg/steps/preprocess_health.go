@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -8,6 +9,22 @@ import (
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/spectra"
 )
+
+// checkOrder fails where the spectra do not belong to their patterns.
+func checkOrder(ctx task.Context, a *spectra.Analysis, patterns [][]uint8, conditions map[string][]float64) error {
+	if len(patterns) == 0 {
+		return nil
+	}
+	err := a.CheckOrder(ctx, patterns)
+	if errors.Is(err, spectra.ErrUnrelated) {
+		ctx.Warn("%v", err)
+		return nil
+	}
+	if stall, ok := errors.AsType[*spectra.Stall](err); ok && stall.Dark && len(sweptConditions(conditions)) > 0 {
+		return nil // the sweep took the pump below threshold
+	}
+	return err
+}
 
 // diagnose warns of what would waste a day of training or measuring.
 func diagnose(ctx task.Context, a *spectra.Analysis, run spectra.Run) Health {
@@ -32,7 +49,7 @@ func diagnose(ctx task.Context, a *spectra.Analysis, run spectra.Run) Health {
 		ctx.Warn("the lines at %.3f nm stood still while the modes drifted, so they count as stray light. Block it, since it would lower a measured SMSR", a.Fixed)
 	}
 	if h.Saturated >= 0.01 {
-		ctx.Warn("%.0f%% of the shots have a saturated peak, clipped at %g. Their labels hold, but those powers come from the peaks' flanks: shorten the exposure", 100*h.Saturated, a.Saturation)
+		ctx.Warn("%.0f%% of the shots have a saturated peak, clipped at %.6g. Their labels hold, but those powers come from the peaks' flanks: shorten the exposure", 100*h.Saturated, a.Saturation)
 	}
 	if widths := math.Abs(h.Drift) / a.LineWidth; widths > 1 {
 		ctx.Warn("the lines drifted by %.3g nm, or %.1f line widths. That is corrected, and wavelengths are as they stood at the start", h.Drift, widths)

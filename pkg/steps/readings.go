@@ -39,6 +39,7 @@ func storedLines(lines spectra.Lines) LineMotion {
 		m.Skew = append(m.Skew, row(track.Skew))
 		m.Rate = append(m.Rate, track.Rate)
 		m.Area = append(m.Area, track.Area)
+		m.PumpShift = append(m.PumpShift, track.PumpShift)
 	}
 	for _, r := range lines.Responses {
 		m.Responses = append(m.Responses, [3]float64{r.Mean, r.Slope, r.SlopeError})
@@ -52,7 +53,10 @@ func linesOf(m LineMotion) spectra.Lines {
 	}
 	lines := spectra.Lines{AreaScale: m.AreaScale, Shape: spectra.Shape{Lorentz: m.Lorentz, Misfit: m.Misfit}}
 	for i := range m.Rate {
-		track := spectra.Track{Centre: trend(m.Centre[i]), Width: trend(m.LogWidth[i]), Skew: trend(m.Skew[i]), Rate: m.Rate[i], Area: m.Area[i]}
+		track := spectra.Track{
+			Centre: trend(m.Centre[i]), Width: trend(m.LogWidth[i]), Skew: trend(m.Skew[i]),
+			Rate: m.Rate[i], Area: m.Area[i], PumpShift: m.PumpShift[i],
+		}
 		if i == 0 {
 			lines.Usual = track
 		} else {
