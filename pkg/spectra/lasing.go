@@ -11,7 +11,7 @@ const glowShare = 0.02
 // A verdict says whether a track is a mode, and in which shots it lases.
 type verdict struct {
 	limit  float64 // counts·nm, the area from which it lases
-	lasing int     // shots
+	lasing int     // the shots in which it does, or comes near
 	isBand bool    // it is luminescence: never nearly as narrow as a line
 }
 
@@ -38,6 +38,15 @@ func (d *detector) judge(tracks int, readouts []readout, isSeries bool) []verdic
 	}
 	for t := range verdicts {
 		verdicts[t].isBand = 10*narrow[t] < verdicts[t].lasing
+	}
+	if !isSeries {
+		// A track that comes near threshold stays a mode, since another pattern may take it over.
+		threshold := c.roundedThreshold(visible)
+		for t := range verdicts {
+			if c.glow(t) == 0 {
+				verdicts[t].limit = max(verdicts[t].limit, threshold)
+			}
+		}
 	}
 	return verdicts
 }
@@ -82,15 +91,15 @@ func takeCensus(tracks int, readouts []readout) census {
 	return c
 }
 
-// glow is the area that a track keeps in three quarters of the shots in which the laser is on.
+// glow is the area that a track keeps in nine tenths of the shots in which the laser is on.
 // For most modes that is their spontaneous emission, or 0 where that is not seen.
 func (c census) glow(track int) float64 {
 	areas := c.whileOn[track]
 	unseen := c.on - len(areas)
-	if unseen > c.on/4 || len(areas) == 0 {
+	if unseen > c.on/10 || len(areas) == 0 {
 		return 0
 	}
-	return quantile(areas, float64(c.on/4-unseen)/float64(len(areas)))
+	return quantile(areas, float64(c.on/10-unseen)/float64(len(areas)))
 }
 
 // limit returns the area from which a track lases, given the least that stands out from the noise.
@@ -109,6 +118,35 @@ func (c census) limit(track int, visible float64, isSeries bool) float64 {
 	// A mode that always lases has no glow to show, so that bar is capped.
 	atThreshold := min(math.Sqrt(glow*c.strongest), nearStrongest*c.strongest)
 	return max(visible, pastKink, atThreshold)
+}
+
+// roundedThreshold returns the area T that the modes have at threshold, from how often random patterns leave them faint.
+//
+// With spontaneous emission, a mode of area A has a net gain of A − T²/A. Patterns spread that gain evenly
+// about threshold, so the lines with areas from p to q number about (q − p) + T²·(1/p − 1/q), times a constant.
+// A faint range and a brighter one give T, and the median over the modes is taken.
+func (c census) roundedThreshold(visible float64) float64 {
+	const span, enough = 3, 10 // the ratio of a range's ends; lines
+	var estimates []float64
+	for _, areas := range c.areas {
+		faint := 1.3 * visible
+		bright := usualArea(areas) / (1.5 * span)
+		var inFaint, inBright float64
+		for _, area := range areas {
+			if area >= faint && area < span*faint {
+				inFaint++
+			} else if area >= bright && area < span*bright {
+				inBright++
+			}
+		}
+		if bright < span*faint || inBright < enough {
+			continue
+		}
+		ratio := inFaint / inBright
+		squared := span * (ratio*bright - faint) / max(1/faint-ratio/bright, 0.5/faint)
+		estimates = append(estimates, min(math.Sqrt(max(squared, 0)), bright/2))
+	}
+	return quantile(estimates, 0.5)
 }
 
 // isRipple reports whether a line lies on the foot of a far stronger one, where an instrument has ripples of its own.

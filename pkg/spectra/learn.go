@@ -48,9 +48,9 @@ func (d *detector) learn(ctx context.Context, lines *Lines, shots []frame, sprea
 			lines.prune(sample, readouts, d.width)
 		}
 		lines.fitTrends(d.sightings(lines, sample, readouts), spreads, d.width)
-		lines.setPumpShifts(sample)
-		lines.averagePumpShifts(sample, readouts)
+		lines.averageCentres(sample, readouts)
 		if r == 1 {
+			lines.setPumpShifts(sample)
 			d.splitTracks(lines, sample, readouts)
 		}
 	}
@@ -112,19 +112,19 @@ func (l *Lines) count(readouts []readout) {
 	}
 }
 
-// averagePumpShifts sets each track's mean shift. A mode may lase only under a heavy pump.
-func (l *Lines) averagePumpShifts(shots []frame, readouts []readout) {
-	shifts := make([][]float64, len(l.Tracks))
+// averageCentres sets each track's wavelength, from the shots in which it is well above threshold.
+func (l *Lines) averageCentres(shots []frame, readouts []readout) {
+	centres := make([][]float64, len(l.Tracks))
 	for i, out := range readouts {
 		for _, seen := range out.lines {
-			if seen.track != stray && seen.area > glowShare*l.Tracks[seen.track].Area {
-				shifts[seen.track] = append(shifts[seen.track], shots[i].pumpShift)
+			if seen.track != stray && seen.area > l.Tracks[seen.track].Area/10 {
+				centres[seen.track] = append(centres[seen.track], seen.centre-shots[i].drift)
 			}
 		}
 	}
 	for t := range l.Tracks {
-		if len(shifts[t]) > 0 && !l.Tracks[t].fixed {
-			l.Tracks[t].PumpShift = stat.Mean(shifts[t], nil)
+		if len(centres[t]) > 0 {
+			l.Tracks[t].Wavelength = stat.Mean(centres[t], nil)
 		}
 	}
 }
@@ -218,7 +218,7 @@ func (l *Lines) fitTrait(sightings []sighting, tr trait) (coefficients []float64
 			baseSpread = usual.Scatter
 		}
 		// A mode whose light is collected poorly moves as far as any, at a small x.
-		slopeSpread := (0.25*math.Abs(usual.change(l.x(l.Usual.Area))) + tr.leastScatter/2) / l.x(track.Area)
+		slopeSpread := (0.5*math.Abs(usual.change(l.x(l.Usual.Area))) + tr.leastScatter/2) / l.x(track.Area)
 		fit := newRegression([]float64{baseSpread, slopeSpread})
 		for _, i := range own[t] {
 			fit.add([]float64{1, sightings[i].x()}, residuals[i]+bases[t]-trend.Base, weights[i])

@@ -39,12 +39,15 @@ func (l *Lines) prune(shots []frame, readouts []readout, width float64) {
 		expected := track.Rate * float64(len(shots))
 		isBlend := expected >= 5 && resolved[t] < expected/5 // its peaks were those of its neighbours together
 		heir := slices.IndexFunc(survivors, func(s int) bool {
-			return l.coincide(l.Tracks[s], track, width) || l.overlap(l.Tracks[s], track) && takeTurns(shots, lit[s], lit[t])
+			return l.coincide(l.Tracks[s], track, width) || l.mayBeOne(l.Tracks[s], track, width) && takeTurns(shots, lit[s], lit[t])
 		})
 		switch {
 		case heir >= 0:
 			heirs[t] = heir
-			kept[heir].Rate += track.Rate
+			kept[heir].absorb(track)
+			for i, isLit := range lit[t] {
+				lit[survivors[heir]][i] = lit[survivors[heir]][i] || isLit
+			}
 		case isBlend && !track.fixed:
 			heirs[t] = stray
 		default:
@@ -77,10 +80,17 @@ func (l *Lines) coincide(a, b Track, width float64) bool {
 	return distance < 0.8*l.finestSpacing(width)
 }
 
-// overlap reports whether the lines of two tracks wander into each other's places.
-func (l *Lines) overlap(a, b Track) bool {
+// mayBeOne reports whether the lines of two tracks wander into each other's places, or
+// may be the weak and the strong end of a line that moves further with its power than the rest.
+func (l *Lines) mayBeOne(a, b Track, width float64) bool {
 	distance, scatter := l.separation(a, b)
-	return distance < 4*scatter
+	areEnds := max(a.Area, b.Area) > 1.5*min(a.Area, b.Area) && math.Abs(l.Usual.Centre.change(1)) > width/4
+	return distance < 4*scatter || areEnds && distance < 1.5*width
+}
+
+func (t *Track) absorb(other Track) {
+	t.Area = (t.Rate*t.Area + other.Rate*other.Area) / (t.Rate + other.Rate)
+	t.Rate += other.Rate
 }
 
 // takeTurns reports whether two tracks answer to the same pixels, and yet are hardly ever lit together. Then they are one mode

@@ -91,7 +91,7 @@ func (d *detector) report(lines *Lines, frames []frame, readouts []readout, leas
 			modes = append(modes, t)
 		}
 	}
-	wavelength := func(t int) float64 { return cmp.Or(lines.Tracks[t].named, lines.wavelength(lines.Tracks[t])) }
+	wavelength := func(t int) float64 { return cmp.Or(lines.Tracks[t].named, lines.Tracks[t].Wavelength) }
 	slices.SortFunc(modes, func(s, t int) int { return cmp.Compare(wavelength(s), wavelength(t)) })
 	roles := make([]int, len(lines.Tracks))
 	for t, track := range lines.Tracks {

@@ -62,6 +62,7 @@ func (d *detector) startTracks(lines *Lines, shots []frame, chosen func(line) bo
 		track.Centre.Base = a.summit(i)
 		track.Rate = float64(counts[i]) / float64(len(shots))
 		track.Area = areas[i] / float64(counts[i])
+		track.Wavelength = track.Centre.mean(lines.x(track.Area))
 		isClose := func(other Track) bool { return math.Abs(other.Centre.Base-track.Centre.Base) < apart }
 		if len(lines.Tracks) <= maxTracks && !slices.ContainsFunc(lines.Tracks, isClose) {
 			lines.Tracks = append(lines.Tracks, track)
@@ -102,7 +103,7 @@ func (d *detector) splitTracks(lines *Lines, shots []frame, readouts []readout) 
 	nearest := make([]int, known)
 	for t := range known {
 		var distance float64
-		nearest[t], distance = fresh.closest(lines.wavelength(lines.Tracks[t])-lines.Tracks[t].PumpShift, len(fresh.Tracks))
+		nearest[t], distance = fresh.closest(lines.Tracks[t].Wavelength, len(fresh.Tracks))
 		if distance < spacing {
 			claimed[nearest[t]] = true
 		}
@@ -111,7 +112,7 @@ func (d *detector) splitTracks(lines *Lines, shots []frame, readouts []readout) 
 		if claimed[f] || track.Rate < leastRate {
 			continue
 		}
-		if t, distance := lines.closest(fresh.wavelength(track), known); distance < 2*d.width && claimed[nearest[t]] {
+		if t, distance := lines.closest(track.Wavelength, known); distance < 2*d.width && claimed[nearest[t]] {
 			sibling := fresh.Tracks[nearest[t]]
 			sibling.Rate, sibling.Area = lines.Tracks[t].Rate, lines.Tracks[t].Area
 			lines.Tracks[t] = sibling
@@ -146,7 +147,7 @@ func beyondChance(counts []int) int {
 func (l *Lines) closest(nm float64, count int) (index int, distance float64) {
 	index, distance = -1, math.Inf(1)
 	for i, t := range l.Tracks[:count] {
-		if gap := math.Abs(l.wavelength(t) - nm); gap < distance && !t.fixed {
+		if gap := math.Abs(t.Wavelength - nm); gap < distance && !t.fixed {
 			index, distance = i, gap
 		}
 	}
@@ -183,7 +184,7 @@ func (l *Lines) edit(e Edits, width float64) error {
 	for i, nm := range wanted {
 		// A line that was found goes to the nearest wavelength that asks for it.
 		j, distance := l.closest(nm, found)
-		isNearer := func(other float64) bool { return math.Abs(other-l.wavelength(l.Tracks[j])) < distance }
+		isNearer := func(other float64) bool { return math.Abs(other-l.Tracks[j].Wavelength) < distance }
 		if distance >= resolution*width || l.Tracks[j].named != 0 || slices.ContainsFunc(wanted, isNearer) {
 			if other, crowded := crowds(wanted, i, width/4); crowded {
 				return fmt.Errorf("the modes at %g and %g nm cannot be told apart with lines %.3g nm wide; keep one", min(nm, other), max(nm, other), width)
@@ -202,7 +203,7 @@ func (l *Lines) edit(e Edits, width float64) error {
 			return ErrNoLines
 		}
 		if distance > width {
-			return fmt.Errorf("there is no mode to drop at %g nm; the nearest is at %.3f nm", nm, l.wavelength(l.Tracks[j]))
+			return fmt.Errorf("there is no mode to drop at %g nm; the nearest is at %.3f nm", nm, l.Tracks[j].Wavelength)
 		}
 		l.Tracks[j].dropped = true
 	}

@@ -37,9 +37,10 @@ type Track struct {
 	Width  Trend // the natural logarithm of the width in nm
 	Skew   Trend
 
-	Rate      float64 // the share of the shots in which it is seen
-	Area      float64 // counts·nm, its mean in those
-	PumpShift float64 // nm, the mean in those of the shift that all lines share
+	Rate float64 // the share of the shots in which it is seen
+	Area float64 // counts·nm, its mean in those
+	// Wavelength is where its line stands in those, on average and without the drift, in nm.
+	Wavelength float64
 
 	named   float64 // the wavelength by which the caller asked for it, or 0
 	dropped bool    // it is fitted, so that its light is not credited to a neighbour, but is no mode
@@ -95,13 +96,10 @@ func (l *Lines) atRest(seen line, f frame) float64 {
 	return seen.centre - f.shift() - l.Usual.Centre.change(l.x(seen.area))
 }
 
-// wavelength is where a track's line stands at its usual power and pump, with no drift.
-func (l *Lines) wavelength(t Track) float64 { return t.Centre.mean(l.x(t.Area)) + t.PumpShift }
-
 // trackAt returns a track like the usual one, whose line has the given wavelength.
 func (l *Lines) trackAt(nm float64) Track {
 	t := l.Usual
-	t.Centre.Base = nm - l.wavelength(t)
+	t.Centre.Base, t.Wavelength = nm-t.Centre.change(l.x(t.Area)), nm
 	return t
 }
 

@@ -46,13 +46,13 @@ type Origin struct {
 //
 // With x a line's area over AreaScale, a trend [a, b, c, s, g] has the mean a + b·x + c·x/(1 + x), and scatters by s + g·x.
 type LineMotion struct {
-	Centre    [][5]float64 `unit:"nm"` // [lines, 5], a trend each
-	LogWidth  [][5]float64 // [lines, 5], of the width in nm
-	Skew      [][5]float64 // [lines, 5]
-	Rate      []float64    // [lines], the share of the shots in which it is seen
-	Area      []float64    // [lines], its mean height times width in those
-	PumpShift []float64    `unit:"nm"` // [lines], the mean in those of the shift that all lines share
-	AreaScale float64
+	Centre     [][5]float64 `unit:"nm"` // [lines, 5], a trend each
+	LogWidth   [][5]float64 // [lines, 5], of the width in nm
+	Skew       [][5]float64 // [lines, 5]
+	Rate       []float64    // [lines], the share of the shots in which it is seen
+	Area       []float64    // [lines], its mean height times width in those
+	Wavelength []float64    `unit:"nm"` // [lines], its mean centre in those
+	AreaScale  float64
 	// [2, 3]: the shift that all lines share follows the lit share of the pattern, and their total x.
 	// Each row is that value's mean, the slope in nm, and the slope's standard deviation.
 	Responses [][3]float64

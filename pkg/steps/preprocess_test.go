@@ -1,11 +1,8 @@
 package steps
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -77,21 +74,9 @@ func TestPreprocessingSatisfiesTheRigsScorer(t *testing.T) {
 	ctx.Access.Measure = true
 	rig := Instrument{Command: []string{testenv.Interpreter(), "-B", testenv.Rig("rig.py")}, Sample: "rig"}
 	data, _ := mustPreprocess(t, mustShoot(t, ctx, rig, ShotRequest{Patterns: somePatterns(t, 500, 26, 30), Take: 1}), defaultPreprocess())
-	datasets, err := h5.Marshal(data)
-	if err != nil {
-		t.Fatal(err)
-	}
-	file, err := os.Create(filepath.Join(t.TempDir(), "modes.h5"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := errors.Join(h5.Write(file, h5.Contents{Datasets: datasets}), file.Close()); err != nil {
-		t.Fatal(err)
-	}
-	out := testenv.Python(t, testenv.Rig("score.py"), file.Name())
-	var score map[string]float64
-	if err := json.Unmarshal(out[len(file.Name()):], &score); err != nil || score["found"] != score["live"] || score["spurious"] > 0 || score["label_agreement"] < 0.995 {
-		t.Errorf("%s, %v", out, err)
+	score := scoreOnRig(t, []string{testenv.Rig("score.py")}, data)[0]
+	if score["found"] != score["live"] || score["spurious"] > 0 || score["label_agreement"] < 0.995 {
+		t.Error(score)
 	}
 }
 

@@ -39,7 +39,7 @@ func storedLines(lines spectra.Lines) LineMotion {
 		m.Skew = append(m.Skew, row(track.Skew))
 		m.Rate = append(m.Rate, track.Rate)
 		m.Area = append(m.Area, track.Area)
-		m.PumpShift = append(m.PumpShift, track.PumpShift)
+		m.Wavelength = append(m.Wavelength, track.Wavelength)
 	}
 	for _, r := range lines.Responses {
 		m.Responses = append(m.Responses, [3]float64{r.Mean, r.Slope, r.SlopeError})
@@ -55,7 +55,7 @@ func linesOf(m LineMotion) spectra.Lines {
 	for i := range m.Rate {
 		track := spectra.Track{
 			Centre: trend(m.Centre[i]), Width: trend(m.LogWidth[i]), Skew: trend(m.Skew[i]),
-			Rate: m.Rate[i], Area: m.Area[i], PumpShift: m.PumpShift[i],
+			Rate: m.Rate[i], Area: m.Area[i], Wavelength: m.Wavelength[i],
 		}
 		if i == 0 {
 			lines.Usual = track
