@@ -1,5 +1,7 @@
 // Package adam is the Adam optimiser (Kingma and Ba, 2015), for gradients that GoMLX
-// computed. It runs on the host, or as part of the graph for weights that stay on a GPU.
+// computed. GoMLX's own Adam is a chain of graph operations, each of which passes over all
+// the weights. One vector loop on the host is quicker (see BenchmarkStep in package nets), and
+// keeps the weights clear of denormal numbers.
 package adam
 
 import (
@@ -41,7 +43,7 @@ func (s *State[T]) StepL2(weights, gradient []T, rate, l2 float64) {
 		s.Mean, s.Square = make([]T, len(weights)), make([]T, len(weights))
 	}
 	s.Steps++
-	stride, floor := Corrections[T](s.Steps, rate)
+	stride, floor := corrections[T](s.Steps, rate)
 	apply := func(piece int) error {
 		from, to := piece*pieceSize, min((piece+1)*pieceSize, len(weights))
 		u := update[T]{
@@ -58,8 +60,8 @@ func (s *State[T]) StepL2(weights, gradient []T, rate, l2 float64) {
 	}
 }
 
-// Corrections folds the moments' bias at a step, counted from 1, into the rate and ε.
-func Corrections[T float32 | float64](step int, rate float64) (stride, floor T) {
+// corrections folds the moments' bias at a step, counted from 1, into the rate and ε.
+func corrections[T float32 | float64](step int, rate float64) (stride, floor T) {
 	unbias := math.Sqrt(1 - math.Pow(beta2, float64(step)))
 	return T(rate * unbias / (1 - math.Pow(beta1, float64(step)))), T(epsilon * unbias)
 }

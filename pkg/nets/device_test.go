@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/gomlx/compute"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/internal/adam"
@@ -24,33 +25,33 @@ func farthest(a, b Network) (distance float64) {
 	return distance
 }
 
-func TestAdamInTheGraphAgreesWithTheHostAndResumesFromIt(t *testing.T) {
-	b, err := backend.Open("")
+// unshared is the processor's backend, with tensors copied to and from it as for a GPU.
+type unshared struct{ compute.Backend }
+
+func (unshared) HasSharedBuffers() bool { return false }
+
+func TestABackendWithItsOwnMemorySeesEveryStepOfTheWeights(t *testing.T) {
+	shared, err := backend.Open("")
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer b.Finalize()
+	defer shared.Finalize()
 	shots := toyShots(96, 3, 1)
-	// An epoch on the host where shared is set, and otherwise as a GPU would run it.
-	train := func(shared ...bool) Network {
-		tr := trainer{plan: plan{training: examples{shots.Patterns, shots.Labels}, loss: labelLoss, batch: 32, rate: constantRate, l2: 0.01}}
-		tr.Network, tr.Moments = newNetwork(rand.New(rand.NewPCG(1, 0)), []int{15, 8, 3}, 1), make([]adam.State[float32], 4)
-		for _, shared := range shared {
-			tr.epochs++
-			if err := errors.Join(tr.start(b, shared), tr.run(t.Context(), unmonitored{})); err != nil {
-				t.Fatal(err)
-			}
+	train := func(b compute.Backend, epochs int) Network {
+		tr := trainer{plan: plan{training: examples{shots.Patterns, shots.Labels}, loss: labelLoss, epochs: epochs, batch: 32, rate: constantRate, l2: 0.01}}
+		tr.Network = newNetwork(rand.New(rand.NewPCG(1, 0)), []int{15, 8, 3}, 1)
+		tr.Moments = make([]adam.State[float32], 4)
+		if err := errors.Join(tr.start(b), tr.run(t.Context(), unmonitored{})); err != nil {
+			t.Fatal(err)
 		}
 		return tr.Network
 	}
-	want := train(true, true, true)
-	if moved := farthest(want, train()); moved < 5e-3 {
+	want := train(shared, 3)
+	if moved := farthest(want, train(shared, 0)); moved < 5e-3 {
 		t.Fatalf("training moved the weights by only %g", moved)
 	}
-	for _, places := range [][]bool{{false, false, false}, {true, false, true}} {
-		if distance := farthest(want, train(places...)); !(distance < 1e-6) {
-			t.Errorf("with epochs on the host %v, the weights differ by %g", places, distance)
-		}
+	if distance := farthest(want, train(unshared{shared}, 3)); !(distance < 1e-6) {
+		t.Errorf("the weights differ by %g", distance)
 	}
 }
 

@@ -85,7 +85,7 @@ func checkGradient(t *testing.T, n Network, batch examples, loss lossFunc, plain
 	if err != nil {
 		t.Fatal(err)
 	}
-	o, err := newOnHost(s, nil, nil)
+	o, err := newOptimiser(s, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

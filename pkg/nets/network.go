@@ -9,6 +9,10 @@
 // Patterns and labels are flat rows of 0 and 1. The same shots and [Options] give
 // the same weights to the bit, at any number of threads and however often
 // training is interrupted and resumed.
+//
+// GoMLX builds, differentiates and runs the graphs, but the training loop and Adam are
+// our own. On the processor, a step of GoMLX's trainer with its layers and its Adam takes
+// about 1.7 times as long for the SN, and 1.25 times for the TNN. BenchmarkStep compares the two.
 package nets
 
 import (

@@ -29,7 +29,7 @@ type trainer struct {
 	plan
 	state
 	stepper   *stepper
-	optimiser optimiser
+	optimiser *optimiser
 	seed      uint64
 	order     []int // of the shots in this epoch
 }
@@ -54,7 +54,7 @@ func train(ctx context.Context, p plan, o Options) (Network, History, error) {
 		return nil, History{}, err
 	}
 	defer b.Finalize()
-	if err := t.start(b, b.HasSharedBuffers()); err != nil {
+	if err := t.start(b); err != nil {
 		return nil, History{}, err
 	}
 	if err := t.run(ctx, o.Monitor); err != nil {
@@ -69,18 +69,15 @@ func train(ctx context.Context, p plan, o Options) (Network, History, error) {
 }
 
 // start hands the state to a backend.
-func (t *trainer) start(b compute.Backend, shared bool) (err error) {
-	if t.stepper, err = newStepper(b, t.Network, t.centre, t.loss); err != nil {
+func (t *trainer) start(b compute.Backend) (err error) {
+	t.stepper, err = newStepper(b, t.Network, t.centre, t.loss)
+	if err != nil {
 		return err
 	}
 	if t.grey {
 		t.stepper.white = math.MaxUint8
 	}
-	if shared {
-		t.optimiser, err = newOnHost(t.stepper, t.Moments, t.penalties())
-	} else {
-		t.optimiser, err = newOnDevice(t.stepper, t.Moments, t.penalties())
-	}
+	t.optimiser, err = newOptimiser(t.stepper, t.Moments, t.penalties())
 	return err
 }
 
@@ -99,7 +96,6 @@ func (t *trainer) run(ctx context.Context, monitor Monitor) error {
 			continue
 		}
 		t.stepper.copyTo(t.Network)
-		t.optimiser.flush()
 		if epochOver {
 			if err := t.endEpoch(); err != nil {
 				return err
