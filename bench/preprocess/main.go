@@ -12,13 +12,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/laser"
 	"github.com/laseflow/laseflow/pkg/spectra"
 )
 
 func label(ctx context.Context, path string) error {
-	contents, err := h5.Load(path)
+	contents, err := hdf5.Load(path)
 	if err != nil {
 		return err
 	}
@@ -27,7 +28,7 @@ func label(ctx context.Context, path string) error {
 		Patterns     h5.Array[uint8]
 		Spectra      h5.Array[float32]
 	}
-	if err := h5.Unmarshal(contents.Datasets, &shots); err != nil {
+	if err := hdf5.Unmarshal(contents.Datasets, &shots); err != nil {
 		return err
 	}
 	run := spectra.Run{Axis: shots.Spectrometer.Axis(), Spectra: shots.Spectra.Rows(), Saturation: shots.Spectrometer.Saturation, Patterns: shots.Patterns.Rows()}

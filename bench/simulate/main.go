@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/laser"
 	"github.com/laseflow/laseflow/pkg/pattern"
@@ -73,11 +74,11 @@ func run(ctx context.Context, path string) error {
 	}
 	slices.Sort(seconds)
 	fmt.Printf("{\"seconds\": %.4f}\n", seconds[repeats/2])
-	datasets, err := h5.Marshal(w)
+	datasets, err := hdf5.Marshal(w)
 	if err != nil {
 		return err
 	}
-	return store.WriteFile(path, func(file *os.File) error { return h5.Write(file, h5.Contents{Datasets: datasets}) })
+	return store.WriteFile(path, func(file *os.File) error { return hdf5.Write(file, hdf5.Contents{Datasets: datasets}) })
 }
 
 func main() {

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/laseflow/laseflow/internal/backend"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/kernel"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/project"
 	"github.com/laseflow/laseflow/pkg/store"
 )
@@ -57,7 +57,7 @@ func doctorCommand(o *project.Options) *cobra.Command {
 	return cmd
 }
 
-func checkHDF5() (string, error) { return "version " + h5.Version(), roundTrip(os.TempDir()) }
+func checkHDF5() (string, error) { return "version " + hdf5.Version(), roundTrip(os.TempDir()) }
 
 // roundTrip writes a file in dir as the cache does, and reads it back.
 func roundTrip(dir string) error {
@@ -67,11 +67,11 @@ func roundTrip(dir string) error {
 	}
 	defer os.RemoveAll(scratch)
 	path := filepath.Join(scratch, "probe.h5")
-	written, _ := h5.Marshal(struct{ Axis []float64 }{[]float64{622, 634}})
-	if err := store.CreateFile(path, h5.Contents{Datasets: written}); err != nil {
+	written, _ := hdf5.Marshal(struct{ Axis []float64 }{[]float64{622, 634}})
+	if err := store.CreateFile(path, hdf5.Contents{Datasets: written}); err != nil {
 		return err
 	}
-	read, err := h5.Load(path)
+	read, err := hdf5.Load(path)
 	if err == nil && store.DigestOf(read.Datasets) != store.DigestOf(written) {
 		err = errors.New("a file does not read back as it was written")
 	}

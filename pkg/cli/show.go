@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/project"
 	"github.com/laseflow/laseflow/pkg/store"
 )
@@ -31,7 +31,7 @@ func showCommand(o *project.Options) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		file, err := h5.OpenSealed(lineage[0].Path)
+		file, err := hdf5.OpenSealed(lineage[0].Path)
 		if err != nil {
 			return err
 		}
@@ -69,7 +69,7 @@ func lineageOf(ctx context.Context, o project.Options, args []string) ([]store.R
 	return p.Lineage(ctx, args[1])
 }
 
-func printResult(w io.Writer, r store.Result, datasets []h5.Entry) {
+func printResult(w io.Writer, r store.Result, datasets []hdf5.Entry) {
 	fmt.Fprintf(w, "%s (%s)\n  key\t%v\n  digest\t%v\n  file\t%s\n", r.Made.Step, r.Recipe.Kind, r.Key, r.Digest, r.Path)
 	if r.Simulated {
 		fmt.Fprintln(w, "  It rests on simulated data.")
@@ -89,14 +89,14 @@ func printResult(w io.Writer, r store.Result, datasets []h5.Entry) {
 	}
 }
 
-func preview(e h5.Entry) string {
+func preview(e hdf5.Entry) string {
 	d, err := e.Slice(0, 4)
 	if err != nil {
 		return err.Error()
 	}
 	var values []string
 	for i := range d.Len() {
-		if text := d.Text(i); d.Type == h5.String {
+		if text := d.Text(i); d.Type == hdf5.String {
 			values = append(values, fmt.Sprintf("%.40q", text))
 		} else if value, err := strconv.ParseFloat(text, 64); err == nil && strings.Contains(text, ".") {
 			values = append(values, fmt.Sprintf("%.6g", value))
@@ -124,12 +124,12 @@ func printMaking(w io.Writer, r store.Result, names map[fmt.Stringer]string) {
 	}
 }
 
-func printLineageJSON(lineage []store.Result, datasets []h5.Entry) error {
+func printLineageJSON(lineage []store.Result, datasets []hdf5.Entry) error {
 	type dataset struct {
-		Name  string  `json:"name"`
-		Type  h5.Type `json:"type"`
-		Shape []int   `json:"shape"`
-		Unit  string  `json:"unit,omitempty"`
+		Name  string    `json:"name"`
+		Type  hdf5.Type `json:"type"`
+		Shape []int     `json:"shape"`
+		Unit  string    `json:"unit,omitempty"`
 	}
 	shown := struct {
 		File       string          `json:"file"`

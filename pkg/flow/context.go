@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // stepContext is the task.Context of a running step.
@@ -63,7 +63,7 @@ func (c *stepContext) Resume(state any) bool {
 	}
 	datasets, err := c.engine.Store.LoadCheckpoint(c.key)
 	if err == nil {
-		err = h5.Unmarshal(datasets, state)
+		err = hdf5.Unmarshal(datasets, state)
 	}
 	if err == nil {
 		c.engine.notice(c.node, "resuming from its checkpoint")
@@ -83,7 +83,7 @@ func (c *stepContext) Checkpoint(state any) error {
 		return err
 	}
 	began := time.Now()
-	datasets, err := h5.Marshal(state)
+	datasets, err := hdf5.Marshal(state)
 	if err != nil {
 		return fmt.Errorf("its checkpoint cannot be stored: %w", err)
 	}

@@ -4,9 +4,9 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/field"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // Description is the reference entry of a kind.
@@ -69,7 +69,7 @@ func (ks *Kinds) Describe(name string) (Description, error) {
 			case member.Type == reflect.TypeFor[[]task.Output]():
 				f.Type = "files for the output folder"
 				d.Datasets = append(d.Datasets, f)
-			case h5.Storable(member.Type) == nil:
+			case hdf5.Storable(member.Type) == nil:
 				list(f.Name+"/", member.Type)
 			case member.Type.Kind() == reflect.Map:
 				f.Name += "/NAME"

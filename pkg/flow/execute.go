@@ -12,14 +12,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/field"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
 
 // execute calls a step's function, and returns what is to be stored.
-func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable bool) (store.Record, []h5.Dataset, error) {
+func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable bool) (store.Record, []hdf5.Dataset, error) {
 	n, began := req.node, time.Now()
 	record := store.Record{Recipe: req.recipe, Made: store.Making{
 		Workflow: g.Workflow.Name, Step: n.Name, Files: map[string]string{}, Build: e.Build, Backend: e.Backend,
@@ -48,7 +48,7 @@ func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable b
 	if ctx.Err() != nil { // the step may have cut its work short without saying so
 		return record, nil, ctx.Err()
 	}
-	datasets, err := h5.Marshal(result.Interface())
+	datasets, err := hdf5.Marshal(result.Interface())
 	if err != nil {
 		return record, nil, fmt.Errorf("its result cannot be stored: %w", err)
 	}
@@ -63,8 +63,8 @@ func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable b
 	return record, datasets, checkOutputs(record.Outputs)
 }
 
-func saysSimulated(d h5.Dataset) bool {
-	return path.Base(d.Name) == "simulated" && d.Type == h5.Uint8 && slices.Contains(d.Bytes(), 1)
+func saysSimulated(d hdf5.Dataset) bool {
+	return path.Base(d.Name) == "simulated" && d.Type == hdf5.Uint8 && slices.Contains(d.Bytes(), 1)
 }
 
 // call turns a panic into an error that says where it happened.
@@ -93,7 +93,7 @@ func (e *Engine) load(req request) (reflect.Value, error) {
 			result := req.inputs(from)
 			value, err := valueOf(from, result, in.takes)
 			switch {
-			case isMissing(err) || errors.Is(err, h5.ErrDamaged):
+			case isMissing(err) || errors.Is(err, hdf5.ErrDamaged):
 				lost = append(lost, fmt.Errorf("input %s: %w; computing it again", from.Name, err), e.Store.Discard(result.Key))
 			case err != nil:
 				return inputs, fmt.Errorf("input %s: %w", from.Name, err)
@@ -121,7 +121,7 @@ func valueOf(n *Node, result store.Result, as reflect.Type) (reflect.Value, erro
 	value := reflect.New(n.kind.resultType)
 	datasets, err := result.Load()
 	if err == nil {
-		err = h5.Unmarshal(datasets, value.Interface())
+		err = hdf5.Unmarshal(datasets, value.Interface())
 	}
 	return value.Elem(), err
 }

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
 
@@ -53,7 +53,7 @@ func resolve(dir, written string) (task.Path, error) {
 	}
 	slices.Sort(path.Files)
 	if len(path.Files) == 1 {
-		path.Linked = slices.DeleteFunc(h5.LinkedFiles(path.Files[0]), func(name string) bool { return !isFile(name) })
+		path.Linked = slices.DeleteFunc(hdf5.LinkedFiles(path.Files[0]), func(name string) bool { return !isFile(name) })
 	}
 	return path, err
 }

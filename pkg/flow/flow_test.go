@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/testkinds"
 	"github.com/laseflow/laseflow/pkg/flow"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
 
@@ -97,7 +97,7 @@ func (os outcomes) value(name string) float64 { return float64(os.of(name).Resul
 
 func (os outcomes) text(name string) string {
 	var text testkinds.Text
-	if err := h5.Unmarshal(must(os.of(name).Result.Load()), &text); err != nil {
+	if err := hdf5.Unmarshal(must(os.of(name).Result.Load()), &text); err != nil {
 		panic(err)
 	}
 	return text.Text

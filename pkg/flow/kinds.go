@@ -8,9 +8,9 @@ import (
 
 	"github.com/laseflow/laseflow"
 	"github.com/laseflow/laseflow/internal/code"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/field"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // library identifies the code of kinds.
@@ -90,7 +90,7 @@ func newKind(d task.Kind) (*kind, error) {
 		}
 		k.params = append(k.params, p)
 	}
-	if err := h5.Storable(k.resultType); err != nil {
+	if err := hdf5.Storable(k.resultType); err != nil {
 		return nil, fmt.Errorf("its result: %w", err)
 	}
 	return k, nil

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
 
@@ -179,7 +179,7 @@ func (r *run) lookup(req request) (result store.Result, found bool, err error) {
 	switch result, err = r.Store.Get(req.key); {
 	case isMissing(err):
 		return store.Result{}, false, nil
-	case errors.Is(err, h5.ErrDamaged):
+	case errors.Is(err, hdf5.ErrDamaged):
 		r.notice(req.node, "%v; computing it again", err)
 		return result, false, r.Store.Discard(req.key)
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/code"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/phrase"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
 
@@ -80,7 +80,7 @@ func (e *Engine) foresee(ctx context.Context, g *Graph, explain func(req request
 		case f.Prospect != WouldRun:
 		case unreadable != nil:
 			f.Why = []string{unreadable.Error()}
-		case errors.Is(err, h5.ErrDamaged):
+		case errors.Is(err, hdf5.ErrDamaged):
 			f.Why = []string{err.Error()}
 		case !isMissing(err):
 			return nil, err

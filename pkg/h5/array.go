@@ -1,3 +1,5 @@
+// Package h5 holds Array, the type of a dataset of any rank in a step's result.
+// It knows nothing of files, and needs no cgo.
 package h5
 
 // Number is an element type that a numeric dataset can have.

@@ -2,9 +2,8 @@ package h5
 
 import (
 	"os"
+	"syscall"
 	"unsafe"
-
-	"golang.org/x/sys/unix"
 )
 
 // preferHugePages spares a large new array a page fault for every 4 kB, which costs more than filling it.
@@ -12,6 +11,6 @@ func preferHugePages[T Number](values []T) {
 	if length := len(values) * int(unsafe.Sizeof(values[0])); length >= 4<<20 {
 		memory := unsafe.Slice((*byte)(unsafe.Pointer(&values[0])), length)
 		aligned := -uintptr(unsafe.Pointer(&values[0])) % uintptr(os.Getpagesize())
-		_ = unix.Madvise(memory[aligned:], unix.MADV_HUGEPAGE) // only advice
+		_ = syscall.Madvise(memory[aligned:], syscall.MADV_HUGEPAGE) // only advice
 	}
 }

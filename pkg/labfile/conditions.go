@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 )
 
 // conditionsGroup is where a result of laseflow keeps its conditions.
@@ -56,7 +56,7 @@ func (f *file) setConditionsAside(names []string) ([]condition, error) {
 	}
 	for _, c := range candidates {
 		key, inGroup := strings.CutPrefix(c.name, conditionsGroup)
-		if inGroup && h5.CheckKey(key) == nil && !hasKey(found, key) && !hasName(found, c.name) {
+		if inGroup && hdf5.CheckKey(key) == nil && !hasKey(found, key) && !hasName(found, c.name) {
 			found = append(found, condition{key: key, name: c.name, part: c.part, unasked: true})
 		}
 	}
@@ -117,10 +117,10 @@ func (f *file) findCondition(name string, candidates []candidate) (condition, er
 	}
 	c := matches[0].condition
 	c.key = name
-	if h5.CheckKey(name) != nil { // it holds a path, or a unit with a slash
+	if hdf5.CheckKey(name) != nil { // it holds a path, or a unit with a slash
 		c.key = matches[0].short
 	}
-	return c, h5.CheckKey(c.key)
+	return c, hdf5.CheckKey(c.key)
 }
 
 func candidateNames(candidates []candidate) string {

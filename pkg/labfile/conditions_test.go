@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/testenv"
-	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // The conditions of the clean spectra. The fluence rises through values that could be wavelengths.
@@ -105,12 +105,12 @@ func TestAFaultyConditionColumnIsNamed(t *testing.T) {
 
 func hdf5File(t *testing.T, folder, name string, value any) string {
 	t.Helper()
-	datasets, err := h5.Marshal(value)
+	datasets, err := hdf5.Marshal(value)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var file bytes.Buffer
-	if err := h5.Write(&file, h5.Contents{Datasets: datasets}); err != nil {
+	if err := hdf5.Write(&file, hdf5.Contents{Datasets: datasets}); err != nil {
 		t.Fatal(err)
 	}
 	return write(t, folder, name, file.Bytes())

@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 )
 
 // readHDF5 lists the datasets of numbers. MATLAB stores its dimensions reversed.
 func (f *file) readHDF5(name string, matlab bool) error {
-	container, err := h5.Open(name)
+	container, err := hdf5.Open(name)
 	if err != nil {
 		return fmt.Errorf("the HDF5 file cannot be opened: %w", err)
 	}
@@ -24,7 +24,7 @@ func (f *file) readHDF5(name string, matlab bool) error {
 	holders := map[string]bool{} // of attributes
 	for _, d := range listing.Datasets {
 		p := part{name: d.Name, columnMajor: matlab, decibels: inDecibels.MatchString(d.Unit)}
-		usable := d.Type != h5.String && d.Type != h5.Other && product(d.Shape...) > 0
+		usable := d.Type != hdf5.String && d.Type != hdf5.Other && product(d.Shape...) > 0
 		if matlab {
 			if strings.HasPrefix(d.Name, "#") { // the contents of cells and objects
 				continue
@@ -33,7 +33,7 @@ func (f *file) readHDF5(name string, matlab bool) error {
 			if err != nil {
 				return err
 			}
-			if p.name = strings.ReplaceAll(d.Name, "/", "."); d.Type == h5.Other && attributes.Texts["MATLAB_class"] != "double" {
+			if p.name = strings.ReplaceAll(d.Name, "/", "."); d.Type == hdf5.Other && attributes.Texts["MATLAB_class"] != "double" {
 				f.skip(p.name, "cells are read only from a file saved with -v7; or join them with cat")
 				continue
 			}
@@ -65,7 +65,7 @@ func matlabNumbers(class string) bool {
 }
 
 // fromBoxes gives p the size and the values of a dataset.
-func (p part) fromBoxes(dataset *h5.Boxes) part {
+func (p part) fromBoxes(dataset *hdf5.Boxes) part {
 	rank, whole := len(dataset.Shape), dataset.Shape
 	if rank == 0 {
 		whole = []int{1}
@@ -81,7 +81,7 @@ func (p part) fromBoxes(dataset *h5.Boxes) part {
 }
 
 // addAxisAttributes adds the attributes that are named as an axis, as holder.name.
-func (f *file) addAxisAttributes(container *h5.File, holders []string) error {
+func (f *file) addAxisAttributes(container *hdf5.File, holders []string) error {
 	for _, holder := range holders {
 		attributes, err := container.Attributes(holder)
 		lists := attributes.Numbers

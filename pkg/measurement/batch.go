@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
@@ -72,39 +73,39 @@ func (b *batch) end() int {
 }
 
 func loadBatch(path string) (*batch, error) {
-	contents, err := h5.Load(path)
+	contents, err := hdf5.Load(path)
 	if err != nil {
 		return nil, err
 	}
 	var version struct{ Format int }
-	if err := h5.Unmarshal(contents.Datasets, &version); err != nil {
+	if err := hdf5.Unmarshal(contents.Datasets, &version); err != nil {
 		return nil, fmt.Errorf("%s is no batch of a measurement: %w", path, err)
 	}
 	if version.Format != format {
 		return nil, fmt.Errorf("%s has format %d, and this laseflow reads format %d: upgrade laseflow", path, version.Format, format)
 	}
 	var b batch
-	if err := h5.Unmarshal(contents.Datasets, &b); err != nil {
+	if err := hdf5.Unmarshal(contents.Datasets, &b); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	count := b.Spectra.Len()
 	if len(b.Shape) != 3 || count < 1 || b.First < 0 || b.First > b.Shape[0] || b.end() > b.Shape[0] || b.Reference && count > 1 ||
 		!slices.Equal(b.Patterns.Shape, []int{count, b.Shape[1], b.Shape[2]}) || !slices.Equal(b.Spectra.Shape, []int{count, len(b.Axis)}) {
-		return nil, fmt.Errorf("%s: %w: its shapes disagree", path, h5.ErrDamaged)
+		return nil, fmt.Errorf("%s: %w: its shapes disagree", path, hdf5.ErrDamaged)
 	}
 	return &b, nil
 }
 
 // save makes the batch durable, whole and read-only. It never replaces a file.
 func (b *batch) save(path string) error {
-	datasets, err := h5.Marshal(b)
+	datasets, err := hdf5.Marshal(b)
 	if err != nil {
 		return err
 	}
 	if err := makeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
-	return store.CreateFile(path, h5.Contents{Datasets: datasets})
+	return store.CreateFile(path, hdf5.Contents{Datasets: datasets})
 }
 
 // makeFolder sees that a folder exists, and will after a power cut.

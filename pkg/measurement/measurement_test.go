@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/instrument"
@@ -354,11 +355,11 @@ func TestForeignFilesAreRefused(t *testing.T) {
 	if _, err := measurement.Read(t.Context(), l.files()); err == nil || !strings.Contains(err.Error(), "another measurement") {
 		t.Errorf("two measurements read as one: %v", err)
 	}
-	datasets, err := h5.Marshal(struct{ Format int }{2})
+	datasets, err := hdf5.Marshal(struct{ Format int }{2})
 	must(t, err)
 	file, err := os.Create(filepath.Join(filepath.Dir(l.files()[9]), "000010.h5"))
 	must(t, err)
-	must(t, errors.Join(h5.Write(file, h5.Contents{Datasets: datasets}), file.Close()))
+	must(t, errors.Join(hdf5.Write(file, hdf5.Contents{Datasets: datasets}), file.Close()))
 	l.fails("format 2", "upgrade")
 	if _, err := measurement.Read(t.Context(), []string{"notes.txt"}); err == nil {
 		t.Error("a folder without batches was read")

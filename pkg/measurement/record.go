@@ -22,6 +22,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
@@ -88,7 +89,7 @@ func load(ctx context.Context, files []string) (*record, error) {
 	for i, path := range files {
 		r.last = number(path)
 		switch b, err := batches[i], faults[i]; {
-		case errors.Is(err, h5.ErrDamaged):
+		case errors.Is(err, hdf5.ErrDamaged):
 			r.damage = append(r.damage, err)
 		case err != nil:
 			return nil, err

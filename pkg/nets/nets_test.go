@@ -14,7 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 )
 
 // In the toy laser each mode has its own run of pixels, and lases where most of them are pumped.
@@ -171,7 +171,7 @@ type interrupter struct {
 	t      *testing.T
 	every  int
 	cancel context.CancelFunc
-	saved  []h5.Dataset
+	saved  []hdf5.Dataset
 	steps  int
 }
 
@@ -182,7 +182,7 @@ func (m *interrupter) Progress(done, _ int) {
 }
 
 func (m *interrupter) Checkpoint(state any) (err error) {
-	m.saved, err = h5.Marshal(state)
+	m.saved, err = hdf5.Marshal(state)
 	return err
 }
 
@@ -190,7 +190,7 @@ func (m *interrupter) Resume(state any) bool {
 	if m.saved == nil {
 		return false
 	}
-	if err := h5.Unmarshal(m.saved, state); err != nil {
+	if err := hdf5.Unmarshal(m.saved, state); err != nil {
 		m.t.Fatal(err)
 	}
 	return true

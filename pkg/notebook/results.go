@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/flow"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/project"
@@ -76,7 +77,7 @@ func Get[T any](r *Results, step string) T {
 	if is, asked := r.one(step).Node.ResultType(), reflect.TypeFor[T](); is != asked {
 		checkStep(step, fmt.Errorf("its result is a %v, not a %v", is, asked))
 	}
-	checkStep(step, h5.Unmarshal(r.load(step), &result))
+	checkStep(step, hdf5.Unmarshal(r.load(step), &result))
 	return result
 }
 
@@ -121,9 +122,9 @@ func (r *Results) one(step string) flow.Outcome {
 }
 
 // load reads a step's datasets, and computes them again if they turn out to be damaged.
-func (r *Results) load(step string) []h5.Dataset {
+func (r *Results) load(step string) []hdf5.Dataset {
 	datasets, err := r.project.Load(r.one(step).Result)
-	if errors.Is(err, h5.ErrDamaged) {
+	if errors.Is(err, hdf5.ErrDamaged) {
 		table{Notes: []string{fmt.Sprintf("%s: %v; computing it again", step, err)}}.show()
 		r.update(false)
 		datasets, err = r.project.Load(r.one(step).Result)
@@ -133,11 +134,11 @@ func (r *Results) load(step string) []h5.Dataset {
 }
 
 // open is load for a result that need not be in memory at once.
-func (r *Results) open(step string) *h5.Sealed {
-	file, err := h5.OpenSealed(r.one(step).Result.Path)
-	if errors.Is(err, h5.ErrDamaged) {
+func (r *Results) open(step string) *hdf5.Sealed {
+	file, err := hdf5.OpenSealed(r.one(step).Result.Path)
+	if errors.Is(err, hdf5.ErrDamaged) {
 		r.load(step) // which mends it
-		file, err = h5.OpenSealed(r.one(step).Result.Path)
+		file, err = hdf5.OpenSealed(r.one(step).Result.Path)
 	}
 	checkStep(step, err)
 	return file

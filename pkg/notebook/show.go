@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/project"
 	"github.com/laseflow/laseflow/pkg/report"
 )
@@ -96,7 +96,7 @@ func (r *Results) showResult(o flow.Outcome) {
 	}
 	file := r.open(o.Node.Name)
 	defer file.Close()
-	datasets := slices.DeleteFunc(file.Entries, func(d h5.Entry) bool { return isShownElsewhere(d.Info, o) })
+	datasets := slices.DeleteFunc(file.Entries, func(d hdf5.Entry) bool { return isShownElsewhere(d.Info, o) })
 	t.Header = []string{"dataset", "type", "shape", "values"}
 	for _, d := range datasets {
 		t.add(d.Name, string(d.Type), strings.ReplaceAll(strings.Trim(fmt.Sprint(d.Shape), "[]"), " ", " × "), strings.TrimSpace(extent(d)+" "+d.Unit))
@@ -106,7 +106,7 @@ func (r *Results) showResult(o flow.Outcome) {
 }
 
 // isShownElsewhere reports whether a dataset is a metric, or belongs to a file.
-func isShownElsewhere(d h5.Info, o flow.Outcome) bool {
+func isShownElsewhere(d hdf5.Info, o flow.Outcome) bool {
 	if files := o.Result.Outputs; len(files) > 0 && strings.HasPrefix(d.Name, strings.TrimSuffix(files[0].Dataset, "0/data")) {
 		return true
 	}

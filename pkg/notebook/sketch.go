@@ -6,21 +6,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/report"
 )
 
 // extent is a dataset's one value, or its range. It holds only a block of the values at a time.
-func extent(d h5.Entry) string {
+func extent(d hdf5.Entry) string {
 	const block = 1 << 16
 	switch {
 	case d.Len() == 0:
 		return ""
-	case d.Type == h5.String && d.Len() == 1:
+	case d.Type == hdf5.String && d.Len() == 1:
 		return fmt.Sprintf("%.80s", d.Texts[0])
-	case d.Type == h5.String:
+	case d.Type == hdf5.String:
 		return fmt.Sprintf("%.40s, …", d.Texts[0])
 	case d.Len() == 1:
 		return fmt.Sprintf("%.6g", numbers(d, 0, 1)[0])
@@ -45,7 +45,7 @@ func extent(d h5.Entry) string {
 }
 
 // numbers reads at most n of a dataset's values.
-func numbers(d h5.Entry, first, n int) []float64 {
+func numbers(d hdf5.Entry, first, n int) []float64 {
 	part, err := d.Slice(first, n)
 	check(err)
 	array, err := part.Floats()
@@ -54,12 +54,12 @@ func numbers(d h5.Entry, first, n int) []float64 {
 }
 
 // showSketch draws the start of each array at a result's root: one axis as a line, two as a map, three as a row of maps.
-func showSketch(datasets []h5.Entry, o flow.Outcome) {
+func showSketch(datasets []hdf5.Entry, o flow.Outcome) {
 	const mostPanels, mostValues, mostFrames, dpi = 6, 40_000, 6, 150
 	var sketch figure.Figure
 	panels := figure.Block{Columns: 3}
 	for _, d := range datasets {
-		if d.Type == h5.String || d.Len() < 2 || len(d.Shape) > 3 || strings.Contains(d.Name, "/") || d.Len()/d.Shape[0] > mostValues {
+		if d.Type == hdf5.String || d.Len() < 2 || len(d.Shape) > 3 || strings.Contains(d.Name, "/") || d.Len()/d.Shape[0] > mostValues {
 			continue
 		}
 		if row := d.Len() / d.Shape[0]; len(d.Shape) == 3 && len(sketch.Blocks) < mostPanels {
@@ -82,7 +82,7 @@ func showSketch(datasets []h5.Entry, o flow.Outcome) {
 	showFigure(report.Exhibit{SVG: files.SVG, PNG: files.PNG}, "the arrays of "+o.Node.Name)
 }
 
-func frames(d h5.Info, values []float64) (block figure.Block) {
+func frames(d hdf5.Info, values []float64) (block figure.Block) {
 	scale := scaleFor(d, values)
 	for frame := range slices.Chunk(values, d.Shape[1]*d.Shape[2]) {
 		m := figure.Map{Rows: d.Shape[1], Cols: d.Shape[2], Values: frame, Scale: scale}
@@ -91,7 +91,7 @@ func frames(d h5.Info, values []float64) (block figure.Block) {
 	return block
 }
 
-func lineOrMap(d h5.Info, values []float64) figure.Panel {
+func lineOrMap(d hdf5.Info, values []float64) figure.Panel {
 	panel, rows := figure.Panel{Title: d.Name, X: figure.Axis{Label: "index", Whole: true}}, len(values)/(d.Len()/d.Shape[0])
 	if rows < d.Shape[0] {
 		panel.Title += fmt.Sprintf(", first %d", rows)
@@ -109,6 +109,6 @@ func lineOrMap(d h5.Info, values []float64) figure.Panel {
 	return panel
 }
 
-func scaleFor(d h5.Info, values []float64) *figure.Scale {
+func scaleFor(d hdf5.Info, values []float64) *figure.Scale {
 	return &figure.Scale{Label: d.Unit, Signed: slices.ContainsFunc(values, func(v float64) bool { return v < 0 && !math.IsInf(v, 0) })}
 }

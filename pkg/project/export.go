@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
 
@@ -21,7 +21,7 @@ import (
 // that of a file which the step makes, such as a figure's .pdf.
 // The only file that it replaces is an empty one, or an earlier export that is unedited.
 func (p *Project) Export(ctx context.Context, result store.Result, to string, names ...string) error {
-	file, err := h5.OpenSealed(result.Path)
+	file, err := hdf5.OpenSealed(result.Path)
 	if err != nil {
 		return err
 	}
@@ -39,7 +39,7 @@ func (p *Project) Export(ctx context.Context, result store.Result, to string, na
 }
 
 // exporter returns what writes the format that a file's name asks for.
-func exporter(result store.Result, file *h5.Sealed, to string, names []string) (func(io.Writer) error, error) {
+func exporter(result store.Result, file *hdf5.Sealed, to string, names []string) (func(io.Writer) error, error) {
 	chosen, err := Choose(file.Entries, names...)
 	if err != nil {
 		return nil, err
@@ -53,14 +53,14 @@ func exporter(result store.Result, file *h5.Sealed, to string, names []string) (
 	case isHDF5 && len(names) == 0:
 		return func(w io.Writer) error { return copyFrom(w, result.Path) }, nil
 	case isHDF5:
-		datasets, err := h5.LoadEntries(chosen...)
+		datasets, err := hdf5.LoadEntries(chosen...)
 		about := map[string]string{"part_of": result.Key.String(), "kind": result.Recipe.Kind, "simulated": fmt.Sprint(result.Simulated)}
-		return func(w io.Writer) error { return h5.Write(w, h5.Contents{Datasets: datasets, Attributes: about}) }, err
+		return func(w io.Writer) error { return hdf5.Write(w, hdf5.Contents{Datasets: datasets, Attributes: about}) }, err
 	case extension == ".npz":
 		return func(w io.Writer) error { return writeNPZ(w, chosen) }, nil
 	case extension == ".npy" && len(chosen) == 1:
 		return func(w io.Writer) error { return writeNPY(w, chosen[0]) }, nil
-	case extension == ".csv" && len(chosen) > 0 && !slices.ContainsFunc(chosen, func(d h5.Entry) bool { return rows(d) != rows(chosen[0]) }):
+	case extension == ".csv" && len(chosen) > 0 && !slices.ContainsFunc(chosen, func(d hdf5.Entry) bool { return rows(d) != rows(chosen[0]) }):
 		return func(w io.Writer) error { return writeCSV(w, chosen) }, nil
 	case extension == ".npy" || extension == ".csv":
 		return nil, flow.Problemf("an NPY file holds one dataset, and a CSV file those with as many rows; as the dataset, choose from %s", shapes(file.Entries))
@@ -86,7 +86,7 @@ func (p *Project) mayReplace(ctx context.Context, path, export string) error {
 }
 
 // Choose returns the datasets of the given names or, with none, all.
-func Choose(all []h5.Entry, names ...string) ([]h5.Entry, error) {
+func Choose(all []hdf5.Entry, names ...string) ([]hdf5.Entry, error) {
 	if len(names) == 0 {
 		return all, nil
 	}
@@ -94,7 +94,7 @@ func Choose(all []h5.Entry, names ...string) ([]h5.Entry, error) {
 	for i, d := range all {
 		known[i] = d.Name
 	}
-	var chosen []h5.Entry
+	var chosen []hdf5.Entry
 	for _, name := range names {
 		i := slices.Index(known, name)
 		if i < 0 {
@@ -105,7 +105,7 @@ func Choose(all []h5.Entry, names ...string) ([]h5.Entry, error) {
 	return chosen, nil
 }
 
-func shapes(datasets []h5.Entry) string {
+func shapes(datasets []hdf5.Entry) string {
 	parts := make([]string, len(datasets))
 	for i, d := range datasets {
 		parts[i] = fmt.Sprint(d.Name, " ", d.Shape)
@@ -113,7 +113,7 @@ func shapes(datasets []h5.Entry) string {
 	return strings.Join(parts, ", ")
 }
 
-func rows(d h5.Entry) int {
+func rows(d hdf5.Entry) int {
 	if len(d.Shape) == 0 {
 		return 1
 	}

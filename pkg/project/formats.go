@@ -13,17 +13,17 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/spreadsheet"
-	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // writeCSV sets datasets side by side under a header. Axes after the first are flattened into columns.
-func writeCSV(w io.Writer, entries []h5.Entry) error {
-	datasets, err := h5.LoadEntries(entries...)
+func writeCSV(w io.Writer, entries []hdf5.Entry) error {
+	datasets, err := hdf5.LoadEntries(entries...)
 	if err != nil {
 		return err
 	}
-	width := func(d h5.Dataset) int { return h5.Info{Shape: d.Shape[min(1, len(d.Shape)):]}.Len() }
+	width := func(d hdf5.Dataset) int { return hdf5.Info{Shape: d.Shape[min(1, len(d.Shape)):]}.Len() }
 	var line []string
 	for _, d := range datasets {
 		for column := range width(d) {
@@ -49,7 +49,7 @@ func writeCSV(w io.Writer, entries []h5.Entry) error {
 		for _, d := range datasets {
 			for column, n := 0, width(d); column < n; column++ {
 				cell := d.Text(row*n + column)
-				if d.Type == h5.String {
+				if d.Type == hdf5.String {
 					cell = spreadsheet.Text(cell)
 				}
 				line = append(line, cell)
@@ -62,10 +62,10 @@ func writeCSV(w io.Writer, entries []h5.Entry) error {
 }
 
 // writeNPY writes version 1.0 of the format. The npyio package cannot be given a shape.
-func writeNPY(w io.Writer, d h5.Entry) error {
+func writeNPY(w io.Writer, d hdf5.Entry) error {
 	var descr string
 	var text []byte
-	if d.Type == h5.String {
+	if d.Type == hdf5.String {
 		longest := 1
 		for _, s := range d.Texts {
 			longest = max(longest, len([]rune(s)))
@@ -91,7 +91,7 @@ func writeNPY(w io.Writer, d h5.Entry) error {
 	return err
 }
 
-func writeNPZ(w io.Writer, datasets []h5.Entry) error {
+func writeNPZ(w io.Writer, datasets []hdf5.Entry) error {
 	archive := zip.NewWriter(w)
 	for _, d := range datasets {
 		entry, err := archive.CreateHeader(&zip.FileHeader{Name: d.Name + ".npy"})

@@ -16,9 +16,9 @@ import (
 
 	"github.com/laseflow/laseflow"
 	"github.com/laseflow/laseflow/internal/backend"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/flow"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/steps"
 	"github.com/laseflow/laseflow/pkg/store"
 	"github.com/laseflow/laseflow/workflows"
@@ -257,7 +257,7 @@ func (p *Project) Run(ctx context.Context, names ...string) ([]flow.Outcome, err
 			}
 		}
 		err = p.publish(context.WithoutCancel(ctx), outcomes)
-		if !errors.Is(err, h5.ErrDamaged) || earlier != nil {
+		if !errors.Is(err, hdf5.ErrDamaged) || earlier != nil {
 			return outcomes, err
 		}
 		earlier = outcomes

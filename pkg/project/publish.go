@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/report"
 	"github.com/laseflow/laseflow/pkg/store"
 )
@@ -61,7 +61,7 @@ func (p *Project) publish(ctx context.Context, outcomes []flow.Outcome) error {
 	}
 	metrics, err := p.metrics(forecasts)
 	failures = append(failures, err, out.put("metrics.json", "", store.Sum(metrics), func() ([]byte, error) { return metrics, nil }))
-	if !errors.Is(errors.Join(failures...), h5.ErrDamaged) { // the run repeats first
+	if !errors.Is(errors.Join(failures...), hdf5.ErrDamaged) { // the run repeats first
 		page := report.Report{Workflow: p.Graph.Workflow, Steps: forecasts, Build: p.Engine.Build, Load: p.Load}
 		failures = append(failures, out.put(ReportName, "", page.Version(), page.HTML))
 	}
@@ -103,7 +103,7 @@ func FileStem(n *flow.Node) string {
 
 // publishOutputs opens a result only if a file is out of date, and then holds one file in memory at a time.
 func (p *Project) publishOutputs(out *folder, f flow.Forecast) error {
-	var file *h5.Sealed
+	var file *hdf5.Sealed
 	defer func() {
 		if file != nil {
 			_ = file.Close()
@@ -115,7 +115,7 @@ func (p *Project) publishOutputs(out *folder, f flow.Forecast) error {
 		}
 		err := out.put(FileStem(f.Node)+output.Suffix, f.Node.Name, output.Sum, func() (content []byte, err error) {
 			if file == nil {
-				file, err = h5.OpenSealed(f.Result.Path)
+				file, err = hdf5.OpenSealed(f.Result.Path)
 			}
 			if err == nil {
 				content, err = output.Read(file)
@@ -130,13 +130,13 @@ func (p *Project) publishOutputs(out *folder, f flow.Forecast) error {
 }
 
 // Load reads a result. One that turns out to be damaged is cleared, so that the next run computes it.
-func (p *Project) Load(result store.Result) ([]h5.Dataset, error) {
+func (p *Project) Load(result store.Result) ([]hdf5.Dataset, error) {
 	datasets, err := result.Load()
 	return datasets, p.clearDamaged(result, err)
 }
 
 func (p *Project) clearDamaged(result store.Result, err error) error {
-	if !errors.Is(err, h5.ErrDamaged) {
+	if !errors.Is(err, hdf5.ErrDamaged) {
 		return err
 	}
 	p.notice(err.Error())

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/measurement"
 	"github.com/laseflow/laseflow/pkg/store"
 )
@@ -64,7 +64,7 @@ func verifyCache(ctx context.Context, dir string) (Audit, error) {
 		if errors.Is(err, fs.ErrNotExist) { // collected meanwhile
 			return nil
 		}
-		if errors.Is(err, h5.ErrDamaged) && s.Discard(keys[i]) == nil {
+		if errors.Is(err, hdf5.ErrDamaged) && s.Discard(keys[i]) == nil {
 			return fmt.Errorf("%w; it was removed, and the next run computes it again", err)
 		}
 		return err

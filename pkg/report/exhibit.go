@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
 
@@ -55,11 +55,11 @@ func IsTable(r store.Record) bool {
 }
 
 // ExhibitOf picks the exhibit out of a result's datasets.
-func ExhibitOf(r store.Record, datasets []h5.Dataset) Exhibit {
+func ExhibitOf(r store.Record, datasets []hdf5.Dataset) Exhibit {
 	var e Exhibit
 	files := map[string][]byte{}
 	for _, d := range datasets {
-		if d.Name == "caption" && d.Type == h5.String && d.Len() == 1 {
+		if d.Name == "caption" && d.Type == hdf5.String && d.Len() == 1 {
 			e.Caption = d.Text(0)
 		}
 		if i := slices.IndexFunc(r.Outputs, func(o store.Output) bool { return o.Dataset == d.Name }); i >= 0 {

@@ -12,8 +12,8 @@ import (
 	"fmt"
 	"html/template"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
 
@@ -25,7 +25,7 @@ type Report struct {
 	Workflow *flow.Workflow
 	Steps    []flow.Forecast // every step, in the graph's order
 	Build    string          // the program that writes the report
-	Load     func(store.Result) ([]h5.Dataset, error)
+	Load     func(store.Result) ([]hdf5.Dataset, error)
 }
 
 // Version changes whenever the page would. It reads no result.

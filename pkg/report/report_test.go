@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/flow"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/project"
 	"github.com/laseflow/laseflow/pkg/report"
 	"github.com/laseflow/laseflow/pkg/store"
@@ -120,7 +120,7 @@ func TestThePageIsRebuiltOnlyWhenItWouldChange(t *testing.T) {
 }
 
 func TestTenThousandStepsGiveASmallPage(t *testing.T) {
-	r := report.Report{Workflow: flow.New("large", "."), Load: func(store.Result) ([]h5.Dataset, error) { return nil, nil }}
+	r := report.Report{Workflow: flow.New("large", "."), Load: func(store.Result) ([]hdf5.Dataset, error) { return nil, nil }}
 	for i := range 10_000 {
 		f := flow.Forecast{Node: &flow.Node{Name: fmt.Sprint("s", i), Step: fmt.Sprint("s", i)}, Prospect: flow.WouldReuse}
 		f.Result.Metrics, f.Result.Outputs = []store.Metric{{Name: "level"}}, []store.Output{{Suffix: ".png"}}

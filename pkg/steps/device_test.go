@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
@@ -60,9 +61,9 @@ func TestASimulatedShotDependsOnItsTakeAndNumberAlone(t *testing.T) {
 	ctx, device, patterns := tasktest.Context(t), smallMicrorings(t), somePatterns(t, 200, 11, 13)
 	whole := mustShoot(t, ctx, device, ShotRequest{Patterns: patterns, Take: 1})
 
-	datasets, err := h5.Marshal(device)
+	datasets, err := hdf5.Marshal(device)
 	var stored MicroringArray
-	if err != nil || h5.Unmarshal(datasets, &stored) != nil {
+	if err != nil || hdf5.Unmarshal(datasets, &stored) != nil {
 		t.Fatalf("the device cannot be stored: %v", err)
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
-	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // surveyed is the modes of a device under the default mix of scales.
@@ -184,7 +184,7 @@ func TestRefiningResumesOnARigThatKeepsDying(t *testing.T) {
 	if err != nil || !reflect.DeepEqual(replayed.Design, resumed.Design) || resumed.Shots > p.Shots {
 		t.Errorf("the record does not replay the %d shots: %v", resumed.Shots, err)
 	}
-	if _, err := h5.Marshal(replayed); err != nil {
+	if _, err := hdf5.Marshal(replayed); err != nil {
 		t.Error(err)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
@@ -16,12 +17,12 @@ import (
 
 func exportedShots(t *testing.T, shots Shots) task.Path {
 	t.Helper()
-	datasets, err := h5.Marshal(shots)
+	datasets, err := hdf5.Marshal(shots)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var file bytes.Buffer
-	if err := h5.Write(&file, h5.Contents{Datasets: datasets}); err != nil {
+	if err := hdf5.Write(&file, hdf5.Contents{Datasets: datasets}); err != nil {
 		t.Fatal(err)
 	}
 	return labFile(t, filepath.Join(t.TempDir(), "shots.h5"), file.Bytes())

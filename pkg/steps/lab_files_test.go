@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
 	"github.com/laseflow/laseflow/pkg/h5"
@@ -71,9 +72,9 @@ func TestTheSpectrasFileSpeaksForThemWhereverTheReferencesAre(t *testing.T) {
 	for i := range shots.Spectra.Data {
 		shots.Spectra.Data[i] /= 3000
 	}
-	datasets, _ := h5.Marshal(shots)
+	datasets, _ := hdf5.Marshal(shots)
 	var file bytes.Buffer
-	if err := h5.Write(&file, h5.Contents{Datasets: datasets}); err != nil {
+	if err := hdf5.Write(&file, hdf5.Contents{Datasets: datasets}); err != nil {
 		t.Fatal(err)
 	}
 	p := npyImport(t, shots)
@@ -110,12 +111,12 @@ func TestImportGivesTheShotsWhereverTheReferencesAre(t *testing.T) {
 		patterns = slices.Insert(patterns, before, slices.Repeat([]uint8{1}, 15))
 		spectra = slices.Insert(spectra, before, want.References.Row(i))
 	}
-	datasets, err := h5.Marshal(want)
+	datasets, err := hdf5.Marshal(want)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var result bytes.Buffer
-	if err := h5.Write(&result, h5.Contents{Datasets: datasets}); err != nil {
+	if err := hdf5.Write(&result, hdf5.Contents{Datasets: datasets}); err != nil {
 		t.Fatal(err)
 	}
 	resultFile := labFile(t, filepath.Join(t.TempDir(), "shots.h5"), result.Bytes())
@@ -134,9 +135,9 @@ func TestImportGivesTheShotsWhereverTheReferencesAre(t *testing.T) {
 func TestSimulatedShotsStayMarkedWhenImported(t *testing.T) {
 	shots := labShots(10)
 	shots.Simulated = true
-	datasets, _ := h5.Marshal(shots)
+	datasets, _ := hdf5.Marshal(shots)
 	var result bytes.Buffer
-	if err := h5.Write(&result, h5.Contents{Datasets: datasets}); err != nil {
+	if err := hdf5.Write(&result, hdf5.Contents{Datasets: datasets}); err != nil {
 		t.Fatal(err)
 	}
 	file := labFile(t, filepath.Join(t.TempDir(), "shots.h5"), result.Bytes())

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -23,7 +24,7 @@ import (
 func scoreOnRig(t *testing.T, scorer []string, results ...any) (scores []map[string]float64) {
 	t.Helper()
 	for i, result := range results {
-		datasets, err := h5.Marshal(result)
+		datasets, err := hdf5.Marshal(result)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -31,7 +32,7 @@ func scoreOnRig(t *testing.T, scorer []string, results ...any) (scores []map[str
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := errors.Join(h5.Write(file, h5.Contents{Datasets: datasets}), file.Close()); err != nil {
+		if err := errors.Join(hdf5.Write(file, hdf5.Contents{Datasets: datasets}), file.Close()); err != nil {
 			t.Fatal(err)
 		}
 		scorer = append(scorer, file.Name())

@@ -13,16 +13,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/field"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
-	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // releasedResults gives the datasets of each KIND.h5 in an archive. A release wrote those files when it
 // ran the workflow beside them. The networks' large kernels and the emitted light's long traces were
 // then overwritten with zeros, which compress.
-func releasedResults(t *testing.T, archive string) map[string][]h5.Dataset {
+func releasedResults(t *testing.T, archive string) map[string][]hdf5.Dataset {
 	t.Helper()
 	files, err := zip.OpenReader(archive)
 	if err != nil {
@@ -34,9 +34,9 @@ func releasedResults(t *testing.T, archive string) map[string][]h5.Dataset {
 		t.Fatal(err)
 	}
 	names, _ := fs.Glob(files, "*.h5")
-	results := map[string][]h5.Dataset{}
+	results := map[string][]hdf5.Dataset{}
 	for _, name := range names {
-		contents, err := h5.Load(filepath.Join(folder, name))
+		contents, err := hdf5.Load(filepath.Join(folder, name))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -46,17 +46,17 @@ func releasedResults(t *testing.T, archive string) map[string][]h5.Dataset {
 }
 
 // readsWhole says why a type cannot hold all of an older file, or returns nil.
-func readsWhole(result reflect.Type, older []h5.Dataset) error {
+func readsWhole(result reflect.Type, older []hdf5.Dataset) error {
 	value := reflect.New(result).Interface()
-	if err := h5.Unmarshal(older, value); err != nil {
+	if err := hdf5.Unmarshal(older, value); err != nil {
 		return err
 	}
-	again, err := h5.Marshal(value)
+	again, err := hdf5.Marshal(value)
 	if err != nil {
 		return err
 	}
 	for _, want := range older {
-		i := slices.IndexFunc(again, func(d h5.Dataset) bool { return d.Name == want.Name })
+		i := slices.IndexFunc(again, func(d hdf5.Dataset) bool { return d.Name == want.Name })
 		if i < 0 {
 			return fmt.Errorf("dataset %q is lost", want.Name)
 		}
@@ -67,11 +67,11 @@ func readsWhole(result reflect.Type, older []h5.Dataset) error {
 	return nil
 }
 
-func sameDataset(a, b h5.Dataset) bool {
+func sameDataset(a, b hdf5.Dataset) bool {
 	if a.Type != b.Type || a.Unit != b.Unit || !slices.Equal(a.Shape, b.Shape) {
 		return false
 	}
-	if a.Type == h5.String {
+	if a.Type == hdf5.String {
 		return slices.Equal(a.Values().([]string), b.Values().([]string))
 	}
 	return bytes.Equal(a.Bytes(), b.Bytes())
@@ -150,7 +150,7 @@ func TestNoParameterOrScienceStructIsAFileFormat(t *testing.T) {
 		if slices.Contains([]reflect.Kind{reflect.Slice, reflect.Map, reflect.Pointer}, stored.Kind()) {
 			check(place, stored.Elem())
 		}
-		if h5.Storable(stored) != nil { // it is a dataset, and no group
+		if hdf5.Storable(stored) != nil { // it is a dataset, and no group
 			return
 		}
 		for _, f := range field.List(stored) {
@@ -172,7 +172,7 @@ func TestAReleasedDeviceStillGivesItsShots(t *testing.T) {
 	released := releasedResults(t, "testdata/released-0.1.0.zip")
 	var device MicroringArray
 	var want Shots
-	if err := errors.Join(h5.Unmarshal(released["microring-array"], &device), h5.Unmarshal(released["acquire"], &want)); err != nil {
+	if err := errors.Join(hdf5.Unmarshal(released["microring-array"], &device), hdf5.Unmarshal(released["acquire"], &want)); err != nil {
 		t.Fatal(err)
 	}
 	got := mustShoot(t, tasktest.Context(t), device, ShotRequest{Patterns: want.Patterns, Take: 1})

@@ -3,6 +3,7 @@ package steps
 import (
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
@@ -21,9 +22,9 @@ func restlessMicrorings(t *testing.T) MicroringArray {
 	if err != nil {
 		t.Fatal(err)
 	}
-	datasets, err := h5.Marshal(device)
+	datasets, err := hdf5.Marshal(device)
 	var stored MicroringArray
-	if err != nil || h5.Unmarshal(datasets, &stored) != nil {
+	if err != nil || hdf5.Unmarshal(datasets, &stored) != nil {
 		t.Fatalf("the device cannot be stored: %v", err)
 	}
 	e := benchOf(stored).Effects

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
@@ -62,10 +63,10 @@ func TestZeroModesTellZerosFromOnes(t *testing.T) {
 
 	t.Run("NumPy finds the same gaps", func(t *testing.T) {
 		oracle := testenv.InModule(t, "bench", "peers", "zeromode.py")
-		datasets, err := h5.Marshal(result)
+		datasets, err := hdf5.Marshal(result)
 		var file bytes.Buffer
 		path := filepath.Join(t.TempDir(), "evaluation.h5")
-		if err = errors.Join(err, h5.Write(&file, h5.Contents{Datasets: datasets}), os.WriteFile(path, file.Bytes(), 0o600)); err != nil {
+		if err = errors.Join(err, hdf5.Write(&file, hdf5.Contents{Datasets: datasets}), os.WriteFile(path, file.Bytes(), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 		var check struct {
@@ -101,19 +102,19 @@ func TestAFilterThatPassesEveryModeDrawsAWarning(t *testing.T) {
 // haltingRun keeps its checkpoint as the engine does, and is interrupted at every fourth.
 type haltingRun struct {
 	*tasktest.Recorder
-	saved  []h5.Dataset
+	saved  []hdf5.Dataset
 	offers int
 }
 
 func (r *haltingRun) Resume(state any) bool {
-	return r.saved != nil && h5.Unmarshal(r.saved, state) == nil
+	return r.saved != nil && hdf5.Unmarshal(r.saved, state) == nil
 }
 
 func (r *haltingRun) Checkpoint(state any) (err error) {
 	if r.offers++; r.offers%4 != 0 {
 		return nil
 	}
-	r.saved, err = h5.Marshal(state)
+	r.saved, err = hdf5.Marshal(state)
 	return errors.Join(err, context.Canceled)
 }
 

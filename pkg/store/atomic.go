@@ -8,13 +8,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 )
 
 // CreateFile writes a read-only, sealed HDF5 file durably. It appears whole or not
 // at all. A file that is already there stays, and the error then wraps fs.ErrExist.
-func CreateFile(path string, contents h5.Contents) error {
-	return durably(path, claim, func(w *os.File) error { return h5.Write(w, contents) })
+func CreateFile(path string, contents hdf5.Contents) error {
+	return durably(path, claim, func(w *os.File) error { return hdf5.Write(w, contents) })
 }
 
 // ReplaceFile durably makes content the content of path, unless it is so already.

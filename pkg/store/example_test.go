@@ -5,7 +5,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
 
@@ -17,7 +17,7 @@ func ExampleStore_Put() {
 		log.Panic(err)
 	}
 	recipe := store.Recipe{Kind: "axis", Params: map[string]string{"points": "2"}}
-	datasets, _ := h5.Marshal(struct{ Axis []float64 }{[]float64{622, 634}})
+	datasets, _ := hdf5.Marshal(struct{ Axis []float64 }{[]float64{622, 634}})
 	if _, err := cache.Put(store.Record{Recipe: recipe}, datasets); err != nil {
 		log.Panic(err)
 	}

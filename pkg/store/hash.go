@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 )
 
 // Key says what was asked: it is the hash of a [Recipe].
@@ -84,9 +84,9 @@ func appendTexts(b []byte, texts ...string) []byte {
 }
 
 // DigestOf hashes datasets, whatever their order.
-func DigestOf(datasets []h5.Dataset) Digest {
+func DigestOf(datasets []hdf5.Dataset) Digest {
 	h := sha256.New()
-	for _, d := range slices.SortedFunc(slices.Values(datasets), func(a, b h5.Dataset) int { return cmp.Compare(a.Name, b.Name) }) {
+	for _, d := range slices.SortedFunc(slices.Values(datasets), func(a, b hdf5.Dataset) int { return cmp.Compare(a.Name, b.Name) }) {
 		texts, _ := d.Values().([]string)
 		h.Write(preamble(d.Info, texts))
 		h.Write(d.Bytes())
@@ -95,7 +95,7 @@ func DigestOf(datasets []h5.Dataset) Digest {
 }
 
 // digestOfFile is DigestOf for datasets that stay on disk.
-func digestOfFile(file *h5.Sealed) (Digest, error) {
+func digestOfFile(file *hdf5.Sealed) (Digest, error) {
 	h, buffer := sha256.New(), make([]byte, 64<<10)
 	for _, e := range file.Entries {
 		h.Write(preamble(e.Info, e.Texts))
@@ -107,7 +107,7 @@ func digestOfFile(file *h5.Sealed) (Digest, error) {
 }
 
 // preamble is what a digest covers of a dataset, before its numbers.
-func preamble(i h5.Info, texts []string) []byte {
+func preamble(i hdf5.Info, texts []string) []byte {
 	return appendTexts(appendTexts(nil, i.Name, string(i.Type), fmt.Sprint(i.Shape), i.Unit), texts...)
 }
 

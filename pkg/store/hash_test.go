@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -26,7 +27,7 @@ func TestArraysThatDifferOnlyInShapeTypeNameOrUnitHaveDifferentDigests(t *testin
 		struct{ X []string }{[]string{"ab", "c"}},
 		struct{ X []string }{[]string{"a", "bc"}},
 	} {
-		datasets, err := h5.Marshal(value)
+		datasets, err := hdf5.Marshal(value)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -39,8 +40,8 @@ func TestArraysThatDifferOnlyInShapeTypeNameOrUnitHaveDifferentDigests(t *testin
 }
 
 func TestTheOrderOfFieldsIsNoPartOfADigest(t *testing.T) {
-	ab, _ := h5.Marshal(struct{ A, B int }{1, 2})
-	ba, _ := h5.Marshal(struct{ B, A int }{2, 1})
+	ab, _ := hdf5.Marshal(struct{ A, B int }{1, 2})
+	ba, _ := hdf5.Marshal(struct{ B, A int }{2, 1})
 	if DigestOf(ab) != DigestOf(ba) {
 		t.Error("the digests differ")
 	}

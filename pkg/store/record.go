@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 )
 
 // Record describes a result: what was asked, what came out, and how it was made.
@@ -65,29 +65,29 @@ type Output struct {
 }
 
 // Read returns the output's bytes from its result's file, and checks them against its sum.
-func (o Output) Read(file *h5.Sealed) ([]byte, error) {
+func (o Output) Read(file *hdf5.Sealed) ([]byte, error) {
 	var content []byte
-	if i, ok := slices.BinarySearchFunc(file.Entries, o.Dataset, func(e h5.Entry, name string) int { return cmp.Compare(e.Name, name) }); ok {
-		datasets, err := h5.LoadEntries(file.Entries[i])
+	if i, ok := slices.BinarySearchFunc(file.Entries, o.Dataset, func(e hdf5.Entry, name string) int { return cmp.Compare(e.Name, name) }); ok {
+		datasets, err := hdf5.LoadEntries(file.Entries[i])
 		if err != nil {
 			return nil, err
 		}
 		content = datasets[0].Bytes()
 	}
 	if Sum(content) != o.Sum {
-		return nil, fmt.Errorf("%w: its output %s does not match its checksum", h5.ErrDamaged, o.Suffix)
+		return nil, fmt.Errorf("%w: its output %s does not match its checksum", hdf5.ErrDamaged, o.Suffix)
 	}
 	return content, nil
 }
 
 // contents puts the record in the seal, and again in attributes for other HDF5 readers.
-func (r Record) contents(datasets []h5.Dataset) (h5.Contents, error) {
+func (r Record) contents(datasets []hdf5.Dataset) (hdf5.Contents, error) {
 	note, err := json.Marshal(r)
 	if err != nil {
-		return h5.Contents{}, err
+		return hdf5.Contents{}, err
 	}
 	params, err := json.Marshal(r.Recipe.Params)
-	return h5.Contents{Datasets: datasets, Note: note, Attributes: map[string]string{
+	return hdf5.Contents{Datasets: datasets, Note: note, Attributes: map[string]string{
 		"kind":       r.Recipe.Kind,
 		"key":        r.Key.String(),
 		"digest":     r.Digest.String(),
@@ -106,7 +106,7 @@ func parseRecord(path string, note []byte, key Key) (Record, error) {
 		return r, newer
 	}
 	if err != nil || r.Key != key {
-		return r, fmt.Errorf("%s: %w: it is not the result that its name says", path, h5.ErrDamaged)
+		return r, fmt.Errorf("%s: %w: it is not the result that its name says", path, hdf5.ErrDamaged)
 	}
 	return r, nil
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 )
 
 // Result is a result's file and its record.
@@ -26,7 +26,7 @@ func (s *Store) Path(key Key) string { return s.path(objects, FileName(key)) }
 // FileName is the name of the file that holds the result of key.
 func FileName(key Key) string { return key.String() + ".h5" }
 
-// Get looks a result up. A miss wraps fs.ErrNotExist or h5.ErrDamaged.
+// Get looks a result up. A miss wraps fs.ErrNotExist or hdf5.ErrDamaged.
 func (s *Store) Get(key Key) (Result, error) { return s.GetFrom(s.path(objects), key) }
 
 // GetFrom is Get for a folder of results outside the store.
@@ -41,7 +41,7 @@ func (s *Store) GetFrom(dir string, key Key) (Result, error) {
 		return r, err
 	}
 	defer file.Close()
-	seal, err := h5.ReadSeal(file)
+	seal, err := hdf5.ReadSeal(file)
 	if err == nil && seal.Size() <= small {
 		err = seal.Check()
 	} else if err == nil {
@@ -70,7 +70,7 @@ func ReadFile(path string) (Result, error) {
 		return r, err
 	}
 	defer file.Close()
-	seal, err := h5.ReadSeal(file)
+	seal, err := hdf5.ReadSeal(file)
 	if err != nil {
 		return r, fmt.Errorf("%s is not a result of laseflow, or is %w", path, err)
 	}
@@ -80,8 +80,8 @@ func ReadFile(path string) (Result, error) {
 }
 
 // Load reads the datasets, and checks them against the digest.
-func (r Result) Load() ([]h5.Dataset, error) {
-	contents, err := h5.Load(r.Path)
+func (r Result) Load() ([]hdf5.Dataset, error) {
+	contents, err := hdf5.Load(r.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (r Result) Load() ([]h5.Dataset, error) {
 
 // Check is Load for a result of any size, since it keeps nothing in memory.
 func (r Result) Check() error {
-	file, err := h5.OpenSealed(r.Path)
+	file, err := hdf5.OpenSealed(r.Path)
 	if err != nil {
 		return err
 	}
@@ -101,14 +101,14 @@ func (r Result) Check() error {
 
 func (r Result) matches(digest Digest) error {
 	if digest != r.Digest {
-		return fmt.Errorf("%s: %w: its data does not match its digest", r.Path, h5.ErrDamaged)
+		return fmt.Errorf("%s: %w: its data does not match its digest", r.Path, hdf5.ErrDamaged)
 	}
 	return nil
 }
 
 // Put stores datasets durably under the key of the record's recipe, and fills in
 // the record's hashes. Where another process was first, it returns that one's result.
-func (s *Store) Put(record Record, datasets []h5.Dataset) (Result, error) {
+func (s *Store) Put(record Record, datasets []hdf5.Dataset) (Result, error) {
 	record.Format, record.Key, record.Digest = Format, record.Recipe.Key(), DigestOf(datasets)
 	contents, err := record.contents(datasets)
 	if err != nil {
@@ -131,7 +131,7 @@ func (s *Store) Discard(key Key) error {
 	if err == nil {
 		err = result.Check()
 	}
-	if errors.Is(err, h5.ErrDamaged) {
+	if errors.Is(err, hdf5.ErrDamaged) {
 		err = os.Remove(result.Path)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -170,17 +170,17 @@ func cutKey(name string) (key Key, rest string, ok bool) {
 func (s *Store) checkpoint(key Key) string { return s.path(checkpoints, FileName(key)) }
 
 // SaveCheckpoint replaces the checkpoint of the unfinished step with that key.
-func (s *Store) SaveCheckpoint(key Key, datasets []h5.Dataset) error {
+func (s *Store) SaveCheckpoint(key Key, datasets []hdf5.Dataset) error {
 	return WriteFile(s.checkpoint(key), func(w *os.File) error {
-		return h5.Write(w, h5.Contents{Datasets: datasets, Note: []byte(key.String())})
+		return hdf5.Write(w, hdf5.Contents{Datasets: datasets, Note: []byte(key.String())})
 	})
 }
 
 // LoadCheckpoint returns what SaveCheckpoint was last given.
-func (s *Store) LoadCheckpoint(key Key) ([]h5.Dataset, error) {
-	contents, err := h5.Load(s.checkpoint(key))
+func (s *Store) LoadCheckpoint(key Key) ([]hdf5.Dataset, error) {
+	contents, err := hdf5.Load(s.checkpoint(key))
 	if err == nil && string(contents.Note) != key.String() {
-		err = fmt.Errorf("%s: %w: it belongs to another step", s.checkpoint(key), h5.ErrDamaged)
+		err = fmt.Errorf("%s: %w: it belongs to another step", s.checkpoint(key), hdf5.ErrDamaged)
 	}
 	return contents.Datasets, err
 }

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/store"
 )
 
@@ -30,8 +30,8 @@ func check(err error) {
 
 func newStore(t *testing.T) *store.Store { return must(store.Create(t.TempDir())) }
 
-func values(numbers ...float64) []h5.Dataset {
-	return must(h5.Marshal(struct{ Values []float64 }{numbers}))
+func values(numbers ...float64) []hdf5.Dataset {
+	return must(hdf5.Marshal(struct{ Values []float64 }{numbers}))
 }
 
 func put(s *store.Store, kind string, numbers ...float64) store.Result {
@@ -115,7 +115,7 @@ func TestADamagedResultIsNoHitAndOnlyThatIsDiscarded(t *testing.T) {
 			must(s.Get(harmed.Key))
 			damaged := damage(must(os.ReadFile(harmed.Path)), must(os.ReadFile(sound.Path)))
 			check(store.WriteCopy(harmed.Path, damaged))
-			if _, err := s.Get(harmed.Key); !errors.Is(err, h5.ErrDamaged) {
+			if _, err := s.Get(harmed.Key); !errors.Is(err, hdf5.ErrDamaged) {
 				t.Errorf("%s, of %d values: %v", name, length, err)
 			}
 			check(errors.Join(s.Discard(harmed.Key), s.Discard(sound.Key)))
@@ -216,7 +216,7 @@ func TestAFailedWriteLeavesTheOldFileAndNothingElse(t *testing.T) {
 		must(w.WriteString("half"))
 		return full
 	})
-	taken := store.CreateFile(path, h5.Contents{})
+	taken := store.CreateFile(path, hdf5.Contents{})
 	if !errors.Is(failed, full) || !errors.Is(taken, fs.ErrExist) {
 		t.Errorf("the errors are %v and %v", failed, taken)
 	}

@@ -29,8 +29,9 @@
 //
 // # Results
 //
-// A result is stored as package h5 describes: a field is a dataset, and a struct or a
-// map with string keys is a group. A field of type []Output holds files for the output
+// A result is stored in HDF5. A number, a bool, a string, a rectangular slice of those,
+// an h5.Array or a *mat.Dense is a dataset. A struct, any other slice, or a map with
+// string keys is a group. A field of type []Output holds files for the output
 // folder. The tags are:
 //
 //	unit:"nm"    the dataset's unit

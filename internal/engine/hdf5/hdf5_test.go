@@ -1,4 +1,4 @@
-package h5_test
+package hdf5_test
 
 import (
 	"bytes"
@@ -17,6 +17,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
@@ -57,12 +58,12 @@ func sample() everything {
 
 func write(t *testing.T, value any) string {
 	t.Helper()
-	datasets, err := h5.Marshal(value)
+	datasets, err := hdf5.Marshal(value)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var file bytes.Buffer
-	if err := h5.Write(&file, h5.Contents{Datasets: datasets, Attributes: map[string]string{"made_by": "a test ✓"}, Note: []byte("note")}); err != nil {
+	if err := hdf5.Write(&file, hdf5.Contents{Datasets: datasets, Attributes: map[string]string{"made_by": "a test ✓"}, Note: []byte("note")}); err != nil {
 		t.Fatal(err)
 	}
 	return save(t, file.Bytes())
@@ -85,12 +86,12 @@ func wantError(t *testing.T, err error, text string) {
 }
 
 func TestEveryTypeSurvivesAFile(t *testing.T) {
-	contents, err := h5.Load(write(t, sample()))
+	contents, err := hdf5.Load(write(t, sample()))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var got everything
-	if err := h5.Unmarshal(contents.Datasets, &got); err != nil {
+	if err := hdf5.Unmarshal(contents.Datasets, &got); err != nil {
 		t.Fatal(err)
 	}
 	if !reflect.DeepEqual(got, sample()) {
@@ -121,12 +122,12 @@ func TestBulkyArraysSurviveAFile(t *testing.T) {
 		}
 		want.Groups[0].Frames = frames
 		path := write(t, want)
-		contents, err := h5.Load(path)
+		contents, err := hdf5.Load(path)
 		var got bulky
-		if err := errors.Join(err, h5.Unmarshal(contents.Datasets, &got)); err != nil || !reflect.DeepEqual(got, want) {
+		if err := errors.Join(err, hdf5.Unmarshal(contents.Datasets, &got)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("with %d groups it reads back otherwise: %v", groups, err)
 		}
-		file, err := h5.OpenSealed(path)
+		file, err := hdf5.OpenSealed(path)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -162,7 +163,7 @@ assert f["layers/0/weights"][()].tolist() == [[1, 2], [3, 4]]
 
 func TestAViewOfAMatrixIsStoredWithoutItsStride(t *testing.T) {
 	view := mat.NewDense(2, 3, []float64{1, 2, 3, 4, 5, 6}).Slice(0, 2, 1, 3).(*mat.Dense)
-	datasets, err := h5.Marshal(layer{Weights: view})
+	datasets, err := hdf5.Marshal(layer{Weights: view})
 	if err != nil || !slices.Equal(datasets[0].Values().([]float64), []float64{2, 3, 5, 6}) {
 		t.Fatal(datasets, err)
 	}
@@ -179,17 +180,17 @@ func TestWhatWouldBeLostIsRefused(t *testing.T) {
 		"without NUL":      struct{ S string }{"a\x00b"},
 		"contains itself":  loop{},
 	} {
-		_, err := h5.Marshal(value)
+		_, err := hdf5.Marshal(value)
 		wantError(t, err, text)
 	}
 }
 
 func TestADatasetOfAnotherTypeOrRankIsNotReinterpreted(t *testing.T) {
-	datasets, _ := h5.Marshal(struct{ X []uint16 }{[]uint16{1, 2}})
-	wantError(t, h5.Unmarshal(datasets, &struct{ X []float32 }{}), "does not fit")
-	wantError(t, h5.Unmarshal(datasets, &struct{ X uint16 }{}), "does not fit")
-	wantError(t, h5.Unmarshal(datasets, &struct{ X [1]uint16 }{}), "does not fit")
-	wantError(t, h5.Unmarshal(datasets, &struct{ Y []uint16 }{}), `no dataset "y"`)
+	datasets, _ := hdf5.Marshal(struct{ X []uint16 }{[]uint16{1, 2}})
+	wantError(t, hdf5.Unmarshal(datasets, &struct{ X []float32 }{}), "does not fit")
+	wantError(t, hdf5.Unmarshal(datasets, &struct{ X uint16 }{}), "does not fit")
+	wantError(t, hdf5.Unmarshal(datasets, &struct{ X [1]uint16 }{}), "does not fit")
+	wantError(t, hdf5.Unmarshal(datasets, &struct{ Y []uint16 }{}), `no dataset "y"`)
 }
 
 func TestEveryFlippedBitAndTruncationIsNoticed(t *testing.T) {
@@ -202,14 +203,14 @@ func TestEveryFlippedBitAndTruncationIsNoticed(t *testing.T) {
 	defer file.Close()
 	for i, b := range whole {
 		_, _ = file.WriteAt([]byte{b ^ 1<<(i%8)}, int64(i))
-		if _, err := h5.Load(path); !errors.Is(err, h5.ErrDamaged) {
+		if _, err := hdf5.Load(path); !errors.Is(err, hdf5.ErrDamaged) {
 			t.Fatalf("a bit of byte %d flipped: %v", i, err)
 		}
 		_, _ = file.WriteAt([]byte{b}, int64(i))
 	}
 	for length := len(whole) - 1; length >= 0; length -= 97 {
 		_ = file.Truncate(int64(length))
-		if _, err := h5.Load(path); !errors.Is(err, h5.ErrDamaged) {
+		if _, err := hdf5.Load(path); !errors.Is(err, hdf5.ErrDamaged) {
 			t.Fatalf("cut to %d bytes: %v", length, err)
 		}
 	}
@@ -243,7 +244,7 @@ f["group/loop"] = f["group"]
 }
 
 func TestOtherProgramsFilesAreConverted(t *testing.T) {
-	f, err := h5.Open(foreign(t))
+	f, err := hdf5.Open(foreign(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -272,23 +273,23 @@ func TestOtherProgramsFilesAreConverted(t *testing.T) {
 	if err != nil || len(infos) != 11 || len(listing.Unopened) > 0 {
 		t.Fatalf("listed %v, %v", listing, err)
 	}
-	if want := []h5.Link{{Name: "link", Target: "/x", File: "other.h5"}, {Name: "soft", Target: "/counts"}}; !reflect.DeepEqual(listing.Links, want) {
+	if want := []hdf5.Link{{Name: "link", Target: "/x", File: "other.h5"}, {Name: "soft", Target: "/counts"}}; !reflect.DeepEqual(listing.Links, want) {
 		t.Errorf("the links are %v, want %v", listing.Links, want)
 	}
-	if want := (h5.Info{Name: "counts", Type: h5.Uint16, Shape: []int{1, 2}, Unit: "counts"}); !reflect.DeepEqual(infos[2], want) {
+	if want := (hdf5.Info{Name: "counts", Type: hdf5.Uint16, Shape: []int{1, 2}, Unit: "counts"}); !reflect.DeepEqual(infos[2], want) {
 		t.Errorf("got %v, want %v", infos[2], want)
 	}
 }
 
 func TestATruncatedForeignFileIsRefusedInTheLibrarysWords(t *testing.T) {
 	whole, _ := os.ReadFile(foreign(t))
-	_, err := h5.Open(save(t, whole[:len(whole)/2]))
+	_, err := hdf5.Open(save(t, whole[:len(whole)/2]))
 	wantError(t, err, "truncated file")
 }
 
 func TestAChildProcessInheritsNoLock(t *testing.T) {
 	path := write(t, sample())
-	f, err := h5.Open(path)
+	f, err := hdf5.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -305,7 +306,7 @@ func TestManyGoroutinesShareTheLibrary(t *testing.T) {
 	for range 8 {
 		group.Go(func() {
 			for range 5 {
-				if _, err := h5.Load(write(t, sample())); err != nil {
+				if _, err := hdf5.Load(write(t, sample())); err != nil {
 					t.Error(err)
 				}
 			}

@@ -1,4 +1,4 @@
-package h5_test
+package hdf5_test
 
 import (
 	"math"
@@ -6,16 +6,17 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 func read[T any](t *testing.T, path string) (value T, err error) {
 	t.Helper()
-	contents, err := h5.Load(path)
+	contents, err := hdf5.Load(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	err = h5.Unmarshal(contents.Datasets, &value)
+	err = hdf5.Unmarshal(contents.Datasets, &value)
 	return value, err
 }
 
@@ -76,8 +77,8 @@ func TestADefaultMustFitItsField(t *testing.T) {
 	type list struct {
 		Shift []float64 `added:"1"`
 	}
-	wantError(t, h5.Storable(reflect.TypeFor[tooLarge]()), `tooLarge.Levels: its default "256" is not a uint8`)
-	wantError(t, h5.Storable(reflect.TypeFor[list]()), "list.Shift: only a number")
+	wantError(t, hdf5.Storable(reflect.TypeFor[tooLarge]()), `tooLarge.Levels: its default "256" is not a uint8`)
+	wantError(t, hdf5.Storable(reflect.TypeFor[list]()), "list.Shift: only a number")
 }
 
 type named struct {
@@ -95,7 +96,7 @@ func TestMapsSurviveAFile(t *testing.T) {
 			t.Errorf("got %+v, want %+v, error %v", got, want, err)
 		}
 	}
-	datasets, _ := h5.Marshal(named{Conditions: full.Conditions})
+	datasets, _ := hdf5.Marshal(named{Conditions: full.Conditions})
 	var names []string
 	for _, d := range datasets {
 		names = append(names, d.Name)
@@ -107,10 +108,10 @@ func TestMapsSurviveAFile(t *testing.T) {
 
 func TestKeysThatWouldNotComeBackAreRefused(t *testing.T) {
 	for _, key := range []string{"", ".", "..", "(nil)", "(empty)", "a/b", "/", `a\b`, "a\x00", "a\n", "\xff"} {
-		_, err := h5.Marshal(named{Conditions: map[string][]float64{key: {1}}})
+		_, err := hdf5.Marshal(named{Conditions: map[string][]float64{key: {1}}})
 		wantError(t, err, "cannot name a dataset")
 	}
-	wantError(t, h5.Storable(reflect.TypeFor[struct{ ByMode map[int]float64 }]()), "cannot be stored")
+	wantError(t, hdf5.Storable(reflect.TypeFor[struct{ ByMode map[int]float64 }]()), "cannot be stored")
 
 	_, err := read[named](t, write(t, struct{ Conditions []float64 }{}))
 	wantError(t, err, "needs a group")

@@ -1,4 +1,4 @@
-package h5
+package hdf5
 
 import (
 	"fmt"
@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 	"unsafe"
+
+	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // maxBytes is the size of the largest dataset that is read or written.
@@ -71,6 +73,14 @@ type Info struct {
 // Len is the number of values.
 func (i Info) Len() int { return size(i.Shape) }
 
+func size(shape []int) int {
+	n := 1
+	for _, length := range shape {
+		n *= length
+	}
+	return n
+}
+
 // Dataset is a named array of any element type.
 type Dataset struct {
 	Info
@@ -117,8 +127,8 @@ func (d Dataset) Bytes() []byte {
 }
 
 // Floats converts a dataset of numbers.
-func (d Dataset) Floats() (Array[float64], error) {
-	out := NewArray[float64](d.Shape...)
+func (d Dataset) Floats() (h5.Array[float64], error) {
+	out := h5.NewArray[float64](d.Shape...)
 	return out, d.floatsInto(out.Data)
 }
 
@@ -150,7 +160,7 @@ func (d Dataset) floatsInto(into []float64) error {
 	return nil
 }
 
-func widen[T Number](into []float64, values []T) {
+func widen[T h5.Number](into []float64, values []T) {
 	for i, v := range values {
 		into[i] = float64(v)
 	}

@@ -1,4 +1,4 @@
-package h5_test
+package hdf5_test
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -104,7 +105,7 @@ func (g generator) fill(v reflect.Value, shape []int) {
 	case v.Type().PkgPath() == reflect.TypeFor[h5.Array[int8]]().PkgPath():
 		shape = shape[:1+g.IntN(3)]
 		v.FieldByName("Shape").Set(reflect.ValueOf(shape))
-		g.fill(v.FieldByName("Data"), []int{h5.Info{Shape: shape}.Len()})
+		g.fill(v.FieldByName("Data"), []int{hdf5.Info{Shape: shape}.Len()})
 	case v.Kind() == reflect.Struct:
 		for i := range v.NumField() {
 			g.fill(v.Field(i), nil)
@@ -149,20 +150,20 @@ func TestARandomResultTypeComesBackWholeOrIsRefusedAsAType(t *testing.T) {
 	for seed := range uint64(types) {
 		g := generator{rand.New(rand.NewPCG(seed, 0))}
 		resultType := g.structType(4)
-		if h5.Storable(resultType) != nil {
+		if hdf5.Storable(resultType) != nil {
 			refused++
 			continue
 		}
 		want, got := reflect.New(resultType), reflect.New(resultType)
 		g.fill(want.Elem(), nil)
-		datasets, err := h5.Marshal(want.Interface())
+		datasets, err := hdf5.Marshal(want.Interface())
 		if err == nil && seed%10 == 0 { // a file is slow
-			var contents h5.Contents
-			contents, err = h5.Load(write(t, want.Interface()))
+			var contents hdf5.Contents
+			contents, err = hdf5.Load(write(t, want.Interface()))
 			datasets = contents.Datasets
 		}
 		if err == nil {
-			err = h5.Unmarshal(datasets, got.Interface())
+			err = hdf5.Unmarshal(datasets, got.Interface())
 		}
 		if err != nil || !reflect.DeepEqual(got.Interface(), want.Interface()) {
 			t.Fatalf("seed %d, %v: %v\ngot  %+v\nwant %+v", seed, resultType, err, got.Elem(), want.Elem())
@@ -175,7 +176,7 @@ func TestARandomResultTypeComesBackWholeOrIsRefusedAsAType(t *testing.T) {
 
 func TestEachLeafIsAcceptedOrRefusedAsItsListSays(t *testing.T) {
 	for i, leaf := range slices.Concat(storableLeaves, hopelessLeaves) {
-		err := h5.Storable(reflect.StructOf([]reflect.StructField{{Name: "F", Type: reflect.TypeOf(leaf)}}))
+		err := hdf5.Storable(reflect.StructOf([]reflect.StructField{{Name: "F", Type: reflect.TypeOf(leaf)}}))
 		if (err == nil) != (i < len(storableLeaves)) {
 			t.Errorf("%T: %v", leaf, err)
 		}
@@ -183,7 +184,7 @@ func TestEachLeafIsAcceptedOrRefusedAsItsListSays(t *testing.T) {
 }
 
 func TestEmbeddedArraysAndNilElementsHaveTheseNames(t *testing.T) {
-	datasets, err := h5.Marshal(struct {
+	datasets, err := hdf5.Marshal(struct {
 		Frame  Frame `unit:"counts"`
 		Image  Image `unit:"counts"`
 		Trials []*embedded

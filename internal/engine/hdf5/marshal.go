@@ -1,4 +1,4 @@
-package h5
+package hdf5
 
 import (
 	"fmt"
@@ -17,7 +17,7 @@ import (
 //
 // A field's dataset is named by its `name` tag, or else by its own name in snake
 // case, and takes its unit from the `unit` tag. Numbers, bools (as uint8), strings,
-// rectangular slices of those, [Array] and *mat.Dense are one dataset each. A struct
+// rectangular slices of those, h5.Array and *mat.Dense are one dataset each. A struct
 // is a group, unless it is embedded; an Array that is embedded beside other fields is the
 // member "array". Any other slice is a group with members 0, 1, …, and a map is a group
 // with a member for each key; see [CheckKey]. A member that would hold no dataset holds

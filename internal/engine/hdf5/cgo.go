@@ -1,4 +1,4 @@
-package h5
+package hdf5
 
 // #cgo LDFLAGS: -lhdf5
 // #cgo linux CFLAGS: -I/usr/include/hdf5/serial

@@ -1,4 +1,4 @@
-package h5_test
+package hdf5_test
 
 import (
 	"encoding/binary"
@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/testenv"
-	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // chunked holds the same 9×50×7 values, stored in every way.
@@ -29,7 +29,7 @@ open(sys.argv[1] + ".at", "w").write(str(f["gzip"].id.get_chunk_info_by_coord((2
 	return path
 }
 
-func readBox(f *h5.File, name string) ([]byte, error) {
+func readBox(f *hdf5.File, name string) ([]byte, error) {
 	boxes, err := f.Boxes(name)
 	if err != nil {
 		return nil, err
@@ -39,7 +39,7 @@ func readBox(f *h5.File, name string) ([]byte, error) {
 }
 
 func TestABoxIsTheSameHoweverItIsStored(t *testing.T) {
-	f, err := h5.Open(chunked(t))
+	f, err := hdf5.Open(chunked(t))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +56,7 @@ func TestABoxIsTheSameHoweverItIsStored(t *testing.T) {
 			}
 		}
 	}
-	want := h5.Attributes{Texts: map[string]string{"text": "words"}, Numbers: map[string][]float64{"axis": {1, 2, 4}, "one": {3}, "flag": {1}}}
+	want := hdf5.Attributes{Texts: map[string]string{"text": "words"}, Numbers: map[string][]float64{"axis": {1, 2, 4}, "one": {3}, "flag": {1}}}
 	if got, err := f.Attributes("plain"); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got the attributes %v, %v", got, err)
 	}
@@ -68,7 +68,7 @@ func TestADamagedChunkIsAnError(t *testing.T) {
 	text, _ := os.ReadFile(path + ".at")
 	at, _ := strconv.Atoi(string(text))
 	content[at+20] ^= 1
-	f, err := h5.Open(save(t, content))
+	f, err := hdf5.Open(save(t, content))
 	if err != nil {
 		t.Fatal(err)
 	}

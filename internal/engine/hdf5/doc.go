@@ -1,4 +1,4 @@
-// Package h5 keeps arrays in HDF5 files. It is laseflow's only cgo, and a safe
+// Package hdf5 keeps arrays in HDF5 files. It is laseflow's only cgo, and a safe
 // layer over gonum/hdf5:
 //
 //   - Buffers are sized from the file, and values are read as the type that they have there.
@@ -11,4 +11,4 @@
 //
 // [Marshal] and [Unmarshal] turn structs into datasets and back; [Write] and [Load]
 // store those, and [OpenSealed] reads a part. [Open] reads files that other programs wrote.
-package h5
+package hdf5

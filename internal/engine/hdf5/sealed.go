@@ -1,4 +1,4 @@
-package h5
+package hdf5
 
 import (
 	"cmp"
@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/hdf5"
+
+	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // Sealed is an open file that [Write] wrote. Its numbers stay on disk until they are asked
@@ -97,9 +99,9 @@ func (e Entry) Slice(first, n int) (Dataset, error) {
 }
 
 // Floats converts an entry's numbers piece by piece, so that they are not held twice.
-func (e Entry) Floats() (Array[float64], error) {
+func (e Entry) Floats() (h5.Array[float64], error) {
 	const pieceLength = 1 << 16
-	all, from := NewArray[float64](e.Shape...), e.Bytes()
+	all, from := h5.NewArray[float64](e.Shape...), e.Bytes()
 	piece, err := e.Slice(0, pieceLength)
 	if err != nil || e.Len() <= pieceLength {
 		return all, cmp.Or(err, piece.floatsInto(all.Data))

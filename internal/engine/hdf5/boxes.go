@@ -1,4 +1,4 @@
-package h5
+package hdf5
 
 // #include "shim.h"
 import "C"

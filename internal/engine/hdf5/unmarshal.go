@@ -1,4 +1,4 @@
-package h5
+package hdf5
 
 import (
 	"fmt"

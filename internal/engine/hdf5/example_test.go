@@ -1,13 +1,13 @@
-package h5_test
+package hdf5_test
 
 import (
 	"fmt"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 )
 
 func ExampleMarshal() {
-	datasets, _ := h5.Marshal(struct {
+	datasets, _ := hdf5.Marshal(struct {
 		Axis        []float64 `unit:"nm"`
 		PeakHeights [][]float32
 	}{[]float64{624.9, 627.8}, [][]float32{{900, 0}}})
