@@ -14,8 +14,8 @@ import (
 	"runtime"
 	"syscall"
 
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/pkg/project"
-	"github.com/laseflow/laseflow/pkg/store"
 )
 
 func spent() (seconds, megabytes float64) {

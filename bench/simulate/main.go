@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/laser"
 	"github.com/laseflow/laseflow/pkg/pattern"
-	"github.com/laseflow/laseflow/pkg/store"
 )
 
 const shots, repeats = 7000, 9

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/laseflow/laseflow"
-	"github.com/laseflow/laseflow/internal/code"
+	"github.com/laseflow/laseflow/internal/engine/code"
 )
 
 // Go returns the go command that make install put beside this program, or else the one on the PATH.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/laseflow/laseflow/internal/backend"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/kernel"
 	"github.com/laseflow/laseflow/pkg/project"
-	"github.com/laseflow/laseflow/pkg/store"
 )
 
 func doctorCommand(o *project.Options) *cobra.Command {

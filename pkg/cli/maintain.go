@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/pkg/project"
-	"github.com/laseflow/laseflow/pkg/store"
 )
 
 func verifyCommand(o *project.Options) *cobra.Command {

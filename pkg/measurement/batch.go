@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/pkg/h5"
-	"github.com/laseflow/laseflow/pkg/store"
 )
 
 // format is the version of a batch file. The fields of Identity and batch, and

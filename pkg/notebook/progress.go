@@ -8,7 +8,7 @@ import (
 
 	"github.com/janpfeifer/gonb/gonbui"
 
-	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/internal/engine/flow"
 )
 
 // progress is one block of a cell's output, which follows a run.

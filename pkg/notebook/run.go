@@ -12,9 +12,9 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/pkg/project"
-	"github.com/laseflow/laseflow/pkg/store"
 )
 
 // update runs the steps. Unless inFull is set, it is silent about those that were cached.

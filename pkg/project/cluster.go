@@ -9,9 +9,9 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/flow/slurm"
-	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/engine/slurm"
+	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
 // The executors.

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
-	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
 // Export copies the named datasets of a result (with none, all) to a file whose

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
 // reopen finds the workflow that a store knows by id.

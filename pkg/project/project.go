@@ -16,11 +16,11 @@ import (
 
 	"github.com/laseflow/laseflow"
 	"github.com/laseflow/laseflow/internal/backend"
+	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
-	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/steps"
-	"github.com/laseflow/laseflow/pkg/store"
 	"github.com/laseflow/laseflow/workflows"
 )
 

@@ -13,10 +13,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
-	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/pkg/report"
-	"github.com/laseflow/laseflow/pkg/store"
 )
 
 // ReportName is the report's file in the output folder.

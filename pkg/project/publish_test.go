@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/pkg/project"
-	"github.com/laseflow/laseflow/pkg/store"
 )
 
 func TestTheOutputFolderHoldsTheOutputsTheMetricsAndTheReport(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
+	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/parallel"
-	"github.com/laseflow/laseflow/pkg/flow"
 )
 
 // Unpack checks an archive and unpacks it into a folder that is new or empty. It

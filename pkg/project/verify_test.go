@@ -5,9 +5,9 @@ import (
 	"os"
 	"testing"
 
-	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/pkg/project"
-	"github.com/laseflow/laseflow/pkg/store"
 )
 
 func TestVerifyRemovesADamagedResultFromTheCache(t *testing.T) {

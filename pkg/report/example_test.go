@@ -3,7 +3,7 @@ package report_test
 import (
 	"fmt"
 
-	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/pkg/report"
 )
 

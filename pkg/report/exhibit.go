@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
-	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
 // The MIME types of pictures.

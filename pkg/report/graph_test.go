@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/internal/engine/flow"
 )
 
 func randomBoxes(random *rand.Rand, n int) []flow.Box {

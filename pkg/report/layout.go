@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/internal/engine/flow"
 )
 
 // place is where a box stands in a layer, or where its result passes through one.

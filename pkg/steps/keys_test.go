@@ -10,7 +10,7 @@ import (
 	"testing/fstest"
 
 	"github.com/laseflow/laseflow"
-	"github.com/laseflow/laseflow/internal/code"
+	"github.com/laseflow/laseflow/internal/engine/code"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 

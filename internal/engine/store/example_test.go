@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
-	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
 func ExampleStore_Put() {

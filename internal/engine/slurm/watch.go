@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
 // awaited lists the tasks that some step waits for.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
 // Executor has steps computed by other processes that share the store, through [Engine.Work].

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/testenv"
-	"github.com/laseflow/laseflow/pkg/flow"
 )
 
 const chain = `

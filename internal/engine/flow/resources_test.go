@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/internal/engine/flow"
 )
 
 // relay is an executor that notes what it is asked for, and works in this process.

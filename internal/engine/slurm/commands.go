@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/laseflow/laseflow/pkg/flow"
+	"github.com/laseflow/laseflow/internal/engine/flow"
 )
 
 // meddling matches the variables that would hide jobs from squeue and scancel, or change how sbatch takes ours.

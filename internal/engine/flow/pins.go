@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
 // PinsFile lists the results in a folder of pinned ones.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/laseflow/laseflow/pkg/flow/slurm"
+	"github.com/laseflow/laseflow/internal/engine/slurm"
 )
 
 // The tests that need a cluster drive the whole command, in package cli.

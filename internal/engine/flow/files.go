@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/store"
 )
 
 // maxFiles is the most that one parameter may name.

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/laseflow/laseflow/internal/code"
-	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/internal/engine/code"
+	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
 // Engine runs graphs against a store.

@@ -12,8 +12,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
 // Worker computes one job of a workflow: see [flow.Engine.Work].

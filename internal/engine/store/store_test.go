@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
-	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
 func must[T any](value T, err error) T {

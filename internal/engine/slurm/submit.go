@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/laseflow/laseflow/pkg/flow"
-	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
 // logsLast is how long the folder of a batch that went wrong is kept.

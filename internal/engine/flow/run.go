@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
-	"github.com/laseflow/laseflow/pkg/store"
+	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
 // Status is how a step ended.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/laseflow/laseflow/internal/code"
+	"github.com/laseflow/laseflow/internal/engine/code"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/phrase"
-	"github.com/laseflow/laseflow/pkg/store"
 )
 
 // Prospect is what a run would do with a step.

@@ -7,8 +7,8 @@ import (
 	"testing"
 	"unicode/utf16"
 
+	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/testkinds"
-	"github.com/laseflow/laseflow/pkg/flow"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
 
