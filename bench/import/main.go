@@ -12,9 +12,9 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/laseflow/laseflow/internal/bench/measurement"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/labfile"
-	"github.com/laseflow/laseflow/pkg/measurement"
 )
 
 func report[T h5.Number](start time.Time, values h5.Array[T]) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/laseflow/laseflow/internal/bench/instrument"
 	"github.com/laseflow/laseflow/internal/engine/flow"
-	"github.com/laseflow/laseflow/pkg/instrument"
 	"github.com/laseflow/laseflow/pkg/project"
 )
 

@@ -15,7 +15,7 @@ import (
 func newTable(t *testing.T) *shell {
 	s := newShell(t)
 	s.env = []string{"TMPDIR=" + s.dir}
-	s.write("mock.py", string(must(os.ReadFile("../instrument/testdata/mock.py"))))
+	s.write("mock.py", string(must(os.ReadFile("../../internal/bench/instrument/testdata/mock.py"))))
 	s.write("table.yaml", fmt.Sprintf(`
 name: table
 steps:

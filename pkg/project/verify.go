@@ -8,11 +8,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/laseflow/laseflow/internal/bench/measurement"
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/parallel"
-	"github.com/laseflow/laseflow/pkg/measurement"
 )
 
 // Audit is what a check of one folder found.

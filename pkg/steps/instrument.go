@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/laseflow/laseflow/internal/bench/instrument"
+	"github.com/laseflow/laseflow/internal/bench/measurement"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/instrument"
-	"github.com/laseflow/laseflow/pkg/measurement"
 )
 
 func init() {

@@ -15,8 +15,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/laseflow/laseflow/internal/bench/instrument"
 	"github.com/laseflow/laseflow/internal/testenv"
-	"github.com/laseflow/laseflow/pkg/instrument"
 )
 
 func Example() {

@@ -9,8 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/laseflow/laseflow/internal/bench/instrument"
 	"github.com/laseflow/laseflow/pkg/h5"
-	"github.com/laseflow/laseflow/pkg/instrument"
 )
 
 // job is a request with its record.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/laseflow/laseflow/internal/bench/instrument"
 	"github.com/laseflow/laseflow/pkg/h5"
-	"github.com/laseflow/laseflow/pkg/instrument"
 )
 
 // ErrNotMeasured reports that no record answers a request, and that the instrument may not be started.
