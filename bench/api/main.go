@@ -15,7 +15,7 @@ import (
 	"syscall"
 
 	"github.com/laseflow/laseflow/internal/engine/store"
-	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/internal/project"
 )
 
 func spent() (seconds, megabytes float64) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/internal/project"
 )
 
 // completeChoices has the shell offer the values of a flag.

@@ -15,7 +15,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/kernel"
-	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/internal/project"
 )
 
 func doctorCommand(o *project.Options) *cobra.Command {

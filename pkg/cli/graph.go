@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
-	"github.com/laseflow/laseflow/pkg/project"
-	"github.com/laseflow/laseflow/pkg/report"
+	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/report"
 )
 
 func graphCommand(o *project.Options) *cobra.Command {

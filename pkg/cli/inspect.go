@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/project"
 	"github.com/laseflow/laseflow/pkg/labfile"
-	"github.com/laseflow/laseflow/pkg/project"
 )
 
 func inspectCommand(*project.Options) *cobra.Command {

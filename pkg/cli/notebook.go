@@ -12,7 +12,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/kernel"
-	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/internal/project"
 )
 
 func notebookCommand(*project.Options) *cobra.Command {

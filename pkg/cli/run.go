@@ -19,7 +19,7 @@ import (
 	"github.com/laseflow/laseflow/internal/backend"
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/store"
-	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/internal/project"
 	"github.com/laseflow/laseflow/workflows"
 )
 

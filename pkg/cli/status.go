@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
-	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/internal/project"
 )
 
 func statusCommand(o *project.Options) *cobra.Command {

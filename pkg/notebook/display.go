@@ -16,7 +16,7 @@ import (
 	"github.com/janpfeifer/gonb/gonbui/protocol"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
-	"github.com/laseflow/laseflow/pkg/report"
+	"github.com/laseflow/laseflow/internal/project/report"
 )
 
 //go:embed display.html

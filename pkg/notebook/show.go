@@ -12,8 +12,8 @@ import (
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
-	"github.com/laseflow/laseflow/pkg/project"
-	"github.com/laseflow/laseflow/pkg/report"
+	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/report"
 )
 
 // Show shows each step in the form that suits it:

@@ -8,8 +8,8 @@ import (
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/project/report"
 	"github.com/laseflow/laseflow/pkg/figure"
-	"github.com/laseflow/laseflow/pkg/report"
 )
 
 // extent is a dataset's one value, or its range. It holds only a block of the values at a time.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
-	"github.com/laseflow/laseflow/pkg/project"
-	"github.com/laseflow/laseflow/pkg/report"
+	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/report"
 )
 
 // Workflow is a workflow with its options. Nothing is read or run until a method needs it.

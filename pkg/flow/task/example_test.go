@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/laseflow/laseflow/internal/project"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/project"
 )
 
 type ringParams struct {

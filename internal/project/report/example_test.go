@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
-	"github.com/laseflow/laseflow/pkg/report"
+	"github.com/laseflow/laseflow/internal/project/report"
 )
 
 func ExampleGraph() {

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/internal/project"
 )
 
 func Example() {

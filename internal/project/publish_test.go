@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/laseflow/laseflow/internal/engine/store"
-	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/internal/project"
 )
 
 func TestTheOutputFolderHoldsTheOutputsTheMetricsAndTheReport(t *testing.T) {

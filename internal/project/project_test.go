@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/project"
 	"github.com/laseflow/laseflow/internal/testkinds"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/project"
 )
 
 const paper = `steps:

@@ -14,9 +14,9 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
+	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/report"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/project"
-	"github.com/laseflow/laseflow/pkg/report"
 )
 
 const (

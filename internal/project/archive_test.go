@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/laseflow/laseflow/pkg/project"
+	"github.com/laseflow/laseflow/internal/project"
 )
 
 // packed returns a paper that has run, and is in paper.zip.
