@@ -13,8 +13,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
-	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/laser"
 	"github.com/laseflow/laseflow/pkg/pattern"
@@ -78,7 +78,7 @@ func run(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	return store.WriteFile(path, func(file *os.File) error { return hdf5.Write(file, hdf5.Contents{Datasets: datasets}) })
+	return atomicfile.Write(path, func(file *os.File) error { return hdf5.Write(file, hdf5.Contents{Datasets: datasets}) })
 }
 
 func main() {

@@ -18,7 +18,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/laseflow/laseflow/internal/engine/store"
+	"github.com/laseflow/laseflow/internal/atomicfile"
 )
 
 // Name is what Jupyter and notebooks call the kernel.
@@ -103,7 +103,7 @@ func writeScript(path, line string, words ...string) error {
 	for _, word := range words {
 		quoted = append(quoted, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'")
 	}
-	return store.WriteFile(path, func(file *os.File) error {
+	return atomicfile.Write(path, func(file *os.File) error {
 		_, err := fmt.Fprintf(file, "#!/bin/sh\n"+line+"\n", quoted...)
 		return errors.Join(err, file.Chmod(0o755))
 	})
@@ -118,7 +118,7 @@ func (s Setup) register() (string, error) {
 		Env           map[string]string `json:"env"`
 	}{[]string{filepath.Join(s.home, "start"), "{connection_file}"}, "Go (laseflow)", "go", "message", buildEnvironment()}, "", "  ")
 	dir := filepath.Join(s.jupyter, "kernels", Name)
-	return dir, errors.Join(err, os.MkdirAll(dir, 0o777), store.ReplaceFile(filepath.Join(dir, "kernel.json"), spec))
+	return dir, errors.Join(err, os.MkdirAll(dir, 0o777), atomicfile.Replace(filepath.Join(dir, "kernel.json"), spec))
 }
 
 // Registered returns the folder of the kernel's registration.

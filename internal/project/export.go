@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
@@ -30,7 +31,7 @@ func (p *Project) Export(ctx context.Context, result store.Result, to string, na
 	if err != nil {
 		return err
 	}
-	return store.WriteFile(to, func(export *os.File) error {
+	return atomicfile.Write(to, func(export *os.File) error {
 		if err := write(export); err != nil {
 			return err
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/zip"
 
+	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/parallel"
@@ -79,7 +80,7 @@ func (p *Project) Pack(ctx context.Context, to string) (outside []string, err er
 	}
 	texts := map[string][]byte{name: w.Text, path.Join(pinsDir(name), flow.PinsFile): listing}
 	maps.DeleteFunc(files, func(name, _ string) bool { return texts[name] != nil })
-	return slices.Compact(outside), store.WriteFile(to, func(file *os.File) error { return writeArchive(ctx, file, texts, files) })
+	return slices.Compact(outside), atomicfile.Write(to, func(file *os.File) error { return writeArchive(ctx, file, texts, files) })
 }
 
 func isArchive(path string) bool {

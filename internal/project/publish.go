@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
@@ -67,7 +68,7 @@ func (p *Project) publish(ctx context.Context, outcomes []flow.Outcome) error {
 	}
 	out.prune(pending)
 	ledger, err := json.Marshal(out.ledger)
-	return errors.Join(append(failures, err, store.ReplaceFile(ledgerPath, ledger))...)
+	return errors.Join(append(failures, err, atomicfile.Replace(ledgerPath, ledger))...)
 }
 
 func (p *Project) notice(text string) {
@@ -168,7 +169,7 @@ func (f *folder) put(name, step, version string, content func() ([]byte, error))
 		f.notice(fmt.Sprintf("%s was not as laseflow left it, so it is kept as %s", path, filepath.Base(aside)))
 	}
 	if !current { // no sync: a file that a power cut leaves short no longer has its stamp
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), store.WriteCopy(path, data)); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), atomicfile.WriteCopy(path, data)); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
@@ -43,7 +44,7 @@ func Start(dir, shipped string, own ...task.Kind) (string, error) {
 		".gitignore":        []byte(CacheName + "/\n"),
 	} {
 		if _, err := os.Lstat(filepath.Join(dir, name)); errors.Is(err, fs.ErrNotExist) {
-			if err := store.ReplaceFile(filepath.Join(dir, name), content); err != nil {
+			if err := atomicfile.Replace(filepath.Join(dir, name), content); err != nil {
 				return "", err
 			}
 		}

@@ -68,7 +68,7 @@ func roundTrip(dir string) error {
 	defer os.RemoveAll(scratch)
 	path := filepath.Join(scratch, "probe.h5")
 	written, _ := hdf5.Marshal(struct{ Axis []float64 }{[]float64{622, 634}})
-	if err := store.CreateFile(path, hdf5.Contents{Datasets: written}); err != nil {
+	if err := hdf5.Create(path, hdf5.Contents{Datasets: written}); err != nil {
 		return err
 	}
 	read, err := hdf5.Load(path)

@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
-	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -105,7 +105,7 @@ func (b *batch) save(path string) error {
 	if err := makeFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
-	return store.CreateFile(path, hdf5.Contents{Datasets: datasets})
+	return hdf5.Create(path, hdf5.Contents{Datasets: datasets})
 }
 
 // makeFolder sees that a folder exists, and will after a power cut.
@@ -113,6 +113,6 @@ func makeFolder(path string) error {
 	if err := os.MkdirAll(path, 0o777); err != nil {
 		return err
 	}
-	store.SyncFolder(filepath.Dir(path))
+	atomicfile.SyncFolder(filepath.Dir(path))
 	return nil
 }

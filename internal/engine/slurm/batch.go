@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/store"
 )
@@ -111,7 +112,7 @@ func writeBatch(parent string, o order, bundles [][]*step) (*batch, error) {
 	}
 	b.claim()
 	b.ours = true // on a file system without locks too
-	return b, errors.Join(err, os.WriteFile(b.path(scriptFile), []byte(script), 0o666), store.ReplaceFile(b.path(orderFile), encode(o)))
+	return b, errors.Join(err, os.WriteFile(b.path(scriptFile), []byte(script), 0o666), atomicfile.Replace(b.path(orderFile), encode(o)))
 }
 
 func encode[T order | entry | []flow.Job](value T) []byte {

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 )
 
@@ -115,7 +116,7 @@ func (s *Store) Put(record Record, datasets []hdf5.Dataset) (Result, error) {
 		return Result{}, err
 	}
 	result := Result{record, s.Path(record.Key)}
-	switch err := CreateFile(result.Path, contents); {
+	switch err := hdf5.Create(result.Path, contents); {
 	case errors.Is(err, fs.ErrExist):
 		return s.Get(record.Key)
 	case err != nil:
@@ -171,7 +172,7 @@ func (s *Store) checkpoint(key Key) string { return s.path(checkpoints, FileName
 
 // SaveCheckpoint replaces the checkpoint of the unfinished step with that key.
 func (s *Store) SaveCheckpoint(key Key, datasets []hdf5.Dataset) error {
-	return WriteFile(s.checkpoint(key), func(w *os.File) error {
+	return atomicfile.Write(s.checkpoint(key), func(w *os.File) error {
 		return hdf5.Write(w, hdf5.Contents{Datasets: datasets, Note: []byte(key.String())})
 	})
 }

@@ -20,6 +20,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/laseflow/laseflow/internal/atomicfile"
 )
 
 // Format is the version of the store's layout and files.
@@ -68,7 +70,7 @@ func Create(dir string) (*Store, error) {
 			return nil, fmt.Errorf("the cache cannot be created: %w", err)
 		}
 	}
-	return s, ReplaceFile(s.path("format"), fmt.Appendln(nil, Format))
+	return s, atomicfile.Replace(s.path("format"), fmt.Appendln(nil, Format))
 }
 
 func checkFormat(what string, version int) error {

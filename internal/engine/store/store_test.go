@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 )
@@ -114,7 +115,7 @@ func TestADamagedResultIsNoHitAndOnlyThatIsDiscarded(t *testing.T) {
 			harmed, sound := put(s, "a", make([]float64, length)...), put(s, "b", 1)
 			must(s.Get(harmed.Key))
 			damaged := damage(must(os.ReadFile(harmed.Path)), must(os.ReadFile(sound.Path)))
-			check(store.WriteCopy(harmed.Path, damaged))
+			check(atomicfile.WriteCopy(harmed.Path, damaged))
 			if _, err := s.Get(harmed.Key); !errors.Is(err, hdf5.ErrDamaged) {
 				t.Errorf("%s, of %d values: %v", name, length, err)
 			}
@@ -205,23 +206,6 @@ func TestASnapshotSeesAnEditThatKeepsTheSizeAndTheDate(t *testing.T) {
 		if first.Same(snapshot('b')) || first.Same(snapshot('a')) {
 			t.Error("a file that was edited, or edited and put back, counts as left alone")
 		}
-	}
-}
-
-func TestAFailedWriteLeavesTheOldFileAndNothingElse(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "notes.txt")
-	check(store.ReplaceFile(path, []byte("old")))
-	full := errors.New("the disk is full")
-	failed := store.WriteFile(path, func(w *os.File) error {
-		must(w.WriteString("half"))
-		return full
-	})
-	taken := store.CreateFile(path, hdf5.Contents{})
-	if !errors.Is(failed, full) || !errors.Is(taken, fs.ErrExist) {
-		t.Errorf("the errors are %v and %v", failed, taken)
-	}
-	if left := must(os.ReadDir(filepath.Dir(path))); len(left) != 1 || string(must(os.ReadFile(path))) != "old" {
-		t.Errorf("the folder holds %v", left)
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 
 	"github.com/gofrs/flock"
 	"golang.org/x/sys/unix"
+
+	"github.com/laseflow/laseflow/internal/atomicfile"
 )
 
 // Usage is what one workflow last needed from the store.
@@ -131,7 +133,7 @@ func (j *Journal) End(complete bool, update func(*Usage)) error {
 	update(&usage)
 	text, err := json.Marshal(usage)
 	if err == nil {
-		err = ReplaceFile(s.path(usages, usageName(j.workflow)), text)
+		err = atomicfile.Replace(s.path(usages, usageName(j.workflow)), text)
 	}
 	if err != nil {
 		return err

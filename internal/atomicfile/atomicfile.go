@@ -1,4 +1,5 @@
-package store
+// Package atomicfile writes files that appear whole or not at all.
+package atomicfile
 
 import (
 	"bytes"
@@ -7,22 +8,20 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/laseflow/laseflow/internal/engine/hdf5"
 )
 
-// CreateFile writes a read-only, sealed HDF5 file durably. It appears whole or not
-// at all. A file that is already there stays, and the error then wraps fs.ErrExist.
-func CreateFile(path string, contents hdf5.Contents) error {
-	return durably(path, claim, func(w *os.File) error { return hdf5.Write(w, contents) })
+// Create durably makes a read-only file of what write produces. A file that is
+// already there stays, and the error then wraps fs.ErrExist.
+func Create(path string, write func(*os.File) error) error {
+	return durably(path, claim, write)
 }
 
-// ReplaceFile durably makes content the content of path, unless it is so already.
-func ReplaceFile(path string, content []byte) error {
+// Replace durably makes content the content of path, unless it is so already.
+func Replace(path string, content []byte) error {
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
 		return nil
 	}
-	return WriteFile(path, writing(content))
+	return Write(path, writing(content))
 }
 
 func writing(content []byte) func(*os.File) error {
@@ -32,8 +31,8 @@ func writing(content []byte) func(*os.File) error {
 	}
 }
 
-// WriteFile durably replaces path with what write produces, or leaves it as it was.
-func WriteFile(path string, write func(*os.File) error) error {
+// Write durably replaces path with what write produces, or leaves it as it was.
+func Write(path string, write func(*os.File) error) error {
 	return durably(path, os.Rename, write)
 }
 
