@@ -62,6 +62,9 @@ func (b *background) add(place, level float64) {
 // is known only near the top, so wings are never taken to hold more light than there is.
 func (b *background) discount(s *scanner, blocks []block) {
 	b.levels = append(b.levels[:0], b.light...)
+	if s.shape.Lorentz == 0 {
+		return // the knots are clear of a Gaussian
+	}
 	faint := math.Sqrt(s.noise.floor) / 3
 	for _, block := range blocks {
 		for _, l := range block.lines {

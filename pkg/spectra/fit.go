@@ -7,28 +7,15 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// A window is a piece of a frame with a few lines that must be fitted together.
-type window struct {
-	first   int       // the sample at which it starts
-	axis    []float64 // nm
-	y       []float64 // the light, less the background and the wings of other lines
-	weights []float64 // 1/σ, where σ holds the noise and the misfit of the line shape; 0 under a ray
-	clipped []int     // the samples at which the light was at least y
-	highest float64   // of y, or of the noise if that is more
-	// offsetError is the standard deviation of the background's error here.
-	offsetError float64
-}
-
 // A hypothesis explains a window by some lines and an offset.
 type hypothesis struct {
 	lines  []line
 	offset float64
 	rays   []int // samples of the window that it puts down to cosmic rays
 
-	// misfit is χ², with the surprise of each line's traits. Cost adds what the lines and rays cost by being there at all.
-	misfit, cost float64
-	residual     []float64 // over σ
-	certainty    []float64 // of each line, about how much χ² would grow without it
+	misfit    float64   // χ², with the surprise of each line's traits
+	residual  []float64 // over σ
+	certainty []float64 // of each line, about how much χ² would grow without it
 }
 
 func (h *hypothesis) copyFrom(other *hypothesis) {

@@ -69,7 +69,7 @@ func takeCensus(tracks int, readouts []readout) census {
 	for _, out := range spreadOver(readouts, 2000) {
 		noises = append(noises, out.noise)
 		if len(out.lines) > 0 {
-			tops = append(tops, slices.MaxFunc(out.lines, byArea).area)
+			tops = append(tops, largestArea(out.lines))
 		}
 	}
 	c.strongest, c.noise = usualArea(tops), quantile(noises, 0.5)

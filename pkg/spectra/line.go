@@ -27,6 +27,13 @@ func byCentre(a, b line) int { return cmp.Compare(a.centre, b.centre) }
 
 func byArea(a, b line) int { return cmp.Compare(a.area, b.area) }
 
+func largestArea(lines []line) (largest float64) {
+	for _, l := range lines {
+		largest = max(largest, l.area)
+	}
+	return largest
+}
+
 func totalArea(lines []line) (sum float64) {
 	for _, l := range lines {
 		sum += l.area

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -108,14 +109,17 @@ func stretches(frames []frame, most int) [][]frame {
 	return spreadOver(slices.Collect(slices.Chunk(frames, stretchLength)), most)
 }
 
-// spreadOver returns up to so many items, evenly spaced and in order.
+// spreadOver returns up to so many items, in order, and one from each equal part of them.
+// The golden ratio picks it, so that items which take turns are all met.
 func spreadOver[T any](items []T, most int) []T {
 	if len(items) <= most {
 		return items
 	}
 	picked := make([]T, most)
 	for i := range picked {
-		picked[i] = items[(2*i+1)*len(items)/(2*most)]
+		from, to := i*len(items)/most, (i+1)*len(items)/most
+		_, along := math.Modf(float64(i) * math.Phi)
+		picked[i] = items[from+int(along*float64(to-from))]
 	}
 	return picked
 }
