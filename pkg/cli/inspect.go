@@ -17,7 +17,7 @@ func inspectCommand(*project.Options) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect FILE",
 		Short: "Show what a laboratory file holds",
-		Long: "Show the parts of an SPE, text, NumPy, MATLAB, HDF5 or image file, and check every value.\n" +
+		Long: "Show the parts of an SPE, SIF, text, Excel, NumPy, MATLAB, HDF5 or image file, and check every value.\n" +
 			"The flags are the parameters of import-shots that settle an ambiguous file.",
 		Args: arguments(1, 1),
 	}
@@ -56,6 +56,11 @@ func printParts(parts []labfile.Summary) error {
 				axis = fmt.Sprintf("%.7g to %.7g", *p.FirstWavelength, *p.LastWavelength)
 			}
 			fmt.Fprintf(w, "%q\t%d\t%d\t%d\t%s\t%.10g\t%.10g\n", p.Name, p.Frames, p.Rows, p.Points, axis, p.SumFirstFrame, p.SumLastFrame)
+		}
+		for _, p := range parts {
+			if p.AxisProblem != "" {
+				fmt.Fprintf(w, "In %q, %s.\n", p.Name, p.AxisProblem)
+			}
 		}
 	})
 }

@@ -21,7 +21,7 @@ func (d dialect) split(cells [][]byte, line []byte) [][]byte {
 		}
 		start := i
 		if i < len(line) && line[i] == '"' {
-			i += 1 + max(0, bytes.IndexByte(line[i+1:], '"'))
+			i += 1 + closingQuote(line[i+1:])
 		}
 		for i < len(line) && line[i] != d.separator && (d.separator != ' ' || line[i] != '\t') {
 			i++
@@ -31,12 +31,33 @@ func (d dialect) split(cells [][]byte, line []byte) [][]byte {
 			end--
 		}
 		if end-start >= 2 && line[start] == '"' && line[end-1] == '"' {
-			cells = append(cells, bytes.TrimSpace(line[start+1:end-1]))
+			cells = append(cells, undoubleQuotes(bytes.TrimSpace(line[start+1:end-1])))
 		} else {
 			cells = append(cells, line[start:end])
 		}
 	}
 	return cells
+}
+
+// closingQuote is the place of the quote that ends a cell, or 0. Two in a row stand for one within it.
+func closingQuote(text []byte) int {
+	for i := 0; i < len(text); i++ {
+		if text[i] != '"' {
+			continue
+		}
+		if i+1 == len(text) || text[i+1] != '"' {
+			return i
+		}
+		i++
+	}
+	return 0
+}
+
+func undoubleQuotes(cell []byte) []byte {
+	if bytes.IndexByte(cell, '"') < 0 {
+		return cell
+	}
+	return bytes.ReplaceAll(cell, []byte(`""`), []byte(`"`))
 }
 
 // number reads a finite number.

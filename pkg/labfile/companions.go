@@ -4,53 +4,53 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"path/filepath"
-	"slices"
-	"strings"
 )
 
-// Companions are what a file of spectra may hold besides, as a result of laseflow does.
-type Companions struct {
-	References     string // the name of the part with the references, if there is one
-	ReferenceShots []int  // the part reference_shots
-	Saturation     float64
-	Simulated      bool
+// companions are what a file of spectra may hold besides, as a result of laseflow does.
+type companions struct {
+	path   string
+	frames int // of spectra
+
+	references     int   // the number of frames in the part that is named as the references
+	referenceShots []int // the part reference_shots
+	saturation     float64
+	simulated      bool
 }
 
-// ReadCompanions looks for them in a NumPy archive, a MATLAB file or an HDF5 file.
-// The arrays that are named as conditions are none of them.
-func ReadCompanions(ctx context.Context, path string, conditions ...string) (c Companions, err error) {
-	if !slices.Contains([]string{".npz", ".mat", ".h5", ".hdf5", ".hdf", ".nxs"}, strings.ToLower(filepath.Ext(path))) {
+// readCompanions looks for them in a NumPy archive, a MATLAB file or an HDF5 file, beside its spectra.
+func (f *file) readCompanions(ctx context.Context, spectra part) (companions, error) {
+	c := companions{path: f.path, frames: spectra.frames()}
+	if f.table != nil {
 		return c, nil
 	}
-	err = withFile(ctx, path, Format{}, func(f *file) error {
-		_, _ = f.setConditionsAside(conditions) // ReadSpectra reports those that are missing
-		if references := f.withRole(referencesRole); len(references) == 1 && len(f.parts) > 1 {
-			c.References = references[0].name
-		}
-		for _, p := range f.withRole(settingRole) {
-			values, err := p.vector(ctx)
-			if err != nil {
-				return err
-			}
-			switch baseName(p.name) {
-			case "saturation":
-				c.Saturation = values[0]
-			case "reference_shots":
-				if c.ReferenceShots, err = wholeNumbers(values, p.name); err != nil {
-					return err
-				}
-			}
-		}
+	if references := f.withRole(referencesRole); len(references) == 1 && references[0].name != spectra.name && len(references[0].spread()) > 0 {
+		c.references = max(1, product(references[0].shape()...)/spectra.length(spectra.along-1))
+	}
+	for _, p := range f.parts {
+		name := baseName(p.name)
 		// Only one value is a flag: an array of that name may be the user's own spectra.
-		if i := slices.IndexFunc(f.parts, func(p part) bool { return p.name == "simulated" && len(p.spread()) == 0 }); i >= 0 {
-			flag, err := f.parts[i].vector(ctx)
-			c.Simulated = err == nil && flag[0] != 0
-			return err
+		isFlag := name == "simulated" && len(p.spread()) == 0
+		isSetting := p.role() == settingRole && name != "reference_every"
+		if !isFlag && !isSetting {
+			continue
 		}
-		return nil
-	})
-	return c, err
+		values, err := p.vector(ctx)
+		if err != nil {
+			return c, err
+		}
+		switch name {
+		case "simulated":
+			c.simulated = values[0] != 0
+		case "saturation":
+			c.saturation = values[0]
+		case "reference_shots":
+			c.referenceShots, err = wholeNumbers(values, p.name)
+		}
+		if err != nil {
+			return c, err
+		}
+	}
+	return c, nil
 }
 
 func wholeNumbers(values []float64, what string) ([]int, error) {

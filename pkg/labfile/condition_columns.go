@@ -22,7 +22,7 @@ import (
 func (t *table) candidates() []candidate {
 	names := t.names
 	if t.heading != nil {
-		names = t.labels
+		names = t.heading.labels
 	}
 	var all []candidate
 	for _, cell := range t.numericCells() {
@@ -34,34 +34,16 @@ func (t *table) candidates() []candidate {
 	return all
 }
 
-// measuredCells are the cells that hold numbers, other than conditions.
+// measuredCells are the cells that hold numbers, other than conditions and clocks.
 func (t *table) measuredCells() []int {
-	return slices.DeleteFunc(t.numericCells(), func(cell int) bool { return slices.Contains(t.conditionCells, cell) })
+	return slices.DeleteFunc(t.numericCells(), func(cell int) bool {
+		return slices.Contains(t.conditionCells, cell) || slices.Contains(t.clockCells, cell)
+	})
 }
 
 // isWide reports whether a table with conditions has a shot in each row.
 func (t *table) isWide() bool {
 	return len(t.conditionCells) > 0 && t.axisCell() < 0
-}
-
-// widePart is the spectra of a wide table: the columns under the heading or, without one,
-// all that are neither conditions nor counts of the rows.
-func (t *table) widePart() (part, error) {
-	cells := slices.DeleteFunc(t.measuredCells(), func(cell int) bool {
-		if t.heading != nil {
-			return cell < t.headingStart || cell >= t.headingStart+len(t.heading)
-		}
-		return t.names[cell] == "" || roleOf(t.names[cell]) == indexRole
-	})
-	if len(cells) == 0 {
-		return part{}, errors.New("every column is a condition, so there are no spectra; take some out of `conditions`")
-	}
-	p := t.part(soleName, 0, cells)
-	p.along = 2
-	if t.heading != nil && likeness(t.heading) > 0 {
-		p.axis = t.heading
-	}
-	return p, t.checkHeadingEnds()
 }
 
 // readConditions gives each condition's value in each frame. The frames share the rows evenly,
@@ -83,6 +65,9 @@ func (t *table) readConditions(ctx context.Context, conditions []condition, fram
 	if !t.isWide() && !t.axisRepeats() {
 		blocks = 1
 	}
+	if t.rows%blocks != 0 {
+		return nil, errors.New("conditions are not read from a table with several frames both side by side and one under another; export one channel to a file")
+	}
 	values := map[string][]float64{}
 	for i, c := range conditions {
 		byBlock, err := t.onePerBlock(c.name, all[i*t.rows:][:t.rows], t.rows/blocks)
@@ -96,8 +81,9 @@ func (t *table) readConditions(ctx context.Context, conditions []condition, fram
 
 // axisRepeats reports whether the frames of a long table stand one under another.
 func (t *table) axisRepeats() bool {
-	_, axis := t.sideAxis(0)
-	return axis != nil && len(axis) < t.rows
+	r := reading{table: t}
+	r.findSide()
+	return r.side.values != nil && r.isStacked()
 }
 
 // onePerBlock gives the value that a column holds throughout each block of rows.

@@ -135,8 +135,8 @@ func TestArraysAreReadAsConditionsFromEachFile(t *testing.T) {
 	src := source(hdf5File(t, folder, "10.h5", second), hdf5File(t, folder, "9.h5", first))
 	src.Conditions = []string{"intensity", "/scan/ref_power", "bias"}
 	wantConditions(t, src, nil, map[string][]float64{"intensity": fluence, "ref_power": heat, "bias": {1, 1, 2, 2, 2}})
-	if found, err := ReadCompanions(t.Context(), src.Files[0], src.Conditions...); err != nil || found.References != "" {
-		t.Errorf("the references are %q (%v)", found.References, err)
+	if shots, err := ReadShots(t.Context(), Run{Spectra: src}); err != nil || shots.References.Len() > 0 {
+		t.Errorf("the references are %v (%v)", shots.References, err)
 	}
 }
 

@@ -43,6 +43,31 @@ func TestDecibelsBecomeLinearPower(t *testing.T) {
 	wantError(t, err, "1000", "`unit` to linear")
 }
 
+func TestLevelsOnAHighFloorAreNeverTakenAsLinear(t *testing.T) {
+	axis, frames := cleanSpectra()
+	read := func(header string, value func(counts float64) float64) error {
+		text := header + lines(12, func(p int) string { return fmt.Sprint(axis[p], ",", value(float64(frames[0][p]))) })
+		_, err := ReadSpectra(t.Context(), source(write(t, t.TempDir(), "s.csv", text)), nil)
+		return err
+	}
+	for _, offset := range []float64{-38, -25, 0, 30} {
+		level := func(counts float64) float64 { return 10*math.Log10(counts) + offset }
+		wantError(t, read("", level), "may be in dB", "`unit`")
+		if err := read("Wavelength (nm),Power (mW)\n", level); err != nil {
+			t.Error(err)
+		}
+	}
+	for name, value := range map[string]func(float64) float64{
+		"normalised":   func(counts float64) float64 { return counts / 4000 },
+		"whole counts": func(counts float64) float64 { return math.Round(counts / 100) },
+		"no floor":     func(counts float64) float64 { return max(0.1, counts/100-25) },
+	} {
+		if err := read("", value); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
 func TestCountsWithTooMuchSubtractedStayCounts(t *testing.T) {
 	text := lines(12, func(p int) string { return fmt.Sprint(700+p, ",", -30+p%2+p/11*500) })
 	if got, err := ReadSpectra(t.Context(), source(write(t, t.TempDir(), "s.csv", text)), nil); err != nil || got.Counts.Data[0] != -30 {

@@ -1,17 +1,13 @@
 package labfile
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/laseflow/laseflow/internal/phrase"
 )
@@ -34,6 +30,10 @@ type Format struct {
 	SkipLines int    // lines to pass over at the start of a text
 	Frames    Layout
 	Unit      string // of spectra: "linear" or "db", whatever the file says
+	AxisUnit  string // of their axis, whatever the file says: "nm", "um", "thz", "ev", "cm-1" and so on
+
+	inSeries   bool // the file is one of several
+	classWords int  // the column of a text, counted from 1, whose cells are classes even where they are numbers
 }
 
 func (f Format) decimalMark() byte { return map[string]byte{"point": '.', "comma": ','}[f.Decimal] }
@@ -58,22 +58,32 @@ func (s Source) warn(format string, args ...any) {
 
 // A file is open, and its parts can be read until it is closed.
 type file struct {
-	parts      []part
-	joined     []part // that are frames of others, and are found only by name
-	table      *table // of a text, whose parts depend on what it is read for
-	skipped    []skipped
-	conditions []condition // that were taken out of the parts
-	closers    []io.Closer
+	path         string
+	parts        []part
+	joined       []part  // that are frames or other names of parts, and are found only by name
+	table        *table  // of a text, whose parts depend on what it is read for
+	sheets       []sheet // of a workbook, until one of them becomes the table
+	skipped      []skipped
+	conditions   []condition  // that were taken out of the parts
+	axisSettings axisSettings // from an HDF5 file's attributes
+	closers      []io.Closer
 }
 
 const notNumbers = "empty, or no plain array of real numbers; save it as one"
 
 // skipped is something else that a file holds.
-type skipped struct{ name, reason string }
+type skipped struct {
+	name, reason string
+	isArray      bool // it is or may be an array of numbers, and no note or setting
+}
+
+func (f *file) skipArray(name, reason string) {
+	f.skipped = append(f.skipped, skipped{name, reason, true})
+}
 
 func (f *file) skip(name, reason string) {
 	if name != "" {
-		f.skipped = append(f.skipped, skipped{name, reason})
+		f.skipped = append(f.skipped, skipped{name, reason, false})
 	}
 }
 
@@ -115,54 +125,12 @@ func open(ctx context.Context, path string, format Format) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{closers: []io.Closer{handle}}
+	f := &file{path: path, closers: []io.Closer{handle}}
 	if err := f.read(ctx, path, io.NewSectionReader(handle, 0, info.Size()), format); err != nil {
 		f.close()
 		return nil, err
 	}
 	return f, nil
-}
-
-// read lists the parts, in the format that the first bytes name.
-func (f *file) read(ctx context.Context, path string, src *io.SectionReader, format Format) (err error) {
-	const hdf5Magic = "\x89HDF\r\n\x1a\n"
-	head := make([]byte, min(src.Size(), speHeaderSize))
-	if len(head) == 0 {
-		return errors.New("the file is empty")
-	}
-	if _, err := src.ReadAt(head, 0); err != nil {
-		return err
-	}
-	has := func(offset int, magics ...string) bool {
-		return slices.ContainsFunc(magics, func(magic string) bool { return bytes.HasPrefix(head[min(offset, len(head)):], []byte(magic)) })
-	}
-	switch extension := strings.ToLower(filepath.Ext(path)); {
-	case has(0, "\x93NUMPY"):
-		err = f.readNPY(src)
-	case has(0, "PK\x03\x04"):
-		err = f.readNPZ(src)
-	case has(0, "MATLAB 7.3"):
-		err = f.readHDF5(path, true)
-	case has(0, hdf5Magic), has(512, hdf5Magic), has(1024, hdf5Magic), has(2048, hdf5Magic):
-		err = f.readHDF5(path, false)
-	case has(124, "\x00\x01IM", "\x01\x00MI") && !has(speMagicAt, speMagic):
-		err = f.readMAT5(src, has(126, "MI"))
-	case has(0, "MATLAB") && extension == ".mat":
-		err = damaged(io.ErrUnexpectedEOF)
-	case has(0, "\x89PNG", "II*\x00", "MM\x00*", "\xff\xd8\xff"), has(0, "BM") && has(6, "\x00\x00\x00\x00"):
-		f.parts, err = readPicture(src)
-	case has(speMagicAt, speMagic), extension == ".spe":
-		f.parts, err = readSPE(src)
-		return err // its numbered parts are regions, not frames
-	case has(0, "\x1f\x8b"):
-		f.table, err = readTable(ctx, func() (io.Reader, error) { return gzip.NewReader(from(src, 0)) }, src.Size(), format)
-	default:
-		f.table, err = readTable(ctx, func() (io.Reader, error) { return from(src, 0), nil }, src.Size(), format)
-	}
-	if f.joinNumbered(); err == nil && f.table == nil && len(f.parts) == 0 {
-		return fmt.Errorf("the file holds no array of numbers%s", f.besides())
-	}
-	return err
 }
 
 func (f *file) besides() string {
@@ -184,47 +152,77 @@ func from(src *io.SectionReader, offset int64) *io.SectionReader {
 // choose picks the part of the given name. Without one, it is the part that is named
 // for its role, or else the only one that can play it. Setting is how a user chooses.
 func (f *file) choose(name string, want role, setting string) (part, error) {
-	for _, p := range slices.Concat(f.parts, f.joined) {
-		if name != "" && p.name == strings.TrimPrefix(name, "/") {
-			return p, p.checkSize()
-		}
-	}
 	if len(f.parts) == 0 && len(f.conditions) > 0 {
 		return part{}, errors.New("every array is a condition, so there are no spectra; take some out of `conditions`")
 	}
+	if name != "" {
+		return f.chooseByName(name, setting)
+	}
 	var named, possible []part
-	var all []string
 	for _, p := range f.parts {
-		all = append(all, fmt.Sprintf("%q (%s)", p.name, sizeText(p.shape())))
-		switch role := partRole(p.name); {
-		case name != "":
-		case len(f.parts) == 1 && (role != axisRole || len(f.skipped) == 0):
+		// A lone list of wavelengths is the axis of whatever could not be read.
+		isAlone := len(f.parts) == 1 && (p.role() != axisRole || len(f.skipped) == 0)
+		isArray := len(p.spread()) > 0
+		switch {
+		case p.role() == want && (isArray || isAlone):
 			named = append(named, p)
-		case len(p.spread()) == 0:
-		case role == want:
-			named = append(named, p)
-		case role == unknownRole, role == spectraRole && want == referencesRole, role == classesRole && want != imagesRole && want != axisRole:
+		case isAlone, isArray && canPlay(p.role(), want):
 			possible = append(possible, p)
 		}
 	}
-	meant := slices.IndexFunc(f.skipped, func(s skipped) bool { return partRole(s.name) == want })
-	if name == "" && meant >= 0 && (len(named) != 1 || partRole(named[0].name) != want) {
-		return part{}, fmt.Errorf("%q cannot be read: %s. To read another part, set `%s`", f.skipped[meant].name, f.skipped[meant].reason, setting)
+	// What cannot be read is chosen as if it could be, so that a pump monitor never stands in for it.
+	for _, s := range f.skipped {
+		role := partRole(s.name)
+		isMeant := role == want && (s.isArray || len(named) != 1)
+		mayBeMeant := s.isArray && len(named) == 0 && canPlay(role, want)
+		if isMeant || mayBeMeant {
+			return part{}, fmt.Errorf("%q cannot be read: %s. To read another part, set `%s`", s.name, s.reason, setting)
+		}
 	}
 	if len(named) == 0 {
 		named = possible
 	}
-	if len(named) == 1 {
-		return named[0], named[0].checkSize()
+	if len(named) != 1 {
+		return part{}, fmt.Errorf("the file has several parts; set `%s` to one of %s%s", setting, f.partNames(), f.besides())
 	}
-	if name != "" {
-		return part{}, fmt.Errorf("there is no part %q; set `%s` to one of %s%s", name, setting, list(all), f.besides())
+	return named[0], named[0].checkSize()
+}
+
+// canPlay reports whether a part of one role may serve for another, where none is named for that.
+func canPlay(has, want role) bool {
+	switch has {
+	case spectraRole:
+		return want == referencesRole
+	case classesRole: // y is also what people call counts
+		return want != imagesRole && want != axisRole
 	}
-	return part{}, fmt.Errorf("the file has several parts; set `%s` to one of %s%s", setting, list(all), f.besides())
+	return has == unknownRole
+}
+
+func (f *file) chooseByName(name, setting string) (part, error) {
+	name = strings.TrimPrefix(name, "/")
+	for _, p := range slices.Concat(f.parts, f.joined) {
+		if p.name == name {
+			return p, p.checkSize()
+		}
+	}
+	return part{}, fmt.Errorf("there is no part %q; set `%s` to one of %s%s", name, setting, f.partNames(), f.besides())
+}
+
+func (f *file) partNames() string {
+	var names []string
+	for _, p := range f.parts {
+		names = append(names, fmt.Sprintf("%q (%s)", p.name, sizeText(p.shape())))
+	}
+	return list(names)
 }
 
 // chooseArray is choose where a text is one array, as it stands.
 func (f *file) chooseArray(name string, want role, setting string) (part, error) {
+	name, err := f.openSheet(name, want, setting)
+	if err != nil {
+		return part{}, err
+	}
 	if f.table != nil {
 		f.parts = []part{f.table.array()}
 	}
@@ -233,7 +231,7 @@ func (f *file) chooseArray(name string, want role, setting string) (part, error)
 
 // withRole lists the parts whose names give them a role.
 func (f *file) withRole(want role) []part {
-	return slices.DeleteFunc(slices.Clone(f.parts), func(p part) bool { return partRole(p.name) != want })
+	return slices.DeleteFunc(slices.Clone(f.parts), func(p part) bool { return p.role() != want })
 }
 
 func list(items []string) string { return phrase.List(items, 12) }

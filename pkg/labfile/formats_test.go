@@ -12,14 +12,15 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/laseflow/laseflow/internal/testenv"
 )
 
-func TestSamplesGiveTheirExpectedValues(t *testing.T) {
-	folder := testenv.Reference(t, "samples")
-	text, err := os.ReadFile(filepath.Join(folder, "EXPECTED.tsv"))
+// expectations reads a table of files and what they hold, as a map for each row.
+func expectations(t *testing.T, path string) []map[string]string {
+	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,20 +30,43 @@ func TestSamplesGiveTheirExpectedValues(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	var all []map[string]string
 	for _, row := range rows[1:] {
-		parts, err := Inspect(t.Context(), filepath.Join(folder, row[0]), Format{})
-		i := slices.IndexFunc(parts, func(s Summary) bool { return s.Name == row[1] || row[1] == "-" && len(parts) == 1 })
-		if err != nil || i < 0 {
-			t.Errorf("%s has no part %s: %v, %v", row[0], row[1], parts, err)
-			continue
+		named := map[string]string{}
+		for i, title := range rows[0] {
+			named[title] = row[i]
 		}
-		s := parts[i]
-		got := []*float64{new(float64(s.Frames)), new(float64(s.Points)), s.FirstWavelength, s.LastWavelength, &s.SumFirstFrame, &s.SumLastFrame}
-		for j, column := range []int{2, 4, 5, 6, 7, 8} {
-			value := got[j]
-			want, err := strconv.ParseFloat(row[column], 64)
-			if err == nil && (value == nil || math.Abs(*value-want) > 1e-10*math.Abs(want)) {
-				t.Errorf("%s %s: %s is not %v in %+v", row[0], row[1], rows[0][column], want, s)
+		all = append(all, named)
+	}
+	return all
+}
+
+func TestSamplesGiveTheirExpectedValues(t *testing.T) {
+	for list, tolerance := range map[string]float64{"samples/EXPECTED.tsv": 1e-10, "files/real/expected.tsv": 1e-10, "files/made/expected.tsv": 1e-9} {
+		folder := testenv.Reference(t, filepath.Dir(list))
+		for _, row := range expectations(t, filepath.Join(folder, filepath.Base(list))) {
+			name := row["file"]
+			if strings.HasSuffix(name, "/") || strings.Contains(name, "*") { // several files
+				continue
+			}
+			parts, err := Inspect(t.Context(), filepath.Join(folder, name), Format{})
+			i := slices.IndexFunc(parts, func(s Summary) bool {
+				return s.Name == row["part"] || row["part"] == "-" && len(parts) == 1 || row["part"] == "" && (s.FirstWavelength != nil || len(parts) == 1)
+			})
+			if err != nil || i < 0 {
+				t.Errorf("%s has no part %s: %v, %v", name, row["part"], parts, err)
+				continue
+			}
+			s := parts[i]
+			for title, value := range map[string]*float64{
+				"frames": new(float64(s.Frames)), "points": new(float64(s.Points)),
+				"first_wavelength": s.FirstWavelength, "last_wavelength": s.LastWavelength,
+				"sum_first_frame": &s.SumFirstFrame, "sum_last_frame": &s.SumLastFrame,
+			} {
+				want, err := strconv.ParseFloat(row[title], 64)
+				if err == nil && (value == nil || math.Abs(*value-want) > tolerance*math.Abs(want)) {
+					t.Errorf("%s %s: %s is not %v in %+v", name, s.Name, title, want, s)
+				}
 			}
 		}
 	}
@@ -193,8 +217,8 @@ func TestFramesThatArePairsOfWavelengthsAndCounts(t *testing.T) {
 }
 
 func TestATruncatedFileIsAnError(t *testing.T) {
-	files := map[string][]byte{"2.spe": spe2File(), "3.spe": spe3File()}
-	for _, name := range []string{"rows_u2.npy", "run.npz", "run_v5.mat", "struct_v7.mat", "run_v73.mat", "run.h5", "patterns_stack.tif", "cells.mat", "structs.mat"} {
+	files := map[string][]byte{"2.spe": spe2File(), "3.spe": spe3File(), "a.sif": sifFile{}.bytes()}
+	for _, name := range []string{"rows_u2.npy", "run.npz", "run_v5.mat", "struct_v7.mat", "run_v73.mat", "run.h5", "patterns_stack.tif", "cells.mat", "structs.mat", "run.xlsx", "imagej.tif", "float_lzw.tif"} {
 		files[name] = fixture(t, name)
 	}
 	folder := t.TempDir()

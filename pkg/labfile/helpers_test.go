@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -91,7 +93,7 @@ func wantClean(t *testing.T, src Source, axis []float64, n int) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !slices.Equal(got.Axis, wantAxis) || !slices.Equal(got.Counts.Shape, []int{n, 12}) || !slices.Equal(got.Counts.Data, slices.Concat(want[:n]...)) {
+	if !floats.EqualApprox(got.Axis, wantAxis, 1e-12) || !slices.Equal(got.Counts.Shape, []int{n, 12}) || !slices.Equal(got.Counts.Data, slices.Concat(want[:n]...)) {
 		t.Errorf("got %v over %v, want %v", got.Counts, got.Axis, want[:n])
 	}
 }

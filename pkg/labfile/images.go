@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -35,13 +37,31 @@ func ReadImages(ctx context.Context, src Source, l Labelling) (set Images, err e
 	if len(src.Files) != 1 {
 		set, err = readClassFolders(ctx, src, l)
 	} else {
+		set, err = readImageFile(ctx, src, l)
+	}
+	if lone := set.loneClasses(); err == nil && len(lone) > 0 && len(set.Classes) >= 3*len(set.ClassNames) {
+		src.warn("the classes %s have only one image each; see that they are not others, spelt differently", list(lone))
+	}
+	return set, err
+}
+
+// readImageFile reads a table a second time if a column of numbers turns out to hold words too. That is no damage where they are the classes.
+func readImageFile(ctx context.Context, src Source, l Labelling) (Images, error) {
+	read := func() (set Images, err error) {
 		err = withFile(ctx, src.Files[0], src.Format, func(f *file) error {
 			set, err = f.images(ctx, src, l)
 			return err
 		})
+		return set, err
 	}
-	if lone := set.loneClasses(); err == nil && len(lone) > 0 && len(set.Classes) >= 3*len(set.ClassNames) {
-		src.warn("the classes %s have only one image each; see that they are not others, spelt differently", list(lone))
+	set, err := read()
+	damage, isDamage := errors.AsType[*rowError](err)
+	if !isDamage || l.Unlabelled || l.ClassFile != "" {
+		return set, err
+	}
+	src.classWords = damage.cell + 1
+	if mixed, again := read(); again == nil {
+		return mixed, nil
 	}
 	return set, err
 }
@@ -70,15 +90,18 @@ func DecodeImages(ctx context.Context, content []byte) (Images, error) {
 }
 
 func (f *file) images(ctx context.Context, src Source, l Labelling) (Images, error) {
+	if splits := f.splitImages(); src.Part == "" && len(splits) > 1 {
+		return f.joinSplits(ctx, src, l, splits)
+	}
 	p, err := f.chooseArray(src.Part, imagesRole, "part")
 	if err != nil {
 		return Images{}, err
 	}
 	var set Images
-	switch classes := f.withRole(classesRole); {
+	switch classes := f.classesFor(p.name); {
 	case l.Unlabelled:
 	case l.ClassFile != "":
-		set, err = readClassFile(ctx, l.ClassFile)
+		set, err = readClassFile(ctx, l.ClassFile, p.name)
 	case len(classes) == 1 && classes[0].name != p.name:
 		set.Classes, err = classes[0].classes(ctx)
 	case len(p.stored) == 2:
@@ -130,7 +153,11 @@ func (l Labelling) stack(p part, n int, frames Layout) (s stack, err error) {
 	return s, err
 }
 
+// classes reads a list of numbers, or rows with a 1 in the column of the class, as Keras' to_categorical makes.
 func (p part) classes(ctx context.Context) ([]int, error) {
+	if len(p.stored) == 2 && len(p.spread()) == 2 && p.checkSize() == nil && product(p.shape()...) <= maxValues/4 {
+		return p.oneHotClasses(ctx)
+	}
 	values, err := p.vector(ctx)
 	if err != nil {
 		return nil, err
@@ -138,9 +165,34 @@ func (p part) classes(ctx context.Context) ([]int, error) {
 	return wholeNumbers(values, "the classes")
 }
 
-func readClassFile(ctx context.Context, path string) (set Images, err error) {
+func (p part) oneHotClasses(ctx context.Context) ([]int, error) {
+	rows := h5.NewArray[float64](p.shape()...)
+	places := [][]int{ramp(p.length(0), 0, p.length(1)), ramp(p.length(1), 0, 1)}
+	if err := gather(ctx, p, rows.Data, places, finite); err != nil {
+		return nil, err
+	}
+	classes := make([]int, rows.Len())
+	for i, row := range rows.Rows() {
+		classes[i] = slices.Index(row, 1)
+		if classes[i] < 0 || floats.Norm(row, 1) != 1 {
+			return nil, fmt.Errorf("%q is %s, and its row %d is not one 1 among zeros; give a list with the class of each image", p.name, sizeText(p.shape()), i+1)
+		}
+	}
+	return classes, nil
+}
+
+// readClassFile reads the classes of the images in the part of the given name.
+func readClassFile(ctx context.Context, path, images string) (set Images, err error) {
 	err = withFile(ctx, path, Format{}, func(f *file) error {
-		p, err := f.chooseArray("", classesRole, "classes")
+		name := ""
+		if own := f.classesFor(images); len(own) == 1 {
+			name = own[0].name
+		} else if len(f.parts) > 1 || len(f.sheets) > 1 {
+			if _, err := f.chooseArray("", classesRole, "classes"); err != nil {
+				return errors.New("it holds several arrays, and not one that is named as the classes; call theirs `labels`, or save it in a file of its own")
+			}
+		}
+		p, err := f.chooseArray(name, classesRole, "classes")
 		if err == nil {
 			set.Classes, err = p.classes(ctx)
 		}
@@ -170,6 +222,12 @@ func (f *file) splitClasses(ctx context.Context, p *part, frames Layout, l Label
 		one.kept[across] = []int{cell}
 		return one
 	}
+	if f.table != nil && f.table.classCell >= 0 {
+		isInPlace := chosen || class > slices.Max(cells)
+		if f.table.classCell != class || !isInPlace {
+			return set, errors.New("the column with words holds pixels")
+		}
+	}
 	if slices.Contains(cells, class) {
 		if set.Classes, err = column(class).classes(ctx); err != nil {
 			return set, fmt.Errorf("%w; if they are not in column %d, set `class_column`", err, class+1)
@@ -194,8 +252,8 @@ func (f *file) classCell(cells []int, frames Layout, l Labelling) (cell int, cho
 	if t := f.table; t != nil && frames != Columns {
 		names = t.names
 		// Words are the classes where the numbers make an image by themselves.
-		if _, _, err := unflatten(len(cells), l.Rows, l.Cols); err == nil && len(t.words) > 0 {
-			first, last = t.words[0], t.words[len(t.words)-1]
+		if _, _, err := unflatten(len(cells), l.Rows, l.Cols); err == nil && len(t.wordCells) > 0 {
+			first, last = t.wordCells[0], t.wordCells[len(t.wordCells)-1]
 		}
 	}
 	switch l.ClassColumn {
@@ -222,10 +280,11 @@ func (t *table) wordClasses(ctx context.Context, cell, n int) (Images, error) {
 		if !l.data {
 			return nil
 		}
-		if cell >= len(l.cells) || len(l.cells[cell]) == 0 {
+		cells := t.split(nil, l.text)
+		if cell >= len(cells) || len(cells[cell]) == 0 || cell == t.classCell && missing.Match(cells[cell]) {
 			return fmt.Errorf("line %d has no class in column %d", l.number, cell+1)
 		}
-		words = append(words, string(l.cells[cell]))
+		words = append(words, string(cells[cell]))
 		return nil
 	})
 	return classify(words[max(0, len(words)-n):]), err
@@ -233,7 +292,12 @@ func (t *table) wordClasses(ctx context.Context, cell, n int) (Images, error) {
 
 // classify numbers names in their natural order. Names that are all numbers stand for themselves.
 func classify(words []string) Images {
-	names := slices.Compact(slices.SortedFunc(slices.Values(words), compareNatural))
+	names := slices.Compact(slices.Sorted(slices.Values(words)))
+	sortNaturally(names, itself)
+	classOf := map[string]int{}
+	for class, name := range names {
+		classOf[name] = class
+	}
 	set := Images{Classes: make([]int, len(words))}
 	if slices.ContainsFunc(names, func(name string) bool { _, err := strconv.Atoi(name); return err != nil }) {
 		set.ClassNames = names
@@ -242,7 +306,7 @@ func classify(words []string) Images {
 		if set.ClassNames == nil {
 			set.Classes[i], _ = strconv.Atoi(word)
 		} else {
-			set.Classes[i], _ = slices.BinarySearchFunc(names, word, compareNatural)
+			set.Classes[i] = classOf[word]
 		}
 	}
 	return set
@@ -259,7 +323,7 @@ func readClassFolders(ctx context.Context, src Source, l Labelling) (set Images,
 	if others := len(src.Files) - len(paths); others > 0 {
 		src.warn("left out %d files that are no PNG, BMP, TIFF or JPEG images", others)
 	}
-	slices.SortFunc(paths, compareNatural)
+	sortNaturally(paths, itself)
 	var first stack
 	var files, folders []string
 	seen := 0
@@ -289,7 +353,7 @@ func readClassFolders(ctx context.Context, src Source, l Labelling) (set Images,
 		return Images{Pixels: pixels, Files: files}, nil
 	}
 	if set = classify(folders); l.ClassFile != "" {
-		if set, err = readClassFile(ctx, l.ClassFile); err != nil {
+		if set, err = readClassFile(ctx, l.ClassFile, ""); err != nil {
 			return set, err
 		}
 	} else if slices.Min(set.Classes) == slices.Max(set.Classes) {

@@ -13,9 +13,11 @@ type Summary struct {
 	Rows   int    `json:"rows_per_frame"` // of the sensor or the image
 	Points int    `json:"points"`
 
-	// The ends of the axis in the file's order and unit; nil without an axis.
+	// The ends of the axis in the file's order, in nm; nil without an axis.
 	FirstWavelength *float64 `json:"first_wavelength"`
 	LastWavelength  *float64 `json:"last_wavelength"`
+	// AxisProblem says why the axis cannot be converted to nm. Its ends are then as the file has them.
+	AxisProblem string `json:"axis_problem,omitempty"`
 
 	SumFirstFrame float64 `json:"sum_first_frame"`
 	SumLastFrame  float64 `json:"sum_last_frame"`
@@ -32,11 +34,19 @@ func Inspect(ctx context.Context, path string, format Format) (parts []Summary, 
 }
 
 func (f *file) inspect(ctx context.Context, frames Layout) ([]Summary, error) {
-	if err := f.findSpectra(ctx, frames); err != nil {
+	if len(f.sheets) > 0 {
+		return f.inspectSheets(ctx, frames)
+	}
+	if err := f.findSpectra(ctx, hints{frames: frames}); err != nil {
 		return nil, err
 	}
 	var summaries []Summary
 	var faults []error
+	for _, s := range f.skipped {
+		if s.isArray {
+			faults = append(faults, fmt.Errorf("%q cannot be read: %s", s.name, s.reason))
+		}
+	}
 	for _, p := range f.parts {
 		summary, err := p.summarise(ctx, frames)
 		switch {
@@ -47,6 +57,26 @@ func (f *file) inspect(ctx context.Context, frames Layout) ([]Summary, error) {
 		default:
 			faults = append(faults, fmt.Errorf("%q: %w", p.name, err))
 		}
+	}
+	return summaries, errors.Join(faults...)
+}
+
+// inspectSheets describes the main part of each sheet, under the sheet's name.
+func (f *file) inspectSheets(ctx context.Context, frames Layout) ([]Summary, error) {
+	var summaries []Summary
+	var faults []error
+	for _, s := range f.sheets {
+		var parts []Summary
+		err := s.fault
+		if err == nil {
+			parts, err = (&file{table: s.table}).inspect(ctx, frames)
+		}
+		if err != nil {
+			faults = append(faults, fmt.Errorf("sheet %q: %w", s.name, err))
+			continue
+		}
+		parts[0].Name = s.name
+		summaries = append(summaries, parts[0])
 	}
 	return summaries, errors.Join(faults...)
 }
@@ -64,13 +94,16 @@ func (p part) summarise(ctx context.Context, frames Layout) (Summary, error) {
 	s := Summary{Name: p.name, Frames: p.frames(), Points: p.length(p.along - 1)}
 	s.Rows = product(p.shape()...) / s.Frames / s.Points
 	if len(p.axis) == s.Points {
-		s.FirstWavelength, s.LastWavelength = &p.axis[0], &p.axis[s.Points-1]
+		axis, err := p.label.nanometres(p.axis, "")
+		if err != nil {
+			axis = p.axis
+			s.AxisProblem = err.Error()
+		}
+		s.FirstWavelength = &axis[0]
+		s.LastWavelength = &axis[s.Points-1]
 	}
-	sums, places := make([]float64, s.Frames), make([][]int, len(p.stored))
-	if d := p.frameDimension(); d >= 0 {
-		places[d] = ramp(s.Frames, 0, 1)
-	}
-	err := gather(ctx, p, sums, places, finite)
+	sums := make([]float64, s.Frames)
+	err := gather(ctx, p, sums, p.framePlaces(1), finite)
 	s.SumFirstFrame, s.SumLastFrame = sums[0], sums[len(sums)-1]
 	return s, err
 }

@@ -29,6 +29,7 @@ func (t *table) dataLines(text []byte) [][]byte {
 		digits, letters := census(content[:min(len(content), 1024)])
 		switch {
 		case number <= t.skip || digits == 0 || content[0] == '#' || content[0] == '%':
+		case t.labVIEW && isLabVIEWHeader(content):
 		case digits > letters:
 			likely = append(likely, content)
 		case len(possible) < sampleRows:

@@ -1,7 +1,7 @@
 package labfile
 
 import (
-	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -47,6 +47,12 @@ func roleOf(name string) role {
 	return unknownRole
 }
 
+// namesCount reports whether a column's title says that it numbers or times the rows, as "Pixel" and "Time (s)" do.
+func namesCount(title string) bool {
+	isSeries := strings.ContainsFunc(withoutUnit(title), unicode.IsDigit)
+	return !isSeries && (roleOf(stem(title)) == indexRole || slices.Contains([]string{"pixels", "px", "channel", "point"}, stem(title)))
+}
+
 // partRole is the role of a variable or dataset, wherever it lies in its file.
 func partRole(path string) role {
 	name := baseName(path)
@@ -71,24 +77,6 @@ func stem(name string) string {
 		return strings.ToLower(word)
 	}
 	return ""
-}
-
-// compareNatural orders names as people count: shot2 comes before shot10.
-func compareNatural(a, b string) int {
-	for x, y := a, b; x != "" && y != ""; {
-		i, j := leadingDigits(x), leadingDigits(y)
-		var order int
-		if i > 0 && j > 0 {
-			m, n := strings.TrimLeft(x[:i], "0"), strings.TrimLeft(y[:j], "0")
-			order = cmp.Or(cmp.Compare(len(m), len(n)), strings.Compare(m, n))
-		} else {
-			i, j, order = 1, 1, cmp.Compare(unicode.ToLower(rune(x[0])), unicode.ToLower(rune(y[0])))
-		}
-		if x, y = x[i:], y[j:]; order != 0 || (x == "") != (y == "") {
-			return cmp.Or(order, cmp.Compare(len(x), len(y)))
-		}
-	}
-	return strings.Compare(a, b)
 }
 
 func leadingDigits(s string) int {

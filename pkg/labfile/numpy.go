@@ -19,23 +19,19 @@ func (f *file) readNPY(src *io.SectionReader) error {
 	return f.addNPY(soleName, src.Size(), func() (io.Reader, error) { return from(src, 0), nil })
 }
 
-func (f *file) readNPZ(src *io.SectionReader) error {
-	archive, err := zip.NewReader(src, src.Size())
-	if err != nil {
-		return fmt.Errorf("the archive is truncated or damaged: %w", err)
-	}
+func (f *file) readNPZ(archive *zip.Reader, archiveSize int64) error {
 	for _, member := range archive.File {
 		name, ok := strings.CutSuffix(member.Name, ".npy")
 		if !ok {
 			continue
 		}
-		size := min(member.UncompressedSize64, uint64(src.Size())*maxInflation)
+		size := min(member.UncompressedSize64, uint64(archiveSize)*maxInflation)
 		if err := f.addNPY(name, int64(size), func() (io.Reader, error) { return member.Open() }); err != nil {
 			return fmt.Errorf("%q: %w", name, err)
 		}
 	}
 	if len(f.parts)+len(f.skipped) == 0 {
-		return errors.New("the archive holds no NumPy arrays; unpack it, or save a spreadsheet as CSV")
+		return errOtherArchive
 	}
 	return nil
 }
@@ -58,6 +54,10 @@ func (f *file) addNPY(name string, size int64, open func() (io.Reader, error)) e
 	}
 	shape, code := header.shape, header.code
 	e := element{code: strings.TrimLeft(code, "<>|="), bigEndian: strings.HasPrefix(code, ">")}
+	if strings.HasPrefix(e.code, "c") && product(shape...) > 1 { // complex
+		f.skipArray(name, notNumbers)
+		return nil
+	}
 	if e.size() == 0 || product(shape...) == 0 {
 		f.skip(name, notNumbers)
 		return nil

@@ -26,10 +26,40 @@ type part struct {
 	fetch func(b box, buf *buffer) (decode func() error, err error)
 	tile  []int // the shape of a box; nil where any will do whose values follow each other
 
+	// What the file says of the values, other than by the part's name:
+	knownRole  role
+	caption    string // the quantity and its unit
+	scale      scale
+	attributes map[string][]float64 // of an HDF5 dataset
+
 	// Where the file says that the part holds spectra:
-	axis     []float64 // their wavelengths, if any
-	along    int       // the dimension that their points run along, counted from 1; 0 where unknown
-	decibels bool
+	axis      []float64 // their axis as it is written, if any
+	label     axisLabel // of that axis
+	axisFault error     // why the axis that the file's settings describe does not fit
+	along     int       // the dimension that their points run along, counted from 1; 0 where unknown
+	isMap     bool      // every other dimension counts frames, and none is summed
+}
+
+func (p part) role() role {
+	if p.knownRole != unknownRole {
+		return p.knownRole
+	}
+	return partRole(p.name)
+}
+
+// afterDecode has the values of each box checked or changed once they are decoded.
+func (p part) afterDecode(treat func(b box, values []float64) error) part {
+	fetch := p.fetch
+	p.fetch = func(b box, buf *buffer) (func() error, error) {
+		decode, err := fetch(b, buf)
+		return func() error {
+			if err := decode(); err != nil {
+				return err
+			}
+			return treat(b, buf.values)
+		}, err
+	}
+	return p
 }
 
 // decoded is the decode of a fetch that has done all the work.

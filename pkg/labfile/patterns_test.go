@@ -165,6 +165,10 @@ func TestImagesInEveryFormGiveTheCleanResult(t *testing.T) {
 		{files: file("index.csv", ",a,b,c,d,class\n0,0,9,3,16,0\n1,7,0,0,2,1\n2,5,5,11,1,1\n")},
 		{files: file("first.csv", "0,0,9,3,16\n1,7,0,0,2\n1,5,5,11,1\n"), how: Labelling{ClassColumn: "first"}},
 		{files: file("words.csv", "0,9,3,16,cat\n7,0,0,2,dog\n5,5,11,1,dog\n"), names: []string{"cat", "dog"}},
+		{files: file("mixed.csv", "0,9,3,16,0\n7,0,0,2,other\n5,5,11,1,other\n"), names: []string{"0", "other"}},
+		{files: file("mixed too.csv", "label,a,b,c,d\n1a,0,9,3,16\n7,7,0,0,2\n7,5,5,11,1\n"), names: []string{"1a", "7"}},
+		{files: file("quotes.csv", "0,9,3,16,\"2\"\", flat\"\n7,0,0,2,dog\n5,5,11,1,dog\n"), names: []string{`2", flat`, "dog"}},
+		{files: []string{"testdata/keras.npz"}},
 		{files: file("rows.npy", string(npyFile("3, 5", []float32{0, 9, 3, 16, 0, 7, 0, 0, 2, 1, 5, 5, 11, 1, 1})))},
 		{files: file("stack.npy", string(npyFile("3, 2, 2", []float32{0, 9, 3, 16, 7, 0, 0, 2, 5, 5, 11, 1}))), how: Labelling{ClassFile: file("y.txt", "0\n1\n1\n")[0]}},
 		{files: []string{grey("dog/10.png", 2), grey("dog/2.png", 1), grey("cat/1.png", 0), file("README", "?")[0]}, names: []string{"cat", "dog"}},
@@ -178,11 +182,33 @@ func TestImagesInEveryFormGiveTheCleanResult(t *testing.T) {
 	for content, want := range map[string]string{
 		"3,0,9,3,0\n7,7,0,1,0\n":    "`class_column`",
 		"0,9,3,16,0.5\n7,0,0,2,1\n": "not a whole number",
+		"0,9,3,16,0\n7,x,0,2,1\n":   "line 2",
+		"0,9,3,16,0\n7,0,0,2,NaN\n": "line 2",
 		"0,9,3,0\n7,0,0,1\n":        "`rows` and `cols`",
 		"0,9,3,16,0\n7,0,0,2\n":     "line 2",
 	} {
 		_, err := ReadImages(t.Context(), source(file("bad.csv", content)...), Labelling{})
 		wantError(t, err, "bad.csv", want)
+	}
+}
+
+func TestAWordAmongManyNumberedClassesIsAClass(t *testing.T) {
+	row := strings.Repeat("3,0,1,", 11) + "3,0,1,"
+	for _, c := range []struct{ many, few string }{{"4", "blank"}, {"blank", "4"}} {
+		text := strings.Repeat(row+c.many+"\n", 300) + strings.Repeat(row+c.few+"\n", 2)
+		got, err := ReadImages(t.Context(), source(write(t, t.TempDir(), "i.csv", text)), Labelling{})
+		if err != nil || len(got.Classes) != 302 || got.ClassNames[got.Classes[0]] != c.many || got.ClassNames[got.Classes[301]] != c.few {
+			t.Errorf("got the classes %q, %v", got.ClassNames, err)
+		}
+	}
+}
+
+func TestOneSplitOfAKerasFileFindsItsClasses(t *testing.T) {
+	for _, l := range []Labelling{{}, {ClassFile: "testdata/keras.npz"}} {
+		got, err := ReadImages(t.Context(), Source{Files: []string{"testdata/keras.npz"}, Part: "x_train"}, l)
+		if err != nil || !slices.Equal(got.Classes, []int{0, 1}) {
+			t.Errorf("got %v, %v", got, err)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package labfile
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"image"
@@ -19,7 +20,7 @@ const maxPixels = 1 << 25
 
 // A raster is a decoded image.
 type raster struct {
-	grey  func(row []float64, y int) // up to 65535 in 16-bit grey, and else 255
+	grey  func(row []float64, y int) // the levels as they are stored, in 8 bits or more
 	bytes func(y int) []byte         // equal for equal rows; may be nil
 }
 
@@ -32,37 +33,43 @@ func readPicture(src *io.SectionReader) ([]part, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the image (%w); save it again as PNG", err)
 	}
-	pages := []page{func(buf *buffer) (raster, error) {
+	only := func(buf *buffer) (raster, error) {
 		buf.raw = resize(buf.raw, int(src.Size()))
 		if _, err := src.ReadAt(buf.raw, 0); err != nil {
 			return raster{}, err
 		}
 		return decodePicture(buf.raw, format, config)
-	}}
-	if format == "tiff" {
-		if pages, err = tiffPages(src, config); err != nil {
-			return nil, damaged(err)
-		}
 	}
-	shape := []int{len(pages), config.Height, config.Width}
-	pixels := product(config.Height, config.Width)
+	p, err := stackOf([]page{only}, config.Width, config.Height, src.Size())
+	return []part{p}, err
+}
+
+var errPixelKind = errors.New("this kind of image is not read; save it as grey or RGB, uncompressed or with LZW or Deflate")
+
+// stackOf joins the pages of a file of the given size.
+func stackOf(pages []page, width, height int, fileSize int64) (part, error) {
+	shape := []int{len(pages), height, width}
+	pixels := product(height, width)
 	if pixels == 0 || pixels > maxPixels {
-		return nil, fmt.Errorf("the image is %d×%d pixels, and must have from 1 to %d", config.Width, config.Height, maxPixels)
+		return part{}, fmt.Errorf("the image is %d×%d pixels, and must have from 1 to %d", width, height, maxPixels)
 	}
 	// A blank page of one bit a pixel under fax coding, the densest there is, takes a bit a row.
-	if err := checkClaim(shape, product(len(pages), pixels)/(32*maxInflation), src.Size()); err != nil {
-		return nil, err
+	if err := checkClaim(shape, product(len(pages), pixels)/(32*maxInflation), fileSize); err != nil {
+		return part{}, err
 	}
 	fetch := func(b box, buf *buffer) (func() error, error) {
 		return func() error {
 			r, err := pages[b.origin[0]](buf)
+			if errors.Is(err, errPixelKind) {
+				return err
+			}
 			if err == nil {
-				r.fill(buf, config.Height, config.Width)
+				r.fill(buf, height, width)
 			}
 			return damaged(err)
 		}, nil
 	}
-	return []part{{name: soleName, stored: shape, along: len(shape), tile: []int{1, config.Height, config.Width}, fetch: fetch}}, nil
+	return part{name: soleName, stored: shape, along: len(shape), tile: []int{1, height, width}, fetch: fetch}, nil
 }
 
 // fill converts a row only once where it repeats, as it does within a superpixel.
@@ -127,6 +134,10 @@ func rasterOf(picture image.Image) raster {
 		r.grey = func(row []float64, y int) { element{code: "u1"}.decode(row, r.bytes(y)) }
 	case *image.Gray16:
 		r.grey = func(row []float64, y int) { fill(row, func(x int) float64 { return float64(p.Gray16At(x, y).Y) }) }
+	case *image.RGBA64, *image.NRGBA64:
+		r.grey = func(row []float64, y int) {
+			fill(row, func(x int) float64 { return float64(color.Gray16Model.Convert(p.At(x, y)).(color.Gray16).Y) })
+		}
 	case *image.Paletted:
 		levels := greys(p.Palette)
 		r.bytes = rows(p.Pix, p.Stride)

@@ -36,7 +36,7 @@ func (s Source) ordered() ([]string, error) {
 	} else if others > 0 {
 		s.warn("read the %d %s files, and left out %d of another type", len(chosen), main, others)
 	}
-	slices.SortFunc(chosen, compareNatural)
+	sortNaturally(chosen, itself)
 	return chosen, nil
 }
 
@@ -53,6 +53,7 @@ func concatenate[T h5.Number, Plan any](ctx context.Context, s Source, paths []s
 	const window = 64
 	var all []T
 	done := 0
+	s.inSeries = s.inSeries || len(s.Files) > 1
 	join := func(batch []string) error {
 		files, plans := make([]*file, len(batch)), make([]Plan, len(batch))
 		defer func() {

@@ -37,7 +37,8 @@ type speHeader struct {
 	Region     [10]struct{ X, Y speSpan }
 	_          [360]byte
 	Version    float32 // at 1992
-	_          [1105]byte
+	_          [1104]byte
+	Unit       uint8 // at 3100, of the polynomial
 	Order      uint8 // at 3101
 	_          uint8
 	Pixels     [10]float64 // at 3103, where the calibration was taken
@@ -80,14 +81,15 @@ type speFooter struct {
 	} `xml:"Calibrations>SensorMapping"`
 }
 
-// speLayout is what both versions come down to.
-type speLayout struct {
+// A frameLayout is what both versions come down to, and SIF too.
+type frameLayout struct {
 	frames, stride int
 	element        element
-	regions        []speRegion
+	regions        []sensorRegion
+	label          axisLabel // of the regions' axes
 }
 
-type speRegion struct {
+type sensorRegion struct {
 	offset, width, height int   // in bytes from the start of a frame, and in pixels
 	columns               []int // its own, where it shares its rows with other regions
 	axis                  []float64
@@ -112,7 +114,7 @@ func readSPE(src *io.SectionReader) ([]part, error) {
 	return layout.parts(io.NewSectionReader(src, speHeaderSize, max(0, end-speHeaderSize)))
 }
 
-func (l speLayout) parts(data *io.SectionReader) ([]part, error) {
+func (l frameLayout) parts(data *io.SectionReader) ([]part, error) {
 	if l.element.size() == 0 {
 		return nil, errors.New("the SPE header names no known pixel type: the file is damaged, or no SPE file")
 	}
@@ -121,7 +123,7 @@ func (l speLayout) parts(data *io.SectionReader) ([]part, error) {
 		shape := []int{l.frames, region.height, region.width}
 		size := product(region.height, region.width, l.element.size())
 		if slices.Min(shape) <= 0 || region.offset < 0 || size > l.stride || region.offset > l.stride-size {
-			return nil, fmt.Errorf("the SPE header is damaged: it describes %s values in frames of %d bytes", sizeText(shape), l.stride)
+			return nil, fmt.Errorf("the header is damaged: it describes %s values in frames of %d bytes", sizeText(shape), l.stride)
 		}
 		if err := checkClaim(shape, product(l.frames, l.stride), data.Size()); err != nil {
 			return nil, err
@@ -129,11 +131,13 @@ func (l speLayout) parts(data *io.SectionReader) ([]part, error) {
 		p := packed("roi"+strconv.Itoa(i), shape, false, l.element, func() (io.Reader, error) {
 			return &strided{r: bufio.NewReader(from(data, int64(region.offset))), size: size, gap: l.stride - size, frames: l.frames - 1, left: size}, nil
 		})
+		p.scale = linear
 		if region.columns != nil {
 			p.kept = [][]int{nil, nil, region.columns}
 		}
 		if p.along = len(shape); monotonic(region.axis) && !counts(region.axis) {
 			p.axis = region.axis
+			p.label = l.label
 		}
 		parts = append(parts, p)
 	}
@@ -162,9 +166,12 @@ func (s *strided) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (h *speHeader) layout() speLayout {
+// speUnits are those of WinSpec's calibrations that are no wavelengths, by their codes.
+var speUnits = map[uint8]axisLabel{5: {wavenumber, "cm-1"}, 6: {quantity: ramanShift}, 7: {photonEnergy, "ev"}}
+
+func (h *speHeader) layout() frameLayout {
 	code := map[int16]string{0: "f4", 1: "i4", 2: "i2", 3: "u2", 5: "f8", 6: "u1", 8: "u4"}[h.DataType]
-	l := speLayout{frames: int(h.Frames), element: element{code: code}}
+	l := frameLayout{frames: int(h.Frames), element: element{code: code}, label: speUnits[h.Unit]}
 	size := l.element.size()
 	l.stride = int(h.Width) * int(h.Height) * size
 
@@ -172,15 +179,15 @@ func (h *speHeader) layout() speLayout {
 	total, across := 0, 0
 	for _, r := range h.Region[:min(max(0, int(h.Regions)), len(h.Region))] {
 		width, height := r.X.length(), r.Y.length()
-		region := speRegion{offset: total, width: width, height: height, axis: h.axis(r.X)}
+		region := sensorRegion{offset: total, width: width, height: height, axis: h.axis(r.X)}
 		if height == int(h.Height) && width < int(h.Width) && across+width <= int(h.Width) { // they stand side by side
-			region = speRegion{width: int(h.Width), height: height, columns: ramp(width, across, 1), axis: region.axis}
+			region = sensorRegion{width: int(h.Width), height: height, columns: ramp(width, across, 1), axis: region.axis}
 		}
 		l.regions = append(l.regions, region)
 		total, across = total+width*height*size, across+width
 	}
 	if total != l.stride || len(l.regions) == 0 || len(l.regions) == 1 && l.regions[0].width != int(h.Width) {
-		l.regions = []speRegion{{width: int(h.Width), height: int(h.Height), axis: h.axis(speSpan{1, h.Width, 1})}}
+		l.regions = []sensorRegion{{width: int(h.Width), height: int(h.Height), axis: h.axis(speSpan{1, h.Width, 1})}}
 	}
 	return l
 }
@@ -202,12 +209,12 @@ func (h *speHeader) axis(span speSpan) []float64 {
 	return axis
 }
 
-func (f *speFooter) layout() speLayout {
+func (f *speFooter) layout() frameLayout {
 	code := map[string]string{"MonochromeUnsigned16": "u2", "MonochromeUnsigned32": "u4", "MonochromeFloating32": "f4"}[f.Frame.Format]
-	l := speLayout{frames: f.Frame.Count, stride: f.Frame.Stride, element: element{code: code}}
+	l := frameLayout{frames: f.Frame.Count, stride: f.Frame.Stride, element: element{code: code}}
 	sensor, offset := f.sensorAxis(), 0
 	for _, r := range f.Frame.Regions {
-		l.regions = append(l.regions, speRegion{offset: offset, width: r.Width, height: r.Height, axis: f.regionAxis(sensor, r.Width, r.Calibrations)})
+		l.regions = append(l.regions, sensorRegion{offset: offset, width: r.Width, height: r.Height, axis: f.regionAxis(sensor, r.Width, r.Calibrations)})
 		offset += r.Stride
 	}
 	return l

@@ -39,7 +39,11 @@ type table struct {
 	region  *cellValue
 	room    int // for rows, at first
 
+	labVIEW   bool // it is an .lvm file
+	classCell int  // holds classes, which are words even where they look like numbers; -1 for none
+
 	conditionCells []int // that are no part of the spectra
+	clockCells     []int // LabVIEW's X_Value, where that is no axis
 
 	survey
 }
@@ -53,15 +57,20 @@ type cellValue struct {
 // A line is one that is not empty.
 type line struct {
 	number  int
+	text    []byte
 	cells   [][]byte  // may be left out of a row that holds only numbers
 	values  []float64 // by cell; NaN where it is no number
 	comment bool
 	data    bool // its numbers stand where the table's do
 }
 
+func (l *line) hasNumber() bool { return slices.ContainsFunc(l.values, isNumber) }
+
+var errNoRows = errors.New("the file holds no rows of numbers")
+
 // readTable surveys the text that open returns, which is about size bytes long.
 func readTable(ctx context.Context, open func() (io.Reader, error), size int64, format Format) (*table, error) {
-	t := &table{skip: format.SkipLines, open: func() (io.Reader, error) {
+	t := &table{skip: format.SkipLines, classCell: format.classWords - 1, open: func() (io.Reader, error) {
 		r, err := open()
 		if size > sampleBytes {
 			r = bufio.NewReaderSize(r, 1<<18)
@@ -77,6 +86,10 @@ func readTable(ctx context.Context, open func() (io.Reader, error), size int64, 
 		return nil, damaged(err)
 	}
 	text := start.Bytes()
+	if isBinary(text) {
+		return nil, errBinary
+	}
+	t.labVIEW = bytes.HasPrefix(text, []byte("LabVIEW Measurement"))
 	if len(text) < sampleBytes {
 		t.open = func() (io.Reader, error) { return bytes.NewReader(text), nil }
 	} else if end := bytes.LastIndexAny(text, "\r\n"); end > 0 {
@@ -88,52 +101,85 @@ func readTable(ctx context.Context, open func() (io.Reader, error), size int64, 
 	if t.dialect, err = findDialect(lines, format.decimalMark()); err != nil {
 		return nil, err
 	}
-	if t.findColumns(lines); len(t.numeric) > 0 {
-		err = t.takeSurvey(ctx)
+	blank := t.findColumns(lines)
+	if len(t.numeric) > 0 {
+		err = t.surveyWithout(ctx, blank)
 	}
 	switch {
-	case t.rows == 0 && bytes.IndexByte(text, 0) >= 0:
-		return nil, errors.New("this is no SPE, NumPy, MATLAB v5 or v7.3, HDF5 or image file, nor text in UTF-8 or with a byte-order mark; export it as one of those")
 	case t.rows == 0 && err == nil && len(lines) > 0:
-		return nil, fmt.Errorf("the file holds no rows of numbers between tabs, commas, semicolons or spaces, but lines such as %.40q", lines[len(lines)/2])
+		return nil, fmt.Errorf("%w between tabs, commas, semicolons or spaces, but lines such as %.40q", errNoRows, lines[len(lines)/2])
 	case t.rows == 0 && err == nil:
-		return nil, errors.New("the file holds no rows of numbers")
+		return nil, errNoRows
 	}
 	return t, err
 }
 
 // findColumns sees which cells hold numbers, in the rows of the width that holds most of them.
-func (t *table) findColumns(lines [][]byte) {
+// It returns those of them that are blank: they only ever hold a mark such as N/A.
+func (t *table) findColumns(lines [][]byte) (blank []int) {
 	type tally struct {
 		rows, weight int
-		numbers      []int // by cell
+		numbers      []int // by cell, how many rows have a number or a mark in its place
+		marks        []int // by cell, how many have the mark
 	}
 	tallies, best := map[int]*tally{}, &tally{}
 	var cells [][]byte
+	isFilled := func(cell int) bool { return cell != t.classCell && t.standsForNumber(cells[cell]) }
 	for _, text := range lines[:min(len(lines), sampleRows)] {
 		cells = t.split(cells, text)
 		width := len(cells)
-		for width > 0 && !t.standsForNumber(cells[width-1]) {
+		for width > 0 && !isFilled(width-1) {
 			width--
 		}
 		if tallies[width] == nil {
-			tallies[width] = &tally{numbers: make([]int, width)}
+			tallies[width] = &tally{numbers: make([]int, width), marks: make([]int, width)}
 		}
 		same := tallies[width]
 		same.rows++
-		for i, cell := range cells[:width] {
-			if t.standsForNumber(cell) {
-				same.numbers[i]++
-				same.weight++
+		for cell := range width {
+			if !isFilled(cell) {
+				continue
+			}
+			same.numbers[cell]++
+			same.weight++
+			if _, ok := t.number(cells[cell]); !ok {
+				same.marks[cell]++
 			}
 		}
 		if same.weight >= best.weight {
 			best = same
 		}
 	}
-	for _, n := range best.numbers {
+	for cell, n := range best.numbers {
 		t.numeric = append(t.numeric, 4*n >= best.rows)
+		if best.marks[cell] == best.rows {
+			blank = append(blank, cell)
+		}
 	}
+	return blank
+}
+
+// surveyWithout passes over the blank columns where the titles show that they are no frames, as
+// LightField's time stamps are none. Otherwise they are frames that failed, and so an error.
+func (t *table) surveyWithout(ctx context.Context, blank []int) error {
+	all := t.numeric
+	if len(blank) > 0 && len(blank) < len(t.numericCells()) {
+		t.numeric = slices.Clone(all)
+		for _, cell := range blank {
+			t.numeric[cell] = false
+		}
+		for !t.numeric[len(t.numeric)-1] {
+			t.numeric = t.numeric[:len(t.numeric)-1]
+		}
+		err := t.takeSurvey(ctx)
+		isSignal := func(cell int) bool { return t.role(cell) == spectraRole }
+		mayBeNeeded := func(cell int) bool { return cell >= len(t.names) || isSignal(cell) || t.role(cell) == axisRole }
+		if t.findCell(isSignal) >= 0 && !slices.ContainsFunc(blank, mayBeNeeded) {
+			return err
+		}
+	}
+	t.numeric = all
+	return t.takeSurvey(ctx)
 }
 
 func (t *table) standsForNumber(cell []byte) bool {
@@ -188,6 +234,7 @@ func (t *table) skim(l *line, text []byte) bool {
 // parse fills l from text, and reports whether any cell holds something.
 func (t *table) parse(l *line, text []byte) bool {
 	l.values = resize(l.values, len(t.numeric))
+	l.text = text
 	if rest, plain := t.plainRow(l.values, text); plain && len(rest) == 0 {
 		l.cells, l.comment, l.data = l.cells[:0], false, true
 		return true
@@ -200,6 +247,7 @@ func (t *table) parse(l *line, text []byte) bool {
 	if l.comment = len(first) > 0 && (first[0] == '#' || first[0] == '%') && !missing.Match(first); l.comment {
 		l.cells = t.split(l.cells, bytes.TrimLeft(text, "#% "))
 	}
+	l.comment = l.comment || t.labVIEW && isLabVIEWHeader(text)
 	l.data = !l.comment && len(l.cells) >= len(t.numeric)
 	l.values = l.values[:0]
 	for i, cell := range l.cells {
@@ -207,7 +255,9 @@ func (t *table) parse(l *line, text []byte) bool {
 		if !ok {
 			value = math.NaN()
 		}
-		if i < len(t.numeric) && t.numeric[i] && !ok || i >= len(t.numeric) && ok {
+		lacksNumber := t.holdsNumbers(i) && !ok
+		isSurplus := i >= len(t.numeric) && ok && i != t.classCell
+		if lacksNumber || isSurplus {
 			l.data = false
 		}
 		l.values = append(l.values, value)
@@ -274,6 +324,8 @@ func (t *table) parseRows(buf *buffer) error {
 
 var errChanged = errors.New("the file changed while it was read")
 
+func (t *table) holdsNumbers(cell int) bool { return cell < len(t.numeric) && t.numeric[cell] }
+
 // numericCells lists the cells that hold numbers.
 func (t *table) numericCells() []int {
 	var cells []int
@@ -283,20 +335,4 @@ func (t *table) numericCells() []int {
 		}
 	}
 	return cells
-}
-
-// fault says what keeps a line from being a row of the table.
-func (t *table) fault(l *line) error {
-	problem := fmt.Sprintf("has more than the %d columns of the other rows", len(t.numeric))
-	for _, cell := range t.numericCells() {
-		if cell >= len(l.cells) {
-			problem = fmt.Sprintf("has only %d of %d columns; the file may be truncated", len(l.cells), len(t.numeric))
-			break
-		}
-		if math.IsNaN(l.values[cell]) {
-			problem = fmt.Sprintf("has %.40q in column %d, where a finite number belongs", l.cells[cell], cell+1)
-			break
-		}
-	}
-	return fmt.Errorf("line %d %s. Correct it or, if it is no data, start it with #", l.number, problem)
 }

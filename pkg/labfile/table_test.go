@@ -69,6 +69,24 @@ func TestTablesAsPeopleSaveThemGiveTheCleanResult(t *testing.T) {
 			rows(func(f int) string { return fmt.Sprintf("2026-03-01 11:17:0%d.611\t177236382%d611\t", f, f) }, "\t"),
 		"LightField table": "ROI,Frame,Row,Column,Wavelength,Intensity\n" +
 			long(func(f, p int) string { return fmt.Sprint("1,", f+1, ",0,", p, ",", axis[p], ",", frames[f][p]) }),
+		"LightField table with no time stamps": "ROI,Frame,Wavelength,Row,Column,Intensity,Exposure started time stamp,Exposure ended time stamp\n" +
+			long(func(f, p int) string {
+				return fmt.Sprint("1,", f+1, ",", axis[p], ",0,", p, ",", frames[f][p], ",N/A,N/A")
+			}),
+		"LabVIEW segments": labVIEW("No", "", "", "") + lines(5, func(f int) string {
+			return "Channels\t2\t\nSamples\t12\t12\nX0\t0\t0\nDelta_X\t1\t1\n***End_of_Header***\nX_Value\tWavelength\tIntensity\tComment\n" +
+				lines(12, func(p int) string { return fmt.Sprint("\t", axis[p], "\t", frames[f][p]) })
+		}),
+		"LabVIEW with a clock": labVIEW("One", "Samples\t12\t12\n", "X_Value\tUntitled\ta\tb\tc\td\te\tComment",
+			lines(12, func(p int) string { return fmt.Sprint(0.5*float64(p), "\t", strings.Split(byColumn("\t"), "\n")[p]) })),
+		"LabVIEW waveforms": labVIEW("No", "Samples\t12\nX_Dimension\tTime\nX0\t6,2725E+2\nDelta_X\t0,250000\n", "X_Value\tUntitled\tComment",
+			long(func(f, p int) string { return fmt.Sprint("\t", frames[f][p], ",000") })),
+		"axes that differ a little": lines(12, func(p int) string {
+			return replace(lines(5, func(f int) string { return fmt.Sprint(axis[p]+0.02*float64(f), ",", frames[f][p]) }), "\n", ",")
+		}),
+		"the axis in two units":           "Energy (eV),Wavelength (nm),a,b,c,d,e\n" + lines(12, func(p int) string { return fmt.Sprint(1239.84/axis[p], ",", strings.Split(clean, "\n")[p]) }),
+		"doubled quotes":                  replace(clean, "\n", `,"a 2"" lens,5,"" in"`+"\n"),
+		"padding after the end":           clean + "\x1a\x00\x00",
 		"LightField table without labels": long(func(f, p int) string { return fmt.Sprint(f+1, ",", p, ",", axis[p], ",", frames[f][p]) }),
 		"LightField table with two sensor rows": "Frame,Row,Wavelength,Intensity\n" + lines(120, func(i int) string {
 			f, row, p := i/24, i/12%2, i%12
@@ -96,6 +114,9 @@ func TestVendorsSingleSpectraGiveTheSignal(t *testing.T) {
 		"AvaSoft 7":          "Average: 20 scans\nWave   ;Dark     ;Ref      ;Sample   ;Transmittance\n[nm]   ;[counts] ;[counts] ;[counts] ;[% transmittance] \n" + commas(body("%.2[1]f;%[3]d;6429.1;%.1[2]f;1.8921")),
 		"SpectraSuite":       "Number of Pixels in Processed Spectrum: 12\n>>>>>Begin Processed Spectral Data<<<<<\n" + commas(body("%.3[1]f\t%.3[2]f")) + ">>>>>End Processed Spectral Data<<<<<\n",
 		"Thorlabs":           "#Thorlabs FTS\n[SpectrumHeader]\n#Date;20260301\n#Length;12\n[Data]\n" + body("%.9[1]e;%.9[2]e") + "[EndOfFile]\n",
+		"Jaz":                "Jaz Data File\n>>>>>Begin Processed Spectral Data<<<<<\nW\tD\tR\tS\tP\n" + body("%[1]g\t%[3]d\t90%[3]d\t%[2]g\t6.%[3]d"),
+		"start and stop":     "START,627.25\nSTOP,630\nHORIZONTAL SCALE,nm\nLENGTH (pts),12\nOFFSET (dB),0.5\n\nINDEX,A\n" + lines(12, func(p int) string { return fmt.Sprint(p+1, ",", frames[0][p]) }),
+		"start and step":     "Start wavelength: 0.62725 um\nStep: 0.00025\nPower\n" + join(frames[0], "\n"),
 		"axis on the right":  "Intensity,Wavelength\n" + body("%[2]g,%[1]g"),
 		"settings above":     "Time,12:00\nExposure (s),0.1\n" + body("%[1]g,%[2]g") + "Gain,4\n",
 		"names with spaces":  "Wavelength (nm) Intensity (counts)\n" + body("%[1]g %[2]g"),
@@ -103,6 +124,34 @@ func TestVendorsSingleSpectraGiveTheSignal(t *testing.T) {
 		"an axis, then data": join(axis, ";") + "\n" + join(frames[0], ";"),
 	} {
 		t.Run(name, func(t *testing.T) { wantClean(t, source(write(t, t.TempDir(), "s.txt", text)), nil, 1) })
+	}
+}
+
+func labVIEW(xColumns, segment, titles, rows string) string {
+	return "LabVIEW Measurement\t\nWriter_Version\t2\nSeparator\tTab\nX_Columns\t" + xColumns + "\nTime\t09:51:39.197\n***End_of_Header***\t\n\t\n" +
+		segment + "***End_of_Header***\n" + titles + "\n" + rows
+}
+
+func TestLabVIEWChannelsAndSegmentsAreFrames(t *testing.T) {
+	axis, frames := cleanSpectra()
+	rows := lines(24, func(i int) string { return fmt.Sprint("\t", frames[i/12*2][i%12], "\t", frames[i/12*2+1][i%12]) })
+	wantClean(t, source(write(t, t.TempDir(), "s.lvm", labVIEW("No", "Samples\t12\t12\nX0\t0\t0\nDelta_X\t1\t1\n", "X_Value\ta\tb\tComment", rows))), axis, 4)
+}
+
+func TestAMistypedEndOfAListIsAnError(t *testing.T) {
+	read := func(text string) ([]float64, error) {
+		return ReadWavelengths(t.Context(), write(t, t.TempDir(), "modes.csv", text))
+	}
+	for _, mistyped := range []string{"626.42O", "G26.42", "626.4.2x", "6z6", "626,42", "626..42"} {
+		_, err := read("wavelengths (nm)\n624.377\n625.195\n627.1\n" + mistyped + "\n")
+		wantError(t, err, "line 5")
+		_, err = read(mistyped + "\n624.377\n625.195\n627.1\n")
+		wantError(t, err, "line 1")
+	}
+	for _, title := range []string{"Run 17", "532 nm pump", "2026-03-01", "chip7", "1.3.2026"} {
+		if got, err := read(title + "\n624.377\n625.195\n627.1\n" + title); err != nil || len(got) != 3 {
+			t.Errorf("with %q, got %v, %v", title, got, err)
+		}
 	}
 }
 
@@ -181,6 +230,9 @@ func TestDoubtfulTablesNameTheCause(t *testing.T) {
 		"titles in another dialect": {"700.25 nm;700.5 nm;700.75 nm\n5.100;912;2.000\n9.120;4;1\n", "`decimal`"},
 		"thousands or not":          {thousands, "`decimal`"},
 		"one number or two":         {"3404,12\n3300,5\n3504,7\n", "`decimal`"},
+		"a frame that failed":       {strings.ReplaceAll(clean, "\n", ",N/A\n"), `"N/A" in column 7`},
+		"fewer points than a range": {"START,700\nSTOP,704\nLENGTH (pts),5\n\nINDEX,A\n1,5\n2,3\n3,8\n", "claims 5"},
+		"a second axis elsewhere":   {lines(12, func(p int) string { return fmt.Sprint(700+p, ",", p*p%7, ",", 750+p, ",", p*p%5) }), "750 in column 3"},
 		"commas in both roles":      {lines(12, func(p int) string { return fmt.Sprint(627+p/4, ",", 25*(p%4), ",", p*p%7, ",5") }), "both the separator and"},
 	} {
 		t.Run(name, func(t *testing.T) {

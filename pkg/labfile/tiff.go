@@ -1,70 +1,283 @@
 package labfile
 
 import (
-	"encoding/binary"
+	"bytes"
 	"errors"
+	"fmt"
 	"image"
 	"io"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
 
 	"golang.org/x/image/tiff"
 )
 
-// tiffPages returns a decoder for each page of a stack. Package tiff reads only the
-// page that the header points to, so each page gets a header that points to it.
-func tiffPages(src *io.SectionReader, first image.Config) ([]page, error) {
-	var header [8]byte
-	if _, err := src.ReadAt(header[:], 0); err != nil {
-		return nil, err
+// Package tiff undoes the compressions and joins the strips or tiles, but it knows only unsigned
+// samples of up to 16 bits. So each page is handed to it as a wider page of bytes, and those
+// are then read as the integers or floats that they are.
+
+// The values of tagPhotometric.
+const (
+	whiteIsZero = 0
+	blackIsZero = 1
+	rgb         = 2
+	paletted    = 3
+)
+
+// readTIFF gives a stack as the part [pages, rows, columns], or one such part for each of ImageJ's channels.
+func readTIFF(src *io.SectionReader) ([]part, error) {
+	file, all, err := readTIFFTags(src)
+	if err != nil {
+		return nil, damaged(err)
 	}
-	var order binary.ByteOrder = binary.LittleEndian
-	if header[0] == 'M' {
-		order = binary.BigEndian
+	all = slices.DeleteFunc(all, func(tags tiffTags) bool { return tags.value(tagSubfileType, 0)&1 != 0 }) // thumbnails
+	if len(all) == 0 {
+		return nil, damaged(errors.New("it has no pages"))
 	}
-	var pages []page
-	seen := map[uint32]bool{}
-	for at := order.Uint32(header[4:]); at != 0; {
-		if seen[at] {
-			return nil, errors.New("its pages form a loop")
-		}
-		seen[at] = true
-		order.PutUint32(header[4:], at)
-		file := tiffPage{src, header}
-		config, err := tiff.DecodeConfig(io.NewSectionReader(file, 0, src.Size()))
+	width, height := all[0].value(tagWidth, 0), all[0].value(tagHeight, 0)
+	imageJ := imageJSettings(all[0])
+	if images := imageJ["images"]; images > float64(len(all)) {
+		all, err = unlistedPages(file, all, images)
 		if err != nil {
 			return nil, err
 		}
-		if config.Width != first.Width || config.Height != first.Height {
-			return nil, errors.New("its pages differ in size")
+	}
+	channels := 1
+	if n := int(min(imageJ["channels"], maxRegions)); n > 1 && len(all)%n == 0 && all[0].value(tagSamplesPerPixel, 1) == 1 {
+		channels = n
+	}
+	pages := make([][]page, channels)
+	for i, tags := range all {
+		if tags.value(tagWidth, 0) != width || tags.value(tagHeight, 0) != height {
+			return nil, fmt.Errorf("page %d differs in size from the first; save a stack of one size", i+1)
 		}
-		pages = append(pages, func(*buffer) (raster, error) {
-			picture, err := tiff.Decode(io.NewSectionReader(file, 0, src.Size()))
-			return rasterOf(picture), err
-		})
+		pages[i%channels] = append(pages[i%channels], func(*buffer) (raster, error) { return file.decode(tags) })
+	}
+	var parts []part
+	for channel := range pages {
+		p, err := stackOf(pages[channel], width, height, src.Size())
+		if err != nil {
+			return nil, err
+		}
+		if channels > 1 {
+			p.name = "channel" + strconv.Itoa(channel+1)
+		}
+		parts = append(parts, p.calibrated(imageJ))
+	}
+	return parts, nil
+}
 
-		var entries uint16 // of 12 bytes each, followed by the place of the next page
-		if err := binary.Read(from(src, int64(at)), order, &entries); err != nil {
-			return nil, err
-		}
-		if err := binary.Read(from(src, int64(at)+2+12*int64(entries)), order, &at); err != nil {
-			return nil, err
+// imageJSettings are the numbers in ImageJ's description of a file, such as images=300.
+func imageJSettings(first tiffTags) map[string]float64 {
+	var text []byte
+	for _, c := range first[tagDescription] {
+		text = append(text, byte(c))
+	}
+	settings := map[string]float64{}
+	if !bytes.HasPrefix(text, []byte("ImageJ=")) {
+		return settings
+	}
+	for line := range strings.Lines(string(text)) {
+		name, number, _ := strings.Cut(strings.TrimRight(line, "\r\n\x00"), "=")
+		if value, err := strconv.ParseFloat(number, 64); err == nil {
+			settings[name] = value
 		}
 	}
-	if len(pages) == 0 {
-		return nil, errors.New("it has no pages")
+	return settings
+}
+
+// calibrated applies ImageJ's straight line, c0 + c1 × value, by which it also keeps signed 16-bit images.
+func (p part) calibrated(imageJ map[string]float64) part {
+	if function, ok := imageJ["cf"]; !ok || function != 0 {
+		return p
+	}
+	offset, slope := imageJ["c0"], imageJ["c1"]
+	return p.afterDecode(func(_ box, values []float64) error {
+		fill(values, func(i int) float64 { return offset + float64(slope*values[i]) })
+		return nil
+	})
+}
+
+// unlistedPages describes a stack of which ImageJ lists only the first page, as it does with large ones. The others follow that.
+func unlistedPages(file tiffFile, listed []tiffTags, images float64) ([]tiffTags, error) {
+	first := listed[0]
+	if len(listed) > 1 || first.value(tagCompression, 1) != 1 || images > maxLength {
+		return nil, fmt.Errorf("it has %d of the %g images that ImageJ describes; save the stack again", len(listed), images)
+	}
+	shape := []int{int(images), first.value(tagHeight, 0), first.value(tagWidth, 0)}
+	size := max(1, product(shape[1], shape[2], first.value(tagSamplesPerPixel, 1), first.value(tagBitsPerSample, 1)/8))
+	if err := checkClaim(shape, product(shape[0], size), file.Size()-int64(first.value(tagStripOffsets, 0))); err != nil {
+		return nil, err
+	}
+	pages := make([]tiffTags, shape[0])
+	for i := range pages {
+		pages[i] = maps.Clone(first)
+		pages[i][tagStripOffsets] = []int{first.value(tagStripOffsets, 0) + i*size}
+		pages[i][tagStripByteCounts] = []int{size}
+		delete(pages[i], tagRowsPerStrip)
 	}
 	return pages, nil
 }
 
-// tiffPage is a file with another header.
-type tiffPage struct {
-	file   io.ReaderAt
-	header [8]byte
+// decode reads one page as grey levels.
+func (f tiffFile) decode(tags tiffTags) (raster, error) {
+	bits, photometric := tags.value(tagBitsPerSample, 1), tags.value(tagPhotometric, blackIsZero)
+	if bits == 1 || photometric == paletted {
+		picture, err := f.throughLibrary(maps.Clone(tags), 0, 1)
+		return rasterOf(picture), err
+	}
+	kind := map[int]string{1: "u", 2: "i", 3: "f"}[tags.value(tagSampleFormat, 1)]
+	e := element{code: kind + strconv.Itoa(bits/8), bigEndian: f.bigEndian}
+	samples := tags.value(tagSamplesPerPixel, 1)
+	colours := 1
+	if photometric == rgb {
+		colours = 3
+	}
+	hasAlpha := samples == colours+1 && (tags.value(tagExtraSamples, 0) != 0 || photometric == rgb)
+	if e.size() == 0 || bits%8 != 0 || photometric > rgb || samples != colours && !hasAlpha {
+		return raster{}, fmt.Errorf("%w: %d samples of %d bits in colour space %d", errPixelKind, samples, bits, photometric)
+	}
+	values, err := f.readSamples(tags, e, samples)
+	if err != nil {
+		return raster{}, err
+	}
+	width, white := tags.value(tagWidth, 0), math.Ldexp(1, bits)-1
+	return raster{grey: func(row []float64, y int) {
+		for x := range row {
+			pixel := values[(y*width+x)*samples:]
+			switch {
+			case photometric == rgb && kind == "f":
+				row[x] = luma(pixel)
+			case photometric == rgb:
+				row[x] = math.Round(luma(pixel))
+			case photometric == whiteIsZero && kind == "u":
+				row[x] = white - pixel[0]
+			default:
+				row[x] = pixel[0]
+			}
+		}
+	}}, nil
 }
 
-func (t tiffPage) ReadAt(p []byte, offset int64) (int, error) {
-	n, err := t.file.ReadAt(p, offset)
-	if offset >= 0 && offset < int64(len(t.header)) {
-		copy(p[:n], t.header[offset:])
+// luma weighs red, green and blue as package color does.
+func luma(pixel []float64) float64 { return (19595*pixel[0] + 38470*pixel[1] + 7471*pixel[2]) / 65536 }
+
+// readSamples gives a page's values as [rows, columns, samples].
+func (f tiffFile) readSamples(tags tiffTags, e element, samples int) ([]float64, error) {
+	planes := 1
+	if tags.value(tagPlanar, 1) == 2 { // each colour has strips of its own
+		planes = samples
 	}
-	return n, err
+	together := samples / planes
+	width, height := tags.value(tagWidth, 0), tags.value(tagHeight, 0)
+	// A predictor starts again in each tile, and tiles are padded to their full size.
+	run, rows := tags.value(tagTileWidth, width), tags.value(tagTileHeight, height)
+	if min(run, rows) < 1 || product(run, rows) > maxPixels {
+		return nil, errors.New("its tiles have no possible size")
+	}
+	paddedWidth, paddedHeight := (width+run-1)/run*run, (height+rows-1)/rows*rows
+	pixelSize := together * e.size()
+
+	asBytes := maps.Clone(tags)
+	for _, tag := range []uint16{tagSamplesPerPixel, tagPlanar, tagPredictor, tagExtraSamples, tagSampleFormat, tagColourMap} {
+		delete(asBytes, tag)
+	}
+	asBytes[tagBitsPerSample] = []int{8}
+	asBytes[tagPhotometric] = []int{blackIsZero}
+	asBytes[tagWidth] = []int{paddedWidth * pixelSize}
+	asBytes[tagHeight] = []int{paddedHeight}
+	if tags[tagTileWidth] != nil {
+		asBytes[tagTileWidth] = []int{run * pixelSize}
+	}
+
+	var values []float64
+	line := make([]float64, width*together)
+	for plane := range planes {
+		picture, err := f.throughLibrary(maps.Clone(asBytes), plane, planes)
+		if err != nil {
+			return nil, err
+		}
+		if values == nil { // only now is the size known to be true
+			values = make([]float64, width*height*samples)
+		}
+		grey := picture.(*image.Gray)
+		for y := range height {
+			raw := grey.Pix[y*grey.Stride:][:grey.Stride]
+			for stretch := range slices.Chunk(raw, run*pixelSize) {
+				f.undoPredictor(tags.value(tagPredictor, 1), stretch, e.size(), together)
+			}
+			e.decode(line, raw[:width*pixelSize])
+			for i, v := range line {
+				values[y*width*samples+i*planes+plane] = v
+			}
+		}
+	}
+	return values, nil
+}
+
+// undoPredictor restores a row of samples of so many bytes, of which so many stand together in a pixel.
+func (f tiffFile) undoPredictor(predictor int, row []byte, size, together int) {
+	// place is that of a sample's kth byte, counted from the least significant.
+	place := func(k int) int {
+		if f.bigEndian {
+			return size - 1 - k
+		}
+		return k
+	}
+	switch predictor {
+	case 2: // each sample is the difference from the one in the pixel before
+		step := size * together
+		for at := step; at < len(row); at += size {
+			sum := f.integer(row[at:at+size]) + f.integer(row[at-step:at-step+size])
+			for k := range size {
+				row[at+place(k)] = byte(sum >> (8 * k))
+			}
+		}
+	case 3: // for floats: the most significant bytes of the row come first, and each byte is a difference
+		sorted := slices.Clone(row)
+		for i := together; i < len(sorted); i++ {
+			sorted[i] += sorted[i-together]
+		}
+		count := len(row) / size
+		for i, b := range sorted {
+			row[i%count*size+place(size-1-i/count)] = b
+		}
+	}
+}
+
+// throughLibrary makes a file of one plane of a page, under tags that it changes, and has package tiff decode that.
+func (f tiffFile) throughLibrary(tags tiffTags, plane, planes int) (image.Image, error) {
+	offsetTag, lengthTag := uint16(tagStripOffsets), uint16(tagStripByteCounts)
+	if tags[tagTileWidth] != nil {
+		offsetTag, lengthTag = tagTileOffsets, tagTileByteCounts
+	}
+	offsets, lengths := tags[offsetTag], tags[lengthTag]
+	count := len(offsets) / planes
+	if count == 0 || len(lengths) != len(offsets) {
+		return nil, errors.New("its strips are not listed in full")
+	}
+	offsets, lengths = offsets[plane*count:][:count], lengths[plane*count:][:count]
+	file := make([]byte, 8)
+	moved := make([]int, count)
+	for i := range count {
+		block, err := f.bytes(offsets[i], lengths[i])
+		if err != nil {
+			return nil, err
+		}
+		moved[i] = len(file)
+		file = append(file, block...)
+		if int64(len(file)) > f.Size()+8+maxInflation*int64(count) {
+			return nil, errors.New("its strips overlap")
+		}
+	}
+	tags[offsetTag], tags[lengthTag] = moved, lengths
+	delete(tags, tagDescription)
+	picture, err := tiff.Decode(bytes.NewReader(tags.encode(file)))
+	if unsupported, ok := errors.AsType[tiff.UnsupportedError](err); ok {
+		return nil, fmt.Errorf("%w: %s", errPixelKind, string(unsupported))
+	}
+	return picture, err
 }

@@ -74,7 +74,7 @@ func TestMeasuredSweepsImportWithoutPatternsOrWarnings(t *testing.T) {
 		path := testenv.Reference(t, "measured", file)
 		for _, names := range [][]string{nil, {want.condition}} {
 			ctx := tasktest.Context(t)
-			p := importParams{Spectra: task.Path{Written: path, Files: []string{path}}, Conditions: names, ReferenceEvery: usualReferenceEvery}
+			p := importParams{Spectra: task.Path{Written: path, Files: []string{path}}, Conditions: names, ReferenceEvery: 1000}
 			shots, err := importShots(ctx, task.None{}, p)
 			if err != nil || len(ctx.Warnings) > 0 || !slices.Equal(shots.Spectra.Shape, want.shape) || len(shots.Conditions) != len(names) {
 				t.Fatalf("%s: spectra %v, conditions %v, warnings %q, %v", file, shots.Spectra.Shape, shots.Conditions, ctx.Warnings, err)

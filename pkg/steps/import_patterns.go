@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/labfile"
 )
 
@@ -31,11 +30,12 @@ type patternFormat struct {
 
 func (f patternFormat) Check() error { return cmp.Or(checkGrid(f.Rows, f.Cols), f.check()) }
 
-// readPatterns settles an ambiguous array by the counts of patterns that are likely.
-func (f patternFormat) readPatterns(ctx task.Context, path task.Path, part, decimal string, likely func(n int) bool) (h5.Array[uint8], error) {
-	return labfile.ReadPatterns(ctx, fileFormat{Frames: f.PatternFrames, Decimal: decimal}.source(ctx, path, part), labfile.Grid{
-		Rows: f.Rows, Cols: f.Cols, Mirrors: f.mirrors(), Threshold: f.Threshold, Order: labfile.Layout(f.PixelOrder), Likely: likely,
-	})
+func (f patternFormat) patternSource(ctx task.Context, path task.Path, part, decimal string) labfile.Source {
+	return fileFormat{Frames: f.PatternFrames, Decimal: decimal}.source(ctx, path, part)
+}
+
+func (f patternFormat) grid() labfile.Grid {
+	return labfile.Grid{Rows: f.Rows, Cols: f.Cols, Mirrors: f.mirrors(), Threshold: f.Threshold, Order: labfile.Layout(f.PixelOrder)}
 }
 
 type importPatternsParams struct {
@@ -49,8 +49,11 @@ type importPatternsParams struct {
 }
 
 func importPatterns(ctx task.Context, _ task.None, p importPatternsParams) (Patterns, error) {
-	patterns, err := p.readPatterns(ctx, p.Patterns, p.PatternsPart, p.Decimal, func(n int) bool {
+	grid := p.grid()
+	// An end of an array that is as long as a side of the grid, or as all of it, does not count the patterns.
+	grid.Likely = func(n int) bool {
 		return n == len(p.Patterns.Files) || !slices.Contains([]int{p.Rows, p.Cols, p.Rows * p.Cols}, n)
-	})
+	}
+	patterns, err := labfile.ReadPatterns(ctx, p.patternSource(ctx, p.Patterns, p.PatternsPart, p.Decimal), grid)
 	return Patterns{patterns}, err
 }

@@ -146,6 +146,34 @@ func TestSimulatedShotsStayMarkedWhenImported(t *testing.T) {
 	}
 }
 
+func TestSeveralResultsImportAsOneRun(t *testing.T) {
+	folder := t.TempDir()
+	var all task.Path
+	parts := []Shots{labShots(10), labShots(3), labShots(7)}
+	parts[0].Saturation, parts[2].Saturation = 65535, 65535
+	parts[1].References, parts[1].ReferenceShots = h5.NewArray[float32](0, 6), nil
+	parts[2].Simulated = true
+	for i, part := range parts {
+		datasets, _ := hdf5.Marshal(part)
+		var file bytes.Buffer
+		if err := hdf5.Write(&file, hdf5.Contents{Datasets: datasets}); err != nil {
+			t.Fatal(err)
+		}
+		all.Written = folder
+		all.Files = append(all.Files, labFile(t, filepath.Join(folder, fmt.Sprint("day", 9+i, ".h5")), file.Bytes()).Written)
+	}
+	got, err := importShots(tasktest.Context(t), task.None{}, importParams{Patterns: all, Spectra: all, ReferenceEvery: 1000})
+	if err != nil || !got.Simulated || got.Saturation != 65535 || got.Spectra.Len() != 20 {
+		t.Fatalf("%d shots, simulated %v, saturation %g (%v)", got.Spectra.Len(), got.Simulated, got.Saturation, err)
+	}
+	if want := []int{0, 4, 8, 10, 13, 17, 20}; !slices.Equal(got.ReferenceShots, want) {
+		t.Errorf("the references follow the shots %v, want %v", got.ReferenceShots, want)
+	}
+	if !slices.Equal(got.References.Data, slices.Concat(parts[0].References.Data, parts[2].References.Data)) {
+		t.Error("the references differ")
+	}
+}
+
 func TestImportRefusesUnequalCounts(t *testing.T) {
 	for want, change := range map[string]func(*importParams){
 		"9 patterns but 10 spectra": func(p *importParams) { p.Patterns = npyPath(t, labShots(9).Patterns) },

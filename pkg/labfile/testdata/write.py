@@ -1,9 +1,14 @@
-"""Writes the fixtures in this folder with NumPy, SciPy, h5py and Pillow, so that the
-readers are tested against other writers. cleanSpectra and cleanPatterns in the tests
+"""Writes the fixtures in this folder with NumPy, SciPy, h5py, Pillow, tifffile, openpyxl and
+libtiff's tiffcp, so that the readers are tested against other writers. cleanSpectra and cleanPatterns in the tests
 compute the same values."""
+import os
+import subprocess
+
 import h5py
 import numpy as np
+import openpyxl
 import scipy.io
+import tifffile
 from PIL import Image
 
 frame, point = np.mgrid[:5, :12]
@@ -58,3 +63,34 @@ for i in range(5):
 scipy.io.savemat("cells.mat", {"spectra": cells[0], "patterns": cells[1], "wl": axis}, do_compression=True)
 scipy.io.savemat("structs.mat", {"shots": structs, "wl": axis}, oned_as="column")
 scipy.io.savemat("frames.mat", {"counts": spectra.T[None], "wl": axis})
+
+images = np.uint8([0, 9, 3, 16, 7, 0, 0, 2, 5, 5, 11, 1]).reshape(3, 2, 2)
+np.savez("keras.npz", x_test=images[2:], y_test=[[1]], x_train=images[:2], y_train=np.eye(2))
+
+book = openpyxl.Workbook()
+book.active.append(["Chip 7, measured on Monday"])
+sheet = book.create_sheet("Spectra")
+for line in [["Run 7"], [], ["Wavelength (µm)", *'a b c d e"'.split()], *np.column_stack([axis / 1000, spectra.T]).tolist()]:
+    sheet.append(line)
+for cell in sheet["A"]:
+    cell.number_format = "0.00"
+sheet = book.create_sheet("Masks")
+for line in patterns.reshape(5, -1).tolist():
+    sheet.append(line)
+book.save("run.xlsx")
+
+# Each frame is two rows of the sensor, whose sum is the spectrum.
+stack = np.stack([spectra - 7, np.full_like(spectra, 7)], 1)
+signed = np.stack([spectra + 900, np.full_like(spectra, -900)], 1)
+grey = dict(photometric="minisblack")
+tifffile.imwrite("int16.tif", signed.astype(">i2"), byteorder=">", compression="zlib", predictor=2, **grey)
+tifffile.imwrite("big.tif", (signed + [[0.5], [-0.5]]).astype("f8"), bigtiff=True, rowsperstrip=1, **grey)
+tifffile.imwrite("tiles.tif", signed.astype("i4"), tile=(16, 16), compression="zlib", predictor=2, **grey)
+tifffile.imwrite("imagej.tif", stack.astype(">f4"), byteorder=">", imagej=True, truncate=True, metadata={"axes": "TYX"})
+tifffile.imwrite("channels.tif", np.stack([stack * 0, stack], 1).astype("u2"), imagej=True, metadata={"axes": "TCYX"})
+tifffile.imwrite("imagej_signed.tif", (signed + 32768).astype("u2"), imagej=True, metadata={"axes": "TYX", "cf": 0, "c0": -32768, "c1": 1})
+tifffile.imwrite("rgb16.tif", np.stack([stack] * 3, -1).astype("u2"), photometric="rgb", compression="zlib", predictor=2)
+tifffile.imwrite("planes.tif", np.stack([stack] * 3, 1).astype("u2"), photometric="rgb", planarconfig="separate")
+tifffile.imwrite("plain.tif", signed.astype("f4"), **grey)
+subprocess.run("tiffcp -c lzw:3 plain.tif float_lzw.tif".split(), check=True)
+os.remove("plain.tif")
