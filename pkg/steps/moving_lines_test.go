@@ -76,7 +76,7 @@ func TestControlOnTheWaveRigAgreesWithItsScorer(t *testing.T) {
 
 func importFile(t *testing.T, p importParams) Shots {
 	t.Helper()
-	p.ReferenceEvery = usualReferenceEvery
+	p.ReferenceEvery = 1000
 	shots, err := importShots(tasktest.Context(t), task.None{}, p)
 	if err != nil {
 		t.Fatal(err)
