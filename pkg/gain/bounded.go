@@ -74,8 +74,10 @@ func (q quadratic) descend(x, slope, lowest []float64, sweeps int) float64 {
 func (q quadratic) solve(x, slope, lowest []float64, bound []bool) (ok bool) {
 	var free []int
 	for k := range x {
-		if x[k] = lowest[k]; !bound[k] {
-			x[k], free = 0, append(free, k)
+		x[k] = lowest[k]
+		if !bound[k] {
+			x[k] = 0
+			free = append(free, k)
 		}
 	}
 	if len(free) == 0 {

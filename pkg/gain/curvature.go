@@ -35,66 +35,111 @@ func zeros(memory *[]float64, n int) []float64 {
 	return *memory
 }
 
-// expand builds the quadratic of the working terms, which are in order.
+// expand builds the quadratic of the working terms, which are in order. With xᵢ for the slopes of shot i's
+// net gain against those terms, its curvature is Σ weightᵢ·(xᵢ − x̄)(xᵢ − x̄)ᵀ plus the prior's precisions.
 func (r *regression) expand(w *workspace, working []int) quadratic {
-	size := len(working)
-	pixels, _ := slices.BinarySearch(working, len(r.pixels))
-	order, weights := r.byWeight()
-	// After the terms come two more directions: the profile's total, and the offset.
-	total, offset := size, size+1
-	lower := slices.Collect(slices.Chunk(zeros(&w.curvature, (size+2)*(size+2)), size+2))
-
-	// For each shot, a row has the weighted slopes in the directions that are no pixel's.
-	slopes := make([]float64, size+2-pixels)
-	width := vector.Padded(len(slopes))
-	rows := zeros(&w.others, len(order)*width)
-	for at, i := range order {
-		for k, term := range working[pixels:] {
-			slopes[k] = -r.column(term)[i]
-		}
-		slopes[total-pixels], slopes[offset-pixels] = r.easing[i], 1
-		unscale := 1 / r.scale[i]
-		for k, slope := range slopes {
-			if slope != 0 {
-				rows[at*width+k] = weights[at/band] * unscale * slope
-				floats.AddScaled(lower[pixels+k][pixels:][:k+1], rows[at*width+k]*unscale, slopes[:k+1])
-			}
-		}
-	}
-
-	// Patterns are binary, so shots of like weight are packed into words, and the products of pixels become bit counts.
-	packed, starts, sum := make([][2]uint64, pixels*len(weights)), make([]int, len(order)), make([]float64, width)
-	for k, pixel := range working[:pixels] {
-		own := packed[k*len(weights):][:len(weights)]
-		vector.SumRows(sum, rows, starts[:pack(own, starts, r.pixels[pixel], order, width)])
-		for j, product := range sum[:len(slopes)] {
-			lower[pixels+j][k] = product
-		}
-		overlaps(lower[k][:k+1], own, packed, weights)
-	}
-
-	// Each pixel adds to the total.
+	p := r.newProducts(w, working)
+	p.addOthers(r, w)
+	p.addPixels(r)
 	if r.saturation != 0 {
-		withTotal := lower[total]
-		withTotal[offset] = lower[offset][total]
-		for k, row := range lower[:pixels] {
-			floats.Add(row[:k+1], withTotal[:k+1])
-			floats.AddConst(withTotal[k]+withTotal[total], row[:k+1])
-		}
-		for k := pixels; k <= offset; k++ {
-			floats.AddConst(withTotal[k], lower[k][:pixels])
-		}
+		p.foldTotalIntoPixels()
 	}
-
-	q := quadratic{lower, lower[offset], lower[offset][offset] + 1e-3/square(r.typical[r.mode])}.leading(size)
+	// The products with the offset are the weighted sums of the slopes, and its own is the sum of the weights.
+	sums := p.lower[p.offset]
+	total := sums[p.offset] + 1e-3/square(r.typical[r.mode])
+	q := quadratic{curvature: p.lower, means: sums, total: total}.leading(len(working))
 	floats.Scale(1/q.total, q.means)
 	const rounding = 1e-8 // which must not make the matrix indefinite
 	for k, row := range q.curvature {
-		row[k] += rounding*row[k] + r.stiff[working[k]]
+		row[k] += rounding*row[k] + r.priorPrecision[working[k]]
 		vector.AddScaled(row[:k+1], -q.total*q.means[k], q.means[:k+1])
 	}
 	mirror(q.curvature)
 	return q
+}
+
+// products sums weightᵢ·xᵢ·xᵢᵀ over the shots. The directions of x are, in order, the working pixels, the
+// other working terms, the profile's total, and an offset of the net gain. All but the pixels are the others.
+type products struct {
+	lower [][]float64 // the sums, in the lower triangle
+
+	pixels, others []int // the working terms of each kind
+	total, offset  int   // the places of the last two directions
+
+	order   []int     // the shots that bear on the fit, by falling weight
+	weights []float64 // the mean, over each band of those shots, of weight·dGainDPumped²
+
+	// For each of those shots, a row of the given width has weight·dGainDPumped times the other slopes.
+	rows  []float64
+	width int
+}
+
+func (r *regression) newProducts(w *workspace, working []int) *products {
+	pixels, _ := slices.BinarySearch(working, len(r.pixels))
+	size := len(working) + 2
+	p := &products{
+		lower:  slices.Collect(slices.Chunk(zeros(&w.curvature, size*size), size)),
+		pixels: working[:pixels],
+		others: working[pixels:],
+		total:  size - 2,
+		offset: size - 1,
+	}
+	p.order, p.weights = r.byWeight()
+	return p
+}
+
+// addOthers finds the products of the others with each other, and fills the rows.
+func (p *products) addOthers(r *regression, w *workspace) {
+	first := len(p.pixels)
+	slopes := make([]float64, len(p.lower)-first)
+	p.width = vector.Padded(len(slopes))
+	p.rows = zeros(&w.others, len(p.order)*p.width)
+	for at, i := range p.order {
+		for k, term := range p.others {
+			slopes[k] = -r.column(term)[i]
+		}
+		slopes[p.total-first] = r.dGainDTotal[i]
+		slopes[p.offset-first] = 1
+		perPumped := 1 / r.dGainDPumped[i]
+		row := p.rows[at*p.width:]
+		for k, slope := range slopes {
+			if slope != 0 {
+				row[k] = p.weights[at/band] * perPumped * slope
+				floats.AddScaled(p.lower[first+k][first:][:k+1], row[k]*perPumped, slopes[:k+1])
+			}
+		}
+	}
+}
+
+// addPixels finds the products of each pixel. Patterns are binary, so those with the others are sums of rows.
+// For those with other pixels, shots of like weight are packed into words, and the products become bit counts.
+func (p *products) addPixels(r *regression) {
+	bands := len(p.weights)
+	packed := make([][2]uint64, len(p.pixels)*bands)
+	starts := make([]int, len(p.order))
+	sum := make([]float64, p.width)
+	for k, pixel := range p.pixels {
+		own := packed[k*bands:][:bands]
+		pumped := pack(own, starts, r.pixels[pixel], p.order, p.width)
+		vector.SumRows(sum, p.rows, starts[:pumped])
+		for j, row := range p.lower[len(p.pixels):] {
+			row[k] = sum[j]
+		}
+		overlaps(p.lower[k][:k+1], own, packed, p.weights)
+	}
+}
+
+// foldTotalIntoPixels adds the total's slope to each pixel's, since a pixel's gain is part of the total.
+func (p *products) foldTotalIntoPixels() {
+	withTotal := p.lower[p.total]
+	withTotal[p.offset] = p.lower[p.offset][p.total]
+	for k, row := range p.lower[:len(p.pixels)] {
+		floats.Add(row[:k+1], withTotal[:k+1])
+		floats.AddConst(withTotal[k]+withTotal[p.total], row[:k+1])
+	}
+	for k := len(p.pixels); k <= p.offset; k++ {
+		floats.AddConst(withTotal[k], p.lower[k][:len(p.pixels)])
+	}
 }
 
 // pack sets a bit for each of the ordered shots that pumped a pixel, lists where their rows start, and counts them.
@@ -103,8 +148,10 @@ func pack(words [][2]uint64, starts []int, pumped []uint8, order []int, width in
 		word, start := uint64(0), first*width
 		for _, i := range order[first:min(first+64, len(order))] { // without a branch, which random patterns would defeat
 			on := pumped[i]
-			word, starts[count] = 2*word+uint64(on), start
-			count, start = count+int(on), start+width
+			word = 2*word + uint64(on)
+			starts[count] = start
+			count += int(on)
+			start += width
 		}
 		words[first/band][first%band/64] = word
 	}
@@ -141,7 +188,7 @@ func mirror(a [][]float64) {
 
 // byWeight orders the shots that bear on the fit, and gives the mean weight of each band.
 func (r *regression) byWeight() (order []int, weights []float64) {
-	weight := func(i int) float64 { return r.weight[i] * square(r.scale[i]) }
+	weight := func(i int) float64 { return r.weight[i] * square(r.dGainDPumped[i]) }
 	keys := make([]uint64, 0, len(r.shots)) // the weight above the shot, since plain integers sort fastest
 	for i := range r.shots {
 		if r.weight[i]*square(r.sigma[i]) > 1e-3 {
@@ -154,7 +201,8 @@ func (r *regression) byWeight() (order []int, weights []float64) {
 		sum := 0.0
 		for _, key := range keys {
 			i := int(uint32(key))
-			order, sum = append(order, i), sum+weight(i)
+			order = append(order, i)
+			sum += weight(i)
 		}
 		weights = append(weights, sum/float64(len(keys)))
 	}

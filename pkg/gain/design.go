@@ -14,14 +14,17 @@ import (
 // Goal is the SMSR, in dB, from which a target counts as reached.
 const Goal = 10
 
+// Unlisted is the obstacle of a design under which [Refine] has seen a line that is none of the model's modes.
+const Unlisted = -1
+
 // Design is a pattern for one target, and what the model expects of it.
 type Design struct {
 	Pattern []uint8
-	// SMSR is the side-mode suppression in dB: the weakest target over the strongest
-	// other mode, or over the detection limit if that is higher.
+	// SMSR is the side-mode suppression in dB: the weakest target over the strongest other mode, or over
+	// [Setup.Floor] if that is higher. A target counts as no lower than one standard deviation of the background.
 	SMSR float64
-	// Obstacle is the mode that holds the SMSR down: another mode that lases or is about
-	// to, or else a mode of the target that is too weak.
+	// Obstacle is the mode that holds the SMSR down: another mode that lases or
+	// would under more pump, or else a mode of the target that is too weak, or [Unlisted].
 	Obstacle int
 }
 
@@ -31,9 +34,9 @@ func (m *Model) Design(ctx context.Context, targets [][]uint8) ([]Design, error)
 		return nil, err
 	}
 	designs := make([]Design, len(targets))
-	err := parallel.With(ctx, len(targets), m.newSearch, func(s *search, t int) error {
-		s.aim(targets[t], nil)
-		designs[t] = s.find(nil)
+	err := parallel.For(ctx, len(targets), func(t int) error {
+		s := m.newSearch(targets[t])
+		designs[t] = s.forecast(s.find(nil))
 		return nil
 	})
 	return designs, err
@@ -48,115 +51,91 @@ func (m *Model) checkTargets(targets [][]uint8) error {
 	return nil
 }
 
-// An objective is a smooth SMSR, as a function of the sums over the pumped pixels. It allows for each mode's
-// margin of error, so it prefers side modes well below threshold to those just below.
-type objective struct {
-	*Model
+// A judge says what a model expects of patterns for one target. Each goroutine needs its own.
+type judge struct {
 	*balance
-	target   []uint8
-	totals   []float64   // of each mode's gain
-	quenches [][]float64 // [n, m], what mode m loses to a count of another mode n
-	dark     []float64   // the drives with no pump
-	floor    float64     // counts, below which no side mode is seen
-	widths   []float64   // counts, over which each mode's threshold is blurred
-
-	// From the last evaluation.
-	yields []float64 // the slope of each drive against its sum
-	lasing []int
-	net    []float64 // the net gains
-	slopes []float64 // of the value against each net gain
+	target []uint8
 }
 
-// sharpness is the power in the means that stand in for the weakest target and the strongest side mode.
-const sharpness = 8
+func (m *Model) newJudge(target []uint8) judge { return judge{m.newBalance(), target} }
 
-// farBelow is the number of widths under its threshold from which a side mode does not count.
-const farBelow = 8
-
-func sharpen(x float64) float64 { return square(square(square(x))) }
-
-// value is the natural logarithm of the ratio.
-func (o *objective) value(pumped []float64) float64 {
-	bend, drives := newBend(o.Saturation), o.net[:len(pumped)]
-	totals, dark, yields := o.totals[:len(pumped)], o.dark[:len(pumped)], o.yields[:len(pumped)]
-	for m, x := range pumped {
-		gain, yield := bend.at(x, totals[m])
-		drives[m], yields[m] = gain+dark[m], yield
-	}
-	o.settle(drives)
-	o.lasing = o.lasing[:0]
-	for n, height := range o.heights {
-		if height > 0 {
-			o.lasing = append(o.lasing, n)
-			floats.AddScaled(o.net, -height, o.quenches[n])
-		}
-	}
-	clear(o.slopes)
-	var weak, side float64 // sums of powers of heights, in units of the floor
-	for m, net := range o.net {
-		if o.target[m] == 0 && net <= -farBelow*o.widths[m] {
-			continue
-		}
-		z := net / o.widths[m]
-		if o.target[m] != 0 {
-			// Far below threshold this falls as 1/|z|, which keeps a slope to climb.
-			root := math.Sqrt(square(z-1) + 1)
-			power := sharpen(2 * o.floor / (o.widths[m] * (z - 1 + root)))
-			weak, o.slopes[m] = weak+power, power/(root*o.widths[m])
+// extremes returns the heights of the weakest target and of the strongest other mode.
+func extremes[T float32 | float64](heights []T, target []uint8) (weakest, side float64) {
+	weakest = math.Inf(1)
+	for m, height := range heights {
+		if target[m] != 0 {
+			weakest = min(weakest, float64(height))
 		} else {
-			height, slope := softplus(z)
-			height = 1 + height*o.widths[m]/o.floor
-			power := sharpen(height)
-			side, o.slopes[m] = side+power-1, -power*slope/(height*o.floor)
+			side = max(side, float64(height))
 		}
 	}
-	side++
-	for m, wanted := range o.target {
-		if wanted != 0 {
-			o.slopes[m] /= weak
-		} else {
-			o.slopes[m] /= side
-		}
-	}
-	return -math.Log(weak*side) / sharpness
+	return weakest, side
 }
 
-// chain turns slopes into those against the sums. A lasing mode passes a change in its
-// drive on to all that it competes with, so theirs solve Tᵀ·x = b over the lasing modes.
-func (o *objective) chain() {
-	const sweeps = 12 // of Gauss–Seidel, which is near enough for a direction of ascent
-	direct := slices.Clone(o.slopes)
-	for range min(sweeps, 4*len(o.lasing)-3) {
-		for _, n := range o.lasing {
-			slope := direct[n]
-			for m, other := range o.slopes {
-				if other != 0 {
-					slope -= o.quenches[n][m] * other
-				}
-			}
-			o.slopes[n] = slope
-		}
-	}
-	floats.Mul(o.slopes, o.yields)
+func decibels(ratio float64) float64 { return 10 * math.Log10(ratio) }
+
+// merit ranks patterns, in dB. It is an SMSR with the highest floor of any pattern added to both heights, so
+// that it prefers a strong target to one that is barely lasing over a dark background, which jitter would put out.
+func (s Setup) merit(weakest, side float64) float64 {
+	floor := s.highestFloor()
+	return decibels((weakest + floor) / (side + floor))
 }
 
-// forecast gives the sharp SMSR and the obstacle of the last evaluation.
-func (o *objective) forecast() (smsr float64, obstacle int) {
-	weakest, strongest, side := -1, -1, o.floor
-	for m, wanted := range o.target {
-		switch {
-		case wanted == 0:
-			side = max(side, o.heights[m])
-			if o.slopes[m] < 0 && (strongest < 0 || o.net[m] > o.net[strongest]) {
-				strongest = m
-			}
-		case weakest < 0 || o.net[m] < o.net[weakest]:
+// merit is that of a pattern at some share of the usual power.
+func (j judge) merit(pattern []uint8, power float64) float64 {
+	gains := j.model.gains(pattern, j.model.Age)
+	floats.Scale(power, gains)
+	return j.model.merit(extremes(j.heights(gains), j.target))
+}
+
+// forecast gives the SMSR that a measurement should find, and what holds it down.
+func (j judge) forecast(pattern []uint8) Design {
+	gains := j.model.gains(pattern, j.model.Age)
+	weakest, side := extremes(j.heights(gains), j.target)
+	floor := j.model.Floor(pattern)
+	return Design{
+		Pattern:  pattern,
+		SMSR:     decibels(max(weakest, floor/floorDeviations) / max(side, floor)),
+		Obstacle: j.obstacle(pattern),
+	}
+}
+
+// obstacle is the weakest target, if even alone it could not reach the goal, and otherwise the strongest side mode.
+// A design may keep that mode dark by leaving the target weak. It then shows once the target is pumped in full.
+func (j judge) obstacle(pattern []uint8) int {
+	weakest, side := j.rivals(pattern)
+	mode := j.model.Modes[weakest]
+	if highest := floats.Sum(mode.Gain) - mode.Loss; decibels(max(highest, 0)/j.model.Floor(pattern)) < Goal {
+		return weakest
+	}
+	if side >= 0 {
+		return side
+	}
+	full := slices.Clone(pattern)
+	for pixel, gain := range mode.Gain {
+		if gain > 0 {
+			full[pixel] = 1
+		}
+	}
+	if _, side := j.rivals(full); side >= 0 {
+		return side
+	}
+	return weakest
+}
+
+// rivals returns the weakest target under a pattern, and the strongest side mode over the floor, or −1.
+func (j judge) rivals(pattern []uint8) (weakest, side int) {
+	gains := j.model.gains(pattern, j.model.Age)
+	net, heights := j.netGains(gains), j.heights(gains)
+	weakest, side = -1, -1
+	highest := j.model.Floor(pattern)
+	for m, wanted := range j.target {
+		if wanted != 0 && (weakest < 0 || net[m] < net[weakest]) {
 			weakest = m
 		}
+		if wanted == 0 && heights[m] > highest {
+			side, highest = m, heights[m]
+		}
 	}
-	alone := o.totals[weakest] - o.Modes[weakest].Loss
-	if obstacle = strongest; strongest < 0 || alone < o.floor*math.Pow(10, Goal/10) {
-		obstacle = weakest
-	}
-	return 10 * math.Log10(max(o.heights[weakest], o.floor/3)/side), obstacle
+	return weakest, side
 }

@@ -2,11 +2,15 @@ package gain
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
 )
 
 func TestDesignsWorkOnTheLaserOrNameTheModeInTheWay(t *testing.T) {
@@ -148,21 +152,111 @@ func TestRefiningKeepsToAnyBudgetAndRepeatsItsRounds(t *testing.T) {
 	}
 }
 
-func TestLuckBeforeTheContestReplacesNothing(t *testing.T) {
-	_, job, rounds := bentRefinement(t, 400)
-	fire := job.Fire
+// The first shot of each pattern that is truly worse than its start reads 15 dB too high.
+func TestOneLuckyShotReplacesNothing(t *testing.T) {
+	l, job, _ := bentRefinement(t, 400)
+	fire, fired := job.Fire, map[string]bool{}
 	job.Fire = func(round []Trial) ([]Measured, error) {
 		measured, err := fire(round)
 		for i, trial := range round {
-			isStart := slices.ContainsFunc(job.Starts, func(s Trial) bool { return reflect.DeepEqual(s, trial) })
-			if measured[i].SMSR = 12; !isStart && len(*rounds) <= 4 {
-				measured[i].SMSR = 30
+			start := job.Starts[slices.IndexFunc(job.Starts, func(s Trial) bool { return slices.Equal(s.Target, trial.Target) })]
+			if !slices.Equal(trial.Pattern, start.Pattern) && !fired[string(trial.Pattern)] && l.smsr(trial.Pattern, trial.Target) < l.smsr(start.Pattern, start.Target)-2 {
+				measured[i].SMSR += 15
 			}
+			fired[string(trial.Pattern)] = true
 		}
 		return measured, err
 	}
 	outcomes, err := Refine(t.Context(), job)
-	if err != nil || len(*rounds) != 5 || slices.ContainsFunc(outcomes, func(o Refined) bool { return o.Replaced }) {
-		t.Errorf("after %d rounds, a tie replaced a start; %v", len(*rounds), err)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, o := range outcomes {
+		start := job.Starts[i]
+		if before, after := l.smsr(start.Pattern, start.Target), l.smsr(o.Pattern, start.Target); after < before-1 {
+			t.Errorf("target %v went from %.1f to %.1f dB", start.Target, before, after)
+		}
+	}
+}
+
+func TestDroppedFramesAreLeftOut(t *testing.T) {
+	refine := func(junk float32) []Refined {
+		_, job, _ := bentRefinement(t, 200)
+		fire := job.Fire
+		job.Fire = func(round []Trial) ([]Measured, error) {
+			measured, err := fire(round)
+			for i := 0; i < len(measured); i += 3 {
+				measured[i].SMSR = math.NaN()
+				measured[i].Heights = slices.Repeat([]float32{junk}, len(round[i].Target))
+			}
+			return measured, err
+		}
+		outcomes, err := Refine(t.Context(), job)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return outcomes
+	}
+	blank, bright := refine(0), refine(9000)
+	if fmt.Sprint(blank) != fmt.Sprint(bright) || !slices.ContainsFunc(blank, func(o Refined) bool { return o.Replaced }) {
+		t.Error("what dropped frames hold changes the outcome, or nothing was refined")
+	}
+}
+
+// The hidden mode lies on the fourth, and lases only when that is pumped nearly in full, as a design does.
+func TestRefiningAvoidsAModeThatIsNotInTheTable(t *testing.T) {
+	const listed, hidden = 7, 7
+	l := blobs(3, 2)
+	l.Modes[hidden].Gain = floats.ScaleTo(make([]float64, testRows*testCols), 2, l.Modes[3].Gain)
+	for m := range listed {
+		l.Modes[m].Competition[hidden], l.Modes[hidden].Competition[m] = 0, 0
+	}
+	l.Modes[hidden].Loss = 1e9
+	table := testLaser{Model: &Model{Setup: Setup{Rows: testRows, Cols: testCols, Limits: l.Limits[:listed]}}}
+	job := Refinement{Shots: l.survey(t, 400), Budget: 100}
+	for i := range job.Shots {
+		job.Shots[i].Heights = job.Shots[i].Heights[:listed]
+	}
+	job.Model, _ = table.fit(t, job.Shots)
+	target := l.target(3)
+	designs, err := job.Model.Design(t.Context(), [][]uint8{target[:listed]})
+	if err != nil {
+		t.Fatal(err)
+	}
+	start := designs[0].Pattern
+	l.Modes[hidden].Loss = l.gains(start, 0)[hidden] - 3000
+	job.Starts = []Trial{{target[:listed], start}}
+	job.Fire = func(round []Trial) (measured []Measured, _ error) {
+		for _, trial := range round {
+			shot := l.shoot(trial.Pattern)
+			ratio := smsr(shot.Heights, target)
+			shot.Heights = shot.Heights[:listed]
+			measured = append(measured, Measured{shot, ratio})
+		}
+		return measured, nil
+	}
+	outcomes, err := Refine(t.Context(), job)
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, after := l.smsr(start, target), l.smsr(outcomes[0].Pattern, target)
+	t.Logf("from %.1f to %.1f dB", before, after)
+	if before > 6 || after < 15 {
+		t.Fail()
+	}
+}
+
+func TestTheObjectivesGradientIsItsSlope(t *testing.T) {
+	l := blobs(1, 2.5)
+	l.Saturation, l.Spontaneous = -0.4, 2
+	s := l.newSearch(l.target(0, 3))
+	s.caution = 1
+	s.blur(0.05)
+	pumped, slopes := []float64{17000, 13000, 9000, 16000, 14000, 12000, 8000, 17000}, make([]float64, len(l.Modes))
+	s.objective.value(pumped)
+	s.objective.gradient(slopes)
+	want := fd.Gradient(nil, s.objective.value, pumped, &fd.Settings{Formula: fd.Central, Step: 0.01})
+	if floats.Distance(slopes, want, 2) > 1e-5*floats.Norm(want, 2) {
+		t.Errorf("got %.3g, want %.3g", slopes, want)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 // The largest problem that [Fit] takes on.
@@ -25,6 +27,11 @@ type Validation struct {
 	Error         float64 // under the one chosen
 	ErrorAtHalf   float64 // from half of the training shots
 	MoreShotsGain float64 // the share of Error that twice as many should remove
+
+	// Stability is about the cosine between each mode's profile and the truth. It is the higher of its cosines
+	// with two other fits: to half of the training shots, and to shots simulated from the model.
+	// Either alone can fail by chance on a mode that seldom lases.
+	Stability []float64
 }
 
 // Fit learns a model from the training shots, chooses its regularisation on the
@@ -52,17 +59,32 @@ func Fit(ctx context.Context, setup Setup, training, validation []Shot) (*Model,
 	if err != nil {
 		return nil, Validation{}, err
 	}
-	if v.ErrorAtHalf, err = errorAtHalf(ctx, best, training, validation); err != nil {
+	half, err := fitHalf(ctx, best, training)
+	if err != nil {
+		return nil, Validation{}, err
+	}
+	v.ErrorAtHalf, err = half.Misfit(ctx, validation)
+	if err != nil {
 		return nil, Validation{}, err
 	}
 	// The square of the error falls to a floor as 1/shots. That allows a factor √2 at most.
 	v.MoreShotsGain = 1 - math.Sqrt(min(max(1.5-square(v.ErrorAtHalf/max(v.Error, 1e-9))/2, 0.5), 1))
-	final, err := newTable(setup, all).conclude(ctx, best)
+	final, err := newTable(setup, all).conclude(ctx, best, warmPasses)
 	if err != nil {
 		return nil, Validation{}, err
 	}
-	model, err := final.calibrated(ctx)
-	return model, v, err
+	model := final.model()
+	rehearsal, err := final.rehearse(ctx, model)
+	if err != nil {
+		return nil, Validation{}, err
+	}
+	calibrate(model, rehearsal)
+	for m, mode := range model.Modes {
+		fromHalf := statistic.Cosine(mode.Gain, half.Modes[m].Gain)
+		fromRehearsal := statistic.Cosine(mode.Gain, rehearsal.Modes[m].Gain)
+		v.Stability = append(v.Stability, max(fromHalf, fromRehearsal))
+	}
+	return model, v, nil
 }
 
 // regularise climbs a ladder of regularisations from the model's own, up and then
@@ -83,7 +105,8 @@ func (t *table) regularise(ctx context.Context, start *Model, validation []Shot)
 		misfit, err := model.Misfit(ctx, validation)
 		v.Regularisations, v.Errors = append(v.Regularisations, from.Regularisation), append(v.Errors, misfit)
 		// A gain of under 2% is as likely to come from the further passes, or from chance.
-		if better = best == nil || misfit < 0.98*v.Error; better {
+		better = best == nil || misfit < 0.98*v.Error
+		if better {
 			best, v.Error = model, misfit
 		}
 		return better, err
@@ -106,8 +129,8 @@ func (t *table) regularise(ctx context.Context, start *Model, validation []Shot)
 	return best, v, nil
 }
 
-// errorAtHalf fits afresh to half of the shots, taken in runs so that patterns that take turns stay mixed.
-func errorAtHalf(ctx context.Context, like *Model, training, validation []Shot) (float64, error) {
+// fitHalf fits afresh to half of the shots, taken in runs so that patterns that take turns stay mixed.
+func fitHalf(ctx context.Context, like *Model, training []Shot) (*Model, error) {
 	const run = 5
 	var half []Shot
 	for i, shot := range training {
@@ -118,13 +141,13 @@ func errorAtHalf(ctx context.Context, like *Model, training, validation []Shot) 
 	data := newTable(like.Setup, half)
 	start, err := data.outline(ctx, like.Regularisation)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	l, err := data.learn(ctx, start, warmPasses)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	return l.model().Misfit(ctx, validation)
+	return l.model(), nil
 }
 
 // outline learns a start for the given regularisation, from nothing. It learns under the usual
@@ -139,8 +162,8 @@ func (t *table) outline(ctx context.Context, regularisation float64) (*Model, er
 }
 
 // conclude is learn, and then finds the uncertainties and margins.
-func (t *table) conclude(ctx context.Context, start *Model) (*learner, error) {
-	l, err := t.learn(ctx, start, warmPasses)
+func (t *table) conclude(ctx context.Context, start *Model, passes int) (*learner, error) {
+	l, err := t.learn(ctx, start, passes)
 	if err != nil {
 		return nil, err
 	}

@@ -92,7 +92,11 @@ func TestAModeThatNeedsAllItsPixelsIsNotSureOfThem(t *testing.T) {
 func TestAFreshFitFindsTheModesUnderAStrongRegularisation(t *testing.T) {
 	l := blobs(2, 1.2)
 	strong := &Model{Setup: l.Setup, Regularisation: 8}
-	if misfit, err := errorAtHalf(t.Context(), strong, l.survey(t, 400), l.survey(t, 100)); err != nil || !(misfit < 0.2) {
+	half, err := fitHalf(t.Context(), strong, l.survey(t, 400))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if misfit, err := half.Misfit(t.Context(), l.survey(t, 100)); err != nil || !(misfit < 0.2) {
 		t.Errorf("misfit %g, %v", misfit, err)
 	}
 }

@@ -48,20 +48,22 @@ func blobs(seed uint64, radius float64) *testLaser {
 }
 
 func (l *testLaser) heights(pump []uint8, power float64) []float64 {
-	drives, b := l.drives(pump, l.fired), l.newBalance()
-	for m, mode := range l.Modes {
-		gain := drives[m] + mode.Loss
+	gains := l.gains(pump, l.fired)
+	for m, gain := range gains {
 		bend := l.bend * float64(m%2)
-		drives[m] = power*gain*(1+bend/2)/(1+bend*gain/20000) - mode.Loss
+		gains[m] = power * gain * (1 + bend/2) / (1 + bend*gain/20000)
 	}
-	b.settle(drives)
-	return b.heights
+	return l.newBalance().heights(gains)
 }
 
 func (l *testLaser) shoot(pump []uint8) Shot {
 	shot := Shot{Pattern: pump, Age: l.fired}
 	for _, height := range l.heights(pump, 1+l.Jitter*l.random.NormFloat64()) {
-		if height += math.Sqrt(100+height/2) * l.random.NormFloat64(); height < testLimit {
+		if l.Scatter > 0 {
+			height *= math.Exp(l.Scatter * l.random.NormFloat64())
+		}
+		height += math.Sqrt(100+height/2) * l.random.NormFloat64()
+		if height < l.Floor(pump) {
 			height = 0
 		}
 		shot.Heights = append(shot.Heights, float32(height))

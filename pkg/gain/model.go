@@ -1,17 +1,22 @@
 // Package gain learns a laser's gain profiles, thresholds and mode competition from
 // the heights of its peaks, and finds the pump patterns that make chosen modes lase.
 //
-// Under a binary pattern p, the net gain of mode m is, in counts,
+// Under a binary pattern p, mode m has the gain G, the net gain g and the height I, in counts:
 //
-//	gₘ = Gainₘ·p·(1 + s)/(1 + s·fₘ) − Lossₘ − Σₙ Competitionₘₙ Iₙ   (n ≠ m)
+//	Gₘ = Gainₘ·p·(1 + s)/(1 + s·fₘ)
+//	gₘ = Gₘ − Lossₘ − Σₙ Competitionₘₙ Iₙ   (n ≠ m)
+//	Iₘ·(Iₘ − gₘ) = β·Gₘ
 //
-// where fₘ is the share of Gainₘ that p pumps, and s is the pump's saturation. Its
-// height is Iₘ = max(gₘ, 0). [Fit] estimates these terms from shots, [Model.Design]
-// searches them for patterns, and [Refine] does both in turn on a device. Results
-// are the same to the bit at any number of threads.
+// Here fₘ is the share of Gainₘ that p pumps, and s is the pump's saturation. β is the spontaneous
+// emission, which rounds the threshold; without it Iₘ = max(gₘ, 0). A height stands for the mode's power.
+// From shot to shot, jitter scales all the gains together, and scatter scales each height on its own.
+//
+// [Fit] estimates these terms from shots, [Model.Design] searches them for patterns, and [Refine]
+// does both in turn on a device. Results are the same to the bit at any number of threads.
 package gain
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
@@ -20,14 +25,45 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/internal/parallel"
-	"github.com/laseflow/laseflow/pkg/laser"
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 // Setup describes the pump and the detector.
 type Setup struct {
 	Rows, Cols int       // of a pattern
-	Limits     []float64 // counts, the least height at which each mode is seen to lase
+	Limits     []float64 // counts, the least height at which each mode counts as lasing
+
+	// The standard deviation of the background, in counts, under no pump and under
+	// uniform pump. Its variance is linear in the lit share. They are 0 if unknown.
+	DarkNoise, LitNoise float64
 }
+
+// Floor is the height, in counts, under which no side mode is seen under a pattern: three
+// standard deviations of the background, or the median limit if the background is unknown.
+func (s Setup) Floor(pattern []uint8) float64 {
+	pumped := max(bytes.Count(pattern, []byte{1}), 1) // so that a detector without dark noise has a floor too
+	return s.floorAt(float64(pumped) / float64(len(pattern)))
+}
+
+// faintestOver is the least height at which a mode is seen over some floor.
+func (s *Setup) faintestOver(floor float64, mode int) float64 {
+	if s.LitNoise == 0 {
+		return s.Limits[mode]
+	}
+	return min(floor, s.Limits[mode])
+}
+
+func (s Setup) highestFloor() float64 { return max(s.floorAt(0), s.floorAt(1)) }
+
+func (s Setup) floorAt(lit float64) float64 {
+	if s.LitNoise == 0 {
+		return statistic.Median(slices.Clone(s.Limits))
+	}
+	return floorDeviations * math.Sqrt((1-lit)*square(s.DarkNoise)+lit*square(s.LitNoise))
+}
+
+// floorDeviations is the height of the floor, in standard deviations of the background.
+const floorDeviations = 3
 
 // Shot is a pattern and the peaks that it gave.
 type Shot struct {
@@ -43,9 +79,11 @@ type Model struct {
 	Modes          []Mode
 	Age            int
 	Jitter         float64 // the pump's relative standard deviation from shot to shot
+	Scatter        float64 // each mode's own relative standard deviation from shot to shot
+	Spontaneous    float64 // counts, β; at 0, thresholds are sharp
 	Regularisation float64 // the weight of the prior against the shots
 
-	// Saturation is s, with its standard deviation. At 0, gain is linear in the pump.
+	// Saturation is s, with its standard deviation. At 0, gain is linear in the pump. Below 0 it bends upwards.
 	Saturation, SaturationUncertainty float64
 }
 
@@ -56,7 +94,7 @@ type Mode struct {
 	Loss        float64   // counts, the gain at which the mode lases when alone
 	Competition []float64 // the counts lost to one count of each mode; 1 for itself
 	Bleaching   float64   // the gain falls by the factor exp(−Bleaching) with each shot
-	Noise       float64   // counts, the scatter of a height about the model, jitter aside
+	Noise       float64   // counts, the error of a typical height, beside jitter and scatter
 	Margin      float64   // counts, how far off the net gain may be under a new pattern
 }
 
@@ -104,83 +142,29 @@ func (m *Model) Predict(ctx context.Context, shots []Shot) ([][]float64, error) 
 	}
 	heights := make([][]float64, len(shots))
 	err := parallel.With(ctx, len(shots), m.newBalance, func(b *balance, i int) error {
-		b.settle(m.drives(shots[i].Pattern, shots[i].Age))
-		heights[i] = slices.Clone(b.heights)
+		heights[i] = b.heights(m.gains(shots[i].Pattern, shots[i].Age))
 		return nil
 	})
 	return heights, err
 }
 
-// drives are the net gains before any competition.
-func (m *Model) drives(pattern []uint8, age int) []float64 {
+// gains gives each mode's gain G under a pattern.
+func (m *Model) gains(pattern []uint8, age int) []float64 {
+	pump := levels(pattern)
+	gains := make([]float64, len(m.Modes))
+	for n, mode := range m.Modes {
+		gain, _ := newBend(m.Saturation).at(floats.Dot(mode.Gain, pump), floats.Sum(mode.Gain))
+		gains[n] = gain * mode.left(age-m.Age)
+	}
+	return gains
+}
+
+func levels(pattern []uint8) []float64 {
 	pump := make([]float64, len(pattern))
 	for j, on := range pattern {
 		pump[j] = float64(on)
 	}
-	drives := make([]float64, len(m.Modes))
-	for n, mode := range m.Modes {
-		gain, _ := newBend(m.Saturation).at(floats.Dot(mode.Gain, pump), floats.Sum(mode.Gain))
-		drives[n] = gain*mode.left(age-m.Age) - mode.Loss
-	}
-	return drives
-}
-
-// Misfit is the mean absolute error of the predicted heights, over the mean height.
-func (m *Model) Misfit(ctx context.Context, shots []Shot) (float64, error) {
-	predicted, err := m.Predict(ctx, shots)
-	if err != nil {
-		return 0, err
-	}
-	var wrong, whole float64
-	for i, shot := range shots {
-		for n, height := range shot.Heights {
-			wrong += math.Abs(predicted[i][n] - float64(height))
-			whole += float64(height)
-		}
-	}
-	return wrong / max(whole, floats.Sum(m.Limits)), nil
-}
-
-// A balance finds the steady state of a model's modes. Each goroutine needs its own.
-type balance struct {
-	solvers []*laser.Competition
-	heights []float64
-}
-
-// newBalance prepares for a fitted matrix that has no steady state under some drive, as
-// where two modes were never seen together. Competition is then weakened until there is one.
-func (m *Model) newBalance() *balance {
-	b := &balance{heights: make([]float64, len(m.Modes))}
-	for _, strength := range []float64{1, 0.8, 0.5, 0} {
-		t := make([][]float64, len(m.Modes))
-		for n, mode := range m.Modes {
-			t[n] = floats.ScaleTo(make([]float64, len(t)), strength, mode.Competition)
-			t[n][n] = 1
-		}
-		b.solvers = append(b.solvers, laser.NewCompetition(t))
-	}
-	return b
-}
-
-func (b *balance) settle(drives []float64) {
-	for _, solver := range b.solvers {
-		if solver.Solve(b.heights, drives) == nil {
-			return
-		}
-	}
+	return pump
 }
 
 func square(x float64) float64 { return x * x }
-
-// softplus returns log(1 + eˣ) and its slope.
-func softplus(x float64) (value, slope float64) {
-	const far = 20 // from where the bend is lost in rounding
-	if x > far {
-		return x, 1
-	}
-	e := math.Exp(x)
-	if x < -far {
-		return e, e
-	}
-	return math.Log1p(e), e / (1 + e)
-}

@@ -29,7 +29,7 @@ func (r *regression) step(w *workspace) (freedom float64) {
 	r.advance(change, offset)
 	for k, term := range working {
 		if r.terms[term] != 0 {
-			freedom += 1 - r.stiff[term]/q.curvature[k][k]
+			freedom += 1 - r.priorPrecision[term]/q.curvature[k][k]
 		}
 	}
 	return freedom + 1
@@ -47,13 +47,13 @@ func (r *regression) centred(q quadratic, working []int, slopes []float64) (resi
 
 // slopes is the gradient of the log posterior.
 func (r *regression) slopes() []float64 {
-	slopes := r.byPixel.times(floats.MulTo(make([]float64, len(r.pull)), r.pull, r.scale))
-	floats.AddConst(floats.Dot(r.easing, r.pull), slopes)
+	slopes := r.byPixel.times(floats.MulTo(make([]float64, len(r.pull)), r.pull, r.dGainDPumped))
+	floats.AddConst(floats.Dot(r.dGainDTotal, r.pull), slopes)
 	for term := len(r.pixels); term < len(r.terms); term++ {
 		slopes = append(slopes, -floats.Dot(r.column(term), r.pull))
 	}
 	for term, value := range r.terms {
-		slopes[term] -= r.stiff[term] * (value - r.expected[term])
+		slopes[term] -= r.priorPrecision[term] * (value - r.priorMean[term])
 	}
 	return slopes
 }
@@ -80,11 +80,11 @@ func (r *regression) workingSet(slopes []float64) []int {
 func (r *regression) advance(change []float64, offset float64) {
 	pumped, lost := r.byShot.times(change[:len(r.pixels)]), r.lost(change)
 	start := slices.Clone(r.net)
-	gross := floats.MulTo(make([]float64, len(pumped)), r.scale, pumped)
-	floats.AddScaled(gross, floats.Sum(change[:len(r.pixels)]), r.easing)
+	gross := floats.MulTo(make([]float64, len(pumped)), r.dGainDPumped, pumped)
+	floats.AddScaled(gross, floats.Sum(change[:len(r.pixels)]), r.dGainDTotal)
 	prior := func(length float64) (sum float64) {
 		for term, value := range r.terms {
-			sum += r.stiff[term] * square(value+length*change[term]-r.expected[term]) / 2
+			sum += r.priorPrecision[term] * square(value+length*change[term]-r.priorMean[term]) / 2
 		}
 		return sum
 	}
@@ -92,7 +92,8 @@ func (r *regression) advance(change []float64, offset float64) {
 		for i, net := range start {
 			r.net[i] = net + length*(gross[i]-lost[i]+offset)
 		}
-		if r.differentiate(); r.cost+prior(length) <= before {
+		r.differentiate()
+		if r.cost+prior(length) <= before {
 			floats.AddScaled(r.terms, length, change)
 			floats.AddScaled(r.pumped, length, pumped)
 			r.loss -= length * offset

@@ -14,13 +14,13 @@ const significance = 2.5
 
 // A sketch is one mode's profile as it stood before a pass, for the priors of all the modes.
 type sketch struct {
-	gain, around  []float64 // of each pixel, and of its surroundings
-	standardError float64   // of a pixel's gain
-	noise, rough  float64   // as in a regression
+	gain, around        []float64 // of each pixel, and of its surroundings
+	standardError       float64   // of a pixel's gain
+	noise, clippedError float64   // as in a regression
 }
 
 func (r *regression) sketch() sketch {
-	return sketch{slices.Clone(r.gain()), smooth(r.gain(), r.Rows, r.Cols), r.pixelError(), r.noise, r.rough}
+	return sketch{slices.Clone(r.gain()), smooth(r.gain(), r.Rows, r.Cols), r.pixelError(), r.noise, r.clippedError}
 }
 
 // pixelError is the standard error of a lone pixel that is on half of the time.
@@ -34,7 +34,8 @@ func (r *regression) setPrior(floor, spread float64) {
 	r.setGainPrior(floor, spread)
 	r.setCompetitionPrior(floor)
 	const bleachingSpread = 0.03 // between modes, over a run
-	r.expected[r.bleachingTerm()], r.stiff[r.bleachingTerm()] = r.bleaching, 1/square(bleachingSpread+math.Abs(r.bleaching)/2)
+	r.priorMean[r.bleachingTerm()] = r.bleaching
+	r.priorPrecision[r.bleachingTerm()] = 1 / square(bleachingSpread+math.Abs(r.bleaching)/2)
 }
 
 // setGainPrior expects a pixel to have some of the gain ν of its surroundings, give or take ν.
@@ -50,22 +51,25 @@ func (r *regression) setGainPrior(floor, spread float64) {
 	everywhere := statistic.Median(slices.Clone(own.around)) / 2 // 0 for a confined mode
 	for j, around := range own.around {
 		texture := 1.0
-		if around += everywhere; around > 0 {
+		around += everywhere
+		if around > 0 {
 			texture = r.texture(j)
 		}
-		r.expected[j], r.stiff[j] = shrinkage*around*texture-lasso*slack, 1/square(spread*around*(1+texture)/2+floor*slack)
+		r.priorMean[j] = shrinkage*around*texture - lasso*slack
+		r.priorPrecision[j] = 1 / square(spread*around*(1+texture)/2+floor*slack)
 	}
 }
 
 // texture is a pixel's gain over that of its surroundings, as the other modes that are
 // clearly there have it. They all lie in one structure, with the same gaps and ridges.
 func (r *regression) texture(j int) float64 {
-	const doubt = 0.3 // in modes, the weight of there being no texture
-	sum, weight := doubt, doubt
+	const untextured = 0.3 // in modes, the weight of there being no texture
+	sum, weight := untextured, untextured
 	for n, s := range r.sketches {
 		if n != r.mode && s.around[j] > 0 {
 			trust := s.around[j] / (square(s.around[j]) + square(2*s.standardError))
-			sum, weight = sum+trust*s.gain[j], weight+trust*s.around[j]
+			sum += trust * s.gain[j]
+			weight += trust * s.around[j]
 		}
 	}
 	return sum / weight
@@ -78,25 +82,33 @@ func (r *regression) texture(j int) float64 {
 // The anchor outweighs that noise, and gives way to any real evidence.
 func (r *regression) setCompetitionPrior(floor float64) {
 	const crossSaturation, outweigh = 0.5, 4
+	// An anchor that outweighed a greater scatter would hold the term against real evidence too.
+	scatter := min(r.scatter, 0.02)
 	total := floats.Sum(r.weight) + 1/square(r.typical[r.mode])
 	for n, now := range r.competition() {
-		ratio := r.typical[n] / r.typical[r.mode]
-		shotNoise := min(square(r.sketches[n].noise)/r.typical[n], square(r.noise)/r.typical[r.mode]) // variance a count
-		sum, squares, noise := 0.0, square(ratio), 0.0
+		rival := r.sketches[n]
+		shotNoise := min(square(rival.noise)/r.typical[n], square(r.noise)/r.typical[r.mode]) // variance a count
+		// Weighted sums of the rival's heights, of their squares, and of their variances.
+		sum, squares, noise := 0.0, square(r.typical[n]/r.typical[r.mode]), 0.0
 		for _, i := range r.lit[n] {
-			if height := r.heights[n][i]; r.weight[i] > 0 {
-				weighted := r.weight[i] * height
-				sum, squares, noise = sum+weighted, squares+weighted*height, noise+weighted*shotNoise
-				if r.clipped[n][i] {
-					noise += weighted * height * square(r.sketches[n].rough)
-				}
+			height := r.heights[n][i]
+			weighted := r.weight[i] * height
+			sum += weighted
+			squares += weighted * height
+			noise += weighted * (shotNoise + height*square(scatter))
+			if r.clipped[n][i] {
+				noise += weighted * height * square(rival.clippedError)
 			}
 		}
-		slack := 1 / math.Sqrt(max(squares-sum*sum/total, 1e-6*squares)) / significance
-		expected, term := crossSaturation*r.overlap[r.mode][n], len(r.pixels)+n
-		stiff := 1 / square(expected+now+floor*slack)
+		standardError := 1 / math.Sqrt(max(squares-sum*sum/total, 1e-6*squares))
+		slack := standardError / significance
+		expected := crossSaturation * r.overlap[r.mode][n]
+		precision := 1 / square(expected+now+floor*slack)
 		r.anchors[n] = outweigh * noise
-		r.expected[term], r.stiff[term] = expected-slack*stiff/(stiff+r.anchors[n]), stiff+r.anchors[n]
+
+		term := len(r.pixels) + n
+		r.priorPrecision[term] = precision + r.anchors[n]
+		r.priorMean[term] = expected - slack*precision/r.priorPrecision[term]
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 
 // A bend is the pump's saturation. It turns x, the sum over a profile's pumped pixels,
 // into the gain boost·x/(1 + saturation·f), where f is the share of the profile that x is.
+// A negative saturation bends the heights upwards. That is how they go where the pump removes absorption and
+// the light saturates the gain as G/(1 + I): the height is then G/loss − 1, and the loss falls as G rises.
 type bend struct{ saturation, boost float64 }
 
 // newBend leaves the gain under uniform pump at the profile's total.
@@ -40,8 +42,8 @@ func (r *regression) rebend() {
 	before, slope := r.bend.at(usual, total)
 	floats.Scale(slope, r.gain())
 	floats.Scale(slope, r.pumped)
-	r.usual = share(usual, total)
-	r.bend = bend{r.saturation, square(1 + r.saturation*r.usual)}
+	r.usualShare = share(usual, total)
+	r.bend = bend{r.saturation, square(1 + r.saturation*r.usualShare)}
 	after, _ := r.bend.at(slope*usual, slope*total)
 	r.loss += after - before
 }
@@ -49,20 +51,27 @@ func (r *regression) rebend() {
 // stretch turns a regression's terms into a [Mode]'s gains.
 func (r *regression) stretch() float64 { return r.bend.boost / (1 + r.saturation) }
 
-// stretchDoubt is the relative error of the stretch, for that of the saturation.
-// A mode whose own heights clearly ask for another saturation is in doubt by as much.
-func (r *regression) stretchDoubt() float64 {
+// stretchError is the relative error of the stretch, for that of the saturation.
+// A mode whose own heights clearly ask for another saturation is uncertain by as much.
+func (r *regression) stretchError() float64 {
 	const reach = 0.5 // the share of the way that one Newton step goes
-	dissent := max(math.Abs(r.bent.pull)-significance*math.Sqrt(r.bent.precision), 0) / (r.bent.precision + 1) / reach
-	return max(r.saturationDoubt, dissent) * math.Abs(2*r.usual/(1+r.saturation*r.usual)-1/(1+r.saturation))
+	own := r.saturationEvidence
+	dissent := max(math.Abs(own.pull)-significance*math.Sqrt(own.precision), 0) / (own.precision + 1) / reach
+	return max(r.saturationError, dissent) * math.Abs(2*r.usualShare/(1+r.saturation*r.usualShare)-1/(1+r.saturation))
 }
 
 // weighSaturation says what one mode's heights make of a change of saturation, if its other terms are free to follow.
 // The dark shots and the prior's means have no say: more saturation would always let them make do with less gain.
 func (r *regression) weighSaturation(w *workspace) {
-	r.doubt()
-	copy(r.expected, r.terms)
-	floats.Sub(r.stiff[len(r.pixels):r.bleachingTerm()], r.anchors)
+	r.keepFirmEvidence()
+	// Below threshold a mode is seen only where chance lifts it, which would pass for an upward bend.
+	for i, net := range r.net {
+		if net < 0 {
+			r.weight[i], r.pull[i] = 0, 0
+		}
+	}
+	copy(r.priorMean, r.terms)
+	floats.Sub(r.priorPrecision[len(r.pixels):r.bleachingTerm()], r.anchors)
 	var working []int
 	for term, value := range r.terms {
 		if value != 0 || term >= r.bleachingTerm() {
@@ -74,21 +83,21 @@ func (r *regression) weighSaturation(w *workspace) {
 	coupling := q.curvature[last][:last]
 	follow := q.leading(last).minimise(coupling, slices.Repeat([]float64{math.Inf(-1)}, last))
 	precision := max(q.curvature[last][last]-floats.Dot(coupling, follow), 0)
-	r.bent = evidence{precision * (1 - r.echo()), slopes[last] - floats.Dot(slopes[:last], follow)}
+	r.saturationEvidence = evidence{precision * (1 - r.echo()), slopes[last] - floats.Dot(slopes[:last], follow)}
 }
 
 // echo is the share of a mode's misfit that passes for jitter, because modes of like profile have it too.
 func (r *regression) echo() (sum float64) {
-	doubts := make([]float64, len(r.weight))
+	jitterWeights := make([]float64, len(r.weight))
 	for i, weight := range r.weight {
 		_, variance := r.jitterOf(i)
-		doubts[i] = weight * variance
+		jitterWeights[i] = weight * variance
 	}
 	for n, other := range r.modes {
 		if n != r.mode {
 			likeness := r.likeness(r.mode, n)
 			for _, i := range r.lit[n] {
-				sum += likeness * doubts[i] * other.power[i].precision
+				sum += likeness * jitterWeights[i] * other.power[i].precision
 			}
 		}
 	}
@@ -96,23 +105,26 @@ func (r *regression) echo() (sum float64) {
 }
 
 // measureSaturation takes a Newton step in the saturation, on the evidence of all the modes.
-// Their disagreement counts as doubt, and so does the step itself, for the steps that would follow.
+// Their disagreement counts as error, and so does the step itself, for the steps that would follow.
 func (l *learner) measureSaturation() {
 	const expected = 1 // the size of a saturation of which nothing is known
 	all := evidence{precision: 1 / square(expected)}
 	for _, r := range l.modes {
-		all.precision += r.bent.precision
-		all.pull += r.bent.pull
+		all.add(r.saturationEvidence)
 	}
 	step, variance := all.pull/all.precision, 1/all.precision
 	for _, r := range l.modes {
-		variance += square((r.bent.pull - step*r.bent.precision) / all.precision)
+		variance += square((r.saturationEvidence.pull - step*r.saturationEvidence.precision) / all.precision)
 	}
-	l.saturation = max(l.saturation+min(step, 1+l.saturation), 0) / (1 + variance/square(expected))
+	// At −1 the gain would have a pole at uniform pump, so a step keeps well away from that.
+	const lowest = -0.7
+	room := 1 + l.saturation
+	l.saturation = max(l.saturation+min(max(step, -room/3), room), lowest)
+	l.saturation /= 1 + variance/square(expected)
 	// Faint peaks that go unseen, and bleaching, can pass for this much saturation, or for this share of it.
 	const spurious, bias = 0.03, 0.02
-	if l.saturation < spurious {
+	if math.Abs(l.saturation) < max(spurious, 2*math.Sqrt(variance)) {
 		l.saturation = 0
 	}
-	l.saturationDoubt = min(math.Sqrt(variance+square(step)+square(bias*l.saturation)), expected+l.saturation)
+	l.saturationError = min(math.Sqrt(variance+square(step)+square(bias*l.saturation)), expected+l.saturation)
 }

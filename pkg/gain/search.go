@@ -7,143 +7,121 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/laseflow/laseflow/internal/statistic"
 )
 
-// A search finds the pattern for one target after another. It varies only the pixels
-// that give a target mode gain: the rest could do little but wake modes unknown to the model.
+// A search finds the pattern for one target, in a fixed number of steps. It varies only the pixels that give
+// a target mode gain: the rest could do little but wake modes unknown to the model. A pump is a level for each of those.
 type search struct {
-	objective
-	caution float64     // the share of each margin that is allowed for
-	pixels  []int       // that may be pumped
-	gains   [][]float64 // [modes, pixels]
-	byPixel [][]float64 // [all pixels, modes]
+	judge
+	objective objective
+	caution   float64     // the share of each margin that is allowed for
+	pixels    []int       // that may be pumped
+	byMode    [][]float64 // [modes, pixels], the gains
+	byPixel   [][]float64 // their transpose
 }
 
-func (m *Model) newSearch() *search {
-	n := len(m.Modes)
-	s := &search{gains: make([][]float64, n), objective: objective{
-		Model: m, balance: m.newBalance(), floor: statistic.Median(slices.Clone(m.Limits)),
-		dark: make([]float64, n), quenches: matrix[float64](n, n), yields: make([]float64, n),
-		widths: make([]float64, n), net: make([]float64, n), slopes: make([]float64, n),
-	}}
-	s.byPixel = matrix[float64](m.Rows*m.Cols, n)
-	for k, mode := range m.Modes {
-		s.totals = append(s.totals, floats.Sum(mode.Gain))
-		for rival, lost := range mode.Competition {
-			if rival != k {
-				s.quenches[rival][k] = lost
-			}
+func (m *Model) newSearch(target []uint8) *search {
+	s := &search{judge: m.newJudge(target), objective: m.newObjective(target)}
+	for j := range m.Rows * m.Cols {
+		if slices.ContainsFunc(s.objective.targets, func(t int) bool { return m.Modes[t].Gain[j] > 0 }) {
+			s.pixels = append(s.pixels, j)
 		}
-		for j, gain := range mode.Gain {
-			s.byPixel[j][k] = gain
+	}
+	if len(s.pixels) == 0 {
+		return s
+	}
+	s.byMode = matrix[float64](len(m.Modes), len(s.pixels))
+	s.byPixel = matrix[float64](len(s.pixels), len(m.Modes))
+	for n, mode := range m.Modes {
+		for k, j := range s.pixels {
+			s.byMode[n][k] = mode.Gain[j]
+			s.byPixel[k][n] = mode.Gain[j]
 		}
 	}
 	return s
 }
 
-// aim sets the target. Corrections, if any, are added to the model's drives.
-func (s *search) aim(target []uint8, corrections []float64) {
-	s.target, s.pixels, s.caution = target, s.pixels[:0], 1
-	for j, gains := range s.byPixel {
-		for m, wanted := range target {
-			if wanted != 0 && gains[m] > 0 {
-				s.pixels = append(s.pixels, j)
-				break
-			}
-		}
+// find returns the best pattern that it comes to. It also climbs from the rival pattern, if there is one.
+// Where caution cannot safely reach the goal there is little to lose, and it tries again with narrower margins.
+func (s *search) find(rival []uint8) []uint8 {
+	const safety = 3 // dB
+	best, bestMerit := make([]uint8, s.model.Rows*s.model.Cols), math.Inf(-1)
+	if len(s.pixels) == 0 {
+		return best
 	}
-	for m, mode := range s.Modes {
-		s.gains[m] = s.gains[m][:0]
-		for _, j := range s.pixels {
-			s.gains[m] = append(s.gains[m], mode.Gain[j])
-		}
-		if s.dark[m] = -mode.Loss; corrections != nil {
-			s.dark[m] += corrections[m]
-		}
-	}
-	s.blur(0)
-}
-
-// blur sets each threshold's width to the mode's margin, or to a share of its loss if that is more.
-// A margin counts only up to a point, past which the objective would no longer tell dark from lasing.
-func (s *search) blur(share float64) {
-	const widest = 0.04
-	for m, mode := range s.Modes {
-		s.widths[m] = max(s.caution*min(logisticScale*mode.Margin, widest*mode.Loss), share*mode.Loss, s.floor/10)
-	}
-}
-
-// pumped sums each mode's gain over the pixels of a pattern.
-func (s *search) pumped(pattern []uint8) []float64 {
-	pumped := make([]float64, len(s.dark))
-	for j, on := range pattern {
-		if on != 0 {
-			floats.Add(pumped, s.byPixel[j])
-		}
-	}
-	return pumped
-}
-
-func (s *search) judge(pattern []uint8) Design {
-	s.value(s.pumped(pattern))
-	design := Design{Pattern: pattern}
-	design.SMSR, design.Obstacle = s.forecast()
-	return design
-}
-
-// find returns the best design that it comes to, or the rival pattern, if there is one and it is as good.
-// Where caution cannot reach the goal there is little to lose, and it tries again with narrower margins.
-func (s *search) find(rival []uint8) Design {
-	best := s.judge(s.climb(rival))
-	for _, caution := range []float64{0.3, 0.1} {
-		if best.SMSR >= Goal {
-			break
-		}
+	for _, caution := range []float64{1, 0.3, 0.1} {
 		s.caution = caution
-		if bolder := s.judge(s.climb(rival)); bolder.SMSR > best.SMSR {
-			best = bolder
+		pattern := s.climb(rival)
+		if merit := s.merit(pattern, 1); merit > bestMerit {
+			best, bestMerit = pattern, merit
+		}
+		if bestMerit >= Goal+safety {
+			break
 		}
 	}
 	return best
 }
 
 func (s *search) climb(rival []uint8) []uint8 {
-	pattern := make([]uint8, len(s.byPixel))
-	if len(s.pixels) > 0 {
-		pump, doubt := s.relax()
-		s.round(pattern, pump)
-		s.anneal(pattern, doubt)
+	pump, balances := s.relax()
+	s.round(pump)
+	value := s.anneal(pump, balances)
+	if rival != nil {
+		other := make([]float64, len(s.pixels))
+		for k, j := range s.pixels {
+			other[k] = float64(rival[j])
+		}
+		if s.objective.value(s.pumped(other)) >= value {
+			pump = other
+		}
 	}
-	if rival != nil && s.value(s.pumped(rival)) >= s.value(s.pumped(pattern)) {
-		return rival
+	pattern := make([]uint8, s.model.Rows*s.model.Cols)
+	for k, j := range s.pixels {
+		pattern[j] = uint8(pump[k])
 	}
 	return pattern
 }
 
-// relax lets each pixel take any pump from 0 to 1, and climbs the objective while its
+// blur sets each threshold's width to the mode's margin, or to a share of its loss if that is more.
+// A margin counts only up to a point, past which the objective would no longer tell dark from lasing.
+func (s *search) blur(share float64) {
+	const widest = 0.04 // of the loss
+	for m, mode := range s.model.Modes {
+		margin := s.caution * min(logisticScale*mode.Margin, widest*mode.Loss)
+		s.objective.widths[m] = max(margin, share*mode.Loss, s.objective.floor/10)
+	}
+}
+
+// pumped sums each mode's gain under a pump.
+func (s *search) pumped(pump []float64) []float64 {
+	pumped := make([]float64, len(s.byMode))
+	for m, gains := range s.byMode {
+		pumped[m] = floats.Dot(gains, pump)
+	}
+	return pumped
+}
+
+// relax lets each pixel take any level from 0 to 1, and climbs the objective while its
 // thresholds sharpen. A pixel moves by its balance of help and harm, from −1 to 1.
 func (s *search) relax() (pump, balances []float64) {
-	const steps, memory = 100, 0.7
+	const steps, memory = 80, 0.7
 	n := len(s.pixels)
-	pump, balances = slices.Repeat([]float64{0.5}, n), make([]float64, n)
-	pumped, help, stake := make([]float64, len(s.dark)), make([]float64, n), make([]float64, n)
+	pump = slices.Repeat([]float64{0.5}, n)
+	balances = make([]float64, n)
+	help, stake := make([]float64, n), make([]float64, n) // help less harm, and help plus harm
+	slopes := make([]float64, len(s.byMode))
 	for step := range steps {
 		left := 1 - float64(step)/steps
 		s.blur(0.1 * left * left)
-		for m, gains := range s.gains {
-			pumped[m] = floats.Dot(gains, pump)
-		}
-		s.value(pumped)
-		s.chain()
+		s.objective.value(s.pumped(pump))
+		s.objective.gradient(slopes)
 		floats.Scale(memory, help)
 		floats.Scale(memory, stake)
-		negligible := 1e-4 * floats.Norm(s.slopes, math.Inf(1))
-		for m, slope := range s.slopes {
+		negligible := 1e-3 * floats.Norm(slopes, math.Inf(1))
+		for m, slope := range slopes {
 			if math.Abs(slope) > negligible {
-				floats.AddScaled(help, slope, s.gains[m])
-				floats.AddScaled(stake, math.Abs(slope), s.gains[m])
+				floats.AddScaled(help, slope, s.byMode[m])
+				floats.AddScaled(stake, math.Abs(slope), s.byMode[m])
 			}
 		}
 		for k := range pump {
@@ -158,56 +136,60 @@ func (s *search) relax() (pump, balances []float64) {
 }
 
 // round sets each pixel, from the most decided on, to whichever of 0 and 1 is better while the rest stand.
-func (s *search) round(pattern []uint8, pump []float64) {
-	pumped, trial := make([]float64, len(s.dark)), make([]float64, len(s.dark))
-	for m, gains := range s.gains {
-		pumped[m] = floats.Dot(gains, pump)
-	}
+func (s *search) round(pump []float64) {
+	pumped := s.pumped(pump)
+	lit := make([]float64, len(pumped))
 	for _, k := range ranked(len(pump), func(k int) float64 { return -math.Abs(pump[k] - 0.5) }) {
-		j := s.pixels[k]
 		if pump[k] == 0 || pump[k] == 1 {
-			pattern[j] = uint8(pump[k])
 			continue
 		}
-		floats.AddScaled(pumped, -pump[k], s.byPixel[j])
-		if s.value(floats.AddTo(trial, pumped, s.byPixel[j])) > s.value(pumped) {
-			pattern[j] = 1
-			copy(pumped, trial)
+		floats.AddScaled(pumped, -pump[k], s.byPixel[k])
+		floats.AddTo(lit, pumped, s.byPixel[k])
+		pump[k] = 0
+		if s.objective.value(lit) > s.objective.value(pumped) {
+			pump[k] = 1
+			copy(pumped, lit)
 		}
 	}
 }
 
 // anneal flips the pixels whose help and harm are nearest to even, one or two at a time.
-func (s *search) anneal(pattern []uint8, balances []float64) {
-	const doubtful, trials, heat = 48, 1500, 0.1
+// It leaves the best pump that it met, and returns its value.
+func (s *search) anneal(pump, balances []float64) float64 {
+	const undecided, trials, heat = 48, 1000, 0.1
 	order := ranked(len(balances), func(k int) float64 { return math.Abs(balances[k]) })
-	order = order[:min(len(order), doubtful)]
+	order = order[:min(len(order), undecided)]
 	random := rand.New(rand.NewPCG(1, 0))
-	current, pumped, trial := slices.Clone(pattern), s.pumped(pattern), make([]float64, len(s.dark))
-	value := s.value(pumped)
+	current := slices.Clone(pump)
+	pumped := s.pumped(current)
+	trial := make([]float64, len(pumped))
+	value := s.objective.value(pumped)
 	best := value
-	flip := func(j int) {
-		floats.AddScaled(trial, 1-2*float64(current[j]), s.byPixel[j])
-		current[j] ^= 1
-	}
 	for step := range trials {
+		flips := []int{order[random.IntN(len(order))], order[random.IntN(len(order))]}
+		if current[flips[0]] == current[flips[1]] {
+			flips = flips[:1] // two go together only as a swap
+		}
 		copy(trial, pumped)
-		a, b := s.pixels[order[random.IntN(len(order))]], s.pixels[order[random.IntN(len(order))]]
-		both := current[a] != current[b]
-		if flip(a); both {
-			flip(b)
+		for _, k := range flips {
+			floats.AddScaled(trial, 1-2*current[k], s.byPixel[k])
 		}
 		temperature := heat * square(1-float64(step)/trials)
-		if next := s.value(trial); next > value-temperature*random.ExpFloat64() {
-			value, pumped, trial = next, trial, pumped
-			if value > best {
-				best = value
-				copy(pattern, current)
-			}
-		} else if current[a] ^= 1; both {
-			current[b] ^= 1
+		next := s.objective.value(trial)
+		if next <= value-temperature*random.ExpFloat64() {
+			continue
+		}
+		for _, k := range flips {
+			current[k] = 1 - current[k]
+		}
+		value = next
+		copy(pumped, trial)
+		if value > best {
+			best = value
+			copy(pump, current)
 		}
 	}
+	return best
 }
 
 // ranked lists 0 to n−1 by ascending key.

@@ -15,7 +15,7 @@ import (
 
 // assess finds each pixel's uncertainty from the posterior's curvature.
 func (r *regression) assess(w *workspace) {
-	r.doubt()
+	r.keepFirmEvidence()
 	own := r.sketches[r.mode]
 	// Terms at 0 are let in where there is reason to expect more: they may sit there only for want of evidence.
 	var working []int
@@ -29,15 +29,15 @@ func (r *regression) assess(w *workspace) {
 
 	// An anchor holds its term in place, but is no knowledge of it.
 	const saturationSpread = 0.3
-	variances, doubts := make([]float64, pixels), make([]float64, pixels)
+	variances, fromAnchors := make([]float64, pixels), make([]float64, pixels)
 	for k := range variances {
 		variances[k] = covariance.At(k, k)
 	}
 	for at, term := range working[pixels : len(working)-1] {
 		n := term - len(r.pixels)
 		astray := r.anchors[n] * saturationSpread * r.overlap[r.mode][n]
-		for k := range doubts {
-			doubts[k] += square(astray * covariance.At(k, pixels+at))
+		for k := range fromAnchors {
+			fromAnchors[k] += square(astray * covariance.At(k, pixels+at))
 		}
 	}
 
@@ -46,22 +46,22 @@ func (r *regression) assess(w *workspace) {
 	entangled := max(square(r.pixelError()), free/float64(max(pixels, 1)))
 	r.uncertainty = make([]float64, len(r.pixels))
 	for j := range r.uncertainty {
-		r.uncertainty[j] = 1 / math.Sqrt(1/entangled+r.stiff[j])
+		r.uncertainty[j] = 1 / math.Sqrt(1/entangled+r.priorPrecision[j])
 	}
 	// The jitter's own mean and trend over these shots pass for gain, and so does light from neighbouring lines.
 	const crosstalk = 0.002
 	common := math.Hypot(2*r.jitter/math.Sqrt(float64(len(r.shots))), crosstalk)
-	common = math.Hypot(common, r.stretchDoubt())
+	common = math.Hypot(common, r.stretchError())
 	for k, pixel := range working[:pixels] {
-		r.uncertainty[pixel] = math.Sqrt(variances[k] + doubts[k] + square(common*r.terms[pixel]))
+		r.uncertainty[pixel] = math.Sqrt(variances[k] + fromAnchors[k] + square(common*r.terms[pixel]))
 	}
-	r.doubtNeededPixels()
+	r.widenNeededPixels()
 	r.margin = math.Sqrt(square(r.noise)/2 + free/4 + square(r.jitter*r.loss))
 }
 
-// doubtNeededPixels sees to the pixels that are pumped whenever the mode lases. The fit gives them the least gain
+// widenNeededPixels sees to the pixels that are pumped whenever the mode lases. The fit gives them the least gain
 // that explains its dark shots, and they may as well hold all that its profile lacks of the usual mode's total.
-func (r *regression) doubtNeededPixels() {
+func (r *regression) widenNeededPixels() {
 	var needed []int
 	for j, around := range r.sketches[r.mode].around {
 		if around > 0 && !slices.ContainsFunc(r.lit[r.mode], func(i int) bool { return r.pixels[j][i] == 0 && r.lases(i) }) {
@@ -73,13 +73,13 @@ func (r *regression) doubtNeededPixels() {
 	}
 }
 
-// doubt leaves only what is really known, for a question about how far the fit could be off.
-func (r *regression) doubt() {
+// keepFirmEvidence leaves only what is really known, for a question about how far the fit could be off.
+func (r *regression) keepFirmEvidence() {
 	r.evaluate()
 	r.differentiate()
 	// A dark shot only bounds the gain. The fit rests against a few such bounds, but the truth need not.
 	for i := range r.weight {
-		if !r.lases(i) {
+		if !r.seen(i) {
 			r.weight[i], r.pull[i] = 0, 0
 		}
 	}
@@ -90,24 +90,27 @@ func (r *regression) doubt() {
 	r.setPrior(significance*significance, max(2*roughness, 0.5))
 }
 
-// calibrated returns the model with its uncertainties checked by a rehearsal: the model
-// stands in for the laser, and is fitted afresh to shots simulated from it. Each mode's curvature
-// takes the jitter and the other modes' heights as exact, which flatters modes that overlap much.
-// Where the rehearsal's errors exceed its uncertainties, the model's are widened by as much. Where they
-// fall short, the model's are narrowed by less, since a fitted profile is easier to find than a real one.
-func (l *learner) calibrated(ctx context.Context) (*Model, error) {
-	model := l.model()
+// rehearse lets the model stand in for the laser, and fits another afresh to shots simulated from it.
+func (l *learner) rehearse(ctx context.Context, model *Model) (*Model, error) {
 	data := newTable(l.Setup, l.simulate(model))
 	start, err := data.outline(ctx, l.regularisation)
 	if err != nil {
 		return nil, err
 	}
-	rehearsal, err := data.conclude(ctx, start)
+	rehearsal, err := data.conclude(ctx, start, warmPasses)
 	if err != nil {
 		return nil, err
 	}
-	scores := make([][]float64, len(l.modes)) // of each pixel with gain, its error over its uncertainty
-	for m, found := range rehearsal.model().Modes {
+	return rehearsal.model(), nil
+}
+
+// calibrate checks a model's uncertainties against its rehearsal. Each mode's curvature takes
+// the jitter and the other modes' heights as exact, which flatters modes that overlap much.
+// Where the rehearsal's errors exceed its uncertainties, the model's are widened by as much. Where they
+// fall short, the model's are narrowed by less, since a fitted profile is easier to find than a real one.
+func calibrate(model, rehearsal *Model) {
+	scores := make([][]float64, len(model.Modes)) // of each pixel with gain, its error over its uncertainty
+	for m, found := range rehearsal.Modes {
 		faint := slices.Max(model.Modes[m].Gain) / 20
 		for j, gain := range model.Modes[m].Gain {
 			if gain > faint {
@@ -121,9 +124,9 @@ func (l *learner) calibrated(ctx context.Context) (*Model, error) {
 	for m, own := range scores {
 		share := float64(len(own)) / float64(len(own)+borrowed)
 		factor := share*shortfall(own) + (1-share)*usual
-		floats.Scale(max(factor, min(easier*factor, 1), 1/easier), model.Modes[m].Uncertainty)
+		factor = max(factor, min(easier*factor, 1), 1/easier)
+		floats.Scale(factor, model.Modes[m].Uncertainty)
 	}
-	return model, nil
 }
 
 // shortfall is the factor by which 90% intervals must widen to cover 90% of some scores.
@@ -138,15 +141,20 @@ func shortfall(scores []float64) float64 {
 func (l *learner) simulate(model *Model) []Shot {
 	random, b, shots := rand.New(rand.NewPCG(1, 0)), model.newBalance(), slices.Clone(l.shots)
 	for i, shot := range shots {
-		drives, excess := model.drives(shot.Pattern, shot.Age), model.Jitter*random.NormFloat64()
-		for m, mode := range model.Modes {
-			drives[m] += excess * (drives[m] + mode.Loss)
-		}
-		b.settle(drives)
-		shots[i].Heights = make([]float32, len(drives))
-		for m, height := range b.heights {
-			if height > 0 {
-				shots[i].Heights[m] = float32(max(height+math.Sqrt(l.modes[m].ownVariance(i))*random.NormFloat64(), 0))
+		gains := model.jitteredGains(shot, random)
+		shots[i].Heights = make([]float32, len(gains))
+		for m, net := range b.netGains(gains) {
+			r := l.modes[m]
+			if net > 0 {
+				net += math.Sqrt(r.noiseVariance(i)) * random.NormFloat64()
+			}
+			scatter := model.Scatter
+			if r.clipped[m][i] {
+				scatter = math.Hypot(scatter, r.clippedError)
+			}
+			height := rounded(net, model.Spontaneous*gains[m]) * math.Exp(scatter*random.NormFloat64())
+			if height >= r.faintest(i) {
+				shots[i].Heights[m] = float32(height)
 			}
 		}
 	}

@@ -6,8 +6,6 @@ import (
 	"math"
 	"strings"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/gain"
 	"github.com/laseflow/laseflow/pkg/h5"
@@ -25,6 +23,9 @@ type gainInputs struct {
 
 func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (GainModel, error) {
 	data, withSN := in.Data, len(in.SN.Layers) > 0
+	if err := needPatterns(data.Patterns); err != nil {
+		return GainModel{}, err
+	}
 	if withSN {
 		if err := checkOwnData(in.SN.Network, data); err != nil {
 			return GainModel{}, fmt.Errorf("sn: %w", err)
@@ -32,12 +33,12 @@ func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (GainModel, erro
 	}
 	byRole := map[uint8][]gain.Shot{}
 	for i, role := range data.Role {
-		byRole[role] = append(byRole[role], gain.Shot{Pattern: data.Patterns.Row(i), Heights: data.Intensities.Row(i), Clipped: data.Saturated.Row(i), Age: i})
+		byRole[role] = append(byRole[role], gain.Shot{Pattern: data.Patterns.Row(i), Heights: data.Intensities.Row(i), Clipped: data.Saturated.Row(i), Age: data.age(i)})
 	}
 	if len(byRole[roleTest]) == 0 {
 		return GainModel{}, errors.New("data has no test shots: raise test_fraction in its preprocess step")
 	}
-	setup := gain.Setup{Rows: data.Patterns.Shape[1], Cols: data.Patterns.Shape[2], Limits: data.Limit}
+	setup := gainSetup(data.Patterns.Shape[1], data.Patterns.Shape[2], data.Limit, data.Origin)
 	model, validation, err := gain.Fit(ctx, setup, byRole[roleTraining], byRole[roleValidation])
 	if err != nil {
 		return GainModel{}, err
@@ -45,8 +46,14 @@ func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (GainModel, erro
 	result := storedGainModel(model, data, append(byRole[roleTraining], byRole[roleValidation]...))
 	result.Regularisations, result.ValidationErrors = validation.Regularisations, validation.Errors
 	result.ValidationError, result.ErrorAtHalf, result.MoreShotsGain = validation.Error, validation.ErrorAtHalf, validation.MoreShotsGain
+	result.Stability = validation.Stability
 
-	if result.HeightError, err = model.Misfit(ctx, byRole[roleTest]); err != nil {
+	result.HeightError, err = model.Misfit(ctx, byRole[roleTest])
+	if err != nil {
+		return GainModel{}, err
+	}
+	result.LeastHeightError, err = model.LeastMisfit(ctx, byRole[roleTest])
+	if err != nil {
 		return GainModel{}, err
 	}
 	heights, err := model.Predict(ctx, byRole[roleTest])
@@ -82,28 +89,27 @@ func labelsOf(heights [][]float64, limits []float64) [][]uint8 {
 
 // advise says whether to trust the model, and whether to take more shots.
 func (g *GainModel) advise(ctx task.Context) {
-	const worthwhile, poor, vague = 0.1, 0.3, 0.3
+	const (
+		worthwhile = 0.1 // of MoreShotsGain
+		poor       = 0.3 // of the heights, beyond their scatter
+		unstable   = 0.9 // of Stability
+	)
 	var unsure []string
-	for m, profile := range g.Profiles.Profiles.Rows() {
-		doubt := 0.0
-		for j, value := range profile {
-			if value > 0 {
-				doubt = math.Hypot(doubt, g.Uncertainty.Row(m)[j])
-			}
-		}
-		if doubt >= vague*floats.Norm(profile, 2) {
+	for m, stability := range g.Stability {
+		if stability < unstable {
 			unsure = append(unsure, fmt.Sprintf("%.3f", g.Wavelengths[m]))
 		}
 	}
 	if len(unsure) > 0 {
-		ctx.Warn("the profiles at %s nm are uncertain by %.0f%% or more: those modes lase seldom, or only with nearly all of their pixels pumped. A stronger pump would show more of them", strings.Join(unsure, ", "), 100*vague)
+		ctx.Warn("the profiles at %s nm are uncertain: fits to half of the shots and to simulated ones agree with them to a cosine under %g. More shots or a stronger pump would show more of those modes", strings.Join(unsure, ", "), unstable)
 	}
 	switch {
 	case g.MoreShotsGain >= worthwhile:
 		ctx.Warn("more shots would help: the error in the heights fell from %.1f%% with half of them to %.1f%% with all, and twice as many should cut it by a further %.0f%%",
 			100*g.ErrorAtHalf, 100*g.ValidationError, 100*g.MoreShotsGain)
-	case g.HeightError >= poor:
-		ctx.Warn("the model misses the test shots' heights by %.0f%%, and did about as well with half of the shots. Either they are far too few, or the laser does not follow its form: compare with an SN, and check patterns with refine-patterns", 100*g.HeightError)
+	case gain.ExcessMisfit(g.HeightError, g.LeastHeightError) >= poor:
+		ctx.Warn("the model misses the test shots' heights by %.0f%%, where their scatter from shot to shot explains %.0f%%, and did about as well with half of the shots. Either they are far too few, or the laser does not follow its form: compare with an SN, and check patterns with refine-patterns",
+			100*g.HeightError, 100*g.LeastHeightError)
 	}
 	if g.SNAccuracy > g.Accuracy {
 		ctx.Warn("the SN predicts the test shots' labels better than the gain model, %.1f%% against %.1f%%, so a TNN may design better patterns", 100*g.SNAccuracy, 100*g.Accuracy)

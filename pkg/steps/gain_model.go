@@ -2,6 +2,7 @@ package steps
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/spreadsheet"
@@ -13,9 +14,10 @@ import (
 
 // GainModel gives each mode's height under a pattern p, as the laser stood at shot Age:
 //
-//	Iₘ = max(0, Profilesₘ·p·(1 + s)/(1 + s·fₘ) − Lossₘ − Σₙ Competitionₘₙ Iₙ)   (n ≠ m)
+//	Gₘ = Profilesₘ·p·(1 + s)/(1 + s·fₘ)
+//	Iₘ = Gₘ − Lossₘ − Σₙ Competitionₘₙ Iₙ + β·Gₘ/Iₘ   (n ≠ m, Iₘ ≥ 0)
 //
-// where fₘ is the share of the profile that p pumps, and s is PumpSaturation.
+// where fₘ is the share of the profile that p pumps, s is PumpSaturation, and β is SpontaneousEmission.
 // It is a [Designer], and goes wherever [Profiles] do. Its profiles are in counts.
 type GainModel struct {
 	Profiles
@@ -24,30 +26,35 @@ type GainModel struct {
 	Thresholds  []float64         // [m], the share of its gain under uniform pump at which a mode lases when alone
 	Competition h5.Array[float64] // [m, m], with 1 on the diagonal
 	Bleaching   []float64         // [m]; with each shot, a profile falls by the factor exp(−Bleaching)
-	Noise       []float64         `unit:"counts"` // [m], the scatter of the heights, jitter aside
+	Noise       []float64         `unit:"counts"` // [m], the error of the heights beside jitter and scatter
 	Margin      []float64         `unit:"counts"` // [m], how far off a mode may be under a new pattern
-	Limit       []float64         `unit:"counts"` // [m], the least height that is seen
+	Limit       []float64         `unit:"counts"` // [m], the least height that counts as lasing
 	Jitter      float64           // the pump's relative standard deviation from shot to shot
 	Age         int
 	Shots       FittedShots
 
-	PumpSaturation            float64 `metric:""` // s; at 0, gain is linear in the pump
+	Scatter             float64 `metric:"" added:""`     // each mode's own relative standard deviation from shot to shot
+	SpontaneousEmission float64 `unit:"counts" added:""` // β; at 0, thresholds are sharp
+
+	PumpSaturation            float64 `metric:""` // s; heights bend down with the pump above 0, and up below 0
 	PumpSaturationUncertainty float64 // a standard deviation
 
 	// On the test shots. The SN's are NaN where none was given.
-	HeightError float64 `metric:""` // the mean absolute error of the heights, over their mean
-	Accuracy    float64 `metric:""` // of the labels
-	SNAccuracy  float64 `metric:"" name:"sn_accuracy"`
-	MacroF1     float64 `name:"macro_f1"`
-	SNMacroF1   float64 `name:"sn_macro_f1"`
+	HeightError      float64 `metric:""`             // the mean absolute error of the heights, over their mean
+	LeastHeightError float64 `metric:"" added:"NaN"` // what jitter and scatter would leave of it if the model were exact
+	Accuracy         float64 `metric:""`             // of the labels
+	SNAccuracy       float64 `metric:"" name:"sn_accuracy"`
+	MacroF1          float64 `name:"macro_f1"`
+	SNMacroF1        float64 `name:"sn_macro_f1"`
 
 	// On the validation shots, before the model learnt from them too. Errors are as HeightError.
 	Regularisation   float64
 	Regularisations  []float64 // that were tried
 	ValidationErrors []float64 // under each of them
 	ValidationError  float64
-	ErrorAtHalf      float64 // from half of the training shots
-	MoreShotsGain    float64 `metric:""` // the share of the error that twice the shots should remove
+	ErrorAtHalf      float64   // from half of the training shots
+	MoreShotsGain    float64   `metric:""` // the share of the error that twice the shots should remove
+	Stability        []float64 `added:""`  // [m], about the cosine between each profile and the truth, as other fits show it
 }
 
 // FittedShots are the training and validation shots, to which refine-patterns adds its own.
@@ -64,6 +71,7 @@ func storedGainModel(model *gain.Model, data Modes, shots []gain.Shot) GainModel
 		Profiles:    Profiles{data.Wavelengths, h5.NewArray[float64](m, rows, cols), h5.NewArray[float64](m, m), data.Origin},
 		Uncertainty: h5.NewArray[float64](m, rows, cols), Competition: h5.NewArray[float64](m, m),
 		Limit: model.Limits, Jitter: model.Jitter, Age: model.Age, Regularisation: model.Regularisation,
+		Scatter: model.Scatter, SpontaneousEmission: model.Spontaneous,
 		PumpSaturation: model.Saturation, PumpSaturationUncertainty: model.SaturationUncertainty,
 		Shots: FittedShots{Patterns: h5.NewArray[uint8](n, rows, cols), Intensities: h5.NewArray[float32](n, m), Saturated: h5.NewArray[uint8](n, m)},
 	}
@@ -87,7 +95,8 @@ func storedGainModel(model *gain.Model, data Modes, shots []gain.Shot) GainModel
 func (g GainModel) model() *gain.Model {
 	scope := g.Scope()
 	model := &gain.Model{
-		Setup: gain.Setup{Rows: scope.Rows, Cols: scope.Cols, Limits: g.Limit}, Age: g.Age, Jitter: g.Jitter,
+		Setup: gainSetup(scope.Rows, scope.Cols, g.Limit, g.Origin), Age: g.Age,
+		Jitter: g.Jitter, Scatter: g.Scatter, Spontaneous: g.SpontaneousEmission,
 		Regularisation: g.Regularisation, Saturation: g.PumpSaturation, SaturationUncertainty: g.PumpSaturationUncertainty,
 	}
 	for k, profile := range g.Profiles.Profiles.Rows() {
@@ -97,6 +106,10 @@ func (g GainModel) model() *gain.Model {
 		})
 	}
 	return model
+}
+
+func gainSetup(rows, cols int, limits []float64, origin Origin) gain.Setup {
+	return gain.Setup{Rows: rows, Cols: cols, Limits: limits, DarkNoise: origin.DarkNoise, LitNoise: origin.LitNoise}
 }
 
 func (f FittedShots) shots() []gain.Shot {
@@ -130,16 +143,14 @@ func forecastDesign(ctx task.Context, scope DesignScope, targets h5.Array[uint8]
 	var unreachable []string
 	for t, design := range found {
 		copy(d.Patterns.Row(t), design.Pattern)
-		target, obstacle := d.targetWavelengths(t), scope.Wavelengths[design.Obstacle]
-		d.PredictedSMSR, d.Obstacle = append(d.PredictedSMSR, design.SMSR), append(d.Obstacle, obstacle)
-		why := "is in the way"
-		if targets.Row(t)[design.Obstacle] != 0 {
-			why = "is too weak"
-		}
+		target := d.targetWavelengths(t)
+		obstacle, why := describeObstacle(design.Obstacle, scope.Wavelengths, targets.Row(t))
+		d.PredictedSMSR = append(d.PredictedSMSR, design.SMSR)
+		d.Obstacle = append(d.Obstacle, obstacle)
 		if design.SMSR >= gain.Goal {
 			d.Reachable[t] = 1
 		} else {
-			unreachable = append(unreachable, fmt.Sprintf("%s nm (%.1f dB; %.3f nm %s)", strings.Join(target, " + "), design.SMSR, obstacle, why))
+			unreachable = append(unreachable, fmt.Sprintf("%s nm (%.1f dB; %s)", strings.Join(target, " + "), design.SMSR, why))
 		}
 		table = append(table, []string{strings.Join(target, " "), fmt.Sprintf("%.2f", design.SMSR), fmt.Sprint(d.Reachable[t]), fmt.Sprintf("%.3f", obstacle)})
 	}
@@ -152,4 +163,17 @@ func forecastDesign(ctx task.Context, scope DesignScope, targets h5.Array[uint8]
 	file, err := spreadsheet.CSV(table)
 	d.Outputs = []task.Output{{Suffix: ".csv", Data: file}}
 	return d, err
+}
+
+// describeObstacle gives an obstacle's wavelength, which is NaN for a line that is no mode, and says what is wrong.
+func describeObstacle(obstacle int, wavelengths []float64, target []uint8) (wavelength float64, why string) {
+	switch {
+	case obstacle == gain.Unlisted:
+		return math.NaN(), "a line outside the mode table is in the way"
+	case target[obstacle] != 0:
+		why = "is too weak"
+	default:
+		why = "is in the way"
+	}
+	return wavelengths[obstacle], fmt.Sprintf("%.3f nm %s", wavelengths[obstacle], why)
 }

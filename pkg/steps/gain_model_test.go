@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -8,9 +9,11 @@ import (
 	"testing"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
+	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // surveyed is the modes of a device under the default mix of scales.
@@ -149,7 +152,7 @@ func TestRefinedPatternsFollowTheDriftAndGoWhereADesignDoes(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if drift := device.Shift(refined.Origin.Shots); refined.Shots > 400 || refined.Origin.Shots != 400+refined.Shots-10 || math.Abs(refined.Origin.Drift-drift) > 0.02 {
+	if drift := device.Shift(refined.Origin.Shots); refined.Shots > 400 || refined.Origin.Shots != 400+refined.Shots-12 || math.Abs(refined.Origin.Drift-drift) > 0.02 {
 		t.Errorf("%d shots leave the sample at %d shots and %.3f nm, want %.3f nm", refined.Shots, refined.Origin.Shots, refined.Origin.Drift, drift)
 	}
 	control, err := evaluateControl(ctx, controlInputs{device, refined}, controlParams{Take: 1})
@@ -170,10 +173,12 @@ func TestRefiningResumesOnARigThatKeepsDying(t *testing.T) {
 	ctx.Access.Measure = true
 	rig := Instrument{Command: []string{testenv.Interpreter(), "-B", testenv.Rig("rig.py"), "--state", "fired"}, Sample: "rig", Simulated: true}
 	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, rig, 400, 26, 30)})
-	rig.Command = append(rig.Command, "--die-after", "101")
+	rig.Command = append(rig.Command, "--die-after", "30")
 	in, p := refineInputs{rig, model, designedWith(t, ctx, model, singleTargets)}, refineParams{Shots: 300, Take: 1}
-	if _, err := refinePatterns(ctx, in, p); err == nil || !strings.Contains(err.Error(), "round 5") {
-		t.Fatalf("the rig died in the longest round, but: %v", err)
+	for round := 1; round <= 6; round++ {
+		if _, err := refinePatterns(ctx, in, p); err == nil || !strings.Contains(err.Error(), fmt.Sprint("round ", round)) {
+			t.Fatalf("the rig died in round %d, but: %v", round, err)
+		}
 	}
 	resumed, err := refinePatterns(ctx, in, p)
 	if err != nil {
@@ -186,5 +191,70 @@ func TestRefiningResumesOnARigThatKeepsDying(t *testing.T) {
 	}
 	if _, err := hdf5.Marshal(replayed); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestAGainModelNeedsPatternsAndCountsAgeWithTheDroppedFrames(t *testing.T) {
+	ctx := tasktest.Context(t)
+	data := surveyed(t, ctx, smallMicrorings(t), 200, 11, 13)
+	data.Age = make([]int, len(data.Role))
+	for i := range data.Age {
+		data.Age[i] = 1000 + 2*i
+	}
+	if model := fittedGain(t, gainInputs{Data: data}); model.Age < 1380 || slices.Min(model.Shots.Age) < 1000 {
+		t.Errorf("the model's age is %d, and that of its first shot %d", model.Age, slices.Min(model.Shots.Age))
+	}
+	data.Patterns = h5.NewArray[uint8](0)
+	if _, err := fitGainModel(ctx, gainInputs{Data: data}, task.None{}); err == nil || !strings.Contains(err.Error(), "no pump patterns") {
+		t.Errorf("modes without patterns give %v", err)
+	}
+}
+
+// blinking is a device whose camera loses every fifth frame.
+type blinking struct{ MicroringArray }
+
+func (b blinking) Shoot(ctx task.Context, request ShotRequest) (Shots, error) {
+	shots, err := b.MicroringArray.Shoot(ctx, request)
+	for i := 0; err == nil && i < shots.Spectra.Len(); i += 5 {
+		clear(shots.Spectra.Row(i))
+	}
+	return shots, err
+}
+
+func TestRefiningLeavesOutDroppedFrames(t *testing.T) {
+	ctx, device := tasktest.Context(t), smallMicrorings(t)
+	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, device, 400, 11, 13)})
+	design := designedWith(t, ctx, model, singleTargets)
+	refined, err := refinePatterns(ctx, refineInputs{blinking{device}, model, design}, refineParams{Shots: 200, Take: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !strings.Contains(strings.Join(ctx.Warnings, "\n"), "left out") {
+		t.Errorf("the warnings are %q", ctx.Warnings)
+	}
+	// A blank frame would read as a target that does not lase.
+	for target, expected := range design.PredictedSMSR {
+		if measured := refined.Before[target]; expected > 15 && measured < 15 {
+			t.Errorf("start %d is expected at %.1f dB, and measured at %.1f", target, expected, measured)
+		}
+	}
+}
+
+func TestPredictedAndMeasuredSMSRShareOneFloor(t *testing.T) {
+	ctx, device := tasktest.Context(t), smallMicrorings(t)
+	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, device, 600, 11, 13)})
+	design := designedWith(t, ctx, model, allTargets)
+	control, err := evaluateControl(ctx, controlInputs{device, design}, controlParams{Take: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var errors []float64
+	for target, predicted := range design.PredictedSMSR {
+		if predicted > 15 {
+			errors = append(errors, math.Abs(predicted-control.SMSR[target]))
+		}
+	}
+	if median := statistic.Median(errors); len(errors) < 10 || median > 1 {
+		t.Errorf("the forecasts of %d targets miss by a median of %.1f dB", len(errors), median)
 	}
 }

@@ -3,6 +3,7 @@ package steps
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -18,8 +19,8 @@ func init() {
 // RefinedDesign is a design whose patterns were improved on the device. It goes wherever a [Design] does.
 type RefinedDesign struct {
 	Design
-	// The SMSR of each start and of the pattern that stands for it now, measured side by
-	// side. They are NaN where the start had no challenger.
+	// The mean measured SMSR of each start and of the pattern that stands for it now.
+	// They are NaN where the start was never fired.
 	Before []float64 `unit:"dB" name:"start_smsr_db"` // [t]
 	After  []float64 `unit:"dB" name:"smsr_db"`       // [t]
 
@@ -90,7 +91,8 @@ func (l *closedLoop) fire(round []gain.Trial) ([]gain.Measured, error) {
 	if err != nil {
 		return nil, fmt.Errorf("round %d, with %d of at most %d shots taken: %w", l.rounds, l.spent, l.params.Shots, err)
 	}
-	a, err := spectra.Remeasure(l.ctx, spectraOf(shots), knownLaser(l.scope.Wavelengths, *origin))
+	run := spectraOf(shots)
+	a, err := spectra.Remeasure(l.ctx, run, knownLaser(l.scope.Wavelengths, *origin))
 	if err != nil {
 		return nil, fmt.Errorf("round %d: %w", l.rounds, err)
 	}
@@ -103,6 +105,12 @@ func (l *closedLoop) fire(round []gain.Trial) ([]gain.Measured, error) {
 			}
 		}
 		measured[i] = gain.Measured{Shot: shot, SMSR: reading.SMSR(round[i].Target)}
+	}
+	if dropped := run.Dropped(); len(dropped) > 0 {
+		l.ctx.Warn("in round %d, %s. Those shots are left out", l.rounds, run.DescribeDropped(dropped))
+		for _, i := range dropped {
+			measured[i].SMSR = math.NaN()
+		}
 	}
 	origin.Shots += len(round)
 	origin.Drift, origin.Simulated = a.Shots[len(round)-1].Drift, origin.Simulated || shots.Simulated

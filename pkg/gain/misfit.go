@@ -1,0 +1,58 @@
+package gain
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// Misfit is the mean absolute error of the predicted heights, over the mean height.
+func (m *Model) Misfit(ctx context.Context, shots []Shot) (float64, error) {
+	predicted, err := m.Predict(ctx, shots)
+	if err != nil {
+		return 0, err
+	}
+	var wrong, whole float64
+	for i, shot := range shots {
+		for n, height := range shot.Heights {
+			wrong += math.Abs(predicted[i][n] - float64(height))
+			whole += float64(height)
+		}
+	}
+	return wrong / max(whole, floats.Sum(m.Limits)), nil
+}
+
+// LeastMisfit is the [Model.Misfit] that jitter and scatter would leave under the shots' patterns
+// if the model were exactly right. No model can remove it, since it changes from one shot to the next.
+func (m *Model) LeastMisfit(ctx context.Context, shots []Shot) (float64, error) {
+	const draws = 1000 // shots, at least
+	if err := m.check(shots); err != nil {
+		return 0, err
+	}
+	random, b := rand.New(rand.NewPCG(1, 0)), m.newBalance()
+	var simulated []Shot
+	for len(shots) > 0 && len(simulated) < draws {
+		for _, shot := range shots {
+			shot.Heights = nil
+			for _, height := range b.heights(m.jitteredGains(shot, random)) {
+				shot.Heights = append(shot.Heights, float32(height*math.Exp(m.Scatter*random.NormFloat64())))
+			}
+			simulated = append(simulated, shot)
+		}
+	}
+	return m.Misfit(ctx, simulated)
+}
+
+// jitteredGains gives the gains under a shot's pattern, at a power that is drawn at random.
+func (m *Model) jitteredGains(shot Shot, random *rand.Rand) []float64 {
+	gains := m.gains(shot.Pattern, shot.Age)
+	floats.Scale(max(1+m.Jitter*random.NormFloat64(), 0), gains)
+	return gains
+}
+
+// ExcessMisfit is the part of a misfit that lies beyond the least one, as independent errors add.
+func ExcessMisfit(misfit, least float64) float64 {
+	return math.Sqrt(max(square(misfit)-square(least), 0))
+}
