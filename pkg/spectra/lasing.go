@@ -3,6 +3,8 @@ package spectra
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
 )
 
 // glowShare is the share of its usual power under which a mode counts as below threshold, where the kink is rounded.
@@ -19,10 +21,14 @@ type verdict struct {
 func (d *detector) judge(tracks int, readouts []readout, isSeries bool) []verdict {
 	verdicts := make([]verdict, tracks)
 	c := takeCensus(tracks, readouts)
+	unnarrowed := 0.0
+	if isSeries {
+		unnarrowed = d.unnarrowed(readouts, c.strongest)
+	}
 	// A Gaussian's squares sum to 0.753 of its width in samples.
 	visible := significance * c.noise * d.width / math.Sqrt(0.753*d.span())
 	for t := range verdicts {
-		verdicts[t].limit = c.limit(t, visible, isSeries)
+		verdicts[t].limit = max(c.limit(t, visible, isSeries), unnarrowed)
 	}
 	narrow := make([]int, tracks)
 	for _, out := range readouts {
@@ -147,6 +153,53 @@ func (c census) roundedThreshold(visible float64) float64 {
 		estimates = append(estimates, min(math.Sqrt(max(squared, 0)), bright/2))
 	}
 	return quantile(estimates, 0.5)
+}
+
+// unnarrowed returns the area up to which a series' strongest lines have yet to narrow, and so are below threshold.
+// That matters where the series ends soon above threshold, and its brightest lines set no useful scale.
+func (d *detector) unnarrowed(readouts []readout, strongest float64) float64 {
+	const wide, faint = 1.3, 0.1 // of the line width; of the strongest line
+	var ofWide, ofNarrow []float64
+	for _, top := range strongestLines(readouts) {
+		if top.width < wide*d.width {
+			ofNarrow = append(ofNarrow, top.area)
+		} else if top.area < faint*strongest {
+			ofWide = append(ofWide, top.area)
+		}
+	}
+	return min(1.2*quantile(ofWide, 0.9), 0.99*quantile(ofNarrow, 0.1))
+}
+
+// strongestLines returns the strongest line of each shot that has any.
+func strongestLines(readouts []readout) (tops []line) {
+	for _, out := range readouts {
+		if len(out.lines) > 0 {
+			tops = append(tops, slices.MaxFunc(out.lines, byArea))
+		}
+	}
+	return tops
+}
+
+// narrowsToTheEnd reports whether the strongest lines of a series are all below threshold, and between which widths in nm.
+// There a mode's width falls about as its power rises. Once it lases, its width stays or grows.
+func narrowsToTheEnd(readouts []readout) (from, to float64, narrows bool) {
+	const brightest, steep, enough = 0.25, -0.45, 3 // of the greatest area; a slope of logarithms; shots
+	tops := strongestLines(readouts)
+	slices.SortFunc(tops, byArea)
+	var logAreas, logWidths []float64
+	for _, l := range slices.Backward(tops) {
+		if len(logAreas) >= enough && l.area < brightest*tops[len(tops)-1].area {
+			break
+		}
+		logAreas = append(logAreas, math.Log(l.area))
+		logWidths = append(logWidths, math.Log(l.width))
+	}
+	if len(logAreas) < enough {
+		return 0, 0, false
+	}
+	_, slope := stat.LinearRegression(logAreas, logWidths, nil, false)
+	from, to = math.Exp(logWidths[len(logWidths)-1]), math.Exp(logWidths[0])
+	return from, to, slope < steep && from > 1.3*to && stat.Correlation(logAreas, logWidths, nil) < -0.9
 }
 
 // isRipple reports whether a line lies on the foot of a far stronger one, where an instrument has ripples of its own.

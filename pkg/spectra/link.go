@@ -74,7 +74,7 @@ type linker struct {
 	readouts []readout
 	width    float64
 	clear    [][]int   // of each shot, the lines that take part
-	steps    []float64 // nm, from each shot to the next, as those two alone show it; NaN if one has no line
+	steps    []float64 // nm, from each shot to the next, as those two alone show it; NaN if they share no line
 	chains   []chain
 }
 
@@ -102,9 +102,9 @@ func (l *linker) measureSteps() {
 	const loose = 6 // widths
 	for i := 1; i < len(l.shots); i++ {
 		before, after := l.seen(i-1), l.seen(i)
-		step := math.NaN()
-		if len(before) > 0 && len(after) > 0 {
-			step = bestShift(after, before, 0, loose*l.width)
+		step, matched := bestShift(after, before, 0, loose*l.width)
+		if !matched {
+			step = math.NaN()
 		}
 		l.steps = append(l.steps, step)
 	}
@@ -148,7 +148,8 @@ func (l *linker) align(shot int, expected, spread float64) float64 {
 		}
 	}
 	slices.SortFunc(known, byPlace)
-	return bestShift(l.seen(shot), known, expected, spread)
+	shift, _ := bestShift(l.seen(shot), known, expected, spread)
+	return shift
 }
 
 func byPlace(a, b chainLink) int { return cmp.Compare(a.place, b.place) }
@@ -162,11 +163,11 @@ func nearest(known []chainLink, place float64) chainLink {
 	return known[i]
 }
 
-// bestShift returns the most probable shift of some lines from known ones. Its evidence grows only as the
+// bestShift returns the most probable shift of some lines from known ones, and whether any match under it. Its evidence grows only as the
 // logarithm of the lines that match, since a comb matches nearly as well one period off.
-func bestShift(lines, known []chainLink, expected, spread float64) float64 {
+func bestShift(lines, known []chainLink, expected, spread float64) (best float64, matched bool) {
 	if len(lines) == 0 || len(known) == 0 {
-		return expected
+		return expected, false
 	}
 	// match also returns the shift that the matching lines ask for.
 	match := func(shift float64) (score, better float64) {
@@ -181,7 +182,7 @@ func bestShift(lines, known []chainLink, expected, spread float64) float64 {
 		z := (shift - expected) / spread
 		return 6*math.Log1p(count) - 2.2*math.Log1p(z*z), shift + pull/max(count, 1e-9)
 	}
-	best := expected
+	best = expected
 	most, _ := match(expected)
 	for _, seen := range spreadOver(lines, 12) {
 		at, _ := slices.BinarySearchFunc(known, chainLink{place: seen.place - expected}, byPlace)
@@ -193,7 +194,7 @@ func bestShift(lines, known []chainLink, expected, spread float64) float64 {
 		}
 	}
 	_, best = match(best)
-	return best
+	return best, most > 0
 }
 
 // join gives each clear line of a shot to a chain, the best matches first, and starts a chain for each of the rest.

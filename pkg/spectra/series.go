@@ -3,6 +3,7 @@ package spectra
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -145,6 +146,10 @@ func (d *detector) followSeries(ctx context.Context, s series, edits Edits) (*Li
 	})
 	if err != nil {
 		return nil, nil, err
+	}
+	if from, to, narrows := narrowsToTheEnd(readouts); narrows && edits.isZero() {
+		return nil, nil, fmt.Errorf("nothing lases in these spectra: the strongest line narrows from %.3g to %.3g nm as it grows, and is still narrowing in the brightest shots, "+
+			"as a mode does below threshold. Pump harder, or list the modes under `wavelengths` to follow them all the same", from, to)
 	}
 	chains, err := link(s, readouts, d.width)
 	if err != nil {

@@ -272,6 +272,13 @@ func TestModesBelowThresholdAreSeenButDoNotLase(t *testing.T) {
 	}
 }
 
+func TestASweepThatStopsBelowThresholdSaysSo(t *testing.T) {
+	run, _ := diode(steps(12, 3, 9), slices.Repeat([]float64{20}, 12), 1, 1).record(1)
+	if _, err := Analyse(t.Context(), run, Edits{}); err == nil || !strings.Contains(err.Error(), "still narrowing") {
+		t.Error(err)
+	}
+}
+
 func TestLuminescenceAloneIsNamed(t *testing.T) {
 	s := film(580, 670, 12)
 	s.conditions = [][]float64{s.conditions[0][:4]}

@@ -24,6 +24,7 @@ type bump struct {
 	samples    float64 // the same in samples
 	prominence float64 // over the higher of the valleys on its two sides
 	abrupt     bool    // it is one or two samples with no foot, as a hot pixel is
+	isLone     bool    // it is narrow, and no other frame of its stretch has it
 	merit      float64 // how well it stands for the laser's lines
 }
 
@@ -72,6 +73,7 @@ func (d *detector) sight(stretch []frame) []sighted {
 				b.merit *= mayBeHot
 			case b.samples < 1.5*rayWidth && !recurs:
 				b.merit *= mayBeRay
+				b.isLone = true
 			}
 			if b.merit > all[i].best.merit {
 				all[i].best = b
@@ -148,6 +150,11 @@ func (d *detector) sightSample(ctx context.Context, frames []frame) ([]sighted, 
 func (d *detector) measureWidth(sample []sighted) ([]frame, error) {
 	ranked := slices.Clone(sample)
 	slices.SortStableFunc(ranked, func(a, b sighted) int { return cmp.Compare(b.best.merit, a.best.merit) })
+	// A line that runs on from frame to frame is in many of them, and cosmic rays are in few.
+	recurring := slices.DeleteFunc(slices.Clone(ranked), func(f sighted) bool { return f.best.isLone })
+	if 8*(len(ranked)-len(recurring)) < len(ranked) && recurring[0].best.merit > 0 {
+		ranked = recurring
+	}
 	brightest := ranked[0].best
 	ranked = slices.DeleteFunc(ranked, func(f sighted) bool { return f.best.merit == 0 || d.isBand(f.best) })
 	if len(ranked) == 0 {
