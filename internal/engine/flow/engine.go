@@ -63,14 +63,18 @@ func (e *Engine) notice(n *Node, format string, args ...any) {
 	e.tell(Event{Node: n, Type: Noticed, Text: fmt.Sprintf(format, args...)})
 }
 
-// codeQuestion asks for the code of a kind's function, or only for the methods of its result.
+// codeQuestion asks for the code of a kind's function, or only for the methods of its result, or for its adapter.
 type codeQuestion struct {
 	kind    *kind
 	methods bool
+	adapter bool
 }
 
 func (e *Engine) identify(q codeQuestion) (code.Identity, error) {
 	answer, _ := e.identities.LoadOrStore(q, sync.OnceValues(func() (code.Identity, error) {
+		if q.adapter {
+			return library.Func(q.kind.Adapter, q.kind.Source, e.Store.Memo)
+		}
 		if q.methods {
 			return library.Type(q.kind.Func, q.kind.Source, e.Store.Memo)
 		}
@@ -80,7 +84,7 @@ func (e *Engine) identify(q codeQuestion) (code.Identity, error) {
 }
 
 // code identifies what a node runs: its kind's function and, where an input is an
-// interface, the methods of the type behind it, which no source of the kind names.
+// interface, the methods of the type behind it or its adapter, which no source of the kind names.
 func (e *Engine) code(n *Node) (code.Identity, error) {
 	identity, err := e.identify(codeQuestion{kind: n.kind})
 	for _, link := range n.Links {
@@ -92,7 +96,11 @@ func (e *Engine) code(n *Node) (code.Identity, error) {
 			if i > 0 && from.kind == link.From[i-1].kind {
 				continue
 			}
-			methods, err := e.identify(codeQuestion{from.kind, true})
+			behind := codeQuestion{kind: from.kind, methods: true}
+			if n.kind.input(link.Input).adapts(from.kind) {
+				behind = codeQuestion{kind: from.kind.adaptedBy, adapter: true}
+			}
+			methods, err := e.identify(behind)
 			if err != nil {
 				return nil, err
 			}

@@ -92,6 +92,9 @@ func (e *Engine) load(req request) (reflect.Value, error) {
 		for _, from := range link.From {
 			result := req.inputs(from)
 			value, err := valueOf(from, result, in.takes)
+			if err == nil && in.adapts(from.kind) {
+				value, err = adapt(from.kind.adaptedBy.Adapter, value)
+			}
 			switch {
 			case isMissing(err) || errors.Is(err, hdf5.ErrDamaged):
 				lost = append(lost, fmt.Errorf("input %s: %w; computing it again", from.Name, err), e.Store.Discard(result.Key))
@@ -108,6 +111,16 @@ func (e *Engine) load(req request) (reflect.Value, error) {
 		return inputs, setback{errors.Join(lost...)}
 	}
 	return inputs, nil
+}
+
+// adapt gives what stands for a result behind an interface.
+func adapt(adapter, result reflect.Value) (adapted reflect.Value, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic in its adapter: %v", cause)
+		}
+	}()
+	return adapter.Call([]reflect.Value{result})[0], nil
 }
 
 func valueOf(n *Node, result store.Result, as reflect.Type) (reflect.Value, error) {

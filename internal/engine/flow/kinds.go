@@ -27,6 +27,7 @@ type kind struct {
 	inputType, paramType, resultType reflect.Type
 	inputs                           []*input
 	params                           []*param
+	adaptedBy                        *kind // the kind that declares the adapter of resultType, if any does
 }
 
 // input is a field of a kind's input struct.
@@ -40,12 +41,21 @@ type input struct {
 var pointType = reflect.TypeFor[task.Point]()
 
 func (in *input) accepts(k *kind) bool {
-	return in.takes == pointType || k.resultType.AssignableTo(in.takes)
+	return in.takes == pointType || k.resultType.AssignableTo(in.takes) || in.adapts(k)
+}
+
+// adapts reports whether a kind's result reaches the input through an adapter.
+func (in *input) adapts(k *kind) bool {
+	if k.adaptedBy == nil || in.takes == pointType || k.resultType.AssignableTo(in.takes) {
+		return false
+	}
+	return k.adaptedBy.Adapter.Type().Out(0).AssignableTo(in.takes)
 }
 
 // NewKinds checks the declarations of kinds.
 func NewKinds(declared ...task.Kind) (*Kinds, error) {
 	ks := &Kinds{byName: map[string]*kind{}}
+	adapters := map[reflect.Type]*kind{}
 	for _, d := range declared {
 		k, err := newKind(d)
 		if err != nil {
@@ -55,6 +65,16 @@ func NewKinds(declared ...task.Kind) (*Kinds, error) {
 			return nil, Problemf("there are two kinds named %q", d.Name)
 		}
 		ks.byName[d.Name] = k
+		if !d.Adapter.IsValid() {
+			continue
+		}
+		if other := adapters[k.resultType]; other != nil {
+			return nil, Problemf("kinds %q and %q both have an adapter for %v; keep one, which serves both", other.Name, d.Name, k.resultType)
+		}
+		adapters[k.resultType] = k
+	}
+	for _, k := range ks.byName {
+		k.adaptedBy = adapters[k.resultType]
 	}
 	return ks, nil
 }
@@ -93,7 +113,17 @@ func newKind(d task.Kind) (*kind, error) {
 	if err := hdf5.Storable(k.resultType); err != nil {
 		return nil, fmt.Errorf("its result: %w", err)
 	}
+	if d.Adapter.IsValid() && !isAdapter(d.Adapter.Type(), k.resultType) {
+		return nil, fmt.Errorf("its adapter is a %v; use a function from %v to an interface", d.Adapter.Type(), k.resultType)
+	}
 	return k, nil
+}
+
+func isAdapter(t, result reflect.Type) bool {
+	if t.Kind() != reflect.Func || t.NumIn() != 1 || t.NumOut() != 1 {
+		return false
+	}
+	return t.In(0) == result && t.Out(0).Kind() == reflect.Interface
 }
 
 func settable(what string, t reflect.Type) ([]field.Field, error) {

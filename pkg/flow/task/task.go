@@ -8,7 +8,8 @@
 // # Inputs
 //
 // Each field is the result type of another kind, or an interface that results
-// implement. A slice takes a list of steps, and gathers a sweep; so does []Point.
+// implement, themselves or through an adapter (see [Kind.WithAdapter]).
+// A slice takes a list of steps, and gathers a sweep; so does []Point.
 // An input tagged `optional:""` may be left out, and is then the zero value.
 // Every input is a private copy.
 //
@@ -60,7 +61,8 @@ type Kind struct {
 	Func    reflect.Value
 	Source  fs.FS // see WithSource
 
-	Placement Placement // see Placed
+	Placement Placement     // see Placed
+	Adapter   reflect.Value // see WithAdapter
 }
 
 // Placement says where the steps of a kind run when a cluster is used.
@@ -93,6 +95,14 @@ func Define[Inputs, Params, Result any](name, summary string, run func(Context, 
 //	var source embed.FS
 func (k Kind) WithSource(source fs.FS) Kind {
 	k.Source = source
+	return k
+}
+
+// WithAdapter lets the kind's result type, which stays a plain value, serve for an interface. The
+// adapter is a named function from that type to the interface, such as func(Lens) Optic. It serves
+// every kind that gives the type, and its code counts in the key of each step that it is called for.
+func (k Kind) WithAdapter(adapter any) Kind {
+	k.Adapter = reflect.ValueOf(adapter)
 	return k
 }
 
