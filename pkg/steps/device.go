@@ -30,7 +30,8 @@ type ShotRequest struct {
 	Fired          int             // the shots that the sample has taken before, references aside
 }
 
-func (r ShotRequest) check() error {
+// Check refuses a request that no device can serve.
+func (r ShotRequest) Check() error {
 	if len(r.Patterns.Shape) != 3 || len(r.Patterns.Data) == 0 {
 		return errors.New("there are no patterns to fire")
 	}

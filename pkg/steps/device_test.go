@@ -50,7 +50,7 @@ func mustShoot(t *testing.T, ctx task.Context, device Device, request ShotReques
 func TestReferencesComeFirstLastAndAtEachInterval(t *testing.T) {
 	device, patterns := smallMicrorings(t), somePatterns(t, 20, 11, 13)
 	for every, want := range map[int][]int{0: {0, 20}, 8: {0, 8, 16, 20}, 10: {0, 10, 20}, 1000: {0, 20}} {
-		shots := mustShoot(t, tasktest.Context(t), device, ShotRequest{Patterns: patterns, ReferenceEvery: every})
+		shots := mustShoot(t, tasktest.Context(t), simulatedDevice(device), ShotRequest{Patterns: patterns, ReferenceEvery: every})
 		if !slices.Equal(shots.ReferenceShots, want) || shots.References.Len() != len(want) || !shots.Simulated {
 			t.Errorf("every %d: references at %v, want %v", every, shots.ReferenceShots, want)
 		}
@@ -59,7 +59,7 @@ func TestReferencesComeFirstLastAndAtEachInterval(t *testing.T) {
 
 func TestASimulatedShotDependsOnItsTakeAndNumberAlone(t *testing.T) {
 	ctx, device, patterns := tasktest.Context(t), smallMicrorings(t), somePatterns(t, 200, 11, 13)
-	whole := mustShoot(t, ctx, device, ShotRequest{Patterns: patterns, Take: 1})
+	whole := mustShoot(t, ctx, simulatedDevice(device), ShotRequest{Patterns: patterns, Take: 1})
 
 	datasets, err := hdf5.Marshal(device)
 	var stored MicroringArray
@@ -67,12 +67,12 @@ func TestASimulatedShotDependsOnItsTakeAndNumberAlone(t *testing.T) {
 		t.Fatalf("the device cannot be stored: %v", err)
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
-	rest := mustShoot(t, ctx, stored, ShotRequest{Patterns: h5.Stack(patterns.Rows()[120:], 11, 13), ReferenceEvery: 7, Take: 1, Fired: 120})
+	rest := mustShoot(t, ctx, simulatedDevice(stored), ShotRequest{Patterns: h5.Stack(patterns.Rows()[120:], 11, 13), ReferenceEvery: 7, Take: 1, Fired: 120})
 	if !reflect.DeepEqual(rest.Spectra.Rows(), whole.Spectra.Rows()[120:]) {
 		t.Error("the same shots differ in a later run on more threads")
 	}
 	for name, request := range map[string]ShotRequest{"take": {Patterns: patterns, Take: 2}, "age": {Patterns: patterns, Take: 1, Fired: 200}} {
-		other := mustShoot(t, ctx, device, request)
+		other := mustShoot(t, ctx, simulatedDevice(device), request)
 		if slices.Equal(other.Spectra.Row(0), whole.Spectra.Row(0)) || slices.Equal(other.References.Row(0), whole.References.Row(0)) || slices.Equal(other.References.Row(0), whole.References.Row(1)) {
 			t.Errorf("another %s repeats a frame's noise", name)
 		}
@@ -85,7 +85,7 @@ func TestPatternsThatDoNotSuitTheDeviceAreRefused(t *testing.T) {
 	for want, patterns := range map[string]h5.Array[uint8]{
 		"no patterns": {}, "pattern 2 holds the value 255": grey, "13 rows and 11 cols": somePatterns(t, 3, 13, 11),
 	} {
-		if _, err := device.Shoot(tasktest.Context(t), ShotRequest{Patterns: patterns}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := simulatedDevice(device).Shoot(tasktest.Context(t), ShotRequest{Patterns: patterns}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -93,10 +93,10 @@ func TestPatternsThatDoNotSuitTheDeviceAreRefused(t *testing.T) {
 
 func TestAcquireResumesOnARigThatKeepsDying(t *testing.T) {
 	ctx := tasktest.Context(t)
-	in := acquireInputs{Patterns: Patterns{somePatterns(t, 450, 26, 30)}, Device: Instrument{
+	in := acquireInputs{Patterns: Patterns{somePatterns(t, 450, 26, 30)}, Device: realDevice(Instrument{
 		Command: []string{testenv.Interpreter(), "-B", testenv.Rig("rig.py"), "--state", "fired", "--die-after", "250"},
 		Sample:  "rig", Simulated: true,
-	}}
+	})}
 	p := acquireParams{ReferenceEvery: 200, Take: 1}
 	if _, err := acquire(ctx, in, p); err == nil || !strings.Contains(err.Error(), "for 450 shots") {
 		t.Fatalf("without --measure: %v", err)

@@ -3,10 +3,8 @@ package steps
 import (
 	"cmp"
 	"errors"
-	"math"
 	"slices"
 
-	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/spectra"
@@ -92,43 +90,18 @@ func readControl(ctx task.Context, design Design, shots Shots, tries [][]int) (C
 		ctx.Warn("%s. A target that has no other shot has an SMSR of NaN, and counts in no metric", run.DescribeDropped(dropped))
 	}
 	for t, target := range design.Targets.Rows() {
-		ranked := slices.DeleteFunc(slices.Clone(tries[t]), func(i int) bool { return slices.Contains(dropped, i) })
-		slices.SortStableFunc(ranked, func(i, j int) int { return cmp.Compare(a.Shots[i].SMSR(target), a.Shots[j].SMSR(target)) })
-		i, smsr := tries[t][0], math.NaN()
-		if len(ranked) > 0 {
-			i = ranked[(len(ranked)-1)/2]
-			smsr = a.Shots[i].SMSR(target)
-		}
+		i, smsr := a.MedianTry(target, tries[t], dropped)
 		copy(control.Spectra.Row(t), run.Ascending(run.Spectra[i]))
 		copy(control.Intensities.Row(t), a.Shots[i].Heights)
 		copy(control.Centres.Row(t), a.Shots[i].Centres)
 		control.Drift, control.SMSR = append(control.Drift, a.Shots[i].Drift), append(control.SMSR, smsr)
 	}
-	control.SingleBest, control.SingleMedian, control.SingleShare = control.summary(1)
-	control.DualBest, control.DualMedian, control.DualShare = control.summary(2)
+	single := spectra.SummariseSMSR(design.Targets.Rows(), control.SMSR, 1)
+	control.SingleBest, control.SingleMedian, control.SingleShare = single.Best, single.Median, single.From10dB
+	dual := spectra.SummariseSMSR(design.Targets.Rows(), control.SMSR, 2)
+	control.DualBest, control.DualMedian, control.DualShare = dual.Best, dual.Median, dual.From10dB
 	if share := a.Health(run).Saturated; share > 0 {
 		ctx.Warn("%.1f%% of the shots have a saturated peak, whose power comes from its flanks: shorten the exposure for an exact SMSR", 100*share)
 	}
 	return control, nil
-}
-
-// summary covers the targets of so many modes: the best and median SMSR, and the share from 10 dB up.
-func (c Control) summary(modes int) (best, median, share float64) {
-	var ratios []float64
-	for t, target := range c.Targets.Rows() {
-		size := 0
-		for _, wanted := range target {
-			size += int(wanted)
-		}
-		if size == modes && !math.IsNaN(c.SMSR[t]) {
-			ratios = append(ratios, c.SMSR[t])
-		}
-	}
-	n := len(ratios)
-	if n == 0 {
-		return math.NaN(), math.NaN(), math.NaN()
-	}
-	median = statistic.Median(ratios)
-	short, _ := slices.BinarySearch(ratios, 10)
-	return ratios[n-1], median, float64(n-short) / float64(n)
 }

@@ -48,7 +48,7 @@ func designedWith(t *testing.T, ctx task.Context, model Designer, targets target
 func scoredGain(t *testing.T, device MicroringArray, count int) (GainModel, ProfileScore) {
 	t.Helper()
 	ctx := tasktest.Context(t)
-	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, device, count, device.Profiles.Shape[1], device.Profiles.Shape[2])})
+	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, simulatedDevice(device), count, device.Profiles.Shape[1], device.Profiles.Shape[2])})
 	score, err := scoreProfiles(ctx, scoreProfilesInputs{device, model}, task.None{})
 	if err != nil {
 		t.Fatal(err)
@@ -113,7 +113,7 @@ func TestAGainModelDegradesGracefully(t *testing.T) {
 
 func TestAGainModelIsScoredBesideAnSNOnShotsThatNeitherSaw(t *testing.T) {
 	ctx := tasktest.Context(t)
-	data := surveyed(t, ctx, smallMicrorings(t), 400, 11, 13)
+	data := surveyed(t, ctx, simulatedDevice(smallMicrorings(t)), 400, 11, 13)
 	sn := switchedSN(t, data, trainingParams{Recipe: "fast", Epochs: 5, Patience: -1, Seed: 1})
 	model := fittedGain(t, gainInputs{data, sn})
 	evaluated, err := evaluateSN(ctx, snWithData{sn, data}, task.None{})
@@ -138,7 +138,7 @@ func TestAGainModelIsScoredBesideAnSNOnShotsThatNeitherSaw(t *testing.T) {
 func TestRefinedPatternsFollowTheDriftAndGoWhereADesignDoes(t *testing.T) {
 	ctx, device := tasktest.Context(t), smallMicrorings(t)
 	device.Drift = -0.5 // two line widths in the course of refining
-	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, device, 400, 11, 13)})
+	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, simulatedDevice(device), 400, 11, 13)})
 	design := designedWith(t, ctx, model, allTargets)
 	said, first := strings.Join(ctx.Warnings, "\n"), slices.Index(design.Reachable, 0)
 	if first < 0 || !strings.Contains(said, design.targetWavelengths(first)[0]) || !strings.Contains(said, "nm is in the way") {
@@ -148,14 +148,14 @@ func TestRefinedPatternsFollowTheDriftAndGoWhereADesignDoes(t *testing.T) {
 	for i := range design.Patterns.Data {
 		design.Patterns.Data[i] = 1
 	}
-	refined, err := refinePatterns(ctx, refineInputs{device, model, design}, refineParams{Shots: 400, Take: 1})
+	refined, err := refinePatterns(ctx, refineInputs{simulatedDevice(device), model, design}, refineParams{Shots: 400, Take: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if drift := device.Shift(refined.Origin.Shots); refined.Shots > 400 || refined.Origin.Shots != 400+refined.Shots-12 || math.Abs(refined.Origin.Drift-drift) > 0.02 {
+	if drift := benchOf(device).Shift(refined.Origin.Shots); refined.Shots > 400 || refined.Origin.Shots != 400+refined.Shots-12 || math.Abs(refined.Origin.Drift-drift) > 0.02 {
 		t.Errorf("%d shots leave the sample at %d shots and %.3f nm, want %.3f nm", refined.Shots, refined.Origin.Shots, refined.Origin.Drift, drift)
 	}
-	control, err := evaluateControl(ctx, controlInputs{device, refined}, controlParams{Take: 1})
+	control, err := evaluateControl(ctx, controlInputs{simulatedDevice(device), refined}, controlParams{Take: 1})
 	if reached := len(slices.DeleteFunc(control.SMSR, func(dB float64) bool { return dB < 10 })); err != nil || float64(reached) < 0.9*reachable {
 		t.Errorf("from uniform patterns, %d targets were reached of %g; %v", reached, reachable, err)
 	}
@@ -163,7 +163,7 @@ func TestRefinedPatternsFollowTheDriftAndGoWhereADesignDoes(t *testing.T) {
 		t.Error("a refined design exports other patterns")
 	}
 	design.Wavelengths = design.Wavelengths[1:]
-	if _, err := refinePatterns(ctx, refineInputs{device, model, design}, refineParams{Shots: 400, Take: 1}); err == nil {
+	if _, err := refinePatterns(ctx, refineInputs{simulatedDevice(device), model, design}, refineParams{Shots: 400, Take: 1}); err == nil {
 		t.Error("a design for other modes is accepted")
 	}
 }
@@ -172,9 +172,9 @@ func TestRefiningResumesOnARigThatKeepsDying(t *testing.T) {
 	ctx := tasktest.Context(t)
 	ctx.Access.Measure = true
 	rig := Instrument{Command: []string{testenv.Interpreter(), "-B", testenv.Rig("rig.py"), "--state", "fired"}, Sample: "rig", Simulated: true}
-	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, rig, 400, 26, 30)})
+	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, realDevice(rig), 400, 26, 30)})
 	rig.Command = append(rig.Command, "--die-after", "30")
-	in, p := refineInputs{rig, model, designedWith(t, ctx, model, singleTargets)}, refineParams{Shots: 300, Take: 1}
+	in, p := refineInputs{realDevice(rig), model, designedWith(t, ctx, model, singleTargets)}, refineParams{Shots: 300, Take: 1}
 	for round := 1; round <= 6; round++ {
 		if _, err := refinePatterns(ctx, in, p); err == nil || !strings.Contains(err.Error(), fmt.Sprint("round ", round)) {
 			t.Fatalf("the rig died in round %d, but: %v", round, err)

@@ -13,10 +13,10 @@ import (
 )
 
 func init() {
-	ship(task.Define("instrument", "Describe a real pump and spectrometer. Later steps start it, under --measure.", describeInstrument).Placed(task.Attached))
+	ship(task.Define("instrument", "Describe a real pump and spectrometer. Later steps start it, under --measure.", describeInstrument).Placed(task.Attached).WithAdapter(realDevice))
 }
 
-// Instrument is a real [Device]. Its shots are kept in measurements/, beside the workflow.
+// Instrument is a real laser, and goes wherever a [Device] does. Its shots are kept in measurements/, beside the workflow.
 type Instrument struct {
 	Command   []string // the program that speaks the instrument protocol, as a list of words
 	Sample    string   // the name of the chip and its alignment
@@ -51,9 +51,14 @@ func describeInstrument(_ task.Context, _ task.None, p instrumentParams) (Instru
 	return Instrument{Command: p.Command, Sample: p.Sample, Timeout: p.Timeout, Simulated: p.Simulated}, nil
 }
 
+// recorder fires a real instrument, and keeps its shots.
+type recorder struct{ Instrument }
+
+func realDevice(i Instrument) Device { return recorder{i} }
+
 // Shoot answers from the recorded measurement, and starts the instrument for what that lacks.
-func (d Instrument) Shoot(ctx task.Context, request ShotRequest) (Shots, error) {
-	if err := request.check(); err != nil {
+func (d recorder) Shoot(ctx task.Context, request ShotRequest) (Shots, error) {
+	if err := request.Check(); err != nil {
 		return Shots{}, err
 	}
 	lab := ctx.Lab()

@@ -1,7 +1,6 @@
 package steps
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
@@ -11,7 +10,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("microring-array", "Simulate a disordered array of microring lasers, with its pump and spectrometer.", microringArray).Placed(task.Light))
+	ship(task.Define("microring-array", "Simulate a disordered array of microring lasers, with its pump and spectrometer.", microringArray).Placed(task.Light).WithAdapter(simulatedDevice))
 }
 
 type microringParams struct {
@@ -107,18 +106,15 @@ func microringArray(ctx task.Context, _ task.None, p microringParams) (Microring
 	return storedMicrorings(chip, bench, p.Rows, p.Cols), err
 }
 
-// Shift is how far every mode has drifted after the given number of shots, in nm.
-func (d MicroringArray) Shift(age int) float64 { return benchOf(d).Shift(age) }
+// simulator fires a stored array.
+type simulator struct{ MicroringArray }
 
-// Heights gives each mode's lasing power under each pattern, free of noise, on a sample that had taken age shots before the first.
-func (d MicroringArray) Heights(ctx context.Context, patterns [][]uint8, age int) ([][]float64, error) {
-	return benchOf(d).Heights(ctx, patterns, age)
-}
+func simulatedDevice(array MicroringArray) Device { return simulator{array} }
 
 // Shoot simulates a run of shots. A shot's noise follows from the device's seed,
 // the take, and how many shots came before it.
-func (d MicroringArray) Shoot(ctx task.Context, request ShotRequest) (Shots, error) {
-	if err := request.check(); err != nil {
+func (d simulator) Shoot(ctx task.Context, request ShotRequest) (Shots, error) {
+	if err := request.Check(); err != nil {
 		return Shots{}, err
 	}
 	if have, want := request.Patterns.Shape[1:], d.Profiles.Shape[1:]; !slices.Equal(have, want) {
@@ -128,7 +124,7 @@ func (d MicroringArray) Shoot(ctx task.Context, request ShotRequest) (Shots, err
 	if (count+len(references))*points > maxValues {
 		return Shots{}, fmt.Errorf("%d spectra of %d points are more than %d values: use fewer patterns or points", count+len(references), points, maxValues)
 	}
-	bench := benchOf(d)
+	bench := benchOf(d.MicroringArray)
 	shots := Shots{
 		Patterns: request.Patterns, Spectra: h5.NewArray[float32](count, points), Axis: bench.Spectrometer.Axis(),
 		References: h5.NewArray[float32](len(references), points), ReferenceShots: references,

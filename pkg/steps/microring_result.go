@@ -5,8 +5,8 @@ import (
 	"github.com/laseflow/laseflow/pkg/laser"
 )
 
-// MicroringArray is a simulated [Device]. Its fields are its truth, which is there
-// for scoring and for figures: a step that learns about the laser only calls Shoot.
+// MicroringArray is a simulated laser, and goes wherever a [Device] does. Its fields are its truth, which
+// is there for scoring and for figures: a step that learns about the laser only calls Shoot.
 type MicroringArray struct {
 	Wavelengths    []float64   `unit:"nm"` // [m], ascending, on a fresh sample under no pump
 	Overlap        [][]float64 // [m, pixels], the share of a mode that a pixel's light reaches
@@ -44,6 +44,9 @@ type MicroringArray struct {
 	RingShares [][]float64       // [m, rings], the share of each mode in each ring
 	Simulated  bool              // always true
 }
+
+// AsMicroringArray gives the truth behind a [Device] that is simulated.
+func (a MicroringArray) AsMicroringArray() MicroringArray { return a }
 
 // ModeFields say how the pump mixes a simulated device's modes. They are empty where it does not.
 type ModeFields struct {

@@ -52,7 +52,7 @@ func TestControlOnTheWaveRigAgreesWithItsScorer(t *testing.T) {
 	ctx.Access.Measure = true
 	program := []string{testenv.Rig("wave_rig.py"), "--laser", "network", "--seed", "1"}
 	rig := Instrument{Command: slices.Concat([]string{testenv.Interpreter(), "-B"}, program, []string{"--state", "fired"}), Sample: "rig"}
-	data, warnings := mustPreprocess(t, mustShoot(t, ctx, rig, ShotRequest{Patterns: somePatterns(t, 600, 20, 24), Take: 1}), defaultPreprocess())
+	data, warnings := mustPreprocess(t, mustShoot(t, ctx, realDevice(rig), ShotRequest{Patterns: somePatterns(t, 600, 20, 24), Take: 1}), defaultPreprocess())
 	model, err := fitGainModel(ctx, gainInputs{Data: data}, task.None{})
 	if err != nil {
 		t.Fatal(err)
@@ -61,7 +61,7 @@ func TestControlOnTheWaveRigAgreesWithItsScorer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	control, err := evaluateControl(ctx, controlInputs{rig, design}, controlParams{Take: 1})
+	control, err := evaluateControl(ctx, controlInputs{realDevice(rig), design}, controlParams{Take: 1})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -68,7 +68,7 @@ func TestNetworksTurnModesIntoProfilesAndPatterns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	design, err := designPatterns(ctx, designInputs{tnn}, designParams{allTargets})
+	design, err := designPatterns(ctx, designInputs{tandemDesigner(tnn)}, designParams{allTargets})
 	if err != nil || !slices.Equal(design.Patterns.Shape, []int{6, 2, 3}) || !reflect.DeepEqual(design.Origin, data.Origin) {
 		t.Fatalf("got %+v, %v", design, err)
 	}

@@ -42,10 +42,12 @@ func (p chipParams) view(device Device, shape []int, origin Origin) (chipView, e
 	if p.PixelHeight > 0 {
 		v.height = p.PixelHeight
 	}
-	array, simulated := device.(MicroringArray)
-	switch {
-	case !simulated:
+	truth, simulated := device.(interface{ AsMicroringArray() MicroringArray })
+	if !simulated {
 		return v, nil
+	}
+	array := truth.AsMicroringArray()
+	switch {
 	case !origin.Simulated:
 		return v, errors.New("the data was measured, so a simulated device's rings do not belong on it: leave the device input out")
 	case !slices.Equal(array.Profiles.Shape[1:], shape[1:]):

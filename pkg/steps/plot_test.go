@@ -212,7 +212,7 @@ func TestRingsAreDrawnOnlyOnTheirOwnData(t *testing.T) {
 	device := MicroringArray{Profiles: profiles.Profiles}
 	device.X, device.Y, device.Diameters, device.Gaps = []float64{5, 15}, []float64{8, 8}, []float64{8, 8}, []float64{100}
 	device.RingWidth, device.PixelWidth, device.PixelHeight = 1, 5, 4
-	in, p := plotArrayInputs{data, device}, plotArrayParams{1, chipParams{figureParams: draftStyle()}}
+	in, p := plotArrayInputs{data, simulatedDevice(device)}, plotArrayParams{1, chipParams{figureParams: draftStyle()}}
 	if _, err := plotArray(tasktest.Context(t), in, p); err == nil || !strings.Contains(err.Error(), "was measured") {
 		t.Errorf("simulated rings on measured data: %v", err)
 	}

@@ -3,10 +3,9 @@ package steps
 import (
 	"errors"
 	"fmt"
-	"hash/maphash"
-	"math"
-	"math/rand/v2"
+	"slices"
 
+	"github.com/laseflow/laseflow/internal/holdout"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/labfile"
@@ -137,36 +136,20 @@ func describeShots(m *Modes, shots Shots, dropped []int) {
 
 // roles deals the shots out for training, validation and testing. Without patterns no model can learn from them, and none is held out.
 func (p preprocessParams) roles(patterns [][]uint8, shots int) ([]uint8, error) {
+	roles := slices.Repeat([]uint8{roleTraining}, shots)
 	if len(patterns) == 0 {
-		return make([]uint8, shots), nil
+		return roles, nil
 	}
-	// The groups of shots that share a role, in the order in which they are held out.
-	var groups [][]int
-	seed, groupOf := maphash.MakeSeed(), map[uint64]int{}
-	for i := len(patterns) - 1; i >= 0; i-- {
-		hash := maphash.Bytes(seed, patterns[i])
-		if g, seen := groupOf[hash]; seen && p.Split == "random" {
-			groups[g] = append(groups[g], i)
-			continue
-		}
-		groupOf[hash], groups = len(groups), append(groups, []int{i})
+	split := holdout.Split{Latest: p.Split == "time", TestShare: p.TestFraction, ValidationShare: p.ValidationFraction, Seed: p.Seed}
+	held, err := split.HoldOut(patterns)
+	if err != nil {
+		return nil, fmt.Errorf("%w: take more, or lower test_fraction and validation_fraction", err)
 	}
-	if p.Split == "random" {
-		rand.New(rand.NewPCG(uint64(p.Seed), 0)).Shuffle(len(groups), func(i, j int) { groups[i], groups[j] = groups[j], groups[i] })
+	for _, shot := range held.Validation {
+		roles[shot] = roleValidation
 	}
-	roles, left := make([]uint8, len(patterns)), len(patterns)
-	holdOut := func(role uint8, share float64) {
-		for keep := left - max(int(math.Round(share*float64(left))), 1); left > keep && len(groups) > 0; groups = groups[1:] {
-			for _, i := range groups[0] {
-				roles[i] = role
-				left--
-			}
-		}
-	}
-	holdOut(roleTest, p.TestFraction)
-	holdOut(roleValidation, p.ValidationFraction)
-	if left == 0 {
-		return nil, fmt.Errorf("%d shots of %d different patterns leave none for training: take more, or lower test_fraction and validation_fraction", len(patterns), len(groupOf))
+	for _, shot := range held.Test {
+		roles[shot] = roleTest
 	}
 	return roles, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/scoring"
 	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -46,19 +47,19 @@ func mustPreprocess(t *testing.T, shots Shots, p preprocessParams) (data Modes, 
 
 func smallShots(t *testing.T, device MicroringArray) Shots {
 	t.Helper()
-	return mustShoot(t, tasktest.Context(t), device, ShotRequest{Patterns: somePatterns(t, 600, 11, 13), ReferenceEvery: 200})
+	return mustShoot(t, tasktest.Context(t), simulatedDevice(device), ShotRequest{Patterns: somePatterns(t, 600, 11, 13), ReferenceEvery: 200})
 }
 
 func TestPreprocessingFindsTheSimulatorsTruth(t *testing.T) {
 	ctx, patterns := tasktest.Context(t), somePatterns(t, 2000, 26, 30)
 	for _, seed := range []int{1, 3, 8} { // 3 and 8 have modes under a line width apart
 		device := paperMicrorings(t, seed)
-		data, _ := mustPreprocess(t, mustShoot(t, ctx, device, ShotRequest{Patterns: patterns, ReferenceEvery: 1000}), defaultPreprocess())
+		data, _ := mustPreprocess(t, mustShoot(t, ctx, simulatedDevice(device), ShotRequest{Patterns: patterns, ReferenceEvery: 1000}), defaultPreprocess())
 		s, err := scoreModes(ctx, scoreModesInputs{device, data}, task.None{})
 		if err != nil || s.Resolvable < 18 || s.Found != s.Resolvable || s.Invented > 0 || s.LabelAgreement < 0.995 || s.ClearShare < 0.85 {
 			t.Errorf("seed %d: %+v, %v", seed, s, err)
 		}
-		if want := device.Shift(2000); math.Abs(data.Origin.Drift-want) > 0.005 || math.Abs(data.ReferenceDrift[2]-want) > 0.005 {
+		if want := benchOf(device).Shift(2000); math.Abs(data.Origin.Drift-want) > 0.005 || math.Abs(data.ReferenceDrift[2]-want) > 0.005 {
 			t.Errorf("seed %d: drift %g, by the references %g, want %g", seed, data.Origin.Drift, data.ReferenceDrift, want)
 		}
 		for i, label := range data.Labels.Data {
@@ -73,7 +74,7 @@ func TestPreprocessingSatisfiesTheRigsScorer(t *testing.T) {
 	ctx := tasktest.Context(t)
 	ctx.Access.Measure = true
 	rig := Instrument{Command: []string{testenv.Interpreter(), "-B", testenv.Rig("rig.py")}, Sample: "rig"}
-	data, _ := mustPreprocess(t, mustShoot(t, ctx, rig, ShotRequest{Patterns: somePatterns(t, 500, 26, 30), Take: 1}), defaultPreprocess())
+	data, _ := mustPreprocess(t, mustShoot(t, ctx, realDevice(rig), ShotRequest{Patterns: somePatterns(t, 500, 26, 30), Take: 1}), defaultPreprocess())
 	score := scoreOnRig(t, []string{testenv.Rig("score.py")}, data)[0]
 	if score["found"] != score["live"] || score["spurious"] > 0 || score["label_agreement"] < 0.995 {
 		t.Error(score)
@@ -82,7 +83,7 @@ func TestPreprocessingSatisfiesTheRigsScorer(t *testing.T) {
 
 func TestScoresNoticeMistakes(t *testing.T) {
 	ctx, device := tasktest.Context(t), paperMicrorings(t, 1)
-	data, _ := mustPreprocess(t, mustShoot(t, ctx, device, ShotRequest{Patterns: somePatterns(t, 500, 26, 30)}), defaultPreprocess())
+	data, _ := mustPreprocess(t, mustShoot(t, ctx, simulatedDevice(device), ShotRequest{Patterns: somePatterns(t, 500, 26, 30)}), defaultPreprocess())
 	data.Wavelengths[0] = 620
 	clear(data.Labels.Data[:len(data.Labels.Data)/2])
 	if s, err := scoreModes(ctx, scoreModesInputs{device, data}, task.None{}); err != nil || s.Invented != 1 || s.Found >= s.Resolvable || s.LabelAgreement > 0.95 {
@@ -103,7 +104,7 @@ func TestScoresNoticeMistakes(t *testing.T) {
 }
 
 func TestFramesThatTheDetectorDroppedAreLeftOut(t *testing.T) {
-	shots := mustShoot(t, tasktest.Context(t), paperMicrorings(t, 1), ShotRequest{Patterns: somePatterns(t, 600, 26, 30), ReferenceEvery: 200})
+	shots := mustShoot(t, tasktest.Context(t), simulatedDevice(paperMicrorings(t, 1)), ShotRequest{Patterns: somePatterns(t, 600, 26, 30), ReferenceEvery: 200})
 	clear(shots.Spectra.Row(4))
 	clear(shots.Spectra.Row(300))
 	data, warnings := mustPreprocess(t, shots, defaultPreprocess())
@@ -121,31 +122,13 @@ func TestFramesThatTheDetectorDroppedAreLeftOut(t *testing.T) {
 	}
 }
 
-func TestTheSplit(t *testing.T) {
-	patterns := somePatterns(t, 1000, 11, 13).Rows()
-	deal := func(p preprocessParams, patterns [][]uint8) []uint8 {
-		roles, err := p.roles(patterns, len(patterns))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return roles
-	}
+func TestTheLatestShotsCanBeTheTestShots(t *testing.T) {
 	p := defaultPreprocess()
-	random := deal(p, patterns)
-	p.Seed++
-	if slices.Equal(random, deal(p, patterns)) || !slices.Equal(random, deal(defaultPreprocess(), patterns)) {
-		t.Error("the split does not follow from the seed")
-	}
-	if twice := deal(p, slices.Repeat(patterns, 2)); !slices.Equal(twice[:1000], twice[1000:]) {
-		t.Error("a repeated pattern has two roles")
-	}
 	p.Split = "time"
-	want := slices.Concat(make([]uint8, 765), slices.Repeat([]uint8{roleValidation}, 85), slices.Repeat([]uint8{roleTest}, 150))
-	if !slices.Equal(deal(p, patterns), want) || !slices.Equal(slices.Sorted(slices.Values(random)), want) {
-		t.Error("the shares are not 765, 85 and 150, or the latest shots are not the test shots")
-	}
-	if _, err := p.roles(patterns[:2], 2); err == nil {
-		t.Error("two shots were split three ways")
+	data, _ := mustPreprocess(t, smallShots(t, smallMicrorings(t)), p)
+	want := slices.Concat(make([]uint8, 459), slices.Repeat([]uint8{roleValidation}, 51), slices.Repeat([]uint8{roleTest}, 90))
+	if !slices.Equal(data.Role, want) {
+		t.Errorf("the roles are %v", data.Role)
 	}
 }
 
@@ -196,11 +179,11 @@ func TestMeasuredControlAgreesWithTheTruth(t *testing.T) {
 
 	// Each pattern's target is its strongest mode, or its two strongest.
 	patterns := somePatterns(t, 200, 11, 13)
-	heights, err := device.Heights(ctx, patterns.Rows(), data.Origin.Shots+200)
+	heights, err := benchOf(device).Heights(ctx, patterns.Rows(), data.Origin.Shots+200)
 	if err != nil {
 		t.Fatal(err)
 	}
-	match := matchModes(device, heights, data.Wavelengths).Match
+	match := scoring.Match(data.Wavelengths, device.Wavelengths, device.Spectrometer.LineWidth, heights).Match
 	design := Design{Wavelengths: data.Wavelengths, Patterns: patterns, Targets: h5.NewArray[uint8](200, len(data.Wavelengths)), Origin: data.Origin}
 	want := slices.Repeat([]float64{math.NaN()}, 200)
 	for i, row := range heights {
@@ -221,7 +204,7 @@ func TestMeasuredControlAgreesWithTheTruth(t *testing.T) {
 			want[i] = 10 * math.Log10(weakest/max(side, 40))
 		}
 	}
-	control, err := evaluateControl(ctx, controlInputs{device, design}, controlParams{Take: 1})
+	control, err := evaluateControl(ctx, controlInputs{simulatedDevice(device), design}, controlParams{Take: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -235,14 +218,14 @@ func TestMeasuredControlAgreesWithTheTruth(t *testing.T) {
 			t.Errorf("pattern %d: %.1f dB, want %.1f", i, got, want[i])
 		}
 	}
-	if compared < 50 || control.SingleBest < 20 || !(control.DualShare > 0) || math.Abs(control.Drift[0]-device.Shift(2300)) > 0.06 {
+	if compared < 50 || control.SingleBest < 20 || !(control.DualShare > 0) || math.Abs(control.Drift[0]-benchOf(device).Shift(2300)) > 0.06 {
 		t.Errorf("%d compared, best %.1f dB, %.2f of pairs, drift %g", compared, control.SingleBest, control.DualShare, control.Drift[0])
 	}
 
 	// The same from shots that were fired by hand, backwards and after a stray one.
 	fired := append(slices.Repeat(design.Patterns.Rows(), 3), make([]uint8, len(design.Patterns.Row(0))))
 	slices.Reverse(fired)
-	shots, err := device.Shoot(ctx, ShotRequest{Patterns: h5.Stack(fired, design.Patterns.Shape[1:]...), Take: 2, Fired: design.Origin.Shots})
+	shots, err := simulatedDevice(device).Shoot(ctx, ShotRequest{Patterns: h5.Stack(fired, design.Patterns.Shape[1:]...), Take: 2, Fired: design.Origin.Shots})
 	if err != nil {
 		t.Fatal(err)
 	}

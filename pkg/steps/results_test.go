@@ -175,7 +175,7 @@ func TestAReleasedDeviceStillGivesItsShots(t *testing.T) {
 	if err := errors.Join(hdf5.Unmarshal(released["microring-array"], &device), hdf5.Unmarshal(released["acquire"], &want)); err != nil {
 		t.Fatal(err)
 	}
-	got := mustShoot(t, tasktest.Context(t), device, ShotRequest{Patterns: want.Patterns, Take: 1})
+	got := mustShoot(t, tasktest.Context(t), simulatedDevice(device), ShotRequest{Patterns: want.Patterns, Take: 1})
 	if !slices.Equal(got.Spectra.Data, want.Spectra.Data) || !slices.Equal(got.References.Data, want.References.Data) {
 		t.Error("the spectra differ from those that the release simulated")
 	}

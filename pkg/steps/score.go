@@ -3,15 +3,10 @@ package steps
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/laseflow/laseflow/internal/statistic"
+	"github.com/laseflow/laseflow/internal/scoring"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/laser"
-	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // These kinds alone read a simulated device's truth.
@@ -56,109 +51,21 @@ func scoreModes(ctx task.Context, in scoreModesInputs, _ task.None) (ModeScore, 
 	if !in.Data.Origin.Simulated {
 		return ModeScore{}, errNoTruth()
 	}
-	patterns := in.Data.Patterns.Rows()
-	lines, err := benchOf(in.Device).Lines(ctx, patterns, in.Data.age)
-	if err != nil {
-		return ModeScore{}, err
-	}
-	// The pump's jitter is not on record, so near threshold the truth is open.
-	harder := benchOf(in.Device)
-	harder.Gain = slices.Clone(harder.Gain)
-	floats.Scale(1+2*harder.Jitter, harder.Gain)
-	pushed, err := harder.Lines(ctx, patterns, in.Data.age)
-	if err != nil {
-		return ModeScore{}, err
-	}
-	heights := laser.LasingPowers(lines)
-	score := ModeScore{Matching: matchModes(asPumped(in.Device, lines), heights, in.Data.Wavelengths)}
-	score.LabelAgreement, score.ClearShare = score.agreement(in.Data, heights, laser.LasingPowers(pushed))
-	score.NominalAgreement, _ = score.agreement(in.Data, heights, heights)
-	return score, nil
+	score, err := scoring.Modes(ctx, benchOf(in.Device), scoring.Table{
+		Wavelengths: in.Data.Wavelengths, Patterns: in.Data.Patterns.Rows(), Labels: in.Data.Labels.Rows(), Age: in.Data.age,
+	})
+	return ModeScore{
+		Matching: storedMatching(score.Matching), LabelAgreement: score.LabelAgreement,
+		ClearShare: score.ClearShare, NominalAgreement: score.NominalAgreement,
+	}, err
 }
 
-// agreement returns the share of the clear labels that are right, and the share of all that are clear.
-func (s Matching) agreement(data Modes, heights, pushed [][]float64) (agreement, clearShare float64) {
-	var right, judged float64
-	for mode, m := range s.Match {
-		if m < 0 {
-			continue
-		}
-		_, mean := lasing(heights, mode)
-		for i, row := range heights {
-			if on := row[mode] > mean/10; on || row[mode] == 0 && pushed[i][mode] == 0 {
-				if judged++; on == (data.Labels.Row(i)[m] == 1) {
-					right++
-				}
-			}
-		}
-	}
-	return right / max(judged, 1), judged / float64(max(s.Found*len(heights), 1))
+func storedMatching(m scoring.Matching) Matching {
+	return Matching{TrueWavelengths: m.TrueWavelengths, Match: m.Match, Live: m.Live, Resolvable: m.Resolvable, Found: m.Found, Invented: m.Invented}
 }
 
 func errNoTruth() error {
 	return errors.New("these results come from a real laser, whose truth is unknown: score only what was measured on the simulated device")
-}
-
-// lasing returns the share of the shots in which a mode lases, and its mean height in those.
-func lasing(heights [][]float64, mode int) (rate, mean float64) {
-	count, sum := 0.0, 0.0
-	for _, row := range heights {
-		if row[mode] > 0 {
-			count, sum = count+1, sum+row[mode]
-		}
-	}
-	return count / float64(len(heights)), sum / max(count, 1)
-}
-
-// asPumped is a device with its modes at the wavelengths where a table of some shots quotes them.
-func asPumped(device MicroringArray, lines [][]laser.Line) MicroringArray {
-	device.Wavelengths = benchOf(device).MeanCentres(lines)
-	return device
-}
-
-func matchModes(device MicroringArray, heights [][]float64, table []float64) Matching {
-	truth, width := device.Wavelengths, device.Spectrometer.LineWidth
-	rates := make([]float64, len(truth))
-	for mode := range truth {
-		rates[mode], _ = lasing(heights, mode)
-	}
-	s := Matching{TrueWavelengths: truth, Match: slices.Repeat([]int{-1}, len(truth)), Invented: len(table)}
-	claimed := make([]bool, len(truth))
-	for m, nm := range table {
-		mode, distance := -1, width
-		for other := range truth {
-			if gap := math.Abs(truth[other] - nm); gap < distance && !claimed[other] {
-				mode, distance = other, gap
-			}
-		}
-		if mode >= 0 {
-			claimed[mode] = true
-			s.Invented--
-			if distance < width/2 {
-				s.Match[mode] = m
-			}
-		}
-	}
-	for mode, nm := range truth {
-		resolvable := rates[mode] >= 0.01
-		if resolvable {
-			s.Live++
-		}
-		for other := range truth {
-			if other != mode && rates[other] > 0 && math.Abs(truth[other]-nm) < width {
-				resolvable = false
-			}
-		}
-		if !resolvable {
-			s.Match[mode] = -1
-			continue
-		}
-		s.Resolvable++
-		if s.Match[mode] >= 0 {
-			s.Found++
-		}
-	}
-	return s
 }
 
 // ProfileScore says how close gain profiles are to the true ones.
@@ -190,54 +97,13 @@ func scoreProfiles(ctx task.Context, in scoreProfilesInputs, _ task.None) (Profi
 	if have := profiles.Profiles.Shape[1:]; !slices.Equal(have, grid) {
 		return ProfileScore{}, fmt.Errorf("the profiles have %v pixels and the device %v: score them on the device that they came from", have, grid)
 	}
-	// Which modes are live, and where their lines stand, is judged on patterns of the scorer's own.
-	pixels, err := pattern.Perlin{Rows: grid[0], Cols: grid[1], Scales: []float64{2, 3, 4, 6}}.Patterns(ctx, 2000)
-	if err != nil {
-		return ProfileScore{}, err
+	chip := scoring.Chip{
+		Bench: benchOf(device), Rows: grid[0], Cols: grid[1],
+		Profiles: device.Profiles.Rows(), RingShares: device.RingShares, Diameter: device.Diameters[0],
 	}
-	lines, err := benchOf(device).Lines(ctx, slices.Collect(slices.Chunk(pixels, grid[0]*grid[1])), func(shot int) int { return shot })
-	if err != nil {
-		return ProfileScore{}, err
-	}
-	score := ProfileScore{Matching: matchModes(asPumped(device, lines), laser.LasingPowers(lines), profiles.Wavelengths), Cosines: make([]float64, len(device.Wavelengths))}
-	if score.Found == 0 {
-		return ProfileScore{}, errors.New("the profiles have none of this device's modes: score them on the device that they came from")
-	}
-
-	cosines := make([]float64, score.Resolvable-score.Found)
-	var twins, strangers []float64
-	for mode, m := range score.Match {
-		if m < 0 {
-			continue
-		}
-		score.Cosines[mode] = statistic.Cosine(device.Profiles.Row(mode), profiles.Profiles.Row(m))
-		cosines = append(cosines, score.Cosines[mode])
-		for other, n := range score.Match[:mode] {
-			switch {
-			case n < 0:
-			case sameSupermode(device, mode, other):
-				twins = append(twins, profiles.Similarity.Row(m)[n])
-			default:
-				strangers = append(strangers, profiles.Similarity.Row(m)[n])
-			}
-		}
-	}
-	score.Median, score.Least = statistic.Median(cosines), slices.Min(cosines)
-	score.FSRPairs, score.FSRSeen = len(twins), math.NaN()
-	if len(twins) > 0 && len(strangers) > 0 {
-		slices.Sort(strangers)
-		bar := strangers[len(strangers)*95/100]
-		seen := slices.DeleteFunc(twins, func(similarity float64) bool { return similarity <= bar })
-		score.FSRSeen = float64(len(seen)) / float64(score.FSRPairs)
-	}
-	return score, nil
-}
-
-// sameSupermode reports whether two modes live in the same rings, at different orders. Those
-// of one order that share rings are split only by the coupling, which is far less than
-// a free spectral range.
-func sameSupermode(d MicroringArray, a, b int) bool {
-	nm := d.Wavelengths[a]
-	fsr := laser.FreeSpectralRange(nm, d.Diameters[0])
-	return math.Abs(nm-d.Wavelengths[b]) > fsr/2 && statistic.Cosine(d.RingShares[a], d.RingShares[b]) > 0.9
+	score, err := scoring.Profiles(ctx, chip, profiles.Wavelengths, profiles.Profiles.Rows(), profiles.Similarity.Rows())
+	return ProfileScore{
+		Matching: storedMatching(score.Matching), Cosines: score.Cosines,
+		Median: score.Median, Least: score.Least, FSRPairs: score.FSRPairs, FSRSeen: score.FSRSeen,
+	}, err
 }
