@@ -18,7 +18,7 @@ type Device interface {
 	// ReferenceEvery and after the last. Asking again gives the same shots: a real
 	// device answers from its record of the same patterns and take. So a step that
 	// measures in rounds resumes by replaying them, and a round that repeats an
-	// earlier one's patterns needs another take.
+	// earlier one's patterns must be TiedToAge.
 	Shoot(ctx task.Context, request ShotRequest) (Shots, error)
 }
 
@@ -28,6 +28,10 @@ type ShotRequest struct {
 	ReferenceEvery int             // 0 for none between the first and the last
 	Take           int             // another take gives fresh shots
 	Fired          int             // the shots that the sample has taken before, references aside
+
+	// TiedToAge asks for the sample as it is after Fired shots, as a round of a closed loop does.
+	// Shots of the same patterns and take from any other age then do not answer.
+	TiedToAge bool
 }
 
 // Check refuses a request that no device can serve.
@@ -42,7 +46,7 @@ func (r ShotRequest) Check() error {
 }
 
 // referenceShots says how many shots come before each reference.
-func (r ShotRequest) referenceShots() []int {
+func referenceShots(r ShotRequest) []int {
 	shots := []int{0}
 	for n := r.ReferenceEvery; n > 0 && n < r.Patterns.Len(); n += r.ReferenceEvery {
 		shots = append(shots, n)

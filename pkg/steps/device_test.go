@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"errors"
 	"path/filepath"
 	"reflect"
 	"runtime"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/bench/measurement"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -112,5 +114,23 @@ func TestAcquireResumesOnARigThatKeepsDying(t *testing.T) {
 	files, _ := filepath.Glob(filepath.Join(ctx.Access.Dir, "measurements", "*", "*"))
 	if imported, err := importShots(ctx, task.None{}, importParams{Measurement: task.Path{Written: "measurements/rig", Files: files}}); err != nil || !reflect.DeepEqual(imported, shots) {
 		t.Errorf("the record does not import as the same shots: %v", err)
+	}
+}
+
+// The release recorded a round of refining, after 400 shots, as take 401000001.
+func TestARoundIsAnsweredByTheRecordOfItsOwnAge(t *testing.T) {
+	ctx := tasktest.Context(t)
+	rig := realDevice(Instrument{Command: []string{testenv.Interpreter(), "-B", testenv.Rig("rig.py")}, Sample: "rig", Simulated: true})
+	patterns := somePatterns(t, 3, 26, 30)
+	ctx.Access.Measure = true
+	recorded := mustShoot(t, ctx, rig, ShotRequest{Patterns: patterns, Take: 401_000_001})
+	ctx.Access.Measure = false
+	round := ShotRequest{Patterns: patterns, Take: 1, Fired: 400, TiedToAge: true}
+	if answer := mustShoot(t, ctx, rig, round); !slices.Equal(answer.Spectra.Data, recorded.Spectra.Data) {
+		t.Error("the round has other shots than were recorded")
+	}
+	round.Fired++
+	if _, err := rig.Shoot(ctx, round); !errors.Is(err, measurement.ErrNotMeasured) {
+		t.Errorf("a round at another age gives %v", err)
 	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	ship(task.Define("fit-gain-model", "Fit each mode's gain profile, threshold and competition to the heights of the peaks.", fitGainModel))
+	ship(task.Define("fit-gain-model", "Fit each mode's gain profile, threshold and competition to the heights of the peaks.", fitGainModel).WithAdapter(gainDesigner))
 }
 
 type gainInputs struct {
@@ -71,7 +71,7 @@ func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (GainModel, erro
 		sn := nets.Compare(predicted, test.Labels)
 		result.SNAccuracy, result.SNMacroF1 = sn.Accuracy(), sn.MacroF1()
 	}
-	result.advise(ctx)
+	advise(ctx, result)
 	return result, nil
 }
 
@@ -88,7 +88,7 @@ func labelsOf(heights [][]float64, limits []float64) [][]uint8 {
 }
 
 // advise says whether to trust the model, and whether to take more shots.
-func (g *GainModel) advise(ctx task.Context) {
+func advise(ctx task.Context, g GainModel) {
 	const (
 		worthwhile = 0.1 // of MoreShotsGain
 		poor       = 0.3 // of the heights, beyond their scatter

@@ -18,7 +18,7 @@ import (
 //	Iₘ = Gₘ − Lossₘ − Σₙ Competitionₘₙ Iₙ + β·Gₘ/Iₘ   (n ≠ m, Iₘ ≥ 0)
 //
 // where fₘ is the share of the profile that p pumps, s is PumpSaturation, and β is SpontaneousEmission.
-// It is a [Designer], and goes wherever [Profiles] do. Its profiles are in counts.
+// It goes wherever a [Designer] or [Profiles] do. Its profiles are in counts.
 type GainModel struct {
 	Profiles
 	Uncertainty h5.Array[float64] `unit:"counts"` // [m, rows, cols], a standard deviation of Profiles
@@ -92,8 +92,8 @@ func storedGainModel(model *gain.Model, data Modes, shots []gain.Shot) GainModel
 	return g
 }
 
-func (g GainModel) model() *gain.Model {
-	scope := g.Scope()
+func gainModelOf(g GainModel) *gain.Model {
+	scope := gainScope(g)
 	model := &gain.Model{
 		Setup: gainSetup(scope.Rows, scope.Cols, g.Limit, g.Origin), Age: g.Age,
 		Jitter: g.Jitter, Scatter: g.Scatter, Spontaneous: g.SpontaneousEmission,
@@ -112,7 +112,7 @@ func gainSetup(rows, cols int, limits []float64, origin Origin) gain.Setup {
 	return gain.Setup{Rows: rows, Cols: cols, Limits: limits, DarkNoise: origin.DarkNoise, LitNoise: origin.LitNoise}
 }
 
-func (f FittedShots) shots() []gain.Shot {
+func gainShotsOf(f FittedShots) []gain.Shot {
 	shots := make([]gain.Shot, len(f.Age))
 	for i, age := range f.Age {
 		shots[i] = gain.Shot{Pattern: f.Patterns.Row(i), Heights: f.Intensities.Row(i), Clipped: f.Saturated.Row(i), Age: age}
@@ -120,14 +120,21 @@ func (f FittedShots) shots() []gain.Shot {
 	return shots
 }
 
+// gainSearch designs patterns with a gain model.
+type gainSearch struct{ GainModel }
+
+func gainDesigner(model GainModel) Designer { return gainSearch{model} }
+
 // Scope says what the model can design for.
-func (g GainModel) Scope() DesignScope {
+func (g gainSearch) Scope() DesignScope { return gainScope(g.GainModel) }
+
+func gainScope(g GainModel) DesignScope {
 	return DesignScope{Wavelengths: g.Wavelengths, Rows: g.Uncertainty.Shape[1], Cols: g.Uncertainty.Shape[2], Origin: g.Origin}
 }
 
 // Design searches the model for the pattern with the highest SMSR for each target.
-func (g GainModel) Design(ctx task.Context, targets h5.Array[uint8]) (Design, error) {
-	found, err := g.model().At(g.Origin.Shots).Design(ctx, targets.Rows())
+func (g gainSearch) Design(ctx task.Context, targets h5.Array[uint8]) (Design, error) {
+	found, err := gainModelOf(g.GainModel).At(g.Origin.Shots).Design(ctx, targets.Rows())
 	if err != nil {
 		return Design{}, err
 	}

@@ -36,9 +36,9 @@ func fittedGain(t *testing.T, in gainInputs) GainModel {
 	return model
 }
 
-func designedWith(t *testing.T, ctx task.Context, model Designer, targets targetChoice) Design {
+func designedWith(t *testing.T, ctx task.Context, model GainModel, targets targetChoice) Design {
 	t.Helper()
-	design, err := designPatterns(ctx, designInputs{model}, designParams{targets})
+	design, err := designPatterns(ctx, designInputs{gainDesigner(model)}, designParams{targets})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -127,7 +127,7 @@ func TestAGainModelIsScoredBesideAnSNOnShotsThatNeitherSaw(t *testing.T) {
 		}
 	}
 	blind := fittedGain(t, gainInputs{Data: data})
-	if !reflect.DeepEqual(blind.model(), model.model()) || blind.Accuracy >= model.Accuracy || !math.IsNaN(blind.SNAccuracy) {
+	if !reflect.DeepEqual(gainModelOf(blind), gainModelOf(model)) || blind.Accuracy >= model.Accuracy || !math.IsNaN(blind.SNAccuracy) {
 		t.Error("the test shots guide the fit, or do not decide its score")
 	}
 	if _, err := fitGainModel(ctx, gainInputs{data, sn}, task.None{}); err == nil || !strings.Contains(err.Error(), "other shots") {
@@ -196,7 +196,7 @@ func TestRefiningResumesOnARigThatKeepsDying(t *testing.T) {
 
 func TestAGainModelNeedsPatternsAndCountsAgeWithTheDroppedFrames(t *testing.T) {
 	ctx := tasktest.Context(t)
-	data := surveyed(t, ctx, smallMicrorings(t), 200, 11, 13)
+	data := surveyed(t, ctx, simulatedDevice(smallMicrorings(t)), 200, 11, 13)
 	data.Age = make([]int, len(data.Role))
 	for i := range data.Age {
 		data.Age[i] = 1000 + 2*i
@@ -214,7 +214,7 @@ func TestAGainModelNeedsPatternsAndCountsAgeWithTheDroppedFrames(t *testing.T) {
 type blinking struct{ MicroringArray }
 
 func (b blinking) Shoot(ctx task.Context, request ShotRequest) (Shots, error) {
-	shots, err := b.MicroringArray.Shoot(ctx, request)
+	shots, err := simulatedDevice(b.MicroringArray).Shoot(ctx, request)
 	for i := 0; err == nil && i < shots.Spectra.Len(); i += 5 {
 		clear(shots.Spectra.Row(i))
 	}
@@ -223,7 +223,7 @@ func (b blinking) Shoot(ctx task.Context, request ShotRequest) (Shots, error) {
 
 func TestRefiningLeavesOutDroppedFrames(t *testing.T) {
 	ctx, device := tasktest.Context(t), smallMicrorings(t)
-	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, device, 400, 11, 13)})
+	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, simulatedDevice(device), 400, 11, 13)})
 	design := designedWith(t, ctx, model, singleTargets)
 	refined, err := refinePatterns(ctx, refineInputs{blinking{device}, model, design}, refineParams{Shots: 200, Take: 1})
 	if err != nil {
@@ -242,9 +242,9 @@ func TestRefiningLeavesOutDroppedFrames(t *testing.T) {
 
 func TestPredictedAndMeasuredSMSRShareOneFloor(t *testing.T) {
 	ctx, device := tasktest.Context(t), smallMicrorings(t)
-	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, device, 600, 11, 13)})
+	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, simulatedDevice(device), 600, 11, 13)})
 	design := designedWith(t, ctx, model, allTargets)
-	control, err := evaluateControl(ctx, controlInputs{device, design}, controlParams{Take: 1})
+	control, err := evaluateControl(ctx, controlInputs{simulatedDevice(device), design}, controlParams{Take: 1})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -66,7 +66,7 @@ func (d recorder) Shoot(ctx task.Context, request ShotRequest) (Shots, error) {
 	shots, err := archive.Shots(ctx, measurement.Request{
 		Program: instrument.Program{Command: d.Command, Dir: lab.Dir, Timeout: time.Duration(d.Timeout * float64(time.Second))},
 		Sample:  d.Sample, Simulated: d.Simulated,
-		Take: request.Take, Patterns: request.Patterns, ReferenceEvery: request.ReferenceEvery,
+		Take: takeNumber(request), Patterns: request.Patterns, ReferenceEvery: request.ReferenceEvery,
 	})
 	return measuredShots(ctx, shots), err
 }

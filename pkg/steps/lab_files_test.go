@@ -23,7 +23,7 @@ import (
 func labShots(n int) Shots {
 	random := rand.New(rand.NewPCG(1, uint64(n)))
 	shots := Shots{Patterns: h5.NewArray[uint8](n, 3, 5), Spectra: h5.NewArray[float32](n, 6), Axis: []float64{700, 701, 702, 703, 704, 705}}
-	shots.ReferenceShots = ShotRequest{Patterns: shots.Patterns, ReferenceEvery: 4}.referenceShots()
+	shots.ReferenceShots = referenceShots(ShotRequest{Patterns: shots.Patterns, ReferenceEvery: 4})
 	shots.References = h5.NewArray[float32](len(shots.ReferenceShots), 6)
 	for i := range shots.Patterns.Data {
 		shots.Patterns.Data[i] = uint8(random.IntN(2))

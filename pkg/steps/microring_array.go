@@ -120,7 +120,7 @@ func (d simulator) Shoot(ctx task.Context, request ShotRequest) (Shots, error) {
 	if have, want := request.Patterns.Shape[1:], d.Profiles.Shape[1:]; !slices.Equal(have, want) {
 		return Shots{}, fmt.Errorf("the patterns have %d rows and %d cols, but the device has %d and %d: give both steps the same rows and cols", have[0], have[1], want[0], want[1])
 	}
-	count, points, references := request.Patterns.Len(), d.Spectrometer.Points, request.referenceShots()
+	count, points, references := request.Patterns.Len(), d.Spectrometer.Points, referenceShots(request)
 	if (count+len(references))*points > maxValues {
 		return Shots{}, fmt.Errorf("%d spectra of %d points are more than %d values: use fewer patterns or points", count+len(references), points, maxValues)
 	}
@@ -145,5 +145,5 @@ func (d simulator) Shoot(ctx task.Context, request ShotRequest) (Shots, error) {
 		add(uniform, before, role, shots.References.Row(i))
 		role = laterReference
 	}
-	return shots, bench.Record(ctx, frames, request.Take)
+	return shots, bench.Record(ctx, frames, takeNumber(request))
 }

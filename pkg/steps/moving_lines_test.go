@@ -57,7 +57,7 @@ func TestControlOnTheWaveRigAgreesWithItsScorer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	design, err := designPatterns(ctx, designInputs{model}, designParams{singleTargets})
+	design, err := designPatterns(ctx, designInputs{gainDesigner(model)}, designParams{singleTargets})
 	if err != nil {
 		t.Fatal(err)
 	}

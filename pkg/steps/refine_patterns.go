@@ -42,13 +42,13 @@ type refineParams struct {
 }
 
 func refinePatterns(ctx task.Context, in refineInputs, p refineParams) (RefinedDesign, error) {
-	start, scope := in.Design.design(), in.Model.Scope()
+	start, scope := in.Design.design(), gainScope(in.Model)
 	if !slices.Equal(start.Wavelengths, scope.Wavelengths) {
 		return RefinedDesign{}, errors.New("design and model have different modes: make both from the same preprocess step")
 	}
 	loop := closedLoop{ctx: ctx, device: in.Device, scope: scope, params: p}
 	loop.scope.Origin = start.Origin
-	job := gain.Refinement{Model: in.Model.model(), Shots: in.Model.Shots.shots(), Budget: p.Shots, Fire: loop.fire}
+	job := gain.Refinement{Model: gainModelOf(in.Model), Shots: gainShotsOf(in.Model.Shots), Budget: p.Shots, Fire: loop.fire}
 	for t, target := range start.Targets.Rows() {
 		job.Starts = append(job.Starts, gain.Trial{Target: target, Pattern: start.Patterns.Row(t)})
 	}
@@ -83,11 +83,8 @@ func (l *closedLoop) fire(round []gain.Trial) ([]gain.Measured, error) {
 	for i, trial := range round {
 		copy(patterns.Row(i), trial.Pattern)
 	}
-	// A round's take lies past those that a user can ask for, and holds the sample's age,
-	// so shots of the same patterns from another round or step never answer for it.
-	const takes = 1_000_000
 	l.rounds++
-	shots, err := l.device.Shoot(l.ctx, ShotRequest{Patterns: patterns, Take: l.params.Take + takes*(1+origin.Shots), Fired: origin.Shots})
+	shots, err := l.device.Shoot(l.ctx, ShotRequest{Patterns: patterns, Take: l.params.Take, Fired: origin.Shots, TiedToAge: true})
 	if err != nil {
 		return nil, fmt.Errorf("round %d, with %d of at most %d shots taken: %w", l.rounds, l.spent, l.params.Shots, err)
 	}

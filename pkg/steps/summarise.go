@@ -73,7 +73,7 @@ func summarise(ctx task.Context, in summariseInputs, p summariseParams) (Summary
 	if len(p.Over) == 0 {
 		p.Over = []string{"seed"}
 	}
-	s.Groups = s.Points.group(p.Over)
+	s.Groups = groupPoints(s.Points, p.Over)
 	for m, name := range s.Metrics {
 		var lacking []int
 		for i, values := range s.Points.Values.Rows() {
@@ -85,9 +85,9 @@ func summarise(ctx task.Context, in summariseInputs, p summariseParams) (Summary
 			ctx.Warn("%s is NaN at %d of %d points, first at [%s], and so is each mean that includes one", name, len(lacking), len(in.Points), placeOf(s.Points.Axes, lacking[0]))
 		}
 	}
-	groups, groupsErr := spreadsheet.CSV(s.groupCells())
-	points, pointsErr := spreadsheet.CSV(s.pointCells())
-	s.Outputs = []task.Output{{Suffix: ".csv", Data: groups}, {Suffix: ".points.csv", Data: points}, {Suffix: ".txt", Data: s.text()}}
+	groups, groupsErr := spreadsheet.CSV(groupCells(s))
+	points, pointsErr := spreadsheet.CSV(pointCells(s))
+	s.Outputs = []task.Output{{Suffix: ".csv", Data: groups}, {Suffix: ".points.csv", Data: points}, {Suffix: ".txt", Data: summaryText(s)}}
 	return s, errors.Join(groupsErr, pointsErr)
 }
 
@@ -191,7 +191,7 @@ func rowsByPlace(axes []SweepAxis, rows int) [][]int {
 	return groups
 }
 
-func (p SweepPoints) group(over []string) SweepGroups {
+func groupPoints(p SweepPoints, over []string) SweepGroups {
 	var g SweepGroups
 	var kept []SweepAxis
 	for _, a := range p.Axes {
@@ -219,7 +219,7 @@ func (p SweepPoints) group(over []string) SweepGroups {
 	return g
 }
 
-func (s Summary) pointCells() [][]string {
+func pointCells(s Summary) [][]string {
 	cells := [][]string{append(axisNames(s.Points.Axes), s.Metrics...)}
 	for i, values := range s.Points.Values.Rows() {
 		row := axisValues(s.Points.Axes, i)
@@ -231,14 +231,14 @@ func (s Summary) pointCells() [][]string {
 	return cells
 }
 
-func (s Summary) groupCells() [][]string {
-	return s.groupTable(
+func groupCells(s Summary) [][]string {
+	return groupTable(s,
 		func(metric string) []string { return []string{metric + "_mean", metric + "_sd"} },
 		func(mean, sd float64, _ int) []string { return []string{fmt.Sprint(mean), fmt.Sprint(sd)} })
 }
 
 // groupTable has the axes, the count, and some columns for each metric.
-func (s Summary) groupTable(head func(metric string) []string, body func(mean, sd float64, count int) []string) [][]string {
+func groupTable(s Summary, head func(metric string) []string, body func(mean, sd float64, count int) []string) [][]string {
 	g := s.Groups
 	cells := [][]string{append(axisNames(g.Axes), "n")}
 	for _, name := range s.Metrics {
@@ -254,7 +254,7 @@ func (s Summary) groupTable(head func(metric string) []string, body func(mean, s
 	return cells
 }
 
-func (s Summary) text() []byte {
+func summaryText(s Summary) []byte {
 	var text bytes.Buffer
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	cell := func(mean, sd float64, count int) []string {
@@ -263,7 +263,7 @@ func (s Summary) text() []byte {
 		}
 		return []string{fmt.Sprintf("%.5g ± %.3g", mean, sd)}
 	}
-	for _, row := range s.groupTable(func(metric string) []string { return []string{metric} }, cell) {
+	for _, row := range groupTable(s, func(metric string) []string { return []string{metric} }, cell) {
 		for i, cell := range row {
 			if strings.ContainsFunc(cell, func(r rune) bool { return !strconv.IsPrint(r) }) {
 				row[i] = strconv.Quote(cell) // a terminal would act on it
