@@ -149,6 +149,9 @@ func (d dialect) plainRow(values []float64, text []byte) (rest []byte, ok bool) 
 }
 
 func (d dialect) longNumber(cell []byte) (float64, bool) {
+	if len(cell) == 0 || isLetter(cell[0]) || cell[0] == '#' { // a header has many such cells
+		return 0, false
+	}
 	value, err := 0.0, errors.ErrUnsupported
 	if d.decimal == '.' {
 		value, err = strconv.ParseFloat(string(cell), 64)
@@ -167,12 +170,14 @@ func (d dialect) longNumber(cell []byte) (float64, bool) {
 	return value, err == nil && !math.IsNaN(value) && !math.IsInf(value, 0)
 }
 
+func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
+
 // census counts the ASCII digits and letters in text.
 func census(text []byte) (digits, letters int) {
 	for _, c := range text {
 		if c-'0' <= 9 {
 			digits++
-		} else if (c|0x20)-'a' < 26 {
+		} else if isLetter(c) {
 			letters++
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/laseflow/laseflow/internal/decibel"
 )
@@ -27,9 +28,9 @@ var (
 
 func scaleOf(title string) scale {
 	switch {
-	case inDecibels.MatchString(title):
+	case strings.ContainsAny(title, "bB") && inDecibels.MatchString(title):
 		return decibels
-	case inLinearUnit.MatchString(title):
+	case strings.ContainsAny(title, "([/_") && inLinearUnit.MatchString(title):
 		return linear
 	}
 	return unstatedScale

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // A header is what the lines above a table's rows say.
@@ -47,8 +49,19 @@ func (t *table) addToHeader(l *line) {
 	whole := bytes.Join(l.cells[:min(len(l.cells), longest)], []byte(" "))
 	text := toUTF8(whole[:min(len(whole), longest)])
 	t.lastLines = append(t.lastLines[max(0, len(t.lastLines)-1):], text)
-	t.noteSetting(text, l.comment)
+	if mayBeUsedSetting(text) {
+		t.noteSetting(text, l.comment)
+	}
 	t.noteTitles(l)
+}
+
+// settingWords are those of which every setting that is used holds one.
+var settingWords = strings.Fields("pixels length sampl unit scale mode dimension start stop end step offset delta increment x0")
+
+// mayBeUsedSetting spares most lines the regular expressions, which would double the time to read a file a shot.
+func mayBeUsedSetting(text string) bool {
+	lower := strings.ToLower(text)
+	return slices.ContainsFunc(settingWords, func(word string) bool { return strings.Contains(lower, word) })
 }
 
 func (t *table) noteSetting(text string, comment bool) {
@@ -93,8 +106,11 @@ func (t *table) noteTitles(l *line) {
 
 // isNoTitle reports whether a cell holds something, but neither a word nor a per cent sign.
 func isNoTitle(cell string) bool {
-	return cell != "" && cell != "%" && cell != "[%]" && stem(toUTF8([]byte(cell))) == ""
+	return cell != "" && cell != "%" && cell != "[%]" && !strings.ContainsFunc(cell, isLetterOrForeign)
 }
+
+// isLetterOrForeign allows for a lone Å in another encoding than UTF-8.
+func isLetterOrForeign(r rune) bool { return unicode.IsLetter(r) || r == utf8.RuneError }
 
 // chooseNames takes for the columns' names the line of titles with most known words. A row has the given number of cells.
 func (t *table) chooseNames(cells int) {

@@ -68,13 +68,12 @@ func (t *table) isHeadingSeries(values []float64, start int, corner []byte) bool
 		return true
 	}
 	// Over a column of wavelengths, the numbers are those of the frames, such as their powers.
-	overAxis := namesAxis(string(corner))
 	if len(values) > 1 {
-		return overAxis || counts(values)
+		return counts(values) || namesAxis(string(corner))
 	}
 	// pandas calls a lone column 0.
-	isLoneColumn := len(t.numeric) == 2 && start == 1
-	return isLoneColumn && values[0] == 0 && (overAxis || len(corner) == 0)
+	isLoneColumn := len(t.numeric) == 2 && start == 1 && values[0] == 0
+	return isLoneColumn && (len(corner) == 0 || namesAxis(string(corner)))
 }
 
 // namesColumnsFrom reports whether a line has a name over every column from one cell on, as

@@ -1,9 +1,6 @@
 package labfile
 
-import (
-	"bytes"
-	"unicode"
-)
+import "bytes"
 
 // A LabVIEW measurement file has a header, and then segments that may each have another.
 // A channel is a column, and an X_Value column stands before the first or before each.
@@ -14,7 +11,7 @@ func isLabVIEWHeader(text []byte) bool {
 	if len(text) == 0 || bytes.HasPrefix(text, []byte("NaN")) || bytes.HasPrefix(text, []byte("Inf")) {
 		return false
 	}
-	return text[0] == '*' || unicode.IsLetter(rune(text[0]))
+	return text[0] == '*' || isLetter(text[0])
 }
 
 // findClocks sets the X_Value columns aside unless they hold wavelengths. LabVIEW fills

@@ -212,19 +212,23 @@ func (s *surveyor) addPlainRows(text []byte, number int) (length, lines int) {
 		return 0, 0
 	}
 	row := make([]float64, width, keptColumns)
-	for s.rows < keptRows {
-		n := s.shortLine(row, text[length:])
+	columns, d := s.columns, s.dialect
+	for room := keptRows - s.rows; lines < room; lines++ {
+		n := d.shortLine(row, text[length:])
 		if n == 0 {
 			break
 		}
 		for cell, value := range row {
-			s.columns[cell] = append(s.columns[cell], value)
-			s.lastRow[cell] = value
+			columns[cell] = append(columns[cell], value)
 		}
 		length += n
-		lines++
-		s.rows++
 	}
+	if lines > 0 {
+		for cell, column := range columns {
+			s.lastRow[cell] = column[len(column)-1]
+		}
+	}
+	s.rows += lines
 	latest.rows += lines
 	return length, lines
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"golang.org/x/image/tiff"
+	"gonum.org/v1/gonum/floats"
 )
 
 // Package tiff undoes the compressions and joins the strips or tiles, but it knows only unsigned
@@ -130,7 +131,7 @@ func (f tiffFile) decode(tags tiffTags) (raster, error) {
 		return rasterOf(picture), err
 	}
 	kind := map[int]string{1: "u", 2: "i", 3: "f"}[tags.value(tagSampleFormat, 1)]
-	e := element{code: kind + strconv.Itoa(bits/8), bigEndian: f.bigEndian}
+	e := element{code: kind + strconv.Itoa(bits/8)}
 	samples := tags.value(tagSamplesPerPixel, 1)
 	colours := 1
 	if photometric == rgb {
@@ -140,33 +141,56 @@ func (f tiffFile) decode(tags tiffTags) (raster, error) {
 	if e.size() == 0 || bits%8 != 0 || photometric > rgb || samples != colours && !hasAlpha {
 		return raster{}, fmt.Errorf("%w: %d samples of %d bits in colour space %d", errPixelKind, samples, bits, photometric)
 	}
-	values, err := f.readSamples(tags, e, samples)
+	planes, err := f.readPlanes(tags, e.size(), samples)
 	if err != nil {
 		return raster{}, err
 	}
-	width, white := tags.value(tagWidth, 0), math.Ldexp(1, bits)-1
-	return raster{grey: func(row []float64, y int) {
-		for x := range row {
-			pixel := values[(y*width+x)*samples:]
-			switch {
-			case photometric == rgb && kind == "f":
-				row[x] = luma(pixel)
-			case photometric == rgb:
-				row[x] = math.Round(luma(pixel))
-			case photometric == whiteIsZero && kind == "u":
-				row[x] = white - pixel[0]
-			default:
-				row[x] = pixel[0]
+	var r raster
+	if len(planes) == 1 {
+		r.bytes = func(y int) []byte { return planes[0].Pix[y*planes[0].Stride:][:planes[0].Stride] }
+	}
+	switch {
+	case samples == 1 && (photometric != whiteIsZero || kind != "u"):
+		r.grey = func(row []float64, y int) { e.decode(row, r.bytes(y)) }
+	case colours == 1:
+		r.grey = func(row []float64, y int) {
+			copy(row, sampleRow(planes, e, samples, 0, y))
+			if photometric == whiteIsZero && kind == "u" {
+				white := math.Ldexp(1, bits) - 1
+				fill(row, func(x int) float64 { return white - row[x] })
 			}
 		}
-	}}, nil
+	default:
+		r.grey = func(row []float64, y int) {
+			clear(row)
+			for colour, weight := range lumaWeights {
+				floats.AddScaled(row, weight, sampleRow(planes, e, samples, colour, y)[:len(row)])
+			}
+			if kind != "f" {
+				fill(row, func(x int) float64 { return math.Round(row[x]) })
+			}
+		}
+	}
+	return r, nil
 }
 
-// luma weighs red, green and blue as package color does.
-func luma(pixel []float64) float64 { return (19595*pixel[0] + 38470*pixel[1] + 7471*pixel[2]) / 65536 }
+// lumaWeights are those of red, green and blue in grey, as package color has them.
+var lumaWeights = [3]float64{19595.0 / 65536, 38470.0 / 65536, 7471.0 / 65536}
 
-// readSamples gives a page's values as [rows, columns, samples].
-func (f tiffFile) readSamples(tags tiffTags, e element, samples int) ([]float64, error) {
+// sampleRow gives one of the samples of each pixel in a row.
+func sampleRow(planes []*image.Gray, e element, samples, sample, y int) []float64 {
+	together := samples / len(planes)
+	plane := planes[sample/together]
+	values := make([]float64, plane.Stride/e.size())
+	e.decode(values, plane.Pix[y*plane.Stride:])
+	row := values[:len(values)/together]
+	fill(row, func(x int) float64 { return values[x*together+sample%together] })
+	return row
+}
+
+// readPlanes gives the little-endian bytes of a page whose pixels have so many samples of the given size.
+// There is one plane, or one for each sample.
+func (f tiffFile) readPlanes(tags tiffTags, size, samples int) ([]*image.Gray, error) {
 	planes := 1
 	if tags.value(tagPlanar, 1) == 2 { // each colour has strips of its own
 		planes = samples
@@ -179,7 +203,7 @@ func (f tiffFile) readSamples(tags tiffTags, e element, samples int) ([]float64,
 		return nil, errors.New("its tiles have no possible size")
 	}
 	paddedWidth, paddedHeight := (width+run-1)/run*run, (height+rows-1)/rows*rows
-	pixelSize := together * e.size()
+	pixelSize := together * size
 
 	asBytes := maps.Clone(tags)
 	for _, tag := range []uint16{tagSamplesPerPixel, tagPlanar, tagPredictor, tagExtraSamples, tagSampleFormat, tagColourMap} {
@@ -193,57 +217,50 @@ func (f tiffFile) readSamples(tags tiffTags, e element, samples int) ([]float64,
 		asBytes[tagTileWidth] = []int{run * pixelSize}
 	}
 
-	var values []float64
-	line := make([]float64, width*together)
+	var all []*image.Gray
 	for plane := range planes {
 		picture, err := f.throughLibrary(maps.Clone(asBytes), plane, planes)
 		if err != nil {
 			return nil, err
 		}
-		if values == nil { // only now is the size known to be true
-			values = make([]float64, width*height*samples)
-		}
 		grey := picture.(*image.Gray)
-		for y := range height {
-			raw := grey.Pix[y*grey.Stride:][:grey.Stride]
-			for stretch := range slices.Chunk(raw, run*pixelSize) {
-				f.undoPredictor(tags.value(tagPredictor, 1), stretch, e.size(), together)
-			}
-			e.decode(line, raw[:width*pixelSize])
-			for i, v := range line {
-				values[y*width*samples+i*planes+plane] = v
-			}
+		for stretch := range slices.Chunk(grey.Pix, run*pixelSize) {
+			f.restore(stretch, tags.value(tagPredictor, 1), size, together)
 		}
+		all = append(all, grey)
 	}
-	return values, nil
+	return all, nil
 }
 
-// undoPredictor restores a row of samples of so many bytes, of which so many stand together in a pixel.
-func (f tiffFile) undoPredictor(predictor int, row []byte, size, together int) {
-	// place is that of a sample's kth byte, counted from the least significant.
-	place := func(k int) int {
-		if f.bigEndian {
-			return size - 1 - k
-		}
-		return k
-	}
-	switch predictor {
-	case 2: // each sample is the difference from the one in the pixel before
-		step := size * together
-		for at := step; at < len(row); at += size {
-			sum := f.integer(row[at:at+size]) + f.integer(row[at-step:at-step+size])
-			for k := range size {
-				row[at+place(k)] = byte(sum >> (8 * k))
-			}
-		}
-	case 3: // for floats: the most significant bytes of the row come first, and each byte is a difference
+// restore undoes the predictor and the file's byte order in a row of samples of
+// the given size, of which so many stand together in a pixel.
+func (f tiffFile) restore(row []byte, predictor, size, together int) {
+	const differences, floatDifferences = 2, 3
+	if predictor == floatDifferences { // the row's most significant bytes come first, and each byte is a difference
 		sorted := slices.Clone(row)
 		for i := together; i < len(sorted); i++ {
 			sorted[i] += sorted[i-together]
 		}
 		count := len(row) / size
 		for i, b := range sorted {
-			row[i%count*size+place(size-1-i/count)] = b
+			row[i%count*size+size-1-i/count] = b
+		}
+		return
+	}
+	if f.bigEndian && size > 1 {
+		for sample := range slices.Chunk(row, size) {
+			slices.Reverse(sample)
+		}
+	}
+	if predictor == differences { // each sample is the difference from the one in the pixel before
+		step := size * together
+		for at := step; at < len(row); at += size {
+			carry := 0
+			for i := at; i < at+size; i++ {
+				sum := int(row[i]) + int(row[i-step]) + carry
+				row[i] = byte(sum)
+				carry = sum >> 8
+			}
 		}
 	}
 }
@@ -260,17 +277,20 @@ func (f tiffFile) throughLibrary(tags tiffTags, plane, planes int) (image.Image,
 		return nil, errors.New("its strips are not listed in full")
 	}
 	offsets, lengths = offsets[plane*count:][:count], lengths[plane*count:][:count]
-	file := make([]byte, 8)
+	const header, room = 8, 1024 // for the directory
 	moved := make([]int, count)
-	for i := range count {
-		block, err := f.bytes(offsets[i], lengths[i])
-		if err != nil {
-			return nil, err
+	end := header
+	for i, length := range lengths {
+		moved[i] = end
+		end += length
+		if length < 0 || int64(length) > f.Size() || int64(end) > header+f.Size() || offsets[i] < 0 {
+			return nil, io.ErrUnexpectedEOF
 		}
-		moved[i] = len(file)
-		file = append(file, block...)
-		if int64(len(file)) > f.Size()+8+maxInflation*int64(count) {
-			return nil, errors.New("its strips overlap")
+	}
+	file := make([]byte, end, end+room+8*count)
+	for i, offset := range offsets {
+		if _, err := io.ReadFull(from(f.SectionReader, int64(offset)), file[moved[i]:][:lengths[i]]); err != nil {
+			return nil, err
 		}
 	}
 	tags[offsetTag], tags[lengthTag] = moved, lengths

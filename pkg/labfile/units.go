@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+	"gonum.org/v1/gonum/floats"
 )
 
 // An axis whose unit is not stated must come out as light between these wavelengths, in nm.
@@ -123,13 +124,28 @@ type axisLabel struct {
 var (
 	perCentimetre = regexp.MustCompile(`cm[\s^$({*]*[-−–⁻]\s*[1¹]|(\b1|per|inv)\s*/?\s*cm\b`)
 	otherInverse  = regexp.MustCompile(`(\b1|rad)\s*/\s*[nuµμm]?[ms]\b|(\b[nu]?m|[µμ]m)[\s^$({*]*[-−⁻]\s*[1¹]([^\d]|$)`)
-	camelHump     = regexp.MustCompile(`([a-z]{3})([A-Z])`)
 )
 
-// wordsOf gives the words of "StartWavelength_nm" in lower case.
+// wordsOf gives the words of "StartWavelength_nm" in lower case. A capital starts a word
+// only after three small letters, so that "meV" and "dBm" stay whole.
 func wordsOf(text string) []string {
-	text = camelHump.ReplaceAllString(text, "$1 $2")
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
+	var words []string
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		start, small := 0, 0
+		for i, r := range word {
+			if unicode.IsUpper(r) && small >= 3 {
+				words = append(words, strings.ToLower(word[start:i]))
+				start = i
+			}
+			if unicode.IsLower(r) {
+				small++
+			} else {
+				small = 0
+			}
+		}
+		words = append(words, strings.ToLower(word[start:]))
+	}
+	return words
 }
 
 // labelOf reads a title or a name, such as "Wavenumber (cm-1)" or "freq_THz".
@@ -144,10 +160,9 @@ func labelOf(title string) axisLabel {
 	}
 	lower := strings.ReplaceAll(strings.ToLower(title), "_", " ")
 	switch {
-	case label.quantity == unknownQuantity && label.unit == "" && !strings.Contains(lower, "cm"):
-	case perCentimetre.MatchString(lower):
+	case strings.Contains(lower, "cm") && perCentimetre.MatchString(lower):
 		label.unit = "cm-1"
-	case otherInverse.MatchString(lower):
+	case label != axisLabel{} && strings.ContainsAny(lower, "1¹/") && otherInverse.MatchString(lower):
 		label.unit = strings.Trim(otherInverse.FindString(lower), " )]")
 	case label == axisLabel{quantity: wavelength} && (strings.Contains(lower, "(a)") || strings.Contains(lower, "[a]")):
 		label.unit = "angstrom"
@@ -185,7 +200,7 @@ func (l axisLabel) givesLight(values []float64) bool {
 
 func isLight(nm []float64) bool {
 	const widestRatio = 20 // of one spectrometer's range; Raman shifts from 100 to 4500 span more
-	low, high := slices.Min(nm), slices.Max(nm)
+	low, high := floats.Min(nm), floats.Max(nm)
 	return low >= shortestLight && high <= longestLight && high <= widestRatio*low
 }
 
@@ -193,7 +208,7 @@ func isLight(nm []float64) bool {
 func (l axisLabel) nanometres(values []float64, chosen string) ([]float64, error) {
 	const largestShift = 4000 // cm⁻¹; the stretch of O-H lies just below
 	const calibrate = "name a file with the wavelengths in `axis`"
-	low, high := slices.Min(values), slices.Max(values)
+	low, high := floats.Min(values), floats.Max(values)
 	refuse := func(reason, remedy string) ([]float64, error) {
 		return nil, fmt.Errorf("the axis runs from %g to %g, %s; %s", low, high, reason, remedy)
 	}
