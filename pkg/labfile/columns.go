@@ -41,7 +41,7 @@ func (t *table) part(name string, skip int, cells []int) part {
 	if skip > 0 {
 		p.kept[0] = ramp(min(t.rows, maxLength)-skip, skip, 1)
 	}
-	p.scale = max(t.scale, scaleOf(t.caption(cells[0])))
+	p.scale = max(t.scale, scaleOf(joinTitles(t.titles, cells[0])))
 	if scaleOf(t.heading.corner()) == decibels {
 		p.scale = decibels
 	}
@@ -53,10 +53,23 @@ func (t *table) sortSeries(cells []int) {
 	if t.names == nil {
 		return
 	}
-	prefix := func(cell int) string { return strings.TrimRight(t.names[cell], "0123456789_ ") }
-	if !slices.ContainsFunc(cells, func(cell int) bool { return prefix(cell) != prefix(cells[0]) }) {
+	if !slices.ContainsFunc(cells, func(cell int) bool { return t.seriesName(cell) != t.seriesName(cells[0]) }) {
 		sortNaturally(cells, t.name)
 	}
+}
+
+// seriesName is "shot" of "shot_12".
+func (t *table) seriesName(cell int) string { return strings.TrimRight(t.name(cell), "0123456789_ ") }
+
+// checkSeriesIsWhole refuses a column without numbers that is named as one of the frames. Passing over it would shift the later ones.
+func (t *table) checkSeriesIsWhole(frames []int) error {
+	series := t.seriesName(frames[0])
+	for cell, name := range t.names {
+		if series != "" && name != series && t.seriesName(cell) == series && !t.holdsNumbers(cell) {
+			return fmt.Errorf("column %d, %.40q, holds no numbers; fill it in, or remove it with its pattern", cell+1, name)
+		}
+	}
+	return nil
 }
 
 // sideColumns are the columns beside an axis that runs down the side.
@@ -100,7 +113,10 @@ func halfStep(axis []float64) float64 {
 
 // repeatsAxis reports whether a column starts as the axis does, or is a series under the same kind of name.
 func (r *reading) repeatsAxis(cell int) bool {
-	tolerance := halfStep(r.side.values)
+	tolerance := 0.0
+	if even(r.columnStart(r.side.cell, r.skip)) && !r.sideCounts() {
+		tolerance = halfStep(r.side.values)
+	}
 	differs := func(row []float64) bool { return math.Abs(row[cell]-row[r.side.cell]) > tolerance }
 	if !slices.ContainsFunc(r.firstRows[r.skip:], differs) {
 		return true
@@ -195,7 +211,7 @@ func (r *reading) sensorRows(points int) (int, error) {
 
 // holdToAxis makes p refuse, as it is read, a frame whose wavelengths are not the first's.
 func (r *reading) holdToAxis(p *part, copies []int) {
-	if r.hints.points > 0 { // another axis replaces them all
+	if r.hints.points > 0 || p.axis == nil { // another axis replaces them all, or they only count
 		copies = nil
 	}
 	stacked := r.isStacked()

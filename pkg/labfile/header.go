@@ -18,6 +18,8 @@ type header struct {
 	// names are that line, by cell, and roles what they say. Both are nil without titles.
 	names []string
 	roles []role
+	// titlesAbove counts the lines of titles above the names. They may be settings, such as "Frequency mode,auto".
+	titlesAbove int
 	// lastLines are the last two lines, whole, for titles that are not separated as the rows are.
 	lastLines []string
 
@@ -122,32 +124,32 @@ func (t *table) chooseNames(cells int) {
 		}
 	}
 	t.titles = slices.DeleteFunc(t.titles, isAskew)
-	most := -1
-	for _, words := range t.titles {
+	most, first := -1, 0
+	for i, words := range t.titles {
 		roles := columnRoles(words)
 		known := slices.Compact(slices.Sorted(slices.Values(append([]role{unknownRole}, roles...))))
 		if len(known) > most {
 			t.names = words
+			first = i
 			t.roles = roles
 			most = len(known)
 		}
 	}
+	t.titlesAbove = first
 }
 
-// jazRoles are the titles of an Ocean Jaz file: wavelength, dark, reference, sample and processed.
-var jazRoles = map[string]role{"W": axisRole, "D": darkRole, "R": referencesRole, "S": spectraRole, "P": unknownRole}
+// jazRoles are the titles of an Ocean Jaz file: wavelength, dark, reference and sample. P is what was made of them.
+var jazRoles = map[string]role{"w": axisRole, "d": darkRole, "r": referencesRole, "s": spectraRole}
 
 func columnRoles(names []string) []role {
-	isJaz := names[0] == "W"
-	for _, name := range names {
-		if _, known := jazRoles[name]; !known && name != "" {
-			isJaz = false
-		}
+	has := func(letter string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, letter) })
 	}
+	isJaz := has("w") && has("s")
 	roles := make([]role, len(names))
 	for cell, name := range names {
 		if isJaz {
-			roles[cell] = jazRoles[name]
+			roles[cell] = jazRoles[strings.ToLower(name)]
 		} else {
 			roles[cell] = roleOf(name)
 		}
@@ -169,10 +171,12 @@ func (h *header) role(cell int) role {
 	return h.roles[cell]
 }
 
-// caption is all the titles over a cell, such as "Wavelength nm".
-func (h *header) caption(cell int) string {
+// caption is a cell's name and the titles under that, such as "(Wavelength) (nm)".
+func (h *header) caption(cell int) string { return joinTitles(h.titles[h.titlesAbove:], cell) }
+
+func joinTitles(lines [][]string, cell int) string {
 	var words []string
-	for _, line := range h.titles {
+	for _, line := range lines {
 		words = append(words, "("+toUTF8([]byte(line[cell]))+")")
 	}
 	return strings.Join(words, " ")
@@ -208,6 +212,8 @@ var (
 // axisLabel is what the header says of an axis that has the given title.
 func (h *header) axisLabel(title string) axisLabel {
 	label := labelOf(title).or(labelOf(h.axisText))
+	// Values in THz and in nm look alike, so "Frequency mode" is not enough to tell them apart.
+	isDoubtful := len(wordsOf(title)) > 1 && labelOf(title).quantity == frequency
 	for _, text := range slices.Backward(h.lastLines) {
 		if loneNumber.MatchString(text) { // a setting, such as Andor's "Frequency (Hz): 8.5"
 			continue
@@ -217,6 +223,9 @@ func (h *header) axisLabel(title string) axisLabel {
 		if isOfThisAxis && inLine.isDefinite() && !label.isDefinite() {
 			label = inLine
 		}
+	}
+	if isDoubtful && label.unit == "" {
+		label.unit = strings.Trim(title, "()")
 	}
 	return label
 }

@@ -284,6 +284,9 @@ func (r *reading) framesInColumns() ([]part, error) {
 		p.label = label
 		return []part{p}, nil
 	}
+	if err := r.checkSeriesIsWhole(columns.frames); err != nil {
+		return nil, err
+	}
 	r.sortSeries(columns.frames)
 	parts := []part{r.part(soleName, r.skip, columns.frames)}
 	if len(columns.others) > 0 && len(columns.frames) == 1 {

@@ -171,11 +171,13 @@ func (t *table) surveyWithout(ctx context.Context, blank []int) error {
 		for !t.numeric[len(t.numeric)-1] {
 			t.numeric = t.numeric[:len(t.numeric)-1]
 		}
-		err := t.takeSurvey(ctx)
+		if err := t.takeSurvey(ctx); err != nil {
+			return err
+		}
 		isSignal := func(cell int) bool { return t.role(cell) == spectraRole }
 		mayBeNeeded := func(cell int) bool { return cell >= len(t.names) || isSignal(cell) || t.role(cell) == axisRole }
 		if t.findCell(isSignal) >= 0 && !slices.ContainsFunc(blank, mayBeNeeded) {
-			return err
+			return nil
 		}
 	}
 	t.numeric = all

@@ -232,12 +232,12 @@ func (l axisLabel) nanometres(values []float64, chosen string) ([]float64, error
 	case u.name != "":
 		return u.nanometres(values), nil
 	case l.unit != "":
-		return refuse(fmt.Sprintf("in the unit %q, which cannot be converted", l.unit), calibrate)
+		return refuse(fmt.Sprintf("under %q, which cannot be converted", l.unit), "set `axis_unit`, or "+calibrate)
 	}
 	for _, name := range usualUnits[l.quantity] {
 		usual, _ := unitNamed(name)
-		if converted := usual.nanometres(values); isLight(converted) {
-			return converted, nil
+		if isLight(usual.nanometres([]float64{low, high})) {
+			return usual.nanometres(values), nil
 		}
 	}
 	return refuse("and the file does not state its unit", "set `axis_unit`, such as um, thz, ev or nm, or "+calibrate)
