@@ -19,8 +19,8 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
+	"github.com/laseflow/laseflow/internal/kinds"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/steps"
 	"github.com/laseflow/laseflow/workflows"
 )
 
@@ -76,7 +76,7 @@ func CacheDir(dir string) string {
 
 // Kinds returns laseflow's kinds together with a user's own.
 func Kinds(own ...task.Kind) (*flow.Kinds, error) {
-	return flow.NewKinds(append(steps.All(), own...)...)
+	return flow.NewKinds(append(kinds.All(), own...)...)
 }
 
 // Source is a workflow and where it came from.

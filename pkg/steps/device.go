@@ -9,9 +9,6 @@ import (
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
-// maxValues bounds the patterns or the spectra of one step: 4 GB of spectra.
-const maxValues = 1 << 30
-
 // Device is a laser, simulated or real, that can be pumped with patterns.
 type Device interface {
 	// Shoot takes one run of shots, with a reference before the first, after every
@@ -45,11 +42,10 @@ func (r ShotRequest) Check() error {
 	return nil
 }
 
-// referenceShots says how many shots come before each reference.
-func referenceShots(r ShotRequest) []int {
-	shots := []int{0}
-	for n := r.ReferenceEvery; n > 0 && n < r.Patterns.Len(); n += r.ReferenceEvery {
-		shots = append(shots, n)
-	}
-	return append(shots, r.Patterns.Len())
+// Instrument is a real laser, and goes wherever a [Device] does. Its shots are kept in measurements/, beside the workflow.
+type Instrument struct {
+	Command   []string // the program that speaks the instrument protocol, as a list of words
+	Sample    string   // the name of the chip and its alignment
+	Timeout   float64  `unit:"s"` // how long to wait for the hello and the first shot
+	Simulated bool     // the program is a virtual rig
 }

@@ -1,8 +1,6 @@
 package steps
 
 import (
-	"fmt"
-
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
@@ -62,9 +60,9 @@ type LineMotion struct {
 
 // The roles of a shot.
 const (
-	roleTraining uint8 = iota
-	roleValidation
-	roleTest
+	RoleTraining uint8 = iota
+	RoleValidation
+	RoleTest
 )
 
 // Modes say which modes lased in each shot, and how strongly.
@@ -90,8 +88,8 @@ type Modes struct {
 	Outputs []task.Output `added:""`
 }
 
-// age is how many shots were fired before a row's. A file without ages had them in its rows' numbers.
-func (m Modes) age(row int) int {
+// AgeOf is how many shots were fired before a row's. A file without ages had them in its rows' numbers.
+func (m Modes) AgeOf(row int) int {
 	if len(m.Age) == 0 {
 		return row
 	}
@@ -118,36 +116,7 @@ type Profiles struct {
 }
 
 // Profiled is a result with gain profiles: [Profiles] or a [GainModel].
-type Profiled interface{ profiles() Profiles }
+type Profiled interface{ AsProfiles() Profiles }
 
-func (p Profiles) profiles() Profiles { return p }
-
-// Design holds patterns that are meant to make chosen modes lase alone.
-type Design struct {
-	Wavelengths []float64       `unit:"nm"`
-	Targets     h5.Array[uint8] // [t, m] of 0 and 1
-	Patterns    h5.Array[uint8] // [t, rows, cols] of 0 and 1
-	Origin      Origin
-
-	// What a gain model expects. A TNN leaves these empty.
-	PredictedSMSR []float64 `unit:"dB" name:"predicted_smsr_db"` // [t]
-	Reachable     []uint8   // [t]; 1 from 10 dB up
-	Obstacle      []float64 `unit:"nm"` // [t], the side mode that is in the way, or else the target that is too weak
-	Outputs       []task.Output
-}
-
-// Designed is a result with patterns for targets: a [Design] or a [RefinedDesign].
-type Designed interface{ design() Design }
-
-func (d Design) design() Design { return d }
-
-// targetWavelengths writes out the modes of one target.
-func (d Design) targetWavelengths(t int) []string {
-	var names []string
-	for m, wavelength := range d.Wavelengths {
-		if d.Targets.Row(t)[m] != 0 {
-			names = append(names, fmt.Sprintf("%.3f", wavelength))
-		}
-	}
-	return names
-}
+// AsProfiles gives the profiles, also of a result that embeds them.
+func (p Profiles) AsProfiles() Profiles { return p }

@@ -1,14 +1,6 @@
 package steps
 
-import (
-	"crypto/sha256"
-	"errors"
-	"fmt"
-
-	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/h5"
-	"github.com/laseflow/laseflow/pkg/nets"
-)
+import "github.com/laseflow/laseflow/pkg/h5"
 
 // Network is a trained perceptron with its history. A ReLU follows each layer but
 // the last, which has a sigmoid. It takes its inputs as plain 0 and 1.
@@ -30,82 +22,23 @@ type Layer struct {
 	Bias   []float32         // [outputs]
 }
 
-type trainingParams struct {
-	// `paper` trains as the paper does. `fast` reaches as good a network of the same size much sooner.
-	Recipe string `default:"fast" oneof:"fast paper"`
-	// The most passes over the training set; -1 leaves it to the recipe.
-	Epochs int `default:"-1" min:"-1" max:"100000"`
-	// Stop after this many epochs without a lower validation loss, and keep the best.
-	// 0 never stops early and keeps the last; -1 leaves it to the recipe.
-	Patience int `default:"-1" min:"-1" max:"100000"`
-	Seed     int `default:"1"` // Draws the first weights and the order of the shots.
-}
+// SN is a spectral network, from the pixels of a pattern to the modes that lase.
+type SN struct{ Network }
 
-func (p trainingParams) Check() error {
-	if p.Epochs == 0 {
-		return errors.New("epochs is 0, which would leave the network untrained: give at least 1, or leave it out for the recipe's own")
-	}
-	return nil
-}
+// TNN is the control network of a tandem network, from wanted modes to the pixels
+// of a pattern. It goes wherever a [Designer] does.
+type TNN struct{ Network }
 
-func (p trainingParams) options(ctx task.Context) nets.Options {
-	o := nets.Options{Recipe: nets.Recipe(p.Recipe), Epochs: max(p.Epochs, 0), Seed: p.Seed, Backend: ctx.Backend(), Monitor: ctx}
-	switch {
-	case p.Patience == 0:
-		o.Patience = nets.NeverStopEarly
-	case p.Patience > 0:
-		o.Patience = p.Patience
-	}
-	return o
-}
-
-// shotsOf picks the shots that have a role.
-func shotsOf(data Modes, role uint8) nets.Shots {
-	var shots nets.Shots
-	for i, r := range data.Role {
-		if r == role {
-			shots.Patterns = append(shots.Patterns, data.Patterns.Row(i))
-			shots.Labels = append(shots.Labels, data.Labels.Row(i))
-		}
-	}
-	return shots
-}
-
-func storedNetwork(n nets.Network, history nets.History, data Modes) Network {
-	stored := Network{
-		Wavelengths: data.Wavelengths, Rows: data.Patterns.Shape[1], Cols: data.Patterns.Shape[2],
-		TrainingLoss: history.TrainingLoss, ValidationLoss: history.ValidationLoss,
-		Epochs: len(history.TrainingLoss), KeptEpoch: history.KeptEpoch,
-		TrainedOn: fingerprintOf(data), Origin: data.Origin,
-	}
-	for _, layer := range n {
-		shape := []int{len(layer.Bias), len(layer.Kernel) / len(layer.Bias)}
-		stored.Layers = append(stored.Layers, Layer{h5.Array[float32]{Shape: shape, Data: layer.Kernel}, layer.Bias})
-	}
-	return stored
-}
-
-func weightsOf(stored Network) nets.Network {
-	n := make(nets.Network, len(stored.Layers))
-	for l, layer := range stored.Layers {
-		n[l] = nets.Layer{Kernel: layer.Kernel.Data, Bias: layer.Bias}
-	}
-	return n
-}
-
-// fingerprintOf covers all that a network learns from, and the split.
-func fingerprintOf(data Modes) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%v %v %s%s%s",
-		data.Wavelengths, data.Patterns.Shape, data.Patterns.Data, data.Labels.Data, data.Role)))
-}
-
-// checkOwnData refuses other data, whose test shots the model may have trained on.
-func checkOwnData(model Network, data Modes) error {
-	if err := needPatterns(data.Patterns); err != nil {
-		return err
-	}
-	if model.TrainedOn != fingerprintOf(data) {
-		return errors.New("model was trained on other shots, labels or another split than data holds: give this step the same data as the step that trained it")
-	}
-	return nil
+// SNEvaluation says how well an SN predicts the labels of the test shots.
+type SNEvaluation struct {
+	Accuracy          float64   `metric:""`
+	MacroF1           float64   `metric:"" name:"macro_f1"`
+	AlwaysOffAccuracy float64   `metric:""`
+	LinearAccuracy    float64   `metric:""` // of a logistic regression on the training shots
+	LinearMacroF1     float64   `name:"linear_macro_f1"`
+	Wavelengths       []float64 `unit:"nm"`
+	Precision, Recall []float64 // [m]
+	Lasing            []int     // [m], the test shots in which each mode lased
+	TestShots         int
+	Simulated         bool
 }

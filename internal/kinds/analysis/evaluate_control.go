@@ -1,0 +1,85 @@
+package analysis
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/laseflow/laseflow/internal/kinds/readings"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/spectra"
+	"github.com/laseflow/laseflow/pkg/steps"
+)
+
+// ControlInputs are the inputs of evaluate-control.
+type ControlInputs struct {
+	Device steps.Device
+	Design steps.Designed
+}
+
+// ControlParams are the parameters of evaluate-control.
+type ControlParams struct {
+	// Another take asks for fresh shots of the same patterns.
+	Take int `default:"1" min:"1" max:"1000000"`
+	// Shots of each pattern, of which the one with the median SMSR counts. At 0 it is
+	// one, or three where lines are under four points wide and a cosmic ray could pass for one.
+	Repeats int `default:"0" min:"0" max:"100"`
+}
+
+// EvaluateControl is the kind evaluate-control.
+func EvaluateControl(ctx task.Context, in ControlInputs, p ControlParams) (steps.Control, error) {
+	design := in.Design.AsDesign()
+	count := design.Patterns.Len()
+	if count == 0 {
+		return steps.Control{}, errors.New("the design has no patterns")
+	}
+	repeats := cmp.Or(p.Repeats, readings.KnownLaser(design.Wavelengths, design.Origin).Repeats())
+	patterns := h5.Stack(slices.Repeat(design.Patterns.Rows(), repeats), design.Patterns.Shape[1:]...)
+	shots, err := in.Device.Shoot(ctx, steps.ShotRequest{Patterns: patterns, ReferenceEvery: 1000, Take: p.Take, Fired: design.Origin.Shots})
+	if err != nil {
+		return steps.Control{}, err
+	}
+	tries := make([][]int, count)
+	for i := range patterns.Len() {
+		tries[i%count] = append(tries[i%count], i)
+	}
+	return readControl(ctx, design, shots, tries)
+}
+
+// readControl judges each target by the one of its tries, which are shots, with the median SMSR.
+func readControl(ctx task.Context, design steps.Design, shots steps.Shots, tries [][]int) (steps.Control, error) {
+	run, count := readings.RunOf(shots), len(tries)
+	a, err := spectra.Remeasure(ctx, run, readings.KnownLaser(design.Wavelengths, design.Origin))
+	if err != nil {
+		return steps.Control{}, err
+	}
+
+	control := steps.Control{
+		Wavelengths: design.Wavelengths, Targets: design.Targets, Patterns: design.Patterns, Axis: a.Axis, Origin: design.Origin,
+		Spectra: h5.NewArray[float32](count, len(a.Axis)), Intensities: h5.NewArray[float32](count, len(a.Wavelengths)),
+		Centres: h5.NewArray[float32](count, len(a.Wavelengths)),
+	}
+	control.Origin.Shots += len(a.Shots)
+	control.Origin.Drift = a.Shots[len(a.Shots)-1].Drift
+	control.Origin.Simulated = design.Origin.Simulated || shots.Simulated
+	dropped := run.Dropped()
+	if len(dropped) > 0 {
+		ctx.Warn("%s. A target that has no other shot has an SMSR of NaN, and counts in no metric", run.DescribeDropped(dropped))
+	}
+	for t, target := range design.Targets.Rows() {
+		i, smsr := a.MedianTry(target, tries[t], dropped)
+		copy(control.Spectra.Row(t), run.Ascending(run.Spectra[i]))
+		copy(control.Intensities.Row(t), a.Shots[i].Heights)
+		copy(control.Centres.Row(t), a.Shots[i].Centres)
+		control.Drift, control.SMSR = append(control.Drift, a.Shots[i].Drift), append(control.SMSR, smsr)
+	}
+	single := spectra.SummariseSMSR(design.Targets.Rows(), control.SMSR, 1)
+	control.SingleBest, control.SingleMedian, control.SingleShare = single.Best, single.Median, single.From10dB
+	dual := spectra.SummariseSMSR(design.Targets.Rows(), control.SMSR, 2)
+	control.DualBest, control.DualMedian, control.DualShare = dual.Best, dual.Median, dual.From10dB
+	if share := a.Health(run).Saturated; share > 0 {
+		ctx.Warn("%.1f%% of the shots have a saturated peak, whose power comes from its flanks: shorten the exposure for an exact SMSR", 100*share)
+	}
+	return control, nil
+}

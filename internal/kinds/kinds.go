@@ -1,0 +1,32 @@
+// Package kinds lists the step kinds that laseflow comes with. They lie below it by subject, and
+// alone know both the engine and the physics: a kind is parameters, a call into a science package,
+// and a result of package steps.
+//
+// No subject imports another. What they share lies in draw, inputs and readings.
+package kinds
+
+import (
+	"slices"
+
+	"github.com/laseflow/laseflow/internal/kinds/analysis"
+	"github.com/laseflow/laseflow/internal/kinds/lab"
+	"github.com/laseflow/laseflow/internal/kinds/models"
+	"github.com/laseflow/laseflow/internal/kinds/nanolaser"
+	"github.com/laseflow/laseflow/internal/kinds/plots"
+	"github.com/laseflow/laseflow/internal/kinds/simulator"
+	"github.com/laseflow/laseflow/internal/kinds/sweep"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+)
+
+// All returns every kind.
+func All() []task.Kind {
+	return slices.Concat(
+		analysis.Kinds(),
+		lab.Kinds(),
+		models.Kinds(),
+		nanolaser.Kinds(),
+		plots.Kinds(),
+		simulator.Kinds(),
+		sweep.Kinds(),
+	)
+}

@@ -1,0 +1,82 @@
+package lab
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/laseflow/laseflow/internal/bench/instrument"
+	"github.com/laseflow/laseflow/internal/bench/measurement"
+	"github.com/laseflow/laseflow/internal/kinds/inputs"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/steps"
+)
+
+type instrumentParams struct {
+	// The program that speaks the instrument protocol, as a list of words. It runs in
+	// the workflow's folder, and no shell reads it.
+	Command []string `required:""`
+	// A name for the chip and its alignment. Change it when either changes, since
+	// recorded shots answer for a sample of the same name.
+	Sample string `required:""`
+	// Seconds to wait for the hello and the first shot. A later batch may take this
+	// much longer than three times the pace of the one before.
+	Timeout   float64 `default:"60" min:"0.01" max:"1000000" unit:"s"`
+	Simulated bool    // The program is a virtual rig, so its results are marked as simulated.
+}
+
+func (p instrumentParams) Check() error {
+	if len(p.Command) == 0 || p.Command[0] == "" {
+		return errors.New("command names no program: write a list of words, such as [python3, bridge.py]")
+	}
+	if strings.TrimSpace(p.Sample) == "" {
+		return errors.New("sample is empty: name the chip and its alignment, such as chip-3-monday")
+	}
+	return nil
+}
+
+func describeInstrument(_ task.Context, _ task.None, p instrumentParams) (steps.Instrument, error) {
+	return steps.Instrument{Command: p.Command, Sample: p.Sample, Timeout: p.Timeout, Simulated: p.Simulated}, nil
+}
+
+// recorder fires a real instrument, and keeps its shots.
+type recorder struct{ steps.Instrument }
+
+// RealDevice is the adapter that lets an instrument be fired.
+func RealDevice(i steps.Instrument) steps.Device { return recorder{i} }
+
+// Shoot answers from the recorded measurement, and starts the instrument for what that lacks.
+func (d recorder) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Shots, error) {
+	if err := request.Check(); err != nil {
+		return steps.Shots{}, err
+	}
+	lab := ctx.Lab()
+	archive := measurement.Archive{Dir: filepath.Join(lab.Dir, measurement.Folder), Measure: lab.Measure, Progress: ctx.Progress, Notice: ctx.Notice}
+	shots, err := archive.Shots(ctx, measurement.Request{
+		Program: instrument.Program{Command: d.Command, Dir: lab.Dir, Timeout: time.Duration(d.Timeout * float64(time.Second))},
+		Sample:  d.Sample, Simulated: d.Simulated,
+		Take: inputs.TakeNumber(request), Patterns: request.Patterns, ReferenceEvery: request.ReferenceEvery,
+	})
+	return measuredShots(ctx, shots), err
+}
+
+// readMeasurement gives what is intact of the measurement in a folder.
+func readMeasurement(ctx task.Context, folder task.Path) (steps.Shots, error) {
+	shots, err := measurement.Read(ctx, folder.Files)
+	if err != nil {
+		return steps.Shots{}, fmt.Errorf("measurement %s: %w", folder.Written, err)
+	}
+	return measuredShots(ctx, shots), nil
+}
+
+func measuredShots(ctx task.Context, s measurement.Shots) steps.Shots {
+	for _, warning := range s.Warnings {
+		ctx.Warn("%s", warning)
+	}
+	return steps.Shots{
+		Patterns: s.Patterns, Spectra: s.Spectra, Axis: s.Axis, References: s.References,
+		ReferenceShots: s.ReferenceShots, Saturation: s.Saturation, Simulated: s.Simulated,
+	}
+}

@@ -1,0 +1,115 @@
+package models
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/laseflow/laseflow/internal/kinds/inputs"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/gain"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/nets"
+	"github.com/laseflow/laseflow/pkg/steps"
+)
+
+type gainInputs struct {
+	Data steps.Modes
+	SN   steps.SN `optional:"" name:"sn"`
+}
+
+func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel, error) {
+	data, withSN := in.Data, len(in.SN.Layers) > 0
+	if err := inputs.NeedPatterns(data.Patterns); err != nil {
+		return steps.GainModel{}, err
+	}
+	if withSN {
+		if err := checkOwnData(in.SN.Network, data); err != nil {
+			return steps.GainModel{}, fmt.Errorf("sn: %w", err)
+		}
+	}
+	byRole := map[uint8][]gain.Shot{}
+	for i, role := range data.Role {
+		byRole[role] = append(byRole[role], gain.Shot{Pattern: data.Patterns.Row(i), Heights: data.Intensities.Row(i), Clipped: data.Saturated.Row(i), Age: data.AgeOf(i)})
+	}
+	if len(byRole[steps.RoleTest]) == 0 {
+		return steps.GainModel{}, errors.New("data has no test shots: raise test_fraction in its preprocess step")
+	}
+	setup := gainSetup(data.Patterns.Shape[1], data.Patterns.Shape[2], data.Limit, data.Origin)
+	model, validation, err := gain.Fit(ctx, setup, byRole[steps.RoleTraining], byRole[steps.RoleValidation])
+	if err != nil {
+		return steps.GainModel{}, err
+	}
+	result := storedGainModel(model, data, append(byRole[steps.RoleTraining], byRole[steps.RoleValidation]...))
+	result.Regularisations, result.ValidationErrors = validation.Regularisations, validation.Errors
+	result.ValidationError, result.ErrorAtHalf, result.MoreShotsGain = validation.Error, validation.ErrorAtHalf, validation.MoreShotsGain
+	result.Stability = validation.Stability
+
+	result.HeightError, err = model.Misfit(ctx, byRole[steps.RoleTest])
+	if err != nil {
+		return steps.GainModel{}, err
+	}
+	result.LeastHeightError, err = model.LeastMisfit(ctx, byRole[steps.RoleTest])
+	if err != nil {
+		return steps.GainModel{}, err
+	}
+	heights, err := model.Predict(ctx, byRole[steps.RoleTest])
+	if err != nil {
+		return steps.GainModel{}, err
+	}
+	test := shotsOf(data, steps.RoleTest)
+	score := nets.Compare(labelsOf(heights, data.Limit), test.Labels)
+	result.Accuracy, result.MacroF1, result.SNAccuracy, result.SNMacroF1 = score.Accuracy(), score.MacroF1(), math.NaN(), math.NaN()
+	if withSN {
+		predicted, err := weightsOf(in.SN.Network).Predict(ctx, ctx.Backend(), test.Patterns)
+		if err != nil {
+			return steps.GainModel{}, err
+		}
+		sn := nets.Compare(predicted, test.Labels)
+		result.SNAccuracy, result.SNMacroF1 = sn.Accuracy(), sn.MacroF1()
+	}
+	advise(ctx, result)
+	return result, nil
+}
+
+func labelsOf(heights [][]float64, limits []float64) [][]uint8 {
+	labels := h5.NewArray[uint8](len(heights), len(limits))
+	for i, row := range heights {
+		for m, height := range row {
+			if height >= limits[m] {
+				labels.Row(i)[m] = 1
+			}
+		}
+	}
+	return labels.Rows()
+}
+
+// advise says whether to trust the model, and whether to take more shots.
+func advise(ctx task.Context, g steps.GainModel) {
+	const (
+		worthwhile = 0.1 // of MoreShotsGain
+		poor       = 0.3 // of the heights, beyond their scatter
+		unstable   = 0.9 // of Stability
+	)
+	var unsure []string
+	for m, stability := range g.Stability {
+		if stability < unstable {
+			unsure = append(unsure, fmt.Sprintf("%.3f", g.Wavelengths[m]))
+		}
+	}
+	if len(unsure) > 0 {
+		ctx.Warn("the profiles at %s nm are uncertain: fits to half of the shots and to simulated ones agree with them to a cosine under %g. More shots or a stronger pump would show more of those modes", strings.Join(unsure, ", "), unstable)
+	}
+	switch {
+	case g.MoreShotsGain >= worthwhile:
+		ctx.Warn("more shots would help: the error in the heights fell from %.1f%% with half of them to %.1f%% with all, and twice as many should cut it by a further %.0f%%",
+			100*g.ErrorAtHalf, 100*g.ValidationError, 100*g.MoreShotsGain)
+	case gain.ExcessMisfit(g.HeightError, g.LeastHeightError) >= poor:
+		ctx.Warn("the model misses the test shots' heights by %.0f%%, where their scatter from shot to shot explains %.0f%%, and did about as well with half of the shots. Either they are far too few, or the laser does not follow its form: compare with an SN, and check patterns with refine-patterns",
+			100*g.HeightError, 100*g.LeastHeightError)
+	}
+	if g.SNAccuracy > g.Accuracy {
+		ctx.Warn("the SN predicts the test shots' labels better than the gain model, %.1f%% against %.1f%%, so a TNN may design better patterns", 100*g.SNAccuracy, 100*g.Accuracy)
+	}
+}

@@ -1,0 +1,64 @@
+package nanolaser
+
+import (
+	"slices"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/steps"
+	"github.com/laseflow/laseflow/pkg/zeromode"
+)
+
+type evaluateTransformInputs struct {
+	Model steps.ZeroModeModel
+	Data  steps.ImageSplit
+}
+
+func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p trialParams) (steps.ZeroModeEvaluation, error) {
+	model, test := in.Model, imageExamples(in.Data.Test)
+	if err := checkTrainedOn(model.TrainedOn, in.Data.Fingerprint); err != nil {
+		return steps.ZeroModeEvaluation{}, err
+	}
+	classifier := zeroModeClassifier(model.Nanolasers, model.Transform)
+	gaps, err := classifier.Gaps(ctx, test.Images)
+	if err != nil {
+		return steps.ZeroModeEvaluation{}, err
+	}
+	initial, err := zeroModeClassifier(model.Nanolasers, model.InitialTransform).Gaps(ctx, test.Images)
+	if err != nil {
+		return steps.ZeroModeEvaluation{}, err
+	}
+	perfect := zeromode.Score(gaps, test.Labels)
+	warnOfChance(ctx, [][]int{perfect[0][:], perfect[1][:]})
+	e := steps.ZeroModeEvaluation{
+		Nanolasers: model.Nanolasers, LabelledImages: in.Data.Test, Imperfections: p.imperfections(), Positive: in.Data.Positive, Negative: in.Data.Negative,
+		Transform: model.Transform, Gaps: gaps, InitialGaps: initial,
+	}
+	err = p.eachChip(ctx, func(trial zeromode.Trial) (err error) {
+		if trial.Noise != (zeromode.Noise{}) {
+			if gaps, err = classifier.GapsIn(ctx, trial, test.Images); err != nil {
+				return err
+			}
+		}
+		e.ChipGaps, e.ChipAccuracy = append(e.ChipGaps, gaps), append(e.ChipAccuracy, zeromode.Score(gaps, test.Labels).Accuracy())
+		return nil
+	})
+	counts := zeromode.Score(slices.Concat(e.ChipGaps...), slices.Repeat(test.Labels, len(e.ChipGaps)))
+	e.Confusion, e.Accuracy = [][]int{counts[0][:], counts[1][:]}, counts.Accuracy()
+	return e, err
+}
+
+// warnOfChance warns where the answers in a confusion matrix are hardly better than naming the commonest class.
+func warnOfChance(ctx task.Context, confusion [][]int) {
+	var all, right, commonest int
+	for class, answers := range confusion {
+		images := 0
+		for _, count := range answers {
+			images += count
+		}
+		all, right, commonest = all+images, right+answers[class], max(commonest, images)
+	}
+	if 4*(all-right) > 3*(all-commonest) {
+		ctx.Warn("%.0f%% of the answers are right, and the same answer to every image would give %.0f%%: train for longer, or choose a lattice and a delta for which some modes lie within delta and others outside",
+			100*float64(right)/float64(all), 100*float64(commonest)/float64(all))
+	}
+}

@@ -1,0 +1,128 @@
+package nanolaser
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/lattice"
+	"github.com/laseflow/laseflow/pkg/steps"
+	"github.com/laseflow/laseflow/pkg/zeromode"
+)
+
+// nanolaserParams are the parameters that choose the [steps.Nanolasers].
+type nanolaserParams struct {
+	Rows   int     `default:"8" min:"1" max:"4096"` // rows of cavities
+	Cols   int     `default:"8" min:"1" max:"4096"` // columns of cavities
+	KappaX float64 `default:"1"`                    // the coupling along a row
+	KappaY float64 `default:"1"`                    // the coupling along a column
+	Gamma  float64 `default:"0.2" above:"0"`        // the loss of a cavity
+	Delta  float64 `default:"0.01" min:"0"`         // a mode within this of zero frequency means yes
+}
+
+func (p nanolaserParams) nanolasers() steps.Nanolasers {
+	return steps.Nanolasers{Rows: p.Rows, Cols: p.Cols, KappaX: p.KappaX, KappaY: p.KappaY, Gamma: p.Gamma, Delta: p.Delta}
+}
+
+type optimiseTransformInputs struct{ Data steps.ImageSplit }
+
+type optimiseTransformParams struct {
+	nanolaserParams
+	Epochs             int     `default:"30" min:"1" max:"100000"`      // passes over the training images
+	Batch              int     `default:"30" min:"1" max:"1000000"`     // images a step
+	Rate               float64 `default:"0.015" above:"0" max:"1000"`   // Adam's rate, which falls to 0 along a cosine
+	Sharpness          float64 `default:"20" min:"0.001" max:"1000000"` // β of the softmax over the modes, times gamma
+	Steepness          float64 `default:"40" min:"0.001" max:"1000000"` // η of the cost log(1 + exp(∓η·gap)), times gamma
+	Jitter             float64 `default:"0.4" min:"0" max:"100"`        // noise added to the training images against overfitting, over their root mean square
+	Patience           int     `default:"0" min:"0" max:"100000"`       // stop after this many epochs without a lower validation cost; 0 never stops early
+	ValidationFraction float64 `default:"0.15" above:"0" below:"1"`     // the share of the training images that patience holds out
+	Seed               int     `default:"1"`                            // chooses the first transform, the batches and the noise
+	imperfectionParams
+}
+
+func (p optimiseTransformParams) Check() error {
+	return checkTraining(p.nanolasers(), p.imperfections())
+}
+
+func checkTraining(n steps.Nanolasers, i steps.Imperfections) error {
+	l := nanolaserLattice(n)
+	if err := cmp.Or(l.Check(), checkImperfections(i)); err != nil {
+		return err
+	}
+	if l.Cavities() == 1 {
+		return errors.New("a single cavity has one mode, and gives one answer to every image: raise rows or cols")
+	}
+	return nil
+}
+
+func nanolaserLattice(n steps.Nanolasers) lattice.Lattice {
+	return lattice.Rectangle{Rows: n.Rows, Cols: n.Cols, KappaX: n.KappaX, KappaY: n.KappaY, Gamma: n.Gamma}.Lattice()
+}
+
+func zeroModeClassifier(n steps.Nanolasers, transform *mat.Dense) zeromode.Classifier {
+	return zeromode.Classifier{Lattice: nanolaserLattice(n), Delta: n.Delta, Transform: transform}
+}
+
+const maxTransformEntries = 1 << 25
+
+func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseTransformParams) (steps.ZeroModeModel, error) {
+	training, validation := imageExamples(in.Data.Training), zeromode.Examples{}
+	cavities, pixels := p.Rows*p.Cols, len(training.Images[0])
+	if cavities*pixels > maxTransformEntries {
+		return steps.ZeroModeModel{}, fmt.Errorf("a transform of %d cavities by %d pixels has over %d entries: use a smaller lattice or smaller images", cavities, pixels, maxTransformEntries)
+	}
+	if p.Patience > 0 {
+		var err error
+		if training, validation, err = training.HoldOut(p.ValidationFraction, p.Seed); err != nil {
+			return steps.ZeroModeModel{}, fmt.Errorf("patience needs validation images: %w", err)
+		}
+	}
+	start := zeroModeClassifier(p.nanolasers(), training.FirstTransform(cavities, p.Seed))
+	trainer, err := zeromode.NewTrainer(ctx.Backend(), start, training, validation, zeromode.Recipe{
+		Cost:   zeromode.Cost{Sharpness: p.Sharpness, Steepness: p.Steepness},
+		Epochs: p.Epochs, Batch: p.Batch, Rate: p.Rate, Jitter: p.Jitter, Patience: p.Patience, Seed: p.Seed,
+		Noise: zeroModeNoise(p.imperfections()),
+	})
+	if err != nil {
+		return steps.ZeroModeModel{}, err
+	}
+	defer trainer.Close()
+	if err := runTransformTrainer(ctx, trainer, &trainer.State); err != nil {
+		return steps.ZeroModeModel{}, err
+	}
+	history := trainer.State.History
+	return steps.ZeroModeModel{
+		Nanolasers: p.nanolasers(), Positive: in.Data.Positive, Negative: in.Data.Negative, ImageShape: in.Data.Training.Images.Shape[1:],
+		Transform: trainer.Classifier().Transform, InitialTransform: start.Transform,
+		Cost: history.Cost, ValidationCost: history.ValidationCost, ValidationAccuracy: history.ValidationAccuracy,
+		Epochs: len(history.Cost), TrainedOn: in.Data.Fingerprint, Simulated: true,
+	}, nil
+}
+
+// transformTrainer trains one transform, or a committee of them.
+type transformTrainer interface {
+	Step(context.Context) error
+	Done() bool
+	Progress() (done, total int)
+	Costs() []float64
+}
+
+// runTransformTrainer trains from the last checkpoint of the trainer's state to the end.
+func runTransformTrainer[State any](ctx task.Context, trainer transformTrainer, state *State) error {
+	ctx.Resume(state)
+	for shown := 0; !trainer.Done(); {
+		stepErr := trainer.Step(ctx) // leaves the state whole, so it is worth saving even after an interrupt
+		if err := cmp.Or(ctx.Checkpoint(state), stepErr); err != nil {
+			return err
+		}
+		ctx.Progress(trainer.Progress())
+		for costs := trainer.Costs(); shown < len(costs); shown++ {
+			ctx.Loss(costs[shown])
+		}
+	}
+	return nil
+}

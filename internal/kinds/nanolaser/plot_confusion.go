@@ -1,0 +1,50 @@
+package nanolaser
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/laseflow/laseflow/internal/kinds/draw"
+	"github.com/laseflow/laseflow/pkg/figure"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/steps"
+)
+
+type plotConfusionInputs struct{ Evaluation steps.Answered }
+
+func plotConfusion(ctx task.Context, in plotConfusionInputs, p draw.Params) (steps.Figure, error) {
+	d, scale := draw.Drawing{Width: figure.SingleColumn, Simulated: true}, &figure.Scale{Label: "Test images"}
+	switch e := in.Evaluation.(type) {
+	case steps.ZeroModeEvaluation:
+		counts := [][]int{{e.Confusion[1][1], e.Confusion[1][0]}, {e.Confusion[0][1], e.Confusion[0][0]}}
+		d.Blocks = draw.SideBySide(confusionPanel("confusion", "Accuracy", e.Accuracy, counts, []string{e.Positive, e.Negative}, []string{"yes", "no"}, scale))
+		d.Caption = fmt.Sprintf("The answers for %d test images to the question whether the class is %s.", len(e.Labels), e.Positive)
+	case steps.CommitteeEvaluation:
+		d.Width, d.Blocks = figure.DoubleColumn, draw.SideBySide(
+			confusionPanel("array", "Nanolaser array:", e.Accuracy, e.Confusion, e.ClassNames, e.ClassNames, scale),
+			confusionPanel("logistic", "Logistic regression:", e.LogisticAccuracy, e.LogisticConfusion, e.ClassNames, e.ClassNames, scale))
+		d.Caption = fmt.Sprintf("The classes given to %d test images by the array's spectra, and by logistic regression on their pixels.", len(e.Classes))
+	}
+	if chips := in.Evaluation.ChipCount(); chips > 1 {
+		d.Caption += fmt.Sprintf(" The array's answers are added up over %d imperfect chips.", chips)
+	}
+	return p.Render(ctx, d)
+}
+
+func confusionPanel(part, title string, accuracy float64, counts [][]int, classes, answers []string, scale *figure.Scale) figure.Panel {
+	const legible = 16 // classes, whose counts fit in their cells
+	cells := figure.Map{
+		Rows: len(classes), Cols: len(answers), Values: draw.Plotted(slices.Concat(counts...)),
+		Numbers: len(classes) <= legible, Scale: scale,
+	}
+	axis := func(a figure.Axis, label string, names []string) figure.Axis {
+		a.Label, a.Hidden, a.Names = label, false, true
+		for i, name := range names {
+			a.Ticks = append(a.Ticks, figure.Tick{Value: float64(i), Label: name})
+		}
+		return a
+	}
+	panel := cells.Picture(part, fmt.Sprintf("%s %.1f%%", title, 100*accuracy))
+	panel.X, panel.Y = axis(panel.X, "Answer", answers), axis(panel.Y, "True class", classes)
+	return panel
+}

@@ -1,0 +1,103 @@
+package steps
+
+import (
+	"fmt"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// Design holds patterns that are meant to make chosen modes lase alone.
+type Design struct {
+	Wavelengths []float64       `unit:"nm"`
+	Targets     h5.Array[uint8] // [t, m] of 0 and 1
+	Patterns    h5.Array[uint8] // [t, rows, cols] of 0 and 1
+	Origin      Origin
+
+	// What a gain model expects. A TNN leaves these empty.
+	PredictedSMSR []float64 `unit:"dB" name:"predicted_smsr_db"` // [t]
+	Reachable     []uint8   // [t]; 1 from 10 dB up
+	Obstacle      []float64 `unit:"nm"` // [t], the side mode that is in the way, or else the target that is too weak
+	Outputs       []task.Output
+}
+
+// AsDesign gives the design, also of a result that embeds it.
+func (d Design) AsDesign() Design { return d }
+
+// TargetWavelengths writes out the modes of one target.
+func (d Design) TargetWavelengths(t int) []string {
+	var names []string
+	for m, wavelength := range d.Wavelengths {
+		if d.Targets.Row(t)[m] != 0 {
+			names = append(names, fmt.Sprintf("%.3f", wavelength))
+		}
+	}
+	return names
+}
+
+// Designed is a result with patterns for targets: a [Design] or a [RefinedDesign].
+type Designed interface{ AsDesign() Design }
+
+// RefinedDesign is a design whose patterns were improved on the device. It goes wherever a [Design] does.
+type RefinedDesign struct {
+	Design
+	// The mean measured SMSR of each start and of the pattern that stands for it now.
+	// They are NaN where the start was never fired.
+	Before []float64 `unit:"dB" name:"start_smsr_db"` // [t]
+	After  []float64 `unit:"dB" name:"smsr_db"`       // [t]
+
+	Replaced int `metric:""` // patterns
+	Shots    int `metric:""` // that it took, with the references
+}
+
+// Designer is a model that turns wanted modes into pump patterns.
+type Designer interface {
+	Scope() DesignScope
+	// Design gives a binary pattern for each row of targets, [t, m] of 0 and 1.
+	Design(ctx task.Context, targets h5.Array[uint8]) (Design, error)
+}
+
+// DesignScope is what a [Designer] knows of its laser.
+type DesignScope struct {
+	Wavelengths []float64 // nm
+	Rows, Cols  int       // of a pattern
+	Origin      Origin
+}
+
+// Showable is a result with patterns for a DMD: a [Design] or [Patterns].
+type Showable interface{ ToShow() Design }
+
+// ToShow gives the design itself.
+func (d Design) ToShow() Design { return d }
+
+// ToShow gives the patterns as a design without targets.
+func (p Patterns) ToShow() Design { return Design{Patterns: p.Patterns} }
+
+// Exported are images in a folder, and a table of the modes that each is meant for.
+type Exported struct {
+	Images  int `metric:""`
+	Outputs []task.Output
+}
+
+// Control is what a design's patterns did on the device.
+type Control struct {
+	Wavelengths []float64       `unit:"nm"`
+	Targets     h5.Array[uint8] // [t, m] of 0 and 1
+	Patterns    h5.Array[uint8] // [t, rows, cols]
+
+	Axis        []float64         `unit:"nm"`                // ascending, as measured
+	Spectra     h5.Array[float32] `unit:"counts"`            // [t, points], raw
+	Drift       []float64         `unit:"nm"`                // [t], since the first reference, apart from what the pump does
+	Intensities h5.Array[float32] `unit:"counts"`            // [t, m], each mode's power, as in preprocess
+	Centres     h5.Array[float32] `unit:"nm" added:""`       // [t, m], where each line stood; NaN where it is not seen
+	SMSR        []float64         `unit:"dB" name:"smsr_db"` // [t]
+	Origin      Origin
+
+	// For targets of one mode and of two. They are NaN where the design has none.
+	SingleBest   float64 `metric:"" unit:"dB" name:"smsr_best_db"`
+	SingleMedian float64 `metric:"" unit:"dB" name:"smsr_median_db"`
+	SingleShare  float64 `metric:"" name:"single_10db"`
+	DualBest     float64 `metric:"" unit:"dB" name:"dual_best_db"`
+	DualMedian   float64 `metric:"" unit:"dB" name:"dual_median_db"`
+	DualShare    float64 `metric:"" name:"dual_10db"`
+}

@@ -1,0 +1,147 @@
+package steps
+
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// Nanolasers describe a lattice of nanolasers and its detector. The rates share any one unit.
+type Nanolasers struct {
+	Rows   int     // rows of cavities
+	Cols   int     // columns of cavities
+	KappaX float64 // the coupling along a row
+	KappaY float64 // the coupling along a column
+	Gamma  float64 // the loss of a cavity
+	Delta  float64 // a mode within this of zero frequency means yes
+}
+
+// Imperfections are how a real nanolaser array and its optics depart from their design.
+type Imperfections struct {
+	ImageNoise       float64 // the standard deviation of each pixel, over the image's root mean square
+	Levels           int     // of the modulator; 0 for a continuous one
+	PumpNoise        float64 // the relative standard deviation of each cavity's pump
+	Detuning         float64 // the standard deviation of a chip's cavity frequencies, in the couplings' unit
+	CouplingDisorder float64 // that of the logarithm of its couplings
+	LossDisorder     float64 // that of the logarithm of its losses
+}
+
+// ZeroModeModel is a trained zero-mode classifier.
+type ZeroModeModel struct {
+	Nanolasers
+	Positive, Negative string     // the classes whose answers are yes and no
+	ImageShape         []int      // the rows and columns of the images that it takes
+	Transform          *mat.Dense // [cavities, pixels]; the pump is |transform · pixels|
+	InitialTransform   *mat.Dense // before training
+	Cost               []float64  // [epochs], the mean over each epoch's batches
+	ValidationCost     []float64  // [epochs]; empty without patience
+	ValidationAccuracy []float64
+	Epochs             int    `metric:""` // that were run
+	TrainedOn          string // the fingerprint of the training set
+	Simulated          bool   // always: the lattice is a numerical model
+}
+
+// AsCommittee gives a committee of this one transform.
+func (m ZeroModeModel) AsCommittee() Committee {
+	entries := m.Transform.RawMatrix()
+	return Committee{
+		Nanolasers: m.Nanolasers, ClassNames: []string{m.Negative, m.Positive}, ImageShape: m.ImageShape, Positive: []int{1}, Negative: []int{0},
+		Transforms: h5.Array[float64]{Shape: []int{1, entries.Rows, entries.Cols}, Data: entries.Data},
+	}
+}
+
+// ZeroModeEvaluation is a zero-mode classifier's answers on its test images.
+type ZeroModeEvaluation struct {
+	Nanolasers
+	LabelledImages
+	Imperfections
+	Positive, Negative string
+	Transform          *mat.Dense  // [cavities, pixels]
+	Gaps               []float64   // [n], on a perfect array; the answer is yes where the gap is positive; ±Inf where all modes or none are within delta
+	InitialGaps        []float64   // [n], before training
+	ChipGaps           [][]float64 // [chips, n], with the imperfections
+	ChipAccuracy       []float64   // [chips]
+	Confusion          [][]int     // [label, answer], with 0 for no and 1 for yes, over all the chips
+	Accuracy           float64     `metric:""` // the mean over the chips
+}
+
+// ChipCount is how many chips the images were shown to.
+func (e ZeroModeEvaluation) ChipCount() int { return len(e.ChipAccuracy) }
+
+// Committee is a zero-mode classifier for each of several yes-or-no contests between classes.
+type Committee struct {
+	Nanolasers
+	ClassNames []string
+	ImageShape []int             // the rows and columns of the images that it takes
+	Positive   []int             // [contests], the class whose answer is yes
+	Negative   []int             // [contests], the class whose answer is no; −1 for all the rest
+	Transforms h5.Array[float64] // [contests, cavities, pixels]; a pump is |transform · pixels|
+	Cost       [][]float64       // [contests, epochs]
+	TrainedOn  string            // the fingerprint of the training set
+	Simulated  bool              // always: the lattice is a numerical model
+}
+
+// AsCommittee gives the committee itself.
+func (c Committee) AsCommittee() Committee { return c }
+
+// CommitteeEvaluation is a committee's answers on its test images.
+type CommitteeEvaluation struct {
+	ClassedImages
+	Imperfections
+	ClassNames   []string
+	Gaps         [][]float64 // [n, contests], on the first chip
+	Answers      []int       // [n], on the first chip
+	Confusion    [][]int     // [class, answer], over all the chips
+	ChipAccuracy []float64   // [chips]
+	Accuracy     float64     `metric:""` // the mean over the chips
+	// Where only yes and no are read, and not the gaps' sizes: the share of images whose class alone won all its contests.
+	YesNoAccuracy     float64 `metric:""`
+	LogisticAccuracy  float64 `metric:""` // of a logistic regression on the same training images, without imperfections
+	LogisticConfusion [][]int
+}
+
+// ChipCount is how many chips the images were shown to.
+func (e CommitteeEvaluation) ChipCount() int { return len(e.ChipAccuracy) }
+
+// ImageClassifier is a [ZeroModeModel] or a [Committee].
+type ImageClassifier interface{ AsCommittee() Committee }
+
+// Answered is a [ZeroModeEvaluation] or a [CommitteeEvaluation].
+type Answered interface{ ChipCount() int }
+
+// Classification is the array's answer to each of some images.
+type Classification struct {
+	Images     int `metric:""`
+	ClassNames []string
+	Contests   []string          // [contests], such as "3 against rest"
+	Files      []string          // [n], where each image had its own
+	Answers    []int             // [n], positions in class_names
+	Outright   []uint8           // [n]: 1 where that class alone won all its contests
+	Gaps       [][]float64       // [n, contests]
+	Pumps      h5.Array[float64] // [n, contests, rows, cols]: |transform · pixels|
+	Outputs    []task.Output     // the answers and gaps as ".csv"
+}
+
+// Emission is what a detector reads from a perfect array that is pumped above threshold.
+type Emission struct {
+	Nanolasers
+	Excess    float64
+	Labels    []uint8   // [n]: 1 for yes, 0 for no
+	Gaps      []float64 // [n], of the eigenvalues at threshold
+	Passed    []float64 // [n], the share of the light within delta of zero frequency; over one half means yes
+	Examples  []EmittedLight
+	Agreement float64 `metric:""` // the share of images for which the detector and the eigenvalues give one answer
+	Accuracy  float64 `metric:""` // of the detector
+	Simulated bool    // always
+}
+
+// Detects reports whether most of an image's light passed the filter.
+func (e *Emission) Detects(image int) bool { return e.Passed[image] > 0.5 }
+
+// EmittedLight is the light for the first test image that got a given pair of answers.
+type EmittedLight struct {
+	Image                 int
+	Times, Power          []float64 // Σ|a|² over the saturation intensity, from when the pump is switched on
+	Frequencies, Spectrum []float64
+}
