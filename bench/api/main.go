@@ -16,6 +16,8 @@ import (
 
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/archive"
+	"github.com/laseflow/laseflow/internal/project/export"
 )
 
 func spent() (seconds, megabytes float64) {
@@ -48,7 +50,7 @@ func main() {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(scratch)
-	ctx, o, archive := context.Background(), project.Options{Out: filepath.Join(scratch, "out")}, filepath.Join(scratch, "w.zip")
+	ctx, o, packed := context.Background(), project.Options{Out: filepath.Join(scratch, "out")}, filepath.Join(scratch, "w.zip")
 	var p *project.Project
 	var lineage []store.Result
 	measure("Open", func() error { p, err = project.Open(workflow, o); return err })
@@ -56,13 +58,13 @@ func main() {
 	measure("Run, all outputs and the report", func() error { return failure(p.Run(ctx)) })
 	measure("Run, nothing to do", func() error { return failure(p.Run(ctx)) })
 	measure("Lineage", func() error { lineage, err = p.Lineage(ctx, step); return err })
-	measure("Load", func() error { return failure(p.Load(lineage[0])) })
-	measure("Export", func() error { return p.Export(ctx, lineage[0], filepath.Join(scratch, "all.npz")) })
+	measure("Load", func() error { return failure(p.Engine.Load(lineage[0])) })
+	measure("Export", func() error { return export.Result(ctx, p.Engine.Store, lineage[0], filepath.Join(scratch, "all.npz")) })
 	measure("Verify", func() error {
 		audits, err := project.Verify(ctx, o, p)
 		return errors.Join(append(audits[0].Faults, err)...)
 	})
 	measure("Collect", func() error { return failure(project.Collect(ctx, o, false)) })
-	measure("Pack", func() error { return failure(p.Pack(ctx, archive)) })
-	measure("Unpack", func() error { return failure(project.Unpack(ctx, archive, filepath.Join(scratch, "unpacked"))) })
+	measure("Pack", func() error { return failure(archive.Pack(ctx, p, packed)) })
+	measure("Unpack", func() error { return failure(archive.Unpack(ctx, packed, filepath.Join(scratch, "unpacked"))) })
 }

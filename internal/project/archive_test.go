@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/archive"
 )
 
 // packed returns a paper that has run, and is in paper.zip.
@@ -14,31 +14,31 @@ func packed(t *testing.T) folder {
 	author := newPaper(t)
 	author.write("private.txt", "no part of the paper")
 	author.run()
-	must(author.open().Pack(t.Context(), author.path("paper.zip")))
+	must(archive.Pack(t.Context(), author.open(), author.path("paper.zip")))
 	return author
 }
 
 func TestAnotherLibraryFindsTheWorkflowItsFilesAndItsResultsInAnArchive(t *testing.T) {
 	author := packed(t)
-	archive := must(zip.OpenReader(author.path("paper.zip")))
-	defer archive.Close()
+	zipped := must(zip.OpenReader(author.path("paper.zip")))
+	defer zipped.Close()
 	want := map[string]string{"paper.yaml": paper, "data/in.txt": "3"}
 	for _, o := range author.run() {
 		want["paper.pinned/"+o.Result.Key.String()+".h5"] = string(must(os.ReadFile(o.Result.Path)))
 	}
 	for name, content := range want {
-		if got, err := fs.ReadFile(archive, name); string(got) != content {
+		if got, err := fs.ReadFile(zipped, name); string(got) != content {
 			t.Errorf("%s differs: %v", name, err)
 		}
 	}
-	if len(archive.File) != len(want)+1 { // and the list of pins
-		t.Errorf("it has %d entries", len(archive.File))
+	if len(zipped.File) != len(want)+1 { // and the list of pins
+		t.Errorf("it has %d entries", len(zipped.File))
 	}
 }
 
 func TestAnUnpackedWorkflowComputesNothing(t *testing.T) {
 	author, reader := packed(t), folder{t, t.TempDir()}
-	if workflow := must(project.Unpack(t.Context(), author.path("paper.zip"), reader.dir)); workflow != "paper.yaml" {
+	if workflow := must(archive.Unpack(t.Context(), author.path("paper.zip"), reader.dir)); workflow != "paper.yaml" {
 		t.Errorf("the workflow is %q", workflow)
 	}
 	got := reader.run()
@@ -52,7 +52,7 @@ func TestAnUnpackedWorkflowComputesNothing(t *testing.T) {
 func TestPackRefusesWhatAReaderCouldNotTrust(t *testing.T) {
 	f := newPaper(t)
 	pack := func(to string, set ...string) error {
-		_, err := f.open(set...).Pack(t.Context(), f.path(to))
+		_, err := archive.Pack(t.Context(), f.open(set...), f.path(to))
 		return err
 	}
 	wantError(t, pack("paper.zip"), "run it first")
@@ -68,10 +68,10 @@ func TestPackRefusesWhatAReaderCouldNotTrust(t *testing.T) {
 
 func TestUnpackWritesNothingUnlessAllIsWell(t *testing.T) {
 	author, reader := packed(t), folder{t, t.TempDir()}
-	_, err := project.Unpack(t.Context(), author.path("paper.zip"), author.path("data"))
+	_, err := archive.Unpack(t.Context(), author.path("paper.zip"), author.path("data"))
 	wantError(t, err, "already in use")
 	author.damage(author.path("paper.zip"))
-	_, err = project.Unpack(t.Context(), author.path("paper.zip"), reader.path("paper"))
+	_, err = archive.Unpack(t.Context(), author.path("paper.zip"), reader.path("paper"))
 	wantError(t, err, "checksum is wrong")
 	if left := must(os.ReadDir(reader.dir)); len(left) > 0 {
 		t.Errorf("it left %v", left)

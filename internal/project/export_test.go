@@ -4,11 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/project/export"
 	"github.com/laseflow/laseflow/internal/testenv"
 )
 
 func (f folder) export(step, to string, datasets ...string) error {
-	return f.open().Export(f.Context(), f.run()[step].Result, f.path(to), datasets...)
+	return export.Result(f.Context(), f.open().Engine.Store, f.run()[step].Result, f.path(to), datasets...)
 }
 
 func TestACSVFileHasAColumnForEachValueOfARow(t *testing.T) {

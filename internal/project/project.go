@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/laseflow/laseflow"
 	"github.com/laseflow/laseflow/internal/backend"
@@ -20,6 +21,9 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/kinds"
+	"github.com/laseflow/laseflow/internal/phrase"
+	"github.com/laseflow/laseflow/internal/project/publish"
+	"github.com/laseflow/laseflow/internal/project/report"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/workflows"
 )
@@ -35,19 +39,21 @@ type Options struct {
 	Measure bool        // real instruments may be started
 	Observe func(flow.Event)
 
-	Executor string // Local, which "" also means, or Slurm
+	Executor Executor // nil computes every step in this process
 }
+
+// Executor sets a project's engine up to compute steps elsewhere, for one run.
+type Executor func(context.Context, *Project) (stop func(), err error)
 
 // Project is a checked workflow and its cache.
 type Project struct {
 	Graph  *flow.Graph
 	Engine *flow.Engine
 	Out    string
+	Path   string // as in Source
 
 	id       string // what the store knows the workflow by
-	path     string // as in Source
-	executor string
-	jobs     int
+	executor Executor
 }
 
 // CacheName is the name of a cache that is found by itself.
@@ -102,13 +108,13 @@ func Load(name string) (Source, error) {
 	if inside := workflowsIn(name); len(inside) > 0 {
 		return Source{}, flow.Problemf("%s is a folder; name a workflow in it: %s", name, strings.Join(inside, ", "))
 	}
-	return Source{}, flow.Problemf("%q is neither a file nor a shipped workflow%s", name, flow.Suggest(strings.TrimSuffix(name, ".yaml"), Workflows()))
+	return Source{}, flow.Problemf("%q is neither a file nor a shipped workflow%s", name, phrase.Suggest(strings.TrimSuffix(name, ".yaml"), Workflows()))
 }
 
 func loadShipped(name string) (Source, error) {
 	text, ok := workflows.Text(name)
 	if !ok {
-		return Source{}, flow.Problemf("%q is not a shipped workflow%s", name, flow.Suggest(name, workflows.Names()))
+		return Source{}, flow.Problemf("%q is not a shipped workflow%s", name, phrase.Suggest(name, workflows.Names()))
 	}
 	w, err := flow.Parse(name+".yaml", text)
 	return Source{Workflow: w}, err
@@ -153,7 +159,7 @@ func New(source Source, o Options) (*Project, error) {
 			return nil, err
 		}
 	}
-	p := &Project{Out: cmp.Or(o.Out, defaultOut(source.Workflow)), path: source.Path, executor: o.Executor, jobs: o.Jobs}
+	p := &Project{Out: cmp.Or(o.Out, defaultOut(source.Workflow)), Path: source.Path, executor: o.Executor}
 	if p.Graph, err = kinds.Build(source.Workflow); err != nil {
 		return nil, err
 	}
@@ -164,7 +170,7 @@ func New(source Source, o Options) (*Project, error) {
 	if source.Path != "" {
 		file := filepath.Join(realPath(filepath.Dir(source.Path)), filepath.Base(source.Path))
 		p.id, _ = filepath.Rel(realPath(p.Engine.Store.Dir()), file) // so that the two can move together
-		p.Graph.Pins, err = flow.LoadPins(pinsDir(source.Path))
+		p.Graph.Pins, err = flow.LoadPins(flow.PinsDir(source.Path))
 	}
 	if source.Text == nil {
 		p.id = builtPrefix + source.Name
@@ -185,11 +191,8 @@ func newEngine(o Options) (*flow.Engine, error) {
 	if o.Jobs < 0 {
 		return nil, flow.Problemf("jobs must be at least 1")
 	}
-	if executors := []string{Local, Slurm}; o.Executor != "" && !slices.Contains(executors, o.Executor) {
-		return nil, flow.Problemf("unknown executor %q%s", o.Executor, flow.Suggest(o.Executor, executors))
-	}
 	o.Backend = cmp.Or(o.Backend, backend.Default)
-	elsewhere := o.Executor == Slurm && o.Backend == backend.GPU // only some of a cluster's machines have one
+	elsewhere := o.Executor != nil && o.Backend == backend.GPU // only some of a cluster's machines have one
 	if o.Backend != backend.Default && !elsewhere {
 		b, err := backend.Open(o.Backend)
 		if err != nil {
@@ -198,7 +201,7 @@ func newEngine(o Options) (*flow.Engine, error) {
 		b.Finalize()
 	}
 	e := &flow.Engine{Jobs: o.Jobs, Backend: o.Backend, Measure: o.Measure, Observe: o.Observe, Build: Build()}
-	err := timeFrom("LASEFLOW_CHECKPOINT_EVERY", &e.CheckpointEvery)
+	err := TimeFrom("LASEFLOW_CHECKPOINT_EVERY", &e.CheckpointEvery)
 	if err != nil {
 		return nil, err
 	}
@@ -209,10 +212,6 @@ func newEngine(o Options) (*flow.Engine, error) {
 // Build describes this program.
 func Build() string {
 	return fmt.Sprintf("laseflow %s %s %s/%s", laseflow.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
-}
-
-func pinsDir(workflowPath string) string {
-	return strings.TrimSuffix(workflowPath, filepath.Ext(workflowPath)) + ".pinned"
 }
 
 // defaultOut keeps an experiment from overwriting the figures of the workflow as written.
@@ -235,12 +234,12 @@ func (p *Project) Run(ctx context.Context, names ...string) ([]flow.Outcome, err
 	if err != nil {
 		return nil, err
 	}
-	if p.executor == Slurm {
-		executor, err := p.useSlurm(ctx)
+	if p.executor != nil {
+		stop, err := p.executor(ctx, p)
 		if err != nil {
 			return nil, err
 		}
-		defer executor.Close()
+		defer stop()
 	}
 	if p.Engine.Store, err = store.Create(p.Engine.Store.Dir()); err != nil {
 		return nil, err
@@ -256,12 +255,17 @@ func (p *Project) Run(ctx context.Context, names ...string) ([]flow.Outcome, err
 				outcomes[i] = o
 			}
 		}
-		err = p.publish(context.WithoutCancel(ctx), outcomes)
+		err = publish.Outputs(context.WithoutCancel(ctx), p.Engine, p.Graph, p.Out, outcomes)
 		if !errors.Is(err, hdf5.ErrDamaged) || earlier != nil {
 			return outcomes, err
 		}
 		earlier = outcomes
 	}
+}
+
+// Work computes one step for an executor on another machine.
+func (p *Project) Work(ctx context.Context, job flow.Job) error {
+	return p.Engine.Work(ctx, p.Graph, p.id, job)
 }
 
 // Status says what Run would do, and why.
@@ -274,13 +278,13 @@ func (p *Project) Status(ctx context.Context, names ...string) ([]flow.Forecast,
 }
 
 // Outline is what a drawing shows of the named steps (with none, all) and those that they need.
-func (p *Project) Outline(ctx context.Context, names ...string) ([]flow.Box, error) {
+func (p *Project) Outline(ctx context.Context, names ...string) ([]report.Box, error) {
 	part, err := p.Graph.Select(names...)
 	if err != nil {
 		return nil, err
 	}
 	forecasts, err := p.Engine.Survey(ctx, part)
-	return flow.Outline(forecasts), err
+	return report.Outline(forecasts), err
 }
 
 // Results returns the named steps (with none, all) and all that they need, which must be up to date.
@@ -290,4 +294,14 @@ func (p *Project) Results(ctx context.Context, names ...string) ([]flow.Forecast
 		return nil, fmt.Errorf("step %s has no up-to-date result (%s); run it first", forecasts[i].Node.Name, strings.Join(forecasts[i].Why, "; "))
 	}
 	return forecasts, err
+}
+
+// TimeFrom reads a variable of the environment, if it is set.
+func TimeFrom(variable string, into *time.Duration) (err error) {
+	if text := os.Getenv(variable); text != "" {
+		if *into, err = time.ParseDuration(text); err != nil || *into < 0 {
+			return flow.Problemf("%s is %q; write a time such as 30s", variable, text)
+		}
+	}
+	return nil
 }

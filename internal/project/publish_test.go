@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/laseflow/laseflow/internal/engine/store"
-	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/publish"
 )
 
 func TestTheOutputFolderHoldsTheOutputsTheMetricsAndTheReport(t *testing.T) {
@@ -26,7 +26,7 @@ func TestTheOutputFolderHoldsTheOutputsTheMetricsAndTheReport(t *testing.T) {
 	}
 	check(os.Remove(f.path("out/figure.txt")))
 	f.run()
-	if f.read("out/figure.txt") != "4" || !strings.Contains(f.read("out/"+project.ReportName), "figure") {
+	if f.read("out/figure.txt") != "4" || !strings.Contains(f.read("out/"+publish.ReportName), "figure") {
 		t.Errorf("the figure is %q, or is not in the report", f.read("out/figure.txt"))
 	}
 }
@@ -61,7 +61,7 @@ func TestAnOutputGoesOnlyWhenItIsUneditedAndNoLongerMade(t *testing.T) {
 }
 
 func TestMetricsKeepTheirOrderAndAreNullWhereJSONHasNoNumber(t *testing.T) {
-	metrics := project.Metrics{{Name: "z", Value: 0.1}, {Name: `"a"`, Value: store.Float(math.NaN())}, {Name: "b", Value: store.Float(math.Inf(1))}}
+	metrics := publish.Metrics{{Name: "z", Value: 0.1}, {Name: `"a"`, Value: store.Float(math.NaN())}, {Name: "b", Value: store.Float(math.Inf(1))}}
 	if got := string(must(json.Marshal(metrics))); got != `{"z":0.1,"\"a\"":null,"b":null}` {
 		t.Error(got)
 	}

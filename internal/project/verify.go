@@ -38,7 +38,7 @@ func Verify(ctx context.Context, o Options, projects ...*Project) ([]Audit, erro
 	}
 	for _, p := range projects {
 		if pins := p.Graph.Pins; pins != nil {
-			audit(pins.Dir, "pinned result", len(pins.Steps), func(i int) error { return checkPin(pins, i) })
+			audit(pins.Dir, "pinned result", len(pins.Steps), pins.Check)
 		}
 		dir := filepath.Join(p.Graph.Workflow.Dir, measurement.Folder)
 		files := measurement.Files(dir)
@@ -72,14 +72,6 @@ func verifyCache(ctx context.Context, dir string) (Audit, error) {
 	return Audit{dir, "result", len(keys), faults}, err
 }
 
-func checkPin(pins *flow.Pins, i int) error {
-	result, err := store.ReadFile(filepath.Join(pins.Dir, store.FileName(pins.Steps[i].Key)))
-	if err != nil {
-		return err
-	}
-	return result.Check()
-}
-
 // faultsOf makes n checks on every core, and returns the errors of those that fail.
 func faultsOf(ctx context.Context, n int, check func(i int) error) ([]error, error) {
 	faults := make([]error, n)
@@ -103,7 +95,7 @@ func (p *Project) Recompute(ctx context.Context, seen map[store.Key]bool, report
 		results[f.Node] = f.Result
 		named := len(names) == 0 || slices.Contains(names, f.Node.Name) || slices.Contains(names, f.Node.Step)
 		if named && f.Prospect != flow.WouldReuse {
-			p.notice(f.Node.Name + " has no up-to-date result, so it is not checked")
+			p.Engine.Notice(f.Node.Name + " has no up-to-date result, so it is not checked")
 		}
 		if f.Prospect != flow.WouldReuse || seen[f.Result.Key] || !named {
 			continue

@@ -8,6 +8,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/archive"
 )
 
 func TestVerifyRemovesADamagedResultFromTheCache(t *testing.T) {
@@ -23,7 +24,7 @@ func TestVerifyRemovesADamagedResultFromTheCache(t *testing.T) {
 
 func TestVerifyReportsADamagedPinAndLeavesIt(t *testing.T) {
 	author, reader := packed(t), folder{t, t.TempDir()}
-	must(project.Unpack(t.Context(), author.path("paper.zip"), reader.dir))
+	must(archive.Unpack(t.Context(), author.path("paper.zip"), reader.dir))
 	pin := reader.run()["table"].Result.Path
 	reader.damage(pin)
 	audits := must(project.Verify(t.Context(), reader.options(), reader.open(), reader.open()))

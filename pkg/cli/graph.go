@@ -23,7 +23,7 @@ func graphCommand(o *project.Options) *cobra.Command {
 	format := cmd.Flags().String("format", "text", "text, svg, or dot for Graphviz")
 	completeChoices(cmd, "format", "text", "svg", "dot")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		draw := map[string]func(io.Writer, []flow.Box){"text": drawText, "dot": drawDot}[*format]
+		draw := map[string]func(io.Writer, []report.Box){"text": drawText, "dot": drawDot}[*format]
 		if draw == nil && *format != "svg" {
 			return flow.Problemf("--format is text, svg or dot, not %q", *format)
 		}
@@ -43,7 +43,7 @@ func graphCommand(o *project.Options) *cobra.Command {
 	return cmd
 }
 
-func printSVG(boxes []flow.Box) error {
+func printSVG(boxes []report.Box) error {
 	drawing, err := report.Graph(boxes)
 	if err != nil {
 		return flow.Problemf("%v", err)
@@ -52,7 +52,7 @@ func printSVG(boxes []flow.Box) error {
 	return err
 }
 
-func drawDot(w io.Writer, boxes []flow.Box) {
+func drawDot(w io.Writer, boxes []report.Box) {
 	fmt.Fprintln(w, "digraph workflow {\n  node [shape=box, fontname=sans]")
 	for _, b := range boxes {
 		style := "dashed"
@@ -68,7 +68,7 @@ func drawDot(w io.Writer, boxes []flow.Box) {
 }
 
 // drawText gives each result a lane that runs down to the last step that uses it.
-func drawText(w io.Writer, boxes []flow.Box) {
+func drawText(w io.Writer, boxes []report.Box) {
 	const free = -1
 	lastUse := make([]int, len(boxes))
 	for i, b := range boxes {

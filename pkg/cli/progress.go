@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/project/report"
 )
 
 // progress shows a run: a live bar for each step on a terminal, and plain lines elsewhere.
@@ -25,7 +26,7 @@ type progress struct {
 }
 
 type activity struct {
-	flow.Pace
+	report.Pace
 	bar     *mpb.Bar
 	text    atomic.Pointer[string] // the bar is drawn by another goroutine
 	printed time.Time

@@ -20,6 +20,8 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/cluster"
+	"github.com/laseflow/laseflow/internal/project/publish"
 	"github.com/laseflow/laseflow/workflows"
 )
 
@@ -33,13 +35,17 @@ func runCommand(o *project.Options) *cobra.Command {
 		Args:    arguments(1, math.MaxInt),
 	}, o)
 	cmd.Flags().IntVarP(&o.Jobs, "jobs", "j", 0, "steps at once (default: one for each core), or jobs in Slurm's queue (default: 500)")
-	cmd.Flags().StringVar(&o.Executor, "executor", project.Local, "`where` steps run: local or slurm")
-	completeChoices(cmd, "executor", project.Local, project.Slurm)
+	executor := cmd.Flags().String("executor", cluster.Local, "`where` steps run: local or slurm")
+	completeChoices(cmd, "executor", cluster.Local, cluster.Slurm)
 	cmd.Flags().BoolVar(&o.Measure, "measure", false, "allow real instruments to be started")
 	cmd.Flags().StringVar(&o.Out, "out", "", "the `folder` for figures, metrics and the report (default: results/NAME)")
 	backendFlag(cmd, o)
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		o.Executor, err = cluster.Named(*executor)
+		if err != nil {
+			return err
+		}
 		display := newProgress(os.Stderr)
 		o.Observe = display.observe
 		p, err := project.Open(args[0], *o)
@@ -139,7 +145,7 @@ func printOutcomesJSON(outcomes []flow.Outcome) error {
 		Key       string          `json:"key"`
 		Digest    string          `json:"digest"`
 		File      string          `json:"file"`
-		Metrics   project.Metrics `json:"metrics"`
+		Metrics   publish.Metrics `json:"metrics"`
 		Simulated bool            `json:"simulated,omitempty"`
 		Pinned    bool            `json:"pinned,omitempty"`
 		Warnings  []string        `json:"warnings,omitempty"`
@@ -178,7 +184,7 @@ func printOutcomes(outcomes []flow.Outcome) error {
 func printTexts(p *project.Project, outcomes []flow.Outcome) error {
 	for _, o := range outcomes {
 		if slices.ContainsFunc(o.Result.Outputs, func(output store.Output) bool { return output.Suffix == ".txt" }) {
-			text, err := os.ReadFile(filepath.Join(p.Out, project.FileStem(o.Node)+".txt"))
+			text, err := os.ReadFile(filepath.Join(p.Out, publish.FileStem(o.Node)+".txt"))
 			if err != nil {
 				return err
 			}

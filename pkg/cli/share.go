@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/archive"
 	"github.com/laseflow/laseflow/workflows"
 )
 
@@ -30,15 +31,15 @@ func packCommand(o *project.Options) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			archive := argument(args, 1, p.Graph.Workflow.Name+".zip")
-			outside, err := p.Pack(cmd.Context(), archive)
+			to := argument(args, 1, p.Graph.Workflow.Name+".zip")
+			outside, err := archive.Pack(cmd.Context(), p, to)
 			if err != nil {
 				return err
 			}
 			for _, path := range outside {
 				fmt.Fprintf(os.Stderr, "%s lies outside the workflow's folder and is left out; the results that came of it are in\n", path)
 			}
-			fmt.Printf("packed %s into %s\n", count(len(p.Graph.Nodes), "step"), archive)
+			fmt.Printf("packed %s into %s\n", count(len(p.Graph.Nodes), "step"), to)
 			return nil
 		},
 	}
@@ -53,7 +54,7 @@ func unpackCommand(*project.Options) *cobra.Command {
 		Args:  arguments(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := argument(args, 1, strings.TrimSuffix(filepath.Base(args[0]), filepath.Ext(args[0])))
-			workflow, err := project.Unpack(cmd.Context(), args[0], dir)
+			workflow, err := archive.Unpack(cmd.Context(), args[0], dir)
 			if err == nil {
 				fmt.Printf("For its figures, without computing them: laseflow run %s\n", filepath.Join(dir, workflow))
 			}

@@ -17,6 +17,8 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/export"
+	"github.com/laseflow/laseflow/internal/project/publish"
 )
 
 func showCommand(o *project.Options) *cobra.Command {
@@ -134,7 +136,7 @@ func printLineageJSON(lineage []store.Result, datasets []hdf5.Entry) error {
 	shown := struct {
 		File       string          `json:"file"`
 		Datasets   []dataset       `json:"datasets"`
-		Metrics    project.Metrics `json:"metrics"`
+		Metrics    publish.Metrics `json:"metrics"`
 		Provenance []store.Record  `json:"provenance"`
 	}{File: lineage[0].Path, Metrics: lineage[0].Metrics}
 	for _, d := range datasets {
@@ -169,7 +171,7 @@ func exportCommand(o *project.Options) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return p.Export(cmd.Context(), lineage[0], args[2], *datasets...)
+		return export.Result(cmd.Context(), p.Engine.Store, lineage[0], args[2], *datasets...)
 	}
 	return cmd
 }

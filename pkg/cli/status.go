@@ -10,6 +10,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/report"
 )
 
 func statusCommand(o *project.Options) *cobra.Command {
@@ -34,7 +35,7 @@ func statusCommand(o *project.Options) *cobra.Command {
 		}
 		return printTable(func(w io.Writer) {
 			for _, f := range forecasts {
-				fmt.Fprintf(w, "%s\t%s\n", f.Verdict(), strings.TrimSuffix(f.Node.Name+": "+strings.Join(f.Why, "; "), ": "))
+				fmt.Fprintf(w, "%s\t%s\n", report.Verdict(f), strings.TrimSuffix(f.Node.Name+": "+strings.Join(f.Why, "; "), ": "))
 			}
 		})
 	}

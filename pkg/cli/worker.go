@@ -6,11 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/cluster"
 )
 
 func workerCommand(o *project.Options) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:    project.WorkerCommand + " BATCH",
+		Use:    cluster.WorkerCommand + " BATCH",
 		Short:  "Compute the steps of a Slurm job that run has submitted",
 		Hidden: true,
 		Args:   arguments(1, 1),
@@ -18,7 +19,7 @@ func workerCommand(o *project.Options) *cobra.Command {
 			display := newProgress(os.Stderr)
 			defer display.close()
 			o.Observe = display.observe
-			return project.Work(cmd.Context(), args[0], *o)
+			return cluster.Work(cmd.Context(), args[0], *o)
 		},
 	}
 	cacheFlag(cmd, o)

@@ -15,7 +15,6 @@ import (
 	"github.com/janpfeifer/gonb/gonbui"
 	"github.com/janpfeifer/gonb/gonbui/protocol"
 
-	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/project/report"
 )
 
@@ -72,7 +71,7 @@ type table struct {
 
 type row struct {
 	Cells  []string
-	Bar    *flow.Pace
+	Bar    *report.Pace
 	Losses []float64
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/janpfeifer/gonb/gonbui"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/project/report"
 )
 
 // progress is one block of a cell's output, which follows a run.
@@ -20,12 +21,12 @@ type progress struct {
 	drawn   bool
 	over    bool
 	running []*flow.Node
-	paces   map[*flow.Node]*flow.Pace
+	paces   map[*flow.Node]*report.Pace
 	ended   int
 	notices []string
 }
 
-func watch() *progress { return &progress{id: gonbui.UniqueId(), paces: map[*flow.Node]*flow.Pace{}} }
+func watch() *progress { return &progress{id: gonbui.UniqueId(), paces: map[*flow.Node]*report.Pace{}} }
 
 func (p *progress) observe(e flow.Event) {
 	const redrawAfter = 300 * time.Millisecond
@@ -37,7 +38,7 @@ func (p *progress) observe(e flow.Event) {
 		if e.Type == flow.Ended {
 			p.ended++
 		} else {
-			p.running, p.paces[e.Node] = append(p.running, e.Node), &flow.Pace{}
+			p.running, p.paces[e.Node] = append(p.running, e.Node), &report.Pace{}
 		}
 	case e.Type == flow.Noticed && e.Node != nil:
 		p.notices = append(p.notices, e.Node.Name+": "+e.Text)

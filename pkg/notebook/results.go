@@ -11,7 +11,9 @@ import (
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/phrase"
 	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/export"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -43,7 +45,7 @@ func (r *Results) Metric(step, name string) float64 {
 		}
 		known = append(known, m.Name)
 	}
-	check(fmt.Errorf("step %s: unknown metric %q%s", step, name, flow.Suggest(name, known)))
+	check(fmt.Errorf("step %s: unknown metric %q%s", step, name, phrase.Suggest(name, known)))
 	return 0
 }
 
@@ -51,7 +53,7 @@ func (r *Results) Metric(step, name string) float64 {
 func (r *Results) Array(step, dataset string) h5.Array[float64] {
 	file := r.open(step)
 	defer file.Close()
-	chosen, err := project.Choose(file.Entries, dataset)
+	chosen, err := export.Choose(file.Entries, dataset)
 	checkStep(step, err)
 	array, err := chosen[0].Floats()
 	checkStep(step, err)
@@ -84,7 +86,7 @@ func Get[T any](r *Results, step string) T {
 // Export copies datasets of a result (with none named, all) to a .h5, .csv, .npy or .npz file, or a
 // figure to a .pdf, .svg or .png. The only file that it replaces is an earlier export.
 func (r *Results) Export(step, file string, datasets ...string) {
-	checkStep(step, r.project.Export(context.Background(), r.one(step).Result, file, datasets...))
+	checkStep(step, export.Result(context.Background(), r.project.Engine.Store, r.one(step).Result, file, datasets...))
 }
 
 func checkStep(step string, err error) {
@@ -123,11 +125,11 @@ func (r *Results) one(step string) flow.Outcome {
 
 // load reads a step's datasets, and computes them again if they turn out to be damaged.
 func (r *Results) load(step string) []hdf5.Dataset {
-	datasets, err := r.project.Load(r.one(step).Result)
+	datasets, err := r.project.Engine.Load(r.one(step).Result)
 	if errors.Is(err, hdf5.ErrDamaged) {
 		table{Notes: []string{fmt.Sprintf("%s: %v; computing it again", step, err)}}.show()
 		r.update(false)
-		datasets, err = r.project.Load(r.one(step).Result)
+		datasets, err = r.project.Engine.Load(r.one(step).Result)
 	}
 	checkStep(step, err)
 	return datasets

@@ -14,7 +14,8 @@ import (
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/store"
-	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/publish"
+	"github.com/laseflow/laseflow/internal/project/report"
 )
 
 // update runs the steps. Unless inFull is set, it is silent about those that were cached.
@@ -49,7 +50,7 @@ func (r *Results) summary(live *progress, inFull bool) table {
 		}
 		asked := len(r.steps) == 0 || slices.Contains(r.steps, o.Node.Step) || slices.Contains(r.steps, o.Node.Name)
 		if started || o.Status == flow.Failed || inFull && asked && len(o.Result.Metrics) > 0 {
-			t.addRow(row{Cells: []string{o.Node.Name, status, metricsText(o.Result.Record)}, Losses: cmp.Or(pace, &flow.Pace{}).Losses})
+			t.addRow(row{Cells: []string{o.Node.Name, status, metricsText(o.Result.Record)}, Losses: cmp.Or(pace, &report.Pace{}).Losses})
 		}
 		if r.told[o.Node] = inFull || o.Status == flow.Ran; r.told[o.Node] {
 			t.Notes = append(t.Notes, warningsOf(o)...)
@@ -59,7 +60,7 @@ func (r *Results) summary(live *progress, inFull bool) table {
 		t.Notes = append(t.Notes, fmt.Sprintf("Pinned results came with an archive, and were not compared with this code. Remove %s to compute them.", r.project.Graph.Pins.Dir))
 	}
 	if inFull && len(r.outcomes) > 0 {
-		t.Footer = fmt.Sprintf("%d ran, %d cached. The report is %s.", counts[flow.Ran], counts[flow.Cached], filepath.Join(r.project.Out, project.ReportName))
+		t.Footer = fmt.Sprintf("%d ran, %d cached. The report is %s.", counts[flow.Ran], counts[flow.Cached], filepath.Join(r.project.Out, publish.ReportName))
 	}
 	return t
 }

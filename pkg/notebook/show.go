@@ -12,7 +12,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
-	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/publish"
 	"github.com/laseflow/laseflow/internal/project/report"
 )
 
@@ -92,7 +92,7 @@ func (r *Results) showResult(o flow.Outcome) {
 		return
 	}
 	if files := o.Result.Outputs; len(files) > 0 {
-		t.Footer = fmt.Sprintf("Its files (%d) are in the output folder, from %s on.", len(files), filepath.Join(r.project.Out, project.FileStem(o.Node)+files[0].Suffix))
+		t.Footer = fmt.Sprintf("Its files (%d) are in the output folder, from %s on.", len(files), filepath.Join(r.project.Out, publish.FileStem(o.Node)+files[0].Suffix))
 	}
 	file := r.open(o.Node.Name)
 	defer file.Close()

@@ -64,7 +64,7 @@ func (w Workflow) Status(steps ...string) {
 		if f.Prospect == flow.WouldReuse {
 			cached++
 		} else {
-			t.add(f.Node.Name, f.Verdict(), strings.Join(f.Why, "; "))
+			t.add(f.Node.Name, report.Verdict(f), strings.Join(f.Why, "; "))
 		}
 	}
 	t.Footer = fmt.Sprintf("%d of %d steps are cached.", cached, len(forecasts))

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/laseflow/laseflow/internal/field"
+	"github.com/laseflow/laseflow/internal/phrase"
 )
 
 // checker finds what is wrong with a workflow's steps, as they were written.
@@ -29,7 +30,7 @@ func (c *checker) kindOf(s *step) *kind { return c.kinds.byName[s.use.text] }
 func (c *checker) step(s *step) {
 	k := c.kindOf(s)
 	if k == nil {
-		c.fail(s, s.use.place, "unknown kind %q%s", s.use.text, Suggest(s.use.text, c.kinds.Names()))
+		c.fail(s, s.use.place, "unknown kind %q%s", s.use.text, phrase.Suggest(s.use.text, c.kinds.Names()))
 		return
 	}
 	c.inputs(s, k)
@@ -194,7 +195,7 @@ func (c *checker) follower(s *step, f follower) {
 	}
 	switch k := c.kindOf(leader); {
 	case k.param(f.theirs) == nil:
-		c.fail(s, f.step.place, "step %q has no parameter %q%s", f.step.text, f.theirs, Suggest(f.theirs, keys(field.List(k.paramType))))
+		c.fail(s, f.step.place, "step %q has no parameter %q%s", f.step.text, f.theirs, phrase.Suggest(f.theirs, keys(field.List(k.paramType))))
 	case slices.ContainsFunc(leader.follows, func(next follower) bool { return next.param.text == f.theirs }):
 		c.fail(s, f.step.place, "%s.%s is itself the same as another; name the step that has the values", f.step.text, f.theirs)
 	}

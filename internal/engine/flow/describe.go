@@ -6,6 +6,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/field"
+	"github.com/laseflow/laseflow/internal/phrase"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
 
@@ -34,7 +35,7 @@ type Field struct {
 func (ks *Kinds) Describe(name string) (Description, error) {
 	k := ks.byName[name]
 	if k == nil {
-		return Description{}, Problemf("unknown kind %q%s", name, Suggest(name, ks.Names()))
+		return Description{}, Problemf("unknown kind %q%s", name, phrase.Suggest(name, ks.Names()))
 	}
 	d := Description{Name: k.Name, Summary: k.Summary}
 	describe := func(f field.Field) Field {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/laseflow/laseflow/internal/engine/code"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
@@ -61,6 +62,24 @@ func (e *Engine) tell(event Event) {
 
 func (e *Engine) notice(n *Node, format string, args ...any) {
 	e.tell(Event{Node: n, Type: Noticed, Text: fmt.Sprintf(format, args...)})
+}
+
+// Notice tells the observer something that concerns no one step.
+func (e *Engine) Notice(text string) { e.tell(Event{Type: Noticed, Text: text}) }
+
+// Load reads a result. One that turns out to be damaged is cleared, so that the next run computes it.
+func (e *Engine) Load(result store.Result) ([]hdf5.Dataset, error) {
+	datasets, err := result.Load()
+	return datasets, e.ClearDamaged(result, err)
+}
+
+// ClearDamaged removes a result from the store if err, which came from reading it, says that it is damaged. It passes err on.
+func (e *Engine) ClearDamaged(result store.Result, err error) error {
+	if !errors.Is(err, hdf5.ErrDamaged) {
+		return err
+	}
+	e.Notice(err.Error())
+	return errors.Join(err, e.Store.Discard(result.Key))
 }
 
 // codeQuestion asks for the code of a kind's function, or only for the methods of its result, or for its adapter.

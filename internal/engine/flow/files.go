@@ -13,6 +13,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
+	"github.com/laseflow/laseflow/internal/phrase"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
 
@@ -112,7 +113,7 @@ func nearby(missing string) string {
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
-	if suggestion := Suggest(filepath.Base(missing), names); strings.HasSuffix(suggestion, "?") {
+	if suggestion := phrase.Suggest(filepath.Base(missing), names); strings.HasSuffix(suggestion, "?") {
 		return suggestion
 	}
 	return "; a path is relative to the workflow file"

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/phrase"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
 
@@ -84,7 +85,7 @@ func (g *Graph) Find(name string) ([]*Node, error) {
 		for _, n := range points {
 			known = append(known, n.Name)
 		}
-		advice = Suggest(name, known)
+		advice = phrase.Suggest(name, known)
 	}
 	return nil, problem(Place{Source: g.Workflow.source}, "unknown step %q%s", name, advice)
 }

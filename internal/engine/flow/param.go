@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/laseflow/laseflow/internal/field"
+	"github.com/laseflow/laseflow/internal/phrase"
 )
 
 // param is a field of a kind's parameter struct.
@@ -103,7 +104,7 @@ func (p *param) check(v reflect.Value) error {
 		}
 	case text:
 		if len(p.choices) > 0 && !slices.Contains(p.choices, v.String()) {
-			return fmt.Errorf("cannot be %q%s", v.String(), Suggest(v.String(), p.choices))
+			return fmt.Errorf("cannot be %q%s", v.String(), phrase.Suggest(v.String(), p.choices))
 		}
 	case whole:
 		value = float64(v.Int())

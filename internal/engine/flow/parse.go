@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/laseflow/laseflow/internal/phrase"
 )
 
 // Load reads the workflow in a file.
@@ -236,7 +238,7 @@ func (p *parser) step(name word, node *yaml.Node) {
 // hint is Suggest for a key, which YAML makes of some slips in a value.
 func hint(key string, known []string) string {
 	_, notNumber := strconv.ParseFloat(key, 64)
-	switch suggestion := Suggest(key, known); {
+	switch suggestion := phrase.Suggest(key, known); {
 	case notNumber == nil:
 		return "; write a decimal point, not a comma; none between thousands; and a list in [brackets]"
 	case strings.ContainsAny(key, ":="):

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/laseflow/laseflow/internal/engine/store"
@@ -41,6 +42,20 @@ func NewPin(n *Node, result store.Result) Pin {
 		pin.Chosen[name] = n.values[name]
 	}
 	return pin
+}
+
+// PinsDir is the folder of a workflow's pinned results.
+func PinsDir(workflowPath string) string {
+	return strings.TrimSuffix(workflowPath, filepath.Ext(workflowPath)) + ".pinned"
+}
+
+// Check reads the whole of pinned result i, and says what is wrong with it.
+func (p *Pins) Check(i int) error {
+	result, err := store.ReadFile(filepath.Join(p.Dir, store.FileName(p.Steps[i].Key)))
+	if err != nil {
+		return err
+	}
+	return result.Check()
 }
 
 // LoadPins reads the pins in a folder. Where there are none it returns nil.

@@ -33,14 +33,6 @@ type Forecast struct {
 	Why      []string
 }
 
-// Verdict is the prospect in a word or two, for people.
-func (f Forecast) Verdict() string {
-	if f.Pinned {
-		return "pinned"
-	}
-	return strings.ReplaceAll(string(f.Prospect), "-", " ")
-}
-
 // Status says what Run would do with the same arguments. It runs nothing, and changes no result.
 func (e *Engine) Status(ctx context.Context, g *Graph, id string) ([]Forecast, error) {
 	if err := e.prepare(g); err != nil {

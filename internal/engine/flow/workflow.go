@@ -7,6 +7,8 @@ import (
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/laseflow/laseflow/internal/phrase"
 )
 
 // The limits on a workflow.
@@ -133,7 +135,7 @@ func (w *Workflow) suggestStep(name string) string {
 			return fmt.Sprintf("; that is a kind, and its step is named %q", s.name.text)
 		}
 	}
-	return Suggest(name, names)
+	return phrase.Suggest(name, names)
 }
 
 // about starts a message on a step.

@@ -7,8 +7,6 @@ import (
 	"math"
 	"slices"
 	"unicode/utf8"
-
-	"github.com/laseflow/laseflow/internal/engine/flow"
 )
 
 // The drawing's measures, in pixels. Its font is monospaced, so that a label's width is known.
@@ -28,7 +26,7 @@ const (
 )
 
 // Graph draws a workflow as SVG, from the top down, and marks what is cached.
-func Graph(boxes []flow.Box) (Picture, error) {
+func Graph(boxes []Box) (Picture, error) {
 	const mostBoxes = 300
 	if len(boxes) > mostBoxes {
 		return Picture{}, fmt.Errorf("a drawing holds at most %d steps, and this workflow has %d; name the steps to draw", mostBoxes, len(boxes))
@@ -64,14 +62,14 @@ func Graph(boxes []flow.Box) (Picture, error) {
 }
 
 // kindLabel stands under a step's name.
-func kindLabel(b flow.Box) string {
+func kindLabel(b Box) string {
 	if b.Points > 1 {
 		return b.Use + ", " + b.State()
 	}
 	return b.Use
 }
 
-func boxWidth(b flow.Box) float64 {
+func boxWidth(b Box) float64 {
 	const padding = 16
 	return padding + advance*float64(max(nameSize*utf8.RuneCountInString(b.Step), kindSize*utf8.RuneCountInString(kindLabel(b))))
 }

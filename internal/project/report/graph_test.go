@@ -7,14 +7,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/laseflow/laseflow/internal/engine/flow"
 )
 
-func randomBoxes(random *rand.Rand, n int) []flow.Box {
-	boxes := make([]flow.Box, n)
+func randomBoxes(random *rand.Rand, n int) []Box {
+	boxes := make([]Box, n)
 	for i := range boxes {
-		boxes[i] = flow.Box{Step: fmt.Sprint(strings.Repeat("s", 1+random.IntN(20)), i), Use: "kind", Points: 1}
+		boxes[i] = Box{Step: fmt.Sprint(strings.Repeat("s", 1+random.IntN(20)), i), Use: "kind", Points: 1}
 		boxes[i].Inputs = random.Perm(i)[:min(i, random.IntN(4))]
 	}
 	return boxes
@@ -63,7 +61,7 @@ func TestNothingOverlapsAndEveryLineJoinsAnInputToItsStep(t *testing.T) {
 }
 
 func TestBranchesThatNeedNotCrossDoNot(t *testing.T) {
-	layers := arrange([]flow.Box{{Step: "a"}, {Step: "b"}, {Step: "of b", Inputs: []int{1}}, {Step: "of a", Inputs: []int{0}}}, boxWidth)
+	layers := arrange([]Box{{Step: "a"}, {Step: "b"}, {Step: "of b", Inputs: []int{1}}, {Step: "of a", Inputs: []int{0}}}, boxWidth)
 	for i, p := range layers[1] {
 		if p.above[0] != layers[0][i] {
 			t.Errorf("%s stands under %s", p.box.Step, layers[0][i].box.Step)
@@ -72,7 +70,7 @@ func TestBranchesThatNeedNotCrossDoNot(t *testing.T) {
 }
 
 func TestGraphMarksWhatIsCachedAndKeepsNamesAsText(t *testing.T) {
-	drawing, err := Graph([]flow.Box{
+	drawing, err := Graph([]Box{
 		{Step: "<a>&", Use: "first", Points: 1, Cached: 1},
 		{Step: "b", Use: "second", Points: 3, Cached: 2, Inputs: []int{0}},
 	})

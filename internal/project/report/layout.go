@@ -3,21 +3,19 @@ package report
 import (
 	"cmp"
 	"slices"
-
-	"github.com/laseflow/laseflow/internal/engine/flow"
 )
 
 // place is where a box stands in a layer, or where its result passes through one.
 // All the lines that leave a box share their places, so that they run as one bundle.
 type place struct {
-	box          *flow.Box // nil for a line that passes
+	box          *Box // nil for a line that passes
 	layer        int
 	x, width     float64 // x is the centre
 	above, below []*place
 }
 
 // arrange lays boxes out in layers, each box below all its inputs, by Sugiyama's method.
-func arrange(boxes []flow.Box, width func(flow.Box) float64) [][]*place {
+func arrange(boxes []Box, width func(Box) float64) [][]*place {
 	var layers [][]*place
 	put := func(p *place) *place {
 		for len(layers) <= p.layer {
@@ -47,7 +45,7 @@ func arrange(boxes []flow.Box, width func(flow.Box) float64) [][]*place {
 }
 
 // depths puts each box just below its deepest input, and one without inputs just above its first use.
-func depths(boxes []flow.Box) []int {
+func depths(boxes []Box) []int {
 	depth, firstUse := make([]int, len(boxes)), map[int]int{}
 	for i, b := range boxes {
 		for _, from := range b.Inputs {

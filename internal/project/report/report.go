@@ -106,7 +106,7 @@ type page struct {
 func (r Report) HTML() ([]byte, error) {
 	const mostSteps, mostExhibits = 500, 60
 	p := page{Report: r}
-	p.Graph, p.NoGraph = Graph(flow.Outline(r.Steps))
+	p.Graph, p.NoGraph = Graph(Outline(r.Steps))
 	for _, f := range r.Steps {
 		s := step{Forecast: f}
 		p.All.add(s, mostSteps)

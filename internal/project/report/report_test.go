@@ -15,6 +15,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/publish"
 	"github.com/laseflow/laseflow/internal/project/report"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
@@ -61,7 +62,7 @@ func run(t *testing.T, dir, steps string, set ...string) (*project.Project, stri
 	if err == nil {
 		_, err = p.Run(t.Context())
 	}
-	page, readErr := os.ReadFile(filepath.Join(dir, project.ReportName))
+	page, readErr := os.ReadFile(filepath.Join(dir, publish.ReportName))
 	if err := errors.Join(err, readErr); err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,5 @@
-package project
+// Package publish fills a workflow's output folder: each step's files, metrics.json and the report.
+package publish
 
 import (
 	"context"
@@ -6,12 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 
 	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/flow"
@@ -36,20 +35,20 @@ type folder struct {
 	dir     string
 	ledger  map[string]published
 	current map[string]bool
-	notice  func(text string)
+	engine  *flow.Engine
 }
 
-// publish writes the metrics, the report and the outputs of every step that is up to date, in this run or not.
-func (p *Project) publish(ctx context.Context, outcomes []flow.Outcome) error {
-	forecasts, err := p.survey(ctx, outcomes)
+// Outputs writes to dir the metrics, the report and the outputs of every step that is up to date, in this run or not.
+func Outputs(ctx context.Context, engine *flow.Engine, graph *flow.Graph, dir string, outcomes []flow.Outcome) error {
+	forecasts, err := survey(ctx, engine, graph, outcomes)
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(p.Out, 0o777); err != nil {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return fmt.Errorf("the output folder cannot be made: %w", err)
 	}
-	out := folder{dir: p.Out, ledger: map[string]published{}, current: map[string]bool{}, notice: p.notice}
-	ledgerPath := filepath.Join(p.Out, "."+p.Graph.Workflow.Name+".outputs.json")
+	out := folder{dir: dir, ledger: map[string]published{}, current: map[string]bool{}, engine: engine}
+	ledgerPath := filepath.Join(dir, "."+graph.Workflow.Name+".outputs.json")
 	if text, err := os.ReadFile(ledgerPath); err == nil {
 		_ = json.Unmarshal(text, &out.ledger) // without it, files are compared by content
 	}
@@ -57,13 +56,13 @@ func (p *Project) publish(ctx context.Context, outcomes []flow.Outcome) error {
 	pending := map[string]bool{}
 	for _, f := range forecasts {
 		if pending[f.Node.Name] = f.Prospect != flow.WouldReuse; !pending[f.Node.Name] {
-			failures = append(failures, p.publishOutputs(&out, f))
+			failures = append(failures, out.putOutputs(f))
 		}
 	}
-	metrics, err := p.metrics(forecasts)
+	metrics, err := metricsFile(graph.Workflow, forecasts)
 	failures = append(failures, err, out.put("metrics.json", "", store.Sum(metrics), func() ([]byte, error) { return metrics, nil }))
 	if !errors.Is(errors.Join(failures...), hdf5.ErrDamaged) { // the run repeats first
-		page := report.Report{Workflow: p.Graph.Workflow, Steps: forecasts, Build: p.Engine.Build, Load: p.Load}
+		page := report.Report{Workflow: graph.Workflow, Steps: forecasts, Build: engine.Build, Load: engine.Load}
 		failures = append(failures, out.put(ReportName, "", page.Version(), page.HTML))
 	}
 	out.prune(pending)
@@ -71,16 +70,10 @@ func (p *Project) publish(ctx context.Context, outcomes []flow.Outcome) error {
 	return errors.Join(append(failures, err, atomicfile.Replace(ledgerPath, ledger))...)
 }
 
-func (p *Project) notice(text string) {
-	if p.Engine.Observe != nil {
-		p.Engine.Observe(flow.Event{Type: flow.Noticed, Text: text})
-	}
-}
-
 // survey returns the state of the whole graph after a run of some of it.
-func (p *Project) survey(ctx context.Context, outcomes []flow.Outcome) ([]flow.Forecast, error) {
-	if len(outcomes) < len(p.Graph.Nodes) {
-		return p.Engine.Survey(ctx, p.Graph)
+func survey(ctx context.Context, engine *flow.Engine, graph *flow.Graph, outcomes []flow.Outcome) ([]flow.Forecast, error) {
+	if len(outcomes) < len(graph.Nodes) {
+		return engine.Survey(ctx, graph)
 	}
 	forecasts := make([]flow.Forecast, len(outcomes))
 	for i, o := range outcomes {
@@ -102,46 +95,32 @@ func FileStem(n *flow.Node) string {
 	return unportable.ReplaceAllStringFunc(n.Name, func(s string) string { return fmt.Sprintf("%%%X", s) })
 }
 
-// publishOutputs opens a result only if a file is out of date, and then holds one file in memory at a time.
-func (p *Project) publishOutputs(out *folder, f flow.Forecast) error {
+// putOutputs opens a result only if a file is out of date, and then holds one file in memory at a time.
+func (f *folder) putOutputs(step flow.Forecast) error {
 	var file *hdf5.Sealed
 	defer func() {
 		if file != nil {
 			_ = file.Close()
 		}
 	}()
-	for _, output := range f.Result.Outputs {
+	for _, output := range step.Result.Outputs {
 		if !flow.ValidSuffix(output.Suffix) {
-			return fmt.Errorf("step %s: its output %q would lie outside the output folder", f.Node.Name, output.Suffix)
+			return fmt.Errorf("step %s: its output %q would lie outside the output folder", step.Node.Name, output.Suffix)
 		}
-		err := out.put(FileStem(f.Node)+output.Suffix, f.Node.Name, output.Sum, func() (content []byte, err error) {
+		err := f.put(FileStem(step.Node)+output.Suffix, step.Node.Name, output.Sum, func() (content []byte, err error) {
 			if file == nil {
-				file, err = hdf5.OpenSealed(f.Result.Path)
+				file, err = hdf5.OpenSealed(step.Result.Path)
 			}
 			if err == nil {
 				content, err = output.Read(file)
 			}
-			return content, p.clearDamaged(f.Result, err)
+			return content, f.engine.ClearDamaged(step.Result, err)
 		})
 		if err != nil {
-			return fmt.Errorf("step %s: %w", f.Node.Name, err)
+			return fmt.Errorf("step %s: %w", step.Node.Name, err)
 		}
 	}
 	return nil
-}
-
-// Load reads a result. One that turns out to be damaged is cleared, so that the next run computes it.
-func (p *Project) Load(result store.Result) ([]hdf5.Dataset, error) {
-	datasets, err := result.Load()
-	return datasets, p.clearDamaged(result, err)
-}
-
-func (p *Project) clearDamaged(result store.Result, err error) error {
-	if !errors.Is(err, hdf5.ErrDamaged) {
-		return err
-	}
-	p.notice(err.Error())
-	return errors.Join(err, p.Engine.Store.Discard(result.Key))
 }
 
 // put makes a file up to date. Version stands for its content, which is only made if needed.
@@ -166,7 +145,7 @@ func (f *folder) put(name, step, version string, content func() ([]byte, error))
 		if err := os.Rename(path, aside); err != nil {
 			return err
 		}
-		f.notice(fmt.Sprintf("%s was not as laseflow left it, so it is kept as %s", path, filepath.Base(aside)))
+		f.engine.Notice(fmt.Sprintf("%s was not as laseflow left it, so it is kept as %s", path, filepath.Base(aside)))
 	}
 	if !current { // no sync: a file that a power cut leaves short no longer has its stamp
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), atomicfile.WriteCopy(path, data)); err != nil {
@@ -190,45 +169,4 @@ func (f *folder) prune(pending map[string]bool) {
 		}
 		delete(f.ledger, name)
 	}
-}
-
-// Metrics are a result's figures as a JSON object, in their order, with null for NaN and ±Inf.
-type Metrics []store.Metric
-
-// MarshalJSON implements json.Marshaler.
-func (ms Metrics) MarshalJSON() ([]byte, error) {
-	text := []byte("{")
-	for i, m := range ms {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		name, _ := json.Marshal(m.Name)
-		if text = append(append(text, name...), ':'); math.IsNaN(float64(m.Value)) || math.IsInf(float64(m.Value), 0) {
-			text = append(text, "null"...)
-		} else {
-			text = strconv.AppendFloat(text, float64(m.Value), 'g', -1, 64)
-		}
-	}
-	return append(text, '}'), nil
-}
-
-func (p *Project) metrics(forecasts []flow.Forecast) ([]byte, error) {
-	type step struct {
-		Name      string    `json:"name"`
-		Key       store.Key `json:"key"`
-		Simulated bool      `json:"simulated"`
-		Metrics   Metrics   `json:"metrics"`
-	}
-	file := struct {
-		Workflow string   `json:"workflow"`
-		Set      []string `json:"set,omitempty"`
-		Steps    []step   `json:"steps"`
-	}{p.Graph.Workflow.Name, p.Graph.Workflow.Overrides(), []step{}}
-	for _, f := range forecasts {
-		if len(f.Result.Metrics) > 0 {
-			file.Steps = append(file.Steps, step{f.Node.Name, f.Result.Key, f.Result.Simulated, f.Result.Metrics})
-		}
-	}
-	text, err := json.MarshalIndent(file, "", "  ")
-	return append(text, '\n'), err
 }

@@ -1,4 +1,4 @@
-package project
+package archive
 
 import (
 	"context"
@@ -104,7 +104,7 @@ func extract(ctx context.Context, archive *zip.Reader, dir string) error {
 
 // checkUnpacked reads every pinned result, and returns the name of the workflow.
 func checkUnpacked(ctx context.Context, dir string) (string, error) {
-	listings, _ := fs.Glob(os.DirFS(dir), path.Join(pinsDir("*"), flow.PinsFile))
+	listings, _ := fs.Glob(os.DirFS(dir), path.Join(flow.PinsDir("*"), flow.PinsFile))
 	if len(listings) != 1 {
 		return "", errors.New("it does not hold one workflow's results")
 	}
@@ -112,10 +112,10 @@ func checkUnpacked(ctx context.Context, dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := parallel.For(ctx, len(pins.Steps), func(i int) error { return checkPin(pins, i) }); err != nil {
+	if err := parallel.For(ctx, len(pins.Steps), pins.Check); err != nil {
 		return "", err
 	}
-	return strings.TrimSuffix(path.Dir(listings[0]), pinsDir("")) + ".yaml", nil
+	return strings.TrimSuffix(path.Dir(listings[0]), flow.PinsDir("")) + ".yaml", nil
 }
 
 // moveInto renames from to dir or, where that exists and may be someone's working directory, what from holds.

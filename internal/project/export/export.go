@@ -1,4 +1,5 @@
-package project
+// Package export copies a result out of the cache as HDF5, CSV, NPY or NPZ.
+package export
 
 import (
 	"context"
@@ -15,13 +16,14 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
+	"github.com/laseflow/laseflow/internal/phrase"
 )
 
-// Export copies the named datasets of a result (with none, all) to a file whose
+// Result copies the named datasets of a result (with none, all) to a file whose
 // extension gives the format: .h5, .csv, .npy or .npz. With no names, it may also be
 // that of a file which the step makes, such as a figure's .pdf.
 // The only file that it replaces is an empty one, or an earlier export that is unedited.
-func (p *Project) Export(ctx context.Context, result store.Result, to string, names ...string) error {
+func Result(ctx context.Context, cache *store.Store, result store.Result, to string, names ...string) error {
 	file, err := hdf5.OpenSealed(result.Path)
 	if err != nil {
 		return err
@@ -35,7 +37,7 @@ func (p *Project) Export(ctx context.Context, result store.Result, to string, na
 		if err := write(export); err != nil {
 			return err
 		}
-		return p.mayReplace(ctx, to, export.Name())
+		return mayReplace(ctx, cache, to, export.Name())
 	})
 }
 
@@ -52,7 +54,7 @@ func exporter(result store.Result, file *hdf5.Sealed, to string, names []string)
 		content, err := result.Outputs[made].Read(file)
 		return func(w io.Writer) error { _, err := w.Write(content); return err }, err
 	case isHDF5 && len(names) == 0:
-		return func(w io.Writer) error { return copyFrom(w, result.Path) }, nil
+		return func(w io.Writer) error { return writeCopy(w, result.Path) }, nil
 	case isHDF5:
 		datasets, err := hdf5.LoadEntries(chosen...)
 		about := map[string]string{"part_of": result.Key.String(), "kind": result.Recipe.Kind, "simulated": fmt.Sprint(result.Simulated)}
@@ -70,13 +72,13 @@ func exporter(result store.Result, file *hdf5.Sealed, to string, names []string)
 }
 
 // mayReplace notes a new export's hash in the cache, which later tells it from a file of the user's.
-func (p *Project) mayReplace(ctx context.Context, path, export string) error {
-	notes := filepath.Join(p.Engine.Store.Dir(), "exports")
-	written, err := p.Engine.Store.Snapshot(ctx, []string{export})
+func mayReplace(ctx context.Context, cache *store.Store, path, export string) error {
+	notes := filepath.Join(cache.Dir(), "exports")
+	written, err := cache.Snapshot(ctx, []string{export})
 	if err != nil {
 		return err
 	}
-	if old, err := p.Engine.Store.Snapshot(ctx, []string{path}); !errors.Is(err, fs.ErrNotExist) && old.Sum != written.Sum && old.Sum != store.Sum(nil) {
+	if old, err := cache.Snapshot(ctx, []string{path}); !errors.Is(err, fs.ErrNotExist) && old.Sum != written.Sum && old.Sum != store.Sum(nil) {
 		if _, unknown := os.Stat(filepath.Join(notes, old.Sum)); err != nil || unknown != nil {
 			return flow.Problemf("%s is already there, and is not known to be an earlier export; remove it, or name another file", path)
 		}
@@ -99,7 +101,7 @@ func Choose(all []hdf5.Entry, names ...string) ([]hdf5.Entry, error) {
 	for _, name := range names {
 		i := slices.Index(known, name)
 		if i < 0 {
-			return nil, flow.Problemf("unknown dataset %q%s", name, flow.Suggest(name, known))
+			return nil, flow.Problemf("unknown dataset %q%s", name, phrase.Suggest(name, known))
 		}
 		chosen = append(chosen, all[i])
 	}

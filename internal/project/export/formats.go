@@ -1,4 +1,4 @@
-package project
+package export
 
 import (
 	"bufio"
@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 
@@ -103,4 +104,14 @@ func writeNPZ(w io.Writer, datasets []hdf5.Entry) error {
 		}
 	}
 	return archive.Close()
+}
+
+func writeCopy(w io.Writer, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(w, file)
+	return err
 }

@@ -1,9 +1,11 @@
-package flow
+package report
 
 import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/laseflow/laseflow/internal/engine/flow"
 )
 
 // Pace follows the events of one running step, for display. The zero value is ready.
@@ -16,11 +18,11 @@ type Pace struct {
 }
 
 // Observe takes an event of the step.
-func (p *Pace) Observe(e Event) {
+func (p *Pace) Observe(e flow.Event) {
 	switch e.Type {
-	case Trained:
+	case flow.Trained:
 		p.Losses = append(p.Losses, e.Loss)
-	case Advanced:
+	case flow.Advanced:
 		if e.Total != p.Total || e.Done < p.Done {
 			p.first, p.started = e.Done, time.Now()
 		}

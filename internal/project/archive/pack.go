@@ -1,4 +1,5 @@
-package project
+// Package archive packs a workflow with its results into one zip file, and unpacks that with the results pinned.
+package archive
 
 import (
 	"context"
@@ -23,6 +24,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/project"
 )
 
 // An archive is a zip file whose comment ends with the SHA-256 of every byte before that hash.
@@ -35,7 +37,7 @@ const (
 
 // Pack writes one archive of the workflow, its results, which must be up to date, and the
 // files that it reads. It returns the paths that it left out for lying outside the workflow's folder.
-func (p *Project) Pack(ctx context.Context, to string) (outside []string, err error) {
+func Pack(ctx context.Context, p *project.Project, to string) (outside []string, err error) {
 	w := p.Graph.Workflow
 	if w.Text == nil || len(w.Overrides()) > 0 {
 		return nil, errors.New("only a workflow as its file states it can be packed")
@@ -57,11 +59,11 @@ func (p *Project) Pack(ctx context.Context, to string) (outside []string, err er
 		return nil, err
 	}
 	name := w.Name + ".yaml"
-	pins := flow.Pins{Format: store.Format, Build: Build()}
+	pins := flow.Pins{Format: store.Format, Build: project.Build()}
 	files := map[string]string{} // by name in the archive
 	for _, f := range forecasts {
 		pins.Steps = append(pins.Steps, flow.NewPin(f.Node, f.Result))
-		files[path.Join(pinsDir(name), store.FileName(f.Result.Key))] = f.Result.Path
+		files[path.Join(flow.PinsDir(name), store.FileName(f.Result.Key))] = f.Result.Path
 		read, _ := p.Graph.Files(f.Node) // a pinned step may lack them
 		for _, given := range read {
 			if !filepath.IsLocal(given.Written) || strings.HasPrefix(given.Written, "~/") {
@@ -78,7 +80,7 @@ func (p *Project) Pack(ctx context.Context, to string) (outside []string, err er
 	if err != nil {
 		return nil, err
 	}
-	texts := map[string][]byte{name: w.Text, path.Join(pinsDir(name), flow.PinsFile): listing}
+	texts := map[string][]byte{name: w.Text, path.Join(flow.PinsDir(name), flow.PinsFile): listing}
 	maps.DeleteFunc(files, func(name, _ string) bool { return texts[name] != nil })
 	return slices.Compact(outside), atomicfile.Write(to, func(file *os.File) error { return writeArchive(ctx, file, texts, files) })
 }
