@@ -293,6 +293,13 @@ func (f tiffFile) throughLibrary(tags tiffTags, plane, planes int) (image.Image,
 			return nil, err
 		}
 	}
+	// Uncompressed strips of grey bytes are the picture already.
+	width, height := tags.value(tagWidth, 0), tags.value(tagHeight, 0)
+	isGrey := tags.value(tagBitsPerSample, 1) == 8 && tags.value(tagPhotometric, 0) == blackIsZero
+	isPlain := tags.value(tagCompression, 1) == 1 && offsetTag == tagStripOffsets
+	if isGrey && isPlain && end-header == product(width, height) {
+		return &image.Gray{Pix: file[header:], Stride: width, Rect: image.Rect(0, 0, width, height)}, nil
+	}
 	tags[offsetTag], tags[lengthTag] = moved, lengths
 	delete(tags, tagDescription)
 	picture, err := tiff.Decode(bytes.NewReader(tags.encode(file)))
