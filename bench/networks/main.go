@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/laseflow/laseflow/pkg/nets"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 const (
@@ -39,8 +40,8 @@ func (s *stopwatch) stepMilliseconds() float64 {
 	return 1000 * times[len(times)/2].Seconds() / steps
 }
 
-func randomRows(random *rand.Rand, length int, shareOn float64) [][]uint8 {
-	bits := make([]uint8, steps*256*length)
+func randomRows[Row ~[]uint8](random *rand.Rand, length int, shareOn float64) []Row {
+	bits := make(Row, steps*256*length)
 	for i := range bits {
 		if random.Float64() < shareOn {
 			bits[i] = 1
@@ -53,7 +54,7 @@ func main() {
 	backend := flag.String("backend", "go", "the GoMLX backend: go or cuda")
 	flag.Parse()
 	random := rand.New(rand.NewPCG(0, 0))
-	shots := nets.Shots{Patterns: randomRows(random, 780, 0.5), Labels: randomRows(random, 28, 0.3)}
+	shots := nets.Shots{Patterns: randomRows[pattern.Binary](random, 780, 0.5), Labels: randomRows[[]uint8](random, 28, 0.3)}
 	options := func(watch *stopwatch) nets.Options {
 		return nets.Options{Recipe: nets.Paper, Epochs: epochs, Backend: *backend, Monitor: watch}
 	}

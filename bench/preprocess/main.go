@@ -15,6 +15,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/laser"
+	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/spectra"
 )
 
@@ -31,7 +32,7 @@ func label(ctx context.Context, path string) error {
 	if err := hdf5.Unmarshal(contents.Datasets, &shots); err != nil {
 		return err
 	}
-	run := spectra.Run{Axis: shots.Spectrometer.Axis(), Spectra: shots.Spectra.Rows(), Saturation: shots.Spectrometer.Saturation, Patterns: shots.Patterns.Rows()}
+	run := spectra.Run{Axis: shots.Spectrometer.Axis(), Spectra: shots.Spectra.Rows(), Saturation: shots.Spectrometer.Saturation, Patterns: pattern.Pumps(shots.Patterns.Rows())}
 	var (
 		times [9]time.Duration
 		modes int
@@ -42,7 +43,7 @@ func label(ctx context.Context, path string) error {
 		if err != nil {
 			return err
 		}
-		if err := a.CheckOrder(ctx, shots.Patterns.Rows()); err != nil {
+		if err := a.CheckOrder(ctx, run.Patterns); err != nil {
 			return err
 		}
 		modes = len(a.Health(run).Rates)

@@ -46,7 +46,7 @@ func prepare(ctx context.Context) (*work, error) {
 	if w.Patterns.Data, err = (pattern.Perlin{Rows: array.Rows, Cols: array.Cols, Scales: []float64{2, 3, 4, 6}}).Patterns(ctx, shots); err != nil {
 		return nil, err
 	}
-	w.Heights, err = w.Bench.Heights(ctx, w.Patterns.Rows(), 0)
+	w.Heights, err = w.Bench.Heights(ctx, pattern.Pumps(w.Patterns.Rows()), 0)
 	return w, err
 }
 
@@ -54,7 +54,7 @@ func (w *work) simulate(ctx context.Context) error {
 	w.Spectra = h5.NewArray[float32](shots, w.Spectrometer.Points)
 	frames := make([]laser.Frame, shots)
 	for i := range frames {
-		frames[i] = laser.Frame{Pattern: w.Patterns.Row(i), Age: i, Noise: uint64(i), Spectrum: w.Spectra.Row(i)}
+		frames[i] = laser.Frame{Pattern: pattern.Binary(w.Patterns.Row(i)).Pump(), Age: i, Noise: uint64(i), Spectrum: w.Spectra.Row(i)}
 	}
 	return w.Record(ctx, frames, 1)
 }

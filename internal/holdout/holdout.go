@@ -6,6 +6,8 @@ import (
 	"hash/maphash"
 	"math"
 	"math/rand/v2"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // Split says how shots are held out.
@@ -22,7 +24,7 @@ type Split struct {
 type Held struct{ Validation, Test []int }
 
 // HoldOut takes at least one shot for each purpose. It fails if that leaves none for training.
-func (s Split) HoldOut(patterns [][]uint8) (Held, error) {
+func (s Split) HoldOut(patterns []pattern.Pump) (Held, error) {
 	groups, distinct := s.groups(patterns)
 	var held Held
 	left := len(patterns)
@@ -36,11 +38,11 @@ func (s Split) HoldOut(patterns [][]uint8) (Held, error) {
 }
 
 // groups gathers the shots that share a purpose, in the order in which they are held out. It also counts the different patterns.
-func (s Split) groups(patterns [][]uint8) (groups [][]int, distinct int) {
+func (s Split) groups(patterns []pattern.Pump) (groups [][]int, distinct int) {
 	seed := maphash.MakeSeed()
 	groupOf := map[uint64]int{}
 	for shot := len(patterns) - 1; shot >= 0; shot-- {
-		hash := maphash.Bytes(seed, patterns[shot])
+		hash := patterns[shot].Hash(seed)
 		if group, seen := groupOf[hash]; seen && !s.Latest {
 			groups[group] = append(groups[group], shot)
 			continue

@@ -9,16 +9,16 @@ import (
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
-func thousandPatterns(t *testing.T) [][]uint8 {
+func thousandPatterns(t *testing.T) []pattern.Pump {
 	t.Helper()
-	pixels, err := pattern.Perlin{Rows: 11, Cols: 13, Scales: []float64{3}}.Patterns(t.Context(), 1000)
+	pumps, err := pattern.Perlin{Rows: 11, Cols: 13, Scales: []float64{3}}.Pumps(t.Context(), 1000)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return slices.Collect(slices.Chunk(pixels, 11*13))
+	return pumps
 }
 
-func mustHoldOut(t *testing.T, s Split, patterns [][]uint8) Held {
+func mustHoldOut(t *testing.T, s Split, patterns []pattern.Pump) Held {
 	t.Helper()
 	s.TestShare, s.ValidationShare = 0.15, 0.1
 	held, err := s.HoldOut(patterns)

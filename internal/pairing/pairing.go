@@ -18,6 +18,8 @@ package pairing
 import (
 	"context"
 	"math"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // A Verdict is what the pairing of a run comes to.
@@ -53,7 +55,7 @@ const (
 )
 
 // Check judges a run. Each shot has a pattern of 0 and 1, and the power of each mode.
-func Check(ctx context.Context, patterns [][]uint8, powers [][]float32) (Finding, error) {
+func Check(ctx context.Context, patterns []pattern.Binary, powers [][]float32) (Finding, error) {
 	if len(patterns) < leastShots {
 		return Finding{}, nil
 	}

@@ -53,7 +53,7 @@ func (l *laser) fire(pattern []uint8, strength float64) []float32 {
 	return powers
 }
 
-func (l *laser) fireAll(patterns [][]uint8) [][]float32 {
+func (l *laser) fireAll(patterns []pattern.Binary) [][]float32 {
 	powers := make([][]float32, len(patterns))
 	for i, pattern := range patterns {
 		powers[i] = l.fire(pattern, 1)
@@ -61,16 +61,16 @@ func (l *laser) fireAll(patterns [][]uint8) [][]float32 {
 	return powers
 }
 
-func perlin(t testing.TB, seed uint64, count int, scales ...float64) [][]uint8 {
+func perlin(t testing.TB, seed uint64, count int, scales ...float64) []pattern.Binary {
 	t.Helper()
 	pixels, err := pattern.Perlin{Rows: rows, Cols: cols, Scales: scales, Seed: int(seed)}.Patterns(t.Context(), count)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return slices.Collect(slices.Chunk(pixels, rows*cols))
+	return slices.Collect(slices.Chunk(pattern.Binary(pixels), rows*cols))
 }
 
-func mustCheck(t testing.TB, patterns [][]uint8, powers [][]float32) Finding {
+func mustCheck(t testing.TB, patterns []pattern.Binary, powers [][]float32) Finding {
 	t.Helper()
 	found, err := Check(t.Context(), patterns, powers)
 	if err != nil {
@@ -163,13 +163,13 @@ func TestStretchesThatFollowNoPatternsAreFoundAndPlaced(t *testing.T) {
 }
 
 // soundRuns returns runs that are unusual, but in order.
-func soundRuns(t testing.TB, seed uint64, l *laser) map[string]func() ([][]uint8, [][]float32) {
+func soundRuns(t testing.TB, seed uint64, l *laser) map[string]func() ([]pattern.Binary, [][]float32) {
 	const shots = 900
 	patterns := perlin(t, seed, shots, 3, 4, 6)
-	fired := func(pattern func(shot int) []uint8, strength func(shot int) float64) func() ([][]uint8, [][]float32) {
-		return func() (given [][]uint8, powers [][]float32) {
+	fired := func(patternOf func(shot int) []uint8, strength func(shot int) float64) func() ([]pattern.Binary, [][]float32) {
+		return func() (given []pattern.Binary, powers [][]float32) {
 			for i := range shots {
-				given = append(given, pattern(i))
+				given = append(given, patternOf(i))
 				powers = append(powers, l.fire(given[i], strength(i)))
 			}
 			return given, powers
@@ -195,7 +195,7 @@ func soundRuns(t testing.TB, seed uint64, l *laser) map[string]func() ([][]uint8
 		}
 	}
 	searched := patterns[0]
-	runs := map[string]func() ([][]uint8, [][]float32){
+	runs := map[string]func() ([]pattern.Binary, [][]float32){
 		"plain":              fired(inTurn, steady),
 		"bleaching away":     fired(inTurn, func(i int) float64 { return 1 - 0.6*float64(i)/shots }),
 		"two strengths":      fired(func(i int) []uint8 { return patterns[i%450] }, func(i int) float64 { return 1 + 0.4*float64(i/450) }),

@@ -7,6 +7,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // More than these add time, but hardly any evidence.
@@ -65,7 +67,7 @@ func (m *mode) excess(shot int) float32 { return m.amplitudes[shot] - m.levels[s
 // isBright leaves a margin for the rounding of a level, where the amplitude is constant.
 func (m *mode) isBright(shot int) bool { return m.excess(shot) > 1e-4 }
 
-func newRecord(patterns [][]uint8, powers [][]float32) *record {
+func newRecord(patterns []pattern.Binary, powers [][]float32) *record {
 	r := &record{shots: len(patterns), pixels: transpose(patterns), modes: livelyModes(powers)}
 	r.fresh, r.distinct = freshPatterns(patterns)
 	return r
@@ -107,7 +109,7 @@ func (r *record) mask(s Stretch) series {
 }
 
 // transpose returns the series of each pixel, or of evenly spread groups of eight if there are too many.
-func transpose(patterns [][]uint8) []series {
+func transpose(patterns []pattern.Binary) []series {
 	size := len(patterns[0])
 	stride := 8 * ((size + mostPixels - 1) / mostPixels)
 	var starts []int // of the groups
@@ -205,7 +207,7 @@ func (m *mode) normalise() {
 // freshPatterns marks the shots whose pattern was not fired just before, and counts the
 // different patterns. A pattern that is predicted badly must not count against a run
 // each time that it comes round.
-func freshPatterns(patterns [][]uint8) (fresh []bool, distinct int) {
+func freshPatterns(patterns []pattern.Binary) (fresh []bool, distinct int) {
 	const recent = 32 // shots
 	seed := maphash.MakeSeed()
 	lastFired := make(map[uint64]int, len(patterns))

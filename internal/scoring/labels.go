@@ -7,12 +7,13 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/pkg/laser"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // Table is the modes that were found in some shots.
 type Table struct {
 	Wavelengths []float64 // nm
-	Patterns    [][]uint8
+	Patterns    []pattern.Pump
 	Labels      [][]uint8          // a row a shot, with 1 for each mode that is said to lase
 	Age         func(shot int) int // how many shots the sample had taken before one
 }

@@ -67,11 +67,11 @@ func Profiles(ctx context.Context, chip Chip, wavelengths []float64, profiles, s
 
 // match judges which modes are live, and where their lines stand, on patterns of its own.
 func (c Chip) match(ctx context.Context, wavelengths []float64) (Matching, error) {
-	pixels, err := pattern.Perlin{Rows: c.Rows, Cols: c.Cols, Scales: []float64{2, 3, 4, 6}}.Patterns(ctx, 2000)
+	pumps, err := pattern.Perlin{Rows: c.Rows, Cols: c.Cols, Scales: []float64{2, 3, 4, 6}}.Pumps(ctx, 2000)
 	if err != nil {
 		return Matching{}, err
 	}
-	lines, err := c.Bench.Lines(ctx, slices.Collect(slices.Chunk(pixels, c.Rows*c.Cols)), func(shot int) int { return shot })
+	lines, err := c.Bench.Lines(ctx, pumps, func(shot int) int { return shot })
 	if err != nil {
 		return Matching{}, err
 	}

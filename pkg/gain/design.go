@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // Goal is the SMSR, in dB, from which a target counts as reached.
@@ -19,7 +20,7 @@ const Unlisted = -1
 
 // Design is a pattern for one target, and what the model expects of it.
 type Design struct {
-	Pattern []uint8
+	Pattern pattern.Binary
 	// SMSR is the side-mode suppression in dB: the weakest target over the strongest other mode, or over
 	// [Setup.Floor] if that is higher. A target counts as no lower than one standard deviation of the background.
 	SMSR float64
@@ -82,36 +83,36 @@ func (s Setup) merit(weakest, side float64) float64 {
 }
 
 // merit is that of a pattern at some share of the usual power.
-func (j judge) merit(pattern []uint8, power float64) float64 {
-	gains := j.model.gains(pattern, j.model.Age)
+func (j judge) merit(pixels pattern.Binary, power float64) float64 {
+	gains := j.model.gains(pixels, j.model.Age)
 	floats.Scale(power, gains)
 	return j.model.merit(extremes(j.heights(gains), j.target))
 }
 
 // forecast gives the SMSR that a measurement should find, and what holds it down.
-func (j judge) forecast(pattern []uint8) Design {
-	gains := j.model.gains(pattern, j.model.Age)
+func (j judge) forecast(pixels pattern.Binary) Design {
+	gains := j.model.gains(pixels, j.model.Age)
 	weakest, side := extremes(j.heights(gains), j.target)
-	floor := j.model.Floor(pattern)
+	floor := j.model.Floor(pixels)
 	return Design{
-		Pattern:  pattern,
+		Pattern:  pixels,
 		SMSR:     decibels(max(weakest, floor/floorDeviations) / max(side, floor)),
-		Obstacle: j.obstacle(pattern),
+		Obstacle: j.obstacle(pixels),
 	}
 }
 
 // obstacle is the weakest target, if even alone it could not reach the goal, and otherwise the strongest side mode.
 // A design may keep that mode dark by leaving the target weak. It then shows once the target is pumped in full.
-func (j judge) obstacle(pattern []uint8) int {
-	weakest, side := j.rivals(pattern)
+func (j judge) obstacle(pixels pattern.Binary) int {
+	weakest, side := j.rivals(pixels)
 	mode := j.model.Modes[weakest]
-	if highest := floats.Sum(mode.Gain) - mode.Loss; decibels(max(highest, 0)/j.model.Floor(pattern)) < Goal {
+	if highest := floats.Sum(mode.Gain) - mode.Loss; decibels(max(highest, 0)/j.model.Floor(pixels)) < Goal {
 		return weakest
 	}
 	if side >= 0 {
 		return side
 	}
-	full := slices.Clone(pattern)
+	full := slices.Clone(pixels)
 	for pixel, gain := range mode.Gain {
 		if gain > 0 {
 			full[pixel] = 1
@@ -124,11 +125,11 @@ func (j judge) obstacle(pattern []uint8) int {
 }
 
 // rivals returns the weakest target under a pattern, and the strongest side mode over the floor, or −1.
-func (j judge) rivals(pattern []uint8) (weakest, side int) {
-	gains := j.model.gains(pattern, j.model.Age)
+func (j judge) rivals(pixels pattern.Binary) (weakest, side int) {
+	gains := j.model.gains(pixels, j.model.Age)
 	net, heights := j.netGains(gains), j.heights(gains)
 	weakest, side = -1, -1
-	highest := j.model.Floor(pattern)
+	highest := j.model.Floor(pixels)
 	for m, wanted := range j.target {
 		if wanted != 0 && (weakest < 0 || net[m] < net[weakest]) {
 			weakest = m

@@ -26,6 +26,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/internal/statistic"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // Setup describes the pump and the detector.
@@ -40,9 +41,9 @@ type Setup struct {
 
 // Floor is the height, in counts, under which no side mode is seen under a pattern: three
 // standard deviations of the background, or the median limit if the background is unknown.
-func (s Setup) Floor(pattern []uint8) float64 {
-	pumped := max(bytes.Count(pattern, []byte{1}), 1) // so that a detector without dark noise has a floor too
-	return s.floorAt(float64(pumped) / float64(len(pattern)))
+func (s Setup) Floor(pixels pattern.Binary) float64 {
+	pumped := max(bytes.Count(pixels, []byte{1}), 1) // so that a detector without dark noise has a floor too
+	return s.floorAt(float64(pumped) / float64(len(pixels)))
 }
 
 // faintestOver is the least height at which a mode is seen over some floor.
@@ -67,7 +68,7 @@ const floorDeviations = 3
 
 // Shot is a pattern and the peaks that it gave.
 type Shot struct {
-	Pattern []uint8   // row-major, of 0 and 1
+	Pattern pattern.Binary
 	Heights []float32 // counts, a mode each
 	Clipped []uint8   // 1 where the detector clipped a peak, whose height is then rough; nil if it clipped none
 	Age     int       // the shots that the sample had taken before
@@ -149,8 +150,8 @@ func (m *Model) Predict(ctx context.Context, shots []Shot) ([][]float64, error) 
 }
 
 // gains gives each mode's gain G under a pattern.
-func (m *Model) gains(pattern []uint8, age int) []float64 {
-	pump := levels(pattern)
+func (m *Model) gains(pixels pattern.Binary, age int) []float64 {
+	pump := levels(pixels)
 	gains := make([]float64, len(m.Modes))
 	for n, mode := range m.Modes {
 		gain, _ := newBend(m.Saturation).at(floats.Dot(mode.Gain, pump), floats.Sum(mode.Gain))
@@ -159,9 +160,9 @@ func (m *Model) gains(pattern []uint8, age int) []float64 {
 	return gains
 }
 
-func levels(pattern []uint8) []float64 {
-	pump := make([]float64, len(pattern))
-	for j, on := range pattern {
+func levels(pixels pattern.Binary) []float64 {
+	pump := make([]float64, len(pixels))
+	for j, on := range pixels {
 		pump[j] = float64(on)
 	}
 	return pump

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // A search finds the pattern for one target, in a fixed number of steps. It varies only the pixels that give
@@ -43,17 +45,17 @@ func (m *Model) newSearch(target []uint8) *search {
 
 // find returns the best pattern that it comes to. It also climbs from the rival pattern, if there is one.
 // Where caution cannot safely reach the goal there is little to lose, and it tries again with narrower margins.
-func (s *search) find(rival []uint8) []uint8 {
+func (s *search) find(rival pattern.Binary) pattern.Binary {
 	const safety = 3 // dB
-	best, bestMerit := make([]uint8, s.model.Rows*s.model.Cols), math.Inf(-1)
+	best, bestMerit := make(pattern.Binary, s.model.Rows*s.model.Cols), math.Inf(-1)
 	if len(s.pixels) == 0 {
 		return best
 	}
 	for _, caution := range []float64{1, 0.3, 0.1} {
 		s.caution = caution
-		pattern := s.climb(rival)
-		if merit := s.merit(pattern, 1); merit > bestMerit {
-			best, bestMerit = pattern, merit
+		pixels := s.climb(rival)
+		if merit := s.merit(pixels, 1); merit > bestMerit {
+			best, bestMerit = pixels, merit
 		}
 		if bestMerit >= Goal+safety {
 			break
@@ -62,7 +64,7 @@ func (s *search) find(rival []uint8) []uint8 {
 	return best
 }
 
-func (s *search) climb(rival []uint8) []uint8 {
+func (s *search) climb(rival pattern.Binary) pattern.Binary {
 	pump, balances := s.relax()
 	s.round(pump)
 	value := s.anneal(pump, balances)
@@ -75,11 +77,11 @@ func (s *search) climb(rival []uint8) []uint8 {
 			pump = other
 		}
 	}
-	pattern := make([]uint8, s.model.Rows*s.model.Cols)
+	pixels := make(pattern.Binary, s.model.Rows*s.model.Cols)
 	for k, j := range s.pixels {
-		pattern[j] = uint8(pump[k])
+		pixels[j] = uint8(pump[k])
 	}
-	return pattern
+	return pixels
 }
 
 // blur sets each threshold's width to the mode's margin, or to a share of its loss if that is more.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // Mirrors says how a pattern lies on a digital micromirror device: it is flipped,
@@ -64,10 +66,10 @@ func (l direction) places(mirrors, offset, superpixel int) []int {
 	return places
 }
 
-// Draw shows a pattern of 0 and 1, with cols to a row, on a device of the given size.
+// Draw shows a pattern, with cols to a row, on a device of the given size.
 // The image has two colours, so that package png writes it with one bit a mirror.
-func (m Mirrors) Draw(device image.Point, pattern []uint8, cols int) (*image.Paletted, error) {
-	down, across, _, err := m.places(device, len(pattern)/cols, cols)
+func (m Mirrors) Draw(device image.Point, pixels pattern.Binary, cols int) (*image.Paletted, error) {
+	down, across, _, err := m.places(device, len(pixels)/cols, cols)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +81,7 @@ func (m Mirrors) Draw(device image.Point, pattern []uint8, cols int) (*image.Pal
 			continue
 		}
 		for x, place := range across {
-			if pumps := base+place >= 0 && pattern[base+place] != 0; pumps != m.Invert {
+			if pumps := base+place >= 0 && pixels[base+place] != 0; pumps != m.Invert {
 				row[x] = 1
 			}
 		}

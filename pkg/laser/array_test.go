@@ -29,19 +29,19 @@ func smallArray() Array {
 	return a
 }
 
-func perlin(t testing.TB, a Array, count int) [][]uint8 {
+func perlin(t testing.TB, a Array, count int) []pattern.Pump {
 	t.Helper()
-	pixels, err := pattern.Perlin{Rows: a.Rows, Cols: a.Cols, Scales: []float64{2, 3, 4, 6}}.Patterns(t.Context(), count)
+	pumps, err := pattern.Perlin{Rows: a.Rows, Cols: a.Cols, Scales: []float64{2, 3, 4, 6}}.Pumps(t.Context(), count)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return slices.Collect(slices.Chunk(pixels, a.Rows*a.Cols))
+	return pumps
 }
 
-func solve(t testing.TB, s *Solver, pattern []uint8) []float64 {
+func solve(t testing.TB, s *Solver, pump pattern.Pump) []float64 {
 	t.Helper()
 	intensities := make([]float64, len(s.drive))
-	if err := s.Solve(intensities, pattern, 1); err != nil {
+	if err := s.Solve(intensities, pump, 1); err != nil {
 		t.Fatal(err)
 	}
 	return intensities
@@ -172,13 +172,13 @@ func TestOnlyAModesOwnPixelsMakeItLase(t *testing.T) {
 	chip := build(t, a)
 	solver := NewSolver(chip.Modes)
 	m := floats.MaxIdx(chip.Gain)
-	own, others := make([]uint8, a.Rows*a.Cols), chip.Uniform()
+	own, others := make(pattern.Binary, a.Rows*a.Cols), pattern.Uniform(a.Rows*a.Cols)
 	for pixel, share := range chip.Profiles[m] {
 		if share > 0 {
 			own[pixel], others[pixel] = 1, 0
 		}
 	}
-	if with, without := solve(t, solver, own)[m], solve(t, solver, others)[m]; with <= 0 || without != 0 {
+	if with, without := solve(t, solver, own.Pump())[m], solve(t, solver, others.Pump())[m]; with <= 0 || without != 0 {
 		t.Errorf("the intensity is %g under its own pixels and %g under the others", with, without)
 	}
 }
@@ -207,7 +207,7 @@ func TestPumpSaturationBendsTheResponseBetweenDarkAndUniform(t *testing.T) {
 	for saturation, half := range map[float64]float64{0: 0.5, 2: 1.25} {
 		modes.PumpSaturation = saturation
 		solver := NewSolver(modes)
-		got := slices.Concat(solve(t, solver, []uint8{0, 0}), solve(t, solver, []uint8{0, 1}), solve(t, solver, []uint8{1, 1}))
+		got := slices.Concat(solve(t, solver, pattern.Binary{0, 0}.Pump()), solve(t, solver, pattern.Binary{0, 1}.Pump()), solve(t, solver, pattern.Binary{1, 1}.Pump()))
 		if want := []float64{0, half, 2}; !floats.EqualApprox(got, want, 1e-12) {
 			t.Errorf("saturation %g: got %v, want %v", saturation, got, want)
 		}

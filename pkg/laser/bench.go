@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/blas/blas32"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // bleachingShots is the number of shots over which ageing slows by a factor e,
@@ -31,14 +32,14 @@ type Bench struct {
 
 // Frame asks for one spectrum.
 type Frame struct {
-	Pattern  []uint8
+	Pattern  pattern.Pump
 	Age      int       // the shots that the sample has taken
 	Noise    uint64    // frames that differ in this, or in their take, have independent noise
 	Spectrum []float32 // receives the counts, one a point
 }
 
 // Uniform is the pattern that pumps every pixel.
-func (m *Modes) Uniform() []uint8 { return slices.Repeat([]uint8{1}, len(m.Overlap[0])) }
+func (m *Modes) Uniform() pattern.Pump { return pattern.Uniform(len(m.Overlap[0])).Pump() }
 
 // Expose sets Brightness so that the strongest mode under uniform pump has the
 // given share of the spectrometer's range as its Power. Above 1, an unchirped line saturates.
@@ -62,7 +63,7 @@ func wear(age int) float64 { return -bleachingShots / 1000 * math.Expm1(-float64
 
 // Lines gives each mode's line under each pattern, free of noise, jitter and saturation.
 // Age says how many shots the sample had taken before a pattern.
-func (b *Bench) Lines(ctx context.Context, patterns [][]uint8, age func(shot int) int) ([][]Line, error) {
+func (b *Bench) Lines(ctx context.Context, patterns []pattern.Pump, age func(shot int) int) ([][]Line, error) {
 	lines := make([][]Line, len(patterns))
 	err := parallel.With(ctx, len(patterns), func() *emitter { return newEmitter(b) }, func(e *emitter, i int) error {
 		err := e.emit(patterns[i], 1, age(i))
@@ -73,7 +74,7 @@ func (b *Bench) Lines(ctx context.Context, patterns [][]uint8, age func(shot int
 }
 
 // Heights gives the LasingPowers of the Lines, on a sample that had taken age shots before the first pattern.
-func (b *Bench) Heights(ctx context.Context, patterns [][]uint8, age int) ([][]float64, error) {
+func (b *Bench) Heights(ctx context.Context, patterns []pattern.Pump, age int) ([][]float64, error) {
 	lines, err := b.Lines(ctx, patterns, func(shot int) int { return age + shot })
 	return LasingPowers(lines), err
 }

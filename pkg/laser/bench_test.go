@@ -1,6 +1,7 @@
 package laser
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // oneMode is a bench with a single mode at 630 nm, of 10,000 counts when its one pixel is pumped.
@@ -27,7 +30,7 @@ func record(t *testing.T, b Bench, pixel uint8, age, count int) [][]float64 {
 	t.Helper()
 	frames := make([]Frame, count)
 	for i := range frames {
-		frames[i] = Frame{Pattern: []uint8{pixel}, Age: age, Noise: uint64(i), Spectrum: make([]float32, b.Spectrometer.Points)}
+		frames[i] = Frame{Pattern: pattern.Binary{pixel}.Pump(), Age: age, Noise: uint64(i), Spectrum: make([]float32, b.Spectrometer.Points)}
 	}
 	if err := b.Record(t.Context(), frames, 1); err != nil {
 		t.Fatal(err)
@@ -63,7 +66,7 @@ func TestAgeShiftsAndDimsALine(t *testing.T) {
 		if centre := stat.Mean(b.Spectrometer.Axis()[50:150], light[50:150]); math.Abs(centre-630-drift*worn) > 1e-3 {
 			t.Errorf("drift %g: the line is at %.4f nm", drift, centre)
 		}
-		heights, err := b.Heights(t.Context(), [][]uint8{{1}}, 7000)
+		heights, err := b.Heights(t.Context(), []pattern.Pump{b.Uniform()}, 7000)
 		want := 10000 * (2*math.Exp(-0.01*worn) - 1)
 		if err != nil || math.Abs(heights[0][0]-want) > 1e-6 || math.Abs(slices.Max(light)/want-1) > 0.03 {
 			t.Errorf("drift %g: the height is %v, and %.0f on the CCD, want %.0f (%v)", drift, heights, slices.Max(light), want, err)
@@ -143,5 +146,19 @@ func TestVectorsAndThePortableLoopCountAlike(t *testing.T) {
 	}
 	if !slices.Equal(light, single) || slices.Min(light) != 0 || slices.Max(light) != 4095 {
 		t.Errorf("together the points read %v, and one by one %v", light, single)
+	}
+}
+
+func TestAGreyPumpIsRefused(t *testing.T) {
+	b := Bench{Modes: Modes{Wavelengths: []float64{630}, Overlap: [][]float64{{1}}, Gain: []float64{2}, Absorption: []float64{1}, Competition: [][]float64{{1}}}}
+	grey, err := pattern.FromLevels([]float32{0.5})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := b.Heights(t.Context(), []pattern.Pump{grey}, 0); !errors.Is(err, pattern.ErrGrey) {
+		t.Errorf("the bench gives %v", err)
+	}
+	if err := NewSolver(b.Modes).Solve([]float64{0}, grey, 1); !errors.Is(err, pattern.ErrGrey) {
+		t.Errorf("the solver gives %v", err)
 	}
 }

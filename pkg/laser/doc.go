@@ -6,7 +6,7 @@
 // adds what a laboratory would: pump jitter, bleaching and a CCD. Its [Effects] make
 // the lines move, chirp, glow below threshold and trade their power, as a real laser's do.
 //
-// Lengths on the chip are in µm, but gaps and wavelengths are in nm. A pattern is
-// a row-major slice of 0 (dark) and 1 (pumped). Every result is the same to the
+// Lengths on the chip are in µm, but gaps and wavelengths are in nm. A pump must
+// be binary, and one with grey levels is refused. Every result is the same to the
 // bit at any number of threads.
 package laser

@@ -11,6 +11,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 func near(t *testing.T, what string, got, want, tolerance float64) {
@@ -20,10 +22,10 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 	}
 }
 
-func emitted(t *testing.T, b Bench, pattern []uint8, power float64) []Line {
+func emitted(t *testing.T, b Bench, pixels pattern.Binary, power float64) []Line {
 	t.Helper()
 	e := newEmitter(&b)
-	if err := e.emit(pattern, power, 0); err != nil {
+	if err := e.emit(pixels.Pump(), power, 0); err != nil {
 		t.Fatal(err)
 	}
 	return e.lines
@@ -66,7 +68,7 @@ func TestCarriersMoveTheirOwnModeAndHeatMovesAll(t *testing.T) {
 	for _, sign := range []float64{1, -1} {
 		b := twoModes(0)
 		b.Effects = Effects{CarrierShift: -0.2 * sign, ThermalShift: 0.09 * sign}
-		lines := emitted(t, b, []uint8{1, 0, 1}, 1.5)
+		lines := emitted(t, b, pattern.Binary{1, 0, 1}, 1.5)
 		near(t, "the pumped mode's shift", lines[0].Shift, sign*1.5*(-0.2+0.06), 1e-12)
 		near(t, "the dark mode's shift", lines[1].Shift, sign*1.5*0.06, 1e-12)
 	}
@@ -79,8 +81,8 @@ func TestCarriersMoveTheirOwnModeAndHeatMovesAll(t *testing.T) {
 func TestAChirpedLineKeepsItsAreaAndGrowsATail(t *testing.T) {
 	b := oneMode()
 	b.Effects.Chirp = 0.3
-	near(t, "the tail at twice the threshold", emitted(t, b, []uint8{1}, 1)[0].Tail, 0.1, 1e-12)
-	near(t, "the tail at thrice the power", emitted(t, b, []uint8{1}, 2)[0].Tail, 0.3, 1e-12)
+	near(t, "the tail at twice the threshold", emitted(t, b, pattern.Binary{1}, 1)[0].Tail, 0.1, 1e-12)
+	near(t, "the tail at thrice the power", emitted(t, b, pattern.Binary{1}, 2)[0].Tail, 0.3, 1e-12)
 
 	_, _, plain := drawn(Line{Power: 1000})
 	for _, tail := range []float64{1e-6, 0.001, 0.002, 0.05, 0.4, -0.1} {
@@ -100,7 +102,7 @@ func TestSpontaneousEmissionRoundsTheThresholdAndNarrowsTheLine(t *testing.T) {
 	b := oneMode()
 	b.Effects = Effects{Spontaneous: beta, CavityWidths: []float64{cavity}}
 	for _, gain := range []float64{0.2, 0.9, 1, 1.1, 3} {
-		line := emitted(t, b, []uint8{1}, gain/2)[0]
+		line := emitted(t, b, pattern.Binary{1}, gain/2)[0]
 		intensity := (gain - 1 + math.Sqrt((gain-1)*(gain-1)+4*beta*gain)) / 2
 		near(t, "the power", line.Power, 10000*intensity, 1e-6)
 		near(t, "the width", line.Width, cavity*(1+intensity-gain), 1e-9)
@@ -108,7 +110,7 @@ func TestSpontaneousEmissionRoundsTheThresholdAndNarrowsTheLine(t *testing.T) {
 			t.Errorf("at a gain of %g, lasing is %v", gain, line.Lasing)
 		}
 	}
-	if dark := emitted(t, b, []uint8{0}, 1)[0]; dark != (Line{Drive: -2}) {
+	if dark := emitted(t, b, pattern.Binary{0}, 1)[0]; dark != (Line{Drive: -2}) {
 		t.Errorf("without a pump the line is %+v", dark)
 	}
 }
@@ -128,8 +130,8 @@ func TestCompetingModesSatisfyTheirRateEquations(t *testing.T) {
 	a := smallArray()
 	chip := build(t, a)
 	e := newEmitter(&Bench{Modes: chip.Modes, Effects: Effects{Spontaneous: 0.01, CavityWidths: chip.CavityWidths(0.1)}})
-	for _, pattern := range perlin(t, a, 50) {
-		if err := e.emit(pattern, 1, 0); err != nil {
+	for _, pump := range perlin(t, a, 50) {
+		if err := e.emit(pump, 1, 0); err != nil {
 			t.Fatal(err)
 		}
 		for m, row := range chip.Competition {
@@ -147,7 +149,7 @@ func TestPowerScattersInProportionAndIsTradedThroughSharedGain(t *testing.T) {
 			b.Effects.Partition, b.Brightness = deviation, 8000
 			frames := make([]Frame, 3000)
 			for i := range frames {
-				frames[i] = Frame{Pattern: []uint8{1, 1, 0}, Noise: uint64(i), Spectrum: make([]float32, 201)}
+				frames[i] = Frame{Pattern: pattern.Binary{1, 1, 0}.Pump(), Noise: uint64(i), Spectrum: make([]float32, 201)}
 			}
 			floats.Scale(power, b.Gain)
 			if err := b.Record(t.Context(), frames, 1); err != nil {
@@ -191,7 +193,7 @@ func TestPumpingOneOfTwoRingsGivesTheEigenvaluesOfADimer(t *testing.T) {
 			b := twinRings(coupling)
 			b.Effects.CarrierShift = carrierShift
 			e := newEmitter(&b)
-			if err := e.emit([]uint8{1, 0}, 1, 0); err != nil {
+			if err := e.emit(pattern.Binary{1, 0}.Pump(), 1, 0); err != nil {
 				t.Fatal(err)
 			}
 			mean, difference := complex(carrierShift/2, -0.025), complex(carrierShift/2, 0.075)
@@ -206,15 +208,15 @@ func TestPumpingOneOfTwoRingsGivesTheEigenvaluesOfADimer(t *testing.T) {
 
 func TestAReshapedModeLasesAsItsPumpedRingWouldAlone(t *testing.T) {
 	b := twinRings(0.001)
-	lines := emitted(t, b, []uint8{1, 0}, 1)
+	lines := emitted(t, b, pattern.Binary{1, 0}, 1)
 	near(t, "the power of one ring", lines[0].Power+lines[1].Power, 10000, 10)
-	reshaped := emitted(t, b, []uint8{1, 1}, 1)
+	reshaped := emitted(t, b, pattern.Binary{1, 1}, 1)
 
 	b.Effects.Reshaping = Fields{}
-	if lines := emitted(t, b, []uint8{1, 0}, 1); lines[0].Lasing || lines[1].Lasing {
+	if lines := emitted(t, b, pattern.Binary{1, 0}, 1); lines[0].Lasing || lines[1].Lasing {
 		t.Error("a mode that is half in the dark lases")
 	}
-	near(t, "the power under an even pump", reshaped[0].Power, emitted(t, b, []uint8{1, 1}, 1)[0].Power, 1e-6)
+	near(t, "the power under an even pump", reshaped[0].Power, emitted(t, b, pattern.Binary{1, 1}, 1)[0].Power, 1e-6)
 }
 
 func TestRotationsFindTheEigenvectorsOfAStronglyMixedMatrix(t *testing.T) {

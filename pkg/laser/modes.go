@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/laseflow/laseflow/internal/vector"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // Modes are the modes of a laser that can reach threshold. Under pattern p, the
@@ -60,20 +61,33 @@ func NewSolver(modes Modes) *Solver {
 }
 
 // Solve fills intensities, one a mode, for a pattern pumped at the given multiple of the nominal power.
-func (s *Solver) Solve(intensities []float64, pattern []uint8, power float64) error {
-	if err := s.pump(pattern, power); err != nil {
+func (s *Solver) Solve(intensities []float64, pump pattern.Pump, power float64) error {
+	pixels, err := simulable(pump)
+	if err != nil {
+		return err
+	}
+	if err := s.pump(pixels, power); err != nil {
 		return err
 	}
 	return s.competition.Solve(intensities, s.drive)
 }
 
-// pump finds the modes' pumped shares and drives.
-func (s *Solver) pump(pattern []uint8, power float64) error {
-	if len(pattern) != cap(s.pumped) {
-		return fmt.Errorf("a pattern has %d pixels, but the laser has %d", len(pattern), cap(s.pumped))
+// simulable refuses grey levels, since the shares are summed over the pixels that are on.
+func simulable(pump pattern.Pump) (pattern.Binary, error) {
+	pixels, err := pump.Binary()
+	if err != nil {
+		return nil, fmt.Errorf("the simulator cannot fire a pattern: %w", err)
 	}
-	pumped, count, width := s.pumped[:len(pattern)], 0, len(s.shares)
-	for pixel, on := range pattern { // without a branch, which random patterns would defeat
+	return pixels, nil
+}
+
+// pump finds the modes' pumped shares and drives.
+func (s *Solver) pump(pixels pattern.Binary, power float64) error {
+	if len(pixels) != cap(s.pumped) {
+		return fmt.Errorf("a pattern has %d pixels, but the laser has %d", len(pixels), cap(s.pumped))
+	}
+	pumped, count, width := s.pumped[:len(pixels)], 0, len(s.shares)
+	for pixel, on := range pixels { // without a branch, which random patterns would defeat
 		pumped[count] = pixel * width
 		count += int(on & 1)
 	}

@@ -55,13 +55,13 @@ func TestLossesAndGradientsMatchThePapersEquations(t *testing.T) {
 		}
 	}
 	t.Run("SN", func(t *testing.T) {
-		checkGradient(t, sn, examples{shots.Patterns, shots.Labels}, labelLoss, func(pattern, labels []float64) float64 {
+		checkGradient(t, sn, shots.forward(), labelLoss, func(pattern, labels []float64) float64 {
 			return plainCrossEntropy(labels, plainForward(sn, pattern)) / modes
 		})
 	})
 	t.Run("TNN", func(t *testing.T) {
 		loss := tandem{sn: sn, alpha: alpha}.paperLoss
-		checkGradient(t, control, examples{shots.Labels, shots.Patterns}, loss, func(labels, pattern []float64) float64 {
+		checkGradient(t, control, shots.inverse(), loss, func(labels, pattern []float64) float64 {
 			answer := plainForward(control, labels)
 			return plainCrossEntropy(labels, plainForward(sn, answer)) + alpha*math.Pow(floats.Distance(answer, pattern, 2), 2)
 		})

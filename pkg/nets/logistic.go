@@ -18,7 +18,7 @@ func TrainLinear(ctx context.Context, training Shots, backend string) (Network, 
 	if err != nil {
 		return nil, err
 	}
-	n, _, err := train(ctx, linearPlan(pixels, modes, examples{training.Patterns, training.Labels}, labelLoss), Options{Backend: backend})
+	n, _, err := train(ctx, linearPlan(pixels, modes, training.forward(), labelLoss), Options{Backend: backend})
 	return n, err
 }
 

@@ -15,6 +15,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // In the toy laser each mode has its own run of pixels, and lases where most of them are pumped.
@@ -56,7 +57,7 @@ func mustTrainSN(t *testing.T, training, validation Shots, o Options) (Network, 
 
 func accuracy(t *testing.T, n Network, shots Shots) float64 {
 	t.Helper()
-	predicted, err := n.Predict(t.Context(), "", shots.Patterns)
+	predicted, err := n.Predict(t.Context(), "", pattern.Bytes(shots.Patterns))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -253,9 +254,9 @@ func TestBadShotsAndOptionsAreExplained(t *testing.T) {
 		"no training shots":      {},
 		"nothing to learn":       {shots: Shots{good.Patterns, [][]uint8{{}, {}, {}}}},
 		"3 patterns but 2 rows":  {shots: Shots{good.Patterns, good.Labels[:2]}},
-		"pattern 1 has 1 values": {shots: Shots{[][]uint8{{0, 1}, {1}}, good.Labels[:2]}},
-		"holds the value 255":    {shots: Shots{[][]uint8{{0, 255}}, good.Labels[:1]}},
-		"superpixels":            {shots: Shots{[][]uint8{make([]uint8, 912*1140)}, good.Labels[:1]}},
+		"pattern 1 has 1 values": {shots: Shots{[]pattern.Binary{{0, 1}, {1}}, good.Labels[:2]}},
+		"holds the value 255":    {shots: Shots{[]pattern.Binary{{0, 255}}, good.Labels[:1]}},
+		"superpixels":            {shots: Shots{[]pattern.Binary{make([]uint8, 912*1140)}, good.Labels[:1]}},
 		"unknown recipe":         {good, Options{Recipe: "slow"}},
 		"unknown backend":        {good, Options{Backend: "tpu"}},
 	} {

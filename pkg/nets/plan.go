@@ -4,10 +4,21 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // Shots are pump patterns, each with a label for every mode: 1 where it lased.
-type Shots struct{ Patterns, Labels [][]uint8 }
+type Shots struct {
+	Patterns []pattern.Binary
+	Labels   [][]uint8
+}
+
+// forward is the task of telling the labels from a pattern.
+func (s Shots) forward() examples { return examples{pattern.Bytes(s.Patterns), s.Labels} }
+
+// inverse is the task of telling the pattern from its labels.
+func (s Shots) inverse() examples { return examples{s.Labels, pattern.Bytes(s.Patterns)} }
 
 // Recipe is a way to train. Both give networks of the paper's sizes.
 type Recipe string
@@ -137,7 +148,7 @@ func checkShots(training, validation Shots) (pixels, modes int, err error) {
 		if len(set.Patterns) != len(set.Labels) {
 			return 0, 0, fmt.Errorf("there are %d patterns but %d rows of labels", len(set.Patterns), len(set.Labels))
 		}
-		if err := errors.Join(checkRows("pattern", set.Patterns, pixels), checkRows("row of labels", set.Labels, modes)); err != nil {
+		if err := errors.Join(checkRows("pattern", pattern.Bytes(set.Patterns), pixels), checkRows("row of labels", set.Labels, modes)); err != nil {
 			return 0, 0, err
 		}
 	}

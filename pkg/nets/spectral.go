@@ -15,8 +15,8 @@ func TrainSpectral(ctx context.Context, training, validation Shots, o Options) (
 	}
 	p := plan{
 		sizes:      []int{pixels, 1024, 64, modes},
-		training:   examples{training.Patterns, training.Labels},
-		validation: examples{validation.Patterns, validation.Labels},
+		training:   training.forward(),
+		validation: validation.forward(),
 		loss:       labelLoss,
 		epochs:     213, patience: 30, batch: paperBatch, rate: constantRate, l2: 1e-3, gain: 1,
 	}

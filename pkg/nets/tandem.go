@@ -34,8 +34,8 @@ func TrainTandem(ctx context.Context, sn Network, alpha float64, training, valid
 	tandem := tandem{sn: sn, alpha: alpha}
 	p := plan{
 		sizes:      []int{modes, 64, 1024, 1024, pixels},
-		training:   examples{training.Labels, training.Patterns},
-		validation: examples{validation.Labels, validation.Patterns},
+		training:   training.inverse(),
+		validation: validation.inverse(),
 		loss:       tandem.paperLoss,
 		epochs:     30, patience: 10, batch: paperBatch, rate: constantRate, gain: 1,
 	}

@@ -1,6 +1,3 @@
-// Package pattern makes binary pump patterns for a micromirror device.
-//
-// A pattern is a row-major slice of 0 (dark) and 1 (pumped).
 package pattern
 
 import (
@@ -9,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/laseflow/laseflow/internal/parallel"
 )
@@ -21,7 +19,7 @@ type Perlin struct {
 	Seed       int
 }
 
-// Patterns returns the family's first count patterns, one after another.
+// Patterns returns the family's first count patterns as they are stored: a byte a pixel, one after another.
 // Pattern i does not depend on count.
 func (p Perlin) Patterns(ctx context.Context, count int) ([]uint8, error) {
 	if err := p.check(count); err != nil {
@@ -35,6 +33,15 @@ func (p Perlin) Patterns(ctx context.Context, count int) ([]uint8, error) {
 		return nil
 	})
 	return patterns, err
+}
+
+// Pumps returns the same patterns as [Perlin.Patterns], a pump each.
+func (p Perlin) Pumps(ctx context.Context, count int) ([]Pump, error) {
+	pixels, err := p.Patterns(ctx, count)
+	if err != nil {
+		return nil, err
+	}
+	return Pumps(slices.Collect(slices.Chunk(pixels, p.Rows*p.Cols))), nil
 }
 
 func (p Perlin) check(count int) error {
@@ -71,7 +78,7 @@ func newCanvas(rows, cols int) *canvas {
 	return &canvas{make([]position, rows), make([]position, cols), make([]gradient, (rows+2)*(cols+2))}
 }
 
-func (c *canvas) draw(pattern []uint8, scale float64, random *rand.Rand) {
+func (c *canvas) draw(pattern Binary, scale float64, random *rand.Rand) {
 	// The noise is zero on the lattice, so a lattice that stood still would mark some pixels out.
 	height := locate(c.rows, scale, random.Float64())
 	width := locate(c.cols, scale, random.Float64())

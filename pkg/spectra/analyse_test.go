@@ -20,7 +20,7 @@ var family = flag.Uint64("lasers", 30, "how many random lasers to test on")
 // checkAnalysis holds the analysis of a laser's shots to its truth.
 func checkAnalysis(t *testing.T, l laser) {
 	t.Helper()
-	run, patterns, heights := l.shoot()
+	run, _, heights := l.shoot()
 	defer func() {
 		if t.Failed() {
 			l.modes = nil
@@ -74,7 +74,7 @@ func checkAnalysis(t *testing.T, l laser) {
 	if l.saturated == 0 && h.Saturated > 0 || l.saturated > 0 && a.Saturation == 0 {
 		t.Errorf("%.2f of the shots are clipped at %g, want %.2f", h.Saturated, a.Saturation, l.saturated)
 	}
-	if err := a.CheckOrder(t.Context(), patterns); err != nil {
+	if err := a.CheckOrder(t.Context(), run.Patterns); err != nil {
 		t.Error(err)
 	}
 }

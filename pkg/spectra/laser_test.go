@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // A laser is a made-up laser and spectrometer, whose truth the tests know. Lengths
@@ -196,7 +198,7 @@ func (l *laser) record(r *rand.Rand, heights [][]float64, references []int, age 
 
 // recordUnder is record with the patterns, which a laser that heats needs.
 func (l *laser) recordUnder(r *rand.Rand, patterns [][]uint8, heights [][]float64, references []int, age int) Run {
-	run := Run{Axis: l.axis(), ReferenceShots: references, Patterns: patterns}
+	run := Run{Axis: l.axis(), ReferenceShots: references, Patterns: pattern.Pumps(patterns)}
 	for i, h := range heights {
 		dose := 0.2 + 0.6*r.Float64()
 		if l.heating != 0 {

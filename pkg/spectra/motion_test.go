@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // movingLaser draws a laser whose lines move by several widths with the pump, either way.
@@ -107,7 +109,7 @@ func TestOneCorruptSampleChangesNothingElse(t *testing.T) {
 // halves is a laser whose lines answer to one half of the pixels or the other, on a detector with little noise.
 func halves(lines map[float64][2]float64, patterns [][]uint8) Run {
 	r := rand.New(rand.NewPCG(1, 8))
-	run := Run{Axis: steps(200, 620, 621.99), Patterns: patterns}
+	run := Run{Axis: steps(200, 620, 621.99), Patterns: pattern.Pumps(patterns)}
 	for _, pattern := range patterns {
 		var gains [2]float64
 		for p, on := range pattern {

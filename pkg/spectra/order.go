@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/laseflow/laseflow/internal/pairing"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // ErrUnrelated says that the spectra do not depend on the patterns, at any offset.
@@ -54,14 +55,18 @@ func describeStretch(from, to, shots int) string {
 	return "throughout"
 }
 
-// CheckOrder tells whether spectra belong to their patterns. For each shot, patterns holds
-// the pixels as 0 and 1, and powers the power of each line in any linear unit.
+// CheckOrder tells whether spectra belong to their patterns. For each shot, pumps holds
+// a binary pump, and powers the power of each line in any linear unit.
 //
 // It returns the earliest fault: a [*Slip] where spectra follow the patterns of other shots,
 // or a [*Stall] where they follow none. If they follow none anywhere, it returns
 // [ErrUnrelated], which takes 400 different patterns to tell. A run without patterns, or of
 // under 128 shots, passes.
-func CheckOrder(ctx context.Context, patterns [][]uint8, powers [][]float32) error {
+func CheckOrder(ctx context.Context, pumps []pattern.Pump, powers [][]float32) error {
+	patterns, err := pattern.Binaries(pumps)
+	if err != nil {
+		return fmt.Errorf("the order of the shots cannot be checked: %w", err)
+	}
 	if len(patterns) == 0 {
 		return nil
 	}
@@ -89,6 +94,6 @@ func CheckOrder(ctx context.Context, patterns [][]uint8, powers [][]float32) err
 }
 
 // CheckOrder is the function [CheckOrder] on the modes of the analysis.
-func (a *Analysis) CheckOrder(ctx context.Context, patterns [][]uint8) error {
+func (a *Analysis) CheckOrder(ctx context.Context, patterns []pattern.Pump) error {
 	return CheckOrder(ctx, patterns, a.tracked)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 func TestFaultsOfOrderAreNamedAndPlaced(t *testing.T) {
@@ -19,7 +21,7 @@ func TestFaultsOfOrderAreNamedAndPlaced(t *testing.T) {
 			powers[i] = append(powers[i], float32(a*b)*(1+r.Float32()))
 		}
 	}
-	if err := errors.Join(CheckOrder(t.Context(), patterns, powers), CheckOrder(t.Context(), nil, powers)); err != nil {
+	if err := errors.Join(CheckOrder(t.Context(), pattern.Pumps(patterns), powers), CheckOrder(t.Context(), nil, powers)); err != nil {
 		t.Errorf("sound shots: %v", err)
 	}
 	for want, given := range map[string][][]float32{
@@ -28,12 +30,12 @@ func TestFaultsOfOrderAreNamedAndPlaced(t *testing.T) {
 		"hardly anything lases":                                            slices.Concat(powers[:503], slices.Repeat([][]float32{make([]float32, 12)}, 297)),
 		"800 patterns for 799 spectra":                                     powers[1:],
 	} {
-		if err := CheckOrder(t.Context(), patterns, given); err == nil || !strings.Contains(err.Error(), want) {
+		if err := CheckOrder(t.Context(), pattern.Pumps(patterns), given); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 	slices.Reverse(powers)
-	if err := CheckOrder(t.Context(), patterns, powers); !errors.Is(err, ErrUnrelated) {
+	if err := CheckOrder(t.Context(), pattern.Pumps(patterns), powers); !errors.Is(err, ErrUnrelated) {
 		t.Errorf("reversed spectra: %v", err)
 	}
 }

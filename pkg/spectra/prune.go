@@ -109,7 +109,7 @@ func takeTurns(shots []frame, a, b []bool) bool {
 			inBoth++
 		}
 	}
-	if shots[0].pattern == nil || inBoth >= seldom*inA*inB/float64(len(shots)) {
+	if shots[0].pattern.Len() == 0 || inBoth >= seldom*inA*inB/float64(len(shots)) {
 		return false
 	}
 	// Products across the two halves of the shots hold no noise's own square, which would hide the likeness.
@@ -122,7 +122,7 @@ func takeTurns(shots []frame, a, b []bool) bool {
 // favouredPixels returns the mean pattern of the shots in which one track is lit, less that of those in
 // which neither it nor its rival is. It does so for the even shots and for the odd ones.
 func favouredPixels(shots []frame, lit, rival []bool) (halves [2][]float64) {
-	pixels := len(shots[0].pattern)
+	pixels := shots[0].pattern.Len()
 	for half := range halves {
 		on, off := make([]float64, pixels), make([]float64, pixels)
 		var countOn, countOff float64
@@ -137,9 +137,7 @@ func favouredPixels(shots []frame, lit, rival []bool) (halves [2][]float64) {
 			} else {
 				countOff++
 			}
-			for j, pixel := range shots[i].pattern[:pixels] {
-				sum[j] += float64(pixel)
-			}
+			shots[i].pattern.AddTo(sum)
 		}
 		floats.Scale(1/countOn, on)
 		floats.AddScaled(on, -1/countOff, off)

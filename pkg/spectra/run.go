@@ -1,13 +1,14 @@
 package spectra
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // minPoints is the length of the shortest spectrum that has room for a line and its background.
@@ -21,17 +22,17 @@ type Run struct {
 	ReferenceShots []int       // how many shots came before each reference
 	Saturation     float64     // the level at which the detector clips; 0 where unknown
 
-	Patterns   [][]uint8   // the pixels of each shot, as 0 and 1; nil where shots have no pattern
-	Conditions [][]float64 // a row a condition, such as a current, with its value in each shot
+	Patterns   []pattern.Pump // of each shot; nil where shots have no pattern
+	Conditions [][]float64    // a row a condition, such as a current, with its value in each shot
 }
 
 // A frame is a shot or a reference.
 type frame struct {
 	counts    []float32
 	reference bool
-	number    int     // among its own kind, from 0
-	pattern   []uint8 // nil if it has none
-	fill      float64 // the lit share of its pattern, or 0 if it has none
+	number    int          // among its own kind, from 0
+	pattern   pattern.Pump // without pixels if it has none
+	fill      float64      // the mean level of its pattern, or 0 if it has none
 
 	peaks []line // first guesses at its lines, in ascending order
 	rays  []int  // the samples that hold a cosmic ray or a hot pixel
@@ -85,9 +86,9 @@ func (r Run) frames() ([]frame, error) {
 
 func (r Run) shot(number int) frame {
 	f := frame{counts: r.Spectra[number], number: number}
-	if len(r.Patterns) > 0 && len(r.Patterns[number]) > 0 {
+	if len(r.Patterns) > 0 {
 		f.pattern = r.Patterns[number]
-		f.fill = float64(bytes.Count(f.pattern, []byte{1})) / float64(len(f.pattern))
+		f.fill = f.pattern.Mean()
 	}
 	return f
 }

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // longestPlainSeries is the most shots without patterns or conditions that are followed as a series.
@@ -19,7 +20,7 @@ const longestPlainSeries = 100
 // isSeries reports whether the shots are steps of a sweep under one pattern, and not random patterns.
 // In a sweep, all that changes does so steadily, and may move the lines by any amount.
 func (r Run) isSeries() bool {
-	if slices.ContainsFunc(r.Patterns, func(p []uint8) bool { return !slices.Equal(p, r.Patterns[0]) }) {
+	if slices.ContainsFunc(r.Patterns, func(p pattern.Pump) bool { return !p.Equal(r.Patterns[0]) }) {
 		return false
 	}
 	return len(varying(r.Conditions)) > 0 || len(r.Spectra) <= longestPlainSeries

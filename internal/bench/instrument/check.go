@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // Report is what [Program.Check] saw of an instrument that keeps to the protocol.
@@ -25,16 +27,16 @@ func (p Program) Check(ctx context.Context) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	dark, uniform := make([]uint8, in.Rows*in.Cols), slices.Repeat([]uint8{1}, in.Rows*in.Cols)
+	dark, uniform := make(pattern.Binary, in.Rows*in.Cols), pattern.Uniform(in.Rows*in.Cols)
 	var spectra [][]float32
-	for batch := range slices.Chunk([][]uint8{dark, uniform, dark}, in.Batch()) {
+	for batch := range slices.Chunk([]pattern.Binary{dark, uniform, dark}, in.Batch()) {
 		measured, err := in.Measure(ctx, batch)
 		if err != nil {
 			return Report{}, err
 		}
 		spectra = append(spectra, measured...)
 	}
-	if _, err := in.Measure(ctx, slices.Repeat([][]uint8{dark}, in.Batch())); err != nil {
+	if _, err := in.Measure(ctx, slices.Repeat([]pattern.Binary{dark}, in.Batch())); err != nil {
 		return Report{}, err
 	}
 	report := Report{Description: in.Description, PerShot: in.perShot}

@@ -22,6 +22,7 @@ import (
 	"time"
 
 	"github.com/laseflow/laseflow/internal/decibel"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // Protocol is the version of the protocol that this package speaks.
@@ -110,7 +111,7 @@ func (p Program) Start(ctx context.Context) (*Instrument, error) {
 // Measure returns a spectrum for each pattern, of which there are 1 to Batch, each
 // row-major. If ctx ends meanwhile, the instrument has a few seconds to finish, and
 // the spectra are returned all the same: their shots have been fired.
-func (in *Instrument) Measure(ctx context.Context, patterns [][]uint8) ([][]float32, error) {
+func (in *Instrument) Measure(ctx context.Context, patterns []pattern.Binary) ([][]float32, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, in.process.fail(ctx, err)
 	}
@@ -121,7 +122,7 @@ func (in *Instrument) Measure(ctx context.Context, patterns [][]uint8) ([][]floa
 	return spectra, nil
 }
 
-func (in *Instrument) measure(ctx context.Context, patterns [][]uint8) ([][]float32, error) {
+func (in *Instrument) measure(ctx context.Context, patterns []pattern.Binary) ([][]float32, error) {
 	request, err := in.encode(patterns)
 	if err != nil {
 		return nil, err
@@ -157,7 +158,7 @@ func (in *Instrument) measure(ctx context.Context, patterns [][]uint8) ([][]floa
 	if i := slices.IndexFunc(spectra, func(s []float32) bool { return len(s) != points }); i >= 0 {
 		return nil, fmt.Errorf("it returned a spectrum of %d points, but its hello gave %d wavelengths", len(spectra[i]), points)
 	}
-	if i := slices.IndexFunc(patterns, func(p []uint8) bool { return !slices.Contains(p, 0) }); i >= 0 && !in.linear {
+	if i := slices.IndexFunc(patterns, func(p pattern.Binary) bool { return !slices.Contains(p, 0) }); i >= 0 && !in.linear {
 		if in.linear = !decibel.Likely(spectra[i]); !in.linear {
 			return nil, errors.New("its spectra seem to be in dB or dBm, since most values lie below -10 and none above 60: return linear power, 10 ** (level / 10)")
 		}
@@ -165,16 +166,16 @@ func (in *Instrument) measure(ctx context.Context, patterns [][]uint8) ([][]floa
 	return spectra, nil
 }
 
-func (in *Instrument) encode(patterns [][]uint8) ([]byte, error) {
+func (in *Instrument) encode(patterns []pattern.Binary) ([]byte, error) {
 	if len(patterns) < 1 || len(patterns) > in.Batch() {
 		return nil, fmt.Errorf("it takes 1 to %d patterns at once, not %d", in.Batch(), len(patterns))
 	}
 	numbers := make([][]uint16, len(patterns)) // bytes would be encoded as base 64
-	for i, pattern := range patterns {
-		if len(pattern) != in.Rows*in.Cols || slices.Max(pattern) > 1 {
+	for i, pixels := range patterns {
+		if len(pixels) != in.Rows*in.Cols || slices.Max(pixels) > 1 {
 			return nil, fmt.Errorf("it takes patterns of %d×%d values, each 0 or 1", in.Rows, in.Cols)
 		}
-		for _, pixel := range pattern {
+		for _, pixel := range pixels {
 			numbers[i] = append(numbers[i], uint16(pixel))
 		}
 	}

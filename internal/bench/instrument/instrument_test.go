@@ -17,6 +17,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/bench/instrument"
 	"github.com/laseflow/laseflow/internal/testenv"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 func Example() {
@@ -30,7 +31,7 @@ read request; echo '{"spectra": [[600, 4200]]}'`
 		return
 	}
 	defer in.Close()
-	fmt.Println(in.Measure(ctx, [][]uint8{{0, 1}}))
+	fmt.Println(in.Measure(ctx, []pattern.Binary{{0, 1}}))
 	// Output: [[600 4200]] <nil>
 }
 
@@ -63,7 +64,7 @@ func start(t *testing.T, p instrument.Program) *instrument.Instrument {
 func TestAnInstrumentMeasuresAndShutsDown(t *testing.T) {
 	p := mock(t, `print("x" * 300000, file=sys.stderr); print(); reply["error"] = None; reply["extra"] = 1`)
 	in := start(t, p)
-	spectra, err := in.Measure(t.Context(), [][]uint8{{0, 0, 0, 1, 0, 1}, {1, 0, 0, 0, 0, 0}})
+	spectra, err := in.Measure(t.Context(), []pattern.Binary{{0, 0, 0, 1, 0, 1}, {1, 0, 0, 0, 0, 0}})
 	if want := [][]float32{{5, 0, 7}, {32, 1, 7}}; err != nil || !reflect.DeepEqual(spectra, want) {
 		t.Errorf("got %v, %v; want %v", spectra, err, want)
 	}
@@ -131,7 +132,7 @@ func TestASlowCameraSetsThePaceOfTheTimeOut(t *testing.T) {
 	p := mock(t, `time.sleep(0.6 * len(request.get("patterns", [])))`)
 	p.Timeout = 2 * time.Second
 	in, dark := start(t, p), make([]uint8, 6)
-	for _, batch := range [][][]uint8{{dark}, {dark, dark, dark, dark}} {
+	for _, batch := range [][]pattern.Binary{{dark}, {dark, dark, dark, dark}} {
 		if _, err := in.Measure(t.Context(), batch); err != nil {
 			t.Fatal(err)
 		}

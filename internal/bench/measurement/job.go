@@ -11,6 +11,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/bench/instrument"
 	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // job is a request with its record.
@@ -69,8 +70,9 @@ func describe(axis []float64) string {
 }
 
 func (j *job) drive(ctx context.Context, in *instrument.Instrument) error {
-	patterns := j.Patterns.Rows()
-	uniform := [][]uint8{slices.Repeat([]uint8{1}, len(patterns[0]))}
+	pixels := len(j.Patterns.Row(0))
+	patterns := slices.Collect(slices.Chunk(pattern.Binary(j.Patterns.Data), pixels))
+	uniform := []pattern.Binary{pattern.Uniform(pixels)}
 	total, _ := cost(j.missing, 0)
 	done := 0
 	advance := func(shots int) {
@@ -100,14 +102,14 @@ func (j *job) drive(ctx context.Context, in *instrument.Instrument) error {
 }
 
 // take measures a batch whose place is set, and makes it durable.
-func (j *job) take(ctx context.Context, in *instrument.Instrument, b batch, patterns [][]uint8) error {
+func (j *job) take(ctx context.Context, in *instrument.Instrument, b batch, patterns []pattern.Binary) error {
 	spectra, err := in.Measure(ctx, patterns)
 	if err != nil {
 		return err
 	}
 	b.Identity, b.Format, b.Time, b.Simulated = j.identity, format, time.Now().Format(time.RFC3339Nano), j.Simulated
 	b.Axis, b.Saturation = in.Wavelengths, in.Saturation
-	b.Patterns, b.Spectra = h5.Stack(patterns, in.Rows, in.Cols), h5.Stack(spectra, len(b.Axis))
+	b.Patterns, b.Spectra = h5.Stack(pattern.Bytes(patterns), in.Rows, in.Cols), h5.Stack(spectra, len(b.Axis))
 	if err := b.save(filepath.Join(j.folder, fmt.Sprintf("%06d.h5", j.last+1))); err != nil {
 		return fmt.Errorf("a batch could not be saved, so measuring has stopped: %w", err)
 	}

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -24,13 +25,16 @@ func evaluateShots(ctx task.Context, in evaluateShotsInputs, _ task.None) (steps
 	if have, want := in.Shots.Patterns.Shape[1:], design.Patterns.Shape[1:]; !slices.Equal(have, want) {
 		return steps.Control{}, fmt.Errorf("the shots' patterns have %d rows and %d cols, but the design's have %d and %d: import them with the design's rows and cols", have[0], have[1], want[0], want[1])
 	}
-	fired := map[string][]int{}
-	for i, pattern := range in.Shots.Patterns.Rows() {
-		fired[string(pattern)] = append(fired[string(pattern)], i)
+	seed := maphash.MakeSeed()
+	fired := map[uint64][]int{} // the shots of each pump, by its hash
+	for i, pump := range inputs.Pumps(in.Shots.Patterns) {
+		hash := pump.Hash(seed)
+		fired[hash] = append(fired[hash], i)
 	}
 	tries := make([][]int, design.Patterns.Len())
-	for t, pattern := range design.Patterns.Rows() {
-		if tries[t] = fired[string(pattern)]; tries[t] == nil {
+	for t, pump := range inputs.Pumps(design.Patterns) {
+		tries[t] = fired[pump.Hash(seed)]
+		if tries[t] == nil {
 			return steps.Control{}, fmt.Errorf("no shot has pattern %d of the design, for %s nm: fire them all, and import them with the layout that they were exported with",
 				t+1, strings.Join(design.TargetWavelengths(t), " + "))
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/laseflow/laseflow/internal/kinds/draw"
 	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 	"github.com/laseflow/laseflow/pkg/threshold"
 )
@@ -93,8 +94,8 @@ func warnOfThreshold(ctx task.Context, against string, whole threshold.Estimate)
 
 // warnOfMixing says where shots at one value of the condition differ in their pattern or in another setting.
 func warnOfMixing(ctx task.Context, against string, data steps.Modes) {
-	patterns := data.Patterns.Rows()
-	if slices.ContainsFunc(patterns, func(pattern []uint8) bool { return !slices.Equal(pattern, patterns[0]) }) {
+	patterns := inputs.Pumps(data.Patterns)
+	if slices.ContainsFunc(patterns, func(p pattern.Pump) bool { return !p.Equal(patterns[0]) }) {
 		ctx.Warn("the shots have different patterns, each with a threshold of its own, so these are the thresholds of a typical one. Sweep a single pattern to get its own")
 	}
 	pump := data.Conditions[against]

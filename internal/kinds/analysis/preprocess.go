@@ -10,6 +10,7 @@ import (
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/labfile"
+	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/spectra"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
@@ -137,7 +138,7 @@ func describeShots(m *steps.Modes, shots steps.Shots, dropped []int) {
 }
 
 // roles deals the shots out for training, validation and testing. Without patterns no model can learn from them, and none is held out.
-func (p PreprocessParams) roles(patterns [][]uint8, shots int) ([]uint8, error) {
+func (p PreprocessParams) roles(patterns []pattern.Pump, shots int) ([]uint8, error) {
 	roles := slices.Repeat([]uint8{steps.RoleTraining}, shots)
 	if len(patterns) == 0 {
 		return roles, nil

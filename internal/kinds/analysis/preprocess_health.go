@@ -8,12 +8,13 @@ import (
 
 	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/spectra"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
 // checkOrder fails where the spectra do not belong to their patterns.
-func checkOrder(ctx task.Context, a *spectra.Analysis, patterns [][]uint8, conditions map[string][]float64) error {
+func checkOrder(ctx task.Context, a *spectra.Analysis, patterns []pattern.Pump, conditions map[string][]float64) error {
 	if len(patterns) == 0 {
 		return nil
 	}

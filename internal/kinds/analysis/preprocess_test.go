@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/internal/kinds/kindtest"
 	"github.com/laseflow/laseflow/internal/kinds/lab"
 	"github.com/laseflow/laseflow/internal/kinds/readings"
@@ -175,7 +176,7 @@ func TestMeasuredControlAgreesWithTheTruth(t *testing.T) {
 
 	// Each pattern's target is its strongest mode, or its two strongest.
 	patterns := kindtest.Patterns(t, 200, 11, 13)
-	heights, err := simulator.BenchOf(device).Heights(ctx, patterns.Rows(), data.Origin.Shots+200)
+	heights, err := simulator.BenchOf(device).Heights(ctx, inputs.Pumps(patterns), data.Origin.Shots+200)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,10 +9,12 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/internal/spreadsheet"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/labfile"
+	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
@@ -40,10 +42,14 @@ func exportPatterns(ctx task.Context, in exportInputs, p exportParams) (steps.Ex
 	if size := n * p.Width * p.Height / 8; p.Format == "bmp" && size > maxBitmapBytes {
 		return steps.Exported{}, fmt.Errorf("%d bitmaps take %d MB, past the limit of %d; set `format` to png", n, size>>20, maxBitmapBytes>>20)
 	}
+	patterns, err := pattern.Binaries(inputs.Pumps(design.Patterns))
+	if err != nil {
+		return steps.Exported{}, err
+	}
 	files := make([]task.Output, n)
 	var done atomic.Int64
-	err := parallel.For(ctx, n, func(i int) error {
-		picture, err := p.mirrors().Draw(image.Pt(p.Width, p.Height), design.Patterns.Row(i), design.Patterns.Shape[2])
+	err = parallel.For(ctx, n, func(i int) error {
+		picture, err := p.mirrors().Draw(image.Pt(p.Width, p.Height), patterns[i], design.Patterns.Shape[2])
 		if err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/nets"
+	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
@@ -18,17 +19,21 @@ func evaluateSN(ctx task.Context, in snWithData, _ task.None) (steps.SNEvaluatio
 	if err := checkOwnData(in.Model.Network, in.Data); err != nil {
 		return steps.SNEvaluation{}, err
 	}
-	test := shotsOf(in.Data, steps.RoleTest)
+	shots, err := shotsByRole(in.Data)
+	if err != nil {
+		return steps.SNEvaluation{}, err
+	}
+	test := shots[steps.RoleTest]
 	if len(test.Labels) == 0 {
 		return steps.SNEvaluation{}, errors.New("data has no test shots: raise test_fraction in its preprocess step")
 	}
-	linear, err := nets.TrainLinear(ctx, shotsOf(in.Data, steps.RoleTraining), ctx.Backend())
+	linear, err := nets.TrainLinear(ctx, shots[steps.RoleTraining], ctx.Backend())
 	if err != nil {
 		return steps.SNEvaluation{}, err
 	}
 	var scores []nets.Score
 	for _, n := range []nets.Network{weightsOf(in.Model.Network), linear} {
-		predicted, err := n.Predict(ctx, ctx.Backend(), test.Patterns)
+		predicted, err := n.Predict(ctx, ctx.Backend(), pattern.Bytes(test.Patterns))
 		if err != nil {
 			return steps.SNEvaluation{}, err
 		}

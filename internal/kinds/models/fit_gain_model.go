@@ -11,6 +11,7 @@ import (
 	"github.com/laseflow/laseflow/pkg/gain"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/nets"
+	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
@@ -21,7 +22,8 @@ type gainInputs struct {
 
 func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel, error) {
 	data, withSN := in.Data, len(in.SN.Layers) > 0
-	if err := inputs.NeedPatterns(data.Patterns); err != nil {
+	patterns, err := inputs.BinaryPumps(data.Patterns)
+	if err != nil {
 		return steps.GainModel{}, err
 	}
 	if withSN {
@@ -31,7 +33,7 @@ func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel
 	}
 	byRole := map[uint8][]gain.Shot{}
 	for i, role := range data.Role {
-		byRole[role] = append(byRole[role], gain.Shot{Pattern: data.Patterns.Row(i), Heights: data.Intensities.Row(i), Clipped: data.Saturated.Row(i), Age: data.AgeOf(i)})
+		byRole[role] = append(byRole[role], gain.Shot{Pattern: patterns[i], Heights: data.Intensities.Row(i), Clipped: data.Saturated.Row(i), Age: data.AgeOf(i)})
 	}
 	if len(byRole[steps.RoleTest]) == 0 {
 		return steps.GainModel{}, errors.New("data has no test shots: raise test_fraction in its preprocess step")
@@ -58,11 +60,15 @@ func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel
 	if err != nil {
 		return steps.GainModel{}, err
 	}
-	test := shotsOf(data, steps.RoleTest)
+	labelled, err := shotsByRole(data)
+	if err != nil {
+		return steps.GainModel{}, err
+	}
+	test := labelled[steps.RoleTest]
 	score := nets.Compare(labelsOf(heights, data.Limit), test.Labels)
 	result.Accuracy, result.MacroF1, result.SNAccuracy, result.SNMacroF1 = score.Accuracy(), score.MacroF1(), math.NaN(), math.NaN()
 	if withSN {
-		predicted, err := weightsOf(in.SN.Network).Predict(ctx, ctx.Backend(), test.Patterns)
+		predicted, err := weightsOf(in.SN.Network).Predict(ctx, ctx.Backend(), pattern.Bytes(test.Patterns))
 		if err != nil {
 			return steps.GainModel{}, err
 		}

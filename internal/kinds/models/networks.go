@@ -41,16 +41,20 @@ func (p trainingParams) options(ctx task.Context) nets.Options {
 	return o
 }
 
-// shotsOf picks the shots that have a role.
-func shotsOf(data steps.Modes, role uint8) nets.Shots {
-	var shots nets.Shots
-	for i, r := range data.Role {
-		if r == role {
-			shots.Patterns = append(shots.Patterns, data.Patterns.Row(i))
-			shots.Labels = append(shots.Labels, data.Labels.Row(i))
-		}
+// shotsByRole sorts the shots as a network takes them.
+func shotsByRole(data steps.Modes) (map[uint8]nets.Shots, error) {
+	patterns, err := inputs.BinaryPumps(data.Patterns)
+	if err != nil {
+		return nil, err
 	}
-	return shots
+	byRole := map[uint8]nets.Shots{}
+	for i, role := range data.Role {
+		shots := byRole[role]
+		shots.Patterns = append(shots.Patterns, patterns[i])
+		shots.Labels = append(shots.Labels, data.Labels.Row(i))
+		byRole[role] = shots
+	}
+	return byRole, nil
 }
 
 func storedNetwork(n nets.Network, history nets.History, data steps.Modes) steps.Network {

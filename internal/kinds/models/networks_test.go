@@ -83,7 +83,10 @@ func TestNetworksTurnModesIntoProfilesAndPatterns(t *testing.T) {
 // withWrongLabels flips the labels of the shots that have a role.
 func withWrongLabels(role uint8) steps.Modes {
 	data := switchedModes()
-	for _, labels := range shotsOf(data, role).Labels {
+	for i, labels := range data.Labels.Rows() {
+		if data.Role[i] != role {
+			continue
+		}
 		for m := range labels {
 			labels[m] ^= 1
 		}

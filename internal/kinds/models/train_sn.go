@@ -1,7 +1,6 @@
 package models
 
 import (
-	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/nets"
 	"github.com/laseflow/laseflow/pkg/steps"
@@ -10,10 +9,11 @@ import (
 type snInputs struct{ Data steps.Modes }
 
 func trainSN(ctx task.Context, in snInputs, p trainingParams) (steps.SN, error) {
-	if err := inputs.NeedPatterns(in.Data.Patterns); err != nil {
+	shots, err := shotsByRole(in.Data)
+	if err != nil {
 		return steps.SN{}, err
 	}
-	n, history, err := nets.TrainSpectral(ctx, shotsOf(in.Data, steps.RoleTraining), shotsOf(in.Data, steps.RoleValidation), p.options(ctx))
+	n, history, err := nets.TrainSpectral(ctx, shots[steps.RoleTraining], shots[steps.RoleValidation], p.options(ctx))
 	if err != nil {
 		return steps.SN{}, err
 	}

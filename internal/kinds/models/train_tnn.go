@@ -17,8 +17,11 @@ func trainTNN(ctx task.Context, in snWithData, p tnnParams) (steps.TNN, error) {
 	if err := checkOwnData(in.Model.Network, in.Data); err != nil {
 		return steps.TNN{}, err
 	}
-	n, history, err := nets.TrainTandem(ctx, weightsOf(in.Model.Network), p.Alpha,
-		shotsOf(in.Data, steps.RoleTraining), shotsOf(in.Data, steps.RoleValidation), p.options(ctx))
+	shots, err := shotsByRole(in.Data)
+	if err != nil {
+		return steps.TNN{}, err
+	}
+	n, history, err := nets.TrainTandem(ctx, weightsOf(in.Model.Network), p.Alpha, shots[steps.RoleTraining], shots[steps.RoleValidation], p.options(ctx))
 	if err != nil {
 		return steps.TNN{}, err
 	}

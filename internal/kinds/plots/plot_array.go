@@ -64,8 +64,8 @@ func arrayOverview(view chipView) []figure.Panel {
 // pumpOverview stands in for the geometry of a laser where that is unknown.
 func pumpOverview(view chipView, data steps.Modes) []figure.Panel {
 	coverage, filled := make([]float64, view.rows*view.cols), []float64(nil)
-	for _, pattern := range data.Patterns.Rows() {
-		pixels := draw.Plotted(pattern)
+	for _, pump := range inputs.Pumps(data.Patterns) {
+		pixels := levelsOf(pump)
 		floats.AddScaled(coverage, 100/float64(data.Patterns.Len()), pixels)
 		filled = append(filled, 100*floats.Sum(pixels)/float64(len(pixels)))
 	}

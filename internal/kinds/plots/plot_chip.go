@@ -8,6 +8,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/kinds/draw"
 	"github.com/laseflow/laseflow/pkg/figure"
+	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
@@ -86,6 +87,12 @@ func (v chipView) rings(edges bool) []figure.Layer {
 		return []figure.Layer{outline("inner edge", -v.array.RingWidth), outline("outer edge", v.array.RingWidth)}
 	}
 	return []figure.Layer{outline("ring", 0)}
+}
+
+func levelsOf(pump pattern.Pump) []float64 {
+	levels := make([]float64, pump.Len())
+	pump.AddTo(levels)
+	return levels
 }
 
 func pumpScale() *figure.Scale { return &figure.Scale{Label: "Pump", Levels: []string{"off", "on"}} }

@@ -119,7 +119,7 @@ func plotSingleModes(ctx task.Context, in plotControlInputs, p plotSingleModesPa
 	for _, target := range shown {
 		name := draw.Nanometres(c.Wavelengths, target.modes[0])
 		spectra = append(spectra, controlledSpectrum(c, target, "spectra", name+", "+smsrText(c, target), 2))
-		patterns = append(patterns, view.picture("patterns", name, draw.Plotted(c.Patterns.Row(target.index)), pump))
+		patterns = append(patterns, view.picture("patterns", name, levelsOf(inputs.Pumps(c.Patterns)[target.index]), pump))
 	}
 	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: c.Origin.Simulated, Blocks: []figure.Block{
 		{Columns: draw.EvenColumns(len(shown), 3), Panels: spectra},
@@ -195,11 +195,11 @@ func plotDualMode(ctx task.Context, in plotControlInputs, p plotDualModeParams) 
 		title += " and " + draw.Nanometres(c.Wavelengths, target.modes[1])
 	}
 	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: c.Origin.Simulated, Caption: fmt.Sprintf("%s, at %s: its spectrum and its pump pattern.", which, title)}
-	maps := []figure.Panel{view.picture("pattern", "Designed pattern", draw.Plotted(c.Patterns.Row(target.index)), pumpScale())}
+	maps := []figure.Panel{view.picture("pattern", "Designed pattern", levelsOf(inputs.Pumps(c.Patterns)[target.index]), pumpScale())}
 	sum, summed := make([]float64, view.rows*view.cols), 0
 	for _, m := range target.modes {
 		if single, ok := aimedAt(singles, m); ok {
-			floats.Add(sum, draw.Plotted(c.Patterns.Row(single.index)))
+			floats.Add(sum, levelsOf(inputs.Pumps(c.Patterns)[single.index]))
 			summed++
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/pkg/spectra"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
@@ -12,7 +13,7 @@ import (
 // RunOf presents shots for analysis, without copying them.
 func RunOf(shots steps.Shots) spectra.Run {
 	run := spectra.Run{
-		Axis: shots.Axis, Spectra: shots.Spectra.Rows(), Saturation: shots.Saturation, Patterns: shots.Patterns.Rows(),
+		Axis: shots.Axis, Spectra: shots.Spectra.Rows(), Saturation: shots.Saturation, Patterns: inputs.Pumps(shots.Patterns),
 		References: shots.References.Rows(), ReferenceShots: shots.ReferenceShots,
 	}
 	for _, name := range slices.Sorted(maps.Keys(shots.Conditions)) {

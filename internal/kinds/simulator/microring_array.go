@@ -8,6 +8,7 @@ import (
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/laser"
+	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
@@ -135,12 +136,12 @@ func (d simulator) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Sho
 	// One run's last reference and the next one's first come at the same age, yet each has its own noise.
 	const shot, firstReference, laterReference, roles = 0, 1, 2, 3
 	frames := make([]laser.Frame, 0, count+len(references))
-	add := func(pattern []uint8, before, role int, spectrum []float32) {
+	add := func(pump pattern.Pump, before, role int, spectrum []float32) {
 		age := request.Fired + before
-		frames = append(frames, laser.Frame{Pattern: pattern, Age: age, Noise: uint64(age*roles + role), Spectrum: spectrum})
+		frames = append(frames, laser.Frame{Pattern: pump, Age: age, Noise: uint64(age*roles + role), Spectrum: spectrum})
 	}
-	for i := range count {
-		add(request.Patterns.Row(i), i, shot, shots.Spectra.Row(i))
+	for i, pump := range inputs.Pumps(request.Patterns) {
+		add(pump, i, shot, shots.Spectra.Row(i))
 	}
 	uniform, role := bench.Uniform(), firstReference
 	for i, before := range references {

@@ -26,7 +26,7 @@ func ScoreModes(ctx task.Context, in ScoreModesInputs, _ task.None) (steps.ModeS
 		return steps.ModeScore{}, errNoTruth()
 	}
 	score, err := scoring.Modes(ctx, BenchOf(in.Device), scoring.Table{
-		Wavelengths: in.Data.Wavelengths, Patterns: in.Data.Patterns.Rows(), Labels: in.Data.Labels.Rows(), Age: in.Data.AgeOf,
+		Wavelengths: in.Data.Wavelengths, Patterns: inputs.Pumps(in.Data.Patterns), Labels: in.Data.Labels.Rows(), Age: in.Data.AgeOf,
 	})
 	return steps.ModeScore{
 		Matching: storedMatching(score.Matching), LabelAgreement: score.LabelAgreement,

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/internal/kinds/kindtest"
 	"github.com/laseflow/laseflow/internal/kinds/simulator"
 	"github.com/laseflow/laseflow/internal/statistic"
@@ -44,7 +45,7 @@ func TestScoresFollowLinesThatMoveOnASampleThatAges(t *testing.T) {
 	for row := range shots {
 		data.Age = append(data.Age, gap*row)
 	}
-	lines, err := simulator.BenchOf(device).Lines(ctx, data.Patterns.Rows(), data.AgeOf)
+	lines, err := simulator.BenchOf(device).Lines(ctx, inputs.Pumps(data.Patterns), data.AgeOf)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -88,7 +89,7 @@ func TestScoresFollowLinesThatMoveOnASampleThatAges(t *testing.T) {
 
 func TestTrueProfilesScoreWhereTheirLinesStand(t *testing.T) {
 	ctx, device := tasktest.Context(t), restlessMicrorings(t)
-	lines, err := simulator.BenchOf(device).Lines(ctx, kindtest.Patterns(t, 1000, 11, 13).Rows(), func(shot int) int { return shot })
+	lines, err := simulator.BenchOf(device).Lines(ctx, inputs.Pumps(kindtest.Patterns(t, 1000, 11, 13)), func(shot int) int { return shot })
 	if err != nil {
 		t.Fatal(err)
 	}
