@@ -8,7 +8,7 @@ PREFIX ?= $(HOME)/.local
 LINT := .tools/bin/golangci-lint
 LINT_VERSION := v2.15.0
 
-.PHONY: build run lab notebooks refresh-notebooks test test-slurm test-docs lint docs bench install dist clean
+.PHONY: build run lab notebooks refresh-notebooks test test-slurm test-docs lint docs images bench install dist clean
 
 build:
 	@scripts/need go cc hdf5
@@ -55,6 +55,9 @@ $(LINT):
 
 docs: build
 	bin/laseflow steps --markdown > docs/steps.md
+
+images: build
+	scripts/images
 
 bench: build
 	bench/run $(BENCH)
