@@ -6,6 +6,7 @@ import (
 	"os"
 	"testing"
 
+	"github.com/laseflow/laseflow/internal/project"
 	"github.com/laseflow/laseflow/internal/project/archive"
 )
 
@@ -75,5 +76,46 @@ func TestUnpackWritesNothingUnlessAllIsWell(t *testing.T) {
 	wantError(t, err, "checksum is wrong")
 	if left := must(os.ReadDir(reader.dir)); len(left) > 0 {
 		t.Errorf("it left %v", left)
+	}
+}
+
+func TestPackReplacesOnlyItsOwnUnchangedArchive(t *testing.T) {
+	f := packed(t)
+	f.write("data/in.txt", "4")
+	f.run()
+	must(archive.Pack(t.Context(), f.open(), f.path("paper.zip")))
+	own := f.read("paper.zip")
+
+	f.write("copy/paper.yaml", "steps: {table: {use: table}}")
+	_, err := archive.Pack(t.Context(), must(project.Open(f.path("copy/paper.yaml"), f.options())), f.path("paper.zip"))
+	wantError(t, err, "is already there")
+	if f.read("paper.zip") != own {
+		t.Error("a namesake replaced the archive")
+	}
+
+	f.damage(f.path("paper.zip"))
+	_, err = archive.Pack(t.Context(), f.open(), f.path("paper.zip"))
+	wantError(t, err, "is already there")
+}
+
+func TestAPinStandsInOnlyForFilesThatAreWhollyAbsent(t *testing.T) {
+	dangle := func(f folder, name string) { check(os.Symlink(f.path("unmounted"), f.path(name))) }
+	for name, c := range map[string]struct {
+		edit   func(folder)
+		pinned bool
+	}{
+		"absent":                    {func(folder) {}, true},
+		"a broken link":             {func(f folder) { dangle(f, "data/in.txt") }, false},
+		"a broken link on the way":  {func(f folder) { check(os.Remove(f.path("data"))); dangle(f, "data") }, false},
+		"an empty folder":           {func(f folder) { check(os.Mkdir(f.path("data/in.txt"), 0o777)) }, false},
+		"a broken link in a folder": {func(f folder) { f.write("data/in.txt/a", "4"); dangle(f, "data/in.txt/b") }, false},
+	} {
+		reader := folder{t, t.TempDir()}
+		must(archive.Unpack(t.Context(), packed(t).path("paper.zip"), reader.dir))
+		check(os.Remove(reader.path("data/in.txt")))
+		c.edit(reader)
+		if got := reader.run()["data"]; got.Pinned != c.pinned || got.Done() != c.pinned {
+			t.Errorf("%s: pinned is %v, and the error %v", name, got.Pinned, got.Err)
+		}
 	}
 }

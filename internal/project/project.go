@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -31,7 +30,7 @@ import (
 // Options are the choices around a workflow. None of them but Set and Kinds can change a result's key.
 type Options struct {
 	Cache   string      // "" for the usual place: see CacheDir
-	Out     string      // "" for results/NAME, or a folder of its own with Set
+	Out     string      // "" for results/NAME, or a folder of its own with Set or beside a namesake
 	Set     []string    // overrides: step.param=value
 	Kinds   []task.Kind // beside laseflow's own
 	Jobs    int         // steps at once; 0 for one a core
@@ -159,17 +158,19 @@ func New(source Source, o Options) (*Project, error) {
 			return nil, err
 		}
 	}
-	p := &Project{Out: cmp.Or(o.Out, defaultOut(source.Workflow)), Path: source.Path, executor: o.Executor}
+	p := &Project{Out: o.Out, Path: source.Path, executor: o.Executor}
 	if p.Graph, err = kinds.Build(source.Workflow); err != nil {
 		return nil, err
 	}
 	if p.Engine, err = newEngine(o); err != nil {
 		return nil, err
 	}
+	if p.Out == "" {
+		p.Out = p.defaultOut()
+	}
 	p.id = shippedPrefix + source.Name
 	if source.Path != "" {
-		file := filepath.Join(realPath(filepath.Dir(source.Path)), filepath.Base(source.Path))
-		p.id, _ = filepath.Rel(realPath(p.Engine.Store.Dir()), file) // so that the two can move together
+		p.id = pathFrom(p.Engine.Store.Dir(), source.Path)
 		p.Graph.Pins, err = flow.LoadPins(flow.PinsDir(source.Path))
 	}
 	if source.Text == nil {
@@ -177,6 +178,9 @@ func New(source Source, o Options) (*Project, error) {
 	}
 	return p, err
 }
+
+// ID tells the workflow from all others that use its cache.
+func (p *Project) ID() string { return p.id }
 
 // realPath follows the links in as much of a path as exists, so that projects which link to one cache are told apart.
 func realPath(path string) string {
@@ -214,19 +218,6 @@ func Build() string {
 	return fmt.Sprintf("laseflow %s %s %s/%s", laseflow.Version, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
-// defaultOut keeps an experiment from overwriting the figures of the workflow as written.
-func defaultOut(w *flow.Workflow) string {
-	name := w.Name
-	if overrides := strings.Join(w.Overrides(), ","); overrides != "" {
-		const longest = 60
-		readable := regexp.MustCompile(`[^\w.,=+-]+`).ReplaceAllString(overrides, "_")
-		if name += "@" + readable[:min(len(readable), longest)]; readable != overrides || len(readable) > longest {
-			name += "-" + store.Sum([]byte(overrides))[:8]
-		}
-	}
-	return filepath.Join("results", name)
-}
-
 // Run brings the named steps (with none, all) up to date, and fills the output folder.
 // Steps that fail are in the outcomes, not in the error.
 func (p *Project) Run(ctx context.Context, names ...string) ([]flow.Outcome, error) {
@@ -255,7 +246,7 @@ func (p *Project) Run(ctx context.Context, names ...string) ([]flow.Outcome, err
 				outcomes[i] = o
 			}
 		}
-		err = publish.Outputs(context.WithoutCancel(ctx), p.Engine, p.Graph, p.Out, outcomes)
+		err = publish.Outputs(context.WithoutCancel(ctx), p.Engine, p.Graph, p.Out, p.owner(p.Out), outcomes)
 		if !errors.Is(err, hdf5.ErrDamaged) || earlier != nil {
 			return outcomes, err
 		}

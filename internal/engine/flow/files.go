@@ -23,17 +23,39 @@ const maxFiles = 1_000_000
 // deepest is the most levels of folders that are searched.
 const deepest = 16
 
+// locate gives the folder from which a written path starts, and the rest of it.
+func locate(dir, written string) (start, pattern string) {
+	if rest, ok := strings.CutPrefix(written, "~/"); ok {
+		home, _ := os.UserHomeDir()
+		return home, filepath.Clean(rest)
+	}
+	if filepath.IsAbs(written) {
+		dir = "/"
+	}
+	return dir, filepath.Clean(written)
+}
+
+// isAbsent reports whether nothing at all stands at a written path: no file, no folder and no broken link.
+func isAbsent(dir, written string) bool {
+	dir, pattern := locate(dir, written)
+	if strings.ContainsAny(written, "*?[") {
+		if files, err := glob(dir, pattern); err != nil || len(files) > 0 {
+			return false
+		}
+	}
+	full := filepath.Join(dir, pattern)
+	for path := full; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if _, err := os.Lstat(path); !isMissing(err) {
+			return path != full && isFolder(path)
+		}
+	}
+	return true
+}
+
 // resolve lists the files that a path stands for.
 func resolve(dir, written string) (task.Path, error) {
 	path := task.Path{Written: written}
-	pattern := filepath.Clean(written)
-	if rest, ok := strings.CutPrefix(written, "~/"); ok {
-		dir, _ = os.UserHomeDir()
-		pattern = filepath.Clean(rest)
-	}
-	if filepath.IsAbs(pattern) {
-		dir = "/"
-	}
+	dir, pattern := locate(dir, written)
 	full := filepath.Join(dir, pattern)
 	info, err := os.Stat(full)
 	switch {

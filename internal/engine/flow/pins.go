@@ -172,6 +172,11 @@ func (e *Engine) pinned(g *Graph, req request) (store.Result, bool) {
 	if g.Pins == nil {
 		return store.Result{}, false
 	}
+	for p, written := range req.node.fileParams {
+		if req.lacks(p.Key) && !isAbsent(g.Workflow.Dir, written) {
+			return store.Result{}, false // what is there and cannot be read may have been edited
+		}
+	}
 	for _, pin := range g.Pins.candidates(req, true) {
 		if !pin.answers(req) {
 			continue

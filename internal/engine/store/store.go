@@ -54,7 +54,14 @@ func Open(dir string) (*Store, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("the cache cannot be read: %w", err)
 	}
-	version, _ := strconv.Atoi(strings.TrimSpace(string(text))) // each result states its format too
+	stated := strings.TrimSpace(string(text))
+	if stated == "" {
+		return s, nil // each result states its format too
+	}
+	version, err := strconv.Atoi(stated)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a cache, since its file \"format\" holds no version; use another --cache, or delete that file if it is a damaged cache's", dir)
+	}
 	return s, checkFormat("the cache in "+dir, version)
 }
 
@@ -69,6 +76,9 @@ func Create(dir string) (*Store, error) {
 		if err := os.MkdirAll(s.path(folder), 0o777); err != nil {
 			return nil, fmt.Errorf("the cache cannot be created: %w", err)
 		}
+	}
+	if info, err := os.Stat(s.path("format")); err == nil && info.Size() > 0 {
+		return s, nil
 	}
 	return s, atomicfile.Replace(s.path("format"), fmt.Appendln(nil, Format))
 }

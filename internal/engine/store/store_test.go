@@ -140,6 +140,18 @@ func TestOpeningCreatesNothingAndRefusesANewerFormat(t *testing.T) {
 	}
 }
 
+func TestAFileCalledFormatIsNeverOverwritten(t *testing.T) {
+	for content, refused := range map[string]bool{"my notes": true, "0": false} {
+		dir := t.TempDir()
+		path := filepath.Join(dir, "format")
+		check(os.WriteFile(path, []byte(content), 0o666))
+		_, err := store.Create(dir)
+		if got := string(must(os.ReadFile(path))); got != content || (err != nil) != refused {
+			t.Errorf("%q became %q, with the error %v", content, got, err)
+		}
+	}
+}
+
 func TestACheckpointLastsUntilItsResultIsStored(t *testing.T) {
 	s, key := newStore(t), store.Recipe{Kind: "a"}.Key()
 	check(errors.Join(s.SaveCheckpoint(key, values(1)), s.SaveCheckpoint(key, values(2))))

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -42,8 +43,8 @@ func Pack(ctx context.Context, p *project.Project, to string) (outside []string,
 	if w.Text == nil || len(w.Overrides()) > 0 {
 		return nil, errors.New("only a workflow as its file states it can be packed")
 	}
-	if _, err := os.Stat(to); err == nil && !isArchive(to) {
-		return nil, flow.Problemf("%s is already there, and laseflow pack did not make it; name another archive", to)
+	if err := mayReplace(p, to); err != nil {
+		return nil, err
 	}
 	forecasts, err := p.Results(ctx)
 	if err != nil {
@@ -82,16 +83,49 @@ func Pack(ctx context.Context, p *project.Project, to string) (outside []string,
 	}
 	texts := map[string][]byte{name: w.Text, path.Join(flow.PinsDir(name), flow.PinsFile): listing}
 	maps.DeleteFunc(files, func(name, _ string) bool { return texts[name] != nil })
-	return slices.Compact(outside), atomicfile.Write(to, func(file *os.File) error { return writeArchive(ctx, file, texts, files) })
+	return slices.Compact(outside), atomicfile.Write(to, func(file *os.File) error {
+		if err := writeArchive(ctx, file, texts, files); err != nil {
+			return err
+		}
+		return noteArchive(p, file)
+	})
 }
 
-func isArchive(path string) bool {
-	archive, err := zip.OpenReader(path)
-	if err != nil {
-		return false
+// mayReplace allows a new name, or that of an archive which this workflow packed and nobody has changed since.
+func mayReplace(p *project.Project, path string) error {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
 	}
-	defer archive.Close()
-	return strings.HasPrefix(archive.Comment, archiveComment)
+	refusal := flow.Problemf("%s is already there, and is not known to be an unchanged archive of this workflow; remove it, or name another archive", path)
+	file, err := os.Open(path)
+	if err != nil {
+		return refusal
+	}
+	defer file.Close()
+	note, err := noteOf(p, file)
+	if err != nil {
+		return refusal
+	}
+	if _, err := os.Stat(note); err != nil {
+		return refusal
+	}
+	return nil
+}
+
+// noteOf is the file in the cache which says that this workflow packed an archive.
+func noteOf(p *project.Project, archive *os.File) (string, error) {
+	sum, _, err := sumArchive(archive)
+	return filepath.Join(p.Engine.Store.Dir(), "exports", store.Sum([]byte(sum+p.ID()))), err
+}
+
+func noteArchive(p *project.Project, archive *os.File) error {
+	note, err := noteOf(p, archive)
+	if err != nil {
+		return err
+	}
+	_ = os.Mkdir(filepath.Dir(note), 0o777) // a cache that takes no note only makes a later pack refuse
+	_ = os.WriteFile(note, nil, 0o666)
+	return nil
 }
 
 func writeArchive(ctx context.Context, file *os.File, texts map[string][]byte, files map[string]string) error {

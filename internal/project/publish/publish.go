@@ -3,16 +3,13 @@ package publish
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
+	"sync"
 
-	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
@@ -22,24 +19,9 @@ import (
 // ReportName is the report's file in the output folder.
 const ReportName = "report.html"
 
-// published is a file that an earlier run put in the output folder.
-type published struct {
-	Step    string      `json:"step"`
-	Version string      `json:"version"`
-	Sum     string      `json:"sha256"`
-	Stamp   store.Stamp `json:"stamp"`
-}
-
-// folder is the output folder. Its ledger tells our files from the user's, and which are up to date.
-type folder struct {
-	dir     string
-	ledger  map[string]published
-	current map[string]bool
-	engine  *flow.Engine
-}
-
 // Outputs writes to dir the metrics, the report and the outputs of every step that is up to date, in this run or not.
-func Outputs(ctx context.Context, engine *flow.Engine, graph *flow.Graph, dir string, outcomes []flow.Outcome) error {
+// Afterwards, a file that stands under the name of an output is up to date.
+func Outputs(ctx context.Context, engine *flow.Engine, graph *flow.Graph, dir string, owner Owner, outcomes []flow.Outcome) error {
 	forecasts, err := survey(ctx, engine, graph, outcomes)
 	if err != nil {
 		return err
@@ -47,16 +29,15 @@ func Outputs(ctx context.Context, engine *flow.Engine, graph *flow.Graph, dir st
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return fmt.Errorf("the output folder cannot be made: %w", err)
 	}
-	out := folder{dir: dir, ledger: map[string]published{}, current: map[string]bool{}, engine: engine}
-	ledgerPath := filepath.Join(dir, "."+graph.Workflow.Name+".outputs.json")
-	if text, err := os.ReadFile(ledgerPath); err == nil {
-		_ = json.Unmarshal(text, &out.ledger) // without it, files are compared by content
-	}
+	out := &folder{dir: dir, ledger: ledgerOf(dir, graph.Workflow.Name, owner), current: map[string]bool{}, notice: engine.Notice}
 	var failures []error
 	pending := map[string]bool{}
 	for _, f := range forecasts {
-		if pending[f.Node.Name] = f.Prospect != flow.WouldReuse; !pending[f.Node.Name] {
-			failures = append(failures, out.putOutputs(f))
+		if f.Prospect != flow.WouldReuse {
+			pending[f.Node.Name] = true
+		} else if err := putOutputs(out, engine, f); err != nil {
+			pending[f.Node.Name] = true
+			failures = append(failures, err)
 		}
 	}
 	metrics, err := metricsFile(graph.Workflow, forecasts)
@@ -65,9 +46,30 @@ func Outputs(ctx context.Context, engine *flow.Engine, graph *flow.Graph, dir st
 		page := report.Report{Workflow: graph.Workflow, Steps: forecasts, Build: engine.Build, Load: engine.Load}
 		failures = append(failures, out.put(ReportName, "", page.Version(), page.HTML))
 	}
-	out.prune(pending)
-	ledger, err := json.Marshal(out.ledger)
-	return errors.Join(append(failures, err, atomicfile.Replace(ledgerPath, ledger))...)
+	failures = append(failures, out.prune(pending, readBy(graph)))
+	return errors.Join(append(failures, out.ledger.write(owner))...)
+}
+
+// readBy returns a test of whether some step reads a file. The files are listed only when it is first used.
+func readBy(graph *flow.Graph) func(path string) bool {
+	canonical := func(path string) string {
+		path, _ = filepath.Abs(path)
+		path, _ = filepath.EvalSymlinks(path)
+		return path
+	}
+	read := sync.OnceValue(func() map[string]bool {
+		files := map[string]bool{}
+		for _, n := range graph.Nodes {
+			paths, _ := graph.Files(n)
+			for _, path := range paths {
+				for _, file := range path.Files {
+					files[canonical(file)] = true
+				}
+			}
+		}
+		return files
+	})
+	return func(path string) bool { return read()[canonical(path)] }
 }
 
 // survey returns the state of the whole graph after a run of some of it.
@@ -96,7 +98,7 @@ func FileStem(n *flow.Node) string {
 }
 
 // putOutputs opens a result only if a file is out of date, and then holds one file in memory at a time.
-func (f *folder) putOutputs(step flow.Forecast) error {
+func putOutputs(out *folder, engine *flow.Engine, step flow.Forecast) error {
 	var file *hdf5.Sealed
 	defer func() {
 		if file != nil {
@@ -107,66 +109,18 @@ func (f *folder) putOutputs(step flow.Forecast) error {
 		if !flow.ValidSuffix(output.Suffix) {
 			return fmt.Errorf("step %s: its output %q would lie outside the output folder", step.Node.Name, output.Suffix)
 		}
-		err := f.put(FileStem(step.Node)+output.Suffix, step.Node.Name, output.Sum, func() (content []byte, err error) {
+		err := out.put(FileStem(step.Node)+output.Suffix, step.Node.Name, output.Sum, func() (content []byte, err error) {
 			if file == nil {
 				file, err = hdf5.OpenSealed(step.Result.Path)
 			}
 			if err == nil {
 				content, err = output.Read(file)
 			}
-			return content, f.engine.ClearDamaged(step.Result, err)
+			return content, engine.ClearDamaged(step.Result, err)
 		})
 		if err != nil {
 			return fmt.Errorf("step %s: %w", step.Node.Name, err)
 		}
 	}
 	return nil
-}
-
-// put makes a file up to date. Version stands for its content, which is only made if needed.
-// A file that the user made or edited is moved aside, not overwritten.
-func (f *folder) put(name, step, version string, content func() ([]byte, error)) error {
-	if f.current[name] {
-		return fmt.Errorf("two steps write %s; rename one", name)
-	}
-	f.current[name] = true
-	path, last := filepath.Join(f.dir, name), f.ledger[name]
-	if stamp, err := store.StampOf(path); err == nil && stamp == last.Stamp && last.Version == version {
-		return nil
-	}
-	data, err := content()
-	if err != nil {
-		return err
-	}
-	old, err := os.ReadFile(path)
-	current := err == nil && slices.Equal(old, data)
-	if !current && len(old) > 0 && store.Sum(old) != last.Sum {
-		aside := path[:len(path)-len(filepath.Ext(path))] + ".kept-" + store.Sum(old)[:8] + filepath.Ext(path)
-		if err := os.Rename(path, aside); err != nil {
-			return err
-		}
-		f.engine.Notice(fmt.Sprintf("%s was not as laseflow left it, so it is kept as %s", path, filepath.Base(aside)))
-	}
-	if !current { // no sync: a file that a power cut leaves short no longer has its stamp
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), atomicfile.WriteCopy(path, data)); err != nil {
-			return err
-		}
-	}
-	stamp, err := store.StampOf(path)
-	f.ledger[name] = published{step, version, store.Sum(data), stamp}
-	return err
-}
-
-// prune removes our untouched files that the workflow no longer makes. Those of pending steps stay.
-func (f *folder) prune(pending map[string]bool) {
-	for _, name := range slices.Sorted(maps.Keys(f.ledger)) {
-		if f.current[name] || pending[f.ledger[name].Step] {
-			continue
-		}
-		path := filepath.Join(f.dir, name)
-		if old, err := os.ReadFile(path); err == nil && filepath.IsLocal(name) && store.Sum(old) == f.ledger[name].Sum {
-			_ = os.Remove(path)
-		}
-		delete(f.ledger, name)
-	}
 }
