@@ -8,7 +8,7 @@ PREFIX ?= $(HOME)/.local
 LINT := .tools/bin/golangci-lint
 LINT_VERSION := v2.15.0
 
-.PHONY: build run lab notebooks refresh-notebooks test test-slurm test-docs lint docs images bench install dist clean
+.PHONY: build run lab notebooks refresh-notebooks test test-slurm test-docs lint docs libraries images bench install dist clean
 
 build:
 	@scripts/need go cc hdf5
@@ -58,6 +58,10 @@ docs: build
 
 images: build
 	scripts/images
+
+libraries:
+	@scripts/need go cc hdf5
+	go test ./internal/engine/code -run TestTheTableOfLibrariesIsCurrent -update
 
 bench: build
 	bench/run $(BENCH)

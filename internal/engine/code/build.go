@@ -6,7 +6,6 @@ import (
 	"debug/gosym"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"runtime"
@@ -14,8 +13,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"golang.org/x/mod/modfile"
 )
 
 // build is what the binary says of itself.
@@ -24,11 +21,12 @@ type build struct {
 	goVersion   string            // without experiments
 	modules     map[string]string // the version of each linked module; "" for one from a folder
 	choices     string            // build tags, and linker flags that set variables
+	table       string            // see libraryTable
 	fingerprint string
 }
 
 var linked = sync.OnceValue(func() build {
-	b := build{main: "main", modules: map[string]string{}}
+	b := build{main: "main", modules: map[string]string{}, table: libraryTable}
 	b.goVersion, _, _ = strings.Cut(strings.Replace(runtime.Version(), "-X:", " ", 1), " ")
 	if info, ok := debug.ReadBuildInfo(); ok {
 		b.main, b.modules[info.Main.Path] = info.Path, ""
@@ -66,52 +64,6 @@ func (b build) moduleOf(importPath string) (module string) {
 		}
 	}
 	return module
-}
-
-// versions hashes the versions of the modules behind packages that have no source here.
-//
-// A binary does not say which module needs which. So every module in the library's
-// go.mod counts, linked or not, which gives all programs the same answer; and once
-// a package lies outside those, so does every other linked module.
-func (b build) versions(packages []string, sources []*source) (string, error) {
-	library := sources[len(sources)-1]
-	text, _ := fs.ReadFile(library.files, "go.mod")
-	manifest, err := modfile.ParseLax("go.mod", text, nil)
-	if err != nil {
-		return "", errPartial
-	}
-	counted := map[string]string{}
-	for _, required := range manifest.Require {
-		counted[required.Mod.Path] = required.Mod.Version
-	}
-	var named, outside bool
-	for _, importPath := range packages {
-		module := b.moduleOf(importPath)
-		if first, _, _ := strings.Cut(importPath, "/"); module == "" && !strings.Contains(first, ".") {
-			continue // the standard library
-		}
-		if module != "" && b.modules[module] == "" {
-			return "", errPartial
-		}
-		named, outside = true, outside || counted[module] == ""
-	}
-	if !named {
-		return "", nil
-	}
-	for module, version := range b.modules {
-		if module == library.root || module == b.moduleOf(b.main) || counted[module] == "" && !outside {
-			continue
-		}
-		if version == "" {
-			return "", errPartial
-		}
-		counted[module] = version
-	}
-	h := sha256.New()
-	for _, module := range slices.Sorted(maps.Keys(counted)) {
-		fmt.Fprintln(h, module, counted[module])
-	}
-	return short(h), nil
 }
 
 var executableSum = sync.OnceValues(func() (string, error) {

@@ -2,14 +2,18 @@
 //
 // An identity covers, as tokens and without comments or tests:
 //
-//  1. the declarations that the function reaches in its own package, where a type brings its methods;
-//  2. the whole of each package with source that those name, transitively, with the files that it embeds;
-//  3. the version of Go and, if any other module is named, the versions of the modules.
+//  1. every declaration that the function names, and so on from those, in any package with source.
+//     A type brings the methods that can be called, and a variable the files that it embeds;
+//  2. the code that may write to a variable among those, and the start-up code that reaches such a writer;
+//  3. of each package that it enters, the init functions, the blank imports, the assembly, and the C if that is called;
+//  4. the version of Go, and of each module that the library packages among all those import.
 //
-// Where any of that cannot be known, the hash of the executable stands in.
+// Where any of that cannot be known, the hash of the executable stands in. Where not even
+// that determines the result, the identity is a new one each time that it is asked for.
 package code
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -28,18 +32,28 @@ type Identity map[string]string
 // Executable is the one part of the identity of code whose source is not all there.
 const Executable = "the executable"
 
+// everyTime is the part of an identity that never repeats. Its value is the reason, and then a line of random text.
+const everyTime = "what no source shows"
+
+// RunsEveryTime says why the function's results cannot be used again. It returns "" if they can.
+func (id Identity) RunsEveryTime() string {
+	why, _, _ := strings.Cut(id[everyTime], "\n")
+	return why
+}
+
 // Memo returns what compute gave before for the same question, or calls it.
 type Memo func(question string, compute func() ([]byte, error)) ([]byte, error)
 
 // Library is the source of the module that the engine is part of.
 type Library struct {
-	base *source
-	mu   sync.Mutex // guards the parsed packages
+	build build
+	base  *source
+	mu    sync.Mutex // guards the parsed packages
 }
 
 // New takes the files of a module, go.mod among them, and its path.
 func New(module string, files fs.FS) *Library {
-	return &Library{base: newSource(module, files)}
+	return &Library{build: linked(), base: newSource(module, files)}
 }
 
 // errUnknown makes the executable's hash stand in.
@@ -110,12 +124,12 @@ func (l *Library) identify(s symbol, own fs.FS, memo Memo, what string, start fu
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	sources, home := l.locate(s, own)
-	question := []string{"code 1", what, home, linked().fingerprint}
+	question := []string{"code 2", what, home, l.build.fingerprint}
 	for _, src := range sources {
 		question = append(question, src.fingerprint())
 	}
 	answer, err := memo(strings.Join(question, "\n"), func() ([]byte, error) {
-		r, err := newReach(sources, home)
+		r, err := newReach(l.build, sources, home)
 		if err == nil {
 			err = start(r)
 		}
@@ -132,14 +146,18 @@ func (l *Library) identify(s symbol, own fs.FS, memo Memo, what string, start fu
 		return nil, err
 	}
 	var identity Identity
-	return identity, json.Unmarshal(answer, &identity)
+	err = json.Unmarshal(answer, &identity)
+	if identity[everyTime] != "" {
+		identity[everyTime] += "\n" + rand.Text()
+	}
+	return identity, err
 }
 
 // locate returns the sources that s may draw on, and the import path of its package.
 func (l *Library) locate(s symbol, own fs.FS) (sources []*source, home string) {
 	sources, home = []*source{l.base}, s.pkg
 	if home == "main" {
-		home = linked().main
+		home = l.build.main
 	}
 	if own == nil {
 		return sources, home

@@ -40,6 +40,8 @@ func (p params) scaled() int { return p.Epochs * 2 }
 -- steps/shared.go --
 package steps
 
+import "example.org/laseflow/pkg/flow/task"
+
 const (
 	rate   = 0.01
 	unused = 7
@@ -56,7 +58,7 @@ var table = []float64{1}
 var greeting string
 
 func init() { table[0] = 3 }
-func init() { register(plot) }
+func init() { task.Define("plot", "Draws.", plot) }
 
 func helper(x float64) float64 { return x + 1 }
 -- steps/greeting.txt --
@@ -74,13 +76,63 @@ func helperForTests() int { return 100 }
 -- nets/nets.go --
 package nets
 
-import "example.org/m/adam"
+import (
+	"example.org/lib"
+	"example.org/m/adam"
+)
 
 // Fit fits.
-func Fit() { adam.Step(200) }
+func Fit() { adam.Step(200); build[dense]().called(); fast() }
 func other() int { return 300 }
--- nets/kernel.s --
+
+type Layer interface{ width() int }
+type dense struct{}
+type wide = dense
+type sparse struct{}
+
+func (dense) width() int { return 600 }
+func (wide) Depth() int  { return 700 }
+func (dense) called() int { return 1600 }
+func (dense) uncalled() int { return 1700 }
+func (sparse) width() int { return 800 }
+func build[L Layer]() L   { return *new(L) }
+func init()               { lib.UseThreads(900) }
+-- nets/fast.go --
+package nets
+
+import (
+	"example.org/m/files"
+	"example.org/m/vector"
+)
+
+func fast() { vector.Add(); files.Open(); setUp() }
+
+var steps []int
+
+func setUp()       { _ = steps }
+func grow(n int)   { steps = append(steps, n) }
+func prepare()     { grow(1000) }
+var prepared = func() bool { prepare(); return true }()
+-- vector/vector.go --
+package vector
+
+func Add()
+func calledFromAssembly() int { return 1100 }
+-- vector/kernel.s --
 MOVQ AX, BX
+-- files/files.go --
+package files
+
+// #define LIMIT 1200
+import "C"
+
+func Open() { C.open() }
+func Close() { C.close(1300) }
+
+//export callback
+func callback() int { return 1400 }
+-- files/shim.c --
+int open() { return 1500; }
 -- nets/README.md --
 words
 -- adam/adam.go --
@@ -95,13 +147,17 @@ package figure
 func Draw() int { return 500 }
 `
 
-// identifyTrain takes the module for the library itself, unless it is given another.
-func identifyTrain(text string, library ...*source) (Identity, error) {
+func sourceOf(root, text string) *source {
 	files := fstest.MapFS{}
 	for _, f := range txtar.Parse([]byte(text)).Files {
 		files[f.Name] = &fstest.MapFile{Data: f.Data}
 	}
-	r, err := newReach(append([]*source{newSource("example.org/m", files)}, library...), "example.org/m/steps")
+	return newSource(root, files)
+}
+
+// identifyTrain takes the module for the library itself.
+func identifyTrain(text string) (Identity, error) {
+	r, err := newReach(build{}, []*source{sourceOf("example.org/m", text)}, "example.org/m/steps")
 	if err == nil {
 		err = r.named("train")
 	}
@@ -135,10 +191,18 @@ func TestAnEditChangesExactlyThePartsThatItReaches(t *testing.T) {
 		{"func plot() {", "func plot() { clear(table);", "figure steps"},
 		{"hello", "goodbye", "steps"},
 		{`"math"`, `math "math/cmplx"`, "steps"},
-		{"200", "201", "nets"},
-		{"300", "301", "nets"},
-		{"AX, BX", "AX, CX", "nets"},
-		{"400", "401", "adam"},
+		{"Step(200)", "Step(201)", "nets"},
+		{"return 600", "return 601", "nets"},
+		{"return 700", "return 701", "nets"},
+		{"1600", "1601", "nets"},
+		{"900", "901", "nets"},
+		{"1000", "1001", "nets"},
+		{"1100", "1101", "vector"},
+		{"AX, BX", "AX, CX", "vector"},
+		{"1200", "1201", "files"},
+		{"1400", "1401", "files"},
+		{"1500", "1501", "files"},
+		{"return 400", "return 401", "adam"},
 		{"go:build amd64", "go:build arm64", "adam"},
 		{"lib v1.0.0", "lib v1.0.1", "libraries"},
 
@@ -147,11 +211,15 @@ func TestAnEditChangesExactlyThePartsThatItReaches(t *testing.T) {
 		{"{ return x + 1 }", "{\n\n\treturn x+1 // why\n}", ""},
 		{"p.scaled(), second)", "\np.scaled(),\nsecond,\n)", ""},
 		{"unused = 7", "unused = 8", ""},
-		{"100", "101", ""},
+		{"return 100 ", "return 101 ", ""},
+		{"return 300", "return 301", ""},
+		{"1700", "1701", ""},
+		{"800", "801", ""},
+		{"1300", "1301", ""},
 		{"words", "other words", ""},
 		{`"red"`, `"blue"`, ""},
-		{"500", "501", ""},
-		{"register(plot)", "register(plot, plot)", ""},
+		{"return 500", "return 501", ""},
+		{"Draws.", "Plots.", ""},
 		{"\nfunc helper(", "\n-- steps/moved.go --\npackage steps\nfunc helper(", ""},
 	} {
 		after, err := identifyTrain(edit(t, c.old, c.new))
@@ -163,7 +231,12 @@ func TestAnEditChangesExactlyThePartsThatItReaches(t *testing.T) {
 }
 
 func TestSourceThatIsNotAllThereIsNotTrusted(t *testing.T) {
-	for _, text := range []string{edit(t, "func helper", "func renamed"), edit(t, "-- steps/greeting.txt --", "-- elsewhere.txt --")} {
+	for _, text := range []string{
+		edit(t, "func helper", "func renamed"),
+		edit(t, "func Step", "func Renamed"),
+		edit(t, "-- steps/greeting.txt --", "-- elsewhere.txt --"),
+		edit(t, "func Step", "//go:linkname Step other.step\nfunc Step"),
+	} {
 		if _, err := identifyTrain(text); !errors.Is(err, errUnknown) {
 			t.Errorf("got %v", err)
 		}
@@ -177,48 +250,6 @@ func TestAVariableThatIsSetAtRunTimeIsRefused(t *testing.T) {
 	} {
 		if _, err := identifyTrain(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
-		}
-	}
-}
-
-func TestWhatAUsersProgramSetsUpIsCountedOrRefused(t *testing.T) {
-	const program = `
--- adam/state.go --
-package adam
-var Rate, Moments = 0.1, 2
-var Decay = new(schedule)
-func SetRate(rate float64) { store(rate) }
-func store(rate float64) { Rate = rate }
--- steps/main.go --
-package steps
-import "example.org/m/adam"
-func load(values ...float64) { copy(table, values) }
-func prepare(value float64) { load(value) }
-`
-	library := newSource("example.org/laseflow", fstest.MapFS{})
-	for code, want := range map[string]string{
-		"func main() { prepare(VALUE) }":               "counted",
-		"func init() { prepare(VALUE) }":               "counted",
-		"func init() { adam.Rate = VALUE }":            "counted",
-		"func main() { adam.SetRate(VALUE) }":          "counted",
-		"func main() { adam.Decay.Set(VALUE) }":        "counted",
-		"func main() { print(adam.Step(), VALUE) }":    "ignored",
-		"func main() { define(other, VALUE) }":         "ignored",
-		"func other() { prepare(VALUE); adam.Step() }": "ignored",
-		"-- steps/cli.go --\npackage steps\nimport (\"flag\"; \"example.org/m/adam\")\nvar x = flag.Int(VALUE)\nfunc main() { adam.SetRate(*x) }": "may set from flag.Int",
-		"func main() { adam.Rate = VALUE }":                                           "variable adam.Rate, which the code at steps/main.go:5 sets",
-		"-- adam/env.go --\npackage adam\nimport \"os\"\nvar home = os.Getenv(VALUE)": "in adam, its function uses the variable home, which comes from package os",
-	} {
-		before, _ := identifyTrain(module+program+strings.Replace(code, "VALUE", "1", 1), library)
-		after, err := identifyTrain(module+program+strings.Replace(code, "VALUE", "2", 1), library)
-		got := "counted"
-		if err != nil {
-			got = err.Error()
-		} else if maps.Equal(before, after) {
-			got = "ignored"
-		}
-		if !strings.Contains(got, want) {
-			t.Errorf("%s: got %s, want %s", code, got, want)
 		}
 	}
 }
@@ -255,7 +286,7 @@ func main() {
 }`
 	identify := func(text string, line int) (Identity, error) {
 		files := fstest.MapFS{"main.go": {Data: []byte(text)}, "go.mod": {}}
-		r, _ := newReach([]*source{newSource("cell", files)}, "cell")
+		r, _ := newReach(build{}, []*source{newSource("cell", files)}, "cell")
 		if err := r.literal("main.go", line); err != nil {
 			return nil, err
 		}
@@ -273,30 +304,5 @@ func main() {
 	}
 	if _, err := identify(program, 8); err == nil || !strings.Contains(err.Error(), "captures scale") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestVersionsFollowWhatIsLinked(t *testing.T) {
-	sources := []*source{newSource("example.org/m", fstest.MapFS{"go.mod": {Data: []byte("require example.org/lib v1.0.0")}})}
-	versions := func(imported string, modules map[string]string) string {
-		sum, err := build{main: "cell", modules: modules}.versions([]string{imported}, sources)
-		if err != nil {
-			return "unknown"
-		}
-		return sum
-	}
-	type linked = map[string]string
-	usual := versions("example.org/lib/sub", linked{"example.org/lib": "v1.0.0"})
-	if versions("example.org/lib", linked{"example.org/lib": "v1.0.0", "example.org/m": "", "other.org/x": "v2.0.0"}) != usual {
-		t.Error("a program that links more modules does not share hits")
-	}
-	if versions("example.org/lib", linked{"example.org/lib": "v1.1.0"}) == usual {
-		t.Error("a program that links a newer version shares hits")
-	}
-	if versions("other.org/x", linked{"other.org/x": "v2.0.0"}) == versions("other.org/x", linked{"other.org/x": "v2.0.1"}) {
-		t.Error("the version of a user's own dependency does not count")
-	}
-	if got := versions("example.org/lib", linked{"example.org/lib": ""}); got != "unknown" {
-		t.Errorf("a module from a folder was identified as %s", got)
 	}
 }

@@ -1,14 +1,11 @@
 package code
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"go/ast"
-	"go/token"
-	"go/types"
-	"hash"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 )
@@ -18,214 +15,212 @@ var errPartial = fmt.Errorf("%w: some of it is missing", errUnknown)
 
 // reach collects what a function depends on.
 type reach struct {
-	sources []*source
-	home    *pkg
-	decls   map[*decl]bool  // in home
-	imports map[string]bool // named by those
-	partial bool            // a name is declared in no file that we have
+	build   build
+	sources []*source // the user's, if any, and then laseflow's
+	home    *pkg      // the function's package
+
+	// The program is the code that might write to a variable: the packages that were entered, and all of the user's.
+	program         map[string]*pkg
+	sourceIsPartial bool // the user's program has a package whose source is not here
+	inNotebook      bool // it imports package notebook, so it may run a step more than once
+
+	entered  map[*pkg]bool
+	decls    map[*decl]bool
+	unlisted []*decl         // those of decls that lie inside a function
+	startUp  map[*decl]bool  // the init functions, variables and main that may write to a reached variable
+	foreign  map[string]bool // the import paths of the packages without source
+
+	selected map[member]bool    // by reached code
+	waiting  map[member][]*decl // see followNamed
+
+	partial  bool   // the source does not show all of the code
+	whyAgain string // why not even the executable determines the result
 }
 
-func newReach(sources []*source, home string) (*reach, error) {
+func newReach(b build, sources []*source, home string) (*reach, error) {
 	p, err := load(sources, home)
-	return &reach{sources: sources, home: p, decls: map[*decl]bool{}, imports: map[string]bool{}}, err
+	if err != nil {
+		return nil, err
+	}
+	r := &reach{
+		build: b, sources: sources, home: p, program: map[string]*pkg{},
+		entered: map[*pkg]bool{}, decls: map[*decl]bool{}, startUp: map[*decl]bool{}, foreign: map[string]bool{},
+		selected: map[member]bool{}, waiting: map[member][]*decl{},
+	}
+	if r.isUsers(p) {
+		r.addUsersPackage(b.main)
+	}
+	return r, nil
 }
 
-// function starts from a declared function, which the binary says is at line.
-func (r *reach) function(name string, line int) error {
-	if !slices.ContainsFunc(r.home.byName[name], func(d *decl) bool { return r.spans(d.node, line) }) {
-		return errUnknown
+// addUsersPackage adds a package to the program if it is the user's, and then those that it imports.
+func (r *reach) addUsersPackage(importPath string) {
+	library := r.library().root
+	if importPath == library+"/pkg/notebook" {
+		r.inNotebook = true
 	}
-	return r.named(name)
+	if r.program[importPath] != nil || strings.HasPrefix(importPath+"/", library+"/") {
+		return
+	}
+	p, err := load(r.sources, importPath)
+	if err != nil {
+		module := r.build.moduleOf(importPath)
+		fromFolder := module != "" && r.build.modules[module] == ""
+		r.sourceIsPartial = r.sourceIsPartial || fromFolder || importPath == r.build.main
+		return
+	}
+	r.program[importPath] = p
+	for _, imported := range p.imports() {
+		r.addUsersPackage(imported)
+	}
 }
 
-func (r *reach) named(name string) error {
-	if r.home.byName[name] == nil {
-		return errUnknown
-	}
-	for _, d := range r.home.byName[name] {
-		r.follow(d)
-	}
-	return nil
-}
+func (r *reach) library() *source { return r.sources[len(r.sources)-1] }
 
-func (r *reach) spans(node ast.Node, line int) bool {
-	return r.home.fset.Position(node.Pos()).Line <= line && line <= r.home.fset.Position(node.End()).Line
-}
+func (r *reach) isUsers(p *pkg) bool { return p.source != r.library() }
 
-// literal starts from the function literal at a line.
-func (r *reach) literal(fileName string, line int) error {
-	const stepArguments = 3
-	var found, around *decl
-	for _, d := range r.home.decls {
-		if path.Base(d.file.name) != fileName || !r.spans(d.node, line) {
-			continue
-		}
-		for node := range ast.Preorder(d.node) {
-			f, ok := node.(*ast.FuncLit)
-			if !ok || !r.spans(f, line) || f.Type.Params.NumFields() != stepArguments || f.Type.Results.NumFields() != 2 {
-				continue
-			}
-			if found != nil && r.spans(f.Type, line) && r.spans(found.node.(*ast.FuncLit).Type, line) {
-				return fmt.Errorf("%s:%d has two function literals; give each a line of its own", fileName, line)
-			}
-			found, around = &decl{file: d.file, node: f}, d
-		}
-	}
-	if found == nil {
-		return errUnknown
-	}
-	r.follow(found)
-	return r.followLocals(found, around)
-}
+// isOwn reports whether p was written along with the function.
+func (r *reach) isOwn(p *pkg) bool { return p == r.home || r.isUsers(p) }
 
-// followLocals deals with what a literal takes from the function around it.
-func (r *reach) followLocals(literal, around *decl) error {
-	usesLocals := false
-	for node := range ast.Preorder(literal.node) {
-		id, ok := node.(*ast.Ident)
-		if !ok || !isLocal(literal.file, id) || literal.node.Pos() <= id.Obj.Pos() && id.Obj.Pos() < literal.node.End() {
-			continue
-		}
-		if _, typeParameter := id.Obj.Decl.(*ast.Field); id.Obj.Kind == ast.Var || typeParameter && id.Obj.Kind == ast.Typ {
-			return fmt.Errorf("its function captures %s, whose value no source shows; make it a parameter or a constant", id.Name)
-		}
-		usesLocals = true
-	}
-	for node := range ast.Preorder(around.node) {
-		if d, ok := node.(*ast.GenDecl); ok && usesLocals && d.Tok != token.VAR {
-			r.follow(&decl{file: around.file, node: d})
-		}
+// declared returns what a name stands for, if its package is part of the program.
+func (r *reach) declared(m mention) []*decl {
+	if p := r.program[m.importPath]; p != nil {
+		return p.byName[m.name]
 	}
 	return nil
 }
 
-// isLocal reports whether id is declared inside a function or a type. It rests on the parser's
-// own resolution, since go/types needs every import's source, which a binary does not have.
-func isLocal(f *file, id *ast.Ident) bool {
-	return id.Obj != nil && f.syntax.Scope.Lookup(id.Name) != id.Obj
-}
+// doubt makes the function run every time. The first reason is kept.
+func (r *reach) doubt(why string) { r.whyAgain = cmp.Or(r.whyAgain, why) }
 
-// globals calls visit with each identifier in d that may name something at package level.
-func globals(d *decl, visit func(*ast.Ident)) {
-	var walk func(ast.Node) bool
-	walk = func(node ast.Node) bool {
-		switch node := node.(type) {
-		case *ast.SelectorExpr:
-			ast.Inspect(node.X, walk)
-			return false
-		case *ast.Ident:
-			method, _ := d.node.(*ast.FuncDecl)
-			if !isLocal(d.file, node) && node.Name != "_" && (method == nil || node != method.Name) {
-				visit(node)
-			}
-		}
-		return true
-	}
-	ast.Inspect(d.node, walk)
-}
-
+// follow adds a declaration and all that it names.
 func (r *reach) follow(d *decl) {
 	if r.decls[d] {
 		return
 	}
 	r.decls[d] = true
-	dotted := false
-	for name, importPath := range d.file.imports {
-		if dot := strings.HasPrefix(name, ". "); dot || strings.HasPrefix(name, "_ ") {
-			r.imports[importPath], dotted = true, dotted || dot
+	r.enter(d.pkg.importPath)
+	r.followSelected(d)
+	for _, m := range d.mentions() {
+		if m.importPath == "C" {
+			r.followC(d.pkg)
+			continue
 		}
-	}
-	globals(d, func(id *ast.Ident) {
-		if importPath, ok := d.file.imports[id.Name]; ok {
-			r.imports[importPath] = true
-		} else if r.named(id.Name) != nil && d.file.free[id] && !dotted && types.Universe.Lookup(id.Name) == nil {
+		p := r.enter(m.importPath)
+		if p == nil {
+			continue
+		}
+		if p.byName[m.name] == nil && !m.optional {
 			r.partial = true
 		}
-	})
+		for _, named := range p.byName[m.name] {
+			r.followNamed(named)
+		}
+	}
 }
 
-// identity hashes what was reached, and then the packages that it names.
+// enter adds what comes with any use of a package. It returns nil for one without source.
+func (r *reach) enter(importPath string) *pkg {
+	p, err := load(r.sources, importPath)
+	if err != nil {
+		r.foreign[importPath] = true
+		return nil
+	}
+	if r.entered[p] {
+		return p
+	}
+	r.entered[p] = true
+	r.program[importPath] = p
+	for _, f := range p.files {
+		for _, blank := range f.unnamedImports("_") {
+			r.enter(blank)
+		}
+	}
+	switch {
+	case p.hasLinkname(), r.isUsers(p) && p.hasOtherLanguages():
+		r.partial = true // nothing shows that all of a user's headers and libraries are here
+	case p.hasAssembly(): // which may name any declaration
+		for _, d := range p.decls {
+			r.follow(d)
+		}
+	}
+	return p
+}
+
+// followC adds the functions that a package's C may call.
+func (r *reach) followC(p *pkg) {
+	isExport := func(c *ast.Comment) bool { return strings.HasPrefix(c.Text, "//export ") }
+	for _, d := range p.decls {
+		if d.doc != nil && slices.ContainsFunc(d.doc.List, isExport) {
+			r.follow(d)
+		}
+	}
+}
+
+// followInits adds the code that runs by itself in each package that was entered, since it may set a library up.
+// Code that defines a kind is left out, or a package's kinds would all depend on each other.
+func (r *reach) followInits() {
+	for known := 0; known != len(r.decls); {
+		known = len(r.decls)
+		for _, d := range r.programDecls() {
+			if r.entered[d.pkg] && runsForEffect(d) && !slices.ContainsFunc(r.ownMentions(d), mention.definesKind) {
+				r.follow(d)
+			}
+		}
+	}
+}
+
+// runsForEffect reports whether d is an init function, or a call whose value is dropped, as in var _ = register().
+func runsForEffect(d *decl) bool {
+	if isInit(d) {
+		return true
+	}
+	return slices.Contains(d.pkg.byName["_"], d) && slices.ContainsFunc(d.mentions(), func(m mention) bool { return m.called })
+}
+
+// identity completes the reach from where it was started, and hashes it package by package.
 func (r *reach) identity() (Identity, error) {
+	r.checkReading()
 	if err := r.followVariables(); err != nil {
 		return nil, err
 	}
+	if r.whyAgain != "" {
+		return Identity{everyTime: r.whyAgain}, nil
+	}
+	r.followInits()
 	if r.partial || r.sources[0].lacksFiles() {
 		return nil, errPartial
 	}
-	own, err := r.home.hash(slices.Collect(maps.Keys(r.decls)))
-	if err != nil {
-		return nil, err
+	identity := Identity{"Go": r.build.goVersion}
+	if r.isUsers(r.home) && r.build.choices != "" { // laseflow's own choose only a backend
+		identity["the build flags"] = fmt.Sprintf("%.16x", sha256.Sum256([]byte(r.build.choices)))
 	}
-	identity := Identity{r.home.label: own, "Go": linked().goVersion}
-	if r.isUsers(r.home) && linked().choices != "" { // laseflow's own choose only a backend
-		identity["the build flags"] = fmt.Sprintf("%.16x", sha256.Sum256([]byte(linked().choices)))
+	byPackage := map[*pkg][]*decl{}
+	for d := range r.decls {
+		byPackage[d.pkg] = append(byPackage[d.pkg], d)
 	}
-	packages, foreign := r.packages()
-	for importPath, p := range packages {
-		label := p.label
-		if r.isUsers(p) || p.label != p.dir {
-			label = importPath // a user's pkg/nets is not ours
-		}
-		if identity[label], err = p.whole(); err != nil {
+	for p, decls := range byPackage {
+		sum, err := p.hash(decls)
+		if err != nil {
 			return nil, err
 		}
+		identity[r.label(p)] = sum
 	}
-	versions, err := linked().versions(foreign, r.sources)
+	versions, err := r.build.versions(slices.Collect(maps.Keys(r.foreign)), r.library())
 	if versions != "" {
 		identity["libraries"] = versions
 	}
 	return identity, err
 }
 
-// packages returns those that were named, transitively: the ones with source, and the import paths of the rest.
-func (r *reach) packages() (known map[string]*pkg, foreign []string) {
-	known = map[string]*pkg{}
-	for queue := slices.Collect(maps.Keys(r.imports)); len(queue) > 0; queue = queue[1:] {
-		p, err := load(r.sources, queue[0])
-		if err != nil {
-			foreign = append(foreign, queue[0])
-			continue
-		}
-		known[queue[0]] = p
-		for _, f := range p.files {
-			for _, next := range f.imports {
-				if !r.imports[next] {
-					r.imports[next], queue = true, append(queue, next)
-				}
-			}
-		}
+// label is how an identity, and so a message, names a package.
+func (r *reach) label(p *pkg) string {
+	name := p.files[0].syntax.Name.Name
+	switch {
+	case p == r.home && (p.dir == "." || name == "main"):
+		return "package " + name
+	case r.isUsers(p) || p.dir == ".":
+		return p.importPath // a user's pkg/nets is not ours
 	}
-	return known, foreign
+	return p.dir
 }
-
-func (r *reach) isUsers(p *pkg) bool { return p.source != r.sources[len(r.sources)-1] }
-
-// hash covers declarations in any order, so that moving one changes nothing.
-func (p *pkg) hash(decls []*decl) (string, error) {
-	sums := make(map[*decl]string, len(decls))
-	var inOrder []string
-	for _, d := range decls {
-		h := sha256.New()
-		if err := p.writeDecl(h, d); err != nil {
-			return "", err
-		}
-		globals(d, func(id *ast.Ident) { fmt.Fprint(h, d.file.imports[id.Name]) })
-		for _, name := range slices.Sorted(maps.Keys(d.file.imports)) {
-			if strings.Contains(name, " ") {
-				fmt.Fprint(h, name)
-			}
-		}
-		sums[d] = short(h)
-	}
-	for _, d := range p.decls { // the order of init functions and of variables does matter
-		if sums[d] != "" && (isInit(d) || isVariable(d)) {
-			inOrder = append(inOrder, sums[d])
-		}
-	}
-	h := sha256.New()
-	fmt.Fprint(h, slices.Sorted(maps.Values(sums)), inOrder)
-	err := p.writeForeign(h)
-	return short(h), err
-}
-
-func short(h hash.Hash) string { return fmt.Sprintf("%x", h.Sum(nil)[:16]) }

@@ -1,6 +1,7 @@
 package code
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"go/ast"
@@ -65,30 +66,74 @@ func (s *source) hashTree(w io.Writer, name string) error {
 
 // pkg is a parsed package.
 type pkg struct {
-	source *source
-	dir    string
-	label  string // how messages name it
-	fset   *token.FileSet
-	files  []*file
-	others []string               // assembly and C
-	decls  []*decl                // all but imports
-	byName map[string][]*decl     // a method stands under its receiver's name
-	whole  func() (string, error) // the hash of all of it
+	source     *source
+	importPath string
+	dir        string
+	fset       *token.FileSet
+	files      []*file
+	others     []string           // assembly and C
+	decls      []*decl            // all but imports
+	byName     map[string][]*decl // a method stands under its receiver's name
+
+	inInterfaces map[string]bool // the names of the methods in its interfaces
 }
 
 type file struct {
 	name    string
 	text    []byte
 	syntax  *ast.File
-	imports map[string]string   // path by the name that the file uses; dot and blank imports by their own path
+	imports map[string]string   // path by the name that the file uses
 	free    map[*ast.Ident]bool // identifiers that the file does not declare
 }
 
 // decl is a function, a method, a group of constants, or one variable or type declaration.
 type decl struct {
-	file *file
-	node ast.Node
-	doc  *ast.CommentGroup
+	pkg       *pkg
+	file      *file
+	node      ast.Node
+	doc       *ast.CommentGroup
+	mentioned []mention // once they have been asked for
+}
+
+// unnamedImports lists the file's imports that are written with "." or with "_".
+func (f *file) unnamedImports(mark string) []string {
+	var paths []string
+	for _, spec := range f.syntax.Imports {
+		if spec.Name != nil && spec.Name.Name == mark {
+			importPath, _ := strconv.Unquote(spec.Path.Value)
+			paths = append(paths, importPath)
+		}
+	}
+	return paths
+}
+
+func (p *pkg) imports() []string {
+	var paths []string
+	for _, f := range p.files {
+		for _, spec := range f.syntax.Imports {
+			importPath, _ := strconv.Unquote(spec.Path.Value)
+			paths = append(paths, importPath)
+		}
+	}
+	return paths
+}
+
+func (p *pkg) hasAssembly() bool {
+	return slices.ContainsFunc(p.others, func(name string) bool { return strings.EqualFold(path.Ext(name), ".s") })
+}
+
+// hasOtherLanguages also sees assembly and C whose files were not embedded.
+func (p *pkg) hasOtherLanguages() bool {
+	lacksBody := func(d *decl) bool {
+		f, ok := d.node.(*ast.FuncDecl)
+		return ok && f.Body == nil
+	}
+	return len(p.others) > 0 || slices.Contains(p.imports(), "C") || slices.ContainsFunc(p.decls, lacksBody)
+}
+
+// hasLinkname reports whether a name here may stand for code anywhere in the program.
+func (p *pkg) hasLinkname() bool {
+	return slices.ContainsFunc(p.files, func(f *file) bool { return bytes.Contains(f.text, []byte("\n//go:linkname ")) })
 }
 
 // load parses the package with an import path, from the first source that has it.
@@ -99,7 +144,7 @@ func load(sources []*source, importPath string) (*pkg, error) {
 			continue
 		}
 		if s.packages[importPath] == nil {
-			p, err := s.parse(path.Clean(dir))
+			p, err := s.parse(importPath, path.Clean(dir))
 			if err != nil {
 				continue
 			}
@@ -110,13 +155,12 @@ func load(sources []*source, importPath string) (*pkg, error) {
 	return nil, errUnknown
 }
 
-func (s *source) parse(dir string) (*pkg, error) {
+func (s *source) parse(importPath, dir string) (*pkg, error) {
 	entries, err := fs.ReadDir(s.files, dir)
 	if err != nil {
 		return nil, err
 	}
-	p := &pkg{source: s, dir: dir, label: dir, fset: token.NewFileSet(), byName: map[string][]*decl{}}
-	p.whole = sync.OnceValues(func() (string, error) { return p.hash(p.decls) })
+	p := &pkg{source: s, importPath: importPath, dir: dir, fset: token.NewFileSet(), byName: map[string][]*decl{}, inInterfaces: map[string]bool{}}
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		switch ext := path.Ext(name); {
@@ -131,9 +175,7 @@ func (s *source) parse(dir string) (*pkg, error) {
 	if len(p.files) == 0 {
 		return nil, errUnknown
 	}
-	if name := p.files[0].syntax.Name.Name; dir == "." || name == "main" {
-		p.label = "package " + name
-	}
+	p.joinAliases()
 	return p, nil
 }
 
@@ -148,17 +190,15 @@ func (p *pkg) add(name string) error {
 	}
 	f := &file{name: name, text: text, syntax: syntax, imports: map[string]string{}, free: map[*ast.Ident]bool{}}
 	p.files = append(p.files, f)
+	p.noteInterfaces(f)
 	for _, id := range syntax.Unresolved {
 		f.free[id] = true
 	}
 	for _, spec := range syntax.Imports {
 		importPath, _ := strconv.Unquote(spec.Path.Value)
-		switch {
-		case spec.Name == nil:
+		if spec.Name == nil {
 			f.imports[usualName(importPath)] = importPath
-		case spec.Name.Name == "." || spec.Name.Name == "_":
-			f.imports[spec.Name.Name+" "+importPath] = importPath
-		default:
+		} else {
 			f.imports[spec.Name.Name] = importPath
 		}
 	}
@@ -180,7 +220,7 @@ func usualName(importPath string) string {
 
 func (p *pkg) index(f *file, node ast.Decl) {
 	declare := func(node ast.Node, doc *ast.CommentGroup, names ...*ast.Ident) {
-		d := &decl{f, node, doc}
+		d := &decl{pkg: p, file: f, node: node, doc: doc}
 		p.decls = append(p.decls, d)
 		for _, name := range names {
 			p.byName[name.Name] = append(p.byName[name.Name], d)

@@ -1,15 +1,60 @@
 package code
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"go/ast"
 	"go/scanner"
 	"go/token"
+	"hash"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 )
+
+// hash covers declarations in any order, so that moving one changes nothing.
+func (p *pkg) hash(decls []*decl) (string, error) {
+	sums := make(map[*decl]string, len(decls))
+	callsC := false
+	for _, d := range decls {
+		h := sha256.New()
+		if err := p.writeDecl(h, d); err != nil {
+			return "", err
+		}
+		for _, m := range d.mentions() {
+			if m.importPath != p.importPath {
+				fmt.Fprintln(h, m.importPath)
+			}
+			callsC = callsC || m.importPath == "C"
+		}
+		sums[d] = short(h)
+	}
+	var inOrder []string
+	for _, d := range p.decls { // the order of init functions and of variables does matter
+		if sums[d] != "" && (isInit(d) || isVariable(d)) {
+			inOrder = append(inOrder, sums[d])
+		}
+	}
+	var blankImports []string
+	for _, f := range p.files {
+		blankImports = append(blankImports, f.unnamedImports("_")...)
+	}
+	blankImports = slices.DeleteFunc(blankImports, func(importPath string) bool { return importPath == "embed" })
+	slices.Sort(blankImports)
+	h := sha256.New()
+	fmt.Fprint(h, slices.Sorted(maps.Values(sums)), inOrder, slices.Compact(blankImports))
+	if callsC || p.hasAssembly() {
+		if err := p.writeForeign(h); err != nil {
+			return "", err
+		}
+	}
+	return short(h), nil
+}
+
+func short(h hash.Hash) string { return fmt.Sprintf("%x", h.Sum(nil)[:16]) }
 
 // writeTokens writes the tokens of a node. Layout leaves no trace: neither do
 // comments, nor the comma or semicolon that a line break needs before a closing bracket.

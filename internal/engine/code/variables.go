@@ -4,239 +4,238 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
-	"go/types"
 	"maps"
 	"slices"
-	"strings"
 )
 
-// changing are the packages whose answers differ from one process to the next.
-var changing = []string{"flag", "github.com/spf13/pflag", "os", "time", "math/rand", "math/rand/v2", "crypto/rand"}
-
-func isInit(d *decl) bool {
-	f, ok := d.node.(*ast.FuncDecl)
-	return ok && f.Recv == nil && f.Name.Name == "init"
+// followVariables accounts for the values of the package variables that were reached. A writer is a
+// declaration that may change one. Writers are followed, and so is the start-up code that reaches a
+// writer, since that supplies its arguments. Both may reach further variables, such as a second name for a slice.
+func (r *reach) followVariables() error {
+	for known := 0; known != len(r.decls); {
+		known = len(r.decls)
+		writers := slices.DeleteFunc(r.programDecls(), func(d *decl) bool { return !r.mayWrite(d) })
+		for _, d := range r.reaching(writers) {
+			if isInit(d) || isVariable(d) {
+				r.follow(d)
+				r.startUp[d] = true
+			}
+			if isMain(d) {
+				r.startUp[d] = true
+			}
+		}
+		if err := r.checkSetters(writers); err != nil {
+			return err
+		}
+		for _, d := range writers {
+			if !isMain(d) {
+				r.follow(d)
+			}
+		}
+	}
+	return r.checkStartUp()
 }
+
+// mayWrite reports whether d may change a variable that was reached. Any use of one that holds a reference may.
+func (r *reach) mayWrite(d *decl) bool {
+	for _, m := range d.mentions() {
+		if v := r.variable(m); v != nil && v != d && !m.inKind && (m.set || !isPlain(v)) {
+			return true
+		}
+	}
+	return false
+}
+
+// variable returns the reached variable that m names, or nil.
+func (r *reach) variable(m mention) *decl {
+	for _, d := range r.declared(m) {
+		if r.decls[d] && isVariable(d) {
+			return d
+		}
+	}
+	return nil
+}
+
+// reaching returns the targets and all that names one, however indirectly. A user's
+// call into laseflow does not count, since none of its functions leaves a setting behind.
+func (r *reach) reaching(targets []*decl) []*decl {
+	found := map[*decl]bool{}
+	for _, d := range targets {
+		found[d] = true
+	}
+	namesOne := func(d *decl) bool {
+		for _, m := range d.mentions() {
+			for _, named := range r.declared(m) {
+				if found[named] && !m.inKind && r.isUsers(named.pkg) == r.isUsers(d.pkg) {
+					return true
+				}
+			}
+		}
+		return false
+	}
+	all := r.programDecls()
+	for known := 0; known != len(found); {
+		known = len(found)
+		for _, d := range all {
+			if !found[d] && namesOne(d) {
+				found[d] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(all, func(d *decl) bool { return !found[d] })
+}
+
+// checkSetters refuses a variable that is set beside the function, by code that runs at a time which no source shows.
+func (r *reach) checkSetters(writers []*decl) error {
+	for _, d := range writers {
+		if r.decls[d] || d.pkg != r.home {
+			continue
+		}
+		for _, m := range d.mentions() {
+			if m.set && !m.inKind && r.variable(m) != nil {
+				at := d.pkg.fset.Position(d.node.Pos())
+				return refusal(r.spelling(m), fmt.Sprintf("the code at %s:%d sets", at.Filename, at.Line))
+			}
+		}
+	}
+	return nil
+}
+
+// checkStartUp looks at where the reached variables get their values.
+func (r *reach) checkStartUp() error {
+	for _, d := range r.programDecls() {
+		reachedVariable := r.decls[d] && isVariable(d)
+		if !r.isOwn(d.pkg) || !reachedVariable && !r.startUp[d] {
+			continue
+		}
+		if reachedVariable && r.sourceIsPartial && r.isUsers(d.pkg) && r.isOpen(d) {
+			r.partial = true
+		}
+		if err := r.checkValues(d); err != nil {
+			return err
+		}
+		if isMain(d) {
+			r.dependOnMain()
+		}
+	}
+	return nil
+}
+
+// checkValues looks for values from outside the program in what some start-up code reaches.
+func (r *reach) checkValues(startUp *decl) error {
+	for _, m := range r.ownMentions(startUp) {
+		switch {
+		case isMain(startUp) && isSetting(m):
+			return fmt.Errorf("its function uses a variable that other code may set from %s, so no source shows its value; %s", m, advice)
+		case !isMain(startUp) && m.called && slices.Contains(changingPackages, m.importPath):
+			return refusal(r.subject(startUp), "comes from package "+m.importPath)
+		case isSetting(m), isChance(m), r.readsFiles(m):
+			r.doubt("it uses a variable that may be set from " + m.String())
+		}
+	}
+	return nil
+}
+
+// dependOnMain deals with a main function that may change a reached variable. Before cli.Main it does
+// so once, and the executable determines the value. In a notebook it may do so between two runs.
+func (r *reach) dependOnMain() {
+	r.partial = true
+	if r.inNotebook {
+		r.doubt("the cell may change a variable that it uses; make that a parameter or a constant")
+	}
+}
+
+// isOpen reports whether a package without source might change a variable.
+func (r *reach) isOpen(variable *decl) bool {
+	if !isPlain(variable) || slices.ContainsFunc(variable.node.(*ast.ValueSpec).Names, (*ast.Ident).IsExported) {
+		return true
+	}
+	return slices.ContainsFunc(variable.pkg.decls, func(d *decl) bool {
+		return !isInit(d) && slices.ContainsFunc(d.mentions(), func(m mention) bool { return m.set && r.variable(m) == variable })
+	})
+}
+
+// ownMentions lists the names that d uses, and those that they lead to in the function's package and the user's.
+func (r *reach) ownMentions(d *decl) []mention {
+	var all []mention
+	seen := map[*decl]bool{d: true}
+	for queue := []*decl{d}; len(queue) > 0; queue = queue[1:] {
+		for _, m := range queue[0].mentions() {
+			if m.inKind {
+				continue
+			}
+			all = append(all, m)
+			for _, named := range r.declared(m) {
+				if !seen[named] && r.isOwn(named.pkg) {
+					seen[named] = true
+					queue = append(queue, named)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// programDecls lists the declarations of the packages that were entered and of the user's, in a fixed order.
+func (r *reach) programDecls() []*decl {
+	var all []*decl
+	for _, importPath := range slices.Sorted(maps.Keys(r.program)) {
+		all = append(all, r.program[importPath].decls...)
+	}
+	return all
+}
+
+const advice = "make it a parameter or a constant"
+
+func refusal(variable, why string) error {
+	return fmt.Errorf("its function uses the variable %s, which %s, so no source shows its value; %s", variable, why, advice)
+}
+
+// subject names the variable that a piece of start-up code declares or writes.
+func (r *reach) subject(startUp *decl) string {
+	for _, m := range r.ownMentions(startUp) {
+		if r.variable(m) != nil {
+			return r.spelling(m)
+		}
+	}
+	return "_"
+}
+
+// spelling is how the function's own package writes a name.
+func (r *reach) spelling(m mention) string {
+	if m.importPath == r.home.importPath {
+		return m.name
+	}
+	return m.String()
+}
+
+func isFunction(d *decl, name string) bool {
+	f, ok := d.node.(*ast.FuncDecl)
+	return ok && f.Recv == nil && f.Name.Name == name
+}
+
+func isInit(d *decl) bool { return isFunction(d, "init") }
+
+func isMain(d *decl) bool { return isFunction(d, "main") }
 
 func isVariable(d *decl) bool {
 	spec, ok := d.node.(*ast.ValueSpec)
 	return ok && spec.Names[0].Obj != nil && spec.Names[0].Obj.Kind == ast.Var
 }
 
-// use is a declaration that mentions a package variable.
-type use struct {
-	variable *decl
-	name     string // "gain", or "optics.Gain" for one of another package
-	user     *decl
-}
-
-// uses lists the mentions of the variables reached so far, each variable's own declaration among them.
-func (r *reach) uses() []use {
-	var uses []use
-	for _, user := range r.home.decls {
-		globals(user, func(id *ast.Ident) {
-			for _, variable := range r.home.byName[id.Name] {
-				if r.decls[variable] && isVariable(variable) {
-					uses = append(uses, use{variable, id.Name, user})
-				}
-			}
-		})
-	}
-	return uses
-}
-
-// followVariables accounts for the values of the package variables that were reached.
-// One that is set when the program runs is refused. One that holds a reference brings
-// every declaration that mentions it, since any of those may write through it.
-// A writer in turn brings the start-up code that calls it, which supplies its arguments.
-func (r *reach) followVariables() error {
-	for known := 0; known != len(r.decls); {
-		known = len(r.decls)
-		for _, u := range r.uses() {
-			if isInit(u.user) {
-				r.follow(u.user)
-			}
-		}
-	}
-	uses, writers := r.uses(), map[*decl]bool{}
-	packages, _ := r.packages()
-	for _, importPath := range slices.Sorted(maps.Keys(packages)) {
-		if p := packages[importPath]; r.isUsers(p) {
-			setters, err := p.setters()
-			if err != nil {
-				return err
-			}
-			uses = append(uses, r.usesOf(importPath, p, setters, writers)...)
-		}
-	}
-	for _, u := range uses {
-		if err := r.check(u); err != nil {
-			return err
-		}
-		if sets(u.user, u.name) || !r.decls[u.user] && !isPlain(u.variable.node.(*ast.ValueSpec)) {
-			writers[u.user] = true
-		}
-	}
-	for _, d := range r.home.decls {
-		if writers[d] || len(writers) > 0 && startsUp(d) && r.home.calls(d, writers, map[*decl]bool{}) {
-			if outside := r.outsideValue(d); outside != "" {
-				return fmt.Errorf("its function uses a variable that other code may set from %s, so no source shows its value; make it a parameter or a constant", outside)
-			}
-			r.follow(d)
-		}
-	}
-	return nil
-}
-
-// closure lists what d reaches in its package, in the order of the source.
-func (r *reach) closure(d *decl) []*decl {
-	inner := &reach{home: r.home, decls: map[*decl]bool{}, imports: map[string]bool{}}
-	inner.follow(d)
-	return slices.SortedFunc(maps.Keys(inner.decls), func(a, b *decl) int { return int(a.node.Pos() - b.node.Pos()) })
-}
-
-// outsideValue names a flag, the arguments or the environment, if a writer that the function does not reach reads one.
-func (r *reach) outsideValue(writer *decl) string {
-	for _, d := range r.closure(writer) {
-		for node := range ast.Preorder(d.node) {
-			name, ok := node.(*ast.SelectorExpr)
-			if !ok || r.decls[d] {
-				continue
-			}
-			from, member := d.file.imports[types.ExprString(name.X)], name.Sel.Name
-			if strings.HasSuffix(from, "flag") && member != "Parse" || from == "os" && slices.Contains([]string{"Args", "Getenv", "LookupEnv"}, member) {
-				return types.ExprString(name)
-			}
-		}
-	}
-	return ""
-}
-
-// check refuses a use that gives a variable a value which no source shows.
-func (r *reach) check(u use) (err error) {
-	if u.user == u.variable || isInit(u.user) {
-		err = r.settled(u.user)
-	} else if at := r.home.fset.Position(u.user.node.Pos()); !r.decls[u.user] && sets(u.user, u.name) {
-		err = fmt.Errorf("the code at %s:%d sets", at.Filename, at.Line)
-	}
-	if err != nil {
-		return fmt.Errorf("its function uses the variable %s, which %w, so no source shows its value; make it a parameter or a constant", u.name, err)
-	}
-	return nil
-}
-
-// setters checks the variables of a package that is reached whole, and returns the declarations that set one.
-func (p *pkg) setters() (map[*decl]bool, error) {
-	whole, setters := &reach{home: p, decls: map[*decl]bool{}}, map[*decl]bool{}
-	for _, d := range p.decls {
-		whole.decls[d] = true
-	}
-	for _, u := range whole.uses() {
-		if err := whole.check(u); err != nil {
-			return nil, fmt.Errorf("in %s, %w", p.label, err)
-		}
-		setters[u.user] = setters[u.user] || sets(u.user, u.name)
-	}
-	return setters, nil
-}
-
-// usesOf lists the mentions of another package's variables, and adds to writers what names one of its setters.
-func (r *reach) usesOf(importPath string, p *pkg, setters, writers map[*decl]bool) (uses []use) {
-	for _, user := range r.home.decls {
-		for node := range ast.Preorder(user.node) {
-			name, ok := node.(*ast.SelectorExpr)
-			if !ok || user.file.imports[types.ExprString(name.X)] != importPath {
-				continue
-			}
-			for _, d := range p.byName[name.Sel.Name] {
-				if isVariable(d) {
-					uses = append(uses, use{d, types.ExprString(name), user})
-				} else if p.calls(d, setters, map[*decl]bool{}) {
-					writers[user] = true
-				}
-			}
-		}
-	}
-	return uses
-}
-
-// startsUp reports whether d runs before any step does.
-func startsUp(d *decl) bool {
-	f, ok := d.node.(*ast.FuncDecl)
-	return isInit(d) || isVariable(d) || ok && f.Name.Name == "main"
-}
-
-// calls reports whether d is among the targets, or calls one however indirectly. It knows a method by its name alone.
-func (p *pkg) calls(d *decl, targets, seen map[*decl]bool) bool {
-	if targets[d] || seen[d] {
-		return targets[d]
-	}
-	seen[d] = true
-	called := map[string]bool{}
-	for node := range ast.Preorder(d.node) {
-		if call, ok := node.(*ast.CallExpr); ok {
-			if method, ok := call.Fun.(*ast.SelectorExpr); ok {
-				called[method.Sel.Name] = true
-			} else if root := rootOf(call.Fun); root != nil {
-				called[root.Name] = true
-			}
-		}
-	}
-	return slices.ContainsFunc(p.decls, func(callee *decl) bool {
-		f, ok := callee.node.(*ast.FuncDecl)
-		return ok && called[f.Name.Name] && p.calls(callee, targets, seen)
-	})
-}
-
-// settled refuses an initialiser that calls, however indirectly, a package whose answers change.
-func (r *reach) settled(initialiser *decl) error {
-	for _, d := range r.closure(initialiser) {
-		for node := range ast.Preorder(d.node) {
-			if call, ok := node.(*ast.CallExpr); ok {
-				if root := rootOf(call.Fun); root != nil && !isLocal(d.file, root) && slices.Contains(changing, d.file.imports[root.Name]) {
-					return fmt.Errorf("comes from package %s", d.file.imports[root.Name])
-				}
-			}
-		}
-	}
-	return nil
-}
-
 // isPlain reports whether a variable is a number or a string, which cannot be changed through a copy.
-func isPlain(spec *ast.ValueSpec) bool {
+func isPlain(variable *decl) bool {
+	spec := variable.node.(*ast.ValueSpec)
 	if id, ok := spec.Type.(*ast.Ident); ok {
 		return slices.Contains([]string{"bool", "int", "int64", "float32", "float64", "string"}, id.Name)
 	}
-	return spec.Type == nil && !slices.ContainsFunc(spec.Values, func(e ast.Expr) bool {
-		_, literal := e.(*ast.BasicLit)
-		return !literal
-	})
+	return spec.Type == nil && !slices.ContainsFunc(spec.Values, func(e ast.Expr) bool { return !isLiteral(e) })
 }
 
-// sets reports whether d assigns to the package variable, or to a part of it, or takes its address.
-func sets(d *decl, name string) bool {
-	first, _, _ := strings.Cut(name, ".")
-	isIt := func(e ast.Expr) bool {
-		root := rootOf(e)
-		return root != nil && root.Name == first && !isLocal(d.file, root) && strings.Contains(types.ExprString(e), name)
+func isLiteral(e ast.Expr) bool {
+	if negative, ok := e.(*ast.UnaryExpr); ok && negative.Op == token.SUB {
+		return isLiteral(negative.X)
 	}
-	for node := range ast.Preorder(d.node) {
-		var targets []ast.Expr
-		switch node := node.(type) {
-		case *ast.AssignStmt:
-			targets = node.Lhs
-		case *ast.IncDecStmt:
-			targets = []ast.Expr{node.X}
-		case *ast.RangeStmt:
-			targets = []ast.Expr{node.Key, node.Value}
-		case *ast.UnaryExpr:
-			if node.Op == token.AND {
-				targets = []ast.Expr{node.X}
-			}
-		}
-		if slices.ContainsFunc(targets, isIt) {
-			return true
-		}
-	}
-	return false
+	_, ok := e.(*ast.BasicLit)
+	return ok
 }

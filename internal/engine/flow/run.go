@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/laseflow/laseflow/internal/engine/code"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 )
@@ -155,6 +156,9 @@ func (r *run) obtain(ctx context.Context, n *Node) Outcome {
 	if o.Seconds = time.Since(began).Seconds(); err == nil && !found {
 		if slices.Contains([]store.Key{r.usage.Written[n.Name], r.usage.Overridden[n.Name]}, req.key) && o.Result.Path == "" {
 			r.notice(n, "its result is missing from the cache; computing it again")
+		}
+		if why := code.Identity(req.recipe.Code).RunsEveryTime(); why != "" {
+			r.notice(n, "it runs every time, since %s", why)
 		}
 		if r.Executor == nil {
 			err = r.compute(ctx, req, &o)

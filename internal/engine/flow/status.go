@@ -136,9 +136,13 @@ func differences(last store.Result, req request, waiting bool) []string {
 			reasons = append(reasons, fmt.Sprintf("%s %s → %s", name, before, now))
 		}
 	}
-	if parts := changed(was.Code, is.Code); slices.Contains(parts, code.Executable) {
-		reasons = append(reasons, "code changed in "+code.Executable+", which stands in where source is missing")
-	} else if len(parts) > 0 {
+	parts := changed(was.Code, is.Code)
+	switch why := code.Identity(is.Code).RunsEveryTime(); {
+	case why != "":
+		reasons = append(reasons, "it runs every time, since "+why)
+	case slices.Contains(parts, code.Executable):
+		reasons = append(reasons, "code changed in "+code.Executable+", which stands in where source is missing or does not show all")
+	case len(parts) > 0:
 		reasons = append(reasons, "code changed in "+strings.Join(parts, ", "))
 	}
 	for _, in := range req.node.kind.inputs {

@@ -28,7 +28,7 @@ func (f *File) Boxes(name string) (*Boxes, error) {
 		if err != nil {
 			return err
 		}
-		if datatypes[b.Type] == nil {
+		if datatypeOf(b.Type) == nil {
 			return fmt.Errorf("its type is %s", b.Type)
 		}
 		b.Attributes, err = readAttributes(dataset, dataset.Identifier)
@@ -44,7 +44,7 @@ func (f *File) Boxes(name string) (*Boxes, error) {
 				return fmt.Errorf("the HDF5 library lacks its filter, number %d; save it with gzip", filter)
 			}
 		}
-		return s.holds(b.Shape, elements[b.Type])
+		return s.holds(b.Shape, b.Type.element())
 	})
 }
 
@@ -66,7 +66,7 @@ func (b *Boxes) Read(origin, shape []int, into []byte) error {
 		return fmt.Errorf("a box of %v at %v in %d bytes does not suit %q", shape, origin, len(into), b.Name)
 	}
 	return b.file.with(b.Name, func(dataset *hdf5.Dataset) error {
-		err := status(C.lf_read_box(C.hid_t(dataset.ID()), C.hid_t(datatypes[b.Type].ID()), C.int(len(shape)),
+		err := status(C.lf_read_box(C.hid_t(dataset.ID()), C.hid_t(datatypeOf(b.Type).ID()), C.int(len(shape)),
 			unsafe.SliceData(lengths(origin)), unsafe.SliceData(lengths(shape)), unsafe.Pointer(unsafe.SliceData(into))))
 		if err != nil && b.Chunk != nil {
 			return fmt.Errorf("a chunk is damaged (%w); copy or save the file again", err)

@@ -103,7 +103,7 @@ func inMemory(expected int, build func(*hdf5.File) error, use func(image []byte,
 
 // reserve gives a dataset its place in the file, and returns that offset.
 func reserve(dataset *hdf5.Dataset, d Dataset) (int, error) {
-	offset := C.lf_reserve(C.hid_t(dataset.ID()), C.hid_t(datatypes[d.Type].ID()), unsafe.Pointer(unsafe.SliceData(d.Bytes())))
+	offset := C.lf_reserve(C.hid_t(dataset.ID()), C.hid_t(datatypeOf(d.Type).ID()), unsafe.Pointer(unsafe.SliceData(d.Bytes())))
 	return int(offset), status(offset)
 }
 
@@ -134,7 +134,7 @@ func describe(object hdf5.Identifier) storage {
 	case s.class == C.H5T_INTEGER:
 		element = Type(fmt.Sprint("uint", bits))
 	}
-	if elements[element] == nil {
+	if element.element() == nil {
 		element = Other
 	}
 	return storage{element, int(s.width), int(s.stored), int64(s.offset), s.is_filtered != 0, s.is_elsewhere != 0}
@@ -142,7 +142,7 @@ func describe(object hdf5.Identifier) storage {
 
 // readFloats converts an attribute's numbers, of which there are as many as into holds.
 func readFloats(attribute *hdf5.Attribute, into []float64) error {
-	return status(C.H5Aread(C.hid_t(attribute.ID()), C.hid_t(datatypes[Float64].ID()), unsafe.Pointer(unsafe.SliceData(into))))
+	return status(C.H5Aread(C.hid_t(attribute.ID()), C.hid_t(datatypeOf(Float64).ID()), unsafe.Pointer(unsafe.SliceData(into))))
 }
 
 // collect splits the NUL-terminated texts that fill produces.
@@ -192,3 +192,12 @@ func writeTexts(object hdf5.Identifier, texts []string) error {
 	}
 	return status(C.lf_write_texts(C.hid_t(object.ID()), unsafe.SliceData(pointers)))
 }
+
+var datatypes = map[Type]*hdf5.Datatype{
+	Int8: hdf5.T_NATIVE_INT8, Int16: hdf5.T_NATIVE_INT16, Int32: hdf5.T_NATIVE_INT32, Int64: hdf5.T_NATIVE_INT64,
+	Uint8: hdf5.T_NATIVE_UINT8, Uint16: hdf5.T_NATIVE_UINT16, Uint32: hdf5.T_NATIVE_UINT32, Uint64: hdf5.T_NATIVE_UINT64,
+	Float32: hdf5.T_NATIVE_FLOAT, Float64: hdf5.T_NATIVE_DOUBLE,
+}
+
+// datatypeOf is the library's type for a number, or nil.
+func datatypeOf(t Type) *hdf5.Datatype { return datatypes[t] }

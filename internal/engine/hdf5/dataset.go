@@ -41,8 +41,11 @@ var elements = map[Type]reflect.Type{
 	Float32: reflect.TypeFor[float32](), Float64: reflect.TypeFor[float64](), String: reflect.TypeFor[string](),
 }
 
+// element is the Go type in which values of this type are held, or nil.
+func (t Type) element() reflect.Type { return elements[t] }
+
 // Size is the number of bytes in a number of this type.
-func (t Type) Size() int { return int(elements[t].Size()) }
+func (t Type) Size() int { return int(t.element().Size()) }
 
 // typeOf is the Type that has the same layout in memory as t, or Other.
 func typeOf(t reflect.Type) Type {
@@ -90,7 +93,7 @@ type Dataset struct {
 // newDataset views a flat slice as a dataset, without copying it.
 func newDataset(info Info, flat reflect.Value) Dataset {
 	info.Type = typeOf(flat.Type().Elem())
-	return Dataset{info, reinterpret(flat, elements[info.Type])}
+	return Dataset{info, reinterpret(flat, info.Type.element())}
 }
 
 // reinterpret views a slice as one of another element type with the same layout.

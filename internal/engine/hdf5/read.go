@@ -230,7 +230,7 @@ func (a Attributes) add(name string, attribute *hdf5.Attribute) error {
 		if text, err := readTexts(attribute.Identifier, 1); err == nil {
 			a.Texts[name] = text[0]
 		}
-	case datatypes[s.element] != nil && count > 0 && count <= s.stored:
+	case datatypeOf(s.element) != nil && count > 0 && count <= s.stored:
 		a.Numbers[name] = make([]float64, count)
 		return readFloats(attribute, a.Numbers[name])
 	}

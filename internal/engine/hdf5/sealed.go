@@ -57,7 +57,7 @@ func (s *Sealed) list(path string) error {
 	s.Attributes = root.Texts
 	err = f.each(func(dataset *hdf5.Dataset, info Info, stored storage) error {
 		e := Entry{Info: info, file: s.file, offset: stored.offset}
-		if info.Type == Other || stored.holds(info.Shape, elements[info.Type]) != nil || stored.offset < 0 && info.Len() > 0 {
+		if info.Type == Other || stored.holds(info.Shape, info.Type.element()) != nil || stored.offset < 0 && info.Len() > 0 {
 			return fmt.Errorf("%w: dataset %q is not stored as laseflow stores one", ErrDamaged, info.Name)
 		}
 		if info.Type == String {
@@ -91,7 +91,7 @@ func (e Entry) Slice(first, n int) (Dataset, error) {
 	if e.Type == String {
 		return newDataset(e.Info, reflect.ValueOf(e.Texts[first:][:n])), nil
 	}
-	d := newDataset(e.Info, reflect.MakeSlice(reflect.SliceOf(elements[e.Type]), n, n))
+	d := newDataset(e.Info, reflect.MakeSlice(reflect.SliceOf(e.Type.element()), n, n))
 	if _, err := io.ReadFull(e.Bytes(), d.Bytes()); err != nil {
 		return d, fmt.Errorf("%s: reading %q: %w", e.file.Name(), e.Name, err)
 	}

@@ -19,12 +19,6 @@ const (
 	sieveBytes = 64 << 10 // the library writes this much around a single value
 )
 
-var datatypes = map[Type]*hdf5.Datatype{
-	Int8: hdf5.T_NATIVE_INT8, Int16: hdf5.T_NATIVE_INT16, Int32: hdf5.T_NATIVE_INT32, Int64: hdf5.T_NATIVE_INT64,
-	Uint8: hdf5.T_NATIVE_UINT8, Uint16: hdf5.T_NATIVE_UINT16, Uint32: hdf5.T_NATIVE_UINT32, Uint64: hdf5.T_NATIVE_UINT64,
-	Float32: hdf5.T_NATIVE_FLOAT, Float64: hdf5.T_NATIVE_DOUBLE,
-}
-
 // Contents are what a file holds.
 type Contents struct {
 	Datasets   []Dataset
@@ -126,7 +120,7 @@ func writeDataset(root *hdf5.Group, d Dataset, withValues bool) error {
 		return explain(err)
 	}
 	defer space.Close()
-	datatype := datatypes[d.Type]
+	datatype := datatypeOf(d.Type)
 	if d.Type == String {
 		datatype = textType()
 		defer datatype.Close()
