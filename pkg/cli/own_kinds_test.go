@@ -57,24 +57,35 @@ func main() {
 }
 `
 
-func TestAUsersOwnKindsRerunWhenTheirCodeChanges(t *testing.T) {
-	s := newPaper(t)
+// startModule makes the folder a module of the user's, as the manual says to.
+func (s *shell) startModule() {
 	root := must(filepath.Abs("../.."))
 	manifest := strings.Replace(string(must(os.ReadFile(root+"/go.mod"))), "module github.com/laseflow/laseflow", "module mylab", 1)
 	s.write("go.mod", manifest+"require github.com/laseflow/laseflow v0.0.0\nreplace github.com/laseflow/laseflow => "+strconv.Quote(root)+"\n")
 	s.write("go.sum", string(must(os.ReadFile(root+"/go.sum"))))
+}
+
+// buildModule builds the user's program, which later commands then run.
+func (s *shell) buildModule() {
+	s.Helper()
+	cmd := exec.CommandContext(s.Context(), "go", "build", "-ldflags=-s -w", "-o", "mylab", ".")
+	cmd.Dir = s.dir
+	if out, err := cmd.CombinedOutput(); err != nil {
+		s.Fatalf("%v\n%s", err, out)
+	}
+	s.program = []string{s.path("mylab")}
+}
+
+func TestAUsersOwnKindsRerunWhenTheirCodeChanges(t *testing.T) {
+	s := newPaper(t)
+	s.startModule()
 	s.write("w.yaml", "steps: {stock: {use: perlin-patterns, with: {count: 1}}, gain: {use: gain}, loss: {use: loss}, use: {use: use, in: {of: loss}}, bare: {use: bare}, literal: {use: literal}}")
 	s.write("stock.yaml", "steps: {stock: {use: perlin-patterns, with: {count: 1}}}")
 	s.run("stock.yaml", "stock")
-	s.program = []string{s.path("mylab")}
 	build := func(gain string, edits ...string) {
 		s.write("main.go", strings.NewReplacer(edits...).Replace(ownMain))
 		s.write("optics/optics.go", "package optics\n\nconst gain = "+gain+"\n\nfunc Gain() float64 { return gain }\n")
-		cmd := exec.CommandContext(t.Context(), "go", "build", "-ldflags=-s -w", "-o", "mylab", ".")
-		cmd.Dir = s.dir
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, out)
-		}
+		s.buildModule()
 	}
 	build("2")
 	s.run("w.yaml", "gain loss use bare literal") // it shares the stock program's hit
@@ -93,4 +104,52 @@ func TestAUsersOwnKindsRerunWhenTheirCodeChanges(t *testing.T) {
 	s.write("method.go", "package main\n\nfunc (v Value) Twice() Value { return Value{2 * v.Value} }\n")
 	build("3", "embed *.go", "embed main.go", "Value{-1}", "Value{-1}.Twice()")
 	s.do("status w.yaml loss", 0, "loss: code changed in the executable, which stands in where source is missing")
+}
+
+// A cell, as the notebook's kernel compiles it.
+const cellMain = `package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/notebook"
+	"gonum.org/v1/gonum/floats"
+)
+
+type Value struct{ X float64 }
+
+var table = []float64{1}
+
+func first(task.Context, task.None, task.None) (Value, error) { return Value{table[0]}, nil }
+
+func length(name string) float64 {
+	text, _ := os.ReadFile(name)
+	return float64(len(text))
+}
+
+func reading(task.Context, task.None, task.None) (Value, error) { return Value{length("dark.txt")}, nil }
+
+func main() {
+	w := notebook.New("cell", notebook.Kind("first", first), notebook.Kind("reading", reading),
+		notebook.Step("first", "first"), notebook.Step("reading", "reading"))
+	var got []float64
+	for i := range 3 {
+		floats.Scale(2, table)
+		os.WriteFile("dark.txt", make([]byte, i), 0o666)
+		run := w.Run()
+		got = append(got, run.Floats("first", "x")[0], run.Floats("reading", "x")[0])
+	}
+	fmt.Println(got)
+}
+`
+
+func TestACellsKindSeesASliceChangedInPlaceAndAFileThatItsHelperReads(t *testing.T) {
+	s := newShell(t)
+	s.startModule()
+	s.write("main.go", cellMain)
+	s.buildModule()
+	s.env = []string{"GONB_TMP_DIR=" + s.dir}
+	s.do("", 0, "[2 0 4 1 8 2]", "first: it runs every time, since the cell may change a variable", "reading: it runs every time, since it calls os.ReadFile")
 }

@@ -108,7 +108,7 @@ func TestBumpingALibraryRerunsOnlyTheKindsThatImportIt(t *testing.T) {
 		}
 	}
 	const gomlxLogger = "k8s.io/klog/v2" // which laseflow imports only through GoMLX
-	wantKinds(t, changed(t, bumping(t, gomlxLogger)), "train-sn optimise-transform", "preprocess fit-gain-model import-shots plot-profile")
+	wantKinds(t, changed(t, bumping(t, gomlxLogger)), "train-sn optimise-transform", "preprocess design-patterns import-shots plot-profile")
 	wantKinds(t, changed(t, bumping(t, "gonum.org/v1/plot")), "plot-profile", "train-sn fit-gain-model import-shots")
 	wantKinds(t, changed(t, bumping(t, "gonum.org/v1/gonum")), "train-sn fit-gain-model preprocess", "perlin-patterns")
 }

@@ -96,6 +96,7 @@ func TestWhatAUsersProgramSetsUpIsNeverMissed(t *testing.T) {
 		{"func main() { prepare(VALUE) }", "the executable"},
 		{"func main() { optics.SetIndex(VALUE) }", "the executable"},
 		{`import "mylab/models"; func main() { models.Load() }` + models + "func Load() { optics.Index = VALUE }", "the executable"},
+		{`import "a.org/plot"; func helper() { plot.New() }; func main() { plot.Font = VALUE }`, "the executable"},
 		{`import _ "mylab/notembedded"`, "the executable"},
 		{"func helper() float64 // in assembly", "the executable"},
 		{`import "C"; func helper() float64 { return C.gain() }`, "the executable"},

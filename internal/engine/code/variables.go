@@ -36,10 +36,15 @@ func (r *reach) followVariables() error {
 	return r.checkStartUp()
 }
 
-// mayWrite reports whether d may change a variable that was reached. Any use of one that holds a reference may.
+// mayWrite reports whether d may change a variable that was reached, or one of a library that was.
+// Any use of a reached variable that holds a reference may.
 func (r *reach) mayWrite(d *decl) bool {
 	for _, m := range d.mentions() {
 		if v := r.variable(m); v != nil && v != d && !m.inKind && (m.set || !isPlain(v)) {
+			return true
+		}
+		setsLibraryUp := m.set && r.foreign[m.importPath] && !r.build.isStandard(m.importPath)
+		if setsLibraryUp && !m.inKind && r.isUsers(d.pkg) {
 			return true
 		}
 	}
