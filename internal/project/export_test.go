@@ -8,13 +8,13 @@ import (
 	"github.com/laseflow/laseflow/internal/testenv"
 )
 
-func (f folder) export(step, to string, datasets ...string) error {
-	return export.Result(f.Context(), f.open().Engine.Store, f.run()[step].Result, f.path(to), datasets...)
+func (f folder) export(to string, datasets ...string) error {
+	return export.Result(f.Context(), f.open().Engine.Store, f.run()["table"].Result, f.path(to), datasets...)
 }
 
 func TestACSVFileHasAColumnForEachValueOfARow(t *testing.T) {
 	f := newPaper(t)
-	check(f.export("table", "table.csv", "wavelength", "counts", "label"))
+	check(f.export("table.csv", "wavelength", "counts", "label"))
 	const want = "wavelength (nm),counts_0,counts_1,label\n622.5,1,2,\"κ, γ\"\n0.1,3,65535,b\n"
 	if got := strings.TrimPrefix(f.read("table.csv"), "\ufeff"); got != want {
 		t.Errorf("got %q", got)
@@ -23,9 +23,9 @@ func TestACSVFileHasAColumnForEachValueOfARow(t *testing.T) {
 
 func TestNumPyAndH5pyReadExportsWithTheirShapesAndTypes(t *testing.T) {
 	f := newPaper(t)
-	check(f.export("table", "all.npz"))
-	check(f.export("table", "counts.npy", "counts"))
-	check(f.export("table", "part.h5", "wavelength"))
+	check(f.export("all.npz"))
+	check(f.export("counts.npy", "counts"))
+	check(f.export("part.h5", "wavelength"))
 	testenv.Python(t, "-c", `
 import os, sys, h5py, numpy as np
 os.chdir(sys.argv[1])
@@ -38,19 +38,19 @@ assert list(part) == ["wavelength"] and part["wavelength"][1] == 0.1 and part["w
 
 func TestAnExportThatCannotBeMadeSaysWhatCan(t *testing.T) {
 	f := newPaper(t)
-	wantError(t, f.export("table", "a.npy"), "choose from counts [2 2]")
-	wantError(t, f.export("table", "a.csv", "shots", "counts"), "as many rows")
-	wantError(t, f.export("table", "a.csv", "count"), `did you mean "counts"?`)
-	wantError(t, f.export("table", "a.xlsx"), "ends in .h5")
+	wantError(t, f.export("a.npy"), "choose from counts [2 2]")
+	wantError(t, f.export("a.csv", "shots", "counts"), "as many rows")
+	wantError(t, f.export("a.csv", "count"), `did you mean "counts"?`)
+	wantError(t, f.export("a.xlsx"), "ends in .h5")
 }
 
 func TestAnExportReplacesOnlyAnUneditedExport(t *testing.T) {
 	f := newPaper(t)
-	check(f.export("table", "a.csv", "counts"))
-	check(f.export("table", "a.csv", "shots"))
+	check(f.export("a.csv", "counts"))
+	check(f.export("a.csv", "shots"))
 	edited := f.read("a.csv") + "8\n"
 	f.write("a.csv", edited)
-	wantError(t, f.export("table", "a.csv", "counts"), "is already there")
+	wantError(t, f.export("a.csv", "counts"), "is already there")
 	if got := f.read("a.csv"); got != edited || !strings.HasSuffix(got, "shots\n7\n8\n") {
 		t.Errorf("the file holds %q", got)
 	}

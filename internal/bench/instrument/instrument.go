@@ -25,8 +25,8 @@ import (
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
-// Protocol is the version of the protocol that this package speaks.
-const Protocol = 1
+// protocolVersion is the version of the protocol that this package speaks.
+const protocolVersion = 1
 
 // Bridge is the source of a Python instrument with two functions left to fill in.
 //
@@ -59,8 +59,8 @@ func (d Description) Batch() int {
 
 func (d Description) check() error {
 	switch points := len(d.Wavelengths); {
-	case d.Protocol != Protocol:
-		return fmt.Errorf(`its hello gives "protocol" as %d, but laseflow speaks version %d`, d.Protocol, Protocol)
+	case d.Protocol != protocolVersion:
+		return fmt.Errorf(`its hello gives "protocol" as %d, but laseflow speaks version %d`, d.Protocol, protocolVersion)
 	case d.Rows < 1 || d.Cols < 1 || d.Rows > maxPixels/d.Cols:
 		return fmt.Errorf(`its hello gives "rows" as %d and "cols" as %d, but a grid has 1 to %d pixels`, d.Rows, d.Cols, maxPixels)
 	case d.MaxBatch < 1:

@@ -38,8 +38,8 @@ func (x *expander) measure(ordered []*step) {
 				x.axes[s], points = append(x.axes[s], a), points*float64(a.len())
 			}
 		}
-		if total += points; total > MaxSteps {
-			x.fail(s, s.name.place, "it brings the workflow to %.0f steps, and the limit is %d; split the workflow, or sweep fewer values", total, MaxSteps)
+		if total += points; total > maxSteps {
+			x.fail(s, s.name.place, "it brings the workflow to %.0f steps, and the limit is %d; split the workflow, or sweep fewer values", total, maxSteps)
 			return
 		}
 	}

@@ -130,8 +130,8 @@ func (p *parser) spread(what string, node *yaml.Node) []*yaml.Node {
 		p.fail(node, "%s: count is a whole number, at least 2", what)
 	case stride == 0 || count < 1:
 		p.fail(node, "%s never gets from %v to %v in steps of %v", what, from, to, stride)
-	case count > MaxSteps:
-		p.fail(node, "%s has %.0f values; a workflow may have at most %d steps", what, count, MaxSteps)
+	case count > maxSteps:
+		p.fail(node, "%s has %.0f values; a workflow may have at most %d steps", what, count, maxSteps)
 	case tooFine(from, to, count):
 		p.fail(node, "%s has values too close together to be computed exactly; write them as a list", what)
 	case p.ranged+int(count) > maxRanged:

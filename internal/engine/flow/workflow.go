@@ -14,7 +14,7 @@ import (
 // The limits on a workflow.
 const (
 	MaxFileBytes = 8 << 20
-	MaxSteps     = 100_000   // once sweeps are expanded
+	maxSteps     = 100_000   // once sweeps are expanded
 	maxValues    = 2_000_000 // in a file, once its aliases are expanded
 	maxRanged    = 300_000   // in all of a file's ranges
 	maxLinks     = 2_000_000 // from a step to an input
