@@ -29,6 +29,9 @@ func (m Images) Pool() (set ClassedImages, classNames []string) {
 	return set, classNames
 }
 
+// Subtracted is nil: the values are as in the file.
+func (Images) Subtracted() []float64 { return nil }
+
 // ClassName is the name of a class, or else its number.
 func (m Images) ClassName(class int) string {
 	if len(m.ClassNames) > 0 {
@@ -48,7 +51,8 @@ type LabelledImages struct {
 type ImageSplit struct {
 	Positive, Negative string
 	Training, Test     LabelledImages
-	Fingerprint        string // of the training set
+	Black              []float64 `added:""` // [pixels], subtracted from every image; empty where no training image had a negative value
+	Fingerprint        string    // of the training set
 }
 
 // ClassedImages are images with the class of each.
@@ -62,13 +66,18 @@ type ClassedImages struct {
 type ClassSplit struct {
 	ClassNames     []string
 	Training, Test ClassedImages
-	Fingerprint    string // of the training set
+	Black          []float64 `added:""` // [pixels], subtracted from every image; empty where no training image had a negative value
+	Fingerprint    string    // of the training set
 }
 
 // Pool gives the training images, which alone may be split again.
 func (s ClassSplit) Pool() (ClassedImages, []string) { return s.Training, s.ClassNames }
 
+// Subtracted is the black level that the images have lost.
+func (s ClassSplit) Subtracted() []float64 { return s.Black }
+
 // Splittable is loaded [Images], or a [ClassSplit] whose training images are split again, for validation.
 type Splittable interface {
 	Pool() (set ClassedImages, classNames []string)
+	Subtracted() []float64
 }

@@ -32,6 +32,7 @@ type ZeroModeModel struct {
 	Nanolasers
 	Positive, Negative string     // the classes whose answers are yes and no
 	ImageShape         []int      // the rows and columns of the images that it takes
+	Black              []float64  `added:""` // [pixels], subtracted from an image first; empty for none
 	Transform          *mat.Dense // [cavities, pixels]; the pump is |transform · pixels|
 	InitialTransform   *mat.Dense // before training
 	Cost               []float64  // [epochs], the mean over each epoch's batches
@@ -46,7 +47,7 @@ type ZeroModeModel struct {
 func (m ZeroModeModel) AsCommittee() Committee {
 	entries := m.Transform.RawMatrix()
 	return Committee{
-		Nanolasers: m.Nanolasers, ClassNames: []string{m.Negative, m.Positive}, ImageShape: m.ImageShape, Positive: []int{1}, Negative: []int{0},
+		Nanolasers: m.Nanolasers, ClassNames: []string{m.Negative, m.Positive}, ImageShape: m.ImageShape, Black: m.Black, Positive: []int{1}, Negative: []int{0},
 		Transforms: h5.Array[float64]{Shape: []int{1, entries.Rows, entries.Cols}, Data: entries.Data},
 	}
 }
@@ -74,6 +75,7 @@ type Committee struct {
 	Nanolasers
 	ClassNames []string
 	ImageShape []int             // the rows and columns of the images that it takes
+	Black      []float64         `added:""` // [pixels], subtracted from an image first; empty for none
 	Positive   []int             // [contests], the class whose answer is yes
 	Negative   []int             // [contests], the class whose answer is no; −1 for all the rest
 	Transforms h5.Array[float64] // [contests, cavities, pixels]; a pump is |transform · pixels|

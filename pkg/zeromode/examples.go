@@ -40,17 +40,22 @@ func (e Examples) varied(warp Warp, jitter float64, rng *rand.Rand) Examples {
 	return varied
 }
 
-// HoldOut sets aside a share of the examples, with both answers in proportion.
+// HoldOut sets aside a share of the examples, with both answers in proportion. Copies of an image stay together.
 func (e Examples) HoldOut(share float64, seed int) (kept, held Examples, err error) {
-	var yes, no []int
-	for _, i := range stream(seed, holdOutStream, 0).Perm(len(e.Labels)) {
-		if e.Labels[i] {
-			yes = append(yes, i)
-		} else {
-			no = append(no, i)
+	answers := make([]int, len(e.Labels))
+	for i, yes := range e.Labels {
+		if yes {
+			answers[i] = 1
 		}
 	}
-	keep, hold, err := stratify(yes, no, share)
+	copies := FindCopies(e.Images, func(int) bool { return true })
+	keep, hold, err := copies.Split(answers, func(answers []int) (kept, held []int, err error) {
+		var byAnswer [2][]int
+		for _, i := range stream(seed, holdOutStream, 0).Perm(len(answers)) {
+			byAnswer[answers[i]] = append(byAnswer[answers[i]], i)
+		}
+		return stratify(byAnswer[1], byAnswer[0], share)
+	})
 	return e.Pick(keep), e.Pick(hold), err
 }
 
@@ -59,6 +64,11 @@ type Question struct {
 	Positive  int
 	Negatives []int
 	Balance   bool // draw the negative images down to the number of positive ones, each class in proportion
+}
+
+// Concerns reports whether the question has an answer for a class.
+func (q Question) Concerns(class int) bool {
+	return class == q.Positive || slices.Contains(q.Negatives, class)
 }
 
 // Split returns the ascending positions in classes of a training set and a test

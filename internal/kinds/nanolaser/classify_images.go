@@ -27,6 +27,11 @@ func classifyImages(ctx task.Context, in classifyImagesInputs, _ task.None) (ste
 	if len(images)*len(committee.Members)*model.Rows*model.Cols > maxPumpValues {
 		return steps.Classification{}, fmt.Errorf("the pumps of %d images have over %d values: classify fewer at once", len(images), maxPumpValues)
 	}
+	if len(model.Black) > 0 {
+		raised := h5.Array[float64]{Shape: in.Data.Images.Shape, Data: slices.Clone(in.Data.Images.Data)}
+		subtractBlack(raised, model.Black)
+		images = raised.Rows()
+	}
 	gaps, err := committee.GapsIn(ctx, zeromode.Trial{}, images)
 	if err != nil {
 		return steps.Classification{}, err

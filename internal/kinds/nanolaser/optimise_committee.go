@@ -65,7 +65,7 @@ func optimiseCommittee(ctx task.Context, in optimiseCommitteeInputs, p optimiseC
 	}
 	c := steps.Committee{
 		Nanolasers: p.nanolasers(), ClassNames: in.Data.ClassNames, ImageShape: training.Images.Shape[1:],
-		Cost: trainer.State.Costs, TrainedOn: in.Data.Fingerprint, Simulated: true,
+		Cost: trainer.State.Costs, Black: in.Data.Black, TrainedOn: in.Data.Fingerprint, Simulated: true,
 		Transforms: h5.Array[float64]{Shape: []int{len(contests), cavities, pixels}, Data: slices.Concat(trainer.State.Transforms...)},
 	}
 	for _, contest := range contests {

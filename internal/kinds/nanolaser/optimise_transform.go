@@ -99,7 +99,7 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 		Nanolasers: p.nanolasers(), Positive: in.Data.Positive, Negative: in.Data.Negative, ImageShape: in.Data.Training.Images.Shape[1:],
 		Transform: trainer.Classifier().Transform, InitialTransform: start.Transform,
 		Cost: history.Cost, ValidationCost: history.ValidationCost, ValidationAccuracy: history.ValidationAccuracy,
-		Epochs: len(history.Cost), TrainedOn: in.Data.Fingerprint, Simulated: true,
+		Epochs: len(history.Cost), Black: in.Data.Black, TrainedOn: in.Data.Fingerprint, Simulated: true,
 	}, nil
 }
 

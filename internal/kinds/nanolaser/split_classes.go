@@ -5,6 +5,9 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
@@ -19,12 +22,15 @@ type splitClassesParams struct {
 	Seed         int     `default:"1"`                        // chooses the images
 }
 
-func splitClasses(_ task.Context, in splitClassesInputs, p splitClassesParams) (steps.ClassSplit, error) {
+func splitClasses(ctx task.Context, in splitClassesInputs, p splitClassesParams) (steps.ClassSplit, error) {
 	all, names := in.Data.Pool()
 	if err := checkLabelled(all.Classes); err != nil {
 		return steps.ClassSplit{}, err
 	}
-	training, test, err := zeromode.SplitClasses(all.Classes, p.TestFraction, p.Seed)
+	copies := zeromode.FindCopies(all.Images.Rows(), func(int) bool { return true })
+	training, test, err := copies.Split(all.Classes, func(classes []int) (training, test []int, err error) {
+		return zeromode.SplitClasses(classes, p.TestFraction, p.Seed)
+	})
 	if err != nil {
 		return steps.ClassSplit{}, err
 	}
@@ -36,12 +42,40 @@ func splitClasses(_ task.Context, in splitClassesInputs, p splitClassesParams) (
 		return set
 	}
 	split := steps.ClassSplit{ClassNames: names, Training: pick(training), Test: pick(test)}
+	warnOfCopies(ctx, copies)
+	split.Black = raiseToLight(ctx, split.Training.Images, split.Test.Images)
+	if split.Black == nil {
+		split.Black = in.Data.Subtracted()
+	}
 	var classes []byte
 	for _, class := range split.Training.Classes {
 		classes = binary.AppendUvarint(classes, uint64(class))
 	}
 	split.Fingerprint, err = imageFingerprint(classes, split.Training.Images)
 	return split, err
+}
+
+func warnOfCopies(ctx task.Context, copies zeromode.Copies) {
+	if n := copies.Count(); n > 0 {
+		ctx.Warn("%d of the images repeat an earlier one; each stays on the same side of the split as that one", n)
+	}
+}
+
+// raiseToLight subtracts the black level of the training images from both sets, in place, and returns it.
+func raiseToLight(ctx task.Context, training, test h5.Array[float64]) []float64 {
+	black := zeromode.Black(training.Rows())
+	if black != nil {
+		ctx.Warn("the images have values down to %.3g, and a pump cannot tell an image from its negative; each pixel is raised so that its least training value is 0", slices.Min(black))
+		subtractBlack(training, black)
+		subtractBlack(test, black)
+	}
+	return black
+}
+
+func subtractBlack(images h5.Array[float64], black []float64) {
+	for _, image := range images.Rows() {
+		floats.Sub(image, black)
+	}
 }
 
 func checkLabelled(classes []int) error {

@@ -19,7 +19,7 @@ type splitImagesParams struct {
 	Seed         int     `default:"1"`                        // chooses the images
 }
 
-func splitImages(_ task.Context, in splitImagesInputs, p splitImagesParams) (steps.ImageSplit, error) {
+func splitImages(ctx task.Context, in splitImagesInputs, p splitImagesParams) (steps.ImageSplit, error) {
 	if err := checkLabelled(in.Data.Classes); err != nil {
 		return steps.ImageSplit{}, err
 	}
@@ -27,7 +27,10 @@ func splitImages(_ task.Context, in splitImagesInputs, p splitImagesParams) (ste
 	if err != nil {
 		return steps.ImageSplit{}, err
 	}
-	training, test, err := question.Split(in.Data.Classes, p.TestFraction, p.Seed)
+	copies := zeromode.FindCopies(in.Data.Images.Rows(), func(i int) bool { return question.Concerns(in.Data.Classes[i]) })
+	training, test, err := copies.Split(in.Data.Classes, func(classes []int) (training, test []int, err error) {
+		return question.Split(classes, p.TestFraction, p.Seed)
+	})
 	if err != nil {
 		return steps.ImageSplit{}, err
 	}
@@ -41,6 +44,8 @@ func splitImages(_ task.Context, in splitImagesInputs, p splitImagesParams) (ste
 		return set
 	}
 	split := steps.ImageSplit{Positive: p.Positive, Negative: p.Negative, Training: pick(training), Test: pick(test)}
+	warnOfCopies(ctx, copies)
+	split.Black = raiseToLight(ctx, split.Training.Images, split.Test.Images)
 	split.Fingerprint, err = imageFingerprint(split.Training.Labels, split.Training.Images)
 	return split, err
 }

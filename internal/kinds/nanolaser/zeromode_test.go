@@ -133,6 +133,7 @@ func TestATransformResumesToTheSameBitsAndIgnoresTestImages(t *testing.T) {
 
 func TestClassesAreChosenByNameOrNumber(t *testing.T) {
 	images := steps.Images{Images: h5.NewArray[float64](6, 1, 2), Classes: []int{0, 1, 2, 0, 1, 2}}
+	images.Images.Data = []float64{1, 1, 1, 2, 1, 3, 1, 4, 1, 5, 1, 6}
 	named := images
 	named.ClassNames = []string{"ant", "bee", "cat"}
 	for _, c := range []struct {

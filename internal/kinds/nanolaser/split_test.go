@@ -1,0 +1,92 @@
+package nanolaser
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/internal/kinds/lab"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/steps"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestCopiesOfAnImageStayOnOneSideOfEverySplit(t *testing.T) {
+	const different, repeats = 20, 4
+	random := rand.New(rand.NewPCG(1, 1))
+	data := steps.Images{Images: h5.NewArray[float64](different*repeats, 3, 3)}
+	for i, image := range data.Images.Rows() {
+		data.Classes = append(data.Classes, i%2)
+		for j := range image {
+			image[j] = float64(random.IntN(17))
+		}
+		if i >= different { // a copy, at another brightness
+			floats.ScaleTo(image, float64(i/different), data.Images.Row(i%different))
+		}
+	}
+	data.Classes[different] = 1 // and one with another class
+	check := func(name string, training, test []int) {
+		tested := map[int]bool{}
+		for _, i := range test {
+			tested[i%different] = true
+		}
+		leaks := slices.ContainsFunc(training, func(i int) bool { return tested[i%different] })
+		if leaks || len(test) != different || len(training)+len(test) != different*repeats {
+			t.Errorf("%s trains on %v, and tests %v", name, training, test)
+		}
+	}
+	ctx := tasktest.Context(t)
+	binary := must(splitImages(ctx, splitImagesInputs{data}, splitImagesParams{"0", "rest", 0.25, 1}))
+	check("split-images", binary.Training.Indices, binary.Test.Indices)
+	classes := must(splitClasses(ctx, splitClassesInputs{data}, splitClassesParams{0.25, 1}))
+	check("split-classes", classes.Training.Indices, classes.Test.Indices)
+
+	kept, held, err := imageExamples(binary.Training).HoldOut(0.3, 1)
+	for _, image := range held.Images {
+		if slices.ContainsFunc(kept.Images, func(other []float64) bool { return slices.Equal(image, other) }) {
+			t.Errorf("%v is both learnt and held out", image)
+		}
+	}
+	if err != nil || len(held.Images) == 0 {
+		t.Error("nothing is held out:", err)
+	}
+}
+
+func TestImagesCentredOnZeroAreClassifiedAsWellAsTheOriginals(t *testing.T) {
+	ctx := tasktest.Context(t)
+	digits := must(lab.LoadImages(ctx, task.None{}, lab.LoadImagesParams{}))
+	mean := make([]float64, 64)
+	for _, image := range digits.Images.Rows() {
+		floats.AddScaled(mean, 1/float64(len(digits.Classes)), image)
+	}
+	subtractBlack(digits.Images, mean)
+	split := must(splitImages(ctx, splitImagesInputs{digits}, splitImagesParams{"0", "1", 0.25, 1}))
+	model := must(optimiseTransform(ctx, optimiseTransformInputs{split}, briefTraining(5, 10)))
+
+	classified := must(classifyImages(ctx, classifyImagesInputs{model, digits}, task.None{}))
+	right := 0
+	for i, at := range split.Test.Indices {
+		if classified.Answers[at] == int(split.Test.Labels[i]) {
+			right++
+		}
+	}
+	if accuracy := float64(right) / float64(len(split.Test.Indices)); accuracy < 0.97 {
+		t.Errorf("the accuracy on the images as loaded is %.3f", accuracy)
+	}
+
+	outer := must(splitClasses(ctx, splitClassesInputs{digits}, splitClassesParams{0.25, 1}))
+	inner := must(splitClasses(ctx, splitClassesInputs{outer}, splitClassesParams{0.25, 1}))
+	if slices.Min(outer.Training.Images.Data) != 0 || len(outer.Black) == 0 || !slices.Equal(inner.Black, outer.Black) {
+		t.Errorf("the black level is %v, and after a second split %v", outer.Black, inner.Black)
+	}
+}
