@@ -5,7 +5,15 @@
 // aligned and every label inside the page, and returns it as PDF, SVG and PNG, with
 // the data that it plots as CSV. The same figure and style give the same bytes.
 // [Edits] change ranges, scales, labels and colours without touching the description.
-// Values that are not finite are left out of the picture, and stay in the CSV.
+// A value beyond the y axis becomes an arrow at the edge, and the caption counts those.
+// NaN is left out of the picture, and stays in the CSV.
+//
+// Of gonum/plot it uses the canvases, glyphs and fonts, and not plot.Plot. A Plot sizes
+// its own margins, so its data area is whatever its labels leave. A figure for print needs
+// the reverse: data areas that line up across grids of different columns, pictures of an
+// exact aspect, colour bars that panels share, legends outside the data, and a height that
+// follows from the width. Ticks must also be chosen for the room that their labels have,
+// which a plot.Ticker is not told. So the layout and the axes are this package's own.
 package figure
 
 import (
@@ -62,6 +70,7 @@ type Style struct {
 // Files are a figure in each format.
 type Files struct {
 	PDF, SVG, PNG, CSV []byte
+	Caption            string   // the figure's, and what it must add about data that is off the scale
 	Warnings           []string // of text that is cut short, and of data that has no place on its axes
 }
 
@@ -77,7 +86,7 @@ func (f Figure) Render(style Style) (Files, error) {
 	if err != nil {
 		return Files{}, err
 	}
-	var files Files
+	files := Files{Caption: page.Caption}
 	var errs [4]error
 	files.PDF, errs[0] = page.pdf()
 	files.SVG, errs[1] = page.svg()

@@ -175,6 +175,7 @@ func (f *frame) draw(c vg.Canvas) {
 	for _, layer := range f.panel.Layers {
 		layer.draw(f)
 	}
+	f.markOffScale()
 	f.outline(f.Rectangle)
 	ticks, upright := f.xTicks()
 	for _, tick := range ticks {

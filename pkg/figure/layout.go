@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot/vg"
 )
@@ -69,6 +70,7 @@ func newPage(f Figure, style Style) (_ *page, grids []*grid, err error) {
 		}
 		grids, p.frames = append(grids, g), append(p.frames, g.frames...)
 	}
+	p.Caption = strings.TrimSpace(p.Caption + p.offScaleCaption())
 	return p, grids, p.rename(style.Rename)
 }
 

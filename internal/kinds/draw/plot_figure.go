@@ -98,7 +98,7 @@ func (p Params) Render(ctx task.Context, d Drawing) (steps.Figure, error) {
 	for _, warning := range files.Warnings {
 		ctx.Warn("%s", warning)
 	}
-	return steps.Figure{Caption: f.Caption, Simulated: d.Simulated, Outputs: []task.Output{
+	return steps.Figure{Caption: files.Caption, Simulated: d.Simulated, Outputs: []task.Output{
 		{Suffix: ".pdf", Data: files.PDF}, {Suffix: ".svg", Data: files.SVG}, {Suffix: ".png", Data: files.PNG}, {Suffix: ".csv", Data: files.CSV},
 	}}, nil
 }
