@@ -2,7 +2,11 @@
 
 package adam
 
-import "simd"
+import (
+	"simd"
+
+	_ "github.com/laseflow/laseflow/internal/cpucheck" // for processors without AVX2
+)
 
 // applyVectors updates as many weights as fill whole vectors, and returns their number.
 func applyVectors(u *update[float32]) int {

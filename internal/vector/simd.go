@@ -5,7 +5,11 @@ package vector
 import (
 	"simd"
 	"simd/archsimd"
+
+	"github.com/laseflow/laseflow/internal/cpucheck"
 )
+
+func init() { cpucheck.Restore() } // simd has started, since this package imports it
 
 // sumVectors is SumRows for as many columns as fill groups of four vectors, whose number it returns.
 func sumVectors(sum, table []float64, starts []int) int {

@@ -2,7 +2,11 @@
 
 package lattice
 
-import "simd"
+import (
+	"simd"
+
+	_ "github.com/laseflow/laseflow/internal/cpucheck" // for processors without AVX2
+)
 
 // The compiler copies each function that uses vectors for every width that a
 // processor may have. It cannot copy a method alone, so the kernels are functions.
