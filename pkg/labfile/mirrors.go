@@ -13,7 +13,7 @@ import (
 // Mirrors says how a pattern lies on a digital micromirror device: it is flipped,
 // then rotated, and each of its pixels becomes a block of mirrors, a superpixel.
 type Mirrors struct {
-	Superpixel     image.Point  // mirrors across and down; zero for the largest square that fits
+	Superpixel     image.Point  // mirrors across and down; zero for the largest that fits and is square on the device
 	Offset         *image.Point // of the top left corner; nil centres the pattern
 	FlipHorizontal bool         // swaps left and right
 	FlipVertical   bool
@@ -30,8 +30,7 @@ func (m Mirrors) places(device image.Point, rows, cols int) (down, across []int,
 		vertical, horizontal = horizontal, vertical
 	}
 	if superpixel = m.Superpixel; superpixel == (image.Point{}) {
-		side := max(1, min(device.X/horizontal.length, device.Y/vertical.length))
-		superpixel = image.Pt(side, side)
+		superpixel = m.largestSquare(device, image.Pt(horizontal.length, vertical.length))
 	}
 	size := image.Pt(product(superpixel.X, horizontal.length), product(superpixel.Y, vertical.length))
 	corner := device.Sub(size).Div(2)

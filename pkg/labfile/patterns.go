@@ -78,6 +78,39 @@ func ReadPatterns(ctx context.Context, src Source, g Grid) (h5.Array[uint8], err
 	if err != nil {
 		return h5.Array[uint8]{}, err
 	}
+	b, err := g.read(ctx, src, paths, len(paths))
+	if err != nil {
+		return h5.Array[uint8]{}, err
+	}
+	flat := len(b.first.plane) == 1
+	if flat && g.Order != Rows && g.Order != Columns && seemTransposed(b.data, b.rows, b.cols) {
+		return h5.Array[uint8]{}, fmt.Errorf("%s: the flat patterns are smooth in lines of %d pixels, not of %d. Set `pixel_order` to columns if they list one column after another, as pattern(:) does in MATLAB; "+
+			"or swap `rows` and `cols`; or set `pixel_order` to rows if they are right as they are", paths[0], b.rows, b.cols)
+	}
+	if g.Rows > 0 && g.Superpixel == (image.Point{}) {
+		g.Superpixel, err = g.findSuperpixel(ctx, src, paths, b)
+		if err != nil {
+			return h5.Array[uint8]{}, err
+		}
+		if g.Superpixel != b.superpixel {
+			if IsDiamond(b.frame()) {
+				src.warn("the images have superpixels of [%d, %d] mirrors, which are not square on this DMD's diamond mirrors; give export-patterns that `superpixel`, so that designs lie as these did, and give it here too",
+					g.Superpixel.X, g.Superpixel.Y)
+			}
+			return ReadPatterns(ctx, src, g)
+		}
+	}
+	if flat && g.Rows == 0 {
+		src.warn("the patterns are flat, and were taken as %d rows of %d; set `rows` and `cols` if that is not their grid", b.first.rows, b.first.cols)
+	}
+	if b.mixed > 0 {
+		src.warn("%.3g%% of the superpixels have both black and white mirrors, and follow the majority; check `superpixel` and `offset`", 100*float64(b.mixed)/float64(len(b.data)))
+	}
+	return h5.Array[uint8]{Shape: []int{len(b.data) / (b.rows * b.cols), b.rows, b.cols}, Data: b.data}, nil
+}
+
+// read bins the patterns in the first count of the files.
+func (g Grid) read(ctx context.Context, src Source, paths []string, count int) (binned, error) {
 	plan := func(f *file) (stack, error) {
 		p, err := f.chooseArray(src.Part, patternsRole, "patterns_part")
 		if err != nil {
@@ -92,7 +125,7 @@ func ReadPatterns(ctx context.Context, src Source, g Grid) (h5.Array[uint8], err
 		superpixel   image.Point
 		mixed        atomic.Int64
 	)
-	data, err := concatenate(ctx, src, paths, plan, func(s stack) (_ share[uint8], err error) {
+	data, err := concatenate(ctx, src, paths[:count], plan, func(s stack) (_ share[uint8], err error) {
 		if first.stored == nil {
 			first = s
 			if rows, cols, down, across, superpixel, err = g.binning(image.Pt(s.cols, s.rows)); err != nil {
@@ -109,23 +142,7 @@ func ReadPatterns(ctx context.Context, src Source, g Grid) (h5.Array[uint8], err
 			return err
 		}}, nil
 	})
-	if err != nil {
-		return h5.Array[uint8]{}, err
-	}
-	if len(first.plane) == 1 && g.Order != Rows && g.Order != Columns && seemTransposed(data, rows, cols) {
-		return h5.Array[uint8]{}, fmt.Errorf("%s: the flat patterns are smooth in lines of %d pixels, not of %d. Set `pixel_order` to columns if they list one column after another, as pattern(:) does in MATLAB; "+
-			"or swap `rows` and `cols`; or set `pixel_order` to rows if they are right as they are", paths[0], rows, cols)
-	}
-	if filling, ok := g.filling(first); ok && mixed.Load() > int64(len(data)/100) {
-		return ReadPatterns(ctx, src, filling)
-	}
-	if len(first.plane) == 1 && g.Rows == 0 {
-		src.warn("the patterns are flat, and were taken as %d rows of %d; set `rows` and `cols` if that is not their grid", first.rows, first.cols)
-	}
-	if n := mixed.Load(); n > 0 {
-		src.warn("%.3g%% of the superpixels have both black and white mirrors, and follow the majority; check `superpixel` and `offset`", 100*float64(n)/float64(len(data)))
-	}
-	return h5.Array[uint8]{Shape: []int{len(data) / (rows * cols), rows, cols}, Data: data}, nil
+	return binned{data: data, first: first, rows: rows, cols: cols, superpixel: superpixel, mixed: mixed.Load()}, err
 }
 
 // seemTransposed reports whether pixels are much more like those a column's length before
@@ -139,19 +156,6 @@ func seemTransposed(pixels []uint8, rows, cols int) bool {
 		return count
 	}
 	return rows >= 4 && differing(rows) < 0.8*differing(cols)
-}
-
-// filling returns the grid whose oblong superpixels fill a frame exactly, if the layout was left open.
-func (g Grid) filling(s stack) (_ Grid, ok bool) {
-	rows, cols := g.Rows, g.Cols
-	if g.QuarterTurns%2 != 0 {
-		rows, cols = cols, rows
-	}
-	if rows == 0 || g.Superpixel != (image.Point{}) || g.Offset != nil || s.rows%rows != 0 || s.cols%cols != 0 {
-		return g, false
-	}
-	g.Superpixel = image.Pt(s.cols/cols, s.rows/rows)
-	return g, g.Superpixel.X != g.Superpixel.Y
 }
 
 // vote turns counts of white mirrors into 0 and 1, and returns how many superpixels were not of one mind.

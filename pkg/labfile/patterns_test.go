@@ -143,6 +143,47 @@ func TestMisalignedSuperpixelsAreReported(t *testing.T) {
 	}
 }
 
+func TestSuperpixelsAreSquareOnEveryDMD(t *testing.T) {
+	for name, want := range map[string]image.Point{"dlp4500": {21, 42}, "dlp3000": {13, 26}, "dlp7000": {29, 29}} {
+		if _, _, got, err := (Mirrors{}).places(DMDs[name].Mirrors, 26, 30); err != nil || got != want {
+			t.Errorf("%s: got %v, %v", name, got, err)
+		}
+	}
+}
+
+func TestImagesForDiamondMirrorsAreReadInTheLayoutThatTheyHave(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for _, c := range []struct {
+		rows, cols int
+		superpixel image.Point
+		warned     bool
+		offset     *image.Point
+	}{
+		{26, 30, image.Pt(21, 42), false, nil},
+		{26, 30, image.Pt(30, 30), true, nil}, // of release 0.1.0
+		{60, 50, image.Pt(9, 18), false, nil},
+		{60, 50, image.Pt(18, 18), true, nil}, // its lines are also those of the square grid
+		{30, 16, image.Pt(57, 38), true, nil}, // it fills the frame
+		{26, 30, image.Pt(30, 30), true, &image.Point{0, 300}},
+		{26, 30, image.Pt(21, 42), false, &image.Point{200, 0}},
+	} {
+		pixels := make([]uint8, c.rows*c.cols)
+		for i := range pixels {
+			pixels[i] = uint8(random.IntN(2))
+		}
+		picture, err := Mirrors{Superpixel: c.superpixel, Offset: c.offset}.Draw(DMDs["dlp4500"].Mirrors, pixels, c.cols)
+		if err != nil {
+			t.Fatal(err)
+		}
+		src, warned := source(write(t, t.TempDir(), "p.bmp", EncodeBMP(picture))), false
+		src.Warn = func(string, ...any) { warned = true }
+		got, err := ReadPatterns(t.Context(), src, Grid{Rows: c.rows, Cols: c.cols, Mirrors: Mirrors{Offset: c.offset}})
+		if err != nil || !slices.Equal(got.Data, pixels) || warned != c.warned {
+			t.Errorf("%+v: misread, with the error %v; warned: %v", c, err, warned)
+		}
+	}
+}
+
 func TestImagesInEveryFormGiveTheCleanResult(t *testing.T) {
 	folder := t.TempDir()
 	pixels := []float64{0, 9, 3, 16, 7, 0, 0, 2, 5, 5, 11, 1}

@@ -2,6 +2,7 @@ package lab
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"image"
 	"image/png"
@@ -23,23 +24,51 @@ type exportInputs struct{ Design steps.Showable }
 type exportParams struct {
 	// The type of the images, which have one bit a mirror.
 	Format string `default:"bmp" oneof:"bmp png"`
-	// The DMD's mirrors from left to right.
-	Width int `default:"912" min:"1" max:"8192"`
+	// The model of the DMD. At auto it is told by `width` and `height`, and without those it is the DLP4500.
+	DMD string `default:"auto" oneof:"auto dlp3000 dlp4500 dlp6500 dlp650lnir dlp7000 dlp9000 dlp9500" name:"dmd"`
+	// The DMD's mirrors from left to right; 0 for the model's.
+	Width int `min:"0" max:"8192"`
 	// Its mirrors from top to bottom.
-	Height int `default:"1140" min:"1" max:"4096"`
+	Height int `min:"0" max:"4096"`
 	mirrorLayout
 }
 
-func (p exportParams) Check() error { return p.check() }
+func (p exportParams) Check() error {
+	if model, named := labfile.DMDs[p.DMD]; named && p.frame() != model.Mirrors {
+		return fmt.Errorf("the %s has %d×%d mirrors; leave out `width` and `height`, or `dmd`", p.DMD, model.Mirrors.X, model.Mirrors.Y)
+	}
+	return p.check()
+}
+
+// frame is the size of an image.
+func (p exportParams) frame() image.Point {
+	model := cmp.Or(labfile.DMDs[p.DMD], labfile.DMDs["dlp4500"])
+	return image.Pt(cmp.Or(p.Width, model.Mirrors.X), cmp.Or(p.Height, model.Mirrors.Y))
+}
+
+// warnOfDiamonds speaks where a workflow may have been written as if diamond mirrors stood on a square grid.
+func (p exportParams) warnOfDiamonds(ctx task.Context) {
+	_, named := labfile.DMDs[p.DMD]
+	switch {
+	case !labfile.IsDiamond(p.frame()):
+	case len(p.Superpixel) == 1:
+		side := p.Superpixel[0]
+		ctx.Warn("on this DMD's diamond mirrors, a superpixel of %d by %d is twice as wide as it is tall; write `superpixel: [%d, %d]` to keep that, or give twice as many mirrors down for a square", side, side, side, side)
+	case len(p.Superpixel) == 0 && !named:
+		ctx.Warn("these images suit diamond mirrors, with twice as many down a superpixel as across; name the `dmd` to confirm that. " +
+			"If you measured with images from release 0.1.0, which had as many, set their `superpixel` instead: [30, 30] for 26 rows of 30 on the DLP4500")
+	}
+}
 
 func exportPatterns(ctx task.Context, in exportInputs, p exportParams) (steps.Exported, error) {
 	const maxImages, maxBitmapBytes = 100_000, 1 << 30
 	design := in.Design.ToShow()
-	n := design.Patterns.Len()
+	n, frame := design.Patterns.Len(), p.frame()
+	p.warnOfDiamonds(ctx)
 	if n > maxImages {
 		return steps.Exported{}, fmt.Errorf("there are %d patterns, and one step exports at most %d", n, maxImages)
 	}
-	if size := n * p.Width * p.Height / 8; p.Format == "bmp" && size > maxBitmapBytes {
+	if size := n * frame.X * frame.Y / 8; p.Format == "bmp" && size > maxBitmapBytes {
 		return steps.Exported{}, fmt.Errorf("%d bitmaps take %d MB, past the limit of %d; set `format` to png", n, size>>20, maxBitmapBytes>>20)
 	}
 	patterns, err := pattern.Binaries(inputs.Pumps(design.Patterns))
@@ -49,7 +78,7 @@ func exportPatterns(ctx task.Context, in exportInputs, p exportParams) (steps.Ex
 	files := make([]task.Output, n)
 	var done atomic.Int64
 	err = parallel.For(ctx, n, func(i int) error {
-		picture, err := p.mirrors().Draw(image.Pt(p.Width, p.Height), patterns[i], design.Patterns.Shape[2])
+		picture, err := p.mirrors().Draw(frame, patterns[i], design.Patterns.Shape[2])
 		if err != nil {
 			return err
 		}

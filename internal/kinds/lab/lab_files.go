@@ -26,7 +26,7 @@ func (f fileFormat) source(ctx task.Context, path task.Path, part string) labfil
 // mirrorLayout holds the parameters that place a pattern on a DMD, for export and import alike.
 type mirrorLayout struct {
 	// Mirrors to a superpixel: one number, or [across, down]. Without it, the largest
-	// square that lets the pattern fit.
+	// that lets the pattern fit and is square on the DMD.
 	Superpixel []int `min:"1" max:"16384"`
 	// The mirror [x, y] at the pattern's top left corner. Without it, the pattern is centred.
 	Offset []int `min:"0" max:"16384"`

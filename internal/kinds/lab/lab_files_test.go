@@ -18,6 +18,7 @@ import (
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
 	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/labfile"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
@@ -203,7 +204,7 @@ func TestExportedImagesImportAsTheirPatterns(t *testing.T) {
 	}
 	for i, layout := range layouts {
 		format, folder := []string{"bmp", "png"}[i%2], t.TempDir()
-		exported, err := exportPatterns(tasktest.Context(t), exportInputs{steps.Patterns{Patterns: want.Patterns}}, exportParams{format, 45, 57, layout})
+		exported, err := exportPatterns(tasktest.Context(t), exportInputs{steps.Patterns{Patterns: want.Patterns}}, exportParams{Format: format, Width: 45, Height: 57, mirrorLayout: layout})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -222,6 +223,30 @@ func TestExportedImagesImportAsTheirPatterns(t *testing.T) {
 		if got, err := ImportShots(ctx, task.None{}, p); err != nil || !reflect.DeepEqual(got.Patterns, want.Patterns) || len(ctx.Warnings) > 0 {
 			t.Errorf("%+v: got %v, %v, %q", layout, got.Patterns, err, ctx.Warnings)
 		}
+	}
+}
+
+func TestExportKnowsEachDMDAndWarnsOfAnUnconfirmedDiamondLayout(t *testing.T) {
+	export := func(p exportParams) (size image.Point, warnings int) {
+		ctx := tasktest.Context(t)
+		exported, err := exportPatterns(ctx, exportInputs{steps.Patterns{Patterns: labShots(1).Patterns}}, p)
+		if err != nil {
+			t.Fatal(err)
+		}
+		config, _, _ := image.DecodeConfig(bytes.NewReader(exported.Outputs[0].Data))
+		return image.Pt(config.Width, config.Height), len(ctx.Warnings)
+	}
+	field, _ := reflect.TypeFor[exportParams]().FieldByName("DMD")
+	for _, name := range strings.Fields(field.Tag.Get("oneof"))[1:] {
+		if size, warnings := export(exportParams{DMD: name}); size != labfile.DMDs[name].Mirrors || warnings > 0 {
+			t.Errorf("%s: %v, with %d warnings", name, size, warnings)
+		}
+	}
+	if size, warnings := export(exportParams{DMD: "auto"}); size != image.Pt(912, 1140) || warnings != 1 {
+		t.Errorf("by default: %v, with %d warnings", size, warnings)
+	}
+	if (exportParams{DMD: "dlp7000", Width: 912}).Check() == nil {
+		t.Error("a size that is not the model's was taken")
 	}
 }
 

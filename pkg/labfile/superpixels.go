@@ -1,0 +1,89 @@
+package labfile
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"image"
+	"slices"
+)
+
+// binned is patterns as one layout of superpixels reads them.
+type binned struct {
+	data       []uint8
+	first      stack
+	rows, cols int
+	superpixel image.Point
+	mixed      int64 // the superpixels that have both black and white mirrors
+}
+
+func (b binned) frame() image.Point { return image.Pt(b.first.cols, b.first.rows) }
+
+// compareFit puts first the reading that explains the images better: the one with fewer mixed
+// superpixels or, where one grid lies along the other's lines, the one that misses fewer pumping mirrors.
+func compareFit(a, b binned) int {
+	pumping := func(b binned) int { return bytes.Count(b.data, []byte{1}) * b.superpixel.X * b.superpixel.Y }
+	return cmp.Or(cmp.Compare(a.mixed, b.mixed), cmp.Compare(pumping(b), pumping(a)))
+}
+
+// turned is the pattern's superpixels across and down the device.
+func (g Grid) turned() image.Point {
+	if g.QuarterTurns%2 != 0 {
+		return image.Pt(g.Rows, g.Cols)
+	}
+	return image.Pt(g.Cols, g.Rows)
+}
+
+// filling returns the superpixel that fills a frame exactly, if there is one and no offset is given.
+func (g Grid) filling(frame image.Point) (superpixel image.Point, ok bool) {
+	pattern := g.turned()
+	return image.Pt(frame.X/pattern.X, frame.Y/pattern.Y), g.Offset == nil && frame.X%pattern.X == 0 && frame.Y%pattern.Y == 0
+}
+
+// findSuperpixel says which superpixel the images have, given how they read with the largest square.
+func (g Grid) findSuperpixel(ctx context.Context, src Source, paths []string, square binned) (image.Point, error) {
+	frame := square.frame()
+	filling, fills := g.filling(frame)
+	if !IsDiamond(frame) {
+		if fills && square.mixed > int64(len(square.data)/100) {
+			return filling, nil
+		}
+		return square.superpixel, nil
+	}
+	candidates := []image.Point{square.superpixel}
+	g.Superpixel = equalSided(frame, g.turned()) // as release 0.1.0 exported them
+	if _, _, _, err := g.places(frame, g.Rows, g.Cols); err == nil && g.Superpixel != square.superpixel {
+		candidates = append(candidates, g.Superpixel)
+	}
+	if fills && !slices.Contains(candidates, filling) {
+		candidates = append(candidates, filling)
+	}
+	if len(candidates) == 1 {
+		return square.superpixel, nil
+	}
+	const sample = 16 // files, which nearly always decide
+	src.Warn, src.Progress = nil, nil
+	for count := min(sample, len(paths)); ; count = len(paths) {
+		var readings []binned
+		for _, g.Superpixel = range candidates {
+			reading, err := g.read(ctx, src, paths, count)
+			if err != nil {
+				return image.Point{}, err
+			}
+			readings = append(readings, reading)
+		}
+		slices.SortStableFunc(readings, compareFit)
+		best, next := readings[0], readings[1]
+		switch {
+		case compareFit(best, next) != 0:
+			return best.superpixel, nil
+		case count < len(paths):
+		case bytes.Equal(best.data, next.data):
+			return best.superpixel, nil
+		default:
+			return image.Point{}, fmt.Errorf("%s: the images suit superpixels of [%d, %d] mirrors as well as of [%d, %d]; set `superpixel`",
+				paths[0], best.superpixel.X, best.superpixel.Y, next.superpixel.X, next.superpixel.Y)
+		}
+	}
+}
