@@ -15,6 +15,9 @@ const Default = "go"
 // GPU is the backend that needs an NVIDIA card.
 const GPU = "cuda"
 
+// GPUNeeds is what that backend's kernels ask for: they are PTX 8.4, for the target sm_75.
+const GPUNeeds = "an NVIDIA card of sm_75 (Turing) or later, a driver for CUDA 12.4 or later, and cuBLAS"
+
 // Open starts the named backend: "go", which "" also means, or "cuda". The
 // caller finalises it.
 func Open(name string) (compute.Backend, error) {

@@ -19,7 +19,7 @@ import (
 )
 
 func doctorCommand(o *project.Options) *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Check HDF5, SIMD, the cache, and what notebooks need", SuggestFor: []string{"version"}, Args: arguments(0, 0)}
+	cmd := &cobra.Command{Use: "doctor", Short: "Check HDF5, SIMD, the cache, CUDA, and what notebooks need", SuggestFor: []string{"version"}, Args: arguments(0, 0)}
 	cacheFlag(cmd, o)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		failed := 0
@@ -33,6 +33,7 @@ func doctorCommand(o *project.Options) *cobra.Command {
 				{"HDF5", false, checkHDF5},
 				{"SIMD", false, checkSIMD},
 				{"cache", false, func() (string, error) { return checkCache(project.CacheDir(o.Cache)) }},
+				{"CUDA", true, checkCUDA},
 				{"Go", true, kernel.Go},
 				{"C", true, checkCompiler},
 				{"Jupyter", true, checkJupyter},
@@ -85,6 +86,16 @@ func checkSIMD() (string, error) {
 	return "built in; " + count(runtime.GOMAXPROCS(0), "core"), nil
 }
 
+func checkCUDA() (string, error) {
+	const caveat = "its sums need not repeat bit for bit"
+	b, err := backend.Open(backend.GPU)
+	if err != nil {
+		return "", fmt.Errorf("--backend cuda needs %s; %s", backend.GPUNeeds, caveat)
+	}
+	defer b.Finalize()
+	return b.Description() + "; it needs " + backend.GPUNeeds + "; " + caveat, nil
+}
+
 func checkCache(dir string) (string, error) {
 	s, err := store.Open(dir)
 	if err != nil {
@@ -100,9 +111,9 @@ func checkCache(dir string) (string, error) {
 
 // checkCompiler tries what every notebook cell needs of the system.
 func checkCompiler() (string, error) {
-	cc := exec.Command("sh", "-c", "echo '#include <hdf5_hl.h>' | ${CC:-cc} $CGO_CFLAGS -I/usr/include/hdf5/serial -E -")
+	cc := exec.Command("sh", "-c", "echo '#include <hdf5_hl.h>' | ${CC:-cc} $CGO_CFLAGS -I/usr/include/hdf5/serial -I/opt/homebrew/include -E -")
 	if cc.Run() != nil {
-		return "", errors.New("notebooks need a C compiler and HDF5's headers; on Debian: apt-get install gcc libc6-dev libhdf5-dev")
+		return "", errors.New("notebooks need a C compiler and HDF5's headers; on Debian: apt-get install gcc libc6-dev libhdf5-dev; on macOS: brew install hdf5")
 	}
 	return "a compiler and HDF5's headers", nil
 }

@@ -4,6 +4,8 @@ package hdf5
 // #cgo linux CFLAGS: -I/usr/include/hdf5/serial
 // #cgo linux,amd64 LDFLAGS: -L/usr/lib/x86_64-linux-gnu/hdf5/serial
 // #cgo linux,arm64 LDFLAGS: -L/usr/lib/aarch64-linux-gnu/hdf5/serial
+// #cgo darwin,arm64 CFLAGS: -I/opt/homebrew/include
+// #cgo darwin,arm64 LDFLAGS: -L/opt/homebrew/lib
 // #include "shim.h"
 import "C"
 

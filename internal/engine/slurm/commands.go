@@ -23,8 +23,9 @@ var meddling = regexp.MustCompile(`^(SQUEUE_|SCANCEL_|SBATCH_(ARRAY_INX|WAIT|ERR
 // The failures of sbatch that pass with time, in the words of Slurm's library.
 var (
 	overLimit  = regexp.MustCompile(`(Max|Grp)SubmitJob`)
+	overloaded = regexp.MustCompile(`(?i:Rate limit exceeded)|Unexpected missing socket error`)
 	unanswered = regexp.MustCompile(`Unable to contact slurm controller|Socket timed out|Zero Bytes were transmitted|Communication \w+ failure|` +
-		`Connection reset|in standby mode|Resource temporarily unavailable|Unable to create job record`)
+		`Connection reset|in standby mode|Resource temporarily unavailable|Unable to create job record|` + overloaded.String())
 )
 
 func says(err error, words *regexp.Regexp) bool { return err != nil && words.MatchString(err.Error()) }

@@ -56,7 +56,7 @@ func (x *Executor) dispatch(ctx context.Context) {
 // folder holds this user's batches on this cluster: those that squeue can answer for.
 func (x *Executor) folder(ctx context.Context) (dir string, err error) {
 	if x.site == nil {
-		if x.site, err = describeSite(ctx); err != nil {
+		if x.site, err = x.awaitSite(ctx); err != nil {
 			return "", err
 		}
 	}
@@ -65,6 +65,24 @@ func (x *Executor) folder(ctx context.Context) (dir string, err error) {
 		x.site.arraySize = 1
 	}
 	return dir, os.MkdirAll(dir, 0o777)
+}
+
+// awaitSite makes the run's first request. A controller that is absent then fails the run, but one that is overloaded is asked again.
+func (x *Executor) awaitSite(ctx context.Context) (*site, error) {
+	for tries := 0; ; tries++ {
+		site, err := describeSite(ctx)
+		if !says(err, overloaded) {
+			return site, err
+		}
+		if tries == 0 {
+			x.notice("%v; waiting for the controller to answer", err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(x.Poll):
+		}
+	}
 }
 
 // adopt takes up other runs' orders, and lets unsent steps wait for the jobs that already have them.
