@@ -8,7 +8,7 @@ import "unsafe"
 // The library lacks LZF, h5py's own compression, so shim.c registers a filter that calls this.
 //
 //export lf_undo_lzf
-func lf_undo_lzf(plain unsafe.Pointer, plainSize C.size_t, packed unsafe.Pointer, packedSize C.size_t) C.int { //nolint:revive // named as in C
+func lf_undo_lzf(plain unsafe.Pointer, plainSize C.size_t, packed unsafe.Pointer, packedSize C.size_t) C.int {
 	if undoLZF(unsafe.Slice((*byte)(plain), plainSize), unsafe.Slice((*byte)(packed), packedSize)) {
 		return 1
 	}
