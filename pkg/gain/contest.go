@@ -1,6 +1,7 @@
 package gain
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -14,6 +15,9 @@ import (
 type contest struct {
 	target  []uint8
 	entries []*entry // the start, and then each challenger in the order of its first shot
+
+	// hidden holds the modes that this target's shots suggest and the latest model lacks, newest first.
+	hidden []Mode
 }
 
 // An entry is a pattern and its shots.
@@ -106,16 +110,24 @@ func (e *entry) rate(j judge) {
 }
 
 // beats says whether a challenger has measured better than the start, beyond the noise of their shots.
-// One lucky or misread shot must not decide that, so they need two each unless the model agrees.
+// One lucky or misread shot must not decide that, so they need two each. Where the model agrees,
+// one is enough for the challenger, and for a start that falls so far short that there is little to lose.
 func (e *entry) beats(start *entry) bool {
-	fewest := min(len(e.shots), len(start.shots))
-	confirmed := fewest >= 2 || fewest == 1 && e.predicted > start.predicted+tie
+	neededOwn, neededOfStart := 2, 2
+	if e.predicted > start.predicted+tie {
+		neededOwn = 1
+		if start.merit < Goal-modelError {
+			neededOfStart = 1
+		}
+	}
+	confirmed := len(e.shots) >= neededOwn && len(start.shots) >= neededOfStart
 	lead := e.merit - start.merit
 	return confirmed && lead > max(tie, math.Sqrt(e.variance+start.variance)) && e.smsr() > start.smsr()
 }
 
 // standings rates every entry. The leader has the highest merit, and the holder is the one that would be kept now.
-func (c *contest) standings(j judge) (leader, holder *entry) {
+func (c *contest) standings(model *Model, borrowed []Mode) (leader, holder *entry) {
+	j := model.with(Unlisted, borrowed...).newJudge(c.target, c.start().pattern)
 	for _, e := range c.entries {
 		e.rate(j)
 	}
@@ -131,9 +143,9 @@ func (c *contest) standings(j judge) (leader, holder *entry) {
 	return leader, holder
 }
 
-func (c *contest) outcome(model *Model) Refined {
-	_, holder := c.standings(model.newJudge(c.target))
-	design := model.correctedBy(holder.shots).newJudge(c.target).forecast(holder.pattern)
+func (c *contest) outcome(model *Model, borrowed []Mode) Refined {
+	_, holder := c.standings(model, borrowed)
+	design := model.correctedBy(holder.shots).newJudge(c.target, c.start().pattern).forecast(holder.pattern)
 	if holder.unlisted(model.Setup, c.target) > 0 {
 		design.SMSR = holder.smsr()
 		design.Obstacle = Unlisted
@@ -160,10 +172,10 @@ func improvement(held, other, deviation float64) float64 {
 
 // bids says which shots the target could use in the next round. After the last round there is
 // no time to fire the start, so a new pattern is then of use only beside it.
-func (c *contest) bids(model *Model, last bool, random *rand.Rand) []bid {
-	leader, holder := c.standings(model.newJudge(c.target))
-	local := c.localModel(model, leader)
-	s := local.newSearch(slices.Concat(c.target, make([]uint8, len(local.Modes)-len(c.target))))
+func (c *contest) bids(model *Model, borrowed []Mode, last bool, random *rand.Rand) []bid {
+	leader, holder := c.standings(model, borrowed)
+	local := model.correctedBy(leader.shots).with(Unlisted, slices.Concat(c.hidden, borrowed)...)
+	s := local.newSearch(c.target, c.start().pattern)
 	candidate := s.find(leader.pattern)
 	expected := s.merit(candidate, 1)
 
@@ -180,7 +192,8 @@ func (c *contest) bids(model *Model, last bool, random *rand.Rand) []bid {
 		}
 	case startUnfired && expected < start.merit+clearlyBetter:
 		// The start is about as good as any design, unless the model is wrong about it.
-		atRisk := worth(start.merit) - worth(start.merit-modelError)
+		const blunders = 0.05 // the share of the starts that it has quite wrong
+		atRisk := worth(start.merit) - worth(start.merit-modelError) + blunders*worth(start.merit)
 		check := bid{c, [][]uint8{start.pattern}, atRisk + improvement(start.merit, expected, modelError)}
 		bids = append(c.candidateBids(s, candidate, leader, 0.25, random), check)
 	default:
@@ -188,7 +201,7 @@ func (c *contest) bids(model *Model, last bool, random *rand.Rand) []bid {
 	}
 	// What is learnt of one mode alone serves every set that it is in.
 	for k := range bids {
-		bids[k].promise /= square(float64(len(s.objective.targets)))
+		bids[k].promise /= square(float64(len(s.modes)))
 	}
 	return bids
 }
@@ -201,6 +214,7 @@ func (c *contest) rematchBids(leader, holder *entry) (bids []bid) {
 	for _, e := range []*entry{c.start(), leader} {
 		if len(e.shots) == fewest && fewest < mostRepeats {
 			bids = append(bids, bid{c, [][]uint8{e.pattern}, promise})
+			promise /= 2 // the start's shot alone may settle it
 		}
 	}
 	return bids
@@ -227,16 +241,18 @@ func (c *contest) candidateBids(s *search, candidate []uint8, leader *entry, urg
 	return bids
 }
 
-// localModel is the model as this target's shots have found it. It agrees with the
-// leader's shots, and has a further mode for each pattern that showed an unlisted line.
-func (c *contest) localModel(model *Model, leader *entry) *Model {
-	local := model.correctedBy(leader.shots)
-	for _, e := range c.entries {
-		if height := e.unlisted(model.Setup, c.target); height > 0 {
-			local = local.withUnlisted(e.pattern, height)
+// findHidden looks for a hidden mode under each pattern, in the shot where it did best. So a line that came only once counts for nothing.
+func (c *contest) findHidden(model *Model) {
+	c.hidden = nil
+	for _, e := range slices.Backward(c.entries) {
+		if len(e.shots) == 0 || len(c.hidden) >= mostHidden {
+			continue
+		}
+		best := slices.MaxFunc(e.shots, func(a, b Measured) int { return cmp.Compare(a.SMSR, b.SMSR) })
+		if mode, found := model.hiddenMode(best, c.target); found {
+			c.hidden = append(c.hidden, mode)
 		}
 	}
-	return local
 }
 
 // unlisted is the median height of the line, if any, that stood over the listed side modes in the entry's shots.

@@ -1,6 +1,7 @@
 package gain
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -36,7 +37,7 @@ func (m *Model) Design(ctx context.Context, targets [][]uint8) ([]Design, error)
 	}
 	designs := make([]Design, len(targets))
 	err := parallel.For(ctx, len(targets), func(t int) error {
-		s := m.newSearch(targets[t])
+		s := m.newSearch(targets[t], nil)
 		designs[t] = s.forecast(s.find(nil))
 		return nil
 	})
@@ -56,9 +57,24 @@ func (m *Model) checkTargets(targets [][]uint8) error {
 type judge struct {
 	*balance
 	target []uint8
+	modes  []int // that are to lase for it
 }
 
-func (m *Model) newJudge(target []uint8) judge { return judge{m.newBalance(), target} }
+// newJudge takes a blend in the target to mean its part that the start drives hardest, so that
+// refining does not change the mode that a design is for. A model without blends needs no start.
+func (m *Model) newJudge(target []uint8, start pattern.Binary) judge {
+	j := judge{balance: m.newBalance(), target: target}
+	for entry, wanted := range target {
+		if wanted == 0 {
+			continue
+		}
+		drive := func(part int) float64 {
+			return floats.Dot(m.Modes[part].Gain, levels(start)) - m.Modes[part].Loss
+		}
+		j.modes = append(j.modes, slices.MaxFunc(m.parts(entry), func(a, b int) int { return cmp.Compare(drive(a), drive(b)) }))
+	}
+	return j
+}
 
 // extremes returns the heights of the weakest target and of the strongest other mode.
 func extremes[T float32 | float64](heights []T, target []uint8) (weakest, side float64) {
@@ -86,18 +102,33 @@ func (s Setup) merit(weakest, side float64) float64 {
 func (j judge) merit(pixels pattern.Binary, power float64) float64 {
 	gains := j.model.gains(pixels, j.model.Age)
 	floats.Scale(power, gains)
-	return j.model.merit(extremes(j.heights(gains), j.target))
+	return j.model.merit(j.extremes(gains))
+}
+
+// extremes returns the heights of the weakest target and of the strongest other line, under some gains.
+func (j judge) extremes(gains []float64) (weakest, side float64) {
+	lines := make([]float64, len(j.target))
+	unlisted := 0.0
+	for m, height := range j.heights(gains) {
+		if entry := j.model.entry(m); entry == Unlisted {
+			unlisted = max(unlisted, height)
+		} else {
+			lines[entry] += height
+		}
+	}
+	weakest, side = extremes(lines, j.target)
+	return weakest, max(side, unlisted)
 }
 
 // forecast gives the SMSR that a measurement should find, and what holds it down.
 func (j judge) forecast(pixels pattern.Binary) Design {
 	gains := j.model.gains(pixels, j.model.Age)
-	weakest, side := extremes(j.heights(gains), j.target)
+	weakest, side := j.extremes(gains)
 	floor := j.model.Floor(pixels)
 	return Design{
 		Pattern:  pixels,
 		SMSR:     decibels(max(weakest, floor/floorDeviations) / max(side, floor)),
-		Obstacle: j.obstacle(pixels),
+		Obstacle: j.model.entry(j.obstacle(pixels)),
 	}
 }
 
@@ -128,14 +159,11 @@ func (j judge) obstacle(pixels pattern.Binary) int {
 func (j judge) rivals(pixels pattern.Binary) (weakest, side int) {
 	gains := j.model.gains(pixels, j.model.Age)
 	net, heights := j.netGains(gains), j.heights(gains)
-	weakest, side = -1, -1
-	highest := j.model.Floor(pixels)
-	for m, wanted := range j.target {
-		if wanted != 0 && (weakest < 0 || net[m] < net[weakest]) {
-			weakest = m
-		}
-		if wanted == 0 && heights[m] > highest {
-			side, highest = m, heights[m]
+	weakest = slices.MinFunc(j.modes, func(a, b int) int { return cmp.Compare(net[a], net[b]) })
+	side, highest := -1, j.model.Floor(pixels)
+	for m, height := range heights {
+		if !j.model.wanted(m, j.target) && height > highest {
+			side, highest = m, height
 		}
 	}
 	return weakest, side

@@ -249,7 +249,7 @@ func TestRefiningAvoidsAModeThatIsNotInTheTable(t *testing.T) {
 func TestTheObjectivesGradientIsItsSlope(t *testing.T) {
 	l := blobs(1, 2.5)
 	l.Saturation, l.Spontaneous = -0.4, 2
-	s := l.newSearch(l.target(0, 3))
+	s := l.newSearch(l.target(0, 3), nil)
 	s.caution = 1
 	s.blur(0.05)
 	pumped, slopes := []float64{17000, 13000, 9000, 16000, 14000, 12000, 8000, 17000}, make([]float64, len(l.Modes))

@@ -19,6 +19,7 @@ type learner struct {
 
 	// These mean the same as in a Model.
 	regularisation              float64
+	further                     []int
 	jitter, scatter             float64
 	spontaneous                 float64
 	saturation, saturationError float64
@@ -47,6 +48,7 @@ func (t *table) newLearner(start *Model) *learner {
 		table:          t,
 		workspaces:     sync.Pool{New: func() any { return new(workspace) }},
 		regularisation: start.Regularisation,
+		further:        start.further,
 		jitter:         start.Jitter,
 		scatter:        start.Scatter,
 		spontaneous:    start.Spontaneous,
@@ -126,6 +128,7 @@ func (l *learner) model() *Model {
 		Saturation:            l.saturation,
 		SaturationUncertainty: l.saturationError,
 		Regularisation:        l.regularisation,
+		further:               l.further,
 	}
 	for m, r := range l.modes {
 		r.rebend()

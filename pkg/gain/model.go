@@ -86,6 +86,10 @@ type Model struct {
 
 	// Saturation is s, with its standard deviation. At 0, gain is linear in the pump. Below 0 it bends upwards.
 	Saturation, SaturationUncertainty float64
+
+	// further is empty except within Refine, whose last modes may be parts of a blend or missing
+	// from the mode table. It holds the entry of each of those in the table, or Unlisted.
+	further []int
 }
 
 // Mode holds the terms of one mode's net gain.

@@ -41,14 +41,11 @@ type objective struct {
 	dValueDHeight []float64
 }
 
-func (m *Model) newObjective(target []uint8) objective {
-	o := objective{model: m, floor: m.highestFloor()}
-	for n, mode := range m.Modes {
+func (m *Model) newObjective(target []uint8, modes []int) objective {
+	o := objective{model: m, floor: m.highestFloor(), targets: modes}
+	for _, mode := range m.Modes {
 		o.totals = append(o.totals, floats.Sum(mode.Gain))
 		o.losses = append(o.losses, mode.Loss)
-		if target[n] != 0 {
-			o.targets = append(o.targets, n)
-		}
 	}
 	for _, perMode := range []*[]float64{&o.widths, &o.amplification, &o.dGainDPumped, &o.net, &o.sides, &o.dSideDNet, &o.dValueDSide} {
 		*perMode = make([]float64, len(m.Modes))
@@ -61,7 +58,7 @@ func (m *Model) newObjective(target []uint8) objective {
 
 	const mostAmplified = 5 // a side mode beyond this would take over at once, which gives no slope to climb
 	for n, side := range m.Modes {
-		if target[n] != 0 {
+		if m.wanted(n, target) {
 			continue
 		}
 		returned := 0.0

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/laseflow/laseflow/internal/parallel"
 )
 
@@ -22,6 +24,9 @@ const (
 	longestRound   = 1000 // shots between two references
 	shotsPerTarget = 8    // in one round, at most
 )
+
+// mostHidden is how many hidden modes a target keeps of its own, and how many it borrows.
+const mostHidden = 4
 
 // Trial is a pattern and the modes that it is meant for.
 type Trial struct{ Target, Pattern []uint8 }
@@ -61,10 +66,17 @@ func Refine(ctx context.Context, job Refinement) ([]Refined, error) {
 	if err := job.check(); err != nil {
 		return nil, err
 	}
-	r := &refiner{Refinement: job}
+	r := &refiner{Refinement: job, table: job.Model.Setup}
 	r.Shots = slices.Clip(r.Shots)
 	for _, start := range job.Starts {
 		r.contests = append(r.contests, newContest(start))
+	}
+	if len(r.Shots) > 0 {
+		model, err := job.Model.unmixed(ctx, r.Shots)
+		if err != nil {
+			return nil, err
+		}
+		r.Model = model
 	}
 	for left := job.rounds(); left > 0; left-- {
 		count := min(r.Budget/left-References, shotsPerTarget*len(r.Starts), longestRound)
@@ -74,7 +86,7 @@ func Refine(ctx context.Context, job Refinement) ([]Refined, error) {
 	}
 	outcomes := make([]Refined, len(r.contests))
 	err := parallel.For(ctx, len(outcomes), func(t int) error {
-		outcomes[t] = r.contests[t].outcome(r.Model)
+		outcomes[t] = r.contests[t].outcome(r.Model, r.borrowed(t))
 		return nil
 	})
 	return outcomes, err
@@ -108,6 +120,7 @@ func (job Refinement) check() error {
 type refiner struct {
 	Refinement // its model, shots and budget are kept up to date
 	contests   []*contest
+	table      Setup // of the shots as they are read, whose blends are whole
 }
 
 // A bid is what one target would do with some shots of the next round.
@@ -122,7 +135,7 @@ func (r *refiner) round(ctx context.Context, count, left int) error {
 	bids := make([][]bid, len(r.contests))
 	err := parallel.For(ctx, len(bids), func(t int) error {
 		random := rand.New(rand.NewPCG(uint64(left), uint64(t)))
-		bids[t] = r.contests[t].bids(r.Model, left == 1, random)
+		bids[t] = r.contests[t].bids(r.Model, r.borrowed(t), left == 1, random)
 		return nil
 	})
 	if err != nil {
@@ -144,7 +157,7 @@ func (r *refiner) round(ctx context.Context, count, left int) error {
 		if math.IsNaN(m.SMSR) {
 			continue
 		}
-		if err := r.Model.check([]Shot{m.Shot}); err != nil {
+		if err := r.table.check([]Shot{m.Shot}); err != nil {
 			return err
 		}
 		owners[i].record(m)
@@ -169,14 +182,53 @@ func accept(bids []bid, count int) (trials []Trial, owners []*contest) {
 }
 
 func (r *refiner) refit(ctx context.Context) error {
-	const passes = 3 // a round adds few shots, and the next refit goes on from this one
 	if len(r.Shots) == 0 {
 		return nil
 	}
-	l, err := newTable(r.Model.Setup, r.Shots).conclude(ctx, r.Model, passes)
+	model, err := r.Model.refitted(ctx, r.Shots)
 	if err != nil {
 		return err
 	}
-	r.Model = l.model()
-	return nil
+	r.Model = model
+	return parallel.For(ctx, len(r.contests), func(t int) error {
+		r.contests[t].findHidden(r.Model)
+		return nil
+	})
+}
+
+// borrowed lists the hidden modes that a target may well meet too. They come from the
+// other targets that share a mode with it, and are those that its start pumps most strongly.
+func (r *refiner) borrowed(t int) []Mode {
+	const near = 0.8 // of a mode's threshold
+	own, pump := r.contests[t], levels(r.Starts[t].Pattern)
+	var modes []Mode
+	var pumped []float64
+	for _, other := range r.contests {
+		if other == own || len(other.hidden) == 0 || !overlap(own.target, other.target) {
+			continue
+		}
+		for _, mode := range other.hidden {
+			if level := share(floats.Dot(mode.Gain, pump), mode.Loss); level > near {
+				modes = append(modes, mode)
+				pumped = append(pumped, level)
+			}
+		}
+	}
+	var chosen []Mode
+	for _, k := range ranked(len(modes), func(k int) float64 { return -pumped[k] }) {
+		if len(chosen) < mostHidden {
+			chosen = append(chosen, modes[k])
+		}
+	}
+	return chosen
+}
+
+// overlap says whether two targets have a mode in common.
+func overlap(a, b []uint8) bool {
+	for m := range a {
+		if a[m] != 0 && b[m] != 0 {
+			return true
+		}
+	}
+	return false
 }

@@ -22,10 +22,11 @@ type search struct {
 	byPixel   [][]float64 // their transpose
 }
 
-func (m *Model) newSearch(target []uint8) *search {
-	s := &search{judge: m.newJudge(target), objective: m.newObjective(target)}
+func (m *Model) newSearch(target []uint8, start pattern.Binary) *search {
+	s := &search{judge: m.newJudge(target, start)}
+	s.objective = m.newObjective(target, s.modes)
 	for j := range m.Rows * m.Cols {
-		if slices.ContainsFunc(s.objective.targets, func(t int) bool { return m.Modes[t].Gain[j] > 0 }) {
+		if slices.ContainsFunc(s.modes, func(t int) bool { return m.Modes[t].Gain[j] > 0 }) {
 			s.pixels = append(s.pixels, j)
 		}
 	}
