@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/laseflow/laseflow/internal/statistic"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // A contest holds what is known of the patterns for one target.
@@ -22,7 +23,7 @@ type contest struct {
 
 // An entry is a pattern and its shots.
 type entry struct {
-	pattern []uint8
+	pattern pattern.Binary
 	shots   []Measured
 
 	// These are in dB, and set by rate.
@@ -43,9 +44,9 @@ func newContest(start Trial) *contest {
 
 func (c *contest) start() *entry { return c.entries[0] }
 
-func (c *contest) entryOf(pattern []uint8) *entry {
+func (c *contest) entryOf(pixels pattern.Binary) *entry {
 	for _, e := range c.entries {
-		if slices.Equal(e.pattern, pattern) {
+		if slices.Equal(e.pattern, pixels) {
 			return e
 		}
 	}
@@ -188,13 +189,13 @@ func (c *contest) bids(model *Model, borrowed []Mode, last bool, random *rand.Ra
 		bids = slices.Concat(c.rematchBids(leader, holder), c.candidateBids(s, candidate, leader, 0.5, random))
 	case startUnfired && last:
 		if !slices.Equal(candidate, start.pattern) {
-			bids = []bid{{c, [][]uint8{start.pattern, candidate}, improvement(start.merit+tie, expected, 1) / 2}}
+			bids = []bid{{c, []pattern.Binary{start.pattern, candidate}, improvement(start.merit+tie, expected, 1) / 2}}
 		}
 	case startUnfired && expected < start.merit+clearlyBetter:
 		// The start is about as good as any design, unless the model is wrong about it.
 		const blunders = 0.05 // the share of the starts that it has quite wrong
 		atRisk := worth(start.merit) - worth(start.merit-modelError) + blunders*worth(start.merit)
-		check := bid{c, [][]uint8{start.pattern}, atRisk + improvement(start.merit, expected, modelError)}
+		check := bid{c, []pattern.Binary{start.pattern}, atRisk + improvement(start.merit, expected, modelError)}
 		bids = append(c.candidateBids(s, candidate, leader, 0.25, random), check)
 	default:
 		bids = c.candidateBids(s, candidate, leader, 1, random)
@@ -213,7 +214,7 @@ func (c *contest) rematchBids(leader, holder *entry) (bids []bid) {
 	fewest := min(len(c.start().shots), len(leader.shots))
 	for _, e := range []*entry{c.start(), leader} {
 		if len(e.shots) == fewest && fewest < mostRepeats {
-			bids = append(bids, bid{c, [][]uint8{e.pattern}, promise})
+			bids = append(bids, bid{c, []pattern.Binary{e.pattern}, promise})
 			promise /= 2 // the start's shot alone may settle it
 		}
 	}
@@ -222,7 +223,7 @@ func (c *contest) rematchBids(leader, holder *entry) (bids []bid) {
 
 // candidateBids asks for a shot of a new design, and for less promising ones of patterns near it.
 // Urgency is under 1 where the target has a better use for its first shot.
-func (c *contest) candidateBids(s *search, candidate []uint8, leader *entry, urgency float64, random *rand.Rand) (bids []bid) {
+func (c *contest) candidateBids(s *search, candidate pattern.Binary, leader *entry, urgency float64, random *rand.Rand) (bids []bid) {
 	const (
 		optimism    = 1    // dB, which a search gains from the model's errors
 		afterTry    = 0.85 // the share of the promise that is left after each challenger
@@ -231,12 +232,12 @@ func (c *contest) candidateBids(s *search, candidate []uint8, leader *entry, urg
 	promise := urgency * improvement(leader.merit+tie, s.merit(candidate, 1)-optimism, modelError)
 	promise *= math.Pow(afterTry, float64(len(c.entries)-1))
 	for i := range shotsPerTarget {
-		pattern := candidate
+		pixels := candidate
 		if i > 0 || c.entryOf(candidate) != nil {
-			pattern = s.dither(candidate, random)
+			pixels = s.dither(candidate, random)
 			promise *= afterDither
 		}
-		bids = append(bids, bid{c, [][]uint8{pattern}, promise})
+		bids = append(bids, bid{c, []pattern.Binary{pixels}, promise})
 	}
 	return bids
 }
@@ -265,13 +266,13 @@ func (e *entry) unlisted(setup Setup, target []uint8) float64 {
 }
 
 // dither flips some of the search's pixels at random, so that a shot tells their gains apart.
-func (s *search) dither(pattern []uint8, random *rand.Rand) []uint8 {
+func (s *search) dither(pixels pattern.Binary, random *rand.Rand) pattern.Binary {
 	const flipped = 0.05
-	pattern = slices.Clone(pattern)
+	pixels = slices.Clone(pixels)
 	for _, j := range s.pixels {
 		if random.Float64() < flipped {
-			pattern[j] ^= 1
+			pixels[j] ^= 1
 		}
 	}
-	return pattern
+	return pixels
 }

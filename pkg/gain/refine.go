@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // References is what a round costs beside its own shots: one before it, and one after.
@@ -29,7 +30,10 @@ const (
 const mostHidden = 4
 
 // Trial is a pattern and the modes that it is meant for.
-type Trial struct{ Target, Pattern []uint8 }
+type Trial struct {
+	Target  []uint8
+	Pattern pattern.Binary
+}
 
 // Measured is what a trial gave.
 type Measured struct {
@@ -126,7 +130,7 @@ type refiner struct {
 // A bid is what one target would do with some shots of the next round.
 type bid struct {
 	contest  *contest
-	patterns [][]uint8
+	patterns []pattern.Binary
 	promise  float64 // the worth that each shot is expected to add
 }
 
@@ -173,8 +177,8 @@ func accept(bids []bid, count int) (trials []Trial, owners []*contest) {
 		if len(trials)+len(b.patterns) > count {
 			continue
 		}
-		for _, pattern := range b.patterns {
-			trials = append(trials, Trial{b.contest.target, pattern})
+		for _, pixels := range b.patterns {
+			trials = append(trials, Trial{b.contest.target, pixels})
 			owners = append(owners, b.contest)
 		}
 	}
