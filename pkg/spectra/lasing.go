@@ -194,7 +194,9 @@ func narrowsToTheEnd(readouts []readout) (from, to float64, narrows bool) {
 		logAreas = append(logAreas, math.Log(l.area))
 		logWidths = append(logWidths, math.Log(l.width))
 	}
-	if len(logAreas) < enough {
+	// A clipped line's area and width are uncertain in opposite ways, which looks alike.
+	isClipped := slices.ContainsFunc(tops, func(l line) bool { return l.clipped })
+	if len(logAreas) < enough || isClipped || logAreas[0]-logAreas[len(logAreas)-1] < math.Ln2 {
 		return 0, 0, false
 	}
 	_, slope := stat.LinearRegression(logAreas, logWidths, nil, false)
