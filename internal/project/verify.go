@@ -13,6 +13,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/pkg/flow/task"
 )
 
 // Audit is what a check of one folder found.
@@ -40,11 +41,24 @@ func Verify(ctx context.Context, o Options, projects ...*Project) ([]Audit, erro
 		if pins := p.Graph.Pins; pins != nil {
 			audit(pins.Dir, "pinned result", len(pins.Steps), pins.Check)
 		}
-		dir := filepath.Join(p.Graph.Workflow.Dir, measurement.Folder)
+		dir := filepath.Join(p.Graph.Workflow.Dir, task.Measurements)
 		files := measurement.Files(dir)
-		audit(dir, "measurement file", len(files), func(i int) error { return measurement.Check(files[i]) })
+		audit(dir, "measurement file", len(files), func(i int) error { return measurement.Check(files, i) })
+		designs := p.Graph.FiredDesigns()
+		audit(filepath.Join(dir, "*", flow.FiredFolder), "fired design", len(designs), func(i int) error { return checkDesign(designs[i]) })
 	}
 	return audits, err
+}
+
+func checkDesign(file string) error {
+	design, err := store.ReadFile(file)
+	if err == nil {
+		err = design.Check()
+	}
+	if err != nil {
+		return fmt.Errorf("%w; the file is kept: restore it from a backup", err)
+	}
+	return nil
 }
 
 func verifyCache(ctx context.Context, dir string) (Audit, error) {
@@ -97,7 +111,10 @@ func (p *Project) Recompute(ctx context.Context, seen map[store.Key]bool, report
 		if named && f.Prospect != flow.WouldReuse {
 			p.Engine.Notice(f.Node.Name + " has no up-to-date result, so it is not checked")
 		}
-		if f.Prospect != flow.WouldReuse || seen[f.Result.Key] || !named {
+		if named && f.Fired {
+			p.Engine.Notice(f.Node.Name + " is the design that was fired, so it is not computed again")
+		}
+		if f.Prospect != flow.WouldReuse || f.Fired || seen[f.Result.Key] || !named {
 			continue
 		}
 		seen[f.Result.Key] = true

@@ -86,3 +86,71 @@ func TestBridgesAreWrittenOnceAndChecked(t *testing.T) {
 	s.write("fault", `if turn: reply["spectra"] = [[1, 1, 1]] * len(reply["spectra"])`)
 	s.do(check+"mock.py", 0, "not the brightest")
 }
+
+func (s *shell) starts(folder string) int { return strings.Count(s.read(folder+"started"), "\n") }
+
+func TestProjectsThatShareACacheKeepTheirOwnShots(t *testing.T) {
+	s := newTable(t)
+	s.write("b/mock.py", s.read("mock.py"))
+	s.write("b/table.yaml", s.read("table.yaml"))
+	s.write("b/fault", `if turn: reply["spectra"] = [[a, b, 99] for a, b, _ in reply["spectra"]]`)
+	s.do("run table.yaml --measure", 0)
+	s.do("run b/table.yaml", 1, "not measured yet")
+	s.do("run b/table.yaml --measure", 0)
+	s.do("export table.yaml shots a.csv -d spectra", 0)
+	s.do("export b/table.yaml shots b.csv -d spectra", 0)
+	if strings.Contains(s.read("a.csv"), ",99") || !strings.Contains(s.read("b.csv"), ",99") {
+		t.Errorf("the projects have the spectra\n%s\nand\n%s", s.read("a.csv"), s.read("b.csv"))
+	}
+}
+
+func TestAWithdrawnRecordNoLongerAnswers(t *testing.T) {
+	s := newTable(t)
+	s.do("run table.yaml --measure", 0)
+	files := must(filepath.Glob(s.path("measurements/*/*.h5")))
+	must(0, os.Remove(files[len(files)-1]))
+	s.do("verify table.yaml", 1, "lacks 1 of its batches, from "+filepath.Base(files[len(files)-1]))
+	must(0, os.Remove(files[2]))
+	s.do("verify table.yaml", 1, "lacks 1 of its batches, from 000003.h5")
+	s.do("status table.yaml", 0, "the record changed")
+	s.do("run table.yaml", 1, "not measured yet")
+	must(0, os.Rename(s.path("measurements"), s.path("misaligned")))
+	s.do("run table.yaml --measure", 0)
+	if s.starts("") != 2 {
+		t.Errorf("the instrument started %d times", s.starts(""))
+	}
+}
+
+func TestARunSaysWhenARecordAnswered(t *testing.T) {
+	s := newTable(t)
+	const said = "its shots come from the record measurements/chip_take1_"
+	if first := s.do("run table.yaml --measure", 0); strings.Contains(first.stderr.String(), said) {
+		t.Errorf("fresh shots were said to be old:\n%s", &first.stderr)
+	}
+	s.do("run table.yaml --measure", 0, said, "begun on 2")
+	s.do("run table.yaml --measure --cache empty", 0, said, "begun on 2")
+}
+
+func TestASimulatedRecordNeverAnswersForARealInstrument(t *testing.T) {
+	s := newTable(t)
+	s.do("run table.yaml --measure --set device.simulated=true", 0)
+	s.do("run table.yaml", 1, "it is simulated, and this instrument is real")
+	if real := s.do("run table.yaml --measure --json", 0); strings.Contains(real.stdout.String(), `"simulated"`) {
+		t.Errorf("real shots are marked as simulated:\n%s", &real.stdout)
+	}
+	s.do("run table.yaml --cache empty", 0, "_real")
+	s.do("run table.yaml --cache empty --set device.simulated=true", 0)
+	if s.starts("") != 2 {
+		t.Errorf("the instrument started %d times", s.starts(""))
+	}
+}
+
+func TestASweepIsFiredAsWritten(t *testing.T) {
+	s := newTable(t)
+	s.write("table.yaml", strings.Replace(s.read("table.yaml"), "patterns: patterns}", "patterns: patterns}, sweep: {take: [5, 2, 6, 1, 4, 3]}", 1))
+	s.write("fault", `if turn == 2: note("order", max((os.path.getmtime("measurements/" + f), f) for f in os.listdir("measurements") if "take" in f)[1][9])`)
+	s.do("run table.yaml --measure -j 6", 0)
+	if order := strings.Fields(s.read("order")); strings.Join(order, "") != "526143" {
+		t.Errorf("the takes were fired in the order %v", order)
+	}
+}

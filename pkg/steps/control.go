@@ -24,6 +24,9 @@ type Design struct {
 // AsDesign gives the design, also of a result that embeds it.
 func (d Design) AsDesign() Design { return d }
 
+// Fireable makes a design a [task.Fireable].
+func (Design) Fireable() {}
+
 // TargetWavelengths writes out the modes of one target.
 func (d Design) TargetWavelengths(t int) []string {
 	var names []string

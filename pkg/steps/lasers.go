@@ -22,6 +22,9 @@ type Shots struct {
 	Simulated      bool
 }
 
+// Evidence makes shots [task.Evidence].
+func (Shots) Evidence() {}
+
 // Origin travels with everything that is derived from shots, so that a later
 // measurement can align to the first, and a simulated device can be as old as it should be.
 type Origin struct {

@@ -35,6 +35,9 @@ type Archive struct {
 	Measure  bool                  // instruments may be started
 	Progress func(done, total int) // if not nil, hears how many of the missing shots are in
 	Notice   func(text string)     // if not nil, hears why nothing seems to happen
+
+	// Used, if not nil, hears of the record that answers a request, as soon as that holds a batch.
+	Used func(folder string, began time.Time) error
 }
 
 // Shots answers a request from its record, after measuring what that lacks.
@@ -44,7 +47,7 @@ func (a Archive) Shots(ctx context.Context, request Request) (Shots, error) {
 		return Shots{}, err
 	}
 	if len(job.missing) == 0 {
-		return job.result(), nil
+		return job.answer()
 	}
 	if !a.Measure {
 		return Shots{}, job.refusal()
@@ -62,7 +65,7 @@ func (a Archive) Shots(ctx context.Context, request Request) (Shots, error) {
 			return Shots{}, err
 		}
 	}
-	return job.result(), nil
+	return job.answer()
 }
 
 // lock waits until nothing else measures into this archive, since two commands may
@@ -71,9 +74,10 @@ func (a Archive) lock(ctx context.Context, program instrument.Program) (unlock f
 	if err := makeFolder(a.Dir); err != nil {
 		return nil, fmt.Errorf("there is nowhere to keep the measurement: %w", err)
 	}
+	forWriting := flock.SetFlag(os.O_CREATE | os.O_RDWR) // without which NFS refuses an exclusive lock
 	locks := []*flock.Flock{
-		flock.New(filepath.Join(a.Dir, ".lock"), flock.SetPermissions(0o666)),
-		flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("laseflow-%d-%s.lock", os.Getuid(), digest(program.Command...)))),
+		flock.New(filepath.Join(a.Dir, ".lock"), forWriting, flock.SetPermissions(0o666)),
+		flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("laseflow-%d-%s.lock", os.Getuid(), digest(program.Command...))), forWriting),
 	}
 	unlock = func() {
 		for _, lock := range locks {
@@ -95,7 +99,8 @@ func (a Archive) lock(ctx context.Context, program instrument.Program) (unlock f
 // entry is one measurement in an archive.
 type entry struct {
 	Identity
-	folder string
+	folder    string
+	simulated bool
 }
 
 // entries finds a sample's measurements by what their files say, whatever their folders are called.
@@ -107,7 +112,7 @@ func (a Archive) entries(sample string) ([]entry, error) {
 		for _, path := range batchFiles(files) {
 			if b, err := loadBatch(path); err == nil {
 				if b.Sample == sample {
-					found = append(found, entry{b.Identity, folder})
+					found = append(found, entry{b.Identity, folder, b.Simulated})
 				}
 				break
 			}
@@ -119,28 +124,77 @@ func (a Archive) entries(sample string) ([]entry, error) {
 // open finds a request's record, and what that lacks.
 func (a Archive) open(ctx context.Context, request Request) (*job, error) {
 	j := &job{Archive: a, Request: request, identity: identify(request)}
-	j.folder = filepath.Join(a.Dir, j.identity.name())
-	files, err := list(j.folder)
-	if err == nil && len(files) == 0 {
-		if j.others, err = a.entries(request.Sample); err != nil {
-			return nil, err
-		}
-		if i := slices.IndexFunc(j.others, func(e entry) bool { return e.equal(j.identity) }); i >= 0 {
-			j.folder, j.others = j.others[i].folder, nil
-			files, err = list(j.folder)
-		}
+	usual := filepath.Join(a.Dir, j.identity.name())
+	if err := j.read(ctx, usual); err != nil {
+		return nil, err
 	}
+	if j.last > 0 && j.suits() {
+		return j, nil
+	}
+	fresh := usual
+	if j.last > 0 && request.Simulated {
+		fresh += "_simulated"
+	} else if j.last > 0 {
+		fresh += "_real"
+	}
+	entries, err := a.entries(request.Sample)
 	if err != nil {
 		return nil, err
 	}
-	if j.record, err = load(ctx, files); err != nil {
+	for _, e := range entries {
+		if !e.equal(j.identity) {
+			continue
+		}
+		if err := j.read(ctx, e.folder); err != nil {
+			return nil, err
+		}
+		if j.suits() {
+			return j, nil
+		}
+	}
+	j.others = entries
+	if err := j.read(ctx, fresh); err != nil {
 		return nil, err
 	}
-	if len(j.batches) > 0 && !j.batches[0].equal(j.identity) {
-		return nil, fmt.Errorf("%s holds another measurement than its name says: rename that folder", j.folder)
+	if !j.suits() {
+		return nil, fmt.Errorf("%s holds another measurement than its name says: rename that folder", fresh)
 	}
-	j.missing = missing(j.stretches(), request.Patterns.Len())
 	return j, nil
+}
+
+// read takes the record in a folder, which need not exist, as the job's.
+func (j *job) read(ctx context.Context, folder string) error {
+	files, err := list(folder)
+	if err != nil {
+		return err
+	}
+	j.folder = folder
+	if j.record, err = load(ctx, files); err != nil {
+		return err
+	}
+	if len(j.batches) > 0 && !j.batches[0].equal(j.identity) {
+		return fmt.Errorf("%s holds another measurement than its name says: rename that folder", folder)
+	}
+	j.missing = missing(j.stretches(), j.Patterns.Len())
+	return nil
+}
+
+// suits reports whether the record may answer the request. Simulated shots never stand for real
+// ones, and are never added to them. A whole real record may be marked as simulated afterwards.
+func (j *job) suits() bool {
+	if slices.ContainsFunc(j.batches, func(b *batch) bool { return b.Simulated }) {
+		return j.Simulated
+	}
+	return !j.Simulated || len(j.batches) == 0 || len(j.missing) == 0
+}
+
+// report tells Used of the record, which holds a batch.
+func (j *job) report() error {
+	if j.Used == nil {
+		return nil
+	}
+	began, _ := time.Parse(time.RFC3339Nano, j.batches[0].Time) // laseflow wrote it, under a checksum
+	return j.Used(j.folder, began)
 }
 
 // refusal says what measuring would do, and what could be used in its place.
@@ -158,7 +212,7 @@ func (j *job) refusal() error {
 		text.WriteString("\nthis sample's records differ from what is asked:")
 	}
 	for _, other := range j.others {
-		fmt.Fprintf(&text, "\n  %s: %s", other.folder, strings.Join(other.differences(j.identity), "; "))
+		fmt.Fprintf(&text, "\n  %s: %s", other.folder, strings.Join(other.differences(j.identity, j.Simulated), "; "))
 	}
 	if j.last > 0 || len(j.others) > 0 {
 		text.WriteString("\nto use a record as it is, write {use: import-shots, with: {measurement: FOLDER}}")
@@ -167,8 +221,14 @@ func (j *job) refusal() error {
 }
 
 // differences says how a record's identity differs from the one that was asked for.
-func (id Identity) differences(asked Identity) []string {
+func (id entry) differences(asked Identity, simulated bool) []string {
 	var found []string
+	if id.simulated && !simulated {
+		found = append(found, "it is simulated, and this instrument is real")
+	}
+	if simulated && id.equal(asked) {
+		found = append(found, "it is an unfinished record of a real instrument, and this one is simulated")
+	}
 	if !slices.Equal(id.Command, asked.Command) {
 		found = append(found, fmt.Sprintf("its command is %v", instrument.Program{Command: id.Command}))
 	}

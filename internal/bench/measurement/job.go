@@ -110,16 +110,22 @@ func (j *job) take(ctx context.Context, in *instrument.Instrument, b batch, patt
 	b.Identity, b.Format, b.Time, b.Simulated = j.identity, format, time.Now().Format(time.RFC3339Nano), j.Simulated
 	b.Axis, b.Saturation = in.Wavelengths, in.Saturation
 	b.Patterns, b.Spectra = h5.Stack(pattern.Bytes(patterns), in.Rows, in.Cols), h5.Stack(spectra, len(b.Axis))
-	if err := b.save(filepath.Join(j.folder, fmt.Sprintf("%06d.h5", j.last+1))); err != nil {
+	if err := b.save(filepath.Join(j.folder, batchName(j.last+1))); err != nil {
 		return fmt.Errorf("a batch could not be saved, so measuring has stopped: %w", err)
 	}
 	j.batches = append(j.batches, &b)
 	j.last++
+	if len(j.batches) == 1 {
+		return j.report()
+	}
 	return nil
 }
 
-// result gives the shots of a job that lacks nothing.
-func (j *job) result() Shots {
+// answer gives the shots of a job that lacks nothing.
+func (j *job) answer() (Shots, error) {
+	if j.Measure { // nothing else writes to the archive
+		markWhole(j.folder, j.last)
+	}
 	stretches := j.stretches()
 	shots := j.shots(stretches)
 	shots.Simulated = shots.Simulated || j.Simulated
@@ -129,5 +135,5 @@ func (j *job) result() Shots {
 		shots.Warnings = append(shots.Warnings, fmt.Sprintf("the record has %d shots between two references, not at most %d: another take would measure again",
 			stretches[i].end()-stretches[i].start(), j.ReferenceEvery))
 	}
-	return shots
+	return shots, j.report()
 }

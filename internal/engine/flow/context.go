@@ -26,12 +26,13 @@ type stepContext struct {
 	saved    time.Time
 	saving   time.Duration // how long the last checkpoint took
 	warnings []string
+	measured map[string]time.Time // when each record that it used was begun, by its folder's name
 }
 
 func (c *stepContext) Key() string     { return c.key.String() }
 func (c *stepContext) Backend() string { return c.engine.Backend }
 func (c *stepContext) Lab() task.Lab {
-	return task.Lab{Dir: c.graph.Workflow.Dir, Measure: c.engine.Measure}
+	return task.Lab{Dir: c.graph.Workflow.Dir, Measure: c.engine.Measure, Used: c.used}
 }
 
 func (c *stepContext) Progress(done, total int) {

@@ -182,6 +182,9 @@ func (e *Engine) ask(ctx context.Context, g *Graph, n *Node, inputs func(*Node) 
 			r.recipe.Params[file.param.Key] = file.content()
 		}
 	}
+	if n.measures() {
+		r.recipe.Records = e.lastRecords(ctx, g, r.recipe)
+	}
 	r.key = r.recipe.Key()
 	return r, err
 }

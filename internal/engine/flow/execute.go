@@ -48,6 +48,9 @@ func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable b
 	if ctx.Err() != nil { // the step may have cut its work short without saying so
 		return record, nil, ctx.Err()
 	}
+	if err := host.restOnRecords(&record); err != nil {
+		return record, nil, err
+	}
 	datasets, err := hdf5.Marshal(result.Interface())
 	if err != nil {
 		return record, nil, fmt.Errorf("its result cannot be stored: %w", err)

@@ -81,6 +81,9 @@ func (e *Engine) fetch(g *Graph, n *Node, recipe store.Recipe) (map[*Node]store.
 			if result.Digest != input.Digest && g.Pins != nil {
 				result, err = e.Store.GetFrom(g.Pins.Dir, input.Key)
 			}
+			if result.Digest != input.Digest && link.From[i].designs() {
+				result, err = g.firedWithDigest(input.Digest)
+			}
 			if err != nil {
 				return nil, setback{fmt.Errorf("the worker cannot read the input %s: %w", link.From[i].Name, err)}
 			}

@@ -146,6 +146,9 @@ type reading struct {
 	param    *param
 	path     task.Path
 	snapshot store.Snapshot
+
+	copies      string // the folder of fired images that are read in place of those that the path names
+	overwritten bool   // the two differ
 }
 
 // fileParams yields each file parameter that is set, and its path as written.
@@ -197,7 +200,7 @@ func (e *Engine) read(ctx context.Context, g *Graph, n *Node) (readings []readin
 		}
 		readings = append(readings, r)
 	}
-	return readings, unread
+	return readings, errors.Join(unread, e.readFiredImages(ctx, g, readings))
 }
 
 func (r reading) same(later reading) bool {

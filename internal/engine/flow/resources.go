@@ -138,10 +138,7 @@ func (g *Graph) resources(n *Node) Resources {
 	if r.Bundle == 0 && time.Duration(r.Time) > long && slices.ContainsFunc(n.step.resources, func(s setting) bool { return s.param.text == "time" }) {
 		r.Bundle = 1 // the step says that its points are not small
 	}
-	r.Local = r.Local || n.kind.Placement == task.Attached
-	for from := range n.sources {
-		r.Local = r.Local || from.kind.Placement == task.Attached
-	}
+	r.Local = r.Local || n.kind.Placement == task.Attached || n.measures()
 	return r
 }
 

@@ -121,6 +121,10 @@ func (r *run) settle(ctx context.Context, n *Node) {
 			next.Status, next.Err = Skipped, fmt.Errorf("it needs %s", from.Name)
 		}
 	}
+	if before := r.graph.firedBefore(n); before != nil {
+		<-r.states[before.index].settled
+		s.again = s.again || r.states[before.index].again
+	}
 	if s.again || s.Status == Failed {
 		return
 	}
@@ -144,14 +148,7 @@ func (r *run) obtain(ctx context.Context, n *Node) Outcome {
 	r.lookups <- struct{}{}
 	o := Outcome{Node: n, Status: Cached}
 	began := time.Now()
-	req, err := r.ask(ctx, r.graph, n, func(from *Node) store.Result { return r.states[from.index].Result })
-	found := false
-	if o.Result, o.Pinned = r.pinned(r.graph, req); o.Pinned {
-		found, err = true, nil
-	} else if err == nil {
-		r.journal.Need(req.key)
-		o.Result, found, err = r.lookup(req)
-	}
+	req, found, err := r.find(ctx, &o)
 	<-r.lookups
 	if o.Seconds = time.Since(began).Seconds(); err == nil && !found {
 		if slices.Contains([]store.Key{r.usage.Written[n.Name], r.usage.Overridden[n.Name]}, req.key) && o.Result.Path == "" {
@@ -168,6 +165,10 @@ func (r *run) obtain(ctx context.Context, n *Node) Outcome {
 	}
 	switch {
 	case err == nil:
+		r.sayWhatAnswered(o, began)
+		if !o.Pinned {
+			r.keepFired(ctx, req, o.Result)
+		}
 		return o
 	case ctx.Err() != nil && errors.Is(err, ctx.Err()):
 		o.Status, o.Err = Skipped, errors.New("the run was interrupted")
@@ -176,6 +177,35 @@ func (r *run) obtain(ctx context.Context, n *Node) Outcome {
 	}
 	o.Result = store.Result{Record: store.Record{Key: req.key}}
 	return o
+}
+
+// find makes a step's request, and looks for its result: a pinned one, a fired one, or else one in the store.
+func (r *run) find(ctx context.Context, o *Outcome) (req request, found bool, err error) {
+	inputs := func(from *Node) store.Result { return r.states[from.index].Result }
+	req, err = r.ask(ctx, r.graph, o.Node, inputs)
+	o.Result, o.Pinned = r.pinned(r.graph, req)
+	if o.Pinned {
+		return req, true, nil
+	}
+	if err != nil {
+		return req, false, err
+	}
+	copied, err := r.keepFiredImages(req)
+	if copied {
+		req, err = r.ask(ctx, r.graph, o.Node, inputs)
+	}
+	if err != nil {
+		return req, false, err
+	}
+	r.journal.Need(req.key)
+	r.adopt(ctx, req)
+	o.Result, found = r.firedInstead(ctx, r.graph, req)
+	if found {
+		r.sayFired(o.Node, o.Result)
+		return req, true, nil
+	}
+	o.Result, found, err = r.lookup(req)
+	return req, found, err
 }
 
 // lookup gets a result, and clears a damaged one out of the way. The path of a miss is set only for those.
@@ -221,6 +251,9 @@ func (r *run) compute(ctx context.Context, req request, o *Outcome) error {
 	r.tell(Event{Node: req.node, Type: Started})
 	began := time.Now()
 	record, datasets, err := r.execute(ctx, r.graph, req, true)
+	if err == nil && req.node.measures() {
+		err = r.noteRecords(record.Recipe)
+	}
 	if err == nil {
 		o.Result, err = r.Store.Put(record, datasets)
 	}

@@ -30,6 +30,7 @@ type Forecast struct {
 	Prospect Prospect
 	Result   store.Result // for WouldRun, only its Key
 	Pinned   bool
+	Fired    bool // the result is a design that is kept with the measurements
 	Why      []string
 }
 
@@ -64,7 +65,11 @@ func (e *Engine) foresee(ctx context.Context, g *Graph, explain func(req request
 		if len(awaited) > 0 {
 			f.Prospect, f.Why = Waits, append(explain(req, true), "waits on "+phrase.List(slices.Compact(awaited), 4))
 		} else if f.Result, f.Pinned = e.pinned(g, req); !f.Pinned {
-			if f.Result, err = e.Store.Get(req.key); err != nil || unreadable != nil {
+			f.Result, f.Fired = e.firedInstead(ctx, g, req)
+			if !f.Fired {
+				f.Result, err = e.Store.Get(req.key)
+			}
+			if err != nil || unreadable != nil {
 				f.Prospect, f.Result = WouldRun, store.Result{Record: store.Record{Key: req.key}}
 			}
 		}
@@ -144,6 +149,9 @@ func differences(last store.Result, req request, waiting bool) []string {
 		reasons = append(reasons, "code changed in "+code.Executable+", which stands in where source is missing or does not show all")
 	case len(parts) > 0:
 		reasons = append(reasons, "code changed in "+strings.Join(parts, ", "))
+	}
+	if folders := changed(was.Records, is.Records); len(is.Records) > 0 && len(folders) > 0 {
+		reasons = append(reasons, "the record changed or is gone: "+phrase.List(folders, 3))
 	}
 	for _, in := range req.node.kind.inputs {
 		same := func(a, b store.Input) bool { return a.Digest == b.Digest && a.At == b.At && a.Simulated == b.Simulated }

@@ -43,6 +43,9 @@ type Recipe struct {
 	Code   map[string]string  `json:"code"`       // a hash for each package, and for the libraries
 	Params map[string]string  `json:"parameters"` // canonical values, defaults included; a file by its content
 	Inputs map[string][]Input `json:"inputs"`
+
+	// Records has the content of each measurement that the step read, by its folder's name.
+	Records map[string]string `json:"records,omitempty"`
 }
 
 // Input is one result that went into another.
@@ -71,6 +74,9 @@ func (r Recipe) Key() Key {
 			}
 		}
 		b = append(b, '\n')
+	}
+	for _, folder := range slices.Sorted(maps.Keys(r.Records)) {
+		b = appendTexts(append(b, '@'), folder, r.Records[folder])
 	}
 	return Key{sha256.Sum256(b)}
 }

@@ -34,6 +34,9 @@ type Making struct {
 	Seconds  float64           `json:"seconds"`
 	Build    string            `json:"build"`
 	Backend  string            `json:"backend"`
+
+	// Measured says when each of the recipe's records was begun.
+	Measured map[string]time.Time `json:"measured,omitempty"`
 }
 
 // Metric is a named figure of a result.

@@ -35,6 +35,7 @@ const (
 	usages      = "workflows"   // what each workflow last needed
 	journals    = "journals"    // what each run in progress needs
 	memos       = "memos"       // hashes that are slow to compute
+	consulted   = "consulted"   // which measurements each measured step last read
 )
 
 // Store is a cache in a folder.
@@ -72,7 +73,7 @@ func Create(dir string) (*Store, error) {
 		return nil, err
 	}
 	s.writable = true
-	for _, folder := range []string{objects, checkpoints, locks, usages, journals, memos} {
+	for _, folder := range []string{objects, checkpoints, locks, usages, journals, memos, consulted} {
 		if err := os.MkdirAll(s.path(folder), 0o777); err != nil {
 			return nil, fmt.Errorf("the cache cannot be created: %w", err)
 		}

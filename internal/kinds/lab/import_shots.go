@@ -16,7 +16,7 @@ type ImportParams struct {
 	Measurement task.Path
 
 	// The pump patterns: a file, a folder or a glob. Several files are read in natural order. Without them, the shots have no patterns.
-	Patterns task.Path
+	Patterns task.Path `fired:"spectra"`
 	// The spectra, in the order of the patterns.
 	Spectra task.Path
 	// The names of arrays or columns in the spectra's file that say how each shot was taken, such as a current.

@@ -53,7 +53,7 @@ func (d recorder) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Shot
 		return steps.Shots{}, err
 	}
 	lab := ctx.Lab()
-	archive := measurement.Archive{Dir: filepath.Join(lab.Dir, measurement.Folder), Measure: lab.Measure, Progress: ctx.Progress, Notice: ctx.Notice}
+	archive := measurement.Archive{Dir: filepath.Join(lab.Dir, task.Measurements), Measure: lab.Measure, Progress: ctx.Progress, Notice: ctx.Notice, Used: lab.Used}
 	shots, err := archive.Shots(ctx, measurement.Request{
 		Program: instrument.Program{Command: d.Command, Dir: lab.Dir, Timeout: time.Duration(d.Timeout * float64(time.Second))},
 		Sample:  d.Sample, Simulated: d.Simulated,

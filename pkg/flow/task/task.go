@@ -24,6 +24,7 @@
 //	min:"1" max:"100"  inclusive bounds, on each element of a slice
 //	above:"0" below:"1" exclusive bounds
 //	oneof:"fast paper" the allowed strings
+//	fired:"spectra"    a Path of images that gave that parameter's files; see "Fired designs" in docs/instruments.md
 //
 // A parameter struct may have a method Check() error for rules that span fields.
 // It is called before anything runs.
@@ -52,6 +53,7 @@ import (
 	"fmt"
 	"io/fs"
 	"reflect"
+	"time"
 )
 
 // Kind is a named, typed step function.
@@ -138,10 +140,24 @@ type Context interface {
 	Lab() Lab
 }
 
+// Measurements is the folder, beside a workflow, that holds a folder of HDF5 files for each record.
+const Measurements = "measurements"
+
+// Fireable marks a result that is tried on a device. Once it has been, it is kept with the
+// measurements, and answers for its step while the workflow is unchanged.
+type Fireable interface{ Fireable() }
+
+// Evidence marks a result that a device gave. A step that takes one has tried its [Fireable] inputs.
+type Evidence interface{ Evidence() }
+
 // Lab is a run's access to real instruments.
 type Lab struct {
 	Dir     string // the workflow's folder
 	Measure bool   // the user passed --measure
+
+	// Used tells the engine that the step's result rests on the measurement in a folder, whose first
+	// shot was taken at the given time. The key then holds that record's content. It may be nil.
+	Used func(folder string, began time.Time) error
 }
 
 // Path is a parameter that names a file, a folder or a glob, relative to the
