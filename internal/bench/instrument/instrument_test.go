@@ -1,10 +1,12 @@
 package instrument_test
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
 	"strconv"
@@ -108,7 +110,7 @@ func TestAFaultyInstrumentIsNamedWithItsLogAndLeftStopped(t *testing.T) {
 		`time.sleep(600)`:                                                         "timed out",
 		`while turn: print(flush=True); time.sleep(0.01)`:                         "timed out",
 		`if turn: signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(600)`: "timed out",
-		`linger = 600`:                                                            "did not shut down",
+		`linger = 600`: "did not shut down",
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
@@ -194,5 +196,35 @@ func TestAnEmptyBridgeSaysWhatToFillIn(t *testing.T) {
 	_, err := instrument.Program{Command: []string{testenv.Interpreter(), "bridge.py"}, Dir: dir}.Check(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "an error: NotImplementedError: fill in show()") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// The bridge stands at the far end of a lost ssh connection: its pipes close, and no signal comes.
+func TestAHungBridgeGoesDarkAndEndsWithItsInput(t *testing.T) {
+	source := strings.NewReplacer(
+		"ROWS, COLS = 26, 30", "ROWS, COLS = 1, 2",
+		"BATCH_GRACE, SHOT_GRACE = 8, 3", "BATCH_GRACE, SHOT_GRACE = 8, 0.2",
+		"# Import and open your drivers here", `note = lambda text: print(text, file=open("shown", "a"), flush=True); atexit.register(note, "closed") #`,
+		`raise NotImplementedError("fill in show()")`, `print("showing λ"); note(pattern)`,
+		`raise NotImplementedError("fill in read_spectrum()")`, `time.sleep(600)`,
+	).Replace(instrument.Bridge)
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, testenv.Interpreter(), "-S", "-c", source)
+	cmd.Dir, cmd.Env = t.TempDir(), append(os.Environ(), "PYTHONIOENCODING=cp1252", "PYTHONUNBUFFERED=")
+	input, inputErr := cmd.StdinPipe()
+	log, logErr := cmd.StderrPipe()
+	if err := errors.Join(inputErr, logErr, cmd.Start()); err != nil {
+		t.Fatal(err)
+	}
+	fmt.Fprintln(input, `{"op": "measure", "patterns": [[1, 1]]}`)
+	if line, err := bufio.NewReader(log).ReadString('\n'); line != "showing λ\n" {
+		t.Errorf("while it hangs, its log has %q (%v)", line, err)
+	}
+	_, _ = log.Close(), input.Close()
+	_ = cmd.Wait() // it says that it gave up
+	shown, _ := os.ReadFile(filepath.Join(cmd.Dir, "shown"))
+	if string(shown) != "[[1, 1]]\n[[0, 0]]\nclosed\n" || ctx.Err() != nil {
+		t.Errorf("it showed %q (%v)", shown, ctx.Err())
 	}
 }

@@ -107,7 +107,7 @@ func (p *process) shutDown(cmd *exec.Cmd) error {
 	switch {
 	case !patience.Stop():
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // whatever it started, if that ignored SIGTERM
-		return fmt.Errorf("it did not shut down within %v of the end of its input, and was terminated", p.grace)
+		return fmt.Errorf("it did not shut down within %v of the end of its input, and was terminated here. What it started on another computer may live on, so see that the pump is dark", p.grace)
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return nil
 	}
