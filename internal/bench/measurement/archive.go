@@ -27,6 +27,7 @@ type Request struct {
 	Patterns       h5.Array[uint8] // [n, rows, cols] of 0 and 1, at least one
 	ReferenceEvery int             // 0 for none between the first and the last
 	Simulated      bool            // the instrument is a virtual one
+	Tolerance      float64         // the share by which the light may have changed, beyond its scatter, when a record is resumed
 }
 
 // Archive is a folder of measurements.

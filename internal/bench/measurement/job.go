@@ -32,7 +32,11 @@ func (j *job) measure(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err = j.fits(in.Description); err == nil {
+	err = j.fits(in.Description)
+	if err == nil {
+		err = j.sameSetUp(ctx, in)
+	}
+	if err == nil {
 		err = j.drive(ctx, in)
 	}
 	if closing := in.Close(); closing != nil && err == nil {

@@ -25,6 +25,9 @@ type instrumentParams struct {
 	// much longer than three times the pace of the one before.
 	Timeout   float64 `default:"60" min:"0.01" max:"1000000" unit:"s"`
 	Simulated bool    // The program is a virtual rig, so its results are marked as simulated.
+	// The share by which the light may have changed when an interrupted measurement
+	// resumes. A change that the scatter from shot to shot explains always passes.
+	Tolerance float64 `default:"0.1" min:"0" max:"1000000"`
 }
 
 func (p instrumentParams) Check() error {
@@ -38,7 +41,7 @@ func (p instrumentParams) Check() error {
 }
 
 func describeInstrument(_ task.Context, _ task.None, p instrumentParams) (steps.Instrument, error) {
-	return steps.Instrument{Command: p.Command, Sample: p.Sample, Timeout: p.Timeout, Simulated: p.Simulated}, nil
+	return steps.Instrument{Command: p.Command, Sample: p.Sample, Timeout: p.Timeout, Simulated: p.Simulated, Tolerance: p.Tolerance}, nil
 }
 
 // recorder fires a real instrument, and keeps its shots.
@@ -56,7 +59,7 @@ func (d recorder) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Shot
 	archive := measurement.Archive{Dir: filepath.Join(lab.Dir, task.Measurements), Measure: lab.Measure, Progress: ctx.Progress, Notice: ctx.Notice, Used: lab.Used}
 	shots, err := archive.Shots(ctx, measurement.Request{
 		Program: instrument.Program{Command: d.Command, Dir: lab.Dir, Timeout: time.Duration(d.Timeout * float64(time.Second))},
-		Sample:  d.Sample, Simulated: d.Simulated,
+		Sample:  d.Sample, Simulated: d.Simulated, Tolerance: d.Tolerance,
 		Take: inputs.TakeNumber(request), Patterns: request.Patterns, ReferenceEvery: request.ReferenceEvery,
 	})
 	return measuredShots(ctx, shots), err

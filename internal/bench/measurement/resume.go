@@ -1,0 +1,80 @@
+package measurement
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/laseflow/laseflow/internal/bench/instrument"
+	"github.com/laseflow/laseflow/pkg/pattern"
+	"github.com/laseflow/laseflow/pkg/spectra"
+)
+
+// probeCount is how many of a record's newest shots are repeated before it is resumed. A reference
+// alone would not do: it scatters from shot to shot, and a uniform pump hides where the sample lies.
+const probeCount = 12
+
+// sameSetUp refuses to add to a record if its newest patterns no longer give what they gave.
+// The spectra of this check are not kept, so a set-up that is put right resumes a clean record.
+func (j *job) sameSetUp(ctx context.Context, in *instrument.Instrument) error {
+	patterns, before := j.newest(probeCount)
+	if len(patterns) == 0 || len(in.Wavelengths) < spectra.FewestSetUpPoints {
+		return nil
+	}
+	now, err := fire(ctx, in, patterns)
+	if err != nil || j.describeChange(spectra.CompareSetUp(before, now, nil)) == "" {
+		return err
+	}
+	again, err := fire(ctx, in, patterns)
+	if err != nil {
+		return err
+	}
+	change := j.describeChange(spectra.CompareSetUp(before, now, again))
+	if change == "" {
+		return nil
+	}
+	return fmt.Errorf(`the set-up has changed since this measurement was interrupted, so nothing was added to it. Its last %d shots were repeated, and %s. You can:
+  set the exposure, the pump's power and the sample's position back, and run again;
+  start afresh, with another take or another name for the sample;
+  use the shots that there are, with {use: import-shots, with: {measurement: %s}};
+  or join the two all the same, by raising the instrument's tolerance`, len(patterns), change, j.folder)
+}
+
+// describeChange is empty where there is none to speak of.
+func (j *job) describeChange(change spectra.SetUpChange) string {
+	switch {
+	case change.Brightness(j.Tolerance):
+		return fmt.Sprintf("they now give %.3g times the light", math.Exp(change.Light))
+	case change.Reshaped(j.Tolerance):
+		return fmt.Sprintf("%.0f%% of their light is now in other lines", 100*change.Shape)
+	}
+	return ""
+}
+
+// newest gives the patterns and spectra of a record's last shots, references among them. It gives none if no shot would be joined.
+func (r *record) newest(count int) (patterns []pattern.Binary, counts [][]float32) {
+	if len(r.stretches()) == 0 {
+		return nil, nil
+	}
+	for _, b := range slices.Backward(r.batches) {
+		for i := b.Spectra.Len() - 1; i >= 0 && len(patterns) < count; i-- {
+			patterns = append(patterns, b.Patterns.Row(i))
+			counts = append(counts, b.Spectra.Row(i))
+		}
+	}
+	return patterns, counts
+}
+
+// fire measures patterns in as many batches as it takes, and keeps nothing.
+func fire(ctx context.Context, in *instrument.Instrument, patterns []pattern.Binary) ([][]float32, error) {
+	var all [][]float32
+	for some := range slices.Chunk(patterns, in.Batch()) {
+		counts, err := in.Measure(ctx, some)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, counts...)
+	}
+	return all, nil
+}
