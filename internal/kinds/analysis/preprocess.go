@@ -27,6 +27,9 @@ type PreprocessParams struct {
 	ValidationFraction float64 `default:"0.1" above:"0" below:"1"`  // The share of the other shots on which training decides when to stop.
 	Seed               int     `default:"1"`                        // Draws the random split.
 
+	// What to do where the light changes suddenly and for good, as after a change of exposure.
+	Breaks string `default:"stop" oneof:"stop join"`
+
 	// The whole mode table, in nm as under `wavelengths` in the result, in place of the modes found.
 	Wavelengths []float64 `above:"0"`
 	// A file that lists the whole mode table in nm, such as an edited export of wavelengths.
@@ -73,6 +76,9 @@ func Preprocess(ctx task.Context, in PreprocessInputs, p PreprocessParams) (step
 		return steps.Modes{}, err
 	}
 	if err := checkOrder(ctx, a, run.Patterns, in.Shots.Conditions); err != nil {
+		return steps.Modes{}, err
+	}
+	if err := checkBreak(ctx, a, run, p.Breaks == "join"); err != nil {
 		return steps.Modes{}, err
 	}
 	modes := storedModes(a, run)

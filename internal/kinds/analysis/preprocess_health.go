@@ -29,6 +29,19 @@ func checkOrder(ctx task.Context, a *spectra.Analysis, patterns []pattern.Pump, 
 	return err
 }
 
+// checkBreak fails where the set-up changed within a run, unless the user asks to join its parts.
+func checkBreak(ctx task.Context, a *spectra.Analysis, run spectra.Run, join bool) error {
+	found := a.FindBreak(run)
+	switch {
+	case found == nil:
+		return nil
+	case join:
+		ctx.Warn("%v", found)
+		return nil
+	}
+	return fmt.Errorf("%w: import one of them alone, or measure again. To use them together all the same, set `breaks: join`", found)
+}
+
 // diagnose warns of what would waste a day of training or measuring.
 func diagnose(ctx task.Context, a *spectra.Analysis, run spectra.Run) steps.Health {
 	h := a.Health(run)
