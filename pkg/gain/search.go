@@ -11,12 +11,13 @@ import (
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
-// A search finds the pattern for one target, in a fixed number of steps. It varies only the pixels that give
+// A search finds the pattern for one target, in a bounded number of steps. It varies only the pixels that give
 // a target mode gain: the rest could do little but wake modes unknown to the model. A pump is a level for each of those.
 type search struct {
 	judge
 	objective objective
 	caution   float64     // the share of each margin that is allowed for
+	trials    int         // of annealing
 	pixels    []int       // that may be pumped
 	byMode    [][]float64 // [modes, pixels], the gains
 	byPixel   [][]float64 // their transpose
@@ -48,12 +49,18 @@ func (m *Model) newSearch(target []uint8, start pattern.Binary) *search {
 // Where caution cannot safely reach the goal there is little to lose, and it tries again with narrower margins.
 func (s *search) find(rival pattern.Binary) pattern.Binary {
 	const safety = 3 // dB
+	// Within this many dB of the goal, the few patterns that reach it are worth a longer search.
+	const marginal, usualTrials, marginalTrials = 5, 1000, 4000
 	best, bestMerit := make(pattern.Binary, s.model.Rows*s.model.Cols), math.Inf(-1)
 	if len(s.pixels) == 0 {
 		return best
 	}
 	for _, caution := range []float64{1, 0.3, 0.1} {
 		s.caution = caution
+		s.trials = usualTrials
+		if math.Abs(bestMerit-Goal) < marginal {
+			s.trials = marginalTrials
+		}
 		pixels := s.climb(rival)
 		if merit := s.merit(pixels, 1); merit > bestMerit {
 			best, bestMerit = pixels, merit
@@ -159,7 +166,7 @@ func (s *search) round(pump []float64) {
 // anneal flips the pixels whose help and harm are nearest to even, one or two at a time.
 // It leaves the best pump that it met, and returns its value.
 func (s *search) anneal(pump, balances []float64) float64 {
-	const undecided, trials, heat = 48, 1000, 0.1
+	const undecided, heat = 48, 0.1
 	order := ranked(len(balances), func(k int) float64 { return math.Abs(balances[k]) })
 	order = order[:min(len(order), undecided)]
 	random := rand.New(rand.NewPCG(1, 0))
@@ -168,7 +175,7 @@ func (s *search) anneal(pump, balances []float64) float64 {
 	trial := make([]float64, len(pumped))
 	value := s.objective.value(pumped)
 	best := value
-	for step := range trials {
+	for step := range s.trials {
 		flips := []int{order[random.IntN(len(order))], order[random.IntN(len(order))]}
 		if current[flips[0]] == current[flips[1]] {
 			flips = flips[:1] // two go together only as a swap
@@ -177,7 +184,7 @@ func (s *search) anneal(pump, balances []float64) float64 {
 		for _, k := range flips {
 			floats.AddScaled(trial, 1-2*current[k], s.byPixel[k])
 		}
-		temperature := heat * square(1-float64(step)/trials)
+		temperature := heat * square(1-float64(step)/float64(s.trials))
 		next := s.objective.value(trial)
 		if next <= value-temperature*random.ExpFloat64() {
 			continue
