@@ -25,6 +25,7 @@ import (
 // A Verdict is what the pairing of a run comes to.
 type Verdict int
 
+// The verdicts.
 const (
 	Sound     Verdict = iota // no fault shows, which is all that a short run can say
 	Slipped                  // in a stretch, spectra follow the patterns of other shots

@@ -33,7 +33,8 @@ func tint(cells *image.Paletted, tints []Colour, tinted []uint8) {
 			cells.Pix[i] = tinted[i]*uint8(each) + coarse[shade]
 		}
 	}
-	cells.Palette = append(palette, blank)
+	palette = append(palette, blank)
+	cells.Palette = palette
 }
 
 // shaded runs from a pale tint at 0, which still shows on white, through the colour to a dark one at 1.

@@ -211,7 +211,7 @@ func (r *reading) sensorRows(points int) (int, error) {
 
 // holdToAxis makes p refuse, as it is read, a frame whose wavelengths are not the first's.
 func (r *reading) holdToAxis(p *part, copies []int) {
-	if r.hints.points > 0 || p.axis == nil { // another axis replaces them all, or they only count
+	if r.points > 0 || p.axis == nil { // another axis replaces them all, or they only count
 		copies = nil
 	}
 	stacked := r.isStacked()

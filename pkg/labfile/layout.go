@@ -108,8 +108,8 @@ func (t *table) readLayout(h hints) ([]part, error) {
 			return nil, err
 		}
 	}
-	if axis := parts[0].axis; axis != nil && len(axis) < t.header.points {
-		return nil, fmt.Errorf("the header claims %d points, and the file holds %d: it is truncated. If it was cropped on purpose, set `skip_lines` to pass over the header", t.header.points, len(axis))
+	if axis := parts[0].axis; axis != nil && len(axis) < t.points {
+		return nil, fmt.Errorf("the header claims %d points, and the file holds %d: it is truncated. If it was cropped on purpose, set `skip_lines` to pass over the header", t.points, len(axis))
 	}
 	return parts, nil
 }
@@ -152,7 +152,8 @@ func (r *reading) findSide() {
 		// Few values may rise by chance, unless they are a whole column where an axis belongs.
 		isWhole := len(values) == r.rows-r.skip
 		isInPlace := len(cells) == 1 || cell == cells[0] && len(values) >= len(r.numeric)
-		if len(values) < sureLength && !even(values) && !(isWhole && isInPlace) {
+		isPlacedAsAxis := isWhole && isInPlace
+		if len(values) < sureLength && !even(values) && !isPlacedAsAxis {
 			continue
 		}
 		if r.side.values == nil || r.sideCounts() && likeness(values) > 0 && even(values) {

@@ -197,7 +197,8 @@ func (c sifCalibration) axis(left, bin, width int) []float64 {
 	const leeway = 10 // pixels, for the offsets of the detector and the grating
 	isCentred := c.centre > 0 && min(missOnSensor, missInRegion) < leeway*math.Abs(c.at(middle+1)-c.at(middle))
 	isWholeSensor := left == 1 && bin == 1
-	if !isCentred && !(isWholeSensor && c.isWavelength) {
+	isPlainAxis := isWholeSensor && c.isWavelength
+	if !isCentred && !isPlainAxis {
 		return nil
 	}
 	axis := make([]float64, width)

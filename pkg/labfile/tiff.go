@@ -174,7 +174,7 @@ func (f tiffFile) decode(tags tiffTags) (raster, error) {
 	return r, nil
 }
 
-// lumaWeights are those of red, green and blue in grey, as package color has them.
+// lumaWeights are those of red, green and blue in grey, as the standard library has them.
 var lumaWeights = [3]float64{19595.0 / 65536, 38470.0 / 65536, 7471.0 / 65536}
 
 // sampleRow gives one of the samples of each pixel in a row.

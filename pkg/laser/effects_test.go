@@ -92,7 +92,7 @@ func TestAChirpedLineKeepsItsAreaAndGrowsATail(t *testing.T) {
 		left, right := halfHeights(axis, light)
 		near(t, "the area", floats.Sum(light)/floats.Sum(plain), 1, 1e-5)
 		near(t, "the mean", mean, 630.2+tail, 1e-5)
-		near(t, "the variance", variance/(math.Pow(0.06/fullWidth, 2)+tail*tail), 1, 2e-3)
+		near(t, "the variance", variance/(0.06*0.06/(fullWidth*fullWidth)+tail*tail), 1, 2e-3)
 		near(t, "the centre", 630+s.Centre(line), (left+right)/2, 1e-3)
 	}
 }

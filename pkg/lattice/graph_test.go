@@ -14,9 +14,9 @@ import (
 func alike(n int) []Cavity { return slices.Repeat([]Cavity{{Loss: 0.2}}, n) }
 
 // ring alternates two couplings. Without its last bond it is a chain.
-func ring(n int, first, second float64) (bonds []Bond) {
+func ring(n int, second float64) (bonds []Bond) {
 	for j := range n {
-		bonds = append(bonds, Bond{j, (j + 1) % n, []float64{first, second}[j%2]})
+		bonds = append(bonds, Bond{j, (j + 1) % n, []float64{1, second}[j%2]})
 	}
 	return bonds
 }
@@ -41,9 +41,9 @@ var graphFamilies = map[string]struct {
 	sublattices bool
 	bonds       func(n int, rng *rand.Rand) []Bond
 }{
-	"chain":     {true, func(n int, rng *rand.Rand) []Bond { return ring(n, 1, 2*rng.Float64())[:n-1] }},
-	"ring":      {true, func(n int, _ *rand.Rand) []Bond { return ring(n, 1, 1) }},
-	"odd ring":  {false, func(n int, _ *rand.Rand) []Bond { return ring(n-1, 1, 1) }},
+	"chain":     {true, func(n int, rng *rand.Rand) []Bond { return ring(n, 2*rng.Float64())[:n-1] }},
+	"ring":      {true, func(n int, _ *rand.Rand) []Bond { return ring(n, 1) }},
+	"odd ring":  {false, func(n int, _ *rand.Rand) []Bond { return ring(n-1, 1) }},
 	"honeycomb": {true, func(n int, _ *rand.Rand) []Bond { return honeycomb(n/4, 4) }},
 	"forest": {true, func(n int, rng *rand.Rand) (bonds []Bond) {
 		for j := 3; j < n; j++ {
@@ -51,7 +51,7 @@ var graphFamilies = map[string]struct {
 		}
 		return bonds
 	}},
-	"a triangle beside a chain": {false, func(n int, _ *rand.Rand) []Bond { return append(allToAll(3), ring(n, 1, 1)[3:n-1]...) }},
+	"a triangle beside a chain": {false, func(n int, _ *rand.Rand) []Bond { return append(allToAll(3), ring(n, 1)[3:n-1]...) }},
 	"tangle": {false, func(n int, rng *rand.Rand) []Bond {
 		return slices.DeleteFunc(allToAll(n), func(b Bond) bool { return b.From > 2 && rng.Float64() < 0.7 })
 	}},
@@ -146,7 +146,7 @@ func TestBothSolversMatchGonumOnRandomGraphs(t *testing.T) {
 // A ring of n has the frequencies 2κ·cos(2πk/n), most of them twice.
 func TestAnEvenlyPumpedRingHasItsRunningWaves(t *testing.T) {
 	for n := 3; n <= 12; n++ {
-		s := threshold(t, New(alike(n), ring(n, 1, 1)), slices.Repeat([]float64{1}, n))
+		s := threshold(t, New(alike(n), ring(n, 1)), slices.Repeat([]float64{1}, n))
 		var got, want []float64
 		total, slopes := make([]float64, n), make([]float64, n)
 		for k, e := range s.Modes {

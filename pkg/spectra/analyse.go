@@ -111,7 +111,7 @@ func analyseShots(ctx context.Context, run Run, frames []frame, edits Edits) (*A
 	shots := shotsOf(frames)
 	spreads := lines.centreResponses(shots, d.width)
 	for again := true; again; again = d.setAsideFixed(&lines, shots) { // fixed lines hold the others back
-		d.guessMotion(&lines, shots, spreads)
+		d.guessMotion(&lines, withoutRepeats(shots), spreads)
 		lines.setPumpShifts(frames)
 		d.newTracker(&lines).follow(frames)
 		anchor(frames)
@@ -121,7 +121,7 @@ func analyseShots(ctx context.Context, run Run, frames []frame, edits Edits) (*A
 	if len(lines.Tracks) > maxTracks {
 		return nil, errTooManyLines
 	}
-	if err := d.learn(ctx, &lines, shots, spreads); err != nil {
+	if err := d.learn(ctx, &lines, withoutRepeats(shots), spreads); err != nil {
 		return nil, err
 	}
 	if err := lines.edit(edits, d.width); err != nil {
@@ -134,7 +134,9 @@ func analyseShots(ctx context.Context, run Run, frames []frame, edits Edits) (*A
 		return nil, err
 	}
 	// Fewer shots than this teach a model nothing, and may be a ghost of other lines.
-	return d.report(&lines, frames, readouts, max(least, len(shots)/1000), false), nil
+	a := d.report(&lines, frames, readouts, max(least, len(shots)/1000), nil)
+	a.isSweep = isStepped(run.Conditions)
+	return a, nil
 }
 
 // alignReferences lays each reference on the tracks. Uniform pump lies beyond the patterns, so its shift is only roughly foreseen.
@@ -189,7 +191,7 @@ func analyseSeries(ctx context.Context, run Run, frames []frame, edits Edits) (*
 	if err != nil {
 		return nil, err
 	}
-	a := d.report(lines, slices.Concat(s.shots, references), slices.Concat(readouts, ofReferences), 1, true)
+	a := d.report(lines, slices.Concat(s.shots, references), slices.Concat(readouts, ofReferences), 1, &s)
 	a.isSweep = !s.inTime
 	return a, nil
 }

@@ -20,7 +20,7 @@ var family = flag.Uint64("lasers", 30, "how many random lasers to test on")
 // checkAnalysis holds the analysis of a laser's shots to its truth.
 func checkAnalysis(t *testing.T, l laser) {
 	t.Helper()
-	run, _, heights := l.shoot()
+	run, heights := l.shoot()
 	defer func() {
 		if t.Failed() {
 			l.modes = nil
@@ -127,7 +127,7 @@ func sameAnalysis(a, b *Analysis) bool { return fmt.Sprint(*a) == fmt.Sprint(*b)
 func TestTheSameBitsAtAnyThreadCountAndInEitherDirection(t *testing.T) {
 	l := plainLaser(2)
 	l.saturated = 0.2
-	run, _, _ := l.shoot()
+	run, _ := l.shoot()
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	one := mustAnalyse(t, run, Edits{})
 	runtime.GOMAXPROCS(5)
@@ -135,7 +135,7 @@ func TestTheSameBitsAtAnyThreadCountAndInEitherDirection(t *testing.T) {
 		t.Error("five threads give another result than one")
 	}
 	l.descending = true
-	run, _, _ = l.shoot()
+	run, _ = l.shoot()
 	if !sameAnalysis(one, mustAnalyse(t, run, Edits{})) {
 		t.Error("a descending axis gives another result")
 	}
@@ -144,7 +144,7 @@ func TestTheSameBitsAtAnyThreadCountAndInEitherDirection(t *testing.T) {
 func TestWavelengthsAreThoseOfTheFirstReferenceWhereverItIs(t *testing.T) {
 	l := plainLaser(3)
 	l.references = []int{500}
-	run, _, _ := l.shoot()
+	run, _ := l.shoot()
 	if a := mustAnalyse(t, run, Edits{}); math.Abs(a.Wavelengths[0]-l.modes[0].nm-l.shift(500)) > l.width()/10 {
 		t.Errorf("the first mode is at %g nm, want %g", a.Wavelengths[0], l.modes[0].nm+l.shift(500))
 	}
@@ -153,7 +153,7 @@ func TestWavelengthsAreThoseOfTheFirstReferenceWhereverItIs(t *testing.T) {
 func TestFlawsOfTheDetectorAreNotModes(t *testing.T) {
 	l := plainLaser(4)
 	l.saturated, l.drift = 1.0/3, 3
-	run, _, _ := l.shoot()
+	run, _ := l.shoot()
 	clean := mustAnalyse(t, run, Edits{})
 	for _, s := range slices.Concat(run.Spectra, run.References) {
 		s[40] += 1500 // a hot pixel
@@ -170,7 +170,7 @@ func TestFlawsOfTheDetectorAreNotModes(t *testing.T) {
 func TestADroppedModeDoesNotLightItsNeighbour(t *testing.T) {
 	l := plainLaser(5)
 	l.spacing, l.lorentz = 1.2, 1
-	run, _, _ := l.shoot()
+	run, _ := l.shoot()
 	all := mustAnalyse(t, run, Edits{})
 	a := mustAnalyse(t, run, Edits{Drop: []float64{l.modes[0].nm}, Add: []float64{l.first + 1}})
 	if !floats.EqualApprox(a.Wavelengths, append([]float64{l.first + 1}, all.Wavelengths[1:]...), 1e-6) {
@@ -219,7 +219,7 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 	} {
 		l := plainLaser(6)
 		l.shots, l.references = 100, []int{0, 100}
-		run, _, _ := l.shoot()
+		run, _ := l.shoot()
 		var edits Edits
 		c.spoil(&run, &edits)
 		if _, err := Analyse(t.Context(), run, edits); err == nil || !strings.Contains(err.Error(), c.want) {
@@ -312,7 +312,7 @@ func TestSpectraThatTheModelDoesNotDescribe(t *testing.T) {
 				l := plainLaser(seed)
 				l.height, l.rays, l.shots, l.references = 20000, 0, 1000, []int{0, 1000}
 				l.glow = 0.02
-				run, _, heights := l.shoot()
+				run, heights := l.shoot()
 				for _, s := range slices.Concat(run.Spectra, run.References) {
 					distort(s)
 				}

@@ -20,6 +20,7 @@ type detector struct {
 	masked   [2]int    // how many samples at the start of a frame and at its end never see light
 	noise    noise
 	width    float64 // nm, a typical line's full width at half maximum
+	speckled bool    // the lines stand for bands of spikes
 	shape    Shape
 	fixed    []float64 // nm, of lines that stand still while the modes move
 

@@ -236,7 +236,8 @@ func (l *laser) recordUnder(r *rand.Rand, patterns [][]uint8, heights [][]float6
 }
 
 // shoot builds the laser unless that is done, and fires random patterns at it.
-func (l *laser) shoot() (run Run, patterns [][]uint8, heights [][]float64) {
+func (l *laser) shoot() (run Run, heights [][]float64) {
+	var patterns [][]uint8
 	if l.modes == nil {
 		l.build()
 	}
@@ -248,5 +249,5 @@ func (l *laser) shoot() (run Run, patterns [][]uint8, heights [][]float64) {
 		}
 		patterns, heights = append(patterns, pattern), append(heights, l.lase(r, pattern, i))
 	}
-	return l.recordUnder(r, patterns, heights, l.references, 0), patterns, heights
+	return l.recordUnder(r, patterns, heights, l.references, 0), heights
 }

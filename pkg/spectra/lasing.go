@@ -3,8 +3,6 @@ package spectra
 import (
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/stat"
 )
 
 // glowShare is the share of its usual power under which a mode counts as below threshold, where the kink is rounded.
@@ -14,21 +12,21 @@ const glowShare = 0.02
 type verdict struct {
 	limit  float64 // counts·nm, the area from which it lases
 	lasing int     // the shots in which it does, or comes near
-	isBand bool    // it is luminescence: never nearly as narrow as a line
+	// isSpontaneous says that it is luminescence or stray light however strong it gets, and so part of the background.
+	isSpontaneous bool
 }
 
-// judge says of each track from which area it lases, and how often it does.
-func (d *detector) judge(tracks int, readouts []readout, isSeries bool) []verdict {
+// judge says of each track from which area it lases, and how often it does. The readouts
+// are those of random patterns, or of a series and in its order.
+func (d *detector) judge(tracks int, readouts []readout, s *series) []verdict {
 	verdicts := make([]verdict, tracks)
 	c := takeCensus(tracks, readouts)
-	unnarrowed := 0.0
-	if isSeries {
-		unnarrowed = d.unnarrowed(readouts, c.strongest)
-	}
-	// A Gaussian's squares sum to 0.753 of its width in samples.
-	visible := significance * c.noise * d.width / math.Sqrt(0.753*d.span())
+	visible := d.visible(c)
 	for t := range verdicts {
-		verdicts[t].limit = max(c.limit(t, visible, isSeries), unnarrowed)
+		verdicts[t].limit = c.limit(t, visible, s != nil)
+	}
+	if s != nil {
+		d.judgeSeries(verdicts, c, readouts, s)
 	}
 	narrow := make([]int, tracks)
 	for _, out := range readouts {
@@ -43,9 +41,10 @@ func (d *detector) judge(tracks int, readouts []readout, isSeries bool) []verdic
 		}
 	}
 	for t := range verdicts {
-		verdicts[t].isBand = 10*narrow[t] < verdicts[t].lasing
+		isBand := 10*narrow[t] < verdicts[t].lasing // it is never nearly as narrow as a line
+		verdicts[t].isSpontaneous = verdicts[t].isSpontaneous || isBand
 	}
-	if !isSeries {
+	if s == nil {
 		// A track that comes near threshold stays a mode, since another pattern may take it over.
 		threshold := c.roundedThreshold(visible)
 		for t := range verdicts {
@@ -55,6 +54,30 @@ func (d *detector) judge(tracks int, readouts []readout, isSeries bool) []verdic
 		}
 	}
 	return verdicts
+}
+
+// visible is the least area that stands out from the noise. A Gaussian's squares sum to 0.753 of its width in samples.
+func (d *detector) visible(c census) float64 {
+	return significance * c.noise * d.width / math.Sqrt(0.753*d.span())
+}
+
+// judgeSeries raises the limits above the steps that are below threshold, and marks the tracks that have no kink
+// while the laser does. They grow no faster than the pump, as side modes, fringes and scattered light do.
+func (d *detector) judgeSeries(verdicts []verdict, c census, readouts []readout, s *series) {
+	unnarrowed := d.unnarrowed(readouts, c.strongest)
+	k := findKink(s.condition(), readouts, d.visible(c))
+	isProportional := proportional(len(verdicts), s.condition(), readouts)
+	for t, below := range k.areasBelow(len(verdicts), readouts) {
+		v := &verdicts[t]
+		v.limit = max(v.limit, unnarrowed)
+		greatest := quantile(c.areas[t], 1)
+		// One that is too faint to be seen below the kink must show its proportion above it.
+		keepsPace := greatest < 2*k.growth*below || below == 0 && isProportional[t]
+		v.isSpontaneous = k.below != nil && keepsPace && greatest < c.strongest/2
+		if !v.isSpontaneous {
+			v.limit = max(v.limit, 1.01*below)
+		}
+	}
 }
 
 // A census is the areas of each track's lines in a run.
@@ -135,8 +158,8 @@ func (c census) roundedThreshold(visible float64) float64 {
 	const span, enough = 3, 10 // the ratio of a range's ends; lines
 	var estimates []float64
 	for _, areas := range c.areas {
-		faint := 1.3 * visible
-		bright := usualArea(areas) / (1.5 * span)
+		faint := 1.3 * visible                    // from where hardly a line is missed
+		bright := usualArea(areas) / (1.5 * span) // and up to where the gain is still spread evenly
 		var inFaint, inBright float64
 		for _, area := range areas {
 			if area >= faint && area < span*faint {
@@ -153,55 +176,6 @@ func (c census) roundedThreshold(visible float64) float64 {
 		estimates = append(estimates, min(math.Sqrt(max(squared, 0)), bright/2))
 	}
 	return quantile(estimates, 0.5)
-}
-
-// unnarrowed returns the area up to which a series' strongest lines have yet to narrow, and so are below threshold.
-// That matters where the series ends soon above threshold, and its brightest lines set no useful scale.
-func (d *detector) unnarrowed(readouts []readout, strongest float64) float64 {
-	const wide, faint = 1.3, 0.1 // of the line width; of the strongest line
-	var ofWide, ofNarrow []float64
-	for _, top := range strongestLines(readouts) {
-		if top.width < wide*d.width {
-			ofNarrow = append(ofNarrow, top.area)
-		} else if top.area < faint*strongest {
-			ofWide = append(ofWide, top.area)
-		}
-	}
-	return min(1.2*quantile(ofWide, 0.9), 0.99*quantile(ofNarrow, 0.1))
-}
-
-// strongestLines returns the strongest line of each shot that has any.
-func strongestLines(readouts []readout) (tops []line) {
-	for _, out := range readouts {
-		if len(out.lines) > 0 {
-			tops = append(tops, slices.MaxFunc(out.lines, byArea))
-		}
-	}
-	return tops
-}
-
-// narrowsToTheEnd reports whether the strongest lines of a series are all below threshold, and between which widths in nm.
-// There a mode's width falls about as its power rises. Once it lases, its width stays or grows.
-func narrowsToTheEnd(readouts []readout) (from, to float64, narrows bool) {
-	const brightest, steep, enough = 0.25, -0.45, 3 // of the greatest area; a slope of logarithms; shots
-	tops := strongestLines(readouts)
-	slices.SortFunc(tops, byArea)
-	var logAreas, logWidths []float64
-	for _, l := range slices.Backward(tops) {
-		if len(logAreas) >= enough && l.area < brightest*tops[len(tops)-1].area {
-			break
-		}
-		logAreas = append(logAreas, math.Log(l.area))
-		logWidths = append(logWidths, math.Log(l.width))
-	}
-	// A clipped line's area and width are uncertain in opposite ways, which looks alike.
-	isClipped := slices.ContainsFunc(tops, func(l line) bool { return l.clipped })
-	if len(logAreas) < enough || isClipped || logAreas[0]-logAreas[len(logAreas)-1] < math.Ln2 {
-		return 0, 0, false
-	}
-	_, slope := stat.LinearRegression(logAreas, logWidths, nil, false)
-	from, to = math.Exp(logWidths[len(logWidths)-1]), math.Exp(logWidths[0])
-	return from, to, slope < steep && from > 1.3*to && stat.Correlation(logAreas, logWidths, nil) < -0.9
 }
 
 // isRipple reports whether a line lies on the foot of a far stronger one, where an instrument has ripples of its own.

@@ -12,10 +12,15 @@ type chain struct {
 	wavelength float64     // nm, as it is quoted
 	lasing     int         // shots
 
-	latest chainLink // while it grows, the end that it grows from
-	recent float64   // how many of the last few shots it was seen in
-	light  float64   // the sum of its areas in those
+	trail  []chainLink // while it grows, its last few links towards the end that it grows from
+	recent float64     // how many of the last few shots it was seen in
+	light  float64     // the sum of its areas in those
 }
+
+// trailLength is the number of links over which a chain's own pace is measured.
+const trailLength = 3
+
+func (c *chain) latest() chainLink { return c.trail[len(c.trail)-1] }
 
 // A chainLink is a chain's line in one shot.
 type chainLink struct {
@@ -49,15 +54,17 @@ func link(s series, readouts []readout, width float64) ([]chain, error) {
 		}
 	}
 	l.measureSteps()
-	l.join(start)
+	l.join(start, 1)
 	for _, direction := range []int{1, -1} {
 		for c := range l.chains {
-			l.chains[c].latest = l.chains[c].links[0]
+			links := l.chains[c].links
+			l.chains[c].trail = slices.Clone(links[:min(len(links), trailLength)])
+			slices.Reverse(l.chains[c].trail)
 		}
 		for i := start + direction; i >= 0 && i < len(s.shots); i += direction {
 			step, spread := l.expectStep(i-direction, i)
 			s.shots[i].pumpShift = l.align(i, s.shots[i-direction].pumpShift+step, spread)
-			l.join(i)
+			l.join(i, direction)
 			if len(l.chains) > 10*maxTracks {
 				return nil, errTooManyLines
 			}
@@ -79,13 +86,13 @@ type linker struct {
 }
 
 // clearLines leaves out ripples, which do not last from shot to shot.
-func clearLines(out readout) (clear []int) {
+func clearLines(out readout) (indices []int) {
 	for i := range out.lines {
 		if !out.isRipple(i) {
-			clear = append(clear, i)
+			indices = append(indices, i)
 		}
 	}
-	return clear
+	return indices
 }
 
 // seen returns the clear lines of a shot, less its drift.
@@ -98,139 +105,36 @@ func (l *linker) seen(shot int) []chainLink {
 	return links
 }
 
-func (l *linker) measureSteps() {
-	const loose = 6 // widths
-	for i := 1; i < len(l.shots); i++ {
-		before, after := l.seen(i-1), l.seen(i)
-		step, matched := bestShift(after, before, 0, loose*l.width)
-		if !matched {
-			step = math.NaN()
-		}
-		l.steps = append(l.steps, step)
-	}
-}
-
-// expectStep returns the likely shift from one shot to its neighbour, and by how much that may be off. Both come from the
-// steps nearby, so a lone line may run on at any pace, while one that leaps out of step has hopped to another mode.
-func (l *linker) expectStep(from, to int) (step, spread float64) {
-	const neighbours = 4 // on each side
-	at, change := min(from, to), l.swept[to]-l.swept[from]
-	var paces []float64
-	for _, direction := range []int{-1, 1} {
-		found := 0
-		for i := at + max(direction, 0); i >= 0 && i < len(l.steps) && found < neighbours; i += direction {
-			interval := l.swept[i+1] - l.swept[i]
-			if math.IsNaN(l.steps[i]) || (interval == 0) != (change == 0) {
-				continue
-			}
-			paces = append(paces, l.steps[i]/cmp.Or(interval, 1))
-			found++
-		}
-	}
-	pace := quantile(paces, 0.5)
-	for i := range paces {
-		paces[i] = math.Abs(paces[i] - pace)
-	}
-	scatter := madScale * quantile(paces, 0.5)
-	if change == 0 { // repeats have no direction
-		return 0, l.width/4 + scatter + math.Abs(pace)
-	}
-	step = pace * change
-	return step, l.width/4 + scatter*math.Abs(change) + math.Abs(step)/4
-}
-
-// align returns the shift that lays a shot's lines on the chains.
-func (l *linker) align(shot int, expected, spread float64) float64 {
-	var known []chainLink
-	for _, c := range l.chains {
-		if c.recent > 0.05 {
-			known = append(known, c.latest)
-		}
-	}
-	slices.SortFunc(known, byPlace)
-	shift, _ := bestShift(l.seen(shot), known, expected, spread)
-	return shift
-}
-
-func byPlace(a, b chainLink) int { return cmp.Compare(a.place, b.place) }
-
-// nearest returns the known line that is closest to a place. They must ascend, and there must be some.
-func nearest(known []chainLink, place float64) chainLink {
-	i, _ := slices.BinarySearchFunc(known, chainLink{place: place}, byPlace)
-	if i == len(known) || i > 0 && place-known[i-1].place < known[i].place-place {
-		i--
-	}
-	return known[i]
-}
-
-// bestShift returns the most probable shift of some lines from known ones, and whether any match under it. Its evidence grows only as the
-// logarithm of the lines that match, since a comb matches nearly as well one period off.
-func bestShift(lines, known []chainLink, expected, spread float64) (best float64, matched bool) {
-	if len(lines) == 0 || len(known) == 0 {
-		return expected, false
-	}
-	// match also returns the shift that the matching lines ask for.
-	match := func(shift float64) (score, better float64) {
-		var count, pull float64
-		for _, seen := range lines {
-			other := nearest(known, seen.place-shift)
-			miss := seen.place - shift - other.place
-			weight := closeness(miss / (0.2 * (seen.width + other.width)))
-			count += weight
-			pull += weight * miss
-		}
-		z := (shift - expected) / spread
-		return 6*math.Log1p(count) - 2.2*math.Log1p(z*z), shift + pull/max(count, 1e-9)
-	}
-	best = expected
-	most, _ := match(expected)
-	for _, seen := range spreadOver(lines, 12) {
-		at, _ := slices.BinarySearchFunc(known, chainLink{place: seen.place - expected}, byPlace)
-		for _, other := range known[max(at-6, 0):min(at+6, len(known))] {
-			_, shift := match(seen.place - other.place)
-			if score, _ := match(shift); score > most {
-				best, most = shift, score
-			}
-		}
-	}
-	_, best = match(best)
-	return best, most > 0
+// A match is a line that a chain could take.
+type match struct {
+	line, chain int
+	cost        float64
 }
 
 // join gives each clear line of a shot to a chain, the best matches first, and starts a chain for each of the rest.
-func (l *linker) join(shot int) {
+// The shots are being taken in the given direction.
+func (l *linker) join(shot, direction int) {
 	const memory = 0.8 // the share of a chain's past that lasts from one shot to the next
-	type match struct {
-		line, chain int
-		cost        float64
-	}
 	lines := l.seen(shot)
-	var matches []match
 	for i := range lines {
 		lines[i].place -= l.shots[shot].pumpShift
 	}
-	for i, seen := range lines {
-		gate := l.gate(lines, i)
-		for c, candidate := range l.chains {
-			z := (seen.place - candidate.latest.place) / max(gate, (seen.width+candidate.latest.width)/2)
-			if math.Abs(z) < 1 {
-				// Strong lines and strong chains come first, so that no ripple beside them takes their place.
-				strength := math.Log(candidate.recent*candidate.light*seen.area) / 2
-				matches = append(matches, match{i, c, 9*z*z - strength})
+	chainOf, joined := slices.Repeat([]int{stray}, len(lines)), make([]bool, len(l.chains))
+	accept := func(matches []match) {
+		slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.cost, b.cost) })
+		for _, m := range matches {
+			if chainOf[m.line] == stray && !joined[m.chain] {
+				chainOf[m.line], joined[m.chain] = m.chain, true
 			}
 		}
 	}
-	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.cost, b.cost) })
-	chainOf, joined := slices.Repeat([]int{stray}, len(lines)), make([]bool, len(l.chains))
-	for _, m := range matches {
-		if chainOf[m.line] == stray && !joined[m.chain] {
-			chainOf[m.line], joined[m.chain] = m.chain, true
-		}
-	}
-	if len(lines) > 0 {
-		for c := range l.chains {
-			l.chains[c].recent = max(memory*l.chains[c].recent, 0.01)
-			l.chains[c].light = max(memory*l.chains[c].light, l.chains[c].latest.area/100)
+	accept(l.nearMatches(shot, lines))
+	accept(l.leaps(shot, direction, lines, chainOf, joined))
+
+	for c := range l.chains {
+		if chain := &l.chains[c]; len(lines) > 0 {
+			chain.recent = max(memory*chain.recent, 0.01)
+			chain.light = max(memory*chain.light, chain.latest().area/100)
 		}
 	}
 	for i, c := range chainOf {
@@ -240,11 +144,88 @@ func (l *linker) join(shot int) {
 		}
 		chain := &l.chains[c]
 		chain.links = append(chain.links, lines[i])
-		chain.latest = lines[i]
+		chain.trail = append(chain.trail[max(len(chain.trail)+1-trailLength, 0):], lines[i])
 		chain.recent++
 		chain.light += lines[i].area
 		l.readouts[shot].lines[l.clear[shot][i]].track = c
 	}
+}
+
+// nearMatches lists the lines that stand where a chain does, or where it has got to at a pace of its own.
+func (l *linker) nearMatches(shot int, lines []chainLink) (matches []match) {
+	const lostAfter = 8 // shots, for which a chain that is not seen runs on
+	gates := make([]float64, len(lines))
+	for i := range lines {
+		gates[i] = l.gate(lines, i)
+	}
+	for c := range l.chains {
+		candidate := &l.chains[c]
+		latest := candidate.latest()
+		ahead, slack := latest.place, 0.0
+		if max(shot-latest.shot, latest.shot-shot) <= lostAfter {
+			ahead, slack = l.extrapolate(candidate.trail[0], latest, shot)
+		}
+		stopping := min(math.Abs(ahead-latest.place)/latest.width, 1) / 2 // a chain that runs on is less likely to
+		for i, seen := range lines {
+			reach := max(gates[i], (seen.width+latest.width)/2)
+			z := min(math.Abs(seen.place-latest.place)/reach+stopping*stopping, math.Abs(seen.place-ahead)/(reach+slack))
+			if z < 1 {
+				// Strong lines and strong chains come first, so that no ripple beside them takes their place.
+				strength := math.Log(candidate.recent*candidate.light*seen.area) / 2
+				// Where lines cross, each keeps its power.
+				change := min(3*math.Abs(math.Log(seen.area/latest.area)), 3)
+				matches = append(matches, match{i, c, square(3*z) + change - strength})
+			}
+		}
+	}
+	return matches
+}
+
+// extrapolate returns the place in a shot of a line that goes on as it did between two links, and how far that may be off.
+func (l *linker) extrapolate(earlier, later chainLink, shot int) (place, slack float64) {
+	interval := l.swept[later.shot] - l.swept[earlier.shot]
+	if interval == 0 {
+		return later.place, 0
+	}
+	from, to := earlier.place+l.shots[earlier.shot].pumpShift, later.place+l.shots[later.shot].pumpShift
+	onwards := (to - from) / interval * (l.swept[shot] - l.swept[later.shot])
+	return to + onwards - l.shots[shot].pumpShift, math.Abs(onwards) / 5
+}
+
+// leaps lists the strong lines that are left over, and that a chain from the shot before would have had to leap to.
+// The next shot must show that the line goes on so. A mode that has hopped to another stays there.
+func (l *linker) leaps(shot, direction int, lines []chainLink, chainOf []int, joined []bool) (matches []match) {
+	const strong = 0.01 // of the shot's strongest line
+	// A comb's modes may hop in step too, and lie tens of widths apart. Only where
+	// no two shots share a line at all is so long a leap as likely to be motion.
+	farthest := 10.0 // widths
+	if !slices.ContainsFunc(l.steps, func(step float64) bool { return !math.IsNaN(step) }) {
+		farthest = 40
+	}
+	next := shot + direction
+	if next < 0 || next >= len(l.shots) {
+		return nil
+	}
+	ahead, least := l.seen(next), strong*largestArea(l.readouts[shot].lines)
+	slices.SortFunc(ahead, byPlace)
+	for i, seen := range lines {
+		if chainOf[i] != stray || seen.area < least || len(ahead) == 0 || l.swept[next] == l.swept[shot] {
+			continue
+		}
+		for c := range l.chains {
+			latest := l.chains[c].latest()
+			leap := math.Abs(seen.place - latest.place)
+			if joined[c] || latest.shot != shot-direction || latest.area < least || leap > farthest*seen.width {
+				continue
+			}
+			place, slack := l.extrapolate(latest, seen, next)
+			place += l.shots[next].pumpShift
+			if miss := math.Abs(nearest(ahead, place).place - place); slack > 0 && miss < seen.width/2+slack {
+				matches = append(matches, match{i, c, miss + leap/10})
+			}
+		}
+	}
+	return matches
 }
 
 // gate is how far a line may be from its chain for want of any other: a quarter of the way to its neighbours, up to two widths.

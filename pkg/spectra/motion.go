@@ -1,6 +1,7 @@
 package spectra
 
 import (
+	"hash/maphash"
 	"iter"
 	"math"
 	"slices"
@@ -75,6 +76,33 @@ func interleaved(conditions [][]float64) (kept [][]float64) {
 		}
 	}
 	return kept
+}
+
+// isStepped reports whether a condition was held at a few values in turn, as a pump is that is changed between blocks of shots.
+func isStepped(conditions [][]float64) bool {
+	return slices.ContainsFunc(conditions, func(values []float64) bool {
+		blocks := len(slices.Compact(slices.Clone(values)))
+		return blocks > 1 && blocks <= len(values)/10
+	})
+}
+
+// withoutRepeats keeps the first shot of each pattern, at each of its conditions. A repeat shows its lines in the very same
+// places, which would make them seem to keep to their tracks far more closely than other patterns will.
+func withoutRepeats(shots []frame) []frame {
+	seed, seen := maphash.MakeSeed(), map[uint64][]frame{}
+	return slices.DeleteFunc(slices.Clone(shots), func(f frame) bool {
+		if f.pattern.Len() == 0 {
+			return false
+		}
+		hash := f.pattern.Hash(seed)
+		isRepeat := slices.ContainsFunc(seen[hash], func(other frame) bool {
+			return slices.Equal(f.stimuli[commonResponses:], other.stimuli[commonResponses:])
+		})
+		if !isRepeat {
+			seen[hash] = append(seen[hash], f)
+		}
+		return isRepeat
+	})
 }
 
 // centreResponses sets the mean of each stimulus, and returns how large the coefficients of a line's centre

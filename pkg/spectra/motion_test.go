@@ -26,7 +26,7 @@ func TestLinesThatMoveWithThePumpAreFollowed(t *testing.T) {
 	for seed := range *family / 3 {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			l := movingLaser(seed)
-			run, _, heights := l.shoot()
+			run, heights := l.shoot()
 			a := mustAnalyse(t, run, Edits{})
 			if len(a.Wavelengths) != len(l.modes) {
 				t.Fatalf("%d modes, want %d: %.3f", len(a.Wavelengths), len(l.modes), a.Wavelengths)
@@ -94,10 +94,31 @@ func checkSparseDesigns(t *testing.T, l laser, a *Analysis, first Run) {
 	}
 }
 
+func TestRepeatedPatternsInventNoModes(t *testing.T) {
+	l := movingLaser(1)
+	l.shots, l.references = 40, nil
+	once, heights := l.shoot()
+	var patterns [][]uint8
+	for range 8 {
+		for _, p := range once.Patterns {
+			pixels, err := p.Binary()
+			if err != nil {
+				t.Fatal(err)
+			}
+			patterns = append(patterns, pixels)
+		}
+	}
+	l.shots = len(patterns)
+	run := l.recordUnder(rand.New(rand.NewPCG(1, 1)), patterns, slices.Repeat(heights, 8), nil, 0)
+	if a := mustAnalyse(t, run, Edits{}); len(a.Wavelengths) > len(l.modes) {
+		t.Errorf("%d modes, of %d: %.3f", len(a.Wavelengths), len(l.modes), a.Wavelengths)
+	}
+}
+
 func TestOneCorruptSampleChangesNothingElse(t *testing.T) {
 	l := plainLaser(1)
 	l.saturated = 0.3
-	run, _, _ := l.shoot()
+	run, _ := l.shoot()
 	clean := mustAnalyse(t, run, Edits{})
 	run.Spectra[250][40] = 1e9
 	a := mustAnalyse(t, run, Edits{})
@@ -169,7 +190,7 @@ func TestASideModeAtAnEndOfTheAxisCounts(t *testing.T) {
 
 func TestPeaksThatNeverRecurAreNoModeTable(t *testing.T) {
 	l := plainLaser(1)
-	run, _, _ := l.shoot()
+	run, _ := l.shoot()
 	r := rand.New(rand.NewPCG(1, 10))
 	for _, spectrum := range run.Spectra {
 		for range 5 {

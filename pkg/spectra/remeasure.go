@@ -74,7 +74,7 @@ func Remeasure(ctx context.Context, run Run, known Known) (*Analysis, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.report(&lines, frames, readouts, 0, false), nil
+	return d.report(&lines, frames, readouts, 0, nil), nil
 }
 
 // loosened returns a copy that allows for patterns unlike those that it was learnt from.

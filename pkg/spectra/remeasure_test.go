@@ -14,7 +14,7 @@ import (
 // know analyses a laser's shots, and returns what a later run is read against.
 func know(t *testing.T, l *laser) Known {
 	t.Helper()
-	run, _, _ := l.shoot()
+	run, _ := l.shoot()
 	a := mustAnalyse(t, run, Edits{})
 	if len(a.Wavelengths) != len(l.modes) {
 		t.Fatalf("%d modes found of %d", len(a.Wavelengths), len(l.modes))
@@ -116,7 +116,7 @@ func TestAnotherSampleIsRefused(t *testing.T) {
 	l, other := plainLaser(9), plainLaser(10)
 	l.points, other.points = 3000, 3000
 	l.shots, other.shots, l.references, other.references = 200, 10, []int{0}, []int{0}
-	run, _, _ := other.shoot()
+	run, _ := other.shoot()
 	if _, err := Remeasure(t.Context(), run, know(t, &l)); err == nil || !strings.Contains(err.Error(), "the same sample") {
 		t.Error(err)
 	}

@@ -18,6 +18,7 @@ type Analysis struct {
 	Wavelengths []float64
 	Limits      []float64 // the power from which each mode counts as lasing
 	Fixed       []float64 // nm, lines that stood still while the modes drifted, and count as background
+	Speckled    bool      // the spikes stood somewhere else in every shot, so all of them count as one mode
 	LineWidth   float64   // nm, the usual full width at half maximum
 	Saturation  float64   // the level at which the detector was seen to clip, or 0
 	Explained   float64   // the share of the light above the background that is the modes'
@@ -66,7 +67,7 @@ func (r Reading) SMSR(targets []uint8) float64 {
 }
 
 // report makes modes of the tracks that were asked for, or that lase in at least so many shots.
-func (d *detector) report(lines *Lines, frames []frame, readouts []readout, least int, isSeries bool) *Analysis {
+func (d *detector) report(lines *Lines, frames []frame, readouts []readout, least int, s *series) *Analysis {
 	var ofShots []readout
 	var fills []float64
 	for i, f := range frames {
@@ -75,7 +76,7 @@ func (d *detector) report(lines *Lines, frames []frame, readouts []readout, leas
 			fills = append(fills, f.fill)
 		}
 	}
-	a := &Analysis{Axis: d.axis, Fixed: d.fixed, LineWidth: d.width, Lines: *lines}
+	a := &Analysis{Axis: d.axis, Fixed: d.fixed, Speckled: d.speckled, LineWidth: d.width, Lines: *lines}
 	a.Lines.Responses = lines.Responses[:commonResponses]
 	a.Lines.Tracks = slices.DeleteFunc(slices.Clone(lines.Tracks), func(t Track) bool { return t.fixed })
 	a.DarkNoise, a.LitNoise = d.noiseByFill(fills, ofShots)
@@ -83,10 +84,10 @@ func (d *detector) report(lines *Lines, frames []frame, readouts []readout, leas
 		a.Saturation = d.ceiling + d.dark
 	}
 
-	verdicts := d.judge(len(lines.Tracks), ofShots, isSeries)
+	verdicts := d.judge(len(lines.Tracks), ofShots, s)
 	var modes []int
 	for t, track := range lines.Tracks {
-		isFound := verdicts[t].lasing >= least && !verdicts[t].isBand
+		isFound := verdicts[t].lasing >= least && !verdicts[t].isSpontaneous
 		if !track.dropped && (isFound || track.named != 0) {
 			modes = append(modes, t)
 		}
@@ -96,7 +97,7 @@ func (d *detector) report(lines *Lines, frames []frame, readouts []readout, leas
 	roles := make([]int, len(lines.Tracks))
 	for t, track := range lines.Tracks {
 		roles[t] = otherLine
-		if track.fixed || verdicts[t].isBand {
+		if track.fixed || verdicts[t].isSpontaneous {
 			roles[t] = partOfBackground
 		}
 	}

@@ -35,9 +35,18 @@ func byContent(a, b frame) int { return slices.Compare(a.counts, b.counts) }
 
 // A series is shots in the order in which each is most like the one before.
 type series struct {
-	shots  []frame
-	swept  []float64 // the value, in each, of what they are ordered by
-	inTime bool      // that is the order in which they were taken, and no condition explains their shifts
+	shots    []frame
+	swept    []float64 // the value, in each, of what they are ordered by
+	isRanked bool      // the shots have no conditions, and the swept values are ranks
+	inTime   bool      // that is the order in which they were taken, and no condition explains their shifts
+}
+
+// condition returns the swept values, or nil where they only stand in for a condition.
+func (s series) condition() []float64 {
+	if s.isRanked {
+		return nil
+	}
+	return s.swept
 }
 
 // arrange orders the shots by the condition under which they change most smoothly. Shots without
@@ -45,7 +54,9 @@ type series struct {
 func (d *detector) arrange(shots []frame, conditions [][]float64) series {
 	const clearly = 0.75
 	best, roughness := series{}, math.Inf(1)
-	if conditions = varying(conditions); len(conditions) == 0 {
+	conditions = varying(conditions)
+	isRanked := len(conditions) == 0
+	if isRanked {
 		times := floats.Span(make([]float64, len(shots)+1), 0, float64(len(shots)))
 		best = ordered(shots, times, nil)
 		best.inTime = true
@@ -58,6 +69,7 @@ func (d *detector) arrange(shots []frame, conditions [][]float64) series {
 			best, roughness = candidate, r
 		}
 	}
+	best.isRanked = isRanked
 	return best
 }
 
@@ -148,13 +160,21 @@ func (d *detector) followSeries(ctx context.Context, s series, edits Edits) (*Li
 	if err != nil {
 		return nil, nil, err
 	}
-	if from, to, narrows := narrowsToTheEnd(readouts); narrows && edits.isZero() {
+	isPastKink := findKink(s.condition(), readouts, d.visible(takeCensus(0, readouts))).isPassed
+	if from, to, narrows := narrowsToTheEnd(readouts); narrows && !isPastKink && edits.isZero() {
 		return nil, nil, fmt.Errorf("nothing lases in these spectra: the strongest line narrows from %.3g to %.3g nm as it grows, and is still narrowing in the brightest shots, "+
 			"as a mode does below threshold. Pump harder, or list the modes under `wavelengths` to follow them all the same", from, to)
 	}
 	chains, err := link(s, readouts, d.width)
 	if err != nil {
 		return nil, nil, err
+	}
+
+	if edits.isZero() && isSpeckled(chains, readouts, d.width) {
+		for i := range s.shots {
+			s.shots[i].pumpShift = 0
+		}
+		return d.mergeSpeckle(readouts), readouts, nil
 	}
 
 	lines := untracked(d.width, d.shape)
@@ -197,7 +217,7 @@ func (d *detector) scaledTo(f frame) *detector {
 // lasingChains keeps the chains that lase, and gives each its wavelength. All are quoted at
 // one shift, so that they keep their spacing: that of the middle one of the shots that lase.
 func (d *detector) lasingChains(chains []chain, s series, readouts []readout) (kept []chain) {
-	verdicts := d.judge(len(chains), readouts, true)
+	verdicts := d.judge(len(chains), readouts, &s)
 	var shifts []float64
 	places := make([][]float64, len(chains))
 	for i, out := range readouts {
@@ -205,7 +225,7 @@ func (d *detector) lasingChains(chains []chain, s series, readouts []readout) (k
 		for _, l := range out.lines {
 			if l.track != stray && l.area >= verdicts[l.track].limit {
 				places[l.track] = append(places[l.track], l.centre-s.shots[i].shift())
-				lases = true
+				lases = lases || !verdicts[l.track].isSpontaneous
 			}
 		}
 		if lases {
@@ -229,8 +249,10 @@ func (d *detector) lasingChains(chains []chain, s series, readouts []readout) (k
 		// A line that is seen once may be a cosmic ray, unless it has a width that no ray has.
 		isNarrow := d.span() < 3 || c.links[0].width < 0.75*d.width
 		mayBeRay := len(c.links) == 1 && isNarrow && len(s.shots) > 2
-		if verdicts[t].lasing >= min(1+len(s.shots)/200, 3) && !verdicts[t].isBand && !mayBeRay {
-			c.lasing = verdicts[t].lasing
+		if verdicts[t].lasing >= min(1+len(s.shots)/200, 3) && !mayBeRay {
+			if !verdicts[t].isSpontaneous { // which is followed only to be left out of the light
+				c.lasing = verdicts[t].lasing
+			}
 			kept = append(kept, c)
 		}
 	}

@@ -130,6 +130,23 @@ func tuned(hops bool) sweep {
 	}
 }
 
+// twoModes lases from 1.5 and from 3.5 mA, in lines that each move so many nm for a mA. Beside
+// them stand lines that never lase: one that is clamped at threshold, and scattered pump light.
+func twoModes(currents []float64, first, second float64) sweep {
+	return sweep{
+		from: 846, to: 858, points: 1500, resolution: 0.04, conditions: [][]float64{currents},
+		modes: func(step int, _ *rand.Rand) []emitter {
+			mA := currents[step]
+			return []emitter{
+				{851 + first*mA, 0.04, 100*mA + 6000*max(mA-1.5, 0), mA > 1.5},
+				{849.5 + second*mA, 0.04, 3000 * max(mA-3.5, 0), mA > 3.5},
+				{848 + second*mA, 0.04, 300 * min(mA, 1.5), false},
+				{847, 0.04, 200 * mA, false},
+			}
+		},
+	}
+}
+
 func sweeps() map[string]sweep {
 	at := func(n int, value float64) []float64 { return slices.Repeat([]float64{value}, n) }
 	var gridCurrents, gridTemperatures []float64
@@ -145,6 +162,8 @@ func sweeps() map[string]sweep {
 		"the same on a CCD, without side modes":    diode(at(16, 25), steps(16, 8, 38), 1, 20000),
 		"a diode against current, on a CCD":        diode(steps(30, 1, 30), at(30, 20), 1, 20000),
 		"a grid of currents and temperatures":      diode(gridCurrents, gridTemperatures, 1, 1),
+		"modes that move at different paces":       twoModes(steps(20, 0.4, 8), 0.5, 0.1),
+		"modes that cross":                         twoModes(steps(40, 0.2, 8), -0.15, 0.12),
 		"a nanowire":                               nanowire(),
 		"a film":                                   film(580, 670, 12),
 		"a film that lases at the top of its glow": film(580, 670, 0),
@@ -154,7 +173,7 @@ func sweeps() map[string]sweep {
 	}
 }
 
-// checkSweep asks for one entry a mode, and for each line that is clearly lasing to be labelled, at its place and power.
+// checkSweep asks for one entry a mode, and for each line that is resolved and clearly lasing to be labelled, at its place and power.
 func checkSweep(t *testing.T, a *Analysis, truth [][]emitter) {
 	t.Helper()
 	top := 0.0
@@ -167,7 +186,10 @@ func checkSweep(t *testing.T, a *Analysis, truth [][]emitter) {
 	for step, modes := range truth {
 		shot := a.Shots[step]
 		for k, mode := range modes {
-			if !mode.lases || mode.power < top/25 {
+			hides := func(other emitter) bool {
+				return other.power > mode.power && math.Abs(other.centre-mode.centre) < mode.width
+			}
+			if !mode.lases || mode.power < top/25 || slices.ContainsFunc(modes, hides) {
 				continue
 			}
 			m := slices.IndexFunc(shot.Centres, func(nm float32) bool { return math.Abs(float64(nm)-mode.centre) < mode.width/4 })
@@ -276,6 +298,28 @@ func TestASweepThatStopsBelowThresholdSaysSo(t *testing.T) {
 	run, _ := diode(steps(12, 3, 9), slices.Repeat([]float64{20}, 12), 1, 1).record(1)
 	if _, err := Analyse(t.Context(), run, Edits{}); err == nil || !strings.Contains(err.Error(), "still narrowing") {
 		t.Error(err)
+	}
+}
+
+func TestSpikesThatNeverRecurAreOneBand(t *testing.T) {
+	fluences := slices.Repeat(steps(10, 10, 100), 6)
+	run, truth := sweep{
+		from: 560, to: 620, points: 2048, resolution: 0.2, conditions: [][]float64{fluences},
+		modes: func(step int, r *rand.Rand) (spikes []emitter) {
+			for range 8 {
+				spikes = append(spikes, emitter{588 + 2.5*r.NormFloat64(), 0.2, 150 * max(fluences[step]-45, 0) * r.ExpFloat64(), fluences[step] > 45})
+			}
+			return spikes
+		},
+	}.record(1)
+	a := mustAnalyse(t, run, Edits{})
+	if !a.Speckled || len(a.Wavelengths) != 1 || math.Abs(a.Wavelengths[0]-588) > 1 {
+		t.Fatalf("the modes are at %.1f nm", a.Wavelengths)
+	}
+	for step, spikes := range truth {
+		if a.Lases(step, 0) != spikes[0].lases {
+			t.Errorf("at a fluence of %g the label is %v", fluences[step], a.Lases(step, 0))
+		}
 	}
 }
 

@@ -3,6 +3,7 @@ package spectra
 import (
 	"cmp"
 	"fmt"
+	"hash/maphash"
 	"math"
 	"slices"
 
@@ -80,7 +81,10 @@ func (l *Lines) finestSpacing(width float64) float64 {
 // splitTracks starts a track for each mode that was taken for its neighbour. Among raw peaks, blends fill the
 // valley between two close modes. Lines that were fitted alone, and are of a single line's width, show it.
 func (d *detector) splitTracks(lines *Lines, shots []frame, readouts []readout) {
-	const leastRate = 0.015
+	const leastRate, leastPatterns = 0.015, 200 // a few patterns gather a mode's lines in places of their own
+	if distinctPatterns(shots) < leastPatterns {
+		return
+	}
 	singles := make([]frame, len(shots))
 	for i, out := range readouts {
 		singles[i] = shots[i]
@@ -119,6 +123,18 @@ func (d *detector) splitTracks(lines *Lines, shots []frame, readouts []readout) 
 		}
 		lines.Tracks = append(lines.Tracks, track)
 	}
+}
+
+// distinctPatterns counts the different patterns of some shots. Shots without one all count.
+func distinctPatterns(shots []frame) int {
+	seed, seen := maphash.MakeSeed(), map[uint64]bool{}
+	for _, f := range shots {
+		if f.pattern.Len() == 0 {
+			return len(shots)
+		}
+		seen[f.pattern.Hash(seed)] = true
+	}
+	return len(seen)
 }
 
 // beyondChance returns a count that stray peaks, from cosmic rays and noise, reach

@@ -13,7 +13,11 @@ func (l levels) estimateMode(whole levels, wholeOnset int, wholeBasis Basis) Est
 		return without(Never)
 	}
 	// Where the laser has no threshold, a mode that sets in has only taken over from another.
-	if wholeBasis != Fitted {
+	// But where its light rises, the sweep is one of the pump that began above the first threshold.
+	rises := whole[len(whole)-1].Power > 2*whole[0].Power
+	if wholeBasis == Always && rises && !l[0].lases() {
+		wholeOnset = 1
+	} else if wholeBasis != Fitted {
 		return without(wholeBasis)
 	}
 	// In a sweep of very many levels, one alone is no onset.

@@ -156,11 +156,11 @@ func (r *Result) takeFirstMode() {
 	sum := r.Whole
 	latest := direction * sum.Threshold
 	for _, mode := range r.Modes {
-		if mode.Basis != Fitted {
+		if mode.Basis != Fitted && mode.Basis != Bracketed {
 			continue
 		}
 		bound := direction*mode.Threshold + 1.5*mode.ThresholdError
-		isBetter := mode.ThresholdError < r.Whole.ThresholdError && mode.carriesFirstLight(sum, direction)
+		isBetter := mode.Basis == Fitted && mode.ThresholdError < r.Whole.ThresholdError && mode.carriesFirstLight(sum, direction)
 		if bound < latest || isBetter {
 			latest = min(latest, bound)
 			r.Whole.Threshold, r.Whole.ThresholdError = mode.Threshold, mode.ThresholdError

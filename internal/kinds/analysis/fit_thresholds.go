@@ -78,7 +78,7 @@ func warnOfThreshold(ctx task.Context, against string, whole threshold.Estimate)
 	sweep := fmt.Sprintf("%s from %.4g to %.4g", against, whole.Points[0].Pump, whole.Points[len(whole.Points)-1].Pump)
 	switch whole.Basis {
 	case threshold.Always:
-		ctx.Warn("the laser lases over the whole sweep of %s, so that shows no threshold. Extend it until lasing stops", sweep)
+		ctx.Warn("the laser lases over the whole sweep of %s, so that shows no threshold. Extend it until lasing stops. If its light is in proportion to the pump, it may not lase at all", sweep)
 	case threshold.Never:
 		ctx.Warn("the laser does not lase anywhere in the sweep of %s, so that shows no threshold. Extend it until lasing starts", sweep)
 	case threshold.Erratic:

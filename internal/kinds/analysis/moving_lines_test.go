@@ -37,7 +37,7 @@ func TestModesAreFoundWhereEveryPeakIsClipped(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := fmt.Sprintf("%.2f", data.Wavelengths); got != "[620.40 620.80 621.20 621.60]" || fmt.Sprint(data.Labels.Data) != fmt.Sprint(strings.Fields(string(want))) {
+	if got := fmt.Sprintf("%.2f", data.Wavelengths); got != "[620.40 620.80 621.20 621.60]" || fmt.Sprintf("%d", data.Labels.Data) != fmt.Sprint(strings.Fields(string(want))) {
 		t.Errorf("the modes are at %s, or their labels differ", got)
 	}
 }

@@ -61,6 +61,9 @@ func diagnose(ctx task.Context, a *spectra.Analysis, run spectra.Run) steps.Heal
 	if hasPatterns && len(constant) > 0 {
 		ctx.Warn("some modes almost always lase, so their labels teach nothing: %s. Pump less, or list them under drop if they are stray light", strings.Join(constant, ", "))
 	}
+	if a.Speckled {
+		ctx.Warn("the spikes stand somewhere else in every shot, so they are no modes that can be followed. Together they count as one mode, a band about %.3g nm wide", a.LineWidth)
+	}
 	if len(a.Fixed) > 0 {
 		ctx.Warn("the lines at %.3f nm stood still while the modes drifted, so they count as stray light. Block it, since it would lower a measured SMSR", a.Fixed)
 	}
