@@ -12,7 +12,7 @@ steps:
   tnn:      {use: train-tnn, in: {model: sn, data: modes}, with: {epochs: 1}}
   design:   {use: design-patterns, in: {model: tnn}}
   control:  {use: evaluate-control, in: {device: device, design: design}}
-  dmd:      {use: export-patterns, in: {design: design}}
+  dmd:      {use: export-patterns, in: {design: design}, with: {dmd: dlp4500}}
   modes-score:    {use: score-modes, in: {device: device, data: modes}}
   profiles-score: {use: score-profiles, in: {device: device, profiles: profiles}}
 
