@@ -12,6 +12,9 @@ const binsPerWidth = 12
 // as those of a reference are. One sighting in a shot may be a cosmic ray.
 const landmark = 4
 
+// nearly is the share of the best match from which another one counts as just as good.
+const nearly = 0.8
+
 // An atlas is the density of peaks along the axis, with their shifts taken out.
 type atlas struct {
 	start, bin float64 // nm
@@ -52,6 +55,7 @@ func (a *atlas) at(nm float64) float64 {
 }
 
 // settle returns the shift, within half a line width of near, that lays the peaks best on the atlas.
+// A lone line fits each of two close neighbours, so it takes the nearest shift that is nearly as good as the best.
 func (a *atlas) settle(peaks []float64, near float64) float64 {
 	const reach = binsPerWidth / 2
 	var score [2*reach + 1]float64
@@ -65,16 +69,22 @@ func (a *atlas) settle(peaks []float64, near float64) float64 {
 			score[j] += density[j] + part*(density[j+1]-density[j])
 		}
 	}
-	best := reach
-	for j := range score {
-		if score[j] > score[best] {
-			best = j
+	enough := nearly * slices.Max(score[:])
+	for step := range 2*reach - 1 {
+		j := reach + outwards(step)
+		if score[j] >= enough && score[j] > score[j-1] && score[j] >= score[j+1] {
+			return near - a.bin*(float64(j-reach)+vertex(score[j-1], score[j], score[j+1]))
 		}
 	}
-	if best == 0 || best == len(score)-1 {
-		return near // only the skirt of some other line is in reach
+	return near // only the skirt of some other line is in reach
+}
+
+// outwards counts 0, −1, 1, −2, 2 and so on.
+func outwards(step int) int {
+	if step%2 == 1 {
+		return -(step + 1) / 2
 	}
-	return near - a.bin*(float64(best-reach)+vertex(score[best-1], score[best], score[best+1]))
+	return step / 2
 }
 
 // matched returns the share of the peaks that fall on known lines under a shift.
@@ -93,16 +103,15 @@ func (a *atlas) matched(peaks []float64, shift float64) float64 {
 // shift that is nearly as good as the best. It stays near unless some shift matches
 // the given share of the peaks.
 func (a *atlas) locate(peaks []float64, near, share float64) float64 {
-	const nearly = 0.8
 	settled := a.settle(peaks, near)
 	here := a.matched(peaks, settled)
 	if here >= nearly {
 		return settled
 	}
-	shifts := make([]float64, len(a.density)/2) // near, and then outwards on alternate sides
+	shifts := make([]float64, len(a.density)/2)
 	shares := make([]float64, len(shifts))
 	for j := range shifts {
-		shifts[j] = near + a.bin*float64((j+1)/2*(1-j%2*2))
+		shifts[j] = near + a.bin*float64(outwards(j))
 		shares[j] = a.matched(peaks, shifts[j])
 	}
 	best := slices.Max(shares)

@@ -22,8 +22,8 @@ type tracker struct {
 
 	drift    float64 // nm, of the last shots
 	reported float64 // nm, by the last reference
-	// steady says that the patterns favour some modes, so that a change in the
-	// peaks of the shots is no sign of a jump.
+	// steady says that the patterns favour some modes, so that a change in the peaks of the shots is no sign of a jump.
+	// They are then laid on the known tracks alone, since a line that is fired often would draw its neighbours to it.
 	steady bool
 }
 
@@ -124,10 +124,13 @@ func (t *tracker) placeShots(group, ahead []frame) {
 		t.drift = t.driftOf(peaks, ahead)
 		t.reported = t.drift
 	}
+	setDrift(group, t.drift)
+	if t.steady {
+		return
+	}
 	for _, nm := range peaks {
 		t.shots.add(nm-t.drift, 1)
 	}
-	setDrift(group, t.drift)
 	t.shots.frames += float64(len(group))
 }
 

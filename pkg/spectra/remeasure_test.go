@@ -112,6 +112,29 @@ func TestACombIsNotReadOnePeriodOff(t *testing.T) {
 	}
 }
 
+func TestATargetIsNotTakenForACloseNeighbourThatWasFiredMore(t *testing.T) {
+	l := plainLaser(11)
+	l.span, l.drift, l.rays = 8, 0, 0
+	known := know(t, &l)
+	l.modes[1].nm = l.modes[0].nm + 0.42*l.width()
+	known.Wavelengths[1], known.Lines, known.Reference = l.modes[1].nm, Lines{}, nil
+	var heights [][]float64
+	for shot := range 160 {
+		alone := make([]float64, len(l.modes))
+		alone[shot/96] = l.height
+		heights = append(heights, alone)
+	}
+	a, err := Remeasure(t.Context(), l.record(rand.New(rand.NewPCG(1, 1)), heights, []int{0}, 600), known)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for shot, r := range a.Shots {
+		if math.Abs(r.Drift) > l.width()/8 {
+			t.Fatalf("shot %d has drifted by %.2f line widths", shot, r.Drift/l.width())
+		}
+	}
+}
+
 func TestAnotherSampleIsRefused(t *testing.T) {
 	l, other := plainLaser(9), plainLaser(10)
 	l.points, other.points = 3000, 3000
