@@ -10,7 +10,7 @@ import "embed"
 const Module = "github.com/laseflow/laseflow"
 
 // Version is the release that this source is, or leads up to.
-const Version = "0.1.0"
+const Version = "0.2.0"
 
 // Source is the module as it was built.
 //
