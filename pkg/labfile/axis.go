@@ -48,7 +48,7 @@ func (f *file) readAxis(ctx context.Context, src Source) ([]float64, axisLabel, 
 		return p.axis, p.label, err
 	}
 	values, err := p.vector(ctx)
-	return values, p.label.or(p.ownLabel()), err
+	return values, p.label.or(f.axisLabelOf(p)), err
 }
 
 func checkAxis(axis []float64) error {
@@ -102,7 +102,7 @@ func (f *file) attachAxes(ctx context.Context, h hints) error {
 				return fmt.Errorf("%q: %w", fitting[0].name, err)
 			}
 			p.axis = axis
-			p.label = fitting[0].ownLabel()
+			p.label = f.axisLabelOf(fitting[0])
 		} else if len(fitting) == 0 {
 			p.axisFault = settings.apply(p, h, !p.columnMajor)
 		}
@@ -136,7 +136,7 @@ func (f *file) findOtherAxes(ctx context.Context, h hints) {
 			continue
 		}
 		values, err := p.vector(ctx) // one that cannot be read is no axis
-		if err == nil && strictlyMonotonic(values) && (unitIsChosen || label.isOnlySpectral() || label.givesLight(values)) {
+		if err == nil && strictlyMonotonic(values) && (unitIsChosen || label.isOnlySpectral() || f.axisLabelOf(p).givesLight(values)) {
 			f.parts[i].knownRole = axisRole
 		}
 	}

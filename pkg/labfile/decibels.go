@@ -21,7 +21,7 @@ const (
 
 var (
 	// inDecibels matches a name or a unit such as "Level (dBm)" or "power_db", and no quantity such as "10 dB".
-	inDecibels = regexp.MustCompile(`(?i)(^|[^a-z0-9 ]|[^0-9 ] +)dBm?([^a-z]|$)`)
+	inDecibels = regexp.MustCompile(`(?i)(^|[^a-z0-9 ]|[^0-9 ] +)(dB([mc]|[muµμ]?W)?|decibels?)([^a-z]|$)`)
 	// inLinearUnit matches a unit such as those of "Power (mW)", "counts/s" and "power_uW".
 	inLinearUnit = regexp.MustCompile(`(?i)[(\[/_] *(counts?|cts|cnt|cps|adu|[munpµμ]?w|watts?|m?v|volts?|a\.? ?u|arb|linear)([^a-z]|$)`)
 )

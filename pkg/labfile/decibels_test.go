@@ -17,6 +17,8 @@ func TestDecibelsBecomeLinearPower(t *testing.T) {
 		scale float64
 	}{
 		{text("Wavelength (nm),Level (dBm)\n", ""), 1e-9},
+		{text("Wavelength (nm),Level (dBµW)\n", ""), 1e-9},
+		{text("Wavelength (nm),Power [dBW]\n", ""), 1e-9},
 		{text("wl,power_db\n", ""), 1e-9},
 		{text("Wavelength,Power\nnm,dBm\n", ""), 1e-9},
 		{text("#XAxisUnit,nm_air\n#YAxisUnit,dBm\n#Average,1\n", ""), 1e-9},

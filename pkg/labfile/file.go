@@ -66,6 +66,7 @@ type file struct {
 	skipped      []skipped
 	conditions   []condition  // that were taken out of the parts
 	axisSettings axisSettings // from an HDF5 file's attributes
+	unitNotes    []unitNote
 	closers      []io.Closer
 }
 

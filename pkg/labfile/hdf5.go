@@ -90,9 +90,13 @@ func matlabNumbers(class string) bool {
 
 // addDataset adds p, with the size and the values of a dataset.
 func (f *file) addDataset(c *container, d hdf5.Info, p part) {
-	if d.Type == hdf5.Other && len(d.Shape) > 1 && product(d.Shape...) > 1 { // complex numbers or records
+	if d.Type == hdf5.Other && product(d.Shape...) > 1 { // complex numbers or records
 		f.skipArray(p.name, notNumbers)
 		return
+	}
+	if d.Type == hdf5.String && product(d.Shape...) == 1 && namesUnit(p.name) {
+		text, _ := c.Text(d.Name) // one that cannot be read states nothing
+		f.noteUnit(p.name, toUTF8([]byte(text)))
 	}
 	if d.Type == hdf5.String || d.Type == hdf5.Other || product(d.Shape...) == 0 {
 		f.skip(p.name, notNumbers)
@@ -106,10 +110,20 @@ func (f *file) addDataset(c *container, d hdf5.Info, p part) {
 		f.skipArray(p.name, strings.TrimPrefix(err.Error(), fmt.Sprintf("%s: reading %q: ", c.path, d.Name)))
 		return
 	}
+	f.noteUnitsIn(dataset.Attributes)
 	p.caption = captionOf(dataset.Attributes)
 	p.scale = scaleOf(p.caption)
 	p.attributes = dataset.Attributes.Numbers
 	f.parts = append(f.parts, p.fromBoxes(dataset).unpacked())
+}
+
+// noteUnitsIn keeps attributes such as wavelength_units. A bare one is that of its own dataset or group.
+func (f *file) noteUnitsIn(a hdf5.Attributes) {
+	for _, name := range slices.Sorted(maps.Keys(a.Texts)) {
+		if !isUnitWord(strings.ToLower(name)) {
+			f.noteUnit(name, toUTF8([]byte(a.Texts[name])))
+		}
+	}
 }
 
 // captionOf is what netCDF, NeXus, PyMoDAQ and HyperSpy call a quantity, and its unit.
@@ -239,6 +253,11 @@ func (f *file) followSoftLink(c *container, link hdf5.Link) {
 func (f *file) addAxesInAttributes(c *container) error {
 	if err := f.addHyperSpyAxes(c); err != nil {
 		return err
+	}
+	for _, group := range append([]string{"."}, c.Groups...) {
+		if attributes, err := c.Attributes(group); err == nil {
+			f.noteUnitsIn(attributes)
+		}
 	}
 	if len(f.withRole(axisRole)) > 0 {
 		return nil

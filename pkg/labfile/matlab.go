@@ -24,6 +24,8 @@ const (
 
 	matCellClass   = 1
 	matStructClass = 2
+	matCharClass   = 4
+	matSparseClass = 5
 	matFirstNumber = 6 // double
 	matLastNumber  = 15
 	matOpaqueClass = 17
@@ -104,6 +106,11 @@ func (f *file) addMatrix(s *matStream, name string) (end int64, err error) {
 			err = f.addMember(s, fmt.Sprintf("%s{%d}", name, i))
 		}
 		return end, err
+	case class == matCharClass && namesUnit(name):
+		f.noteUnit(name, s.shortText())
+		f.skip(name, notNumbers)
+	case (class == matSparseClass || flags[0]&matComplex != 0) && product(shape...) > 1:
+		f.skipArray(name, notNumbers)
 	case class < matFirstNumber || class > matLastNumber || flags[0]&matComplex != 0 || product(shape...) == 0:
 		f.skip(name, notNumbers)
 	default:
@@ -192,6 +199,17 @@ func (s *matStream) element() []byte {
 	data := s.read(size)
 	s.skipTo(next)
 	return data
+}
+
+// shortText reads the characters of a char array, and gives "" where there are many.
+func (s *matStream) shortText() string {
+	kind, size, _ := s.tag()
+	if size > maxNoteBytes {
+		return ""
+	}
+	const uint16Type, utf16Type, utf32Type = 4, 17, 18
+	width := map[int]int{uint16Type: 2, utf16Type: 2, utf32Type: 4}[kind]
+	return decodeNote(s.read(size), max(1, width), s.order)
 }
 
 func (s *matStream) integers() []int {

@@ -48,13 +48,16 @@ func (f *file) addNPY(name string, size int64, open func() (io.Reader, error)) e
 		header, length, err := npyHeader(r)
 		return r, header, length, err
 	}
-	_, header, length, err := start()
+	values, header, length, err := start()
 	if err != nil {
 		return damaged(err)
 	}
 	shape, code := header.shape, header.code
 	e := element{code: strings.TrimLeft(code, "<>|="), bigEndian: strings.HasPrefix(code, ">")}
-	if strings.HasPrefix(e.code, "c") && product(shape...) > 1 { // complex
+	if product(shape...) == 1 && namesUnit(name) {
+		f.noteUnit(name, npyText(values, e))
+	}
+	if (e.code == "" || e.code[0] == 'c') && product(shape...) > 1 { // records or complex numbers
 		f.skipArray(name, notNumbers)
 		return nil
 	}
@@ -70,6 +73,19 @@ func (f *file) addNPY(name string, size int64, open func() (io.Reader, error)) e
 		return r, err
 	}))
 	return nil
+}
+
+// npyText reads an array that is one short string, and gives "" for any other.
+func npyText(values io.Reader, e element) string {
+	width := map[string]int{"S": 1, "U": 4}[strings.TrimRight(e.code, "0123456789")]
+	raw, err := io.ReadAll(io.LimitReader(values, maxNoteBytes))
+	if width == 0 || err != nil {
+		return ""
+	}
+	if e.bigEndian {
+		return decodeNote(raw, width, binary.BigEndian)
+	}
+	return decodeNote(raw, width, binary.LittleEndian)
 }
 
 // npyLayout is what a header says.

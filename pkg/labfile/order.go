@@ -55,9 +55,12 @@ type piece struct {
 // afterDigits matches the rest of 10.25, 10,25, 10p25 and 2.5e-03.
 var afterDigits = regexp.MustCompile(`^(?:[.,p](\d+))?(e[-+]\d+)?`)
 
+var extension = regexp.MustCompile(`\.([a-z][a-z0-9]*(\.gz)?)$`)
+
 func piecesOf(name string) []piece {
 	var pieces []piece
-	rest := strings.ToLower(name)
+	// The extension's dot sorts before all else, so that s.txt precedes "s (1).txt" and s-1.txt.
+	rest := extension.ReplaceAllString(strings.ToLower(name), "\x00$1")
 	for rest != "" {
 		start := strings.IndexAny(rest, "0123456789")
 		if start < 0 {

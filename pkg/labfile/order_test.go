@@ -16,6 +16,8 @@ func TestNamesAreOrderedByTheNumbersInThem(t *testing.T) {
 		"p0p25 p0p5 p1",
 		"T=-10 T=-2.5 T=-2.25 T=0 T=2",
 		"scan-1 scan-2 scan-10",
+		"s.txt s(1).txt s(2).txt s(10).txt",
+		"run7.h5 run7-1.h5 run7-2.h5 run8.h5",
 		"P_5e-05 P_0.0001 P_0.00025",
 		"run1.8 run1.9 run1.10 run1.11 run2.1",
 		"2026.3.9_a 2026.3.11_a 2026.12.1_a",

@@ -123,6 +123,7 @@ type axisLabel struct {
 
 var (
 	perCentimetre = regexp.MustCompile(`cm[\s^$({*]*[-−–⁻]\s*[1¹]|(\b1|per|inv)\s*/?\s*cm\b`)
+	angularRate   = regexp.MustCompile(`rad\s*/\s*[pf]s\b`)
 	otherInverse  = regexp.MustCompile(`(\b1|rad)\s*/\s*[nuµμm]?[ms]\b|(\b[nu]?m|[µμ]m)[\s^$({*]*[-−⁻]\s*[1¹]([^\d]|$)`)
 )
 
@@ -162,6 +163,8 @@ func labelOf(title string) axisLabel {
 	switch {
 	case strings.Contains(lower, "cm") && perCentimetre.MatchString(lower):
 		label.unit = "cm-1"
+	case strings.Contains(lower, "rad") && angularRate.MatchString(lower):
+		label.unit = angularRate.FindString(lower)
 	case label != axisLabel{} && strings.ContainsAny(lower, "1¹/") && otherInverse.MatchString(lower):
 		label.unit = strings.Trim(otherInverse.FindString(lower), " )]")
 	case label == axisLabel{quantity: wavelength} && (strings.Contains(lower, "(a)") || strings.Contains(lower, "[a]")):
@@ -207,6 +210,7 @@ func isLight(nm []float64) bool {
 // nanometres converts an axis. Chosen is the user's unit, which overrules the label unless it is empty or auto.
 func (l axisLabel) nanometres(values []float64, chosen string) ([]float64, error) {
 	const largestShift = 4000 // cm⁻¹; the stretch of O-H lies just below
+	const longestLaser = 3e6  // nm, which is 100 GHz
 	const calibrate = "name a file with the wavelengths in `axis`"
 	low, high := floats.Min(values), floats.Max(values)
 	refuse := func(reason, remedy string) ([]float64, error) {
@@ -229,6 +233,8 @@ func (l axisLabel) nanometres(values []float64, chosen string) ([]float64, error
 		return u.nanometres(values), nil
 	case cmp.Or(u.quantity, l.quantity) == wavenumber && low < largestShift:
 		return refuse("in wavenumbers that may be a Raman shift", "if they are absolute, set `axis_unit` to cm-1, and else "+calibrate)
+	case u.quantity == frequency && u.factor/low > longestLaser:
+		return refuse("in frequencies so low that they are a detuning or a beat note", calibrate)
 	case u.name != "":
 		return u.nanometres(values), nil
 	case l.unit != "":

@@ -89,6 +89,8 @@ func TestAnAxisThatTellsNoWavelengthIsRefused(t *testing.T) {
 		{"XAxis mode: Pixels\n", pixel, "counts pixels"},
 		{"Pixel" + frames, pixel, "no wavelengths"},
 		{"Frequency mode" + frames, times(1), "`axis_unit`"},
+		{"omega (rad/ps)" + frames, times(2), "cannot be converted"},
+		{"Frequency (GHz)" + frames, times(0.01), "a detuning"},
 		{"k (1/um)" + frames, times(0.01), "cannot be converted"},
 		{"", times(1e-3), "`axis_unit`"},
 	} {

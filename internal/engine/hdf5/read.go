@@ -125,6 +125,25 @@ func (f *File) Attributes(name string) (all Attributes, err error) {
 }
 
 // with lends a dataset to calls into the library.
+// Text reads a dataset that holds one string.
+func (f *File) Text(name string) (text string, err error) {
+	err = f.with(name, func(dataset *hdf5.Dataset) error {
+		info, _, err := inspect(name, dataset)
+		if err != nil {
+			return err
+		}
+		if info.Type != String || info.Len() != 1 {
+			return errors.New("it is not one string")
+		}
+		texts, err := readTexts(dataset.Identifier, 1)
+		if err == nil {
+			text = texts[0]
+		}
+		return err
+	})
+	return text, err
+}
+
 func (f *File) with(name string, calls func(*hdf5.Dataset) error) error {
 	return f.do(func() error {
 		dataset, err := f.file.OpenDataset(name)
