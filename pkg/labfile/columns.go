@@ -42,6 +42,7 @@ func (t *table) part(name string, skip int, cells []int) part {
 		p.kept[0] = ramp(min(t.rows, maxLength)-skip, skip, 1)
 	}
 	p.scale = max(t.scale, scaleOf(joinTitles(t.titles, cells[0])))
+	p.watts = wattsOf(t.caption(cells[0]))
 	if scaleOf(t.heading.corner()) == decibels {
 		p.scale = decibels
 	}

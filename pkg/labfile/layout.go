@@ -290,6 +290,10 @@ func (r *reading) framesInColumns() ([]part, error) {
 	}
 	r.sortSeries(columns.frames)
 	parts := []part{r.part(soleName, r.skip, columns.frames)}
+	parts[0].unitFault = r.checkUnitsAgree(columns.frames)
+	if parts[0].unitFault != nil { // each can still be chosen by its name
+		columns.others = append(columns.others, columns.frames...)
+	}
 	if len(columns.others) > 0 && len(columns.frames) == 1 {
 		parts[0].name = r.name(columns.frames[0])
 	}

@@ -30,6 +30,8 @@ type part struct {
 	knownRole  role
 	caption    string // the quantity and its unit
 	scale      scale
+	watts      float64              // that their unit stands for; 0 where it is no stated power
+	unitFault  error                // why its columns cannot be frames of one run
 	attributes map[string][]float64 // of an HDF5 dataset
 
 	// Where the file says that the part holds spectra:

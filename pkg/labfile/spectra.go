@@ -1,6 +1,7 @@
 package labfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ type Spectra struct {
 
 	asWritten []float64    // the axis, in the order of the files' points
 	given     bool         // it replaces the files' own
+	watts     float64      // of the first unit of power that a file states, to which the others are converted
 	files     []companions // in the order in which they were read
 }
 
@@ -51,6 +53,8 @@ func readSpectra(ctx context.Context, src Source, s Spectra, want role, setting 
 		if err := s.agree(p); err != nil {
 			return share[float32]{}, err
 		}
+		s.watts = cmp.Or(s.watts, p.watts)
+		p = p.inUnitOf(s.watts)
 		conditions.add(plan)
 		s.files = append(s.files, plan.companions)
 		if scales[p.scale] == "" {
@@ -109,6 +113,9 @@ func (f *file) planSpectra(ctx context.Context, src Source, known []float64, giv
 	p, err := f.spectraPart(ctx, src, h, want, setting)
 	if err != nil {
 		return plan, err
+	}
+	if p.unitFault != nil {
+		return plan, p.unitFault
 	}
 	p.scale = src.scaleOf(p)
 	p, err = p.oriented(ctx, known, h)
