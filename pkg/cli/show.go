@@ -46,7 +46,7 @@ func showCommand(o *project.Options) *cobra.Command {
 			fmt.Fprintln(w, "\nProvenance")
 			names := map[fmt.Stringer]string{} // by key and, for an input that was made again since, by digest
 			for _, ancestor := range lineage {
-				names[ancestor.Key], names[ancestor.Digest] = ancestor.Made.Step, ancestor.Made.Step
+				names[ancestor.Key], names[ancestor.InputDigest()] = ancestor.Made.Step, ancestor.Made.Step
 			}
 			for _, ancestor := range lineage {
 				printMaking(w, ancestor, names)

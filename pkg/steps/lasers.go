@@ -88,7 +88,7 @@ type Modes struct {
 	ReferenceShots []int             // [r], how many shots came before each
 	ReferenceDrift []float64         `unit:"nm"` // [r]; Origin.Axis less this is the corrected axis
 	Health
-	Outputs []task.Output `added:""`
+	Outputs []task.Output `added:"" preview:""` // the shots as an image, with the tracks on top
 }
 
 // AgeOf is how many shots were fired before a row's. A file without ages had them in its rows' numbers.

@@ -165,7 +165,7 @@ func (e *Engine) ask(ctx context.Context, g *Graph, n *Node, inputs func(*Node) 
 	for _, link := range n.Links {
 		placed := n.kind.input(link.Input).takes == pointType
 		for _, from := range link.From {
-			input := store.Input{Digest: inputs(from).Digest, Simulated: inputs(from).Simulated, Key: inputs(from).Key}
+			input := store.Input{Digest: inputs(from).InputDigest(), Simulated: inputs(from).Simulated, Key: inputs(from).Key}
 			if placed {
 				input.At = label(from.At) + fmt.Sprint(metricNames(inputs(from).Record))
 			}

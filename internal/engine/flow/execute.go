@@ -60,6 +60,9 @@ func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable b
 	}
 	record.Simulated = record.Simulated || slices.ContainsFunc(datasets, saysSimulated)
 	record.Warnings, record.Made.Time, record.Made.Seconds = host.warnings, time.Now().UTC(), time.Since(began).Seconds()
+	for _, f := range previews(result.Type()) {
+		record.Previews = append(record.Previews, f.Key)
+	}
 	if err := summarise(&record, "", result); err != nil {
 		return record, nil, err
 	}
@@ -139,7 +142,15 @@ func valueOf(n *Node, result store.Result, as reflect.Type) (reflect.Value, erro
 	if err == nil {
 		err = hdf5.Unmarshal(datasets, value.Interface())
 	}
+	for _, f := range previews(n.kind.resultType) {
+		value.Elem().FieldByIndex(f.Index).SetZero()
+	}
 	return value.Elem(), err
+}
+
+// previews lists the fields of a result that no other step is given.
+func previews(result reflect.Type) []field.Field {
+	return slices.DeleteFunc(slices.Clone(field.List(result)), func(f field.Field) bool { return !f.Has("preview") })
 }
 
 // summarise copies a result's metrics, and the list of its outputs, to its record.

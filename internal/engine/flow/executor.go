@@ -78,10 +78,10 @@ func (e *Engine) fetch(g *Graph, n *Node, recipe store.Recipe) (map[*Node]store.
 		named := recipe.Inputs[link.Input]
 		for i, input := range named[:min(len(named), len(link.From))] {
 			result, err := e.Store.Get(input.Key)
-			if result.Digest != input.Digest && g.Pins != nil {
+			if result.InputDigest() != input.Digest && g.Pins != nil {
 				result, err = e.Store.GetFrom(g.Pins.Dir, input.Key)
 			}
-			if result.Digest != input.Digest && link.From[i].designs() {
+			if result.InputDigest() != input.Digest && link.From[i].designs() {
 				result, err = g.firedWithDigest(input.Digest)
 			}
 			if err != nil {

@@ -195,7 +195,7 @@ func (r *run) sayFired(n *Node, design store.Result) {
 // firedWithDigest finds a kept design for a worker.
 func (g *Graph) firedWithDigest(digest store.Digest) (store.Result, error) {
 	for _, file := range g.FiredDesigns() {
-		if kept, err := store.ReadFile(file); err == nil && kept.Digest == digest {
+		if kept, err := store.ReadFile(file); err == nil && kept.InputDigest() == digest {
 			return kept, nil
 		}
 	}

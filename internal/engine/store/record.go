@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
@@ -23,6 +24,18 @@ type Record struct {
 	Warnings  []string `json:"warnings,omitempty"`
 	Simulated bool     `json:"simulated,omitempty"` // it, or something that it came from, was simulated
 	Made      Making   `json:"made"`
+
+	// Previews names the groups that only people see, and Gist is the digest of all the rest.
+	Previews []string `json:"previews,omitempty"`
+	Gist     Digest   `json:"gist,omitzero"`
+}
+
+// InputDigest is the digest of what other steps are given, so that a redrawn preview runs none of them.
+func (r Record) InputDigest() Digest { return cmp.Or(r.Gist, r.Digest) }
+
+func (r Record) isPreview(d hdf5.Dataset) bool {
+	group, _, _ := strings.Cut(d.Name, "/")
+	return slices.Contains(r.Previews, group)
 }
 
 // Making is provenance that is in neither hash.

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -111,6 +112,9 @@ func (r Result) matches(digest Digest) error {
 // the record's hashes. Where another process was first, it returns that one's result.
 func (s *Store) Put(record Record, datasets []hdf5.Dataset) (Result, error) {
 	record.Format, record.Key, record.Digest = Format, record.Recipe.Key(), DigestOf(datasets)
+	if record.Previews != nil {
+		record.Gist = DigestOf(slices.DeleteFunc(slices.Clone(datasets), record.isPreview))
+	}
 	contents, err := record.contents(datasets)
 	if err != nil {
 		return Result{}, err

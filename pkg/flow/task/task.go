@@ -38,6 +38,7 @@
 //
 //	unit:"nm"    the dataset's unit
 //	metric:""    the number also appears in the closing table and in --json
+//	preview:""   a field of the result itself that only people see: other steps get it empty, and do not rerun for it
 //	added:"NaN"  older files lack the field, and read as this number, bool or string
 //	added:""     older files read as the zero value; in a struct, each field as its own tag says
 //
