@@ -289,19 +289,24 @@ func TestAnyShotsGiveAFiniteModel(t *testing.T) {
 
 func TestIntervalsWidenWhereModesSaturateUnalike(t *testing.T) {
 	var covered, pixels float64
-	for seed := range uint64(2) {
+	for seed := range uint64(4) {
 		l := blobs(seed, 1)
+		plain, _ := l.fit(t, l.survey(t, 500))
 		l.bend = 1
 		model, _ := l.fit(t, l.survey(t, 500))
 		l.Modes = l.Modes[:7] // the last never lases
 		for m := 1; m < len(l.Modes); m += 2 {
 			floats.Scale(0.75, l.Modes[m].Gain) // what the bend leaves under uniform pump
+			peak := floats.MaxIdx(l.Modes[m].Gain)
+			if widening := model.Modes[m].Uncertainty[peak] / plain.Modes[m].Uncertainty[peak]; widening < 5 {
+				t.Errorf("seed %d: saturation widens the interval of mode %d only %.1f times", seed, m, widening)
+			}
 		}
 		own, of := l.covered(model)
 		covered, pixels = covered+own, pixels+of
 	}
 	t.Logf("90%% intervals cover %.1f%%", 100*covered/pixels)
-	if !(covered/pixels > 0.7) {
+	if !(covered/pixels > 0.84) {
 		t.Fail()
 	}
 }

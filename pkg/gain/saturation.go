@@ -57,7 +57,10 @@ func (r *regression) stretchError() float64 {
 	const reach = 0.5 // the share of the way that one Newton step goes
 	own := r.saturationEvidence
 	dissent := max(math.Abs(own.pull)-significance*math.Sqrt(own.precision), 0) / (own.precision + 1) / reach
-	return max(r.saturationError, dissent) * math.Abs(2*r.usualShare/(1+r.saturation*r.usualShare)-1/(1+r.saturation))
+	slope := 2*r.usualShare/(1+r.saturation*r.usualShare) - 1/(1+r.saturation) // of the stretch's logarithm
+	// The stretch is a factor, so its 90% interval reaches further up than down. The error is that of the longer side.
+	const ninety = 1.645
+	return math.Expm1(ninety*max(r.saturationError, dissent)*math.Abs(slope)) / ninety
 }
 
 // weighSaturation says what one mode's heights make of a change of saturation, if its other terms are free to follow.
