@@ -40,7 +40,7 @@ func TestOnlyMeasureStartsAnInstrumentAndItsShotsOutliveTheCache(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.do("run table.yaml", 0)
-	s.do("run table.yaml --set shots.take=2", 1, "it is take 1, not 2")
+	s.do("run table.yaml --set shots.take=2", 1, "it is take 1, not take 2")
 	if starts := strings.Count(s.read("started"), "\n"); starts != 1 {
 		t.Errorf("the instrument started %d times", starts)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/laseflow/laseflow/internal/bench/instrument"
+	"github.com/laseflow/laseflow/internal/take"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -234,7 +235,7 @@ func (id entry) differences(asked Identity, simulated bool) []string {
 		found = append(found, fmt.Sprintf("its command is %v", instrument.Program{Command: id.Command}))
 	}
 	if id.Take != asked.Take {
-		found = append(found, fmt.Sprintf("it is take %d, not %d", id.Take, asked.Take))
+		found = append(found, fmt.Sprintf("it is %s, not %s", take.Describe(id.Take), take.Describe(asked.Take)))
 	}
 	switch {
 	case !slices.Equal(id.Shape, asked.Shape):

@@ -166,7 +166,7 @@ func TestOnlyTheSameRequestIsAnsweredAndOthersHearHowTheyDiffer(t *testing.T) {
 	first, same := l.shots(), l.Request
 	l.Measure = false
 	for want, change := range map[string]func(){
-		"it is take 1, not 2":               func() { l.Take = 2 },
+		"it is take 1, not take 2":          func() { l.Take = 2 },
 		"its command is":                    func() { l.Program.Command = []string{"ssh", "table"} },
 		"20 patterns of 2×3, not 8 of 2×3":  func() { l.Patterns = numbered(8) },
 		"20 patterns of 2×3, not 20 of 3×2": func() { l.Patterns.Shape = []int{20, 3, 2} },

@@ -1,17 +1,16 @@
 package inputs
 
-import "github.com/laseflow/laseflow/pkg/steps"
+import (
+	"github.com/laseflow/laseflow/internal/take"
+	"github.com/laseflow/laseflow/pkg/steps"
+)
 
-// mostTakes is the highest take that a user can ask for.
-const mostTakes = 1_000_000
-
-// TakeNumber tells apart the runs of the same patterns. A record has one number for that, and its format
-// is frozen, so a run that is tied to an age is numbered beyond the takes that a user can ask for.
+// TakeNumber tells apart the runs of the same patterns.
 func TakeNumber(request steps.ShotRequest) int {
 	if !request.TiedToAge {
 		return request.Take
 	}
-	return request.Take + mostTakes*(1+request.Fired)
+	return take.AtAge(request.Take, request.Fired)
 }
 
 // ReferenceShots says how many shots come before each reference.
