@@ -111,7 +111,9 @@ func analyseShots(ctx context.Context, run Run, frames []frame, edits Edits) (*A
 	shots := shotsOf(frames)
 	spreads := lines.centreResponses(shots, d.width)
 	for again := true; again; again = d.setAsideFixed(&lines, shots) { // fixed lines hold the others back
-		d.guessMotion(&lines, withoutRepeats(shots), spreads)
+		if err := d.guessMotion(&lines, withoutRepeats(shots), spreads); err != nil {
+			return nil, err
+		}
 		lines.setPumpShifts(frames)
 		d.newTracker(&lines).follow(frames)
 		anchor(frames)

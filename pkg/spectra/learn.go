@@ -46,7 +46,9 @@ func (d *detector) learn(ctx context.Context, lines *Lines, shots []frame, sprea
 			lines.count(readouts)
 			lines.prune(sample, readouts, d.width)
 		}
-		lines.fitTrends(d.sightings(lines, sample, readouts), spreads, d.width)
+		if err := lines.fitTrends(d.sightings(lines, sample, readouts), spreads, d.width); err != nil {
+			return err
+		}
 		lines.averageCentres(sample, readouts)
 		if r == 1 {
 			lines.setPumpShifts(sample)

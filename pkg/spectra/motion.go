@@ -156,15 +156,18 @@ type pair struct {
 
 // guessMotion finds how lines move with the pump, before it is known which peaks are one mode's: it is the
 // motion that brings the most pairs together. Lines that stand still are together under none, and so keep none.
-func (d *detector) guessMotion(lines *Lines, shots []frame, spreads []float64) {
+func (d *detector) guessMotion(lines *Lines, shots []frame, spreads []float64) (err error) {
 	pairs := d.pairs(lines, shots)
 	var best []float64
 	var most float64
 	for _, start := range []float64{0.25, 1, 3} { // widths
 		coefficients := make([]float64, len(spreads))
 		for scale := start; scale > 0.2; scale *= 0.75 {
-			coefficients = attract(pairs, coefficients, spreads, scale*d.width)
-			coefficients = attract(pairs, coefficients, spreads, scale*d.width)
+			for range 2 {
+				if coefficients, err = attract(pairs, coefficients, spreads, scale*d.width); err != nil {
+					return err
+				}
+			}
 		}
 		together := 0.0
 		for _, p := range pairs {
@@ -182,6 +185,7 @@ func (d *detector) guessMotion(lines *Lines, shots []frame, spreads []float64) {
 		}
 	}
 	lines.Usual.Centre.Scatter = max(madScale*quantile(misses, 0.5)/math.Sqrt2, 0.08*d.width)
+	return nil
 }
 
 func (p pair) miss(coefficients []float64) float64 {
@@ -195,7 +199,7 @@ func closeness(z float64) float64 {
 }
 
 // attract takes one step of a robust regression, in which the pairs within a few scales of each other count.
-func attract(pairs []pair, coefficients, spreads []float64, scale float64) []float64 {
+func attract(pairs []pair, coefficients, spreads []float64, scale float64) ([]float64, error) {
 	const redundancy = 10 // each peak is in many pairs
 	fit := newRegression(spreads)
 	for _, p := range pairs {

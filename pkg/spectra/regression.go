@@ -1,7 +1,11 @@
 package spectra
 
 import (
+	"errors"
+	"slices"
+
 	"gonum.org/v1/gonum/blas/blas64"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 )
@@ -33,12 +37,15 @@ func (r regression) add(row []float64, y, weight float64) {
 	}
 }
 
-// solve returns the coefficients. Where the rows were not all numbers, it returns the zeros that were expected.
-func (r regression) solve() []float64 {
-	coefficients := make([]float64, len(r.right))
-	if factor, ok := lapack64.Potrf(r.normal.RawSymmetric()); ok {
-		copy(coefficients, r.right)
-		lapack64.Potrs(factor, blas64.General{Rows: len(coefficients), Cols: 1, Stride: 1, Data: coefficients})
+var errNoMotion = errors.New("how the lines move with the pump cannot be fitted; check that the conditions are ordinary numbers, and that none repeats another")
+
+// solve returns the coefficients.
+func (r regression) solve() ([]float64, error) {
+	factor, ok := lapack64.Potrf(r.normal.RawSymmetric())
+	if !ok || floats.HasNaN(r.right) {
+		return nil, errNoMotion
 	}
-	return coefficients
+	coefficients := slices.Clone(r.right)
+	lapack64.Potrs(factor, blas64.General{Rows: len(coefficients), Cols: 1, Stride: 1, Data: coefficients})
+	return coefficients, nil
 }

@@ -1,6 +1,7 @@
 package spectra
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -18,22 +19,26 @@ type trait struct {
 }
 
 // fitTrends fits the centres, widths and skews.
-func (l *Lines) fitTrends(sightings []sighting, spreads []float64, width float64) {
+func (l *Lines) fitTrends(sightings []sighting, spreads []float64, width float64) error {
 	const enough = 12
 	if len(sightings) < enough {
-		return
+		return nil
 	}
-	l.setMotion(l.fitTrait(sightings, trait{
+	motion, err := l.fitTrait(sightings, trait{
 		value:   func(s sighting) float64 { return s.centre - s.drift },
 		trend:   func(t *Track) *Trend { return &t.Centre },
 		spreads: spreads, variety: math.Inf(1), leastScatter: 0.04 * width,
-	}))
-	l.fitTrait(sightings, trait{
+	})
+	if err != nil {
+		return err
+	}
+	l.setMotion(motion)
+	_, widthErr := l.fitTrait(sightings, trait{
 		value:   func(s sighting) float64 { return math.Log(s.width) },
 		trend:   func(t *Track) *Trend { return &t.Width },
 		spreads: []float64{1, 1}, variety: 0.05, leastScatter: 0.015,
 	})
-	l.fitTrait(sightings, trait{
+	_, skewErr := l.fitTrait(sightings, trait{
 		value:   func(s sighting) float64 { return s.skew },
 		trend:   func(t *Track) *Trend { return &t.Skew },
 		spreads: []float64{0.5, 0.5}, variety: 0.03, leastScatter: 0.015,
@@ -46,11 +51,15 @@ func (l *Lines) fitTrends(sightings []sighting, spreads []float64, width float64
 	const beyondLinear = 3 // a response is only nearly straight, and designs lie far from random patterns
 	leverage := floats.Norm(fills, 2) / l.Usual.Centre.scatter(0.5)
 	l.Responses[toFill].SlopeError = min(beyondLinear/leverage, 3*width) + 0.2*math.Abs(l.Responses[toFill].Slope)
+	return cmp.Or(widthErr, skewErr)
 }
 
 // fitTrait fits the trend that all tracks share, and then how each departs from it. It returns the shared coefficients.
-func (l *Lines) fitTrait(sightings []sighting, tr trait) []float64 {
-	shared := l.fitShared(sightings, tr)
+func (l *Lines) fitTrait(sightings []sighting, tr trait) ([]float64, error) {
+	shared, err := l.fitShared(sightings, tr)
+	if err != nil {
+		return nil, err
+	}
 	usual := tr.trend(&l.Usual)
 	if !math.IsInf(tr.variety, 1) {
 		var bases []float64
@@ -65,10 +74,12 @@ func (l *Lines) fitTrait(sightings []sighting, tr trait) []float64 {
 	}
 	for t := range l.Tracks {
 		if track := &l.Tracks[t]; !track.fixed {
-			*tr.trend(track) = l.fitOwn(track, own[t], tr)
+			if *tr.trend(track), err = l.fitOwn(track, own[t], tr); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return shared.coefficients
+	return shared.coefficients, nil
 }
 
 // A sharedFit is a trait's regression over all the tracks.
@@ -79,7 +90,7 @@ type sharedFit struct {
 }
 
 // fitShared fits the usual track's trend, but for its base. Each pass weighs down the outliers of the last.
-func (l *Lines) fitShared(sightings []sighting, tr trait) (fit sharedFit) {
+func (l *Lines) fitShared(sightings []sighting, tr trait) (fit sharedFit, err error) {
 	const passes = 3
 	usual := tr.trend(&l.Usual)
 	values := make([]float64, len(sightings))
@@ -93,7 +104,10 @@ func (l *Lines) fitShared(sightings []sighting, tr trait) (fit sharedFit) {
 		if pass == passes-1 && isSlight(*usual, sightings) {
 			spreads[0], spreads[1] = tr.leastScatter/1e4, tr.leastScatter/1e4
 		}
-		fit.coefficients, fit.bases = l.fitWithinTracks(sightings, values, fit.weights, spreads)
+		fit.coefficients, fit.bases, err = l.fitWithinTracks(sightings, values, fit.weights, spreads)
+		if err != nil {
+			return fit, err
+		}
 		usual.Linear, usual.Saturating = fit.coefficients[0], fit.coefficients[1]
 		for i, s := range sightings {
 			fit.residuals[i] = values[i] - fit.bases[s.track] - floats.Dot(s.causes[:len(spreads)], fit.coefficients)
@@ -104,14 +118,14 @@ func (l *Lines) fitShared(sightings []sighting, tr trait) (fit sharedFit) {
 			fit.weights[i] = s.trust() * 4 / (3*variance + square(fit.residuals[i])) // Student's, with 3 degrees of freedom
 		}
 	}
-	return fit
+	return fit, nil
 }
 
 // A departure is a sighting's trait, less all that the shared trend explains of it but the base.
 type departure struct{ x, value, weight, trust float64 }
 
 // fitOwn returns a track's trend: the usual one, with the base, the slope and the scatter that its own sightings ask for.
-func (l *Lines) fitOwn(track *Track, departures []departure, tr trait) Trend {
+func (l *Lines) fitOwn(track *Track, departures []departure, tr trait) (Trend, error) {
 	const borrowed = 8 // sightings of the usual scatter
 	usual, x := tr.trend(&l.Usual), l.x(track.Area)
 	trend, baseSpread := *usual, tr.variety
@@ -120,12 +134,16 @@ func (l *Lines) fitOwn(track *Track, departures []departure, tr trait) Trend {
 		baseSpread = usual.Scatter
 	}
 	// A mode whose light is collected poorly moves as far as any, at a small x.
-	slopeSpread := (math.Abs(usual.change(l.x(l.Usual.Area))) + tr.leastScatter) / (2 * x)
+	const unseen = 1e-6 // the x of a track that has no sighting yet
+	slopeSpread := (math.Abs(usual.change(l.x(l.Usual.Area))) + tr.leastScatter) / (2 * max(x, unseen))
 	fit := newRegression([]float64{baseSpread, slopeSpread})
 	for _, d := range departures {
 		fit.add([]float64{1, d.x}, d.value-trend.Base, d.weight)
 	}
-	own := fit.solve()
+	own, err := fit.solve()
+	if err != nil {
+		return trend, err
+	}
 	trend.Base += own[0]
 	trend.Linear += own[1]
 
@@ -138,7 +156,7 @@ func (l *Lines) fitOwn(track *Track, departures []departure, tr trait) Trend {
 	widening := max(math.Sqrt(squares/count), 0.8)
 	trend.Scatter *= widening
 	trend.ScatterGrowth *= widening
-	return trend
+	return trend, nil
 }
 
 // isSlight reports whether a trend stays within a few scatters over nearly all the sightings.
@@ -152,7 +170,7 @@ func isSlight(t Trend, sightings []sighting) bool {
 }
 
 // fitWithinTracks regresses values on the causes, with a base for each track.
-func (l *Lines) fitWithinTracks(sightings []sighting, values, weights, spreads []float64) (coefficients, bases []float64) {
+func (l *Lines) fitWithinTracks(sightings []sighting, values, weights, spreads []float64) (coefficients, bases []float64, err error) {
 	n := len(spreads)
 	bases = make([]float64, len(l.Tracks))
 	totals, causes := make([]float64, len(l.Tracks)), make([]float64, n*len(l.Tracks))
@@ -168,11 +186,13 @@ func (l *Lines) fitWithinTracks(sightings []sighting, values, weights, spreads [
 	for i, s := range sightings {
 		fit.add(floats.SubTo(row, s.causes[:n], causes[s.track*n:][:n]), values[i]-bases[s.track], weights[i])
 	}
-	coefficients = fit.solve()
+	if coefficients, err = fit.solve(); err != nil {
+		return nil, nil, err
+	}
 	for t := range bases {
 		bases[t] -= floats.Dot(causes[t*n:][:n], coefficients)
 	}
-	return coefficients, bases
+	return coefficients, bases, nil
 }
 
 // fitScatter draws a line through the residuals' scatter among the weaker sightings and among the strongest.
