@@ -87,7 +87,7 @@ func TestBridgesAreWrittenOnceAndChecked(t *testing.T) {
 	s.do(check+"mock.py", 0, "not the brightest")
 }
 
-func (s *shell) starts(folder string) int { return strings.Count(s.read(folder+"started"), "\n") }
+func (s *shell) starts() int { return strings.Count(s.read("started"), "\n") }
 
 func TestProjectsThatShareACacheKeepTheirOwnShots(t *testing.T) {
 	s := newTable(t)
@@ -116,8 +116,8 @@ func TestAWithdrawnRecordNoLongerAnswers(t *testing.T) {
 	s.do("run table.yaml", 1, "not measured yet")
 	must(0, os.Rename(s.path("measurements"), s.path("misaligned")))
 	s.do("run table.yaml --measure", 0)
-	if s.starts("") != 2 {
-		t.Errorf("the instrument started %d times", s.starts(""))
+	if s.starts() != 2 {
+		t.Errorf("the instrument started %d times", s.starts())
 	}
 }
 
@@ -135,13 +135,13 @@ func TestASimulatedRecordNeverAnswersForARealInstrument(t *testing.T) {
 	s := newTable(t)
 	s.do("run table.yaml --measure --set device.simulated=true", 0)
 	s.do("run table.yaml", 1, "it is simulated, and this instrument is real")
-	if real := s.do("run table.yaml --measure --json", 0); strings.Contains(real.stdout.String(), `"simulated"`) {
-		t.Errorf("real shots are marked as simulated:\n%s", &real.stdout)
+	if measured := s.do("run table.yaml --measure --json", 0); strings.Contains(measured.stdout.String(), `"simulated"`) {
+		t.Errorf("real shots are marked as simulated:\n%s", &measured.stdout)
 	}
 	s.do("run table.yaml --cache empty", 0, "_real")
 	s.do("run table.yaml --cache empty --set device.simulated=true", 0)
-	if s.starts("") != 2 {
-		t.Errorf("the instrument started %d times", s.starts(""))
+	if s.starts() != 2 {
+		t.Errorf("the instrument started %d times", s.starts())
 	}
 }
 

@@ -110,7 +110,7 @@ func TestAFaultyInstrumentIsNamedWithItsLogAndLeftStopped(t *testing.T) {
 		`time.sleep(600)`:                                                         "timed out",
 		`while turn: print(flush=True); time.sleep(0.01)`:                         "timed out",
 		`if turn: signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(600)`: "timed out",
-		`linger = 600`: "did not shut down",
+		`linger = 600`:                                                            "did not shut down",
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()

@@ -124,7 +124,6 @@ func (f *File) Attributes(name string) (all Attributes, err error) {
 	return all, err
 }
 
-// with lends a dataset to calls into the library.
 // Text reads a dataset that holds one string.
 func (f *File) Text(name string) (text string, err error) {
 	err = f.with(name, func(dataset *hdf5.Dataset) error {
@@ -144,6 +143,7 @@ func (f *File) Text(name string) (text string, err error) {
 	return text, err
 }
 
+// with lends a dataset to calls into the library.
 func (f *File) with(name string, calls func(*hdf5.Dataset) error) error {
 	return f.do(func() error {
 		dataset, err := f.file.OpenDataset(name)
