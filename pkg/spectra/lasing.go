@@ -64,6 +64,7 @@ func (d *detector) visible(c census) float64 {
 // judgeSeries raises the limits above the steps that are below threshold, and marks the tracks that have no kink
 // while the laser does. They grow no faster than the pump, as side modes, fringes and scattered light do.
 func (d *detector) judgeSeries(verdicts []verdict, c census, readouts []readout, s *series) {
+	const slack = 4 // faint lines are measured low below the kink, and a mode that lases grows far more than this
 	unnarrowed := d.unnarrowed(readouts, c.strongest)
 	k := findKink(s.condition(), readouts, d.visible(c))
 	isProportional := proportional(len(verdicts), s.condition(), readouts)
@@ -72,7 +73,7 @@ func (d *detector) judgeSeries(verdicts []verdict, c census, readouts []readout,
 		v.limit = max(v.limit, unnarrowed)
 		greatest := quantile(c.areas[t], 1)
 		// One that is too faint to be seen below the kink must show its proportion above it.
-		keepsPace := greatest < 2*k.growth*below || below == 0 && isProportional[t]
+		keepsPace := greatest < slack*k.growth*below || below == 0 && isProportional[t]
 		v.isSpontaneous = k.below != nil && keepsPace && greatest < c.strongest/2
 		if !v.isSpontaneous {
 			v.limit = max(v.limit, 1.01*below)
