@@ -1,47 +1,106 @@
 package zeromode
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
-// Copies gives, for each image, the position of the first one that is the same to a classifier.
+// Copies gives, for each image, the position of the first one that is the same to a classifier, or nearly.
 // That is blind to an image's scale, since the pump |M·I| is turned up until a mode lases.
 type Copies []int
 
+// nearShare is how far a copy may lie from its original, as a share of the usual distance between two images.
+const nearShare = 0.05
+
 // FindCopies compares the images at the positions that counts accepts. Each of the others stands alone.
+// A copy is near its original itself, so a chain of small steps does not join different images.
 func FindCopies(images [][]float64, counts func(position int) bool) Copies {
-	copies, seen := make(Copies, len(images)), map[[sha256.Size]byte]int{}
+	copies := make(Copies, len(images))
+	var positions []int
+	var shapes [][]float64
 	for i, image := range images {
 		copies[i] = i
-		if !counts(i) {
-			continue
+		if counts(i) {
+			positions = append(positions, i)
+			shapes = append(shapes, unitLength(image))
 		}
-		hash := shapeHash(image)
-		if first, ok := seen[hash]; ok {
-			copies[i] = first
+	}
+	if len(shapes) == 0 {
+		return copies
+	}
+	const rounding = 1e-6 // of single precision
+	radius := max(nearShare*usualDistance(shapes), rounding)
+	sketches := sketchAll(shapes)
+	var originals []int
+	for i, shape := range shapes {
+		first := slices.IndexFunc(originals, func(j int) bool {
+			return sketches[i].mayBeWithin(&sketches[j], radius) && floats.Distance(shape, shapes[j], 2) <= radius
+		})
+		if first >= 0 {
+			copies[positions[i]] = positions[originals[first]]
 		} else {
-			seen[hash] = i
+			originals = append(originals, i)
 		}
 	}
 	return copies
 }
 
-// shapeHash identifies an image over its strongest pixel, to single precision.
-func shapeHash(image []float64) [sha256.Size]byte {
-	strongest := math.SmallestNonzeroFloat64
-	for _, pixel := range image {
-		strongest = max(strongest, math.Abs(pixel))
+func unitLength(image []float64) []float64 {
+	shape := make([]float64, len(image))
+	if length := floats.Norm(image, 2); length > 0 {
+		floats.ScaleTo(shape, 1/length, image)
 	}
-	bits := make([]byte, 0, 4*len(image))
-	for _, pixel := range image {
-		relative := float32(pixel/strongest) + 0 // −0 + 0 is 0
-		bits = binary.LittleEndian.AppendUint32(bits, math.Float32bits(relative))
+	return shape
+}
+
+// usualDistance is the root mean square over all pairs, which is √2 times that from the mean.
+func usualDistance(shapes [][]float64) float64 {
+	mean := make([]float64, len(shapes[0]))
+	for _, shape := range shapes {
+		floats.AddScaled(mean, 1/float64(len(shapes)), shape)
 	}
-	return sha256.Sum256(bits)
+	squares := 0.0
+	for _, shape := range shapes {
+		distance := floats.Distance(shape, mean, 2)
+		squares += distance * distance
+	}
+	return math.Sqrt(2 * squares / float64(len(shapes)))
+}
+
+// A sketch is an image's products with fixed vectors of standard normal numbers. It spares most pairs a full comparison.
+type sketch [8]float64
+
+func sketchAll(shapes [][]float64) []sketch {
+	random := rand.New(rand.NewPCG(1, 1))
+	sketches := make([]sketch, len(shapes))
+	weights := make([]float64, len(shapes[0]))
+	for k := range len(sketch{}) {
+		for pixel := range weights {
+			weights[pixel] = random.NormFloat64()
+		}
+		for i, shape := range shapes {
+			sketches[i][k] = floats.Dot(shape, weights)
+		}
+	}
+	return sketches
+}
+
+// mayBeWithin uses that the squared distance of two sketches is that of their images times χ² with 8 degrees of freedom.
+func (s *sketch) mayBeWithin(other *sketch, radius float64) bool {
+	const largest = 50 // χ² exceeds it once in 2·10⁷
+	squares := 0.0
+	for k := 0; k < len(s); k += 4 {
+		a, b, c, d := s[k]-other[k], s[k+1]-other[k+1], s[k+2]-other[k+2], s[k+3]-other[k+3]
+		squares += a*a + b*b + c*c + d*d
+		if squares > largest*radius*radius {
+			return false
+		}
+	}
+	return true
 }
 
 // Count is how many images repeat an earlier one.

@@ -57,7 +57,7 @@ func splitClasses(ctx task.Context, in splitClassesInputs, p splitClassesParams)
 
 func warnOfCopies(ctx task.Context, copies zeromode.Copies) {
 	if n := copies.Count(); n > 0 {
-		ctx.Warn("%d of the images repeat an earlier one; each stays on the same side of the split as that one", n)
+		ctx.Warn("%d of the images repeat an earlier one, or nearly; each stays on the same side of the split as that one", n)
 	}
 }
 

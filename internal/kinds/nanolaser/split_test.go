@@ -12,6 +12,7 @@ import (
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/steps"
+	"github.com/laseflow/laseflow/pkg/zeromode"
 )
 
 func must[T any](value T, err error) T {
@@ -32,6 +33,11 @@ func TestCopiesOfAnImageStayOnOneSideOfEverySplit(t *testing.T) {
 		}
 		if i >= different { // a copy, at another brightness
 			floats.ScaleTo(image, float64(i/different), data.Images.Row(i%different))
+		}
+		if i >= 2*different { // and with noise
+			for j := range image {
+				image[j] += 0.1 * random.NormFloat64()
+			}
 		}
 	}
 	data.Classes[different] = 1 // and one with another class
@@ -88,5 +94,15 @@ func TestImagesCentredOnZeroAreClassifiedAsWellAsTheOriginals(t *testing.T) {
 	inner := must(splitClasses(ctx, splitClassesInputs{outer}, splitClassesParams{0.25, 1}))
 	if slices.Min(outer.Training.Images.Data) != 0 || len(outer.Black) == 0 || !slices.Equal(inner.Black, outer.Black) {
 		t.Errorf("the black level is %v, and after a second split %v", outer.Black, inner.Black)
+	}
+}
+
+func TestDifferentDigitsAreNoCopiesEvenOnABrightBackground(t *testing.T) {
+	images := must(lab.LoadImages(tasktest.Context(t), task.None{}, lab.LoadImagesParams{})).Images
+	for _, background := range []float64{0, 1000} {
+		floats.AddConst(background, images.Data)
+		if n := zeromode.FindCopies(images.Rows(), func(int) bool { return true }).Count(); n != 0 {
+			t.Errorf("on a background of %g, %d digits are copies", background, n)
+		}
 	}
 }
