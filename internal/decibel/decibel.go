@@ -22,17 +22,18 @@ func Likely(spectra []float32) bool {
 	return 2*low > len(spectra)
 }
 
-// Possible reports whether spectra could as well be levels as linear. Levels are not whole numbers,
-// stay below 80, which is 10⁸ counts, and have lines of 3 dB or more. Linear spectra that are
-// as small were scaled or had their background subtracted, and so have their floor near 0.
+// Possible reports whether spectra could as well be levels as linear. Levels stay below 100,
+// which is 10¹⁰ counts, and have lines of 3 dB or more. Linear spectra that are as small have
+// their floor near 0, after scaling or subtraction, or are whole counts on a floor that is not negative.
 func Possible(spectra []float32) bool {
 	var (
 		highest    = float32(math.Inf(-1))
 		fractional bool
 		nearZero   int
+		negative   int
 	)
 	for _, v := range spectra {
-		if v > 80 {
+		if v > 100 {
 			return false
 		}
 		highest = max(highest, v)
@@ -40,8 +41,12 @@ func Possible(spectra []float32) bool {
 		if -1 < v && v < 1 {
 			nearZero++
 		}
+		if v <= -2 {
+			negative++
+		}
 	}
-	if !fractional || 4*nearZero > len(spectra) {
+	areCounts := !fractional && 4*negative < 3*len(spectra)
+	if areCounts || 4*nearZero > len(spectra) {
 		return false
 	}
 	return highest-slices.Min(spectra) >= 3

@@ -3,6 +3,7 @@ package labfile
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -43,6 +44,9 @@ func (t *table) part(name string, skip int, cells []int) part {
 	}
 	p.scale = max(t.scale, scaleOf(joinTitles(t.titles, cells[0])))
 	p.watts = wattsOf(t.caption(cells[0]))
+	if p.watts == 0 && t.exposure > 0 && !isRate.MatchString(t.caption(cells[0])) {
+		p.exposure = t.exposure
+	}
 	if scaleOf(t.heading.corner()) == decibels {
 		p.scale = decibels
 	}
@@ -62,15 +66,35 @@ func (t *table) sortSeries(cells []int) {
 // seriesName is "shot" of "shot_12".
 func (t *table) seriesName(cell int) string { return strings.TrimRight(t.name(cell), "0123456789_ ") }
 
-// checkSeriesIsWhole refuses a column without numbers that is named as one of the frames. Passing over it would shift the later ones.
-func (t *table) checkSeriesIsWhole(frames []int) error {
-	series := t.seriesName(frames[0])
-	for cell, name := range t.names {
-		if series != "" && name != series && t.seriesName(cell) == series && !t.holdsNumbers(cell) {
-			return fmt.Errorf("column %d, %.40q, holds no numbers; fill it in, or remove it with its pattern", cell+1, name)
+// checkFramesAreWhole refuses a column without numbers that is named as a frame. Passing over it would shift the later ones.
+func (r *reading) checkFramesAreWhole(frames []int) error {
+	series := r.seriesName(frames[0])
+	for cell, name := range r.names {
+		isOfSeries := series != "" && name != series && r.seriesName(cell) == series
+		if !r.holdsNumbers(cell) && (isOfSeries || r.isEmptyFrame(cell, frames[0])) {
+			return fmt.Errorf("column %d, %.40q, holds no numbers; fill it in, or remove it with any pattern of its own. If it holds formulas, save the workbook from a spreadsheet program, which stores their values", cell+1, name)
 		}
 	}
 	return nil
+}
+
+// The names of columns that stand beside frames and are none.
+var (
+	namesRemark  = regexp.MustCompile(`(?i)^(comment|note|remark)`)
+	namesAverage = regexp.MustCompile(`(?i)^(mean|average|avg|median|sum|total)$`)
+	namesScatter = regexp.MustCompile(`(?i)^(min|max)$|(^|[^a-z])(std|std?dev|stderr|sd|sem|err|error|deviation|variance|uncertainty)([^a-z]|$)`)
+)
+
+// isEmptyFrame reports whether a column without numbers holds no words either, and would be a frame if it were filled in.
+func (r *reading) isEmptyFrame(cell, firstFrame int) bool {
+	hasWords, isInRows := r.filled[cell]
+	// A sheet's rows end at their last value. A sentence with commas may reach past them too.
+	isTitle := isInRows || namesAxis(r.name(r.side.cell)) && !slices.Contains(r.names[:cell], "")
+	name := strings.TrimSpace(withoutUnit(r.name(cell)))
+	if hasWords || !isTitle || name == "" || cell < r.side.cell || r.role(cell) != r.role(firstFrame) {
+		return false
+	}
+	return !namesRemark.MatchString(name) && !namesAverage.MatchString(name) && !namesScatter.MatchString(name)
 }
 
 // sideColumns are the columns beside an axis that runs down the side.
@@ -81,14 +105,20 @@ type sideColumns struct {
 }
 
 // sortColumns takes for frames the columns that are named as the signal or, without such a name, all that hold spectra.
+// A mean, a dark or a standard deviation is a frame only where there is nothing better.
 func (r *reading) sortColumns() sideColumns {
-	var signals, darks, unnamed, copies []int
+	var signals, unnamed, averages, darks, scatters, copies []int
 	paired := r.isPaired()
 	for _, cell := range r.measuredCells() {
+		name := strings.TrimSpace(withoutUnit(r.name(cell)))
 		switch {
 		case cell == r.side.cell, r.isAxisInOtherUnit(cell):
 		case r.repeatsAxis(cell), paired && (cell-r.side.cell)%2 == 0:
 			copies = append(copies, cell)
+		case name != "" && namesScatter.MatchString(name):
+			scatters = append(scatters, cell)
+		case namesAverage.MatchString(name):
+			averages = append(averages, cell)
 		case r.role(cell) == spectraRole:
 			signals = append(signals, cell)
 		case r.isBookkeeping(cell):
@@ -98,13 +128,16 @@ func (r *reading) sortColumns() sideColumns {
 			unnamed = append(unnamed, cell)
 		}
 	}
-	switch {
-	case len(signals) > 0:
-		return sideColumns{signals, slices.Sorted(slices.Values(append(darks, unnamed...))), copies}
-	case len(unnamed) > 0:
-		return sideColumns{unnamed, darks, copies}
+	columns := sideColumns{axisCopies: copies}
+	for _, cells := range [][]int{signals, unnamed, averages, darks, scatters} {
+		if len(columns.frames) == 0 {
+			columns.frames = cells
+		} else {
+			columns.others = append(columns.others, cells...)
+		}
 	}
-	return sideColumns{darks, nil, copies}
+	slices.Sort(columns.others)
+	return columns
 }
 
 // halfStep is how far a frame's own wavelengths may lie from the axis.

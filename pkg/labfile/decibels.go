@@ -62,7 +62,7 @@ func (src Source) checkScale(values []float32, files map[scale]string) error {
 	case decibel.Likely(values):
 		return fmt.Errorf("%s: most values lie below -10 and none above 60, so the spectra seem to be in dB or dBm; %s", max(silent, files[linear]), remedy)
 	case silent != "" && decibel.Possible(values):
-		return fmt.Errorf("%s: the values have fractions, a floor away from 0 and no peak above 80, so they may be in dB or dBm, and the file does not say; %s", silent, remedy)
+		return fmt.Errorf("%s: the values have a floor away from 0 and no peak above 100, so they may be in dB or dBm, and the file does not say; %s", silent, remedy)
 	}
 	return nil
 }

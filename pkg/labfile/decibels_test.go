@@ -52,13 +52,14 @@ func TestLevelsOnAHighFloorAreNeverTakenAsLinear(t *testing.T) {
 		_, err := ReadSpectra(t.Context(), source(write(t, t.TempDir(), "s.csv", text)), nil)
 		return err
 	}
-	for _, offset := range []float64{-38, -25, 0, 30} {
+	for _, offset := range []float64{-38, -25, 0, 30, 55} {
 		level := func(counts float64) float64 { return 10*math.Log10(counts) + offset }
 		wantError(t, read("", level), "may be in dB", "`unit`")
 		if err := read("Wavelength (nm),Power (mW)\n", level); err != nil {
 			t.Error(err)
 		}
 	}
+	wantError(t, read("", func(counts float64) float64 { return math.Round(10*math.Log10(counts)) - 39 }), "may be in dB")
 	for name, value := range map[string]func(float64) float64{
 		"normalised":   func(counts float64) float64 { return counts / 4000 },
 		"whole counts": func(counts float64) float64 { return math.Round(counts / 100) },

@@ -46,6 +46,10 @@ type Source struct {
 
 	Conditions []string // of spectra: the arrays or columns that hold a value for each frame
 
+	// Exposures says what to do with spectra whose headers state different exposures: "scale" them
+	// to the first, or "keep" their values. With anything else they are refused.
+	Exposures string
+
 	Warn     func(format string, args ...any) // hears what was assumed or left out; may be nil
 	Progress func(done, total int)            // counts files; may be nil
 }

@@ -2,6 +2,7 @@ package labfile
 
 import (
 	"bytes"
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -30,6 +31,7 @@ type header struct {
 	points   int          // in a spectrum; 0 where it is not stated
 	segment  int          // the rows in each of LabVIEW's segments
 	scale    scale        // of the values
+	exposure float64      // 0 where it is not stated
 	axisText string       // what the axis is, or its unit
 	axisEnds axisSettings // where the axis starts, and stops or how it steps
 }
@@ -58,7 +60,7 @@ func (t *table) addToHeader(l *line) {
 }
 
 // settingWords are those of which every setting that is used holds one.
-var settingWords = strings.Fields("pixels length sampl unit scale mode dimension start stop end step offset delta increment x0")
+var settingWords = strings.Fields("pixels length sampl unit scale mode dimension start stop end step offset delta increment x0 time exposure integration")
 
 // mayBeUsedSetting spares most lines the regular expressions, which would double the time to read a file a shot.
 func mayBeUsedSetting(text string) bool {
@@ -73,6 +75,7 @@ func (t *table) noteSetting(text string, comment bool) {
 			t.points, _ = strconv.Atoi(match[1])
 		}
 	}
+	t.exposure = cmp.Or(t.exposure, exposureIn(text))
 	if match := valueUnit.FindStringSubmatch(text); match != nil {
 		t.scale = max(t.scale, scaleOf("("+match[1]+")"))
 	}

@@ -285,7 +285,7 @@ func (r *reading) framesInColumns() ([]part, error) {
 		p.label = label
 		return []part{p}, nil
 	}
-	if err := r.checkSeriesIsWhole(columns.frames); err != nil {
+	if err := r.checkFramesAreWhole(columns.frames); err != nil {
 		return nil, err
 	}
 	r.sortSeries(columns.frames)

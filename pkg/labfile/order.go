@@ -2,6 +2,7 @@ package labfile
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -9,7 +10,7 @@ import (
 )
 
 // sortNaturally orders items by their names as people count: shot2 before shot10,
-// spec_10.25 before spec_10.5, and T=-5 before T=0. The sort is stable.
+// spec_10.25 before spec_10.5, 500uW before 1mW, and T=-5 before T=0. The sort is stable.
 func sortNaturally[T any](items []T, nameOf func(T) string) {
 	type keyed struct {
 		item   T
@@ -50,10 +51,16 @@ type piece struct {
 	whole    string // digits
 	fraction string // the digits after a decimal mark
 	exponent string // such as "e-05"
+	decades  int    // of the prefix of its unit: -3 in 5mW
 }
 
 // afterDigits matches the rest of 10.25, 10,25, 10p25 and 2.5e-03.
 var afterDigits = regexp.MustCompile(`^(?:[.,p](\d+))?(e[-+]\d+)?`)
+
+// prefixedUnit matches the rest of 500uW and "20 mA", in lower case. Its group is the prefix.
+var prefixedUnit = regexp.MustCompile(`^ ?([fpnuµμmkg]?)([wavjsm]|hz)(?:[^a-z]|$)`)
+
+var prefixDecades = map[string]int{"f": -15, "p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3, "k": 3, "g": 9}
 
 var extension = regexp.MustCompile(`\.([a-z][a-z0-9]*(\.gz)?)$`)
 
@@ -76,6 +83,13 @@ func piecesOf(name string) []piece {
 		if !inDottedList {
 			p.fraction, p.exponent = tail[1], tail[2]
 			rest = rest[len(tail[0]):]
+		}
+		if unit := prefixedUnit.FindStringSubmatch(rest); unit != nil && unit[1] != "" {
+			p.decades = prefixDecades[unit[1]]
+			if unit[1]+unit[2] == "mhz" {
+				p.decades = 6
+			}
+			rest = strings.Replace(rest, unit[1], "", 1)
 		}
 		if before, dashed := strings.CutSuffix(p.text, "-"); dashed && precedesSign(before, len(pieces) == 0) {
 			p.text = before
@@ -104,7 +118,7 @@ func (p piece) compare(q piece, fractionsCount bool) int {
 	if order := strings.Compare(p.text+"0"[:min(1, len(p.whole))], q.text+"0"[:min(1, len(q.whole))]); order != 0 {
 		return order
 	}
-	if p.negative || q.negative || p.exponent != "" || q.exponent != "" {
+	if p.negative || q.negative || p.exponent != "" || q.exponent != "" || p.decades != q.decades {
 		return cmp.Compare(p.value(), q.value())
 	}
 	if fractionsCount {
@@ -115,6 +129,7 @@ func (p piece) compare(q piece, fractionsCount bool) int {
 
 func (p piece) value() float64 {
 	value, _ := strconv.ParseFloat(p.whole+"."+p.fraction+p.exponent, 64) // one that is too large is infinite
+	value *= math.Pow10(p.decades)
 	if p.negative {
 		return -value
 	}

@@ -31,6 +31,7 @@ type part struct {
 	caption    string // the quantity and its unit
 	scale      scale
 	watts      float64              // that their unit stands for; 0 where it is no stated power
+	exposure   float64              // to which they are proportional; 0 where it is not stated
 	unitFault  error                // why its columns cannot be frames of one run
 	attributes map[string][]float64 // of an HDF5 dataset
 

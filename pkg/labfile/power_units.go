@@ -2,11 +2,8 @@ package labfile
 
 import (
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 // inWatts matches the unit of "Power (mW)", "P_uW" and "Level [dBm]". Its group is the prefix, or the m of dBm.
@@ -28,15 +25,7 @@ func (p part) inUnitOf(watts float64) part {
 	if p.watts == 0 || p.watts == watts {
 		return p
 	}
-	factor := p.watts / watts
-	return p.afterDecode(func(_ box, values []float64) error {
-		if p.scale == decibels {
-			floats.AddConst(10*math.Log10(factor), values)
-		} else {
-			floats.Scale(factor, values)
-		}
-		return nil
-	})
+	return p.scaled(p.watts / watts)
 }
 
 // checkUnitsAgree refuses to take columns in different units for frames. They may well be one spectrum, given twice.

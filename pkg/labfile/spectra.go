@@ -20,9 +20,10 @@ type Spectra struct {
 
 	FromDecibels bool // the files hold levels, which were converted
 
-	asWritten []float64    // the axis, in the order of the files' points
-	given     bool         // it replaces the files' own
-	watts     float64      // of the first unit of power that a file states, to which the others are converted
+	asWritten []float64 // the axis, in the order of the files' points
+	given     bool      // it replaces the files' own
+	watts     float64   // of the first unit of power that a file states, to which the others are converted
+	exposure  exposure
 	files     []companions // in the order in which they were read
 }
 
@@ -55,6 +56,10 @@ func readSpectra(ctx context.Context, src Source, s Spectra, want role, setting 
 		}
 		s.watts = cmp.Or(s.watts, p.watts)
 		p = p.inUnitOf(s.watts)
+		p, err := s.exposure.match(p, plan.companions.path, src.Exposures)
+		if err != nil {
+			return share[float32]{}, err
+		}
 		conditions.add(plan)
 		s.files = append(s.files, plan.companions)
 		if scales[p.scale] == "" {

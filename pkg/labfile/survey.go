@@ -1,6 +1,7 @@
 package labfile
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math"
@@ -240,6 +241,9 @@ func (s *surveyor) addOther(l *line) error {
 	}
 	if slices.Contains(l.text, 0) && !isPadding(l.text) {
 		return fmt.Errorf("line %d holds binary data; export the file as text", l.number)
+	}
+	if s.rows > 0 && s.exposure == 0 { // Andor's Solis may write its settings under the table
+		s.exposure = exposureIn(toUTF8(bytes.Join(l.cells, []byte(" "))))
 	}
 	if s.rows == 0 {
 		s.addToHeader(l)

@@ -32,10 +32,11 @@ var missing = regexp.MustCompile(`(?i)^([-+]?(nan|inf|infinity|∞)|n/?a|null|no
 type table struct {
 	open func() (io.Reader, error)
 	dialect
-	truths  bool   // 1 and 0 are written True and False
-	chunk   int    // bytes to scan at a time
-	skip    int    // lines to pass over at the start
-	numeric []bool // by cell, up to the last that holds numbers
+	truths  bool         // 1 and 0 are written True and False
+	chunk   int          // bytes to scan at a time
+	skip    int          // lines to pass over at the start
+	numeric []bool       // by cell, up to the last that holds numbers
+	filled  map[int]bool // has the cells without numbers that the first rows reach; true for those with words
 	region  *cellValue
 	room    int // for rows, at first
 
@@ -121,6 +122,7 @@ func (t *table) findColumns(lines [][]byte) (blank []int) {
 		rows, weight int
 		numbers      []int // by cell, how many rows have a number or a mark in its place
 		marks        []int // by cell, how many have the mark
+		filled       map[int]bool
 	}
 	tallies, best := map[int]*tally{}, &tally{}
 	var cells [][]byte
@@ -132,12 +134,16 @@ func (t *table) findColumns(lines [][]byte) (blank []int) {
 			width--
 		}
 		if tallies[width] == nil {
-			tallies[width] = &tally{numbers: make([]int, width), marks: make([]int, width)}
+			tallies[width] = &tally{numbers: make([]int, width), marks: make([]int, width), filled: map[int]bool{}}
 		}
 		same := tallies[width]
 		same.rows++
+		for cell := width; cell < len(cells); cell++ {
+			same.filled[cell] = same.filled[cell] || len(cells[cell]) > 0
+		}
 		for cell := range width {
 			if !isFilled(cell) {
+				same.filled[cell] = same.filled[cell] || len(cells[cell]) > 0
 				continue
 			}
 			same.numbers[cell]++
@@ -150,6 +156,7 @@ func (t *table) findColumns(lines [][]byte) (blank []int) {
 			best = same
 		}
 	}
+	t.filled = best.filled
 	for cell, n := range best.numbers {
 		t.numeric = append(t.numeric, 4*n >= best.rows)
 		if best.marks[cell] == best.rows {

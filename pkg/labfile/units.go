@@ -77,6 +77,8 @@ var quantityWords = map[string]quantity{
 	"frequency": frequency, "frequencies": frequency, "freq": frequency, "freqs": frequency, "ν": frequency,
 	"energy": photonEnergy, "energies": photonEnergy,
 	"wavenumber": wavenumber, "wavenumbers": wavenumber,
+	"wellenlänge": wavelength, "wellenlaenge": wavelength, "frequenz": frequency, "fréquence": frequency, "energie": photonEnergy, "énergie": photonEnergy,
+	"wellenzahl": wavenumber, "wellenzahlen": wavenumber, "wavenum": wavenumber, "wn": wavenumber,
 	"raman": ramanShift, "ramanshift": ramanShift, "shift": ramanShift, "shifts": ramanShift, "rel": ramanShift, "relative": ramanShift, "detuning": ramanShift,
 	"pixel": pixelNumber, "pixels": pixelNumber, "px": pixelNumber,
 }
@@ -123,6 +125,7 @@ type axisLabel struct {
 
 var (
 	perCentimetre = regexp.MustCompile(`cm[\s^$({*]*[-−–⁻]\s*[1¹]|(\b1|per|inv)\s*/?\s*cm\b`)
+	endsInA       = regexp.MustCompile(`([_/]| in )A(\)|$)`)
 	angularRate   = regexp.MustCompile(`rad\s*/\s*[pf]s\b`)
 	otherInverse  = regexp.MustCompile(`(\b1|rad)\s*/\s*[nuµμm]?[ms]\b|(\b[nu]?m|[µμ]m)[\s^$({*]*[-−⁻]\s*[1¹]([^\d]|$)`)
 )
@@ -169,6 +172,8 @@ func labelOf(title string) axisLabel {
 		label.unit = strings.Trim(otherInverse.FindString(lower), " )]")
 	case label == axisLabel{quantity: wavelength} && (strings.Contains(lower, "(a)") || strings.Contains(lower, "[a]")):
 		label.unit = "angstrom"
+	case label == axisLabel{quantity: wavelength} && endsInA.MatchString(title):
+		label.unit = "A"
 	}
 	return label
 }
@@ -209,8 +214,10 @@ func isLight(nm []float64) bool {
 
 // nanometres converts an axis. Chosen is the user's unit, which overrules the label unless it is empty or auto.
 func (l axisLabel) nanometres(values []float64, chosen string) ([]float64, error) {
-	const largestShift = 4000 // cm⁻¹; the stretch of O-H lies just below
-	const longestLaser = 3e6  // nm, which is 100 GHz
+	const largestShift = 4000  // cm⁻¹; the stretch of O-H lies just below
+	const longestLaser = 3e6   // nm, which is 100 GHz
+	const shortestInAir = 2000 // Å
+	const highestTelecom = 240 // THz, at the edge of the O band
 	const calibrate = "name a file with the wavelengths in `axis`"
 	low, high := floats.Min(values), floats.Max(values)
 	refuse := func(reason, remedy string) ([]float64, error) {
@@ -235,6 +242,10 @@ func (l axisLabel) nanometres(values []float64, chosen string) ([]float64, error
 		return refuse("in wavenumbers that may be a Raman shift", "if they are absolute, set `axis_unit` to cm-1, and else "+calibrate)
 	case u.quantity == frequency && u.factor/low > longestLaser:
 		return refuse("in frequencies so low that they are a detuning or a beat note", calibrate)
+	case l.unit == "A" && low >= shortestInAir: // below that, A more likely names a channel
+		return l.nanometres(values, "angstrom")
+	case l == axisLabel{} && low >= shortestLight && high <= highestTelecom:
+		return refuse("which may be THz or nm, and the file does not say", "set `axis_unit` to thz or nm, or "+calibrate)
 	case u.name != "":
 		return u.nanometres(values), nil
 	case l.unit != "":

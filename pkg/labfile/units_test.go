@@ -40,6 +40,8 @@ func TestAnAxisIsConvertedFromTheUnitThatItStates(t *testing.T) {
 		"Photon energy (eV)" + frames:              over(hc),
 		"E (meV)" + frames:                         over(1e3 * hc),
 		"Wavelength (Å)" + frames:                  times(10),
+		"wavelength_A" + frames:                    times(10),
+		"Wellenzahl" + frames:                      over(1e7),
 		"Wavelength (A)" + frames:                  times(10),
 		"Wavelength (\xc5)" + frames:               times(10),
 		"λ/µm" + frames:                            times(1e-3),
@@ -92,6 +94,8 @@ func TestAnAxisThatTellsNoWavelengthIsRefused(t *testing.T) {
 		{"omega (rad/ps)" + frames, times(2), "cannot be converted"},
 		{"Frequency (GHz)" + frames, times(0.01), "a detuning"},
 		{"k (1/um)" + frames, times(0.01), "cannot be converted"},
+		{"", times(0.31), "may be THz or nm"},
+		{"wavelength_A" + frames, times(1), "`axis_unit`"},
 		{"", times(1e-3), "`axis_unit`"},
 	} {
 		src := source(write(t, t.TempDir(), "s.csv", converted(c.header, ",", c.value)))

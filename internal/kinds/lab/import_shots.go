@@ -36,6 +36,8 @@ type ImportParams struct {
 	// Whether the spectra are linear, or in dB or dBm and to be converted. At auto they are
 	// converted where the file says so, and refused where they only look so.
 	Unit string `default:"auto" oneof:"auto linear db"`
+	// What to do where the headers of text spectra state different exposures: stop, scale the values to the first, or keep them as they are.
+	Exposures string `default:"stop" oneof:"stop scale keep"`
 	// The files come from a simulation, so that what is made of them is marked as simulated.
 	Simulated bool
 
@@ -112,6 +114,7 @@ func (p ImportParams) readAxis(ctx task.Context) ([]float64, error) {
 func (p ImportParams) spectraSource(ctx task.Context, path task.Path, part string) labfile.Source {
 	src := p.source(ctx, path, part)
 	src.Unit = p.Unit
+	src.Exposures = p.Exposures
 	src.AxisUnit = p.AxisUnit
 	src.Conditions = p.Conditions
 	return src
