@@ -59,7 +59,7 @@ func (a *Analysis) Health(run Run) Health {
 
 // bleaching comes from the trend in the shots' total power. That is precise, but
 // follows any trend in the patterns too. The references are free of that, but few and
-// subject to the pump's jitter. So where they span half of the run, they bound it, and weigh in.
+// subject to the pump's jitter. So where they span half of the run, they bound it.
 // In a sweep the trend is the condition's, so only references can show a loss.
 func (a *Analysis) bleaching(referenceShots []int) (loss, stdErr float64) {
 	const jitter = 0.15
@@ -69,9 +69,7 @@ func (a *Analysis) bleaching(referenceShots []int) (loss, stdErr float64) {
 	}
 	if n := len(referenceShots); n >= 2 && 2*(referenceShots[n-1]-referenceShots[0]) >= len(a.Shots) {
 		bound, _ := a.loss(a.References, func(i int) int { return referenceShots[i] })
-		trust := square(jitter/2) / (square(jitter/2) + square(stdErr)) // the weight of the shots, by inverse variance
-		loss = bound + min(max(trust*(loss-bound), -jitter), jitter)
-		stdErr *= math.Sqrt(trust)
+		loss, stdErr = min(max(loss, bound-jitter), bound+jitter), min(stdErr, jitter/2)
 	}
 	return loss, stdErr
 }
