@@ -10,12 +10,13 @@ import (
 )
 
 // laser makes the mock a laser with a line for each pixel. Powers scatter by 12% and lines move from shot to shot.
+// The lines are uneven, since in an even comb a move by a pixel is the same as a drift by a period.
 const laser = `
 import random
 random.seed(len(read("fired")))
 def spectrum(pattern):
     pumped = pattern[move:] + pattern[:move]
-    lines = [(30 + 25 * i + drift + random.gauss(0, 0.3), 900 * lit * random.lognormvariate(0, 0.12)) for i, lit in enumerate(pumped)]
+    lines = [((20, 62, 79, 110, 163, 175)[i] + drift + random.gauss(0, 0.3), 900 * lit * random.lognormvariate(0, 0.12)) for i, lit in enumerate(pumped)]
     return [random.gauss(600, 3) + exposure * sum(h * 0.5 ** ((x - c) / 2.5) ** 2 for c, h in lines) for x in range(200)]
 if request["op"] == "hello":
     reply["wavelengths_nm"] = list(range(600, 800))
@@ -35,9 +36,9 @@ func interrupted(t *testing.T) *lab {
 func TestAChangedSetUpAddsNothingToARecord(t *testing.T) {
 	l := interrupted(t)
 	before := l.contents()
-	for setUp, want := range map[string]string{"1.4, 0, 0": "now give 1.", "0.7, 0, 0": "now give 0.", "1, 1, 0": "in other lines"} {
-		l.fault("exposure, move, drift = " + setUp + laser)
-		l.fails("the set-up has changed", want, "another take", "import-shots", "tolerance")
+	for _, c := range []struct{ setUp, want string }{{"1.4, 0, 0", "now give 1."}, {"0.7, 0, 0", "now give 0."}, {"1, 1, 0", "in other lines"}} {
+		l.fault("exposure, move, drift = " + c.setUp + laser)
+		l.fails("the set-up has changed", c.want, "another take", "import-shots", "tolerance")
 	}
 	if !maps.Equal(l.contents(), before) {
 		t.Error("the record has changed")
