@@ -78,7 +78,7 @@ func ReadPatterns(ctx context.Context, src Source, g Grid) (h5.Array[uint8], err
 	if err != nil {
 		return h5.Array[uint8]{}, err
 	}
-	b, err := g.read(ctx, src, paths, len(paths))
+	b, err := g.readAll(ctx, src, paths)
 	if err != nil {
 		return h5.Array[uint8]{}, err
 	}
@@ -86,19 +86,6 @@ func ReadPatterns(ctx context.Context, src Source, g Grid) (h5.Array[uint8], err
 	if flat && g.Order != Rows && g.Order != Columns && seemTransposed(b.data, b.rows, b.cols) {
 		return h5.Array[uint8]{}, fmt.Errorf("%s: the flat patterns are smooth in lines of %d pixels, not of %d. Set `pixel_order` to columns if they list one column after another, as pattern(:) does in MATLAB; "+
 			"or swap `rows` and `cols`; or set `pixel_order` to rows if they are right as they are", paths[0], b.rows, b.cols)
-	}
-	if g.Rows > 0 && g.Superpixel == (image.Point{}) {
-		g.Superpixel, err = g.findSuperpixel(ctx, src, paths, b)
-		if err != nil {
-			return h5.Array[uint8]{}, err
-		}
-		if g.Superpixel != b.superpixel {
-			if IsDiamond(b.frame()) {
-				src.warn("the images have superpixels of [%d, %d] mirrors, which are not square on this DMD's diamond mirrors; give export-patterns that `superpixel`, so that designs lie as these did, and give it here too",
-					g.Superpixel.X, g.Superpixel.Y)
-			}
-			return ReadPatterns(ctx, src, g)
-		}
 	}
 	if flat && g.Rows == 0 {
 		src.warn("the patterns are flat, and were taken as %d rows of %d; set `rows` and `cols` if that is not their grid", b.first.rows, b.first.cols)

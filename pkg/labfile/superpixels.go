@@ -41,6 +41,43 @@ func (g Grid) filling(frame image.Point) (superpixel image.Point, ok bool) {
 	return image.Pt(frame.X/pattern.X, frame.Y/pattern.Y), g.Offset == nil && frame.X%pattern.X == 0 && frame.Y%pattern.Y == 0
 }
 
+// sample is the number of files that nearly always show their superpixel.
+const sample = 16
+
+// readAll bins the patterns in all the files. Where the superpixel is left open, it finds that too.
+func (g Grid) readAll(ctx context.Context, src Source, paths []string) (binned, error) {
+	if g.Rows == 0 || g.Superpixel != (image.Point{}) {
+		return g.read(ctx, src, paths, len(paths))
+	}
+	trial := src
+	if len(paths) > sample {
+		trial.Warn, trial.Progress = nil, nil
+	}
+	square, err := g.read(ctx, trial, paths, min(sample, len(paths)))
+	isWhole := len(paths) <= sample
+	if err == nil && !isWhole && !IsDiamond(square.frame()) { // square mirrors nearly always have square superpixels
+		square, err = g.read(ctx, src, paths, len(paths))
+		isWhole = true
+	}
+	if err != nil {
+		return binned{}, err
+	}
+	found, err := g.findSuperpixel(ctx, src, paths, square)
+	switch {
+	case err != nil:
+		return binned{}, err
+	case found != square.superpixel:
+		g.Superpixel = found
+		if IsDiamond(square.frame()) {
+			src.warn("the images have superpixels of [%d, %d] mirrors, which are not square on this DMD's diamond mirrors; give export-patterns that `superpixel`, so that designs lie as these did, and give it here too",
+				found.X, found.Y)
+		}
+	case isWhole:
+		return square, nil
+	}
+	return g.read(ctx, src, paths, len(paths))
+}
+
 // findSuperpixel says which superpixel the images have, given how they read with the largest square.
 func (g Grid) findSuperpixel(ctx context.Context, src Source, paths []string, square binned) (image.Point, error) {
 	frame := square.frame()
@@ -62,7 +99,6 @@ func (g Grid) findSuperpixel(ctx context.Context, src Source, paths []string, sq
 	if len(candidates) == 1 {
 		return square.superpixel, nil
 	}
-	const sample = 16 // files, which nearly always decide
 	src.Warn, src.Progress = nil, nil
 	for count := min(sample, len(paths)); ; count = len(paths) {
 		var readings []binned
