@@ -138,7 +138,7 @@ func writeArchive(ctx context.Context, file *os.File, texts map[string][]byte, f
 		if text, ok := texts[name]; ok && err == nil {
 			_, err = entry.Write(text)
 		} else if err == nil {
-			err = copyFrom(entry, files[name])
+			err = atomicfile.FillFrom(entry, files[name])
 		}
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return err
@@ -151,16 +151,6 @@ func writeArchive(ctx context.Context, file *os.File, texts map[string][]byte, f
 	if err == nil {
 		_, err = file.WriteAt([]byte(sum), end)
 	}
-	return err
-}
-
-func copyFrom(w io.Writer, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, err = io.Copy(w, file)
 	return err
 }
 

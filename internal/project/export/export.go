@@ -54,7 +54,7 @@ func exporter(result store.Result, file *hdf5.Sealed, to string, names []string)
 		content, err := result.Outputs[made].Read(file)
 		return func(w io.Writer) error { _, err := w.Write(content); return err }, err
 	case isHDF5 && len(names) == 0:
-		return func(w io.Writer) error { return writeCopy(w, result.Path) }, nil
+		return func(w io.Writer) error { return atomicfile.FillFrom(w, result.Path) }, nil
 	case isHDF5:
 		datasets, err := hdf5.LoadEntries(chosen...)
 		about := map[string]string{"part_of": result.Key.String(), "kind": result.Recipe.Kind, "simulated": fmt.Sprint(result.Simulated)}

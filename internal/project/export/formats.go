@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -104,14 +103,4 @@ func writeNPZ(w io.Writer, datasets []hdf5.Entry) error {
 		}
 	}
 	return archive.Close()
-}
-
-func writeCopy(w io.Writer, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	_, err = io.Copy(w, file)
-	return err
 }
