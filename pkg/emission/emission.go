@@ -51,7 +51,7 @@ func (l Light) Within(delta float64) float64 {
 	return passed / floats.Sum(l.Spectrum)
 }
 
-// Observe pumps the array with the given gain in each cavity, and records its light.
+// Observe pumps the array, and records its light. Each cavity takes the given gain times its efficiency.
 func Observe(ctx context.Context, l lattice.Lattice, gain []float64, e Exposure, rng *rand.Rand) (Light, error) {
 	const (
 		maxRecord = 1 << 24 // complex numbers held
@@ -66,6 +66,10 @@ func Observe(ctx context.Context, l lattice.Lattice, gain []float64, e Exposure,
 	}
 	if !(e.Wait >= 0 && e.Resolution > 0 && e.Spontaneous > 0) {
 		return Light{}, errors.New("the resolution and the spontaneous emission must be positive, and the wait not negative")
+	}
+	gain = slices.Clone(gain)
+	for j := range gain {
+		gain[j] *= l.Efficiency(j)
 	}
 	array := newArray(l, gain, e.Spontaneous)
 	n := float64(len(gain))

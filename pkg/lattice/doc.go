@@ -1,13 +1,13 @@
 // Package lattice computes the modes and the lasing threshold of an array of coupled
 // nanolasers. A [Lattice] is any set of cavities and of bonds between them, and its Hamiltonian is
 //
-//	H(α) = K + diag(Δ) + i·diag(α·p − γ).
+//	H(α) = K + diag(Δ) + i·diag(α·η·p − γ).
 //
 // K is real and symmetric, and holds the coupling κ of each bond. Each cavity has a detuning Δ,
-// a loss γ and a gain g = α·p, for a pump p at the scale α. An eigenvalue ε is a mode: Re ε is its
-// frequency and Im ε its net gain. All rates share one unit. The model is that of Tirabassi, Ji,
-// Masoller and Yacomotti, "Binary image classification using collective optical modes of an
-// array of nanolasers".
+// a loss γ, a pump efficiency η and so a gain g = α·η·p, for a pump p at the scale α. An eigenvalue ε
+// is a mode: Re ε is its frequency and Im ε its net gain. All rates share one unit, which a [Scale]
+// relates to wavelengths. The model is that of Tirabassi, Ji, Masoller and Yacomotti, "Binary image
+// classification using collective optical modes of an array of nanolasers".
 //
 // # Sublattices
 //
@@ -55,7 +55,7 @@
 //
 // # The threshold
 //
-// First-order perturbation theory gives ∂ε/∂gⱼ = iψⱼ²/Σψ², and so dε/dα = i·Σpⱼψⱼ²/Σψ². Newton's
+// Here p stands for η·p. First-order perturbation theory gives ∂ε/∂gⱼ = iψⱼ²/Σψ², and so dε/dα = i·Σpⱼψⱼ²/Σψ². Newton's
 // method on α then solves max Im ε = 0. The root lies above min γⱼ/pⱼ, under which every cavity loses
 // more than it gains, and no higher than Σγ/Σp, where the net gains add up to Im tr H = 0.
 package lattice

@@ -14,17 +14,8 @@ import (
 func alike(n int) []Cavity { return slices.Repeat([]Cavity{{Loss: 0.2}}, n) }
 
 // ring alternates two couplings. Without its last bond it is a chain.
-func ring(n int, second float64) (bonds []Bond) {
-	for j := range n {
-		bonds = append(bonds, Bond{j, (j + 1) % n, []float64{1, second}[j%2]})
-	}
-	return bonds
-}
-
-// honeycomb is a brick wall: a rectangle without every other bond of its columns.
-func honeycomb(rows, cols int) []Bond {
-	bonds := Rectangle{Rows: rows, Cols: cols, KappaX: 1, KappaY: 1, Gamma: 1}.Lattice().Bonds()
-	return slices.DeleteFunc(bonds, func(b Bond) bool { return b.To-b.From == cols && (b.From/cols+b.From%cols)%2 == 1 })
+func ring(n int, second float64) []Bond {
+	return Chain{Cavities: n, First: 1, Second: second, Gamma: 1, Closed: true}.Lattice().Bonds()
 }
 
 func allToAll(n int) (bonds []Bond) {
@@ -44,7 +35,7 @@ var graphFamilies = map[string]struct {
 	"chain":     {true, func(n int, rng *rand.Rand) []Bond { return ring(n, 2*rng.Float64())[:n-1] }},
 	"ring":      {true, func(n int, _ *rand.Rand) []Bond { return ring(n, 1) }},
 	"odd ring":  {false, func(n int, _ *rand.Rand) []Bond { return ring(n-1, 1) }},
-	"honeycomb": {true, func(n int, _ *rand.Rand) []Bond { return honeycomb(n/4, 4) }},
+	"honeycomb": {true, func(n int, _ *rand.Rand) []Bond { return Honeycomb{Rows: n / 4, Cols: 4, KappaX: 1, KappaY: 1, Gamma: 1}.Lattice().Bonds() }},
 	"forest": {true, func(n int, rng *rand.Rand) (bonds []Bond) {
 		for j := 3; j < n; j++ {
 			bonds = append(bonds, Bond{j, rng.IntN(j), rng.NormFloat64()})
@@ -59,7 +50,7 @@ var graphFamilies = map[string]struct {
 }
 
 // eachRandomGraph draws lattices of every family, with their cavities numbered at random, and a pump for each.
-// A third are perfect, a third have uneven losses and couplings, and a third are detuned too.
+// A third are perfect, a third have uneven losses, couplings and efficiencies, and a third are detuned too.
 func eachRandomGraph(t *testing.T, check func(t *testing.T, l Lattice, pump []float64)) {
 	for name, family := range graphFamilies {
 		t.Run(name, func(t *testing.T) {
@@ -70,7 +61,7 @@ func eachRandomGraph(t *testing.T, check func(t *testing.T, l Lattice, pump []fl
 				for b, bond := range bonds {
 					bonds[b] = Bond{number[bond.From], number[bond.To], bond.Kappa}
 				}
-				spread := []Spread{{}, {Loss: 0.3, Coupling: 0.2}, {Detuning: 0.3, Loss: 0.3, Coupling: 0.2}}[seed%3]
+				spread := []Spread{{}, {Loss: 0.3, Coupling: 0.2, Efficiency: 0.3}, {Detuning: 0.3, Loss: 0.3, Coupling: 0.2, Efficiency: 0.3}}[seed%3]
 				l := New(alike(n), bonds).Chip(spread, rng)
 				if want := family.sublattices && spread.Detuning == 0; l.Mirrored() != want {
 					t.Fatalf("seed %d: Mirrored is %v", seed, !want)
@@ -100,8 +91,8 @@ func withConjugates(t *testing.T, l Lattice, pump []float64, scale float64) []co
 		}
 	}
 	for j := range n {
-		m.Set(n+j, j, scale*pump[j]-l.Loss(j))
-		m.Set(j, n+j, l.Loss(j)-scale*pump[j])
+		m.Set(n+j, j, scale*l.Efficiency(j)*pump[j]-l.Loss(j))
+		m.Set(j, n+j, l.Loss(j)-scale*l.Efficiency(j)*pump[j])
 	}
 	var eigen mat.Eigen
 	if !eigen.Factorize(m, mat.EigenNone) {
@@ -123,7 +114,7 @@ func TestBothSolversMatchGonumOnRandomGraphs(t *testing.T) {
 			unmatched := withConjugates(t, l, pump, s.Scale)
 			netGain := 0.0 // the trace tells the eigenvalues from their conjugates
 			for k, mode := range s.Modes {
-				netGain += imag(mode) - (s.Scale*pump[k] - l.Loss(k))
+				netGain += imag(mode) - (s.Scale*l.Efficiency(k)*pump[k] - l.Loss(k))
 				for _, e := range []complex128{mode, cmplx.Conj(mode)} {
 					match := nearest(unmatched, e)
 					if cmplx.Abs(match-e) > 1e-8 {
@@ -139,6 +130,27 @@ func TestBothSolversMatchGonumOnRandomGraphs(t *testing.T) {
 		}
 		if math.Abs(thresholds[0]/thresholds[1]-1) > 1e-8 {
 			t.Errorf("the thresholds are %v", thresholds)
+		}
+	})
+}
+
+func TestSlopesByThePumpCountTheEfficiencies(t *testing.T) {
+	const step = 1e-6
+	eachRandomGraph(t, func(t *testing.T, l Lattice, pump []float64) {
+		solver, slopes := new(Solver), make([]float64, len(pump))
+		at := func(change float64) Spectrum {
+			changed := slices.Clone(pump)
+			changed[0] += change
+			s, err := solver.Spectrum(t.Context(), l, changed, 1)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return s
+		}
+		want := imag(at(step).Modes[0]-at(-step).Modes[0]) / (2 * step)
+		at(0).GainSlopes(slopes, 0)
+		if math.Abs(slopes[0]-want) > 1e-4 {
+			t.Errorf("the slope is %g, and finite differences give %g", slopes[0], want)
 		}
 	})
 }

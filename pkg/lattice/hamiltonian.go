@@ -12,8 +12,8 @@ type hamiltonian struct {
 	unit     float64 // the rate that counts as 1
 	bonds    []Bond
 	passive  []complex128 // the diagonal of H(0): Δ − iγ
-	pump     []float64
-	peak     float64 // of the pump as it was given
+	pump     []float64 // η·p, what the cavities take of the pump
+	peak     float64 // of η·p as it was given
 	mirrored bool    // the spectrum is symmetric under ε → −ε*
 }
 
@@ -34,7 +34,7 @@ func newHamiltonian(l Lattice, pump []float64) (*hamiltonian, error) {
 	}
 	for j, p := range pump {
 		h.unit = max(h.unit, l.Loss(j), math.Abs(l.Detuning(j)))
-		h.peak = max(h.peak, math.Abs(p))
+		h.peak = max(h.peak, math.Abs(p*l.Efficiency(j)))
 	}
 	for b := range h.bonds {
 		h.bonds[b].Kappa /= h.unit
@@ -42,7 +42,7 @@ func newHamiltonian(l Lattice, pump []float64) (*hamiltonian, error) {
 	for j, p := range pump {
 		h.passive[j] = complex(l.Detuning(j)/h.unit, -l.Loss(j)/h.unit)
 		if p != 0 {
-			h.pump[j] = p / h.peak
+			h.pump[j] = p * l.Efficiency(j) / h.peak
 		}
 	}
 	return h, nil

@@ -1,6 +1,7 @@
 package lattice
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -18,6 +19,8 @@ const MaxCavities = 4096
 type Cavity struct {
 	Detuning float64 // Δ, its own frequency
 	Loss     float64 // γ
+	// Efficiency is η, the gain that the cavity takes from a unit of pump. The zero value stands for 1.
+	Efficiency float64
 }
 
 // Bond is an entry of K, which also has its transpose.
@@ -54,7 +57,7 @@ func New(cavities []Cavity, bonds []Bond) Lattice {
 	if err := checkGraph(len(cavities), bonds); err != nil {
 		return Lattice{fault: err}
 	}
-	l := Lattice{cavities: slices.Clone(cavities), bonds: slices.Clone(bonds)}
+	l := Lattice{cavities: withEfficiencies(cavities), bonds: slices.Clone(bonds)}
 	l.design = design{
 		gamma:         meanLoss(cavities),
 		sublattice:    findSublattices(len(cavities), bonds),
@@ -66,6 +69,15 @@ func New(cavities []Cavity, bonds []Bond) Lattice {
 	}
 	l.fault = l.checkRates()
 	return l
+}
+
+// withEfficiencies copies cavities, and gives an efficiency of 1 to those that state none.
+func withEfficiencies(cavities []Cavity) []Cavity {
+	cavities = slices.Clone(cavities)
+	for j, cavity := range cavities {
+		cavities[j].Efficiency = cmp.Or(cavity.Efficiency, 1)
+	}
+	return cavities
 }
 
 func meanLoss(cavities []Cavity) float64 {
@@ -99,6 +111,26 @@ func (l Lattice) Loss(cavity int) float64 { return l.cavities[cavity].Loss }
 // Detuning is Δ of one cavity.
 func (l Lattice) Detuning(cavity int) float64 { return l.cavities[cavity].Detuning }
 
+// Efficiency is η of one cavity.
+func (l Lattice) Efficiency(cavity int) float64 { return l.cavities[cavity].Efficiency }
+
+// CavityList returns a copy of the cavities.
+func (l Lattice) CavityList() []Cavity { return slices.Clone(l.cavities) }
+
+// WithCavities returns the lattice with other rates in its cavities. It keeps its bonds and its
+// [Lattice.Gamma], and costs far less than [New].
+func (l Lattice) WithCavities(cavities []Cavity) Lattice {
+	if l.Check() != nil {
+		return l
+	}
+	if len(cavities) != len(l.cavities) {
+		return Lattice{fault: fmt.Errorf("%d cavities cannot replace the lattice's %d", len(cavities), len(l.cavities))}
+	}
+	l.cavities = withEfficiencies(cavities)
+	l.fault = l.checkRates()
+	return l
+}
+
 // Gamma is the typical loss, in which net gains are measured: that of a [Rectangle], or else
 // the mean over the cavities. A chip has its design's.
 func (l Lattice) Gamma() float64 { return l.design.gamma }
@@ -111,6 +143,8 @@ type Spread struct {
 	Detuning float64 // the standard deviation of the frequencies, which are normal
 	Loss     float64 // that of the logarithm of the losses, which so stay positive
 	Coupling float64 // that of the logarithm of the couplings
+	// Efficiency is that of the logarithm of the pump efficiencies. At 0 no random numbers are drawn for it.
+	Efficiency float64
 }
 
 // Chip returns the lattice with freshly drawn disorder added to its rates. The same
@@ -132,6 +166,11 @@ func (l Lattice) Chip(spread Spread, rng *rand.Rand) Lattice {
 	}
 	for b, bond := range l.bonds {
 		chip.bonds[b].Kappa += bond.Kappa * math.Expm1(spread.Coupling*normals[l.design.drawOf[b]])
+	}
+	if spread.Efficiency != 0 {
+		for j := range chip.cavities {
+			chip.cavities[j].Efficiency *= math.Exp(spread.Efficiency * rng.NormFloat64())
+		}
 	}
 	chip.fault = chip.checkRates()
 	return chip
@@ -173,6 +212,9 @@ func (l Lattice) checkRates() error {
 		}
 		if cavity.Loss <= 0 {
 			return fmt.Errorf("cavity %d has a loss of %g: it must be positive for there to be a threshold", j, cavity.Loss)
+		}
+		if cavity.Efficiency <= 0 || !finite(cavity.Efficiency) {
+			return fmt.Errorf("cavity %d has a pump efficiency of %g: it must be positive and finite", j, cavity.Efficiency)
 		}
 	}
 	for b, bond := range l.bonds {

@@ -30,7 +30,7 @@ func lattices() map[string]Lattice {
 		"detuned":        uneven.Chip(Spread{Detuning: 0.3, Loss: 0.3, Coupling: 0.2}, rng),
 		"ring":           New(alike(8), ring(8, 0.6)),
 		"odd ring":       New(alike(7), ring(7, 1)),
-		"honeycomb":      New(alike(24), honeycomb(4, 6)),
+		"honeycomb":      New(alike(24), Honeycomb{Rows: 4, Cols: 6, KappaX: 1, KappaY: 1, Gamma: 1}.Lattice().Bonds()),
 		"in parts":       New(alike(9), []Bond{{5, 0, 1}, {0, 2, 0.8}, {1, 3, 0.5}, {7, 3, 1}, {8, 3, 0.7}}),
 		"all to all":     New(alike(9), allToAll(9)),
 	}
@@ -269,7 +269,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		"to itself":             {lattice: New(two, []Bond{{1, 1, 1}})},
 		"each pair once":        {lattice: New(two, []Bond{{0, 1, 1}, {1, 0, 1}})},
 		"coupling of NaN":       {lattice: New(two, []Bond{{0, 1, math.NaN()}})},
-		"detuning of +Inf":      {lattice: New([]Cavity{{math.Inf(1), 1}}, nil)},
+		"detuning of +Inf":      {lattice: New([]Cavity{{Detuning: math.Inf(1), Loss: 1}}, nil)},
 		"1 to 4096":             {lattice: Rectangle{Rows: math.MaxInt, Cols: 2}.Lattice()},
 		"must be finite":        {lattice: Rectangle{Rows: 1, Cols: 1, KappaX: math.NaN()}.Lattice()},
 		"must be positive":      {lattice: Rectangle{Rows: 1, Cols: 1}.Lattice()},

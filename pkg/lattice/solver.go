@@ -20,7 +20,7 @@ type Solver struct {
 	structured structured
 }
 
-// Spectrum returns the modes under a gain of scale·pump.
+// Spectrum returns the modes under the pump scale·pump.
 func (s *Solver) Spectrum(ctx context.Context, l Lattice, pump []float64, scale float64) (Spectrum, error) {
 	h, err := newHamiltonian(l, pump)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 
 // Spectrum is every mode of a pumped lattice.
 type Spectrum struct {
-	// Scale is α, the gain for each unit of pump.
+	// Scale is α, the gain for each unit of pump in a cavity of efficiency 1.
 	Scale float64
 	// Modes are the eigenvalues ε in descending order of net gain, so that the first
 	// is the one that lases. Of two mirror images, the positive frequency comes first.
@@ -95,26 +95,29 @@ func (s Spectrum) Field(k int) []complex128 {
 	return field
 }
 
-// GainSlopes fills dst with ∂(Im ε)/∂gⱼ of mode k, from ∂ε/∂gⱼ = iψⱼ²/Σψ².
+// GainSlopes fills dst with the slopes of mode k's net gain by the pump on each cavity,
+// from ∂ε/∂(α·pⱼ) = iηⱼψⱼ²/Σψ².
 // The slopes are always finite: at an exceptional point they are cut off, and
 // those of degenerate modes add up to the slope of the modes' sum.
-func (s Spectrum) GainSlopes(dst []float64, k int) { s.modes[k].slopes(dst, 1) }
+func (s Spectrum) GainSlopes(dst []float64, k int) { s.slopes(dst, k, 1) }
 
 // FrequencySlopes is GainSlopes for Re ε.
 func (s Spectrum) FrequencySlopes(dst []float64, k int) {
 	if s.modes[k].mirror {
-		s.modes[k].slopes(dst, -1i)
+		s.slopes(dst, k, -1i)
 	} else {
-		s.modes[k].slopes(dst, 1i)
+		s.slopes(dst, k, 1i)
 	}
 }
 
-// slopes fills dst with Re(phase·ψⱼ²/Σψ²).
-func (m mode) slopes(dst []float64, phase complex128) {
+// slopes fills dst with ηⱼ·Re(phase·ψⱼ²/Σψ²) of mode k.
+func (s Spectrum) slopes(dst []float64, k int, phase complex128) {
+	m := s.modes[k]
 	factor := phase * m.inverse
 	dst = dst[:len(m.field)]
+	cavities := s.lattice.cavities[:len(m.field)]
 	for j, psi := range m.field {
-		dst[j] = real(psi * psi * factor)
+		dst[j] = cavities[j].Efficiency * real(psi*psi*factor)
 	}
 }
 

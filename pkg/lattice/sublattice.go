@@ -19,6 +19,17 @@ func (l Lattice) Mirrored() bool {
 	return l.design.sublattice != nil && !slices.ContainsFunc(l.cavities, detuned)
 }
 
+// Asymmetry says what keeps the lattice from being [Lattice.Mirrored], and is empty where nothing does.
+func (l Lattice) Asymmetry() string {
+	switch {
+	case l.Mirrored():
+		return ""
+	case l.design.sublattice == nil:
+		return "its bonds form a ring of an odd number of cavities"
+	}
+	return "its cavities are detuned"
+}
+
 // findSublattices returns each cavity's sign, or nil where the bonds form an odd ring.
 // A bond of no strength guides the signs if it can, but breaks no symmetry.
 func findSublattices(cavities int, bonds []Bond) []float64 {

@@ -9,12 +9,13 @@ import (
 
 // Nanolasers describe a lattice of nanolasers and its detector. The rates share any one unit.
 type Nanolasers struct {
-	Rows   int     // rows of cavities
-	Cols   int     // columns of cavities
-	KappaX float64 // the coupling along a row
-	KappaY float64 // the coupling along a column
-	Gamma  float64 // the loss of a cavity
+	Rows   int     // of a pump pattern
+	Cols   int
+	KappaX float64 // the coupling along a row of a uniform rectangle; 0 for any other lattice
+	KappaY float64 // that along a column
+	Gamma  float64 // the typical loss of a cavity
 	Delta  float64 // a mode within this of zero frequency means yes
+	Lattice Lattice `added:""` // every cavity and bond; where it is empty, the fields above describe a rectangle
 }
 
 // Imperfections are how a real nanolaser array and its optics depart from their design.

@@ -41,10 +41,11 @@ func classifyImages(ctx task.Context, in classifyImagesInputs, _ task.None) (ste
 		Answers: make([]int, len(images)), Outright: make([]uint8, len(images)),
 		Pumps: h5.Array[float64]{Shape: []int{len(images), len(committee.Members), model.Rows, model.Cols}},
 	}
+	array := latticeOf(model.Nanolasers)
 	blank := 0
 	for i, image := range images {
 		for _, member := range committee.Members {
-			c.Pumps.Data = append(c.Pumps.Data, member.Pump(image)...)
+			c.Pumps.Data = append(c.Pumps.Data, array.Pattern(member.Pump(image))...)
 		}
 		var outright bool
 		if c.Answers[i], outright = committee.Decide(gaps[i]); !slices.ContainsFunc(image, func(pixel float64) bool { return pixel != 0 }) {

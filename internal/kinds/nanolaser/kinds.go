@@ -10,6 +10,7 @@ func Kinds() []task.Kind {
 		task.Define("evaluate-committee", "Name each test image's class from the array's spectra, beside logistic regression.", evaluateCommittee),
 		task.Define("evaluate-transform", "Classify the test images by which mode lases first, on a perfect array or on imperfect chips.", evaluateTransform),
 		task.Define("export-pumps", "Write classified images' pump patterns as grey images for a modulator.", exportPumps).Placed(task.Light),
+		task.Define("lattice", "Describe an array of nanolasers: a rectangle, a chain, a ring, a honeycomb, or cavities and bonds from files.", describeLattice).Placed(task.Light),
 		task.Define("optimise-committee", "Train binary zero-mode classifiers that together tell any number of classes apart.", optimiseCommittee),
 		task.Define("optimise-transform", "Train the map from image to pump, so that a zero mode lases for one class.", optimiseTransform),
 		task.Define("plot-classification", "Draw image, pump and eigenvalues for one yes and one no.", plotClassification).Placed(task.Light),

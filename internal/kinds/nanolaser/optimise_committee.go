@@ -1,6 +1,7 @@
 package nanolaser
 
 import (
+"cmp"
 	"fmt"
 	"slices"
 
@@ -12,7 +13,10 @@ import (
 	"github.com/laseflow/laseflow/pkg/zeromode"
 )
 
-type optimiseCommitteeInputs struct{ Data steps.ClassSplit }
+type optimiseCommitteeInputs struct {
+Data steps.ClassSplit
+Lattice steps.AnyLattice `optional:""`
+}
 
 type optimiseCommitteeParams struct {
 	nanolaserParams
@@ -30,11 +34,15 @@ type optimiseCommitteeParams struct {
 }
 
 func (p optimiseCommitteeParams) Check() error {
-	return checkTraining(p.nanolasers(), p.imperfections())
+	return cmp.Or(p.checkRectangle(), checkImperfections(p.imperfections()))
 }
 
 func optimiseCommittee(ctx task.Context, in optimiseCommitteeInputs, p optimiseCommitteeParams) (steps.Committee, error) {
 	const maxClasses = 1000
+	array, err := p.nanolasers(in.Lattice)
+	if err != nil {
+		return steps.Committee{}, err
+	}
 	training, classes := in.Data.Training, len(in.Data.ClassNames)
 	if classes > maxClasses {
 		return steps.Committee{}, fmt.Errorf("the images have %d classes, and the limit is %d: check that the right column was read as the class", classes, maxClasses)
@@ -43,13 +51,13 @@ func optimiseCommittee(ctx task.Context, in optimiseCommitteeInputs, p optimiseC
 	if p.Against == "one" {
 		contests = zeromode.AgainstOne(classes)
 	}
-	cavities, pixels := p.Rows*p.Cols, len(training.Images.Row(0))
+	cavities, pixels := array.Lattice.Cavities(), len(training.Images.Row(0))
 	if len(contests)*cavities*pixels > maxTransformEntries {
 		return steps.Committee{}, fmt.Errorf("%d transforms of %d cavities by %d pixels have over %d entries: use a smaller lattice, smaller images or fewer contests",
 			len(contests), cavities, pixels, maxTransformEntries)
 	}
 	trainer, err := zeromode.NewCommitteeTrainer(ctx.Backend(), zeromode.Course{
-		Lattice: nanolaserLattice(p.nanolasers()), Delta: p.Delta, Contests: contests, Images: training.Images.Rows(), Classes: training.Classes,
+		Lattice: solvable(array.Lattice), Delta: array.Delta, Contests: contests, Images: training.Images.Rows(), Classes: training.Classes,
 		Recipe: zeromode.Recipe{
 			Cost:   zeromode.Cost{Sharpness: p.Sharpness, Steepness: p.Steepness},
 			Epochs: p.Epochs, Negatives: p.Negatives, Batch: p.Batch, Rate: p.Rate, Seed: p.Seed,
@@ -64,7 +72,7 @@ func optimiseCommittee(ctx task.Context, in optimiseCommitteeInputs, p optimiseC
 		return steps.Committee{}, err
 	}
 	c := steps.Committee{
-		Nanolasers: p.nanolasers(), ClassNames: in.Data.ClassNames, ImageShape: training.Images.Shape[1:],
+		Nanolasers: array, ClassNames: in.Data.ClassNames, ImageShape: training.Images.Shape[1:],
 		Cost: trainer.State.Costs, Black: in.Data.Black, TrainedOn: in.Data.Fingerprint, Simulated: true,
 		Transforms: h5.Array[float64]{Shape: []int{len(contests), cavities, pixels}, Data: slices.Concat(trainer.State.Transforms...)},
 	}
@@ -76,9 +84,11 @@ func optimiseCommittee(ctx task.Context, in optimiseCommitteeInputs, p optimiseC
 
 func zeroModeCommittee(c steps.Committee) zeromode.Committee {
 	var committee zeromode.Committee
+	array := solvable(latticeOf(c.Nanolasers))
 	for k, entries := range c.Transforms.Rows() {
 		committee.Contests = append(committee.Contests, zeromode.Contest{Positive: c.Positive[k], Negative: c.Negative[k]})
-		committee.Members = append(committee.Members, zeroModeClassifier(c.Nanolasers, mat.NewDense(c.Transforms.Shape[1], c.Transforms.Shape[2], entries)))
+		transform := mat.NewDense(c.Transforms.Shape[1], c.Transforms.Shape[2], entries)
+		committee.Members = append(committee.Members, zeromode.Classifier{Lattice: array, Delta: c.Delta, Transform: transform})
 	}
 	return committee
 }

@@ -3,32 +3,19 @@ package nanolaser
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/lattice"
 	"github.com/laseflow/laseflow/pkg/steps"
 	"github.com/laseflow/laseflow/pkg/zeromode"
 )
 
-// nanolaserParams are the parameters that choose the [steps.Nanolasers].
-type nanolaserParams struct {
-	Rows   int     `default:"8" min:"1" max:"4096"` // rows of cavities
-	Cols   int     `default:"8" min:"1" max:"4096"` // columns of cavities
-	KappaX float64 `default:"1"`                    // the coupling along a row
-	KappaY float64 `default:"1"`                    // the coupling along a column
-	Gamma  float64 `default:"0.2" above:"0"`        // the loss of a cavity
-	Delta  float64 `default:"0.01" min:"0"`         // a mode within this of zero frequency means yes
+type optimiseTransformInputs struct {
+Data steps.ImageSplit
+Lattice steps.AnyLattice `optional:""`
 }
-
-func (p nanolaserParams) nanolasers() steps.Nanolasers {
-	return steps.Nanolasers{Rows: p.Rows, Cols: p.Cols, KappaX: p.KappaX, KappaY: p.KappaY, Gamma: p.Gamma, Delta: p.Delta}
-}
-
-type optimiseTransformInputs struct{ Data steps.ImageSplit }
 
 type optimiseTransformParams struct {
 	nanolaserParams
@@ -45,43 +32,31 @@ type optimiseTransformParams struct {
 }
 
 func (p optimiseTransformParams) Check() error {
-	return checkTraining(p.nanolasers(), p.imperfections())
-}
-
-func checkTraining(n steps.Nanolasers, i steps.Imperfections) error {
-	l := nanolaserLattice(n)
-	if err := cmp.Or(l.Check(), checkImperfections(i)); err != nil {
-		return err
-	}
-	if l.Cavities() == 1 {
-		return errors.New("a single cavity has one mode, and gives one answer to every image: raise rows or cols")
-	}
-	return nil
-}
-
-func nanolaserLattice(n steps.Nanolasers) lattice.Lattice {
-	return lattice.Rectangle{Rows: n.Rows, Cols: n.Cols, KappaX: n.KappaX, KappaY: n.KappaY, Gamma: n.Gamma}.Lattice()
+	return cmp.Or(p.checkRectangle(), checkImperfections(p.imperfections()))
 }
 
 func zeroModeClassifier(n steps.Nanolasers, transform *mat.Dense) zeromode.Classifier {
-	return zeromode.Classifier{Lattice: nanolaserLattice(n), Delta: n.Delta, Transform: transform}
+	return zeromode.Classifier{Lattice: solvable(latticeOf(n)), Delta: n.Delta, Transform: transform}
 }
 
 const maxTransformEntries = 1 << 25
 
 func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseTransformParams) (steps.ZeroModeModel, error) {
+	array, err := p.nanolasers(in.Lattice)
+	if err != nil {
+		return steps.ZeroModeModel{}, err
+	}
 	training, validation := imageExamples(in.Data.Training), zeromode.Examples{}
-	cavities, pixels := p.Rows*p.Cols, len(training.Images[0])
+	cavities, pixels := array.Lattice.Cavities(), len(training.Images[0])
 	if cavities*pixels > maxTransformEntries {
 		return steps.ZeroModeModel{}, fmt.Errorf("a transform of %d cavities by %d pixels has over %d entries: use a smaller lattice or smaller images", cavities, pixels, maxTransformEntries)
 	}
 	if p.Patience > 0 {
-		var err error
 		if training, validation, err = training.HoldOut(p.ValidationFraction, p.Seed); err != nil {
 			return steps.ZeroModeModel{}, fmt.Errorf("patience needs validation images: %w", err)
 		}
 	}
-	start := zeroModeClassifier(p.nanolasers(), training.FirstTransform(cavities, p.Seed))
+	start := zeroModeClassifier(array, training.FirstTransform(cavities, p.Seed))
 	trainer, err := zeromode.NewTrainer(ctx.Backend(), start, training, validation, zeromode.Recipe{
 		Cost:   zeromode.Cost{Sharpness: p.Sharpness, Steepness: p.Steepness},
 		Epochs: p.Epochs, Batch: p.Batch, Rate: p.Rate, Jitter: p.Jitter, Patience: p.Patience, Seed: p.Seed,
@@ -96,7 +71,7 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 	}
 	history := trainer.State.History
 	return steps.ZeroModeModel{
-		Nanolasers: p.nanolasers(), Positive: in.Data.Positive, Negative: in.Data.Negative, ImageShape: in.Data.Training.Images.Shape[1:],
+		Nanolasers: array, Positive: in.Data.Positive, Negative: in.Data.Negative, ImageShape: in.Data.Training.Images.Shape[1:],
 		Transform: trainer.Classifier().Transform, InitialTransform: start.Transform,
 		Cost: history.Cost, ValidationCost: history.ValidationCost, ValidationAccuracy: history.ValidationAccuracy,
 		Epochs: len(history.Cost), Black: in.Data.Black, TrainedOn: in.Data.Fingerprint, Simulated: true,

@@ -102,17 +102,18 @@ func plotClassification(ctx task.Context, in plotEvaluationInputs, p plotExample
 		return steps.Figure{}, err
 	}
 	var panels []figure.Panel
+	array := latticeOf(e.Nanolasers)
 	for _, x := range examples {
 		pixels, gain := e.Images.Row(x.image), make([]float64, len(x.pump))
 		if len(x.spectrum.Modes) > 0 {
 			for j, pump := range x.pump {
-				gain[j] = x.spectrum.Scale * pump / e.Gamma
+				gain[j] = x.spectrum.Scale * array.Efficiencies[j] * pump / e.Gamma
 			}
 		}
 		image := figure.Map{Rows: e.Images.Shape[1], Cols: e.Images.Shape[2], Values: pixels, Scale: &figure.Scale{Label: "Pixel value", Signed: slices.Min(pixels) < 0}}
-		pump := figure.Map{Rows: e.Rows, Cols: e.Cols, Values: gain, Scale: &figure.Scale{Label: inLosses("Gain")}}
+		pump := cavityPicture(array, gain, &figure.Scale{Label: inLosses("Gain")})
 		part := fmt.Sprint("image-", x.image)
-		panels = append(panels, image.Picture(part, x.title), pump.Picture(part, "Pump"), eigenvaluePanel(e, x, part))
+		panels = append(panels, image.Picture(part, x.title), pump(part, "Pump"), eigenvaluePanel(e, x, part))
 	}
 	return p.Render(ctx, draw.Drawing{
 		Width: figure.DoubleColumn, Simulated: true, Blocks: []figure.Block{{Columns: 3, Panels: panels}},
@@ -167,7 +168,7 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 	}
 	var panels []figure.Panel
 	var classes []string
-	array := nanolaserLattice(e.Nanolasers)
+	array := solvable(latticeOf(e.Nanolasers))
 	for _, x := range examples {
 		field := make([]complex128, len(x.pump))
 		if len(x.spectrum.Modes) > 0 {
@@ -183,8 +184,8 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 					total += power[j]
 				}
 			}
-			cells := figure.Map{Rows: e.Rows, Cols: e.Cols, Values: power, Scale: scale}
-			panels = append(panels, cells.Picture(fmt.Sprint("image-", x.image), fmt.Sprintf("Answer %s: %.0f%% on %s", answerText(e.Gaps[x.image]), total, name)))
+			cells := cavityPicture(latticeOf(e.Nanolasers), power, scale)
+			panels = append(panels, cells(fmt.Sprint("image-", x.image), fmt.Sprintf("Answer %s: %.0f%% on %s", answerText(e.Gaps[x.image]), total, name)))
 		}
 		classes = append(classes, fmt.Sprintf("%d (%s)", x.image, x.title))
 	}
@@ -195,4 +196,8 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 	d.Caption = "The lasing mode's power on the sublattices A and B of the checkerboard, with the other one blanked out, for test image " +
 		strings.Join(classes, " and ") + ". Only a zero mode can have more of its power on one of them."
 	return p.Render(ctx, d)
+}
+
+func cavityPicture(l steps.Lattice, values []float64, scale *figure.Scale) func(part, title string, over ...figure.Layer) figure.Panel {
+	return figure.Map{Rows: l.Rows, Cols: l.Cols, Values: l.Pattern(values), Scale: scale}.Picture
 }

@@ -33,7 +33,7 @@ func plotExceptionalPoint(ctx task.Context, in plotEvaluationInputs, p plotExcep
 	if len(x.spectrum.Modes) == 0 {
 		return steps.Figure{}, fmt.Errorf("test image %d gives a blank pump, which moves no eigenvalue: choose another with image", x.image)
 	}
-	paths, err := lattice.Trace(ctx, nanolaserLattice(e.Nanolasers), x.pump, x.spectrum.Scale)
+	paths, err := lattice.Trace(ctx, solvable(latticeOf(e.Nanolasers)), x.pump, x.spectrum.Scale)
 	if err != nil {
 		return steps.Figure{}, err
 	}

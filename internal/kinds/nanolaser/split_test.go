@@ -77,7 +77,7 @@ func TestImagesCentredOnZeroAreClassifiedAsWellAsTheOriginals(t *testing.T) {
 	}
 	subtractBlack(digits.Images, mean)
 	split := must(splitImages(ctx, splitImagesInputs{digits}, splitImagesParams{"0", "1", 0.25, 1}))
-	model := must(optimiseTransform(ctx, optimiseTransformInputs{split}, briefTraining(5, 10)))
+	model := must(optimiseTransform(ctx, optimiseTransformInputs{Data: split}, briefTraining(5, 10)))
 
 	classified := must(classifyImages(ctx, classifyImagesInputs{model, digits}, task.None{}))
 	right := 0

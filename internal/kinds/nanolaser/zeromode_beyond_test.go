@@ -66,7 +66,7 @@ func stripeSplit(t *testing.T, seed int) steps.ClassSplit {
 func TestACommitteeNamesEveryClass(t *testing.T) {
 	data := stripeSplit(t, 1)
 	for _, against := range []string{"rest", "one"} {
-		model := succeeds(t, optimiseCommittee, optimiseCommitteeInputs{data}, briefCourse(against, 10))
+		model := succeeds(t, optimiseCommittee, optimiseCommitteeInputs{Data: data}, briefCourse(against, 10))
 		e := succeeds(t, evaluateCommittee, evaluateCommitteeInputs{model, data}, trialParams{Chips: 20})
 		if want := [][]int{{5, 0, 0}, {0, 5, 0}, {0, 0, 5}}; !reflect.DeepEqual(e.Confusion, want) || e.Accuracy != 1 || e.YesNoAccuracy != 1 || e.LogisticAccuracy != 1 {
 			t.Errorf("against %s: confusion %v, and %g by logistic regression", against, e.Confusion, e.LogisticAccuracy)
@@ -100,9 +100,9 @@ func resumed[I, P, R any](t *testing.T, kind func(task.Context, I, P) (R, error)
 func TestACommitteeResumesToTheSameBitsAndIgnoresTestImages(t *testing.T) {
 	data, p := stripeSplit(t, 1), briefCourse("rest", 2)
 	p.imperfectionParams = imperfectionParams{PumpNoise: 0.1, Detuning: 0.01, Levels: 16}
-	want := succeeds(t, optimiseCommittee, optimiseCommitteeInputs{data}, p)
+	want := succeeds(t, optimiseCommittee, optimiseCommitteeInputs{Data: data}, p)
 	data.Test = steps.ClassedImages{}
-	if got := resumed(t, optimiseCommittee, optimiseCommitteeInputs{data}, p); !reflect.DeepEqual(got, want) {
+	if got := resumed(t, optimiseCommittee, optimiseCommitteeInputs{Data: data}, p); !reflect.DeepEqual(got, want) {
 		t.Errorf("costs %v, want %v", got.Cost, want.Cost)
 	}
 }
@@ -197,7 +197,7 @@ func TestNewImagesAreClassifiedAndTheirPumpsExported(t *testing.T) {
 		return succeeds(t, lab.LoadImages, task.None{}, lab.LoadImagesParams{File: path, Unlabelled: true, Rows: 3, Cols: 5})
 	}
 	binary, _ := stripeModel(t, imperfectionParams{})
-	committee := succeeds(t, optimiseCommittee, optimiseCommitteeInputs{stripeSplit(t, 1)}, briefCourse("rest", 10))
+	committee := succeeds(t, optimiseCommittee, optimiseCommitteeInputs{Data: stripeSplit(t, 1)}, briefCourse("rest", 10))
 	for _, c := range []struct {
 		model steps.ImageClassifier
 		path  task.Path

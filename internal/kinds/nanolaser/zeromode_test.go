@@ -45,7 +45,7 @@ func briefTraining(side, epochs int) optimiseTransformParams {
 
 func trainedTransform(ctx task.Context, t *testing.T, data steps.ImageSplit, p optimiseTransformParams) steps.ZeroModeModel {
 	t.Helper()
-	model, err := optimiseTransform(ctx, optimiseTransformInputs{data}, p)
+	model, err := optimiseTransform(ctx, optimiseTransformInputs{Data: data}, p)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -126,7 +126,7 @@ func TestATransformResumesToTheSameBitsAndIgnoresTestImages(t *testing.T) {
 	want := trainedTransform(tasktest.Context(t), t, data, p)
 
 	data.Test = steps.LabelledImages{}
-	if got := resumed(t, optimiseTransform, optimiseTransformInputs{data}, p); len(want.ValidationCost) != 3 || !reflect.DeepEqual(got, want) {
+	if got := resumed(t, optimiseTransform, optimiseTransformInputs{Data: data}, p); len(want.ValidationCost) != 3 || !reflect.DeepEqual(got, want) {
 		t.Errorf("validation costs %v, want %v", got.ValidationCost, want.ValidationCost)
 	}
 }
