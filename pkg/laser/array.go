@@ -1,8 +1,11 @@
 package laser
 
 import (
+	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -23,10 +26,10 @@ type Array struct {
 	PixelWidth, PixelHeight float64 // µm
 	Blur                    float64 // µm, the standard deviation of the pump's point spread
 
-	// Modes is how many modes are kept, by ascending threshold under uniform pump.
+	// Modes is how many modes are kept, by ascending threshold under uniform pump. A small array may have fewer.
 	Modes int
 	// Pump is the pump's power over the threshold of the first mode that is not kept.
-	// Up to 1, no mode that could lase is left out.
+	// Up to 1, no mode that could lase is left out. Where all are kept, it is over three times the lowest threshold.
 	Pump           float64
 	PumpSaturation float64 // as in [Modes]
 	// Chips is how many copies are etched, each with its own losses. The one that shows
@@ -50,6 +53,7 @@ type Chip struct {
 	Profiles   [][]float64 // [m, pixels], the share of each mode under each pixel, without blur
 	RingShares [][]float64 // [m, rings], the share of each mode in each ring
 	Losses     []float64   // [m], each mode's cavity loss over the median ring's
+	PeakGain   float64     // of fully pumped dots in the middle of the band, over that loss too
 	Fields     Fields
 }
 
@@ -69,10 +73,9 @@ func (a Array) Build() (Chip, error) {
 	if err != nil {
 		return Chip{}, err
 	}
-	sharp, blurred := layout.footprints(a.Rows, a.Cols, 0), layout.footprints(a.Rows, a.Cols, a.Blur)
-	candidates := a.candidates(supermodes, blurred)
-	if len(candidates) <= a.Modes {
-		return Chip{}, fmt.Errorf("only %d modes lie in the gain band and under the pump: ask for fewer modes than that, or use more rings, a wider band or a larger grid", len(candidates))
+	candidates := a.candidates(supermodes, layout.footprints(a.Rows, a.Cols, a.Blur))
+	if len(candidates) == 0 {
+		return Chip{}, errors.New("no mode lies in the gain band and under the pump: use more rings, a wider band or a larger grid")
 	}
 	chip, kept, most := Chip{Layout: layout}, []candidate(nil), -1
 	for range a.Chips {
@@ -86,8 +89,6 @@ func (a Array) Build() (Chip, error) {
 		}
 	}
 	for _, mode := range kept {
-		chip.Overlap = append(chip.Overlap, project(mode.rings, blurred, a.Rows*a.Cols))
-		chip.Profiles = append(chip.Profiles, project(mode.rings, sharp, a.Rows*a.Cols))
 		chip.RingShares = append(chip.RingShares, mode.rings)
 		chip.Losses = append(chip.Losses, mode.loss)
 		chip.Fields.Amplitudes = append(chip.Fields.Amplitudes, mode.amplitudes)
@@ -95,10 +96,43 @@ func (a Array) Build() (Chip, error) {
 	for _, r := range kept[0].basis {
 		chip.Fields.Rings = append(chip.Fields.Rings, r.ring)
 	}
-	for ring := range blurred {
-		chip.Fields.RingOverlap = append(chip.Fields.RingOverlap, project([]float64{1}, blurred[ring:ring+1], a.Rows*a.Cols))
+	chip.PeakGain = chip.Gain[0] * kept[0].loss / kept[0].gain
+	return a.underPump(chip), nil
+}
+
+// Moved returns the same chip after it has turned about the middle of the pump, by some
+// degrees anticlockwise as a picture shows it, and then moved by some pixels.
+func (a Array) Moved(chip Chip, rows, cols, turn float64) Chip {
+	middleX, middleY := float64(a.Cols)*a.PixelWidth/2, float64(a.Rows)*a.PixelHeight/2
+	sin, cos := math.Sincos(turn * math.Pi / 180)
+	chip.X, chip.Y = slices.Clone(chip.X), slices.Clone(chip.Y)
+	for ring := range chip.X {
+		x, y := chip.X[ring]-middleX, chip.Y[ring]-middleY
+		chip.X[ring] = middleX + cos*x + sin*y + cols*a.PixelWidth
+		chip.Y[ring] = middleY - sin*x + cos*y + rows*a.PixelHeight
 	}
-	return chip, nil
+	return a.underPump(chip)
+}
+
+// underPump finds how much of each mode and ring lies under each pixel.
+func (a Array) underPump(chip Chip) Chip {
+	pixels := a.Rows * a.Cols
+	sharp, blurred := chip.footprints(a.Rows, a.Cols, 0), chip.footprints(a.Rows, a.Cols, a.Blur)
+	chip.Overlap, chip.Profiles, chip.Fields.RingOverlap = nil, nil, nil
+	for _, rings := range chip.RingShares {
+		chip.Overlap = append(chip.Overlap, project(rings, blurred, pixels))
+		chip.Profiles = append(chip.Profiles, project(rings, sharp, pixels))
+	}
+	for ring := range blurred {
+		chip.Fields.RingOverlap = append(chip.Fields.RingOverlap, project([]float64{1}, blurred[ring:ring+1], pixels))
+	}
+	return chip
+}
+
+// MaterialGain is the dots' net gain at a wavelength in the band, over the median ring's loss, under a level of pump from 0 to 1.
+func (a Array) MaterialGain(chip Chip, wavelength, level float64) float64 {
+	level = chip.saturated(level)
+	return level*chip.PeakGain*a.gainShape(wavelength) - (1-level)*absorption
 }
 
 // Check refuses an array that cannot be made.

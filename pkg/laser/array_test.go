@@ -221,7 +221,6 @@ func TestImpossibleArraysAreRefused(t *testing.T) {
 		"has no hole":          func(a *Array) { a.Diameter = 1 },
 		"above its start":      func(a *Array) { a.BandEnd = 600 },
 		"ten pixels":           func(a *Array) { a.Blur = 50 },
-		"ask for fewer modes":  func(a *Array) { a.Modes = 100 },
 		"more than 2000":       func(a *Array) { a.Diameter = 1000 },
 		"no ring has a resona": func(a *Array) { a.BandEnd, a.Coupling = 622.0001, 0 },
 	} {

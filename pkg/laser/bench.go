@@ -36,6 +36,24 @@ type Frame struct {
 	Age      int       // the shots that the sample has taken
 	Noise    uint64    // frames that differ in this, or in their take, have independent noise
 	Spectrum []float32 // receives the counts, one a point
+
+	// Settings is nil for the nominal power and exposure.
+	Settings *Settings
+	// PulseEnergy, unless nil, receives what a meter reads of the pulse before the modulator, over the nominal one.
+	PulseEnergy *float64
+}
+
+// Settings are the pump's power and the camera's exposure, each over the nominal one.
+type Settings struct{ Power, Exposure float64 }
+
+// meterNoise is the relative standard deviation of a reading of the pulse's energy.
+const meterNoise = 0.003
+
+func (f Frame) settings() Settings {
+	if f.Settings == nil {
+		return Settings{Power: 1, Exposure: 1}
+	}
+	return *f.Settings
 }
 
 // Uniform is the pattern that pumps every pixel.
@@ -136,7 +154,8 @@ func (b *Bench) Record(ctx context.Context, frames []Frame, take int) error {
 		frame := frames[i]
 		source := rand.NewPCG(stream, frame.Noise)
 		random := rand.New(source)
-		power := max(0, 1+b.Jitter*random.NormFloat64())
+		settings := frame.settings()
+		power := settings.Power * max(0, 1+b.Jitter*random.NormFloat64())
 		if err := s.emit(frame.Pattern, power, frame.Age); err != nil {
 			return err
 		}
@@ -144,14 +163,18 @@ func (b *Bench) Record(ctx context.Context, frames []Frame, take int) error {
 			s.partition(s.lines, s.intensities, s.factors, b.Effects.Partition, random)
 		}
 		clear(frame.Spectrum)
-		blas32.Implementation().Saxpy(len(glow), float32(s.dose), glow, 1, frame.Spectrum, 1)
+		blas32.Implementation().Saxpy(len(glow), float32(settings.Exposure*s.dose), glow, 1, frame.Spectrum, 1)
 		drift := b.Shift(frame.Age)
 		for m, line := range s.lines {
 			if line.Power > 0 {
+				line.Power *= settings.Exposure
 				b.Spectrometer.addLine(frame.Spectrum, b.Wavelengths[m]+drift, line)
 			}
 		}
 		b.Spectrometer.read(frame.Spectrum, s.noise, source)
+		if frame.PulseEnergy != nil {
+			*frame.PulseEnergy = power * (1 + meterNoise*random.NormFloat64())
+		}
 		return nil
 	})
 }

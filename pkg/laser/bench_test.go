@@ -1,7 +1,6 @@
 package laser
 
 import (
-	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -149,16 +148,48 @@ func TestVectorsAndThePortableLoopCountAlike(t *testing.T) {
 	}
 }
 
-func TestAGreyPumpIsRefused(t *testing.T) {
-	b := Bench{Modes: Modes{Wavelengths: []float64{630}, Overlap: [][]float64{{1}}, Gain: []float64{2}, Absorption: []float64{1}, Competition: [][]float64{{1}}}}
-	grey, err := pattern.FromLevels([]float32{0.5})
+func TestAGreyPumpGivesItsShareOfTheGain(t *testing.T) {
+	b := Bench{Modes: Modes{Wavelengths: []float64{630}, Overlap: [][]float64{{0.5, 0.5}}, Gain: []float64{4}, Absorption: []float64{1}, Competition: [][]float64{{1}}}, Brightness: 1}
+	grey, err := pattern.FromLevels([]float32{0.5, 1})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := b.Heights(t.Context(), []pattern.Pump{grey}, 0); !errors.Is(err, pattern.ErrGrey) {
-		t.Errorf("the bench gives %v", err)
+	heights, err := b.Heights(t.Context(), []pattern.Pump{grey}, 0)
+	if want := 4*0.75 - 0.25 - 1; err != nil || heights[0][0] != want {
+		t.Errorf("the heights are %v and the error is %v, want %g", heights, err, want)
 	}
-	if err := NewSolver(b.Modes).Solve([]float64{0}, grey, 1); !errors.Is(err, pattern.ErrGrey) {
-		t.Errorf("the solver gives %v", err)
+}
+
+func TestPowerRaisesTheGainAndExposureTheCounts(t *testing.T) {
+	b := Bench{
+		Modes:        Modes{Wavelengths: []float64{630}, Overlap: [][]float64{{1}}, Gain: []float64{2}, Absorption: []float64{1}, Competition: [][]float64{{1}}},
+		Spectrometer: Spectrometer{First: 629, Last: 631, Points: 21, LineWidth: 0.2, Saturation: 1e9}, Brightness: 1e6, Jitter: 0.05,
+	}
+	var energy float64
+	frame := Frame{Pattern: b.Uniform(), Spectrum: make([]float32, 21), Settings: &Settings{Power: 1.5, Exposure: 3}, PulseEnergy: &energy}
+	if err := b.Record(t.Context(), []Frame{frame}, 1); err != nil {
+		t.Fatal(err)
+	}
+	want := 3e6 * (2*energy - 1)
+	if peak := float64(frame.Spectrum[10]); math.Abs(peak/want-1) > 0.02 || math.Abs(energy-1.5) > 0.3 {
+		t.Errorf("a pulse of %g gave %g counts, want %g", energy, peak, want)
+	}
+}
+
+func TestAMovedChipKeepsItsModesAndCarriesTheirProfiles(t *testing.T) {
+	array := PaperArray(1)
+	array.Rings, array.Chips = 1, 1
+	chip, err := array.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	moved := array.Moved(chip, 2, -3, 0)
+	if len(chip.Wavelengths) != 2 || !slices.Equal(chip.Gain, moved.Gain) {
+		t.Fatalf("one ring has the modes %v with the gains %v, and %v once moved", chip.Wavelengths, chip.Gain, moved.Gain)
+	}
+	for j, share := range chip.Profiles[0] {
+		if to := j + 2*array.Cols - 3; share > 0 && math.Abs(moved.Profiles[0][to]-share) > 1e-9 {
+			t.Errorf("pixel %d had %g, and pixel %d has %g", j, share, to, moved.Profiles[0][to])
+		}
 	}
 }

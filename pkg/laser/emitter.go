@@ -41,15 +41,11 @@ func newEmitter(b *Bench) *emitter {
 
 // emit fills lines, free of noise, for a pattern at a multiple of the nominal power on a sample of some age.
 func (e *emitter) emit(pump pattern.Pump, power float64, age int) error {
-	pixels, err := simulable(pump)
-	if err != nil {
-		return err
-	}
 	b, effects := e.bench, &e.bench.Effects
 	if needsWidths := effects.Spontaneous > 0 || e.reshaper != nil; needsWidths && len(effects.CavityWidths) != len(e.lines) {
 		return errors.New("spontaneous emission and reshaping need the modes' widths: give one for each in CavityWidths")
 	}
-	if err := e.pump(pixels, power, age); err != nil {
+	if err := e.pump(pump, power, age); err != nil {
 		return err
 	}
 	if err := e.solver.competition.Solve(e.intensities, e.drive); err != nil {
@@ -86,13 +82,13 @@ func (e *emitter) emit(pump pattern.Pump, power float64, age int) error {
 }
 
 // pump sets the state and the dose.
-func (e *emitter) pump(pixels pattern.Binary, power float64, age int) error {
+func (e *emitter) pump(pump pattern.Pump, power float64, age int) error {
 	b := e.bench
 	absorbed := power * math.Exp(-b.Bleaching*wear(age)) // by the dots that still give gain
-	if err := e.solver.pump(pixels, absorbed); err != nil {
+	if err := e.solver.pump(pump, absorbed); err != nil {
 		return err
 	}
-	e.dose = power * float64(len(e.solver.pumped)) / float64(len(pixels))
+	e.dose = power * pump.Mean()
 	if b.Effects.leaveLinesAlone() {
 		return nil
 	}
@@ -106,5 +102,5 @@ func (e *emitter) pump(pixels pattern.Binary, power float64, age int) error {
 	if e.reshaper == nil {
 		return nil
 	}
-	return e.reshaper.reshape(&e.state, pixels, e.solver.shares, absorbed)
+	return e.reshaper.reshape(&e.state, levelsOf(pump), e.solver.shares, absorbed)
 }

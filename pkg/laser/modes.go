@@ -3,6 +3,8 @@ package laser
 import (
 	"fmt"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/laseflow/laseflow/internal/vector"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
@@ -42,7 +44,7 @@ type Solver struct {
 	modes       Modes
 	competition *Competition
 	byPixel     []float64 // Overlap, transposed, in padded rows
-	pumped      []int     // where in byPixel the rows of the last pattern's pumped pixels start
+	starts      []int     // where in byPixel the rows of the last pattern's pumped pixels start
 	shares      []float64 // f, padded
 	drive       []float64
 }
@@ -62,39 +64,43 @@ func NewSolver(modes Modes) *Solver {
 
 // Solve fills intensities, one a mode, for a pattern pumped at the given multiple of the nominal power.
 func (s *Solver) Solve(intensities []float64, pump pattern.Pump, power float64) error {
-	pixels, err := simulable(pump)
-	if err != nil {
-		return err
-	}
-	if err := s.pump(pixels, power); err != nil {
+	if err := s.pump(pump, power); err != nil {
 		return err
 	}
 	return s.competition.Solve(intensities, s.drive)
 }
 
-// simulable refuses grey levels, since the shares are summed over the pixels that are on.
-func simulable(pump pattern.Pump) (pattern.Binary, error) {
-	pixels, err := pump.Binary()
-	if err != nil {
-		return nil, fmt.Errorf("the simulator cannot fire a pattern: %w", err)
-	}
-	return pixels, nil
-}
-
 // pump finds the modes' pumped shares and drives.
-func (s *Solver) pump(pixels pattern.Binary, power float64) error {
-	if len(pixels) != cap(s.pumped) {
-		return fmt.Errorf("a pattern has %d pixels, but the laser has %d", len(pixels), cap(s.pumped))
+func (s *Solver) pump(pump pattern.Pump, power float64) error {
+	if pump.Len() != len(s.starts) {
+		return fmt.Errorf("a pattern has %d pixels, but the laser has %d", pump.Len(), len(s.starts))
 	}
-	pumped, count, width := s.pumped[:len(pixels)], 0, len(s.shares)
-	for pixel, on := range pixels { // without a branch, which random patterns would defeat
-		pumped[count] = pixel * width
-		count += int(on & 1)
+	if pixels, err := pump.Binary(); err == nil {
+		s.sumBinary(pixels)
+	} else {
+		levels := levelsOf(pump)
+		for m, overlap := range s.modes.Overlap {
+			s.shares[m] = floats.Dot(overlap, levels)
+		}
 	}
-	s.pumped = pumped[:count]
-	vector.SumRows(s.shares, s.byPixel, s.pumped)
 	for m := range s.drive {
 		s.drive[m] = s.modes.drive(m, s.shares[m], power)
 	}
 	return nil
+}
+
+// sumBinary finds the shares under a binary pattern, as the sum of the rows of its pumped pixels.
+func (s *Solver) sumBinary(pixels pattern.Binary) {
+	starts, count, width := s.starts[:len(pixels)], 0, len(s.shares)
+	for pixel, on := range pixels { // without a branch, which random patterns would defeat
+		starts[count] = pixel * width
+		count += int(on & 1)
+	}
+	vector.SumRows(s.shares, s.byPixel, starts[:count])
+}
+
+func levelsOf(pump pattern.Pump) []float64 {
+	levels := make([]float64, pump.Len())
+	pump.AddTo(levels)
+	return levels
 }

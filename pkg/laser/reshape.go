@@ -6,8 +6,6 @@ import (
 	"math/cmplx"
 
 	"gonum.org/v1/gonum/floats"
-
-	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // Fields are the modes' signed amplitudes, from which a pump's mixing of the modes follows.
@@ -86,8 +84,8 @@ func (f Fields) products(m, n int) []float64 {
 
 // reshape turns the state of the unpumped modes into that of the pumped array's own.
 // Shares are the unpumped modes' f, and power is P.
-func (r *reshaper) reshape(s *state, pixels pattern.Binary, shares []float64, power float64) error {
-	r.fillMatrix(s, pixels, shares, power)
+func (r *reshaper) reshape(s *state, levels []float64, shares []float64, power float64) error {
+	r.fillMatrix(s, levels, shares, power)
 	if err := diagonalise(r.matrix, r.vectors); err != nil {
 		return err
 	}
@@ -118,12 +116,12 @@ func (r *reshaper) reshape(s *state, pixels pattern.Binary, shares []float64, po
 	return nil
 }
 
-func (r *reshaper) fillMatrix(s *state, pixels pattern.Binary, shares []float64, power float64) {
+func (r *reshaper) fillMatrix(s *state, levels []float64, shares []float64, power float64) {
 	b := r.bench
 	for ring, overlap := range b.Effects.Reshaping.RingOverlap {
 		pumped := 0.0
 		for pixel, share := range overlap {
-			pumped += share * float64(pixels[pixel]&1)
+			pumped += share * levels[pixel]
 		}
 		r.ringPumped[ring] = pumped
 	}

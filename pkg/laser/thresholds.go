@@ -34,7 +34,12 @@ func (c candidate) threshold() float64 {
 	return (c.loss + absorption*(1-c.covered)) / (c.gain * c.covered)
 }
 
-// candidates keeps the supermodes that lie under the pump and in the gain band, whose top is flat.
+// gainShape is the gain at a wavelength over that at the band's middle. The band has a flat top.
+func (a Array) gainShape(wavelength float64) float64 {
+	return 1 - math.Pow(2*(wavelength-a.centre())/(a.BandEnd-a.BandStart), 6)
+}
+
+// candidates keeps the supermodes that lie under the pump and in the gain band.
 func (a Array) candidates(modes []supermode, prints []footprint) []candidate {
 	ringCovered := make([]float64, len(prints))
 	for ring, footprint := range prints {
@@ -42,7 +47,7 @@ func (a Array) candidates(modes []supermode, prints []footprint) []candidate {
 	}
 	var found []candidate
 	for _, mode := range modes {
-		gain := 1 - math.Pow(2*(mode.wavelength-a.centre())/(a.BandEnd-a.BandStart), 6)
+		gain := a.gainShape(mode.wavelength)
 		if covered := floats.Dot(mode.rings, ringCovered); gain > 0 && covered > 0.01 {
 			found = append(found, candidate{supermode: mode, gain: gain, covered: covered})
 		}
@@ -57,7 +62,11 @@ func (a Array) etch(candidates []candidate, random *rand.Rand) (Modes, []candida
 		ranked[i].loss = floats.Dot(ranked[i].rings, losses)
 	}
 	slices.SortStableFunc(ranked, func(p, q candidate) int { return cmp.Compare(p.threshold(), q.threshold()) })
-	pump, kept := a.Pump*ranked[a.Modes].threshold(), ranked[:a.Modes]
+	const wellAbove = 3 // times the lowest threshold, where no mode is left out
+	pump, kept := a.Pump*wellAbove*ranked[0].threshold(), ranked
+	if len(ranked) > a.Modes {
+		pump, kept = a.Pump*ranked[a.Modes].threshold(), ranked[:a.Modes]
+	}
 	slices.SortStableFunc(kept, func(p, q candidate) int { return cmp.Compare(p.wavelength, q.wavelength) })
 
 	modes := Modes{Competition: competition(kept, random), PumpSaturation: a.PumpSaturation}

@@ -40,6 +40,15 @@ type MicroringArray struct {
 	Profiles   h5.Array[float64] // [m, rows, cols], the share of each mode under each pixel
 	RingShares [][]float64       // [m, rings], the share of each mode in each ring
 	Simulated  bool              // always true
+
+	GainSpectrum GainSpectrum `added:""`
+}
+
+// GainSpectrum is the net gain of a simulated device's quantum dots, over the median ring's loss.
+type GainSpectrum struct {
+	Axis   []float64   `unit:"nm"` // [points], across the gain band
+	Levels []float64   // of the pump, from 0 to 1
+	Gain   [][]float64 // [levels, points]
 }
 
 // AsMicroringArray gives the truth behind a [Device] that is simulated.

@@ -1,6 +1,7 @@
 package plots
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,11 +12,13 @@ import (
 	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
 type plotArrayInputs struct {
-	Data   steps.Modes
+	Data   steps.Modes  `optional:""`
 	Device steps.Device `optional:""`
 }
 
@@ -24,29 +27,88 @@ type plotArrayParams struct {
 	chipParams
 }
 
+// simulatedArray is a device whose truth is known.
+type simulatedArray interface {
+	steps.Device
+	AsMicroringArray() steps.MicroringArray
+}
+
 func plotArray(ctx task.Context, in plotArrayInputs, p plotArrayParams) (steps.Figure, error) {
-	if err := inputs.NeedPatterns(in.Data.Patterns); err != nil {
-		return steps.Figure{}, err
+	device, simulated := in.Device.(simulatedArray)
+	hasData := len(in.Data.Wavelengths) > 0
+	shape, origin := in.Data.Patterns.Shape, in.Data.Origin
+	switch {
+	case hasData:
+		if err := inputs.NeedPatterns(in.Data.Patterns); err != nil {
+			return steps.Figure{}, err
+		}
+	case simulated:
+		shape, origin.Simulated = device.AsMicroringArray().Profiles.Shape, true
+	default:
+		return steps.Figure{}, errors.New("there is nothing to draw: give data from preprocess, a device from microring-array, or both")
 	}
-	patterns := in.Data.Patterns
-	view, err := p.view(in.Device, patterns.Shape, in.Data.Origin)
+	view, err := p.view(in.Device, shape, origin)
 	if err != nil {
 		return steps.Figure{}, err
 	}
+	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: origin.Simulated}
+	switch {
+	case !simulated:
+		d.Blocks, d.Caption = draw.SideBySide(pumpOverview(view, in.Data)...), "How often each pixel was pumped, how much of the sample each shot pumped"
+	case len(view.array.X) == 1:
+		d.Blocks, d.Caption = draw.SideBySide(arrayOverview(view)...), "A ring alone"
+	default:
+		d.Blocks, d.Caption = draw.SideBySide(arrayOverview(view)...), fmt.Sprintf("The array of %d rings, the spread of its diameters and gaps", len(view.array.X))
+	}
+	if hasData {
+		samples := samplePanels(view, inputs.Pumps(in.Data.Patterns), p.Samples)
+		d.Blocks = append(d.Blocks, figure.Block{Columns: draw.EvenColumns(len(samples), 6), Panels: samples})
+		d.Caption += fmt.Sprintf(", and %d of the %d pump patterns", len(samples), in.Data.Patterns.Len())
+	}
+	d.Caption += "."
+	if simulated && len(view.array.GainSpectrum.Axis) > 0 {
+		emission, err := emissionPanel(ctx, device)
+		if err != nil {
+			return steps.Figure{}, err
+		}
+		spectra := []figure.Panel{gainSpectrumPanel(view.array.GainSpectrum), emission}
+		if len(view.array.X) == 1 {
+			d.Blocks[0].Panels = append(d.Blocks[0].Panels, spectra...)
+		} else {
+			d.Blocks = append(d.Blocks, figure.Block{Panels: spectra})
+		}
+		d.Caption += " The quantum dots' gain at several levels of pump, and the emission under uniform pump."
+	}
+	return p.Render(ctx, d)
+}
+
+func samplePanels(view chipView, pumps []pattern.Pump, count int) []figure.Panel {
 	var samples []figure.Panel
-	pump := pumpScale()
-	for _, shot := range draw.SpreadOut(patterns.Len(), p.Samples) {
-		samples = append(samples, view.picture("patterns", fmt.Sprint("Shot ", shot+1), draw.Plotted(patterns.Row(shot)), pump, view.rings(false)...))
+	scale := pumpScale(pumps...)
+	for _, shot := range draw.SpreadOut(len(pumps), count) {
+		samples = append(samples, view.picture("patterns", fmt.Sprint("Shot ", shot+1), levelsOf(pumps[shot]), scale, view.rings(false)...))
 	}
-	overview, caption := pumpOverview(view, in.Data), "How often each pixel was pumped, how much of the sample each shot pumped"
-	if view.array != nil {
-		overview, caption = arrayOverview(view), fmt.Sprintf("The array of %d rings, the spread of its diameters and gaps", len(view.array.X))
+	return view.withScaleBar(samples...)
+}
+
+func gainSpectrumPanel(spectrum steps.GainSpectrum) figure.Panel {
+	panel := figure.Panel{Part: "gain", Aspect: 1.5, X: figure.Axis{Label: "Wavelength (nm)"}, Y: figure.Axis{Label: "Gain / ring loss"}}
+	for i, level := range spectrum.Levels {
+		panel.Layers = append(panel.Layers, figure.Line{Name: fmt.Sprintf("%.0f%%", 100*level), X: spectrum.Axis, Y: spectrum.Gain[i], Colour: figure.Ramp(1 - level)})
 	}
-	return p.Render(ctx, draw.Drawing{
-		Width: figure.DoubleColumn, Simulated: in.Data.Origin.Simulated,
-		Caption: fmt.Sprintf("%s, and %d of the %d pump patterns.", caption, len(samples), patterns.Len()),
-		Blocks:  []figure.Block{{Panels: overview}, {Columns: draw.EvenColumns(len(samples), 6), Panels: view.withScaleBar(samples...)}},
-	})
+	return panel
+}
+
+// emissionPanel fires one uniform pattern at a simulated device.
+func emissionPanel(ctx task.Context, device simulatedArray) (figure.Panel, error) {
+	array := device.AsMicroringArray()
+	rows, cols := array.Profiles.Shape[1], array.Profiles.Shape[2]
+	shots, err := device.Shoot(ctx, steps.ShotRequest{Patterns: h5.Stack([][]uint8{pattern.Uniform(rows * cols)}, rows, cols), Take: 1})
+	if err != nil {
+		return figure.Panel{}, err
+	}
+	band := wavelengthAxis(array.GainSpectrum.Axis, steps.Origin{})
+	return spectrumPanel("emission", "", band, 1.5, spectrumLine(shots.Axis, shots.Spectra.Row(0))), nil
 }
 
 func arrayOverview(view chipView) []figure.Panel {
@@ -57,6 +119,9 @@ func arrayOverview(view chipView) []figure.Panel {
 		X:      figure.Axis{Label: "x (µm)", Min: slices.Min(a.X) - reach, Max: slices.Max(a.X) + reach},
 		Y:      figure.Axis{Label: "y (µm)", Min: slices.Max(a.Y) + reach, Max: slices.Min(a.Y) - reach},
 		Layers: []figure.Layer{figure.Circles{Name: "ring", Unit: "µm", X: a.X, Y: a.Y, Diameters: a.Diameters, Width: a.RingWidth, Colour: figure.Blue}},
+	}
+	if len(a.Gaps) == 0 {
+		return []figure.Panel{rings}
 	}
 	return []figure.Panel{rings, histogramPanel("diameters", "Diameter (µm)", "Rings", a.Diameters), histogramPanel("gaps", "Gap (nm)", "Pairs of neighbours", a.Gaps)}
 }

@@ -45,7 +45,7 @@ func (p chipParams) view(device steps.Device, shape []int, origin steps.Origin) 
 	if p.PixelHeight > 0 {
 		v.height = p.PixelHeight
 	}
-	truth, simulated := device.(interface{ AsMicroringArray() steps.MicroringArray })
+	truth, simulated := device.(simulatedArray)
 	if !simulated {
 		return v, nil
 	}
@@ -95,7 +95,13 @@ func levelsOf(pump pattern.Pump) []float64 {
 	return levels
 }
 
-func pumpScale() *figure.Scale { return &figure.Scale{Label: "Pump", Levels: []string{"off", "on"}} }
+// pumpScale has two levels, unless one of the pumps is grey.
+func pumpScale(pumps ...pattern.Pump) *figure.Scale {
+	if _, err := pattern.Binaries(pumps); err != nil {
+		return &figure.Scale{Label: "Pump", Max: 1}
+	}
+	return &figure.Scale{Label: "Pump", Levels: []string{"off", "on"}}
+}
 
 func gainScale() *figure.Scale { return &figure.Scale{Label: "Gain (norm.)", Signed: true, Max: 1} }
 

@@ -16,14 +16,14 @@ import (
 type MicroringParams struct {
 	Seed int `default:"1"` // Draws the chip's disorder, and the noise of its shots.
 
-	Rings     int     `default:"10" min:"2" max:"30"`       // Rings along each side of the square array.
+	Rings     int     `default:"10" min:"1" max:"30"`       // Rings along each side of the square array.
 	Diameter  float64 `default:"10" above:"0" max:"1000"`   // The mean ring's diameter, in µm.
 	Spread    float64 `default:"0.12" min:"0" max:"10"`     // Diameters lie within this of the mean, and so gaps between 0 and twice this, in µm.
 	RingWidth float64 `default:"2" above:"0" max:"100"`     // The waveguide's width, in µm.
 	Coupling  float64 `default:"0.4" min:"0" max:"1"`       // The share of the field that crosses between rings that touch.
 	BandStart float64 `default:"622" min:"100" max:"20000"` // Where the gain band starts, in nm.
 	BandEnd   float64 `default:"634" min:"100" max:"20000"` // Where the gain band ends, in nm.
-	Modes     int     `default:"31" min:"1" max:"300"`      // How many modes can reach threshold. Competition keeps a few of them dark.
+	Modes     int     `default:"31" min:"1" max:"300"`      // How many modes can reach threshold. Competition keeps a few of them dark, and a small array has fewer.
 	Chips     int     `default:"24" min:"1" max:"100"`      // Copies of the array to etch. The one with the most distinct peaks is used.
 
 	Rows           int     `default:"26" min:"1" max:"256"`     // The pump's superpixels, down.
@@ -36,6 +36,9 @@ type MicroringParams struct {
 	Jitter         float64 `default:"0.02" min:"0" max:"0.5"`   // The pump's relative standard deviation from shot to shot.
 	Drift          float64 `default:"-0.03" min:"-1" max:"1"`   // The modes' shift per thousand shots, in nm. It slows with age.
 	Bleaching      float64 `default:"0.003" min:"0" max:"0.5"`  // The share of the gain lost per thousand shots. It slows with age.
+
+	Move []float64 `min:"-256" max:"256"` // How far the same chip has moved under the pump, as `[rows, cols]`.
+	Turn float64   `min:"-180" max:"180"` // How far it has turned about the middle of the pump, in degrees anticlockwise.
 
 	CarrierShift   float64 `default:"0" min:"-10" max:"10"` // How far carriers move a mode that the pump covers whole, in nm. Negative is to the blue, as is usual.
 	ThermalShift   float64 `default:"0" min:"-10" max:"10"` // How far heat moves every mode under uniform pump, in nm. Positive is to the red, as is usual.
@@ -83,6 +86,9 @@ func (p MicroringParams) effects(chip laser.Chip) laser.Effects {
 
 // Check applies the rules that the tags cannot state.
 func (p MicroringParams) Check() error {
+	if n := len(p.Move); n != 0 && n != 2 {
+		return fmt.Errorf("move has %d values: give the rows and the cols, such as [1.6, -2.3]", n)
+	}
 	if err := p.array().Check(); err != nil {
 		return err
 	}
@@ -96,6 +102,9 @@ func MicroringArray(ctx task.Context, _ task.None, p MicroringParams) (steps.Mic
 	if err != nil {
 		return steps.MicroringArray{}, err
 	}
+	if n := len(chip.Wavelengths); n < p.Modes && p.Rings > 1 {
+		ctx.Warn("only %d modes lie in the gain band and under the pump, so all are kept, and `pump` counts from three times the lowest threshold", n)
+	}
 	side, width, height := float64(p.Rings)*array.Pitch(), float64(p.Cols)*p.PixelWidth, float64(p.Rows)*p.PixelHeight
 	if min(width, height) < side-p.Diameter {
 		ctx.Warn("the pump covers %.0f × %.0f µm of an array %.0f µm wide, so its outer rings stay dark: raise rows and cols, or pixel_width and pixel_height", width, height, side)
@@ -104,8 +113,18 @@ func MicroringArray(ctx task.Context, _ task.None, p MicroringParams) (steps.Mic
 		Modes: chip.Modes, Effects: p.effects(chip), Spectrometer: p.spectrometer(), Seed: p.Seed,
 		Background: p.Background, Jitter: p.Jitter, Drift: p.Drift, Bleaching: p.Bleaching,
 	}
-	err = bench.Expose(p.Exposure)
-	return storedMicrorings(chip, bench, p.Rows, p.Cols), err
+	if err := bench.Expose(p.Exposure); err != nil {
+		return steps.MicroringArray{}, err
+	}
+	if len(p.Move) > 0 || p.Turn != 0 {
+		var move [2]float64
+		copy(move[:], p.Move)
+		chip = array.Moved(chip, move[0], move[1], p.Turn)
+		bench.Modes, bench.Effects = chip.Modes, p.effects(chip)
+	}
+	stored := storedMicrorings(chip, bench, p.Rows, p.Cols)
+	stored.GainSpectrum = gainSpectrum(array, chip)
+	return stored, nil
 }
 
 // simulator fires a stored array.

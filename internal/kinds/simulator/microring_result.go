@@ -1,6 +1,8 @@
 package simulator
 
 import (
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/laser"
 	"github.com/laseflow/laseflow/pkg/steps"
@@ -45,4 +47,21 @@ func BenchOf(d steps.MicroringArray) *laser.Bench {
 		},
 		Seed: d.Seed, Brightness: d.Brightness, Background: d.Background, Jitter: d.Jitter, Drift: d.Drift, Bleaching: d.Bleaching,
 	}
+}
+
+// gainSpectrum samples the dots' gain across the band, at some levels of the pump.
+func gainSpectrum(array laser.Array, chip laser.Chip) steps.GainSpectrum {
+	const points = 121
+	spectrum := steps.GainSpectrum{
+		Axis:   floats.Span(make([]float64, points), array.BandStart, array.BandEnd),
+		Levels: []float64{0, 0.25, 0.5, 1},
+	}
+	for _, level := range spectrum.Levels {
+		gain := make([]float64, points)
+		for i, wavelength := range spectrum.Axis {
+			gain[i] = array.MaterialGain(chip, wavelength, level)
+		}
+		spectrum.Gain = append(spectrum.Gain, gain)
+	}
+	return spectrum
 }
