@@ -20,6 +20,9 @@ func (f Field) Has(tag string) bool {
 	return ok
 }
 
+// StandsInstead reports whether the field is another form of the one before it, whose dataset it shares.
+func (f Field) StandsInstead() bool { return f.Has("instead") }
+
 // List returns the fields of a struct type, with embedded structs flattened and
 // those tagged name:"-" left out. An embedded h5.Array stays one field.
 func List(t reflect.Type) []Field {

@@ -22,7 +22,7 @@ var ErrGrey = errors.New("it has grey levels, and only pixels that are on or off
 // it. The zero value has no pixels, and stands for a shot without a pattern.
 type Pump struct {
 	pixels Binary    // nil if it is grey
-	levels []float32 // nil if it is binary
+	levels Grey // nil if it is binary
 }
 
 // Binary is the compact case of a pump: a byte a pixel, which is 0 (dark) or 1 (pumped).
@@ -34,25 +34,34 @@ func (b Binary) Pump() Pump { return Pump{pixels: b} }
 // Uniform is the pattern that pumps all of so many pixels.
 func Uniform(pixels int) Binary { return slices.Repeat(Binary{1}, pixels) }
 
-// FromLevels makes a pump of levels from 0 to 1. It is binary if they allow.
+// Grey is the general case of a pump: a level from 0 to 1 for each pixel.
+type Grey []float32
+
+// Pump gives the levels as a pump. It is binary if they allow.
+func (g Grey) Pump() Pump {
+	if slices.ContainsFunc(g, func(level float32) bool { return level != 0 && level != 1 }) {
+		return Pump{levels: g}
+	}
+	return Pump{levels: g}.Above(0).Pump()
+}
+
+// FromLevels is [Grey.Pump] for levels that may lie outside 0 to 1, which it refuses.
 func FromLevels(levels []float32) (Pump, error) {
-	pixels := make(Binary, len(levels))
-	grey := false
 	for i, level := range levels {
-		switch {
-		case level == 0:
-		case level == 1:
-			pixels[i] = 1
-		case 0 < level && level < 1:
-			grey = true
-		default:
+		if !(0 <= level && level <= 1) {
 			return Pump{}, fmt.Errorf("pixel %d has the level %g, but a level lies from 0 to 1", i, level)
 		}
 	}
-	if grey {
-		return Pump{levels: levels}, nil
+	return Grey(levels).Pump(), nil
+}
+
+// GreyPumps gives a pump for each row of levels.
+func GreyPumps(rows [][]float32) []Pump {
+	pumps := make([]Pump, len(rows))
+	for i, row := range rows {
+		pumps[i] = Grey(row).Pump()
 	}
-	return pixels.Pump(), nil
+	return pumps
 }
 
 // Pumps gives a pump for each row of 0 and 1.
@@ -92,6 +101,57 @@ func Bytes(patterns []Binary) [][]uint8 {
 		rows[i] = pixels
 	}
 	return rows
+}
+
+// IsGrey reports whether any pixel is neither on nor off.
+func (p Pump) IsGrey() bool { return p.levels != nil }
+
+// Levels gives each pixel's level. The caller must not change them.
+func (p Pump) Levels() Grey {
+	if p.IsGrey() {
+		return p.levels
+	}
+	levels := make(Grey, len(p.pixels))
+	for i, pixel := range p.pixels {
+		levels[i] = float32(pixel)
+	}
+	return levels
+}
+
+// Levels gives the levels of each pump, as plain rows.
+func Levels(pumps []Pump) [][]float32 {
+	rows := make([][]float32, len(pumps))
+	for i, pump := range pumps {
+		rows[i] = pump.Levels()
+	}
+	return rows
+}
+
+// Above gives the pixels that are brighter than a level, which is from 0 to below 1.
+func (p Pump) Above(level float32) Binary {
+	if !p.IsGrey() {
+		return p.pixels
+	}
+	pixels := make(Binary, len(p.levels))
+	for i, own := range p.levels {
+		if own > level {
+			pixels[i] = 1
+		}
+	}
+	return pixels
+}
+
+// Rounded is the pump as a modulator shows it that has so many even levels, 2 or more.
+func (p Pump) Rounded(levels int) Pump {
+	if !p.IsGrey() {
+		return p
+	}
+	steps := float64(levels - 1)
+	shown := make(Grey, len(p.levels))
+	for i, level := range p.levels {
+		shown[i] = float32(math.Round(float64(level)*steps) / steps)
+	}
+	return shown.Pump()
 }
 
 // Len is the number of pixels.

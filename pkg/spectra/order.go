@@ -56,17 +56,14 @@ func describeStretch(from, to, shots int) string {
 }
 
 // CheckOrder tells whether spectra belong to their patterns. For each shot, pumps holds
-// a binary pump, and powers the power of each line in any linear unit.
+// its pump, and powers the power of each line in any linear unit.
 //
 // It returns the earliest fault: a [*Slip] where spectra follow the patterns of other shots,
 // or a [*Stall] where they follow none. If they follow none anywhere, it returns
 // [ErrUnrelated], which takes 400 different patterns to tell. A run without patterns, or of
 // under 128 shots, passes.
 func CheckOrder(ctx context.Context, pumps []pattern.Pump, powers [][]float32) error {
-	patterns, err := pattern.Binaries(pumps)
-	if err != nil {
-		return fmt.Errorf("the order of the shots cannot be checked: %w", err)
-	}
+	patterns := brighterThanUsual(pumps)
 	if len(patterns) == 0 {
 		return nil
 	}
@@ -91,6 +88,19 @@ func CheckOrder(ctx context.Context, pumps []pattern.Pump, powers [][]float32) e
 		return ErrUnrelated
 	}
 	return nil
+}
+
+// brighterThanUsual gives the pixels of each pump that lie above the run's mean level. A binary pump stays as it is.
+func brighterThanUsual(pumps []pattern.Pump) []pattern.Binary {
+	mean := 0.0
+	for _, pump := range pumps {
+		mean += pump.Mean() / float64(len(pumps))
+	}
+	patterns := make([]pattern.Binary, len(pumps))
+	for i, pump := range pumps {
+		patterns[i] = pump.Above(float32(mean))
+	}
+	return patterns
 }
 
 // CheckOrder is the function [CheckOrder] on the modes of the analysis.

@@ -11,7 +11,7 @@ import (
 type Design struct {
 	Wavelengths []float64       `unit:"nm"`
 	Targets     h5.Array[uint8] // [t, m] of 0 and 1
-	Patterns    h5.Array[uint8] // [t, rows, cols] of 0 and 1
+	Pumps // one for each target
 	Origin      Origin
 
 	// What a gain model expects. A TNN leaves these empty.
@@ -74,7 +74,7 @@ type Showable interface{ ToShow() Design }
 func (d Design) ToShow() Design { return d }
 
 // ToShow gives the patterns as a design without targets.
-func (p Patterns) ToShow() Design { return Design{Patterns: p.Patterns} }
+func (p Patterns) ToShow() Design { return Design{Pumps: p.Pumps} }
 
 // Exported are images in a folder, and a table of the modes that each is meant for.
 type Exported struct {
@@ -86,7 +86,7 @@ type Exported struct {
 type Control struct {
 	Wavelengths []float64       `unit:"nm"`
 	Targets     h5.Array[uint8] // [t, m] of 0 and 1
-	Patterns    h5.Array[uint8] // [t, rows, cols]
+	Pumps // one for each target
 
 	Axis        []float64         `unit:"nm"`                // ascending, as measured
 	Spectra     h5.Array[float32] `unit:"counts"`            // [t, points], raw

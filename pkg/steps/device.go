@@ -3,28 +3,37 @@ package steps
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // Device is a laser, simulated or real, that can be pumped with patterns.
 type Device interface {
 	// Shoot takes one run of shots, with a reference before the first, after every
 	// ReferenceEvery and after the last. Asking again gives the same shots: a real
-	// device answers from its record of the same patterns and take. So a step that
+	// device answers from its record of the same patterns, settings and take. So a step that
 	// measures in rounds resumes by replaying them, and a round that repeats an
 	// earlier one's patterns must be TiedToAge.
+	//
+	// The shots hold the pumps as they were shown, which is to the nearest of the device's grey
+	// levels, and as conditions every setting and reading. A setting that the device lacks, a value
+	// outside its range, and grey on a binary device are refused before anything fires.
 	Shoot(ctx task.Context, request ShotRequest) (Shots, error)
 }
 
 // ShotRequest is a run of shots to take.
 type ShotRequest struct {
-	Patterns       h5.Array[uint8] // [n, rows, cols] of 0 and 1
+	Pumps
 	ReferenceEvery int             // 0 for none between the first and the last
 	Take           int             // another take gives fresh shots
 	Fired          int             // the shots that the sample has taken before, references aside
+
+	// Settings hold for the whole run, references included. One that is left out has the device's own value.
+	Settings map[string]float64
+	// Swept are settings with a value for each shot, which takes the place of that in Settings.
+	Swept map[string][]float64
 
 	// TiedToAge asks for the sample as it is after Fired shots, as a round of a closed loop does.
 	// Shots of the same patterns and take from any other age then do not answer.
@@ -33,13 +42,24 @@ type ShotRequest struct {
 
 // Check refuses a request that no device can serve.
 func (r ShotRequest) Check() error {
-	if len(r.Patterns.Shape) != 3 || len(r.Patterns.Data) == 0 {
+	if len(r.Shape()) != 3 || slices.Contains(r.Shape(), 0) {
 		return errors.New("there are no patterns to fire")
 	}
-	if i := slices.IndexFunc(r.Patterns.Data, func(pixel uint8) bool { return pixel > 1 }); i >= 0 {
-		return fmt.Errorf("pattern %d holds the value %d, but a pixel is 0 or 1", i/len(r.Patterns.Row(0)), r.Patterns.Data[i])
+	for _, name := range slices.Sorted(maps.Keys(r.Swept)) {
+		if len(r.Swept[name]) != r.Count() {
+			return fmt.Errorf("the setting %s has %d values for %d patterns", name, len(r.Swept[name]), r.Count())
+		}
 	}
-	return nil
+	return r.CheckLevels()
+}
+
+// Setting gives a setting's value in one shot, and whether the request has one.
+func (r ShotRequest) Setting(name string, shot int) (value float64, asked bool) {
+	if values, swept := r.Swept[name]; swept {
+		return values[shot], true
+	}
+	value, asked = r.Settings[name]
+	return value, asked
 }
 
 // Instrument is a real laser, and goes wherever a [Device] does. Its shots are kept in measurements/, beside the workflow.

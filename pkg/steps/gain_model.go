@@ -49,7 +49,7 @@ type GainModel struct {
 
 // FittedShots are the training and validation shots, to which refine-patterns adds its own.
 type FittedShots struct {
-	Patterns    h5.Array[uint8]   // [n, rows, cols]
+	Pumps
 	Intensities h5.Array[float32] `unit:"counts"` // [n, m]
 	Saturated   h5.Array[uint8]   // [n, m]
 	Age         []int             // [n], the shots that came before each

@@ -5,14 +5,13 @@ import (
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
-// Patterns are binary pump patterns.
-type Patterns struct {
-	Patterns h5.Array[uint8] // [n, rows, cols] of 0 and 1
-}
+// Patterns are pump patterns, binary or grey.
+type Patterns struct{ Pumps }
 
 // Shots are raw spectra with the patterns that pumped them and the conditions under which they were taken.
 type Shots struct {
-	Patterns       h5.Array[uint8]      // [n, rows, cols]; empty where the shots have none
+	Pumps
+	Settings map[string]float64 `added:""` // what the instrument was asked to set for the references, and for the shots but for what was swept
 	Conditions     map[string][]float64 `added:""`      // [n] each: what was set or read in each shot, such as a current
 	Spectra        h5.Array[float32]    `unit:"counts"` // [n, points]
 	Axis           []float64            `unit:"nm"`
@@ -34,6 +33,8 @@ type Origin struct {
 	Shots     int       // fired so far
 	Drift     float64   `unit:"nm"` // of the lines since the first reference, when they were last seen
 	Simulated bool
+
+	Settings map[string]float64 `added:""` // of the instrument, as the references were taken; later shots ask for the same
 
 	// The background's variance is linear in the lit share of a pattern, between these two.
 
@@ -71,7 +72,7 @@ const (
 // Modes say which modes lased in each shot, and how strongly.
 type Modes struct {
 	Wavelengths []float64            `unit:"nm"` // [m], ascending: where each line usually stands when it lases, less the drift since the first reference
-	Patterns    h5.Array[uint8]      // [n, rows, cols]; empty where the shots have none
+	Pumps
 	Conditions  map[string][]float64 `added:""` // [n] each, as in the shots
 	Labels      h5.Array[uint8]      // [n, m] of 0 and 1
 	Intensities h5.Array[float32]    `unit:"counts"`      // [n, m], the mode's power: its line's area, as the height of a line of the usual width; 0 where it is not seen

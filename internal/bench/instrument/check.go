@@ -27,16 +27,16 @@ func (p Program) Check(ctx context.Context) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	dark, uniform := make(pattern.Binary, in.Rows*in.Cols), pattern.Uniform(in.Rows*in.Cols)
+	dark, uniform := make(pattern.Binary, in.Rows*in.Cols).Pump(), pattern.Uniform(in.Rows*in.Cols).Pump()
 	var spectra [][]float32
-	for batch := range slices.Chunk([]pattern.Binary{dark, uniform, dark}, in.Batch()) {
-		measured, err := in.Measure(ctx, batch)
+	for batch := range slices.Chunk([]pattern.Pump{dark, uniform, dark}, in.Batch()) {
+		measured, err := in.Measure(ctx, batch, nil)
 		if err != nil {
 			return Report{}, err
 		}
-		spectra = append(spectra, measured...)
+		spectra = append(spectra, measured.Spectra...)
 	}
-	if _, err := in.Measure(ctx, slices.Repeat([]pattern.Binary{dark}, in.Batch())); err != nil {
+	if _, err := in.Measure(ctx, slices.Repeat([]pattern.Pump{dark}, in.Batch()), nil); err != nil {
 		return Report{}, err
 	}
 	report := Report{Description: in.Description, PerShot: in.perShot}

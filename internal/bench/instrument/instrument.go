@@ -7,6 +7,7 @@
 //	→ {"op": "measure", "patterns": [[0, 1, ...], ...]}
 //	← {"spectra": [[...], ...]}   or   {"error": "why"}
 //
+// Its hello may also give grey "levels" and "settings", a request may set those, and a reply may hold "readings".
 // Its standard error is its log, and the end of its input tells it to shut down.
 // Nothing that it says is trusted: every reply has a deadline, a length limit and a shape.
 package instrument
@@ -18,6 +19,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -36,6 +38,8 @@ var Bridge string
 const (
 	maxPixels      = 1 << 24
 	maxPoints      = 1 << 20
+	maxLevels = 1 << 16
+	maxReadings = 64 // that a reply has room for
 	maxShots       = 1000    // in a batch, which is what a crash can lose
 	maxBatchValues = 1 << 24 // of a batch's patterns, and of its spectra
 	numberBytes    = 32      // room for one number in JSON
@@ -50,6 +54,9 @@ type Description struct {
 	MaxBatch    int       `json:"max_batch"`
 	Saturation  float64   `json:"saturation"`     // in counts; 0 where unknown
 	Wavelengths []float64 `json:"wavelengths_nm"` // ascending or descending
+
+	Levels   int                `json:"-"` // the even grey levels of the modulator, 2 or more
+	Settings map[string]Setting `json:"-"`
 }
 
 // Batch is the most patterns to measure at once.
@@ -82,8 +89,12 @@ func (d Description) check() error {
 // Instrument is a running instrument. After an error it has been shut down.
 type Instrument struct {
 	Description
+	Warnings []string // of what it said that was passed over
+
 	process *process
 	perShot time.Duration                     // in the last batch
+	slowest time.Duration // the longest that a shot has taken
+	settings map[string]float64 // of the last batch
 	linear  bool                              // a spectrum under uniform pump has shown it
 	last    struct{ request, spectra []byte } // the batch before
 }
@@ -98,91 +109,140 @@ func (p Program) Start(ctx context.Context) (*Instrument, error) {
 		return nil, err
 	}
 	in := &Instrument{process: process}
-	err = process.exchange(ctx, []byte(`{"op": "hello"}`), &in.Description, maxPoints*numberBytes, 0)
+	var hello struct {
+		Description
+		Levels   json.RawMessage `json:"levels"`
+		Settings json.RawMessage `json:"settings"`
+	}
+	err = process.exchange(ctx, []byte(`{"op": "hello"}`), &hello, maxPoints*numberBytes, 0)
 	if err == nil {
-		err = in.check()
+		err = hello.check()
 	}
 	if err != nil {
 		return nil, process.fail(ctx, err)
 	}
+	in.Description = hello.Description
+	in.Levels = in.readLevels(hello.Levels)
+	in.Settings = in.readSettings(hello.Settings)
 	return in, nil
 }
 
-// Measure returns a spectrum for each pattern, of which there are 1 to Batch, each
-// row-major. If ctx ends meanwhile, the instrument has a few seconds to finish, and
-// the spectra are returned all the same: their shots have been fired.
-func (in *Instrument) Measure(ctx context.Context, patterns []pattern.Binary) ([][]float32, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, in.process.fail(ctx, err)
-	}
-	spectra, err := in.measure(ctx, patterns)
-	if err != nil {
-		return nil, in.process.fail(ctx, err)
-	}
-	return spectra, nil
+// Shots are an instrument's answer to one request.
+type Shots struct {
+	Pumps      []pattern.Pump       // as they were shown, in the instrument's grey levels
+	Spectra    [][]float32          // in counts
+	Conditions map[string][]float64 // each setting and reading, in each shot
 }
 
-func (in *Instrument) measure(ctx context.Context, patterns []pattern.Binary) ([][]float32, error) {
-	request, err := in.encode(patterns)
+// Measure takes a shot with each pump, of which there are 1 to Batch, under some settings. If ctx
+// ends meanwhile, the instrument has a few seconds to finish, and the shots are returned all the
+// same: they have been fired.
+func (in *Instrument) Measure(ctx context.Context, pumps []pattern.Pump, settings map[string]float64) (Shots, error) {
+	if err := ctx.Err(); err != nil {
+		return Shots{}, in.process.fail(ctx, err)
+	}
+	shots, err := in.measure(ctx, pumps, settings)
 	if err != nil {
-		return nil, err
+		return Shots{}, in.process.fail(ctx, err)
+	}
+	return shots, nil
+}
+
+func (in *Instrument) measure(ctx context.Context, pumps []pattern.Pump, settings map[string]float64) (Shots, error) {
+	shown, err := in.shown(pumps)
+	if err != nil {
+		return Shots{}, err
+	}
+	request, err := in.encode(shown, settings)
+	if err != nil {
+		return Shots{}, err
 	}
 	var reply struct {
-		Spectra json.RawMessage `json:"spectra"`
+		Spectra  json.RawMessage `json:"spectra"`
+		Readings json.RawMessage `json:"readings"`
 	}
-	shots, points, start := len(patterns), len(in.Wavelengths), time.Now()
-	if err := in.process.exchange(ctx, request, &reply, shots*points*numberBytes, slowdown*time.Duration(shots)*in.perShot); err != nil {
-		return nil, err
+	pace := in.perShot
+	if !maps.Equal(settings, in.settings) { // the exposure may be longer than in the last batch
+		pace = in.slowest
+	}
+	shots, start := len(pumps), time.Now()
+	size := shots * (len(in.Wavelengths) + maxReadings) * numberBytes
+	if err := in.process.exchange(ctx, request, &reply, size, slowdown*time.Duration(shots)*pace); err != nil {
+		return Shots{}, err
 	}
 	in.perShot = time.Since(start) / time.Duration(shots)
+	in.slowest = max(in.slowest, in.perShot)
+	in.settings = settings
 
-	if reply.Spectra == nil {
+	spectra, err := in.readSpectra(request, reply.Spectra, shown)
+	if err != nil {
+		return Shots{}, err
+	}
+	return Shots{Pumps: shown, Spectra: spectra, Conditions: in.readConditions(settings, reply.Readings, shots)}, nil
+}
+
+func (in *Instrument) readSpectra(request []byte, field json.RawMessage, pumps []pattern.Pump) ([][]float32, error) {
+	if field == nil {
 		return nil, errors.New(`its reply has neither "spectra" nor "error"`)
 	}
-	if bytes.Contains(reply.Spectra, []byte("null")) { // which would decode as a count of 0
+	if bytes.Contains(field, []byte("null")) { // which would decode as a count of 0
 		return nil, errors.New(`its "spectra" hold null where numbers belong`)
 	}
 	var spectra [][]float32
-	if err := json.Unmarshal(reply.Spectra, &spectra); err != nil {
+	if err := json.Unmarshal(field, &spectra); err != nil {
 		return nil, fmt.Errorf(`its "spectra" are not lists of numbers: %w`, err)
 	}
 	// A second copy of a reply may arrive only after the next request, and would put every later batch out of step.
 	varied := slices.ContainsFunc(spectra, func(s []float32) bool { return !slices.Equal(s, spectra[0]) })
-	if varied && bytes.Equal(reply.Spectra, in.last.spectra) && !bytes.Equal(request, in.last.request) {
+	if varied && bytes.Equal(field, in.last.spectra) && !bytes.Equal(request, in.last.request) {
 		return nil, errors.New("it wrote the same spectra again after its reply: standard output is for one line a request")
 	}
-	in.last.request, in.last.spectra = request, reply.Spectra
-	if len(spectra) != shots {
-		return nil, fmt.Errorf("it returned %d spectra for %d patterns", len(spectra), shots)
+	in.last.request, in.last.spectra = request, field
+	if len(spectra) != len(pumps) {
+		return nil, fmt.Errorf("it returned %d spectra for %d patterns", len(spectra), len(pumps))
 	}
+	points := len(in.Wavelengths)
 	if i := slices.IndexFunc(spectra, func(s []float32) bool { return len(s) != points }); i >= 0 {
 		return nil, fmt.Errorf("it returned a spectrum of %d points, but its hello gave %d wavelengths", len(spectra[i]), points)
 	}
-	if i := slices.IndexFunc(patterns, func(p pattern.Binary) bool { return !slices.Contains(p, 0) }); i >= 0 && !in.linear {
-		if in.linear = !decibel.Likely(spectra[i]); !in.linear {
+	if i := slices.IndexFunc(pumps, func(p pattern.Pump) bool { return p.Mean() == 1 }); i >= 0 && !in.linear {
+		if decibel.Likely(spectra[i]) {
 			return nil, errors.New("its spectra seem to be in dB or dBm, since most values lie below -10 and none above 60: return linear power, 10 ** (level / 10)")
 		}
+		in.linear = true
 	}
 	return spectra, nil
 }
 
-func (in *Instrument) encode(patterns []pattern.Binary) ([]byte, error) {
-	if len(patterns) < 1 || len(patterns) > in.Batch() {
-		return nil, fmt.Errorf("it takes 1 to %d patterns at once, not %d", in.Batch(), len(patterns))
+// shown rounds pumps to the instrument's grey levels.
+func (in *Instrument) shown(pumps []pattern.Pump) ([]pattern.Pump, error) {
+	if len(pumps) < 1 || len(pumps) > in.Batch() {
+		return nil, fmt.Errorf("it takes 1 to %d patterns at once, not %d", in.Batch(), len(pumps))
 	}
-	numbers := make([][]uint16, len(patterns)) // bytes would be encoded as base 64
-	for i, pixels := range patterns {
-		if len(pixels) != in.Rows*in.Cols || slices.Max(pixels) > 1 {
-			return nil, fmt.Errorf("it takes patterns of %d×%d values, each 0 or 1", in.Rows, in.Cols)
+	shown := make([]pattern.Pump, len(pumps))
+	for i, pump := range pumps {
+		if pump.Len() != in.Rows*in.Cols {
+			return nil, fmt.Errorf("it takes patterns of %d×%d values, not of %d", in.Rows, in.Cols, pump.Len())
 		}
-		for _, pixel := range pixels {
-			numbers[i] = append(numbers[i], uint16(pixel))
+		if pump.IsGrey() && in.Levels == 2 {
+			return nil, errors.New("it takes patterns of 0 and 1, and no grey levels")
+		}
+		shown[i] = pump.Rounded(in.Levels)
+	}
+	return shown, nil
+}
+
+func (in *Instrument) encode(pumps []pattern.Pump, settings map[string]float64) ([]byte, error) {
+	for name, value := range settings {
+		if err := in.CheckSetting(name, value); err != nil {
+			return nil, err
 		}
 	}
 	return json.Marshal(struct {
-		Op       string     `json:"op"`
-		Patterns [][]uint16 `json:"patterns"`
-	}{"measure", numbers})
+		Op       string             `json:"op"`
+		Patterns [][]float32        `json:"patterns"` // 0 and 1 are written without a point
+		Settings map[string]float64 `json:"settings,omitempty"`
+	}{"measure", pattern.Levels(pumps), settings})
 }
 
 // Close ends the instrument's input, waits for it to shut down, and reports if it

@@ -33,7 +33,8 @@ read request; echo '{"spectra": [[600, 4200]]}'`
 		return
 	}
 	defer in.Close()
-	fmt.Println(in.Measure(ctx, []pattern.Binary{{0, 1}}))
+	shots, err := in.Measure(ctx, []pattern.Pump{pattern.Binary{0, 1}.Pump()}, nil)
+	fmt.Println(shots.Spectra, err)
 	// Output: [[600 4200]] <nil>
 }
 
@@ -66,7 +67,8 @@ func start(t *testing.T, p instrument.Program) *instrument.Instrument {
 func TestAnInstrumentMeasuresAndShutsDown(t *testing.T) {
 	p := mock(t, `print("x" * 300000, file=sys.stderr); print(); reply["error"] = None; reply["extra"] = 1`)
 	in := start(t, p)
-	spectra, err := in.Measure(t.Context(), []pattern.Binary{{0, 0, 0, 1, 0, 1}, {1, 0, 0, 0, 0, 0}})
+	shots, err := in.Measure(t.Context(), pattern.Pumps([]pattern.Binary{{0, 0, 0, 1, 0, 1}, {1, 0, 0, 0, 0, 0}}), nil)
+	spectra := shots.Spectra
 	if want := [][]float32{{5, 0, 7}, {32, 1, 7}}; err != nil || !reflect.DeepEqual(spectra, want) {
 		t.Errorf("got %v, %v; want %v", spectra, err, want)
 	}
@@ -135,7 +137,7 @@ func TestASlowCameraSetsThePaceOfTheTimeOut(t *testing.T) {
 	p.Timeout = 2 * time.Second
 	in, dark := start(t, p), make([]uint8, 6)
 	for _, batch := range [][]pattern.Binary{{dark}, {dark, dark, dark, dark}} {
-		if _, err := in.Measure(t.Context(), batch); err != nil {
+		if _, err := in.Measure(t.Context(), pattern.Pumps(batch), nil); err != nil {
 			t.Fatal(err)
 		}
 	}

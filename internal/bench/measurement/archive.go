@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,22 +15,10 @@ import (
 
 	"github.com/laseflow/laseflow/internal/bench/instrument"
 	"github.com/laseflow/laseflow/internal/take"
-	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // ErrNotMeasured reports that no record answers a request, and that the instrument may not be started.
 var ErrNotMeasured = errors.New("not measured yet")
-
-// Request asks for a run of shots. Its Sample, command, Take and Patterns say which record answers it.
-type Request struct {
-	Sample         string // a name for the chip and its alignment
-	Program        instrument.Program
-	Take           int
-	Patterns       h5.Array[uint8] // [n, rows, cols] of 0 and 1, at least one
-	ReferenceEvery int             // 0 for none between the first and the last
-	Simulated      bool            // the instrument is a virtual one
-	Tolerance      float64         // the share by which the light may have changed, beyond its scatter, when a record is resumed
-}
 
 // Archive is a folder of measurements.
 type Archive struct {
@@ -125,7 +114,7 @@ func (a Archive) entries(sample string) ([]entry, error) {
 
 // open finds a request's record, and what that lacks.
 func (a Archive) open(ctx context.Context, request Request) (*job, error) {
-	j := &job{Archive: a, Request: request, identity: identify(request)}
+	j := &job{Archive: a, Request: request, identity: request.identify(len(request.Pumps))}
 	usual := filepath.Join(a.Dir, j.identity.name())
 	if err := j.read(ctx, usual); err != nil {
 		return nil, err
@@ -177,7 +166,7 @@ func (j *job) read(ctx context.Context, folder string) error {
 	if len(j.batches) > 0 && !j.batches[0].equal(j.identity) {
 		return fmt.Errorf("%s holds another measurement than its name says: rename that folder", folder)
 	}
-	j.missing = missing(j.stretches(), j.Patterns.Len())
+	j.missing = missing(j.stretches(), len(j.Pumps))
 	return nil
 }
 
@@ -205,7 +194,7 @@ func (j *job) refusal() error {
 	shots, references := cost(j.missing, j.ReferenceEvery)
 	fmt.Fprintf(&text, "with --measure, this would start %v for %d shots and %d references on sample %q", j.Program, shots, references, j.Sample)
 	if j.last > 0 {
-		fmt.Fprintf(&text, "\n%s holds %d intact shots of the %d", j.folder, j.Patterns.Len()-shots, j.Patterns.Len())
+		fmt.Fprintf(&text, "\n%s holds %d intact shots of the %d", j.folder, len(j.Pumps)-shots, len(j.Pumps))
 	}
 	for _, damage := range j.damage {
 		fmt.Fprintf(&text, "\n%v; the file is kept, and a copy from a backup would spare measuring its shots again", damage)
@@ -236,6 +225,12 @@ func (id entry) differences(asked Identity, simulated bool) []string {
 	}
 	if id.Take != asked.Take {
 		found = append(found, fmt.Sprintf("it is %s, not %s", take.Describe(id.Take), take.Describe(asked.Take)))
+	}
+	switch {
+	case !maps.Equal(id.Settings, asked.Settings):
+		found = append(found, fmt.Sprintf("its settings are %s, not %s", instrument.DescribeSettings(id.Settings), instrument.DescribeSettings(asked.Settings)))
+	case id.SweptSHA256 != asked.SweptSHA256:
+		found = append(found, "its settings were swept otherwise")
 	}
 	switch {
 	case !slices.Equal(id.Shape, asked.Shape):

@@ -10,26 +10,17 @@ import (
 	"slices"
 
 	"github.com/laseflow/laseflow/internal/atomicfile"
+	"github.com/laseflow/laseflow/internal/bench/instrument"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
-// format is the version of a batch file. The fields of Identity and batch, and
-// Identity.name, are frozen with it: a change to any of them is a new version.
-const format = 1
-
-// Identity is what makes two requests the same measurement. Every file holds it.
-type Identity struct {
-	Sample         string
-	Command        []string
-	Take           int
-	Shape          []int  // of all the patterns: [n, rows, cols]
-	PatternsSHA256 string `name:"patterns_sha256"` // of one byte a pixel, in order
-}
-
-func identify(r Request) Identity {
-	return Identity{r.Sample, r.Program.Command, r.Take, r.Patterns.Shape, fmt.Sprintf("%x", sha256.Sum256(r.Patterns.Data))}
-}
+// The versions of a batch file. A reader of the first would take a record with settings for one without.
+const (
+	plainFormat = 1 // binary patterns, and no setting asked for
+	fullFormat  = 2
+)
 
 // digest hashes a list of texts, each after its length.
 func digest(texts ...string) string {
@@ -42,14 +33,6 @@ func digest(texts ...string) string {
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9]+`)
 
-// name is the folder that the measurement is first given.
-func (id Identity) name() string {
-	fields := append([]string{id.Sample, fmt.Sprint(id.Take, id.Shape), id.PatternsSHA256}, id.Command...)
-	return fmt.Sprintf("%.40s_take%d_%s", unsafeInName.ReplaceAllString(id.Sample, "_"), id.Take, digest(fields...))
-}
-
-func (id Identity) equal(other Identity) bool { return id.name() == other.name() }
-
 // batch is one reply of the instrument, and one file.
 type batch struct {
 	Identity
@@ -61,7 +44,49 @@ type batch struct {
 	First      int       // how many of the measurement's shots come before it
 	Reference  bool      // it is one spectrum under uniform pump, and none of the shots
 	Patterns   h5.Array[uint8]
+	Grey h5.Array[float32] `name:"patterns" instead:""` // as they were shown
 	Spectra    h5.Array[float32] `unit:"counts"`
+	Conditions map[string][]float64 `added:""` // each setting and reading, in each shot
+}
+
+// pumps gives what was shown in each shot.
+func (b *batch) pumps() []pattern.Pump {
+	if b.Grey.Len() > 0 {
+		return pattern.GreyPumps(b.Grey.Rows())
+	}
+	return pattern.Pumps(b.Patterns.Rows())
+}
+
+// hold fills in the shots of a batch that has its identity and axis.
+func (b *batch) hold(shots instrument.Shots) {
+	b.Format = plainFormat
+	b.Spectra = h5.Stack(shots.Spectra, len(b.Axis))
+	b.Conditions = shots.Conditions
+	if patterns, err := pattern.Binaries(shots.Pumps); err == nil {
+		b.Patterns = h5.Stack(pattern.Bytes(patterns), b.Shape[1:]...)
+	} else {
+		b.Grey = h5.Stack(pattern.Levels(shots.Pumps), b.Shape[1:]...)
+	}
+	if b.Grey.Len() > 0 || b.hasSettings() {
+		b.Format = fullFormat
+	}
+}
+
+// isConsistent reports whether the batch's datasets have the shapes that they should.
+func (b *batch) isConsistent() bool {
+	count := b.Spectra.Len()
+	if len(b.Shape) != 3 || count < 1 || b.Reference && count > 1 {
+		return false
+	}
+	for _, values := range b.Conditions {
+		if len(values) != count {
+			return false
+		}
+	}
+	patterns := []int{count, b.Shape[1], b.Shape[2]}
+	hasPatterns := slices.Equal(b.Patterns.Shape, patterns) || slices.Equal(b.Grey.Shape, patterns)
+	isWithin := b.First >= 0 && b.First <= b.Shape[0] && b.end() <= b.Shape[0]
+	return hasPatterns && isWithin && slices.Equal(b.Spectra.Shape, []int{count, len(b.Axis)})
 }
 
 // end is how many of the measurement's shots come before whatever follows the batch.
@@ -81,16 +106,14 @@ func loadBatch(path string) (*batch, error) {
 	if err := hdf5.Unmarshal(contents.Datasets, &version); err != nil {
 		return nil, fmt.Errorf("%s is no batch of a measurement: %w", path, err)
 	}
-	if version.Format != format {
-		return nil, fmt.Errorf("%s has format %d, and this laseflow reads format %d: upgrade laseflow", path, version.Format, format)
+	if version.Format != plainFormat && version.Format != fullFormat {
+		return nil, fmt.Errorf("%s has format %d, and this laseflow reads up to format %d: upgrade laseflow", path, version.Format, fullFormat)
 	}
 	var b batch
 	if err := hdf5.Unmarshal(contents.Datasets, &b); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	count := b.Spectra.Len()
-	if len(b.Shape) != 3 || count < 1 || b.First < 0 || b.First > b.Shape[0] || b.end() > b.Shape[0] || b.Reference && count > 1 ||
-		!slices.Equal(b.Patterns.Shape, []int{count, b.Shape[1], b.Shape[2]}) || !slices.Equal(b.Spectra.Shape, []int{count, len(b.Axis)}) {
+	if !b.isConsistent() {
 		return nil, fmt.Errorf("%s: %w: its shapes disagree", path, hdf5.ErrDamaged)
 	}
 	return &b, nil

@@ -3,6 +3,7 @@ package measurement
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"time"
@@ -10,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/internal/bench/instrument"
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
@@ -39,19 +39,20 @@ func (j *job) measure(ctx context.Context) error {
 	if err == nil {
 		err = j.drive(ctx, in)
 	}
+	j.warnings = append(j.warnings, in.Warnings...)
 	if closing := in.Close(); closing != nil && err == nil {
 		j.warnings = append(j.warnings, fmt.Sprintf("every shot is kept, but %v", closing))
 	}
 	if err != nil && len(j.batches) > 0 {
-		left, _ := cost(missing(j.stretches(), j.Patterns.Len()), 0)
-		return fmt.Errorf("%w\n%s keeps %d of the %d shots, and a run with --measure goes on from there", err, j.folder, j.Patterns.Len()-left, j.Patterns.Len())
+		left, _ := cost(missing(j.stretches(), len(j.Pumps)), 0)
+		return fmt.Errorf("%w\n%s keeps %d of the %d shots, and a run with --measure goes on from there", err, j.folder, len(j.Pumps)-left, len(j.Pumps))
 	}
 	return err
 }
 
 func (j *job) fits(d instrument.Description) error {
-	if rows, cols := j.Patterns.Shape[1], j.Patterns.Shape[2]; d.Rows != rows || d.Cols != cols {
-		return fmt.Errorf("instrument %v has a grid of %d rows and %d cols, but the patterns have %d and %d: make them agree", j.Program, d.Rows, d.Cols, rows, cols)
+	if err := j.servable(d); err != nil {
+		return err
 	}
 	if len(j.batches) == 0 {
 		return nil
@@ -62,6 +63,12 @@ func (j *job) fits(d instrument.Description) error {
 		return fmt.Errorf("the wavelength axis of instrument %v has changed from %s to %s: %s", j.Program, describe(first.Axis), describe(d.Wavelengths), remedy)
 	case d.Saturation != first.Saturation:
 		return fmt.Errorf("the saturation of instrument %v has changed from %g to %g counts: %s", j.Program, first.Saturation, d.Saturation, remedy)
+	}
+	inForce := d.InForce(j.Settings)
+	for _, name := range slices.Sorted(maps.Keys(inForce)) {
+		if was := j.batches[0].Conditions[name]; j.batches[0].Reference && was != nil && was[0] != inForce[name] {
+			return fmt.Errorf("the %s of instrument %v has changed from %g to %g: %s", name, j.Program, was[0], inForce[name], remedy)
+		}
 	}
 	return nil
 }
@@ -74,9 +81,7 @@ func describe(axis []float64) string {
 }
 
 func (j *job) drive(ctx context.Context, in *instrument.Instrument) error {
-	pixels := len(j.Patterns.Row(0))
-	patterns := slices.Collect(slices.Chunk(pattern.Binary(j.Patterns.Data), pixels))
-	uniform := []pattern.Binary{pattern.Uniform(pixels)}
+	uniform := []pattern.Pump{pattern.Uniform(j.Rows * j.Cols).Pump()}
 	total, _ := cost(j.missing, 0)
 	done := 0
 	advance := func(shots int) {
@@ -90,12 +95,13 @@ func (j *job) drive(ctx context.Context, in *instrument.Instrument) error {
 			return err
 		}
 		for _, leg := range s.legs(j.ReferenceEvery) {
-			for first := leg.start; first < leg.end; first += in.Batch() {
-				some := patterns[first:min(first+in.Batch(), leg.end)]
-				if err := j.take(ctx, in, batch{First: first}, some); err != nil {
+			for first := leg.start; first < leg.end; {
+				end := j.sameSettingsUntil(first, min(first+in.Batch(), leg.end))
+				if err := j.take(ctx, in, batch{First: first}, j.Pumps[first:end]); err != nil {
 					return err
 				}
-				advance(len(some))
+				advance(end - first)
+				first = end
 			}
 			if err := j.take(ctx, in, batch{First: leg.end, Reference: true}, uniform); err != nil {
 				return err
@@ -105,15 +111,23 @@ func (j *job) drive(ctx context.Context, in *instrument.Instrument) error {
 	return nil
 }
 
+// settingsFor gives what is asked of the instrument for a batch whose place is set.
+func (j *job) settingsFor(b *batch) map[string]float64 {
+	if b.Reference {
+		return j.Settings
+	}
+	return j.settingsOf(b.First)
+}
+
 // take measures a batch whose place is set, and makes it durable.
-func (j *job) take(ctx context.Context, in *instrument.Instrument, b batch, patterns []pattern.Binary) error {
-	spectra, err := in.Measure(ctx, patterns)
+func (j *job) take(ctx context.Context, in *instrument.Instrument, b batch, pumps []pattern.Pump) error {
+	shots, err := in.Measure(ctx, pumps, j.settingsFor(&b))
 	if err != nil {
 		return err
 	}
-	b.Identity, b.Format, b.Time, b.Simulated = j.identity, format, time.Now().Format(time.RFC3339Nano), j.Simulated
+	b.Identity, b.Time, b.Simulated = j.identity, time.Now().Format(time.RFC3339Nano), j.Simulated
 	b.Axis, b.Saturation = in.Wavelengths, in.Saturation
-	b.Patterns, b.Spectra = h5.Stack(pattern.Bytes(patterns), in.Rows, in.Cols), h5.Stack(spectra, len(b.Axis))
+	b.hold(shots)
 	if err := b.save(filepath.Join(j.folder, batchName(j.last+1))); err != nil {
 		return fmt.Errorf("a batch could not be saved, so measuring has stopped: %w", err)
 	}
@@ -134,10 +148,27 @@ func (j *job) answer() (Shots, error) {
 	shots := j.shots(stretches)
 	shots.Simulated = shots.Simulated || j.Simulated
 	shots.Warnings = append(shots.Warnings, j.warnings...)
+	if change := largestChange(j.Pumps, shots.Pumps); change > 0.01 {
+		shots.Warnings = append(shots.Warnings, fmt.Sprintf("the instrument has fewer grey levels than the patterns, and showed pixels up to %.2g from their levels. The shots hold what was shown", change))
+	}
 	sparse := func(s stretch) bool { return j.ReferenceEvery > 0 && s.end()-s.start() > j.ReferenceEvery }
 	if i := slices.IndexFunc(stretches, sparse); i >= 0 {
 		shots.Warnings = append(shots.Warnings, fmt.Sprintf("the record has %d shots between two references, not at most %d: another take would measure again",
 			stretches[i].end()-stretches[i].start(), j.ReferenceEvery))
 	}
 	return shots, j.report()
+}
+
+// largestChange is the most by which a pixel was shown at another level than was asked for.
+func largestChange(asked, shown []pattern.Pump) (largest float32) {
+	for i, pump := range asked {
+		if !pump.IsGrey() {
+			continue
+		}
+		levels := shown[i].Levels()
+		for pixel, level := range pump.Levels() {
+			largest = max(largest, level-levels[pixel], levels[pixel]-level)
+		}
+	}
+	return largest
 }

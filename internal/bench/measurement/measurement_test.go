@@ -21,6 +21,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // lab is a folder with the mock instrument, and a request for 20 shots with a reference every 8.
@@ -40,12 +41,12 @@ func must(t *testing.T, err error) {
 }
 
 // numbered makes patterns of 2×3 that are the numbers from 1 in binary.
-func numbered(count int) h5.Array[uint8] {
+func numbered(count int) []pattern.Pump {
 	patterns := h5.NewArray[uint8](count, 2, 3)
 	for i := range patterns.Data {
 		patterns.Data[i] = uint8((i/6 + 1) >> (5 - i%6) & 1)
 	}
-	return patterns
+	return pattern.Pumps(patterns.Rows())
 }
 
 func newLab(t *testing.T) *lab {
@@ -54,7 +55,7 @@ func newLab(t *testing.T) *lab {
 	t.Setenv("TMPDIR", dir)
 	must(t, os.CopyFS(dir, os.DirFS("../instrument/testdata")))
 	return &lab{t, dir, measurement.Archive{Dir: filepath.Join(dir, "measurements"), Measure: true}, measurement.Request{
-		Sample: "chip 1/../a", Take: 1, Patterns: numbered(20), ReferenceEvery: 8,
+		Sample: "chip 1/../a", Take: 1, Rows: 2, Cols: 3, Pumps: numbered(20), ReferenceEvery: 8,
 		Program: instrument.Program{Command: []string{testenv.Interpreter(), "-S", "mock.py"}, Dir: dir},
 	}}
 }
@@ -97,8 +98,8 @@ func (l *lab) shots() measurement.Shots {
 			l.Errorf("%s was changed or removed", path)
 		}
 	}
-	if !reflect.DeepEqual(shots.Patterns, l.Patterns) {
-		l.Fatalf("the patterns are %v", shots.Patterns)
+	if !reflect.DeepEqual(shots.Pumps, l.Pumps) {
+		l.Fatalf("the patterns are %v", shots.Pumps)
 	}
 	const pattern, time = 0, 1
 	for i, spectrum := range shots.Spectra.Rows() {
@@ -168,9 +169,9 @@ func TestOnlyTheSameRequestIsAnsweredAndOthersHearHowTheyDiffer(t *testing.T) {
 	for want, change := range map[string]func(){
 		"it is take 1, not take 2":          func() { l.Take = 2 },
 		"its command is":                    func() { l.Program.Command = []string{"ssh", "table"} },
-		"20 patterns of 2×3, not 8 of 2×3":  func() { l.Patterns = numbered(8) },
-		"20 patterns of 2×3, not 20 of 3×2": func() { l.Patterns.Shape = []int{20, 3, 2} },
-		"as many patterns, but other ones":  func() { l.Patterns = numbered(20); l.Patterns.Data[119] = 1 },
+		"20 patterns of 2×3, not 8 of 2×3":  func() { l.Pumps = numbered(8) },
+		"20 patterns of 2×3, not 20 of 3×2": func() { l.Rows, l.Cols = 3, 2 },
+		"as many patterns, but other ones":  func() { l.Pumps = numbered(21)[1:] },
 	} {
 		l.Request = same
 		change()
@@ -355,12 +356,12 @@ func TestForeignFilesAreRefused(t *testing.T) {
 	if _, err := measurement.Read(t.Context(), l.files()); err == nil || !strings.Contains(err.Error(), "another measurement") {
 		t.Errorf("two measurements read as one: %v", err)
 	}
-	datasets, err := hdf5.Marshal(struct{ Format int }{2})
+	datasets, err := hdf5.Marshal(struct{ Format int }{3})
 	must(t, err)
 	file, err := os.Create(filepath.Join(filepath.Dir(l.files()[9]), "000010.h5"))
 	must(t, err)
 	must(t, errors.Join(hdf5.Write(file, hdf5.Contents{Datasets: datasets}), file.Close()))
-	l.fails("format 2", "upgrade")
+	l.fails("format 3", "upgrade")
 	if _, err := measurement.Read(t.Context(), []string{"notes.txt"}); err == nil {
 		t.Error("a folder without batches was read")
 	}
@@ -372,7 +373,7 @@ func ExampleArchive() {
 		Sample:   "format-1",
 		Program:  instrument.Program{Command: []string{"python3", "mock.py"}},
 		Take:     1,
-		Patterns: h5.Stack([][]uint8{{0, 0, 0, 0, 0, 1}, {0, 0, 0, 0, 1, 0}}, 2, 3),
+		Rows: 2, Cols: 3, Pumps: numbered(2),
 	})
 	fmt.Println(shots.Axis, shots.Spectra.Rows(), shots.References.Rows(), shots.ReferenceShots, shots.Saturation, err)
 	// Output: [632 631 630] [[1 1 7] [2 2 7]] [[63 0 7] [63 3 7]] [0 2] 4095 <nil>

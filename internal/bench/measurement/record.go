@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,11 +26,15 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // Shots are the intact shots of a measurement, in the order of its patterns.
 type Shots struct {
-	Patterns       h5.Array[uint8]   // [n, rows, cols]
+	Rows, Cols int
+	Pumps []pattern.Pump // as they were shown
+	Settings map[string]float64 // that were asked for, as in a [Request]
+	Conditions map[string][]float64 // each setting and reading, in each shot; NaN where a batch lacks it
 	Spectra        h5.Array[float32] // [n, points]
 	Axis           []float64         // nm, as the instrument gave it
 	References     h5.Array[float32] // [r, points], under uniform pump
@@ -126,8 +131,8 @@ func Read(ctx context.Context, files []string) (Shots, error) {
 // shots joins stretches, of which there is at least one.
 func (r *record) shots(stretches []stretch) Shots {
 	first := r.batches[0]
-	shots := Shots{Axis: first.Axis, Saturation: first.Saturation}
-	var patterns [][]uint8
+	shots := Shots{Rows: first.Shape[1], Cols: first.Shape[2], Settings: first.Settings, Axis: first.Axis, Saturation: first.Saturation}
+	var fired []*batch
 	var spectra, references [][]float32
 	var previous *batch
 	for _, b := range slices.Concat(stretches...) {
@@ -137,16 +142,33 @@ func (r *record) shots(stretches []stretch) Shots {
 			references = append(references, b.Spectra.Data)
 			shots.ReferenceShots = append(shots.ReferenceShots, len(spectra))
 		default:
-			patterns = append(patterns, b.Patterns.Rows()...)
+			fired = append(fired, b)
+			shots.Pumps = append(shots.Pumps, b.pumps()...)
 			spectra = append(spectra, b.Spectra.Rows()...)
 		}
 		shots.Simulated = shots.Simulated || b.Simulated
 		previous = b
 	}
-	shots.Patterns = h5.Stack(patterns, first.Shape[1:]...)
+	shots.Conditions = joinConditions(fired, len(spectra))
 	shots.Spectra, shots.References = h5.Stack(spectra, len(first.Axis)), h5.Stack(references, len(first.Axis))
 	for _, damage := range r.damage {
 		shots.Warnings = append(shots.Warnings, fmt.Sprintf("%v; the file is kept, and not used", damage))
 	}
 	return shots
+}
+
+// joinConditions gives the conditions of batches that hold so many shots in all.
+func joinConditions(batches []*batch, shots int) map[string][]float64 {
+	conditions := map[string][]float64{}
+	at := 0
+	for _, b := range batches {
+		for name, values := range b.Conditions {
+			if conditions[name] == nil {
+				conditions[name] = slices.Repeat([]float64{math.NaN()}, shots)
+			}
+			copy(conditions[name][at:], values)
+		}
+		at += b.Spectra.Len()
+	}
+	return conditions
 }

@@ -3,6 +3,7 @@ package measurement
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -18,15 +19,15 @@ const probeCount = 12
 // sameSetUp refuses to add to a record if its newest patterns no longer give what they gave.
 // The spectra of this check are not kept, so a set-up that is put right resumes a clean record.
 func (j *job) sameSetUp(ctx context.Context, in *instrument.Instrument) error {
-	patterns, before := j.newest(probeCount)
-	if len(patterns) == 0 || len(in.Wavelengths) < spectra.FewestSetUpPoints {
+	probes, before := j.newest(probeCount)
+	if len(probes) == 0 || len(in.Wavelengths) < spectra.FewestSetUpPoints {
 		return nil
 	}
-	now, err := fire(ctx, in, patterns)
+	now, err := fire(ctx, in, probes)
 	if err != nil || j.describeChange(spectra.CompareSetUp(before, now, nil)) == "" {
 		return err
 	}
-	again, err := fire(ctx, in, patterns)
+	again, err := fire(ctx, in, probes)
 	if err != nil {
 		return err
 	}
@@ -38,7 +39,7 @@ func (j *job) sameSetUp(ctx context.Context, in *instrument.Instrument) error {
   set the exposure, the pump's power and the sample's position back, and run again;
   start afresh, with another take or another name for the sample;
   use the shots that there are, with {use: import-shots, with: {measurement: %s}};
-  or join the two all the same, by raising the instrument's tolerance`, len(patterns), change, j.folder)
+  or join the two all the same, by raising the instrument's tolerance`, len(probes), change, j.folder)
 }
 
 // describeChange is empty where there is none to speak of.
@@ -52,29 +53,46 @@ func (j *job) describeChange(change spectra.SetUpChange) string {
 	return ""
 }
 
-// newest gives the patterns and spectra of a record's last shots, references among them. It gives none if no shot would be joined.
-func (r *record) newest(count int) (patterns []pattern.Binary, counts [][]float32) {
-	if len(r.stretches()) == 0 {
+// probe is a shot to repeat.
+type probe struct {
+	pump     pattern.Pump
+	settings map[string]float64
+}
+
+// newest gives a record's last shots, references among them, and their spectra. It gives none if no shot would be joined.
+func (j *job) newest(count int) (probes []probe, counts [][]float32) {
+	if len(j.stretches()) == 0 {
 		return nil, nil
 	}
-	for _, b := range slices.Backward(r.batches) {
-		for i := b.Spectra.Len() - 1; i >= 0 && len(patterns) < count; i-- {
-			patterns = append(patterns, b.Patterns.Row(i))
+	for _, b := range slices.Backward(j.batches) {
+		for i, pump := range slices.Backward(b.pumps()) {
+			if len(probes) == count {
+				return probes, counts
+			}
+			probes = append(probes, probe{pump, j.settingsFor(b)})
 			counts = append(counts, b.Spectra.Row(i))
 		}
 	}
-	return patterns, counts
+	return probes, counts
 }
 
-// fire measures patterns in as many batches as it takes, and keeps nothing.
-func fire(ctx context.Context, in *instrument.Instrument, patterns []pattern.Binary) ([][]float32, error) {
+// fire repeats shots in as many batches as it takes, and keeps nothing.
+func fire(ctx context.Context, in *instrument.Instrument, probes []probe) ([][]float32, error) {
 	var all [][]float32
-	for some := range slices.Chunk(patterns, in.Batch()) {
-		counts, err := in.Measure(ctx, some)
+	for len(all) < len(probes) {
+		rest := probes[len(all):]
+		var pumps []pattern.Pump
+		for _, p := range rest {
+			if len(pumps) == in.Batch() || !maps.Equal(p.settings, rest[0].settings) {
+				break
+			}
+			pumps = append(pumps, p.pump)
+		}
+		shots, err := in.Measure(ctx, pumps, rest[0].settings)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, counts...)
+		all = append(all, shots.Spectra...)
 	}
 	return all, nil
 }

@@ -64,6 +64,7 @@ func (ks *Kinds) Describe(name string) (Description, error) {
 		for _, member := range field.List(t) {
 			f := describe(member)
 			switch f.Name = prefix + f.Name; {
+			case member.StandsInstead():
 			case member.Has("metric"):
 				f.Name = strings.ReplaceAll(f.Name, "/", "_")
 				d.Metrics = append(d.Metrics, f)

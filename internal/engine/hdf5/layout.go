@@ -123,6 +123,12 @@ func storableFields(fields []field.Field, place string, within []reflect.Type) e
 				return fmt.Errorf("the name of %s.%s: %w", place, f.Name, err)
 			}
 		}
+		if f.StandsInstead() {
+			if !mayStandInstead(fields, i) {
+				return fmt.Errorf("%s.%s is tagged instead, so it must be an Array that follows one of the same name and another type", place, f.Name)
+			}
+			continue
+		}
 		for _, earlier := range fields[:i] {
 			if earlier.Key == f.Key {
 				return fmt.Errorf("%s has two fields named %q", place, f.Key)

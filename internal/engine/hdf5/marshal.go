@@ -21,7 +21,8 @@ import (
 // is a group, unless it is embedded; an Array that is embedded beside other fields is the
 // member "array". Any other slice is a group with members 0, 1, …, and a map is a group
 // with a member for each key; see [CheckKey]. A member that would hold no dataset holds
-// an empty one named "(nil)" or "(empty)".
+// an empty one named "(nil)" or "(empty)". An Array tagged `instead:""` shares the dataset of
+// the Array before it, and takes that one's place unless it is empty.
 //
 // All of a value comes back from [Unmarshal], but for the difference between nil and
 // empty in a slice, a map, an Array or a matrix.
@@ -97,7 +98,8 @@ func (e *encoder) present(at Info, v reflect.Value) error {
 }
 
 func (e *encoder) fields(at Info, v reflect.Value) error {
-	for _, f := range field.List(v.Type()) {
+	isFilled := func(f field.Field) bool { return elementsOf(v.FieldByIndex(f.Index)).Len() > 0 }
+	for _, f := range standing(v.Type(), isFilled) {
 		member := Info{Name: path.Join(at.Name, f.Key), Unit: f.Tag.Get("unit")}
 		if member.Unit == "" && isEmbeddedArray(f.StructField) {
 			member.Unit = at.Unit

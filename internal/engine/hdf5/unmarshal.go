@@ -86,7 +86,11 @@ func (t tree) fields(name string, v reflect.Value) error {
 			return t.value(name, into)
 		}
 	}
-	for _, f := range field.List(v.Type()) {
+	hasItsType := func(f field.Field) bool {
+		d, ok := t.datasets[path.Join(name, f.Key)]
+		return ok && d.Type == typeOf(elementsOf(v.FieldByIndex(f.Index)).Type().Elem())
+	}
+	for _, f := range standing(v.Type(), hasItsType) {
 		member := path.Join(name, f.Key)
 		into := v.FieldByIndex(f.Index)
 		var err error

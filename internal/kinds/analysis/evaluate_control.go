@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/internal/kinds/readings"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
@@ -30,18 +31,18 @@ type ControlParams struct {
 // EvaluateControl is the kind evaluate-control.
 func EvaluateControl(ctx task.Context, in ControlInputs, p ControlParams) (steps.Control, error) {
 	design := in.Design.AsDesign()
-	count := design.Patterns.Len()
+	count := design.Count()
 	if count == 0 {
 		return steps.Control{}, errors.New("the design has no patterns")
 	}
 	repeats := cmp.Or(p.Repeats, readings.KnownLaser(design.Wavelengths, design.Origin).Repeats())
-	patterns := h5.Stack(slices.Repeat(design.Patterns.Rows(), repeats), design.Patterns.Shape[1:]...)
-	shots, err := in.Device.Shoot(ctx, steps.ShotRequest{Patterns: patterns, ReferenceEvery: 1000, Take: p.Take, Fired: design.Origin.Shots})
+	patterns := inputs.StoredPumps(slices.Repeat(inputs.Pumps(design.Pumps), repeats), design.Shape()[1], design.Shape()[2])
+	shots, err := in.Device.Shoot(ctx, steps.ShotRequest{Pumps: patterns, Settings: design.Origin.Settings, ReferenceEvery: 1000, Take: p.Take, Fired: design.Origin.Shots})
 	if err != nil {
 		return steps.Control{}, err
 	}
 	tries := make([][]int, count)
-	for i := range patterns.Len() {
+	for i := range patterns.Count() {
 		tries[i%count] = append(tries[i%count], i)
 	}
 	return readControl(ctx, design, shots, tries)
@@ -56,7 +57,7 @@ func readControl(ctx task.Context, design steps.Design, shots steps.Shots, tries
 	}
 
 	control := steps.Control{
-		Wavelengths: design.Wavelengths, Targets: design.Targets, Patterns: design.Patterns, Axis: a.Axis, Origin: design.Origin,
+		Wavelengths: design.Wavelengths, Targets: design.Targets, Pumps: design.Pumps, Axis: a.Axis, Origin: design.Origin,
 		Spectra: h5.NewArray[float32](count, len(a.Axis)), Intensities: h5.NewArray[float32](count, len(a.Wavelengths)),
 		Centres: h5.NewArray[float32](count, len(a.Wavelengths)),
 	}

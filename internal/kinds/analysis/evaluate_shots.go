@@ -18,21 +18,21 @@ type evaluateShotsInputs struct {
 }
 
 func evaluateShots(ctx task.Context, in evaluateShotsInputs, _ task.None) (steps.Control, error) {
-	if err := inputs.NeedPatterns(in.Shots.Patterns); err != nil {
+	if err := inputs.NeedPatterns(in.Shots.Pumps); err != nil {
 		return steps.Control{}, err
 	}
 	design := in.Design.AsDesign()
-	if have, want := in.Shots.Patterns.Shape[1:], design.Patterns.Shape[1:]; !slices.Equal(have, want) {
+	if have, want := in.Shots.Shape()[1:], design.Shape()[1:]; !slices.Equal(have, want) {
 		return steps.Control{}, fmt.Errorf("the shots' patterns have %d rows and %d cols, but the design's have %d and %d: import them with the design's rows and cols", have[0], have[1], want[0], want[1])
 	}
 	seed := maphash.MakeSeed()
 	fired := map[uint64][]int{} // the shots of each pump, by its hash
-	for i, pump := range inputs.Pumps(in.Shots.Patterns) {
+	for i, pump := range inputs.Pumps(in.Shots.Pumps) {
 		hash := pump.Hash(seed)
 		fired[hash] = append(fired[hash], i)
 	}
-	tries := make([][]int, design.Patterns.Len())
-	for t, pump := range inputs.Pumps(design.Patterns) {
+	tries := make([][]int, design.Count())
+	for t, pump := range inputs.Pumps(design.Pumps) {
 		tries[t] = fired[pump.Hash(seed)]
 		if tries[t] == nil {
 			return steps.Control{}, fmt.Errorf("no shot has pattern %d of the design, for %s nm: fire them all, and import them with the layout that they were exported with",

@@ -94,7 +94,7 @@ func warnOfThreshold(ctx task.Context, against string, whole threshold.Estimate)
 
 // warnOfMixing says where shots at one value of the condition differ in their pattern or in another setting.
 func warnOfMixing(ctx task.Context, against string, data steps.Modes) {
-	patterns := inputs.Pumps(data.Patterns)
+	patterns := inputs.Pumps(data.Pumps)
 	if slices.ContainsFunc(patterns, func(p pattern.Pump) bool { return !p.Equal(patterns[0]) }) {
 		ctx.Warn("the shots have different patterns, each with a threshold of its own, so these are the thresholds of a typical one. Sweep a single pattern to get its own")
 	}

@@ -111,7 +111,7 @@ func newTracks(shots steps.Shots, data steps.Modes, sortBy string) (*tracks, err
 	switch _, known := shots.Conditions[sortBy]; {
 	case known && sortBy != "":
 		t.sortedBy = sortBy
-	case sortBy == "" && shots.Patterns.Len() == 0 && len(swept) > 0:
+	case sortBy == "" && shots.Count() == 0 && len(swept) > 0:
 		t.sortedBy = inputs.FewestValues(shots.Conditions, swept)
 	case sortBy != "" && sortBy != "none":
 		return nil, fmt.Errorf("sort_by: the shots have no condition %q; %s", sortBy, inputs.ConditionChoice(shots.Conditions))

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/laseflow/laseflow/internal/holdout"
+	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/internal/kinds/readings"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
@@ -128,9 +129,10 @@ func storedModes(a *spectra.Analysis, run spectra.Run) steps.Modes {
 // describeShots takes over how the shots were taken, but for those whose frames were dropped.
 func describeShots(m *steps.Modes, shots steps.Shots, dropped []int) {
 	m.Origin.Shots, m.Origin.Simulated = shots.Spectra.Len(), shots.Simulated
-	m.Patterns = shots.Patterns
-	if len(dropped) > 0 && shots.Patterns.Len() > 0 {
-		m.Patterns = h5.Stack(spectra.Omit(shots.Patterns.Rows(), dropped), shots.Patterns.Shape[1:]...)
+	m.Origin.Settings = shots.Settings
+	m.Pumps = shots.Pumps
+	if len(dropped) > 0 && shots.Count() > 0 {
+		m.Pumps = inputs.StoredPumps(spectra.Omit(inputs.Pumps(shots.Pumps), dropped), shots.Shape()[1], shots.Shape()[2])
 	}
 	m.Conditions = map[string][]float64{}
 	for name, values := range shots.Conditions {

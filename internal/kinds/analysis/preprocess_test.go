@@ -176,7 +176,7 @@ func TestMeasuredControlAgreesWithTheTruth(t *testing.T) {
 
 	// Each pattern's target is its strongest mode, or its two strongest.
 	patterns := kindtest.Patterns(t, 200, 11, 13)
-	heights, err := simulator.BenchOf(device).Heights(ctx, inputs.Pumps(patterns), data.Origin.Shots+200)
+	heights, err := simulator.BenchOf(device).Heights(ctx, inputs.Pumps(steps.Pumps{Patterns: patterns}), data.Origin.Shots+200)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,23 +5,37 @@ import (
 
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/pattern"
+	"github.com/laseflow/laseflow/pkg/steps"
 )
 
 // NeedPatterns refuses the patterns of shots, or of their modes, that were taken without any.
-func NeedPatterns(patterns h5.Array[uint8]) error {
-	if patterns.Len() == 0 {
+func NeedPatterns(stored steps.Pumps) error {
+	if stored.Count() == 0 {
 		return errors.New("these shots have no pump patterns, and this step needs them: if you have the patterns, name their files in `patterns` of the import-shots step")
 	}
 	return nil
 }
 
-// Pumps reads stored patterns, without copying them. It alone knows how a result holds a pump's levels.
-func Pumps(patterns h5.Array[uint8]) []pattern.Pump { return pattern.Pumps(patterns.Rows()) }
+// Pumps reads stored patterns, which they may share their memory with.
+func Pumps(stored steps.Pumps) []pattern.Pump {
+	if stored.IsGrey() {
+		return pattern.GreyPumps(stored.Grey.Rows())
+	}
+	return pattern.Pumps(stored.Patterns.Rows())
+}
+
+// StoredPumps is how a result holds pumps on a grid: a byte a pixel, unless one of them is grey.
+func StoredPumps(pumps []pattern.Pump, rows, cols int) steps.Pumps {
+	if binary, err := pattern.Binaries(pumps); err == nil {
+		return steps.Pumps{Patterns: h5.Stack(pattern.Bytes(binary), rows, cols)}
+	}
+	return steps.Pumps{Grey: h5.Stack(pattern.Levels(pumps), rows, cols)}
+}
 
 // BinaryPumps is for a kind that needs patterns, and holds only for binary ones.
-func BinaryPumps(patterns h5.Array[uint8]) ([]pattern.Binary, error) {
-	if err := NeedPatterns(patterns); err != nil {
+func BinaryPumps(stored steps.Pumps) ([]pattern.Binary, error) {
+	if err := NeedPatterns(stored); err != nil {
 		return nil, err
 	}
-	return pattern.Binaries(Pumps(patterns))
+	return pattern.Binaries(Pumps(stored))
 }

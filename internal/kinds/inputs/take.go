@@ -16,8 +16,8 @@ func TakeNumber(request steps.ShotRequest) int {
 // ReferenceShots says how many shots come before each reference.
 func ReferenceShots(r steps.ShotRequest) []int {
 	shots := []int{0}
-	for n := r.ReferenceEvery; n > 0 && n < r.Patterns.Len(); n += r.ReferenceEvery {
+	for n := r.ReferenceEvery; n > 0 && n < r.Count(); n += r.ReferenceEvery {
 		shots = append(shots, n)
 	}
-	return append(shots, r.Patterns.Len())
+	return append(shots, r.Count())
 }

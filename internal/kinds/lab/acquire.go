@@ -19,5 +19,5 @@ type acquireParams struct {
 }
 
 func acquire(ctx task.Context, in acquireInputs, p acquireParams) (steps.Shots, error) {
-	return in.Device.Shoot(ctx, steps.ShotRequest{Patterns: in.Patterns.Patterns, ReferenceEvery: p.ReferenceEvery, Take: p.Take})
+	return in.Device.Shoot(ctx, steps.ShotRequest{Pumps: in.Patterns.Pumps, ReferenceEvery: p.ReferenceEvery, Take: p.Take})
 }

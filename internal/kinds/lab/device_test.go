@@ -56,7 +56,7 @@ func TestPatternsThatDoNotSuitTheDeviceAreRefused(t *testing.T) {
 	device, grey := kindtest.SmallMicrorings(t), kindtest.Patterns(t, 3, 11, 13)
 	grey.Row(2)[5] = 255
 	for want, patterns := range map[string]h5.Array[uint8]{
-		"no patterns": {}, "pattern 2 holds the value 255": grey, "13 rows and 11 cols": kindtest.Patterns(t, 3, 13, 11),
+		"no patterns": {}, "pattern 3 holds the value 255": grey, "13 rows and 11 cols": kindtest.Patterns(t, 3, 13, 11),
 	} {
 		if _, err := simulator.Device(device).Shoot(tasktest.Context(t), steps.ShotRequest{Patterns: patterns}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -63,7 +63,7 @@ func (p exportParams) warnOfDiamonds(ctx task.Context) {
 func exportPatterns(ctx task.Context, in exportInputs, p exportParams) (steps.Exported, error) {
 	const maxImages, maxBitmapBytes = 100_000, 1 << 30
 	design := in.Design.ToShow()
-	n, frame := design.Patterns.Len(), p.frame()
+	n, frame := design.Count(), p.frame()
 	p.warnOfDiamonds(ctx)
 	if n > maxImages {
 		return steps.Exported{}, fmt.Errorf("there are %d patterns, and one step exports at most %d", n, maxImages)
@@ -71,14 +71,14 @@ func exportPatterns(ctx task.Context, in exportInputs, p exportParams) (steps.Ex
 	if size := n * frame.X * frame.Y / 8; p.Format == "bmp" && size > maxBitmapBytes {
 		return steps.Exported{}, fmt.Errorf("%d bitmaps take %d MB, past the limit of %d; set `format` to png", n, size>>20, maxBitmapBytes>>20)
 	}
-	patterns, err := pattern.Binaries(inputs.Pumps(design.Patterns))
+	patterns, err := pattern.Binaries(inputs.Pumps(design.Pumps))
 	if err != nil {
 		return steps.Exported{}, err
 	}
 	files := make([]task.Output, n)
 	var done atomic.Int64
 	err = parallel.For(ctx, n, func(i int) error {
-		picture, err := p.mirrors().Draw(frame, patterns[i], design.Patterns.Shape[2])
+		picture, err := p.mirrors().Draw(frame, patterns[i], design.Shape()[2])
 		if err != nil {
 			return err
 		}

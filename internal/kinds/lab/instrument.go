@@ -60,7 +60,9 @@ func (d recorder) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Shot
 	shots, err := archive.Shots(ctx, measurement.Request{
 		Program: instrument.Program{Command: d.Command, Dir: lab.Dir, Timeout: time.Duration(d.Timeout * float64(time.Second))},
 		Sample:  d.Sample, Simulated: d.Simulated, Tolerance: d.Tolerance,
-		Take: inputs.TakeNumber(request), Patterns: request.Patterns, ReferenceEvery: request.ReferenceEvery,
+		Take: inputs.TakeNumber(request), ReferenceEvery: request.ReferenceEvery,
+		Rows: request.Shape()[1], Cols: request.Shape()[2], Pumps: inputs.Pumps(request.Pumps),
+		Settings: request.Settings, Swept: request.Swept,
 	})
 	return measuredShots(ctx, shots), err
 }
@@ -79,7 +81,8 @@ func measuredShots(ctx task.Context, s measurement.Shots) steps.Shots {
 		ctx.Warn("%s", warning)
 	}
 	return steps.Shots{
-		Patterns: s.Patterns, Spectra: s.Spectra, Axis: s.Axis, References: s.References,
+		Pumps: inputs.StoredPumps(s.Pumps, s.Rows, s.Cols), Settings: s.Settings, Conditions: s.Conditions,
+Spectra: s.Spectra, Axis: s.Axis, References: s.References,
 		ReferenceShots: s.ReferenceShots, Saturation: s.Saturation, Simulated: s.Simulated,
 	}
 }

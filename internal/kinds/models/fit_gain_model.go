@@ -22,7 +22,7 @@ type gainInputs struct {
 
 func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel, error) {
 	data, withSN := in.Data, len(in.SN.Layers) > 0
-	patterns, err := inputs.BinaryPumps(data.Patterns)
+	patterns, err := inputs.BinaryPumps(data.Pumps)
 	if err != nil {
 		return steps.GainModel{}, err
 	}

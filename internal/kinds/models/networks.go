@@ -43,7 +43,7 @@ func (p trainingParams) options(ctx task.Context) nets.Options {
 
 // shotsByRole sorts the shots as a network takes them.
 func shotsByRole(data steps.Modes) (map[uint8]nets.Shots, error) {
-	patterns, err := inputs.BinaryPumps(data.Patterns)
+	patterns, err := inputs.BinaryPumps(data.Pumps)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +87,7 @@ func fingerprintOf(data steps.Modes) string {
 
 // checkOwnData refuses other data, whose test shots the model may have trained on.
 func checkOwnData(model steps.Network, data steps.Modes) error {
-	if err := inputs.NeedPatterns(data.Patterns); err != nil {
+	if err := inputs.NeedPatterns(data.Pumps); err != nil {
 		return err
 	}
 	if model.TrainedOn != fingerprintOf(data) {

@@ -70,7 +70,7 @@ func (l *closedLoop) fire(round []gain.Trial) ([]gain.Measured, error) {
 		copy(patterns.Row(i), trial.Pattern)
 	}
 	l.rounds++
-	shots, err := l.device.Shoot(l.ctx, steps.ShotRequest{Patterns: patterns, Take: l.params.Take, Fired: origin.Shots, TiedToAge: true})
+	shots, err := l.device.Shoot(l.ctx, steps.ShotRequest{Patterns: patterns, Settings: origin.Settings, Take: l.params.Take, Fired: origin.Shots, TiedToAge: true})
 	if err != nil {
 		return nil, fmt.Errorf("round %d, with %d of at most %d shots taken: %w", l.rounds, l.spent, l.params.Shots, err)
 	}

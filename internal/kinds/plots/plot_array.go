@@ -36,10 +36,10 @@ type simulatedArray interface {
 func plotArray(ctx task.Context, in plotArrayInputs, p plotArrayParams) (steps.Figure, error) {
 	device, simulated := in.Device.(simulatedArray)
 	hasData := len(in.Data.Wavelengths) > 0
-	shape, origin := in.Data.Patterns.Shape, in.Data.Origin
+	shape, origin := in.Data.Shape(), in.Data.Origin
 	switch {
 	case hasData:
-		if err := inputs.NeedPatterns(in.Data.Patterns); err != nil {
+		if err := inputs.NeedPatterns(in.Data.Pumps); err != nil {
 			return steps.Figure{}, err
 		}
 	case simulated:
@@ -61,9 +61,9 @@ func plotArray(ctx task.Context, in plotArrayInputs, p plotArrayParams) (steps.F
 		d.Blocks, d.Caption = draw.SideBySide(arrayOverview(view)...), fmt.Sprintf("The array of %d rings, the spread of its diameters and gaps", len(view.array.X))
 	}
 	if hasData {
-		samples := samplePanels(view, inputs.Pumps(in.Data.Patterns), p.Samples)
+		samples := samplePanels(view, inputs.Pumps(in.Data.Pumps), p.Samples)
 		d.Blocks = append(d.Blocks, figure.Block{Columns: draw.EvenColumns(len(samples), 6), Panels: samples})
-		d.Caption += fmt.Sprintf(", and %d of the %d pump patterns", len(samples), in.Data.Patterns.Len())
+		d.Caption += fmt.Sprintf(", and %d of the %d pump patterns", len(samples), in.Data.Count())
 	}
 	d.Caption += "."
 	if simulated && len(view.array.GainSpectrum.Axis) > 0 {
@@ -129,9 +129,9 @@ func arrayOverview(view chipView) []figure.Panel {
 // pumpOverview stands in for the geometry of a laser where that is unknown.
 func pumpOverview(view chipView, data steps.Modes) []figure.Panel {
 	coverage, filled := make([]float64, view.rows*view.cols), []float64(nil)
-	for _, pump := range inputs.Pumps(data.Patterns) {
+	for _, pump := range inputs.Pumps(data.Pumps) {
 		pixels := levelsOf(pump)
-		floats.AddScaled(coverage, 100/float64(data.Patterns.Len()), pixels)
+		floats.AddScaled(coverage, 100/float64(data.Count()), pixels)
 		filled = append(filled, 100*floats.Sum(pixels)/float64(len(pixels)))
 	}
 	panel := view.picture("coverage", "", coverage, &figure.Scale{Label: "Pumped (% of shots)", Max: 100}, figure.ScaleBar{Unit: view.unit})

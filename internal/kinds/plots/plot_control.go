@@ -90,7 +90,7 @@ type plotSingleModesParams struct {
 
 func plotSingleModes(ctx task.Context, in plotControlInputs, p plotSingleModesParams) (steps.Figure, error) {
 	c, singles := in.Control, targetsOfSize(in.Control, 1)
-	view, err := p.view(in.Device, c.Patterns.Shape, c.Origin)
+	view, err := p.view(in.Device, c.Shape(), c.Origin)
 	if err != nil {
 		return steps.Figure{}, err
 	}
@@ -119,7 +119,7 @@ func plotSingleModes(ctx task.Context, in plotControlInputs, p plotSingleModesPa
 	for _, target := range shown {
 		name := draw.Nanometres(c.Wavelengths, target.modes[0])
 		spectra = append(spectra, controlledSpectrum(c, target, "spectra", name+", "+smsrText(c, target), 2))
-		patterns = append(patterns, view.picture("patterns", name, levelsOf(inputs.Pumps(c.Patterns)[target.index]), pump))
+		patterns = append(patterns, view.picture("patterns", name, levelsOf(inputs.Pumps(c.Pumps)[target.index]), pump))
 	}
 	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: c.Origin.Simulated, Blocks: []figure.Block{
 		{Columns: draw.EvenColumns(len(shown), 3), Panels: spectra},
@@ -164,7 +164,7 @@ func (p plotDualModeParams) Check() error {
 
 func plotDualMode(ctx task.Context, in plotControlInputs, p plotDualModeParams) (steps.Figure, error) {
 	c, singles, pairs := in.Control, targetsOfSize(in.Control, 1), targetsOfSize(in.Control, 2)
-	view, err := p.view(in.Device, c.Patterns.Shape, c.Origin)
+	view, err := p.view(in.Device, c.Shape(), c.Origin)
 	if err != nil {
 		return steps.Figure{}, err
 	}
@@ -195,11 +195,11 @@ func plotDualMode(ctx task.Context, in plotControlInputs, p plotDualModeParams) 
 		title += " and " + draw.Nanometres(c.Wavelengths, target.modes[1])
 	}
 	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: c.Origin.Simulated, Caption: fmt.Sprintf("%s, at %s: its spectrum and its pump pattern.", which, title)}
-	maps := []figure.Panel{view.picture("pattern", "Designed pattern", levelsOf(inputs.Pumps(c.Patterns)[target.index]), pumpScale())}
+	maps := []figure.Panel{view.picture("pattern", "Designed pattern", levelsOf(inputs.Pumps(c.Pumps)[target.index]), pumpScale())}
 	sum, summed := make([]float64, view.rows*view.cols), 0
 	for _, m := range target.modes {
 		if single, ok := aimedAt(singles, m); ok {
-			floats.Add(sum, levelsOf(inputs.Pumps(c.Patterns)[single.index]))
+			floats.Add(sum, levelsOf(inputs.Pumps(c.Pumps)[single.index]))
 			summed++
 		}
 	}

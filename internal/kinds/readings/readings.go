@@ -13,7 +13,7 @@ import (
 // RunOf presents shots for analysis, without copying them.
 func RunOf(shots steps.Shots) spectra.Run {
 	run := spectra.Run{
-		Axis: shots.Axis, Spectra: shots.Spectra.Rows(), Saturation: shots.Saturation, Patterns: inputs.Pumps(shots.Patterns),
+		Axis: shots.Axis, Spectra: shots.Spectra.Rows(), Saturation: shots.Saturation, Patterns: inputs.Pumps(shots.Pumps),
 		References: shots.References.Rows(), ReferenceShots: shots.ReferenceShots,
 	}
 	for _, name := range slices.Sorted(maps.Keys(shots.Conditions)) {

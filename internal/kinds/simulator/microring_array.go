@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -139,16 +140,19 @@ func (d simulator) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Sho
 	if err := request.Check(); err != nil {
 		return steps.Shots{}, err
 	}
-	if have, want := request.Patterns.Shape[1:], d.Profiles.Shape[1:]; !slices.Equal(have, want) {
+	if have, want := request.Shape()[1:], d.Profiles.Shape[1:]; !slices.Equal(have, want) {
 		return steps.Shots{}, fmt.Errorf("the patterns have %d rows and %d cols, but the device has %d and %d: give both steps the same rows and cols", have[0], have[1], want[0], want[1])
 	}
-	count, points, references := request.Patterns.Len(), d.Spectrometer.Points, inputs.ReferenceShots(request)
+	if len(request.Settings)+len(request.Swept) > 0 {
+		return steps.Shots{}, errors.New("the simulated device has no settings: change its own parameters instead")
+	}
+	count, points, references := request.Count(), d.Spectrometer.Points, inputs.ReferenceShots(request)
 	if (count+len(references))*points > inputs.MaxValues {
 		return steps.Shots{}, fmt.Errorf("%d spectra of %d points are more than %d values: use fewer patterns or points", count+len(references), points, inputs.MaxValues)
 	}
 	bench := BenchOf(d.MicroringArray)
 	shots := steps.Shots{
-		Patterns: request.Patterns, Spectra: h5.NewArray[float32](count, points), Axis: bench.Spectrometer.Axis(),
+		Pumps: request.Pumps, Spectra: h5.NewArray[float32](count, points), Axis: bench.Spectrometer.Axis(),
 		References: h5.NewArray[float32](len(references), points), ReferenceShots: references,
 		Saturation: d.Spectrometer.Saturation, Simulated: true,
 	}
@@ -159,7 +163,7 @@ func (d simulator) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Sho
 		age := request.Fired + before
 		frames = append(frames, laser.Frame{Pattern: pump, Age: age, Noise: uint64(age*roles + role), Spectrum: spectrum})
 	}
-	for i, pump := range inputs.Pumps(request.Patterns) {
+	for i, pump := range inputs.Pumps(request.Pumps) {
 		add(pump, i, shot, shots.Spectra.Row(i))
 	}
 	uniform, role := bench.Uniform(), firstReference

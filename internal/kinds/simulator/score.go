@@ -19,14 +19,14 @@ type ScoreModesInputs struct {
 
 // ScoreModes is the kind score-modes.
 func ScoreModes(ctx task.Context, in ScoreModesInputs, _ task.None) (steps.ModeScore, error) {
-	if err := inputs.NeedPatterns(in.Data.Patterns); err != nil {
+	if err := inputs.NeedPatterns(in.Data.Pumps); err != nil {
 		return steps.ModeScore{}, err
 	}
 	if !in.Data.Origin.Simulated {
 		return steps.ModeScore{}, errNoTruth()
 	}
 	score, err := scoring.Modes(ctx, BenchOf(in.Device), scoring.Table{
-		Wavelengths: in.Data.Wavelengths, Patterns: inputs.Pumps(in.Data.Patterns), Labels: in.Data.Labels.Rows(), Age: in.Data.AgeOf,
+		Wavelengths: in.Data.Wavelengths, Patterns: inputs.Pumps(in.Data.Pumps), Labels: in.Data.Labels.Rows(), Age: in.Data.AgeOf,
 	})
 	return steps.ModeScore{
 		Matching: storedMatching(score.Matching), LabelAgreement: score.LabelAgreement,

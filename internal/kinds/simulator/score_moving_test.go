@@ -45,7 +45,7 @@ func TestScoresFollowLinesThatMoveOnASampleThatAges(t *testing.T) {
 	for row := range shots {
 		data.Age = append(data.Age, gap*row)
 	}
-	lines, err := simulator.BenchOf(device).Lines(ctx, inputs.Pumps(data.Patterns), data.AgeOf)
+	lines, err := simulator.BenchOf(device).Lines(ctx, inputs.Pumps(data.Pumps), data.AgeOf)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -89,7 +89,7 @@ func TestScoresFollowLinesThatMoveOnASampleThatAges(t *testing.T) {
 
 func TestTrueProfilesScoreWhereTheirLinesStand(t *testing.T) {
 	ctx, device := tasktest.Context(t), restlessMicrorings(t)
-	lines, err := simulator.BenchOf(device).Lines(ctx, inputs.Pumps(kindtest.Patterns(t, 1000, 11, 13)), func(shot int) int { return shot })
+	lines, err := simulator.BenchOf(device).Lines(ctx, inputs.Pumps(steps.Pumps{Patterns: kindtest.Patterns(t, 1000, 11, 13)}), func(shot int) int { return shot })
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -39,6 +39,7 @@
 //	unit:"nm"    the dataset's unit
 //	metric:""    the number also appears in the closing table and in --json
 //	preview:""   a field of the result itself that only people see: other steps get it empty, and do not rerun for it
+//	instead:""   an h5.Array that is stored in place of the one before it, of the same name, unless it is empty
 //	added:"NaN"  older files lack the field, and read as this number, bool or string
 //	added:""     older files read as the zero value; in a struct, each field as its own tag says
 //
