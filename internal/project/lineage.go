@@ -18,7 +18,7 @@ func (p *Project) Lineage(ctx context.Context, name string) ([]store.Result, err
 		return nil, err
 	}
 	if len(nodes) > 1 {
-		return nil, flow.Problemf("%s is a sweep of %d steps; name one, such as '%s'", name, len(nodes), nodes[0].Name)
+		return nil, flow.Problemf("%s stands for %d steps; name one, such as '%s'", name, len(nodes), nodes[0].Name)
 	}
 	forecasts, err := p.Results(ctx, name)
 	var lineage []store.Result

@@ -31,7 +31,7 @@ import (
 type Options struct {
 	Cache   string      // "" for the usual place: see CacheDir
 	Out     string      // "" for results/NAME, or a folder of its own with Set or beside a namesake
-	Set     []string    // overrides: step.param=value
+	Set     []string    // overrides: step.param=value, or params.name=value
 	Kinds   []task.Kind // beside laseflow's own
 	Jobs    int         // steps at once; 0 for one a core
 	Backend string      // "" for "go"
@@ -153,10 +153,8 @@ func New(source Source, o Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, override := range o.Set {
-		if err := source.Set(override); err != nil {
-			return nil, err
-		}
+	if err := source.Set(o.Set...); err != nil {
+		return nil, err
 	}
 	p := &Project{Out: o.Out, Path: source.Path, executor: o.Executor}
 	if p.Graph, err = kinds.Build(source.Workflow); err != nil {

@@ -107,7 +107,7 @@ func (p *Project) Recompute(ctx context.Context, seen map[store.Key]bool, report
 	results := map[*flow.Node]store.Result{}
 	for _, f := range forecasts {
 		results[f.Node] = f.Result
-		named := len(names) == 0 || slices.Contains(names, f.Node.Name) || slices.Contains(names, f.Node.Step)
+		named := len(names) == 0 || slices.ContainsFunc(names, f.Node.IsCalled)
 		if named && f.Prospect != flow.WouldReuse {
 			p.Engine.Notice(f.Node.Name + " has no up-to-date result, so it is not checked")
 		}

@@ -103,7 +103,7 @@ func cacheFlag(cmd *cobra.Command, o *project.Options) {
 // takesWorkflow gives a command whose first argument is a workflow the flags and completion that go with one.
 func takesWorkflow(cmd *cobra.Command, o *project.Options) *cobra.Command {
 	cacheFlag(cmd, o)
-	cmd.Flags().StringArrayVar(&o.Set, "set", nil, "override a parameter: `step.param=value`")
+	cmd.Flags().StringArrayVar(&o.Set, "set", nil, "override a parameter: `step.param=value`, or params.name=value")
 	_ = cmd.RegisterFlagCompletionFunc("set", completeOverride(o)) // the flag is there
 	cmd.ValidArgsFunction = completeWorkflow(o)
 	return cmd

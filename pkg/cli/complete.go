@@ -33,6 +33,9 @@ func completeWorkflow(o *project.Options) cobra.CompletionFunc {
 func completeOverride(o *project.Options) cobra.CompletionFunc {
 	return func(_ *cobra.Command, args []string, typed string) (starts []string, _ cobra.ShellCompDirective) {
 		if p, err := project.Open(argument(args, 0, ""), *o); err == nil {
+			for _, name := range p.Graph.Workflow.Params() {
+				starts = append(starts, name+"=")
+			}
 			for _, n := range p.Graph.Nodes {
 				if !strings.HasPrefix(typed, n.Step+".") {
 					starts = append(starts, n.Step+".")

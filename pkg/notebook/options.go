@@ -28,7 +28,7 @@ type option func(*request)
 
 func (o option) apply(r *request) { o(r) }
 
-// Set overrides the parameter that target names as step.parameter. A string is read as --set reads it.
+// Set overrides the parameter that target names as step.parameter or params.name. A string is read as --set reads it.
 func Set(target string, value any) Option {
 	return option(func(r *request) {
 		text, ok := value.(string)

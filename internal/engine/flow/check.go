@@ -2,7 +2,6 @@ package flow
 
 import (
 	"math"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -33,8 +32,30 @@ func (c *checker) step(s *step) {
 		c.fail(s, s.use.place, "unknown kind %q%s", s.use.text, phrase.Suggest(s.use.text, c.kinds.Names()))
 		return
 	}
+	c.workflow.settleFollowers(s)
+	c.rebase(s, k)
 	c.inputs(s, k)
 	c.params(s, k)
+}
+
+// rebase writes the paths in a step of a block from the workflow's folder.
+func (c *checker) rebase(s *step, k *kind) {
+	if len(c.workflow.scopes) == 1 {
+		return
+	}
+	isPath := func(name word) bool { return k.param(name.text) != nil && k.param(name.text).form == file }
+	for i, set := range s.with {
+		if isPath(set.param) && !set.raw {
+			s.with[i].value = c.workflow.rebased(s.scope, set.value)
+		}
+	}
+	for _, a := range s.axes {
+		for _, col := range a.columns {
+			for i := 0; i < len(col.values) && isPath(col.param); i++ {
+				col.values[i] = c.workflow.rebased(s.scope, col.values[i])
+			}
+		}
+	}
 }
 
 func (c *checker) inputs(s *step, k *kind) {
@@ -50,7 +71,7 @@ func (c *checker) inputs(s *step, k *kind) {
 			c.fail(s, w.input.place, "input %q takes one step, not %d", in.Key, len(w.from))
 		default:
 			for _, from := range w.from {
-				c.source(s, in, from)
+				c.source(s, in, from.word)
 			}
 		}
 		misnamed = misnamed || in == nil
@@ -64,7 +85,7 @@ func (c *checker) inputs(s *step, k *kind) {
 }
 
 func (c *checker) source(s *step, in *input, from word) {
-	if strings.ContainsAny(from.text, "/*") || filepath.Ext(from.text) != "" {
+	if _, _, dotted := c.workflow.cutStep(from.text); dotted || strings.ContainsAny(from.text, "/*") {
 		c.fail(s, from.place, "input %q takes the name of %s, not a file or a dataset", in.Key, c.wanted(in))
 		return
 	}
@@ -131,7 +152,9 @@ func (c *checker) params(s *step, k *kind) {
 		c.distinct(a)
 	}
 	for _, f := range s.follows {
-		find(f.param)
+		if k.param(f.param.text) != nil || !k.gathers() { // otherwise it only names an axis that is not gathered
+			find(f.param)
+		}
 		c.follower(s, f)
 	}
 	for _, p := range k.params {
@@ -145,7 +168,7 @@ func (c *checker) params(s *step, k *kind) {
 func (c *checker) value(s *step, k *kind, p *param, set setting) string {
 	params := reflect.New(k.paramType).Elem()
 	if err := p.set(params, &set); err != nil {
-		c.fail(s, set.param.place.at(set.value), "parameter %q %v", p.Key, err)
+		c.fail(s, set.param.place.at(set.value), "parameter %q %v%s", p.Key, err, c.workflow.whence(set.value))
 		return strconv.Itoa(set.value.Line) + ":" + strconv.Itoa(set.value.Column) + set.value.Value
 	}
 	return canonical(params.FieldByIndex(p.Index))

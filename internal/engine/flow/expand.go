@@ -14,6 +14,7 @@ type expander struct {
 	checker
 	axes  map[*step][]*axis
 	nodes map[*step][]*Node
+	held  map[*source]map[*axis]int // the position along each axis that an input's name fixes
 	links int
 }
 
@@ -23,8 +24,11 @@ func (x *expander) measure(ordered []*step) {
 	for _, s := range ordered {
 		var axes []*axis
 		for _, w := range s.inputs {
+			for i, from := range w.from {
+				x.held[&w.from[i]] = x.hold(s, from)
+			}
 			if !x.kindOf(s).input(w.input.text).gathers {
-				axes = append(axes, x.axes[x.workflow.byName[w.from[0].text]]...)
+				axes = append(axes, x.free(&w.from[0])...)
 			}
 		}
 		for _, f := range s.follows {
@@ -43,6 +47,14 @@ func (x *expander) measure(ordered []*step) {
 			return
 		}
 	}
+}
+
+// free lists the axes of a source that its name does not fix.
+func (x *expander) free(from *source) []*axis {
+	return slices.DeleteFunc(slices.Clone(x.axes[x.workflow.byName[from.text]]), func(a *axis) bool {
+		_, held := x.held[from][a]
+		return held
+	})
 }
 
 // leader finds the sweep that a follower follows, if the parameter is swept at all.
@@ -127,6 +139,9 @@ func (x *expander) configure(n *Node) {
 		}
 	}
 	for _, f := range s.follows {
+		if n.kind.param(f.param.text) == nil {
+			continue
+		}
 		leader := x.workflow.byName[f.step.text]
 		set := setting{param: f.param, value: x.kindOf(leader).param(f.theirs).initial}
 		if a, c := x.leader(f); a != nil {
@@ -152,8 +167,8 @@ func (x *expander) configure(n *Node) {
 func (x *expander) connect(n *Node) {
 	for _, w := range n.step.inputs {
 		link := Link{Input: w.input.text}
-		for _, from := range w.from {
-			link.From = append(link.From, x.matching(n, x.workflow.byName[from.text])...)
+		for i := range w.from {
+			link.From = append(link.From, x.matching(n, &w.from[i])...)
 		}
 		n.Links = append(n.Links, link)
 		if x.links += len(link.From); x.links > maxLinks {
@@ -162,12 +177,15 @@ func (x *expander) connect(n *Node) {
 	}
 }
 
-// matching returns the points of a step that agree with n on the axes that they share.
-func (x *expander) matching(n *Node, from *step) []*Node {
+// matching returns the points of a step that have the values in its name, and agree with n on the other axes that they share.
+func (x *expander) matching(n *Node, named *source) []*Node {
+	from := x.workflow.byName[named.text]
 	offsets := []int{0}
 	for _, a := range x.axes[from] {
 		first, last := 0, a.len()-1
-		if shared := slices.Index(x.axes[n.step], a); shared >= 0 {
+		if at, held := x.held[named][a]; held {
+			first, last = at, at
+		} else if shared := slices.Index(x.axes[n.step], a); shared >= 0 {
 			first, last = n.position[shared], n.position[shared]
 		}
 		var next []int

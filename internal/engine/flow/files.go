@@ -128,7 +128,7 @@ func nearby(missing string) string {
 	case strings.Contains(missing, `\`):
 		return "; write / between folders"
 	case strings.Contains(missing, "$"):
-		return "; variables are not expanded, but ~/ is"
+		return "; the environment's variables are not expanded, but ~/ is, and ${NAME} where params has NAME"
 	}
 	entries, _ := os.ReadDir(filepath.Dir(missing))
 	var names []string

@@ -45,12 +45,17 @@ type Link struct {
 // Params returns each parameter's canonical value, defaults included. The caller must not change it.
 func (n *Node) Params() map[string]string { return n.values }
 
+// IsCalled reports whether a name is the node's, its step's, or that of a block around it.
+func (n *Node) IsCalled(name string) bool {
+	return n.Name == name || n.Step == name || strings.HasPrefix(n.Step, name+".")
+}
+
 // ResultType is the Go type of the node's result.
 func (n *Node) ResultType() reflect.Type { return n.kind.resultType }
 
 // Build checks a workflow against the kinds. Its error is [Problems].
 func (ks *Kinds) Build(w *Workflow) (*Graph, error) {
-	x := expander{checker: checker{kinds: ks, workflow: w}, axes: map[*step][]*axis{}, nodes: map[*step][]*Node{}}
+	x := expander{checker: checker{kinds: ks, workflow: w}, axes: map[*step][]*axis{}, nodes: map[*step][]*Node{}, held: map[*source]map[*axis]int{}}
 	for _, s := range w.steps {
 		x.step(s)
 	}
@@ -68,13 +73,15 @@ func (ks *Kinds) Build(w *Workflow) (*Graph, error) {
 		}
 	}
 	g.Nodes = g.all
-	slices.SortStableFunc(x.problems, func(a, b Problem) int { return cmp.Compare(a.Place.Line, b.Place.Line) })
+	slices.SortStableFunc(x.problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Place.Source, b.Place.Source), cmp.Compare(a.Place.Line, b.Place.Line))
+	})
 	return g, x.problems.orNil()
 }
 
-// Find returns the node of a name, or all the points of a swept step.
+// Find returns the node of a name, all the points of a swept step, or all the steps of a block.
 func (g *Graph) Find(name string) ([]*Node, error) {
-	found := slices.DeleteFunc(slices.Clone(g.all), func(n *Node) bool { return n.Name != name && n.Step != name })
+	found := slices.DeleteFunc(slices.Clone(g.all), func(n *Node) bool { return !n.IsCalled(name) })
 	if len(found) > 0 {
 		return found, nil
 	}

@@ -158,6 +158,10 @@ func (ks *Kinds) feeding(in *input) []string {
 	return slices.DeleteFunc(ks.Names(), func(name string) bool { return !in.accepts(ks.byName[name]) })
 }
 
+func (k *kind) gathers() bool {
+	return slices.ContainsFunc(k.inputs, func(in *input) bool { return in.gathers })
+}
+
 func (k *kind) input(name string) *input {
 	if i := slices.IndexFunc(k.inputs, func(in *input) bool { return in.Key == name }); i >= 0 {
 		return k.inputs[i]

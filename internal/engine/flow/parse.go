@@ -2,9 +2,11 @@ package flow
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
-	"os"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,12 +20,7 @@ import (
 
 // Load reads the workflow in a file.
 func Load(path string) (*Workflow, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, Problemf("%v", err)
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+	text, err := readWorkflowFile(path)
 	if err != nil {
 		return nil, Problemf("%v", err)
 	}
@@ -31,26 +28,55 @@ func Load(path string) (*Workflow, error) {
 }
 
 // Parse reads the text of the workflow file at path. Its name is the file's, unless it states one.
-func Parse(path string, text []byte) (*Workflow, error) {
+func Parse(path string, text []byte) (*Workflow, error) { return ParseWith(path, text, nil) }
+
+// ParseWith is Parse with the [Workflow.Included] of an earlier reading, whatever those files hold now.
+func ParseWith(path string, text []byte, included map[string][]byte) (*Workflow, error) {
 	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 	w := New(regexp.MustCompile(`[^\pL\pN_-]+`).ReplaceAllString(name, "-"), filepath.Dir(path))
 	w.source, w.Text = path, text
-	p := parser{workflow: w, place: Place{Source: path, Line: 1}}
-	if root := p.document(text); root != nil {
-		p.root(root)
+	maps.Copy(w.Included, included)
+	reader := parser{place: Place{Source: path, Line: 1}}
+	if w.root = reader.document(text); w.root == nil {
+		return w, reader.problems
 	}
-	return w, p.problems.orNil()
+	err := w.read()
+	w.Name = cmp.Or(w.scopes[""].stated, w.Name)
+	return w, err
+}
+
+// read makes the steps afresh from what was written and added, with the params as they are now set.
+func (w *Workflow) read() error {
+	w.clear()
+	p := parser{workflow: w, scope: w.scopes[""], place: Place{Source: w.source, Line: 1}, documents: map[string]*yaml.Node{}}
+	if w.root != nil {
+		p.file(w.root, nil, nil)
+	}
+	for _, e := range w.added {
+		p.place = e.key.place
+		p.step(e.key, p.fill(e.value))
+	}
+	return p.problems.orNil()
 }
 
 type parser struct {
 	workflow *Workflow
+	scope    *scope
 	place    Place
 	problems Problems
 	ranged   int // values that ranges have been written out to
+	links    int // from a step or an include to its inputs
+	written  int // values that params and includes have been written out to
+
+	documents map[string]*yaml.Node // of the included files, each parsed once
 }
 
 func (p *parser) fail(node *yaml.Node, format string, args ...any) {
-	p.problems.add(p.place.at(node), format, args...)
+	text := fmt.Sprintf(format, args...)
+	if p.workflow != nil {
+		text += p.workflow.whence(node)
+	}
+	p.problems.add(p.place.at(node), "%s", text)
 }
 
 // document returns the one YAML document in text, with its aliases replaced.
@@ -158,40 +184,87 @@ func (p *parser) word(node *yaml.Node, what string) word {
 	return word{node.Value, p.place.at(node)}
 }
 
-func (p *parser) root(node *yaml.Node) {
-	for _, e := range p.entries(node, "a workflow", "steps: {NAME: {use: KIND}}") {
-		switch key := e.key.text; {
-		case key == "name":
-			if p.workflow.Name = p.word(e.value, "name").text; !validName(p.workflow.Name) {
-				p.fail(e.value, "%q cannot name a workflow, since it names a folder too; %s", p.workflow.Name, nameRule)
-			}
-		case key == "steps":
-			for _, s := range p.entries(e.value, "steps", "NAME: {use: KIND}, a step to a line and with no dash before it") {
-				p.step(s.key, s.value)
-			}
-		case key == "resources":
-			p.workflow.resources = p.resources(e.value, "")
-		case key == "description" || strings.HasPrefix(key, "x-"): // for readers, and for anchors
-		case len(e.value.Content) > 0 && e.value.Content[0].Value == "use":
-			p.problems.add(e.key.place, `%q looks like a step; indent it under "steps:"`, key)
-		default:
-			p.problems.add(e.key.place, "unknown key %q%s", key, hint(key, []string{"name", "description", "resources", "steps"}))
+var fileKeys = []string{"name", "description", "params", "inputs", "resources", "include", "steps"}
+
+// file reads a workflow, or a block with the inputs and values that its include gives.
+func (p *parser) file(node *yaml.Node, inputs []wire, values map[string]*shared) {
+	entries := p.entries(node, "a workflow", "steps: {NAME: {use: KIND}}")
+	declared := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
+	for _, e := range entries { // these two come first, wherever they stand
+		switch e.key.text {
+		case "params":
+			p.params(e.value, values)
+		case "inputs":
+			declared = e.value
 		}
 	}
-	if len(p.workflow.steps) == 0 && len(p.problems) == 0 {
+	p.inputs(declared, inputs)
+	before := len(p.workflow.steps)
+	for _, e := range entries {
+		p.section(e)
+	}
+	for _, s := range p.workflow.steps[before:] {
+		if block := p.workflow.scopes[s.name.text+"."]; block != nil && s.scope == p.scope {
+			p.problems.add(block.name.place, "%sa step has that name too; rename one", block.about())
+		}
+	}
+	if len(p.workflow.steps) == before && len(p.problems) == 0 {
 		p.fail(node, "a workflow needs steps")
 	}
+}
+
+func (p *parser) section(e entry) {
+	switch key := e.key.text; {
+	case key == "name":
+		if p.scope.stated = p.word(e.value, "name").text; !validName(p.scope.stated) {
+			p.fail(e.value, "%q cannot name a workflow, since it names a folder too; %s", p.scope.stated, nameRule)
+		}
+	case key == "steps":
+		for _, s := range p.entries(p.fill(e.value), "steps", "NAME: {use: KIND}, a step to a line and with no dash before it") {
+			p.step(s.key, s.value)
+		}
+	case key == "include":
+		for _, block := range p.entries(p.fill(e.value), "include", "{NAME: {file: FILE}}, where NAME goes before the names of the file's steps") {
+			p.include(block.key, block.value)
+		}
+	case key == "resources":
+		p.scope.resources = p.resources(p.fill(e.value), "")
+	case key == "params" || key == "inputs":
+	case key == "description" || strings.HasPrefix(key, "x-"): // for readers, and for anchors
+	case len(e.value.Content) > 0 && e.value.Content[0].Value == "use":
+		p.problems.add(e.key.place, `%q looks like a step; indent it under "steps:"`, key)
+	default:
+		p.problems.add(e.key.place, "unknown key %q%s", key, hint(key, fileKeys))
+	}
+}
+
+// wires reads what stands under "in".
+func (p *parser) wires(node *yaml.Node, about string) []wire {
+	var wires []wire
+	for _, input := range p.entries(node, about+"in", "{INPUT: STEP}") {
+		w := wire{input: input.key}
+		for _, from := range items(input.value) {
+			w.from = append(w.from, p.sources(from, about+"input "+strconv.Quote(input.key.text))...)
+			if p.links+len(w.from) > maxLinks {
+				p.problems.add(input.key.place, "%sit brings the workflow to more than %d links between steps", about, maxLinks)
+				return nil
+			}
+		}
+		p.links += len(w.from)
+		wires = append(wires, w)
+	}
+	return wires
 }
 
 var stepKeys = []string{"use", "in", "with", "sweep", "resources"}
 
 func (p *parser) step(name word, node *yaml.Node) {
-	s := &step{name: name}
+	s := &step{name: word{p.scope.prefix + name.text, name.place}, scope: p.scope}
 	if !validName(name.text) {
 		p.problems.add(name.place, "%q cannot name a step; %s", name.text, nameRule)
 	}
-	if p.workflow.byName[name.text] != nil {
-		p.problems.add(name.place, "there is already a step %q", name.text)
+	if _, isInput := p.scope.inputs[name.text]; isInput || p.workflow.byName[s.name.text] != nil {
+		p.problems.add(name.place, "there is already a step or an input %q", name.text)
 		return
 	}
 	if slices.Contains(stepKeys, name.text) && !slices.ContainsFunc(node.Content, func(key *yaml.Node) bool { return key.Value == "use" }) {
@@ -204,13 +277,7 @@ func (p *parser) step(name word, node *yaml.Node) {
 		case "use":
 			s.use = p.word(e.value, what)
 		case "in":
-			for _, input := range p.entries(e.value, what, "{INPUT: STEP}") {
-				w := wire{input: input.key}
-				for _, from := range items(input.value) {
-					w.from = append(w.from, p.word(from, s.about()+"input "+strconv.Quote(input.key.text)))
-				}
-				s.inputs = append(s.inputs, w)
-			}
+			s.inputs = p.wires(e.value, s.about())
 		case "with":
 			for _, param := range p.entries(e.value, what, "{PARAMETER: VALUE}") {
 				s.with = append(s.with, setting{param: param.key, value: param.value})
@@ -231,7 +298,7 @@ func (p *parser) step(name word, node *yaml.Node) {
 		p.problems.add(name.place, "%sit needs a kind, as in {use: KIND}", s.about())
 	}
 	if len(p.problems) == before {
-		p.workflow.steps, p.workflow.byName[name.text] = append(p.workflow.steps, s), s
+		p.workflow.steps, p.workflow.byName[s.name.text] = append(p.workflow.steps, s), s
 	}
 }
 

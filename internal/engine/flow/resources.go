@@ -131,7 +131,7 @@ func setResource(resources *[]setting, s setting) error {
 // resources returns what a node asks for: its step's own choices, over its workflow's.
 func (g *Graph) resources(n *Node) Resources {
 	r := Resources{Local: n.kind.Placement == task.Light && len(n.step.resources) == 0}
-	for _, s := range slices.Concat(g.Workflow.resources, n.step.resources) {
+	for _, s := range slices.Concat(n.step.scope.allResources(), n.step.resources) {
 		_ = r.apply(s) // it was checked when it was read
 	}
 	const long = 10 * time.Minute
@@ -145,7 +145,7 @@ func (g *Graph) resources(n *Node) Resources {
 func resourcesSchema() object {
 	properties := object{}
 	for _, p := range resourceParams() {
-		properties[p.Key] = p.schema(p.Type)
+		properties[p.Key] = orShared(p.schema(p.Type))
 	}
 	return closed(properties)
 }

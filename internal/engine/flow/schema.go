@@ -27,30 +27,48 @@ func (ks *Kinds) Schema() ([]byte, error) {
 			}
 		}
 		for i, p := range k.params {
-			schema := p.schema(p.Type)
-			sweep[p.Key] = object{"anyOf": []object{{"type": "array", "items": p.schema(p.Type)}, {"$ref": "#/definitions/range"}}}
+			schema := orShared(p.schema(p.Type))
+			sweep[p.Key] = orShared(object{"type": "array", "items": orShared(p.schema(p.Type))}, object{"$ref": "#/definitions/range"})
 			if with[p.Key], schema["description"] = schema, d.Params[i].Comment; p.initial != nil {
 				var initial any
 				_ = p.initial.Decode(&initial) // it was read once already
 				schema["default"] = initial
 			}
 		}
+		swept := closed(sweep)
+		if k.gathers() {
+			swept["additionalProperties"] = closed(object{"same_as": name})
+		}
 		byKind = append(byKind, object{
 			"if":   object{"properties": object{"use": object{"const": use}}, "required": []string{"use"}},
-			"then": object{"description": k.Summary, "properties": object{"in": closed(inputs), "with": closed(with), "sweep": closed(sweep)}},
+			"then": object{"description": k.Summary, "properties": object{"in": closed(inputs), "with": closed(with), "sweep": swept}},
 		})
 	}
 	resources := object{"$ref": "#/definitions/resources"}
-	step := closed(object{"use": object{"enum": ks.Names()}, "in": object{}, "with": object{}, "sweep": object{}, "resources": resources})
+	step := closed(object{"use": orShared(object{"enum": ks.Names()}), "in": object{}, "with": object{}, "sweep": object{}, "resources": resources})
 	step["required"], step["allOf"] = []string{"use"}, byKind
-	amount := object{"type": "number"}
-	root := closed(object{"name": name, "description": name, "resources": resources, "steps": object{"type": "object", "additionalProperties": step}})
-	root["$schema"], root["title"], root["required"] = "http://json-schema.org/draft-07/schema#", "laseflow workflow", []string{"steps"}
+	amount, mapping := orShared(object{"type": "number"}), object{"type": "object"}
+	include := closed(object{"file": name, "in": mapping, "with": mapping})
+	include["required"] = []string{"file"}
+	root := closed(object{
+		"name": name, "description": name, "resources": resources,
+		"params":  object{"type": "object", "description": "Values that steps share as $NAME, and that --set params.NAME= reaches."},
+		"inputs":  object{"type": []string{"string", "array"}, "items": name, "description": "The steps that this block is given by the workflow that includes it."},
+		"include": object{"type": "object", "additionalProperties": object{"anyOf": []object{name, include}}},
+		"steps":   object{"type": "object", "additionalProperties": step},
+	})
+	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "laseflow workflow"
+	root["anyOf"] = []object{{"required": []string{"steps"}}, {"required": []string{"include"}}}
 	root["patternProperties"] = object{"^x-": object{}}
-	root["definitions"] = object{"resources": resourcesSchema(), "range": closed(object{
-		"from": amount, "to": amount, "step": amount, "count": object{"type": "integer"}, "spacing": object{"enum": []string{"linear", "log"}}, "same_as": name,
+	root["definitions"] = object{"resources": resourcesSchema(), "shared": object{"type": "string", "pattern": `^\$[^$]|\$\{.+\}`}, "range": closed(object{
+		"from": amount, "to": amount, "step": amount, "count": orShared(object{"type": "integer"}), "spacing": object{"enum": []string{"linear", "log"}}, "same_as": name,
 	})}
 	return json.MarshalIndent(root, "", "  ")
+}
+
+// orShared allows any of the forms, or a reference to a param.
+func orShared(forms ...object) object {
+	return object{"anyOf": append(forms, object{"$ref": "#/definitions/shared"})}
 }
 
 func closed(properties object) object {
@@ -61,7 +79,7 @@ func (p *param) schema(t reflect.Type) object {
 	schema := object{}
 	switch f := formOf(t); f {
 	case list:
-		schema["anyOf"] = []object{p.schema(t.Elem()), {"type": "array", "items": p.schema(t.Elem())}}
+		schema["anyOf"] = []object{p.schema(t.Elem()), {"type": "array", "items": orShared(p.schema(t.Elem()))}}
 	case boolean:
 		schema["type"] = "boolean"
 	case text, file:

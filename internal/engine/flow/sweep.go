@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -41,11 +42,7 @@ func (a *axis) drop(param string) bool {
 func (p *parser) sweep(s *step, node *yaml.Node) {
 	for _, e := range p.entries(node, s.about()+"sweep", "{PARAMETER: [1, 2]}") {
 		if leader := p.sameAs(e.value); leader != nil {
-			name, theirs, named := strings.Cut(leader.Value, ".")
-			if !named {
-				theirs = e.key.text
-			}
-			s.follows = append(s.follows, follower{e.key, word{name, p.place.at(leader)}, theirs})
+			s.follows = append(s.follows, p.follower(e.key, leader))
 			continue
 		}
 		members := []entry{e}
@@ -62,6 +59,27 @@ func (p *parser) sweep(s *step, node *yaml.Node) {
 		}
 		if len(members) > 0 {
 			s.axes = append(s.axes, a)
+		}
+	}
+}
+
+// follower reads same_as: STEP, or same_as: STEP.PARAMETER.
+// Where the step's name ends is known only once every block has been read.
+func (p *parser) follower(param word, leader *yaml.Node) follower {
+	name := word{p.scope.prefix + leader.Value, p.place.at(leader)}
+	first, _, _ := strings.Cut(leader.Value, ".")
+	if behind := p.scope.inputs[first]; len(behind) == 1 {
+		name.text = behind[0].text + leader.Value[len(first):]
+	}
+	return follower{param: param, step: name}
+}
+
+// settleFollowers parts the names of steps from those of their parameters.
+func (w *Workflow) settleFollowers(s *step) {
+	for i, f := range s.follows {
+		if f.theirs == "" {
+			name, theirs, _ := w.cutStep(f.step.text)
+			s.follows[i].step.text, s.follows[i].theirs = name, cmp.Or(theirs, f.param.text)
 		}
 	}
 }

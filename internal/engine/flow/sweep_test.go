@@ -1,6 +1,7 @@
 package flow_test
 
 import (
+	"math"
 	"strings"
 	"testing"
 )
@@ -76,4 +77,45 @@ func TestAGatheringStepRerunsWhenOnlyTheAxisChanges(t *testing.T) {
 	b := newBench(t)
 	b.run(steps)
 	b.expect("a[label=y] ran, c ran", strings.Replace(steps, "[x]", "[y]", 1))
+}
+
+func TestAnInputNamesOnePointOrOneSliceOfASweep(t *testing.T) {
+	const steps = `
+ a: {use: number, sweep: {seed: [1, 11], value: [100, 0.001]}}
+ point: {use: negate, in: {of: 'a[seed=11, value=1e-3]'}}
+ slice: {use: negate, in: {of: 'a[value=100]'}}
+ against: {use: negate, in: {of: 'slice[a.seed=1]', plus: slice}}
+ some: {use: add, in: {terms: 'a[seed=11]'}}
+ l: {use: number, sweep: {extras: [[1, 2], [3]], label: ['x,]y', z]}}
+ listed: {use: negate, in: {of: 'l[extras=[1,2],label="x,]y"]'}}`
+	result := newBench(t).run(steps)
+	for name, want := range map[string]float64{
+		"point": -10.001, "slice[seed=11]": -110, "against[seed=1]": 0, "against[seed=11]": -10, "some": 120.001, "listed": -3.001,
+	} {
+		if got := result.value(name); math.Abs(got-want) > 1e-9 {
+			t.Errorf("%s is %v, want %v", name, got, want)
+		}
+	}
+}
+
+func TestAPointThatIsNotThereIsRefused(t *testing.T) {
+	const steps = " a: {use: number, sweep: {together: {seed: [1, 2], value: [3, 4]}}}\n b: {use: negate, in: {of: a}, sweep: {seed: [5]}}\n n: {use: number}\n"
+	for point, want := range map[string]string{
+		"a[seed=3]":         `w.yaml:5:28: step "c": "a" has no point with seed=3; choose from 1, 2`,
+		"a[sed=1]":          `is not swept over "sed"; did you mean "seed"?`,
+		"a[seed=1,value=4]": `has no point with value=4 and the values that are named before it`,
+		"a[1]":              `write a point of a sweep as 'a[PARAMETER=VALUE]'`,
+		"b[seed=1]":         `write a.seed or b.seed`,
+		"n[seed=1]":         `is not swept`,
+	} {
+		_, err := build("", steps+" c: {use: negate, in: {of: '"+point+"'}}")
+		wantProblem(t, err, want)
+	}
+}
+
+func TestAGatheringStepKeepsAnAxisThatItFollows(t *testing.T) {
+	result := newBench(t).run(" a: {use: number, sweep: {seed: [1, 11], value: [100, 200]}}\n sum: {use: add, in: {terms: a}, sweep: {value: {same_as: a}}}")
+	if got := result.value("sum[value=200]"); got != 410 {
+		t.Errorf("got %v", got)
+	}
 }

@@ -32,6 +32,8 @@ func (p *parser) syntax(err error, text []byte) {
 		cause += "; put quotes around a value that starts with * or &"
 	case strings.Contains(cause, "escape") || strings.Contains(cause, "hexdecimal"):
 		cause += `; write a path with / or in single quotes`
+	case strings.Contains(cause, "expected ','") && bytes.Contains(text, []byte("${")):
+		cause += "; put quotes around text with ${NAME} or [ ] in it, and close the bracket that opens on this line"
 	case strings.Contains(cause, "expected ','"):
 		cause += "; close the bracket that opens on this line, put a comma between its entries, and quotes around text with [ ] or { } in it"
 	default:

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,20 +23,29 @@ const (
 
 // Workflow is a workflow as it was written, before it is checked against any kinds.
 type Workflow struct {
-	Name string
-	Dir  string // paths are relative to it
-	Text []byte // the file; nil once steps were added in Go
+	Name     string
+	Dir      string            // paths are relative to it
+	Text     []byte            // the file; nil once steps were added in Go
+	Included map[string][]byte // the files that it includes, by their paths from Dir
 
-	source    string
+	source         string
+	root           *yaml.Node        // nil for one that is built in Go
+	added          []entry           // the steps from Add
+	asked          []override        // from Set
+	paramOverrides map[string]shared // by a scope's prefix and the param's name
+
+	// These follow from the above, and are read again when a param is set.
 	steps     []*step
 	byName    map[string]*step
+	scopes    map[string]*scope // by prefix
+	origins   map[*yaml.Node]origin
 	overrides []string
-	resources []setting // for every step
 }
 
 // step is one entry under "steps". A sweep makes many nodes of it.
 type step struct {
 	name    word
+	scope   *scope
 	use     word
 	inputs  []wire
 	with    []setting
@@ -54,7 +64,7 @@ type word struct {
 // wire connects an input to the steps that feed it.
 type wire struct {
 	input word
-	from  []word
+	from  []source
 }
 
 // setting is a value for a parameter.
@@ -78,56 +88,44 @@ const nameRule = "use at most 80 letters, digits, - and _"
 
 // New returns a workflow without steps, whose paths are relative to dir.
 func New(name, dir string) *Workflow {
-	return &Workflow{Name: name, Dir: dir, source: name, byName: map[string]*step{}}
+	w := &Workflow{Name: name, Dir: dir, Included: map[string][]byte{}, source: name, paramOverrides: map[string]shared{}}
+	w.clear()
+	return w
+}
+
+func (w *Workflow) clear() {
+	w.steps, w.overrides = nil, nil
+	w.byName = map[string]*step{}
+	w.scopes = map[string]*scope{"": {file: filepath.Base(w.source)}}
+	w.origins = map[*yaml.Node]origin{}
 }
 
 // Add appends a step that is written as it would be in a file, such as
 //
 //	{use: unfold, in: {model: sn}}
 func (w *Workflow) Add(name, definition string) error {
-	p := parser{workflow: w, place: Place{Source: "step " + name}}
+	p := parser{workflow: w, scope: w.scopes[""], place: Place{Source: "step " + name}}
 	if body := p.document([]byte(definition)); body != nil {
-		p.step(word{name, p.place}, body)
+		w.added = append(w.added, entry{word{name, p.place}, body})
+		p.step(word{name, p.place}, p.fill(body))
 	}
 	w.Text = nil
 	return p.problems.orNil()
 }
 
-// Set applies an override of the form step.param=value. It replaces a sweep of that parameter.
-// The forms step.resources.name=value and resources.name=value change no result, and are not among the Overrides.
-func (w *Workflow) Set(override string) error {
-	place := Place{Source: "--set " + override}
-	target, value, hasValue := strings.Cut(override, "=")
-	name, param, hasParam := strings.Cut(strings.TrimSpace(target), ".")
-	if !hasValue || !hasParam {
-		return problem(place, "write it as step.parameter=value")
-	}
-	resource, isResource := strings.CutPrefix(param, "resources.")
-	set := setting{word{resource, place}, &yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSpace(value)}, true}
-	s := w.byName[name]
-	switch {
-	case s == nil && name == "resources":
-		return setResource(&w.resources, set)
-	case s == nil:
-		return problem(place, "unknown step %q%s", name, w.suggestStep(name))
-	case isResource:
-		return setResource(&s.resources, set)
-	}
-	s.with = slices.DeleteFunc(s.with, func(old setting) bool { return old.param.text == param })
-	s.follows = slices.DeleteFunc(s.follows, func(f follower) bool { return f.param.text == param })
-	s.axes = slices.DeleteFunc(s.axes, func(a *axis) bool { return a.drop(param) })
-	s.with = append(s.with, set)
-	w.overrides = append(w.overrides, override)
-	return nil
-}
-
-// Overrides returns what Set was given, in order.
-func (w *Workflow) Overrides() []string { return w.overrides }
-
 // suggestStep is Suggest for a step, for which people also give its kind, or an override without its flag.
 func (w *Workflow) suggestStep(name string) string {
 	if strings.Contains(name, "=") {
 		return "; an override goes after --set"
+	}
+	if block := w.scopes[name+"."]; block != nil {
+		inside := slices.DeleteFunc(slices.Clone(w.steps), func(s *step) bool { return s.scope != block })
+		if len(inside) > 0 {
+			return fmt.Sprintf("; that is an include, so name one of its steps, such as %q", inside[len(inside)-1].name.text)
+		}
+	}
+	if block := w.scopeOf(name); block.outer != nil && w.byName[name[len(block.prefix):]] != nil {
+		return "; a block sees only its own steps and those that it lists under inputs"
 	}
 	names := make([]string, len(w.steps))
 	for i, s := range w.steps {

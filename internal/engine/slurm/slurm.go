@@ -29,6 +29,8 @@ type Workflow struct {
 	Text      []byte   `json:"text"`
 	Overrides []string `json:"overrides"`
 	Backend   string   `json:"backend"`
+
+	Included map[string][]byte `json:"included,omitempty"` // as they were read, like Text
 }
 
 // Options say what to run, and at what pace.

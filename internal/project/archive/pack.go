@@ -82,6 +82,9 @@ func Pack(ctx context.Context, p *project.Project, to string) (outside []string,
 		return nil, err
 	}
 	texts := map[string][]byte{name: w.Text, path.Join(flow.PinsDir(name), flow.PinsFile): listing}
+	for file, text := range w.Included {
+		texts[flow.PackedName(name, file)] = text
+	}
 	maps.DeleteFunc(files, func(name, _ string) bool { return texts[name] != nil })
 	return slices.Compact(outside), atomicfile.Write(to, func(file *os.File) error {
 		if err := writeArchive(ctx, file, texts, files); err != nil {

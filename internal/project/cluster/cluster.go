@@ -48,7 +48,7 @@ func useSlurm(ctx context.Context, p *project.Project) (stop func(), err error) 
 	}
 	o := slurm.Options{
 		Store: e.Store, Jobs: e.Jobs, Worker: []string{program, WorkerCommand, "--cache", e.Store.Dir()},
-		Workflow: slurm.Workflow{Name: w.Name, Path: p.Path, Text: w.Text, Overrides: w.Overrides(), Backend: e.Backend},
+		Workflow: slurm.Workflow{Name: w.Name, Path: p.Path, Text: w.Text, Included: w.Included, Overrides: w.Overrides(), Backend: e.Backend},
 	}
 	if err := cmp.Or(project.TimeFrom("LASEFLOW_SLURM_POLL", &o.Poll), project.TimeFrom("LASEFLOW_SLURM_BUNDLE", &o.Bundle), project.TimeFrom("LASEFLOW_SLURM_LATENCY", &o.Latency)); err != nil {
 		return nil, err
@@ -64,7 +64,7 @@ func useSlurm(ctx context.Context, p *project.Project) (stop func(), err error) 
 // Work does a Slurm job's share of the batch in dir.
 func Work(ctx context.Context, dir string, o project.Options) error {
 	return slurm.Work(ctx, dir, func(sent slurm.Workflow, observe func(flow.Event)) (slurm.Worker, error) {
-		w, err := flow.Parse(cmp.Or(sent.Path, sent.Name+".yaml"), sent.Text)
+		w, err := flow.ParseWith(cmp.Or(sent.Path, sent.Name+".yaml"), sent.Text, sent.Included)
 		if err != nil {
 			return nil, err
 		}
