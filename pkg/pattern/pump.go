@@ -154,6 +154,14 @@ func (p Pump) Rounded(levels int) Pump {
 	return shown.Pump()
 }
 
+// Over spreads a pump of one pixel evenly over so many. Any other pump stays as it is.
+func (p Pump) Over(pixels int) Pump {
+	if p.Len() != 1 {
+		return p
+	}
+	return Grey(slices.Repeat(p.Levels(), pixels)).Pump()
+}
+
 // Len is the number of pixels.
 func (p Pump) Len() int { return len(p.pixels) + len(p.levels) }
 

@@ -25,7 +25,7 @@ type Device interface {
 
 // ShotRequest is a run of shots to take.
 type ShotRequest struct {
-	Pumps
+	Pumps // patterns of a single pixel light the device's whole grid at that level
 	ReferenceEvery int             // 0 for none between the first and the last
 	Take           int             // another take gives fresh shots
 	Fired          int             // the shots that the sample has taken before, references aside
@@ -60,6 +60,12 @@ func (r ShotRequest) Setting(name string, shot int) (value float64, asked bool) 
 	}
 	value, asked = r.Settings[name]
 	return value, asked
+}
+
+// Range is the values that a device allows for one of its settings.
+type Range struct {
+	Min, Max float64
+	Unit     string
 }
 
 // Instrument is a real laser, and goes wherever a [Device] does. Its shots are kept in measurements/, beside the workflow.

@@ -12,6 +12,7 @@ type Patterns struct{ Pumps }
 type Shots struct {
 	Pumps
 	Settings map[string]float64 `added:""` // what the instrument was asked to set for the references, and for the shots but for what was swept
+	Ranges map[string]Range `added:""` // of each setting that the instrument has; the other conditions are its readings
 	Conditions     map[string][]float64 `added:""`      // [n] each: what was set or read in each shot, such as a current
 	Spectra        h5.Array[float32]    `unit:"counts"` // [n, points]
 	Axis           []float64            `unit:"nm"`
@@ -35,6 +36,8 @@ type Origin struct {
 	Simulated bool
 
 	Settings map[string]float64 `added:""` // of the instrument, as the references were taken; later shots ask for the same
+	Ranges map[string]Range `added:""` // of each setting that the instrument has
+	Saturation float64 `unit:"counts" added:""` // the level at which the detector clips; 0 where unknown
 
 	// The background's variance is linear in the lit share of a pattern, between these two.
 

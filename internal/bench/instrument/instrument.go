@@ -134,8 +134,8 @@ type Shots struct {
 	Conditions map[string][]float64 // each setting and reading, in each shot
 }
 
-// Measure takes a shot with each pump, of which there are 1 to Batch, under some settings. If ctx
-// ends meanwhile, the instrument has a few seconds to finish, and the shots are returned all the
+// Measure takes a shot with each pump, of which there are 1 to Batch, under some settings. A pump of one
+// pixel lights the whole grid. If ctx ends meanwhile, the instrument has a few seconds to finish, and the shots are returned all the
 // same: they have been fired.
 func (in *Instrument) Measure(ctx context.Context, pumps []pattern.Pump, settings map[string]float64) (Shots, error) {
 	if err := ctx.Err(); err != nil {
@@ -221,7 +221,7 @@ func (in *Instrument) shown(pumps []pattern.Pump) ([]pattern.Pump, error) {
 	}
 	shown := make([]pattern.Pump, len(pumps))
 	for i, pump := range pumps {
-		if pump.Len() != in.Rows*in.Cols {
+		if pump.Len() != in.Rows*in.Cols && pump.Len() != 1 {
 			return nil, fmt.Errorf("it takes patterns of %d×%d values, not of %d", in.Rows, in.Cols, pump.Len())
 		}
 		if pump.IsGrey() && in.Levels == 2 {
@@ -238,11 +238,15 @@ func (in *Instrument) encode(pumps []pattern.Pump, settings map[string]float64) 
 			return nil, err
 		}
 	}
+	patterns := make([][]float32, len(pumps))
+	for i, pump := range pumps {
+		patterns[i] = pump.Over(in.Rows * in.Cols).Levels()
+	}
 	return json.Marshal(struct {
 		Op       string             `json:"op"`
 		Patterns [][]float32        `json:"patterns"` // 0 and 1 are written without a point
 		Settings map[string]float64 `json:"settings,omitempty"`
-	}{"measure", pattern.Levels(pumps), settings})
+	}{"measure", patterns, settings})
 }
 
 // Close ends the instrument's input, waits for it to shut down, and reports if it

@@ -47,6 +47,13 @@ type batch struct {
 	Grey h5.Array[float32] `name:"patterns" instead:""` // as they were shown
 	Spectra    h5.Array[float32] `unit:"counts"`
 	Conditions map[string][]float64 `added:""` // each setting and reading, in each shot
+	Ranges map[string]Range `added:""` // of the instrument's settings
+}
+
+// Range is the values that an instrument allows for a setting.
+type Range struct {
+	Min, Max float64
+	Unit string
 }
 
 // pumps gives what was shown in each shot.
@@ -57,8 +64,14 @@ func (b *batch) pumps() []pattern.Pump {
 	return pattern.Pumps(b.Patterns.Rows())
 }
 
-// hold fills in the shots of a batch that has its identity and axis.
-func (b *batch) hold(shots instrument.Shots) {
+// hold fills in the shots of a batch that has its identity.
+func (b *batch) hold(shots instrument.Shots, d instrument.Description) {
+	b.Axis, b.Saturation = d.Wavelengths, d.Saturation
+	b.Ranges = map[string]Range{}
+	for name, setting := range d.Settings {
+		b.Ranges[name] = Range{setting.Min, setting.Max, setting.Unit}
+	}
+
 	b.Format = plainFormat
 	b.Spectra = h5.Stack(shots.Spectra, len(b.Axis))
 	b.Conditions = shots.Conditions

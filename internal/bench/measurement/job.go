@@ -126,8 +126,7 @@ func (j *job) take(ctx context.Context, in *instrument.Instrument, b batch, pump
 		return err
 	}
 	b.Identity, b.Time, b.Simulated = j.identity, time.Now().Format(time.RFC3339Nano), j.Simulated
-	b.Axis, b.Saturation = in.Wavelengths, in.Saturation
-	b.hold(shots)
+	b.hold(shots, in.Description)
 	if err := b.save(filepath.Join(j.folder, batchName(j.last+1))); err != nil {
 		return fmt.Errorf("a batch could not be saved, so measuring has stopped: %w", err)
 	}

@@ -34,6 +34,7 @@ type Shots struct {
 	Rows, Cols int
 	Pumps []pattern.Pump // as they were shown
 	Settings map[string]float64 // that were asked for, as in a [Request]
+	Ranges map[string]Range // of the instrument's settings
 	Conditions map[string][]float64 // each setting and reading, in each shot; NaN where a batch lacks it
 	Spectra        h5.Array[float32] // [n, points]
 	Axis           []float64         // nm, as the instrument gave it
@@ -131,7 +132,7 @@ func Read(ctx context.Context, files []string) (Shots, error) {
 // shots joins stretches, of which there is at least one.
 func (r *record) shots(stretches []stretch) Shots {
 	first := r.batches[0]
-	shots := Shots{Rows: first.Shape[1], Cols: first.Shape[2], Settings: first.Settings, Axis: first.Axis, Saturation: first.Saturation}
+	shots := Shots{Rows: first.Shape[1], Cols: first.Shape[2], Settings: first.Settings, Ranges: r.batches[len(r.batches)-1].Ranges, Axis: first.Axis, Saturation: first.Saturation}
 	var fired []*batch
 	var spectra, references [][]float32
 	var previous *batch

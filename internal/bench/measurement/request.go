@@ -17,7 +17,7 @@ type Request struct {
 	Sample         string // a name for the chip and its alignment
 	Program        instrument.Program
 	Take           int
-	Rows, Cols     int
+	Rows, Cols     int // 1 and 1 for pumps that are uniform over any grid
 	Pumps          []pattern.Pump       // at least one
 	Settings       map[string]float64   // of the references, and of the shots but for what is swept
 	Swept          map[string][]float64 // settings that have a value for each shot
@@ -48,7 +48,7 @@ func (r Request) sameSettingsUntil(start, end int) int {
 
 // servable refuses a request that an instrument cannot serve to its end.
 func (r Request) servable(d instrument.Description) error {
-	if d.Rows != r.Rows || d.Cols != r.Cols {
+	if r.Rows*r.Cols > 1 && (d.Rows != r.Rows || d.Cols != r.Cols) {
 		return fmt.Errorf("instrument %v has a grid of %d rows and %d cols, but the patterns have %d and %d: make them agree", r.Program, d.Rows, d.Cols, r.Rows, r.Cols)
 	}
 	if i := slices.IndexFunc(r.Pumps, pattern.Pump.IsGrey); i >= 0 && d.Levels == 2 {

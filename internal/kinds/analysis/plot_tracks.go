@@ -107,7 +107,7 @@ func newTracks(shots steps.Shots, data steps.Modes, sortBy string) (*tracks, err
 		t.order = append(t.order, shot)
 	}
 
-	swept := inputs.SweptConditions(shots.Conditions)
+	swept := inputs.SweptConditions(inputs.SetConditions(shots.Conditions, shots.Ranges))
 	switch _, known := shots.Conditions[sortBy]; {
 	case known && sortBy != "":
 		t.sortedBy = sortBy

@@ -76,7 +76,7 @@ func Preprocess(ctx task.Context, in PreprocessInputs, p PreprocessParams) (step
 	if err != nil {
 		return steps.Modes{}, err
 	}
-	if err := checkOrder(ctx, a, run.Patterns, in.Shots.Conditions); err != nil {
+	if err := checkOrder(ctx, a, run.Patterns, inputs.SetConditions(in.Shots.Conditions, in.Shots.Ranges)); err != nil {
 		return steps.Modes{}, err
 	}
 	if err := checkBreak(ctx, a, run, p.Breaks == "join"); err != nil {
@@ -98,7 +98,7 @@ func storedModes(a *spectra.Analysis, run spectra.Run) steps.Modes {
 		Intensities: h5.NewArray[float32](n, m), Centres: h5.NewArray[float32](n, m), Widths: h5.NewArray[float32](n, m),
 		Drift: make([]float64, n), References: h5.NewArray[float32](len(a.References), len(a.Axis)), ReferenceShots: run.ReferenceShots,
 		Origin: steps.Origin{
-			Axis: a.Axis, LineWidth: a.LineWidth, Drift: a.Shots[n-1].Drift,
+			Axis: a.Axis, LineWidth: a.LineWidth, Drift: a.Shots[n-1].Drift, Saturation: a.Saturation,
 			DarkNoise: a.DarkNoise, LitNoise: a.LitNoise, Lines: readings.StoredLines(a.Lines),
 		},
 	}
@@ -129,7 +129,7 @@ func storedModes(a *spectra.Analysis, run spectra.Run) steps.Modes {
 // describeShots takes over how the shots were taken, but for those whose frames were dropped.
 func describeShots(m *steps.Modes, shots steps.Shots, dropped []int) {
 	m.Origin.Shots, m.Origin.Simulated = shots.Spectra.Len(), shots.Simulated
-	m.Origin.Settings = shots.Settings
+	m.Origin.Settings, m.Origin.Ranges = shots.Settings, shots.Ranges
 	m.Pumps = shots.Pumps
 	if len(dropped) > 0 && shots.Count() > 0 {
 		m.Pumps = inputs.StoredPumps(spectra.Omit(inputs.Pumps(shots.Pumps), dropped), shots.Shape()[1], shots.Shape()[2])

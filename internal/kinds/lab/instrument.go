@@ -80,8 +80,12 @@ func measuredShots(ctx task.Context, s measurement.Shots) steps.Shots {
 	for _, warning := range s.Warnings {
 		ctx.Warn("%s", warning)
 	}
+	ranges := map[string]steps.Range{}
+	for name, r := range s.Ranges {
+		ranges[name] = steps.Range(r)
+	}
 	return steps.Shots{
-		Pumps: inputs.StoredPumps(s.Pumps, s.Rows, s.Cols), Settings: s.Settings, Conditions: s.Conditions,
+		Pumps: inputs.StoredPumps(s.Pumps, s.Rows, s.Cols), Settings: s.Settings, Ranges: ranges, Conditions: s.Conditions,
 Spectra: s.Spectra, Axis: s.Axis, References: s.References,
 		ReferenceShots: s.ReferenceShots, Saturation: s.Saturation, Simulated: s.Simulated,
 	}

@@ -3,6 +3,7 @@ package readings
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/laseflow/laseflow/internal/kinds/inputs"
@@ -16,8 +17,11 @@ func RunOf(shots steps.Shots) spectra.Run {
 		Axis: shots.Axis, Spectra: shots.Spectra.Rows(), Saturation: shots.Saturation, Patterns: inputs.Pumps(shots.Pumps),
 		References: shots.References.Rows(), ReferenceShots: shots.ReferenceShots,
 	}
-	for _, name := range slices.Sorted(maps.Keys(shots.Conditions)) {
-		run.Conditions = append(run.Conditions, shots.Conditions[name])
+	conditions := inputs.SetConditions(shots.Conditions, shots.Ranges)
+	for _, name := range slices.Sorted(maps.Keys(conditions)) {
+		if !slices.ContainsFunc(conditions[name], math.IsNaN) { // as where a reading was missed
+			run.Conditions = append(run.Conditions, conditions[name])
+		}
 	}
 	return run
 }
