@@ -40,8 +40,8 @@ func (s *stopwatch) stepMilliseconds() float64 {
 	return 1000 * times[len(times)/2].Seconds() / steps
 }
 
-func randomRows[Row ~[]uint8](random *rand.Rand, length int, shareOn float64) []Row {
-	bits := make(Row, steps*256*length)
+func randomRows(random *rand.Rand, length int, shareOn float64) [][]uint8 {
+	bits := make([]uint8, steps*256*length)
 	for i := range bits {
 		if random.Float64() < shareOn {
 			bits[i] = 1
@@ -54,7 +54,7 @@ func main() {
 	backend := flag.String("backend", "go", "the GoMLX backend: go or cuda")
 	flag.Parse()
 	random := rand.New(rand.NewPCG(0, 0))
-	shots := nets.Shots{Patterns: randomRows[pattern.Binary](random, 780, 0.5), Labels: randomRows[[]uint8](random, 28, 0.3)}
+	shots := nets.Shots{Patterns: pattern.Pumps(randomRows(random, 780, 0.5)), Labels: randomRows(random, 28, 0.3)}
 	options := func(watch *stopwatch) nets.Options {
 		return nets.Options{Recipe: nets.Paper, Epochs: epochs, Backend: *backend, Monitor: watch}
 	}
@@ -63,7 +63,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if _, _, err := nets.TrainTandem(context.Background(), sn, 0.25, shots, nets.Shots{}, options(&tandem)); err != nil {
+	if _, _, err := nets.TrainTandem(context.Background(), sn, 0.25, 2, shots, nets.Shots{}, options(&tandem)); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Printf("{\"sn_ms\": %.3f, \"tnn_ms\": %.3f}\n", spectral.stepMilliseconds(), tandem.stepMilliseconds())

@@ -38,7 +38,7 @@ func TestABackendWithItsOwnMemorySeesEveryStepOfTheWeights(t *testing.T) {
 	defer shared.Finalize()
 	shots := toyShots(96, 3, 1)
 	train := func(b compute.Backend, epochs int) Network {
-		tr := trainer{plan: plan{training: shots.forward(), loss: labelLoss, epochs: epochs, batch: 32, rate: constantRate, l2: 0.01}}
+		tr := trainer{plan: plan{training: shots.forward(), loss: labelLoss, epochs: epochs, batch: 32, rate: paperRate, schedule: constantRate, l2: 0.01}}
 		tr.Network = newNetwork(rand.New(rand.NewPCG(1, 0)), []int{15, 8, 3}, 1)
 		tr.Moments = make([]adam.State[float32], 4)
 		if err := errors.Join(tr.start(b), tr.run(t.Context(), unmonitored{})); err != nil {
@@ -68,7 +68,7 @@ func TestAGPUAgreesWithTheProcessorAndResumesToTheSameBits(t *testing.T) {
 			return TrainSpectral(ctx, training, validation, o)
 		},
 		"TNN": func(ctx context.Context, o Options) (Network, History, error) {
-			return TrainTandem(ctx, sn, 0.25, training, validation, o)
+			return TrainTandem(ctx, sn, 0.25, 2, training, validation, o)
 		},
 	} {
 		o := Options{Recipe: Paper, Epochs: 4}

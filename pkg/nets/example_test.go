@@ -8,15 +8,16 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/pkg/nets"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // A laser of four pixels, whose two modes draw their gain from pixels 3 and 0.
 func Example() {
 	var shots nets.Shots
 	for i := range uint8(16) {
-		pattern := []uint8{i & 1, i >> 1 & 1, i >> 2 & 1, i >> 3}
-		shots.Patterns = append(shots.Patterns, pattern)
-		shots.Labels = append(shots.Labels, []uint8{pattern[3], pattern[0]})
+		pixels := pattern.Binary{i & 1, i >> 1 & 1, i >> 2 & 1, i >> 3}
+		shots.Patterns = append(shots.Patterns, pixels.Pump())
+		shots.Labels = append(shots.Labels, []uint8{pixels[3], pixels[0]})
 	}
 	sn, _, err := nets.TrainSpectral(context.Background(), shots, nets.Shots{}, nets.Options{Epochs: 50})
 	if err != nil {

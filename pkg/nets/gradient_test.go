@@ -12,6 +12,8 @@ import (
 	"github.com/gomlx/gomlx/core/tensors"
 
 	"github.com/laseflow/laseflow/internal/backend"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // plainForward is the network written out, in float64 and without GoMLX.
@@ -38,8 +40,8 @@ func plainCrossEntropy(labels, p []float64) (sum float64) {
 	return sum
 }
 
-func reals(bits []uint8) (values []float64) {
-	for _, bit := range bits {
+func reals(bits pattern.Pump) (values []float64) {
+	for _, bit := range bits.Levels() {
 		values = append(values, float64(bit))
 	}
 	return values
@@ -112,7 +114,7 @@ func checkGradient(t *testing.T, n Network, batch examples, loss lossFunc, plain
 func TestRegressionRecoversALinearRule(t *testing.T) {
 	shots := Shots{Labels: toyShots(2000, 2, 1).Labels}
 	for _, labels := range shots.Labels {
-		shots.Patterns = append(shots.Patterns, []uint8{labels[1], 1 - labels[0], 1})
+		shots.Patterns = append(shots.Patterns, pattern.Binary{labels[1], 1 - labels[0], 1}.Pump())
 	}
 	fit, err := regressPatterns(shots)
 	if err != nil {

@@ -9,6 +9,8 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // TrainLinear fits a regularised logistic regression for each mode: the baseline
@@ -27,7 +29,7 @@ func TrainLinear(ctx context.Context, training Shots, backend string) (Network, 
 func linearPlan(inputs, outputs int, training examples, loss lossFunc) plan {
 	p := plan{
 		sizes: []int{inputs, outputs}, training: training, loss: loss,
-		batch: paperBatch, rate: oneCycle(0.3), centre: 0.5, patience: NeverStopEarly,
+		batch: paperBatch, rate: 0.3, schedule: oneCycle, centre: 0.5, patience: NeverStopEarly,
 		l2: 0.5 / float64(outputs*len(training.inputs)),
 	}
 	p.epochs = ceilDiv(600, p.batchesPerEpoch())
@@ -56,16 +58,14 @@ func TrainLogistic(ctx context.Context, images [][]float64, classes []int, backe
 	}
 	var training examples
 	for i, image := range images {
-		greys, wanted := make([]uint8, pixels), make([]uint8, count)
+		greys, wanted := make(pattern.Grey, pixels), make(pattern.Binary, count)
 		for j, share := range l.shares(image) {
-			greys[j] = uint8(math.Round(math.MaxUint8 * share))
+			greys[j] = float32(math.Round(math.MaxUint8*share)) / math.MaxUint8
 		}
 		wanted[classes[i]] = 1
-		training.inputs, training.wanted = append(training.inputs, greys), append(training.wanted, wanted)
+		training.inputs, training.wanted = append(training.inputs, greys.Pump()), append(training.wanted, wanted.Pump())
 	}
-	p := linearPlan(pixels, count, training, classLoss)
-	p.grey = true
-	n, _, err := train(ctx, p, Options{Backend: backend})
+	n, _, err := train(ctx, linearPlan(pixels, count, training, classLoss), Options{Backend: backend})
 	if err != nil {
 		return Logistic{}, err
 	}

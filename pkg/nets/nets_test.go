@@ -21,27 +21,29 @@ import (
 // In the toy laser each mode has its own run of pixels, and lases where most of them are pumped.
 const pixelsPerMode = 5
 
-func toyLabels(pattern []uint8) []uint8 {
+func toyLabels(pump pattern.Pump) []uint8 {
 	var labels []uint8
-	for own := range slices.Chunk(pattern, pixelsPerMode) {
-		pumped := uint8(0)
-		for _, pixel := range own {
-			pumped += pixel
+	for own := range slices.Chunk(pump.Levels(), pixelsPerMode) {
+		lases := uint8(0)
+		if own.Pump().Mean() > 0.5 {
+			lases = 1
 		}
-		labels = append(labels, pumped/(pixelsPerMode/2+1))
+		labels = append(labels, lases)
 	}
 	return labels
 }
 
-func toyShots(count, modes int, seed uint64) Shots {
+func toyShots(count, modes int, seed uint64) Shots { return greyToyShots(count, modes, 2, seed) }
+
+func greyToyShots(count, modes, levels int, seed uint64) Shots {
 	var shots Shots
 	random := rand.New(rand.NewPCG(seed, 0))
 	for range count {
-		pattern := make([]uint8, modes*pixelsPerMode)
-		for i := range pattern {
-			pattern[i] = uint8(random.IntN(2))
+		pixels := make(pattern.Grey, modes*pixelsPerMode)
+		for i := range pixels {
+			pixels[i] = float32(random.IntN(levels)) / float32(levels-1)
 		}
-		shots.Patterns, shots.Labels = append(shots.Patterns, pattern), append(shots.Labels, toyLabels(pattern))
+		shots.Patterns, shots.Labels = append(shots.Patterns, pixels.Pump()), append(shots.Labels, toyLabels(pixels.Pump()))
 	}
 	return shots
 }
@@ -57,7 +59,7 @@ func mustTrainSN(t *testing.T, training, validation Shots, o Options) (Network, 
 
 func accuracy(t *testing.T, n Network, shots Shots) float64 {
 	t.Helper()
-	predicted, err := n.Predict(t.Context(), "", pattern.Bytes(shots.Patterns))
+	predicted, err := n.Predict(t.Context(), "", shots.Patterns)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -83,7 +85,7 @@ func TestBothRecipesLearnPredictUnfoldAndControl(t *testing.T) {
 			}
 
 			frozen := sn.clone()
-			control, _, err := TrainTandem(t.Context(), sn, 0.25, training, validation, Options{Recipe: recipe, Epochs: epochs[1]})
+			control, _, err := TrainTandem(t.Context(), sn, 0.25, 2, training, validation, Options{Recipe: recipe, Epochs: epochs[1]})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -91,7 +93,7 @@ func TestBothRecipesLearnPredictUnfoldAndControl(t *testing.T) {
 				t.Error("training the tandem changed the SN")
 			}
 			targets := [][]uint8{{1, 0, 0, 0}, {0, 0, 1, 0}, {0, 1, 0, 1}, {1, 1, 1, 0}}
-			patterns, err := control.Predict(t.Context(), "", targets)
+			patterns, err := control.Design(t.Context(), "", targets, 2)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -101,6 +103,67 @@ func TestBothRecipesLearnPredictUnfoldAndControl(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestNetworksOfAnyDepthLearnAndUnfold(t *testing.T) {
+	training, test := toyShots(600, 2, 1), toyShots(200, 2, 2)
+	for _, hidden := range [][]int{{}, {32}, {64, 64, 64}} {
+		sn, _ := mustTrainSN(t, training, Shots{}, Options{Hidden: hidden, Rate: 0.02, Batch: 32})
+		profile := sn.Unfold().RawRowView(1)
+		cosine := floats.Sum(profile[pixelsPerMode:]) / math.Sqrt(pixelsPerMode) / floats.Norm(profile, 2)
+		if got := accuracy(t, sn, test); len(sn) != len(hidden)+1 || got < 0.97 || !(cosine > 0.9) {
+			t.Errorf("%v: %d layers have an accuracy of %.3f, and a cosine of %.3f", hidden, len(sn), got, cosine)
+		}
+	}
+}
+
+func TestRatePenaltyAndBatchActAsTheySay(t *testing.T) {
+	shots := toyShots(128, 2, 1)
+	size := func(o Options) (norm float64, steps int) {
+		monitor := &interrupter{t: t, every: math.MaxInt}
+		o.Hidden, o.Epochs, o.Monitor = []int{}, 20, monitor
+		sn, _ := mustTrainSN(t, shots, Shots{}, o)
+		return mat.Norm(sn.Unfold(), 2), monitor.steps
+	}
+	usual, _ := size(Options{Rate: 0.1})
+	slow, _ := size(Options{Rate: 0.001})
+	free, _ := size(Options{Rate: 0.1, Penalty: NoPenalty})
+	held, steps := size(Options{Rate: 0.1, Penalty: 1, Batch: 32})
+	if !(slow < usual/2 && held < usual/10 && free > usual) || steps != 20*4 {
+		t.Errorf("norms of %g, slow %g, free %g and held %g, in %d steps", usual, slow, free, held, steps)
+	}
+}
+
+func TestNetworksLearnFromGreyPumpsAndDesignThem(t *testing.T) {
+	const levels = 4
+	training := greyToyShots(1000, 3, 256, 1)
+	sn, _ := mustTrainSN(t, training, Shots{}, Options{Hidden: []int{32}})
+	if got := accuracy(t, sn, greyToyShots(300, 3, 256, 2)); got < 0.96 { // thresholded pixels would give 0.83
+		t.Errorf("test accuracy is %.3f", got)
+	}
+	control, _, err := TrainTandem(t.Context(), sn, 0.25, levels, training, Shots{}, Options{Hidden: []int{32}, Rate: 0.02})
+	if err != nil {
+		t.Fatal(err)
+	}
+	targets := [][]uint8{{1, 0, 0}, {0, 1, 1}}
+	patterns, err := control.Design(t.Context(), "", targets, levels)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, p := range patterns {
+		if !slices.Equal(toyLabels(p), targets[i]) || !p.IsGrey() || !p.Rounded(levels).Equal(p) {
+			t.Errorf("the pattern for %v is %v", targets[i], p.Levels())
+		}
+	}
+}
+
+func TestJudgeGivesAccuracyAndCrossEntropy(t *testing.T) {
+	n := Network{{Kernel: []float32{2}, Bias: []float32{-1}}}
+	shots := Shots{pattern.GreyPumps([][]float32{{1}, {0.25}}), [][]uint8{{1}, {1}}}
+	accuracy, cost, err := n.Judge(t.Context(), "", shots)
+	if want := (math.Log(1+math.Exp(-1)) + math.Log(1+math.Exp(0.5))) / 2; err != nil || accuracy != 0.5 || math.Abs(cost-want) > 1e-7 {
+		t.Errorf("got %v, %v, %v; want a cost of %v", accuracy, cost, err, want)
 	}
 }
 
@@ -205,7 +268,7 @@ func TestInterruptsAndThreadsChangeNoBit(t *testing.T) {
 		return TrainSpectral(ctx, training, validation, o)
 	}
 	tandem := func(ctx context.Context, o Options) (Network, History, error) {
-		return TrainTandem(ctx, sn, 0.25, training, validation, o)
+		return TrainTandem(ctx, sn, 0.25, 2, training, validation, o)
 	}
 	for name, c := range map[string]struct {
 		train        func(context.Context, Options) (Network, History, error)
@@ -254,10 +317,12 @@ func TestBadShotsAndOptionsAreExplained(t *testing.T) {
 		"no training shots":      {},
 		"nothing to learn":       {shots: Shots{good.Patterns, [][]uint8{{}, {}, {}}}},
 		"3 patterns but 2 rows":  {shots: Shots{good.Patterns, good.Labels[:2]}},
-		"pattern 1 has 1 values": {shots: Shots{[]pattern.Binary{{0, 1}, {1}}, good.Labels[:2]}},
-		"holds the value 255":    {shots: Shots{[]pattern.Binary{{0, 255}}, good.Labels[:1]}},
-		"superpixels":            {shots: Shots{[]pattern.Binary{make([]uint8, 912*1140)}, good.Labels[:1]}},
+		"pattern 1 has 1 values": {shots: Shots{pattern.Pumps([][]uint8{{0, 1}, {1}}), good.Labels[:2]}},
+		"holds the value 255":    {shots: Shots{pattern.Pumps([][]uint8{{0, 255}}), good.Labels[:1]}},
+		"superpixels":            {shots: Shots{pattern.Pumps([][]uint8{make([]uint8, 912*1140)}), good.Labels[:1]}},
 		"unknown recipe":         {good, Options{Recipe: "slow"}},
+		"make them narrower":     {good, Options{Hidden: []int{50_000, 50_000}}},
+		"65 hidden layers":       {good, Options{Hidden: slices.Repeat([]int{1}, 65)}},
 		"unknown backend":        {good, Options{Backend: "tpu"}},
 	} {
 		if _, _, err := TrainSpectral(t.Context(), c.shots, Shots{}, c.options); err == nil || !strings.Contains(err.Error(), want) {
@@ -265,7 +330,7 @@ func TestBadShotsAndOptionsAreExplained(t *testing.T) {
 		}
 	}
 	other := newNetwork(rand.New(rand.NewPCG(1, 1)), []int{10, 3}, 1)
-	if _, _, err := TrainTandem(t.Context(), other, 0.25, good, Shots{}, Options{}); err == nil || !strings.Contains(err.Error(), "to 3 modes") {
+	if _, _, err := TrainTandem(t.Context(), other, 0.25, 2, good, Shots{}, Options{}); err == nil || !strings.Contains(err.Error(), "to 3 modes") {
 		t.Errorf("an SN for other modes gave %v", err)
 	}
 }

@@ -6,7 +6,7 @@
 // network (TNN) trains a control network in front of the frozen SN, so that it
 // turns a wanted set of modes into a pattern.
 //
-// Patterns and labels are flat rows of 0 and 1. The same shots and [Options] give
+// Patterns are binary or grey, and labels are rows of 0 and 1. The same shots and [Options] give
 // the same weights to the bit, at any number of threads and however often
 // training is interrupted and resumed.
 //
@@ -16,7 +16,6 @@
 package nets
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -27,7 +26,7 @@ import (
 	"github.com/gomlx/gomlx/ml/layers/activation"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/laseflow/laseflow/internal/backend"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // Layer is the affine map x → Kernel·x + Bias.
@@ -121,80 +120,36 @@ func forward(x *graph.Node, weights []*graph.Node) pass {
 
 func (p pass) logits() *graph.Node { return p.sums[len(p.sums)-1] }
 
-// Predict says, for each row of inputs, which outputs exceed one half: the modes
-// that an SN expects to lase, or the pixels that a control network turns on.
-func (n Network) Predict(ctx context.Context, backendName string, inputs [][]uint8) ([][]uint8, error) {
-	if err := checkRows("input", inputs, n.inputs()); err != nil {
-		return nil, err
-	}
-	b, err := backend.Open(backendName)
-	if err != nil {
-		return nil, err
-	}
-	defer b.Finalize()
-	exec, err := graph.NewExec(b, n.logits)
-	if err != nil {
-		return nil, err
-	}
-	defer exec.Finalize()
-
-	var answers [][]uint8
-	for rows := range slices.Chunk(inputs, paperBatch) {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		x := make([]float32, len(rows)*n.inputs())
-		flatten(x, rows, 1, 0)
-		output, err := exec.Call1(tensors.FromFlatDataAndDimensions(x, len(rows), n.inputs()))
+// flatten writes rows, less centre, one after another.
+func flatten(flat []float32, rows []pattern.Pump, centre float32) {
+	for r, row := range rows {
+		out := flat[r*row.Len():][:row.Len()]
+		bits, err := row.Binary()
 		if err != nil {
-			return nil, err
+			for i, level := range row.Levels() {
+				out[i] = level - centre
+			}
 		}
-		for logits := range slices.Chunk(tensors.MustCopyFlatData[float32](output), n.outputs()) {
-			answers = append(answers, positive(logits))
+		for i, bit := range bits {
+			out[i] = float32(bit) - centre
 		}
-		output.MustFinalizeAll()
 	}
-	return answers, nil
 }
 
-func positive(logits []float32) []uint8 {
-	on := make([]uint8, len(logits))
-	for i, logit := range logits {
-		if logit > 0 {
-			on[i] = 1
-		}
-	}
-	return on
-}
-
-// flatten writes rows, over white and less centre, one after another.
-func flatten(flat []float32, rows [][]uint8, white, centre float32) {
-	var levels [256]float32
-	for v := range levels {
-		levels[v] = float32(v)/white - centre
-	}
+func checkRows(name string, rows []pattern.Pump, length int) error {
 	for r, row := range rows {
-		out := flat[r*len(row):][:len(row)]
-		for i, v := range row {
-			out[i] = levels[v]
+		if row.Len() != length {
+			return fmt.Errorf("%s %d has %d values, but the network needs %d", name, r, row.Len(), length)
 		}
-	}
-}
-
-func checkRows(name string, rows [][]uint8, length int) error {
-	for r, row := range rows {
-		if len(row) != length {
-			return fmt.Errorf("%s %d has %d values, but the network needs %d", name, r, len(row), length)
-		}
-		if largest := slices.Max(row); largest > 1 {
-			return fmt.Errorf("%s %d holds the value %d, but only 0 and 1 are allowed", name, r, largest)
+		if bits, err := row.Binary(); err == nil && slices.Max(bits) > 1 {
+			return fmt.Errorf("%s %d holds the value %d, but only 0 and 1 are allowed", name, r, slices.Max(bits))
 		}
 	}
 	return nil
 }
 
-// Unfold multiplies the kernels, W = W_HO·W_HH·W_IH. Row m of an SN's product
-// estimates the gain profile of mode m, up to a scale.
+// Unfold multiplies the kernels, W = W_HO·W_HH·W_IH or as many as there are. Row m
+// of an SN's product estimates the gain profile of mode m, up to a scale.
 func (n Network) Unfold() *mat.Dense {
 	product := n[len(n)-1].matrix()
 	for _, layer := range slices.Backward(n[:len(n)-1]) {

@@ -4,23 +4,24 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // Shots are pump patterns, each with a label for every mode: 1 where it lased.
 type Shots struct {
-	Patterns []pattern.Binary
+	Patterns []pattern.Pump
 	Labels   [][]uint8
 }
 
 // forward is the task of telling the labels from a pattern.
-func (s Shots) forward() examples { return examples{pattern.Bytes(s.Patterns), s.Labels} }
+func (s Shots) forward() examples { return examples{s.Patterns, pattern.Pumps(s.Labels)} }
 
 // inverse is the task of telling the pattern from its labels.
-func (s Shots) inverse() examples { return examples{s.Labels, pattern.Bytes(s.Patterns)} }
+func (s Shots) inverse() examples { return examples{pattern.Pumps(s.Labels), s.Patterns} }
 
-// Recipe is a way to train. Both give networks of the paper's sizes.
+// Recipe is a way to train. Both give networks of the same layers.
 type Recipe string
 
 // The recipes.
@@ -32,9 +33,21 @@ const (
 // NeverStopEarly is the [Options.Patience] that runs every epoch and keeps the last.
 const NeverStopEarly = -1
 
+// NoPenalty is the [Options.Penalty] that leaves the weights free.
+const NoPenalty = -1
+
 // Options control training. The zero value is the fast recipe with its own defaults.
 type Options struct {
 	Recipe Recipe
+	// Hidden has the widths of the hidden layers, from the input on. Nil means the
+	// paper's, and a list that is empty makes the network a logistic regression.
+	Hidden []int
+	// Rate is Adam's rate, or its peak where the recipe varies it; 0 means the recipe's.
+	Rate float64
+	// Penalty is λ, the weight of Σw² in the loss; 0 means the recipe's.
+	Penalty float64
+	// Batch is the number of examples in a step; 0 means the recipe's.
+	Batch int
 	// Epochs is the most passes over the training shots; 0 means the recipe's.
 	Epochs int
 	// Patience is how many epochs may pass without a lower validation loss before
@@ -82,6 +95,10 @@ const (
 
 	// maxWidth bounds pixels and modes, and so a network with its optimiser to about 1 GB.
 	maxWidth = 50_000
+	// maxWeights keeps other layers to about as much, and maxSums does so for what a batch holds in them.
+	maxWeights = 1 << 26
+	maxSums    = 1 << 27
+	maxDepth = 64
 )
 
 // plan is a recipe, worked out for one network and its shots.
@@ -91,10 +108,10 @@ type plan struct {
 	loss                 lossFunc
 
 	epochs, patience, batch int
-	rate                    func(progress float64) float64 // for progress in (0, 1)
+	rate                    float64 // at its peak
+	schedule func(peak, progress float64) float64 // gives the rate, for progress in (0, 1)
 	l2                      float64                        // the weight of Σw² over the hidden kernels, or over the only one
 	centre                  float32                        // is taken from every input
-	grey                    bool                           // the inputs are 0 to 255 for 0 to 1, and not bits
 	gain                    float64                        // scales the first weights
 }
 
@@ -106,26 +123,73 @@ func (p *plan) apply(o Options) error {
 	if o.Epochs > 0 {
 		p.epochs = o.Epochs
 	}
+	if o.Rate > 0 {
+		p.rate = o.Rate
+	}
+	if o.Penalty != 0 {
+		p.l2 = max(o.Penalty, 0)
+	}
+	if o.Batch > 0 {
+		p.batch = o.Batch
+	}
 	if o.Patience != 0 {
 		p.patience = o.Patience
 	}
 	if len(p.validation.inputs) == 0 {
 		p.patience = NeverStopEarly
 	}
+	return p.checkSize()
+}
+
+func (p *plan) checkSize() error {
+	if hidden := len(p.sizes) - 2; hidden > maxDepth {
+		return fmt.Errorf("there are %d hidden layers, and the limit is %d", hidden, maxDepth)
+	}
+	weights, units := 0, 0
+	for l, width := range p.sizes[1:] {
+		if width < 1 || width > maxWidth {
+			return fmt.Errorf("a layer has %d units, and needs from 1 to %d", width, maxWidth)
+		}
+		weights += p.sizes[l] * width
+		units += width
+	}
+	if weights > maxWeights {
+		return fmt.Errorf("layers of %v have %d weights, and the limit is %d; make them narrower", p.sizes, weights, maxWeights)
+	}
+	if batch := min(p.batch, len(p.training.inputs)); batch*(p.sizes[0]+units) > maxSums {
+		return fmt.Errorf("a batch of %d is too large for layers of %v; the limit is %d", batch, p.sizes, maxSums/(p.sizes[0]+units))
+	}
 	return nil
 }
 
-func constantRate(float64) float64 { return paperRate }
+// sizes lists the widths of a network from its inputs to its outputs.
+func (o Options) sizes(inputs int, usual []int, outputs int) []int {
+	hidden := o.Hidden
+	if hidden == nil {
+		hidden = usual
+	}
+	return slices.Concat([]int{inputs}, hidden, []int{outputs})
+}
+
+// gainAtDepth carries the scale of the first weights over from the hidden layers that it was chosen for
+// to more. A ReLU layer passes on gain/√2 of its signal, and all the layers together pass on as much as before.
+func gainAtDepth(gain float64, usual, sizes []int) float64 {
+	share := float64(len(usual)+1) / float64(len(sizes)-1)
+	if share >= 1 {
+		return gain
+	}
+	return math.Sqrt2 * math.Pow(gain/math.Sqrt2, share)
+}
+
+func constantRate(peak, _ float64) float64 { return peak }
 
 // oneCycle rises in a line to peak, then falls to zero as half a cosine.
-func oneCycle(peak float64) func(float64) float64 {
+func oneCycle(peak, progress float64) float64 {
 	const rise = 0.15
-	return func(progress float64) float64 {
-		if progress < rise {
-			return peak * progress / rise
-		}
-		return peak * (1 + math.Cos(math.Pi*(progress-rise)/(1-rise))) / 2
+	if progress < rise {
+		return peak * progress / rise
 	}
+	return peak * (1 + math.Cos(math.Pi*(progress-rise)/(1-rise))) / 2
 }
 
 func (p *plan) batchesPerEpoch() int { return ceilDiv(len(p.training.inputs), p.batch) }
@@ -137,7 +201,7 @@ func checkShots(training, validation Shots) (pixels, modes int, err error) {
 	if len(training.Patterns) == 0 || len(training.Labels) == 0 {
 		return 0, 0, errors.New("there are no training shots; take more shots, or hold fewer out")
 	}
-	pixels, modes = len(training.Patterns[0]), len(training.Labels[0])
+	pixels, modes = training.Patterns[0].Len(), len(training.Labels[0])
 	if pixels == 0 || modes == 0 {
 		return 0, 0, fmt.Errorf("the shots have %d pixels and %d modes, so there is nothing to learn", pixels, modes)
 	}
@@ -148,7 +212,7 @@ func checkShots(training, validation Shots) (pixels, modes int, err error) {
 		if len(set.Patterns) != len(set.Labels) {
 			return 0, 0, fmt.Errorf("there are %d patterns but %d rows of labels", len(set.Patterns), len(set.Labels))
 		}
-		if err := errors.Join(checkRows("pattern", pattern.Bytes(set.Patterns), pixels), checkRows("row of labels", set.Labels, modes)); err != nil {
+		if err := errors.Join(checkRows("pattern", set.Patterns, pixels), checkRows("row of labels", pattern.Pumps(set.Labels), modes)); err != nil {
 			return 0, 0, err
 		}
 	}

@@ -1,30 +1,33 @@
 package nets
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/gomlx/gomlx/core/graph"
 )
 
-// TrainSpectral trains the SN, pixels-1024-64-modes, to predict which modes lase.
+// TrainSpectral trains the SN, by default pixels-1024-64-modes, to predict which modes lase.
 // The validation shots only decide when to stop, and there may be none.
 func TrainSpectral(ctx context.Context, training, validation Shots, o Options) (Network, History, error) {
 	pixels, modes, err := checkShots(training, validation)
 	if err != nil {
 		return nil, History{}, err
 	}
+	hidden := []int{1024, 64}
 	p := plan{
-		sizes:      []int{pixels, 1024, 64, modes},
+		sizes:      o.sizes(pixels, hidden, modes),
 		training:   training.forward(),
 		validation: validation.forward(),
 		loss:       labelLoss,
-		epochs:     213, patience: 30, batch: paperBatch, rate: constantRate, l2: 1e-3, gain: 1,
+		epochs:     213, patience: 30, batch: paperBatch, rate: paperRate, schedule: constantRate, l2: 1e-3, gain: 1,
 	}
 	if o.Recipe != Paper {
 		// Centred pixels take the common mode out of the gradient. Small first weights
 		// leave less noise in the profiles for the penalty to remove.
-		p.centre, p.gain, p.l2 = 0.5, 0.3, 3.5e-4
-		p.batch, p.rate, p.patience = fastBatch, oneCycle(1e-2), NeverStopEarly
+		p.centre, p.gain, p.l2 = 0.5, gainAtDepth(0.3, hidden, p.sizes), 3.5e-4
+		p.rate, p.schedule = 1e-2, oneCycle
+		p.batch, p.patience = cmp.Or(max(o.Batch, 0), fastBatch), NeverStopEarly
 		p.epochs = max(10, ceilDiv(400, p.batchesPerEpoch()))
 	}
 	return train(ctx, p, o)

@@ -9,10 +9,12 @@ import (
 	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
-// examples pair a network's inputs with what its loss compares them to.
-type examples struct{ inputs, wanted [][]uint8 }
+// examples pair a network's inputs with what its loss compares them to. Labels are held as binary pumps are.
+type examples struct{ inputs, wanted []pattern.Pump }
 
 // lossFunc is the mean loss of a batch, given the trained network's logits.
 type lossFunc func(inputs, wanted, logits *graph.Node) *graph.Node
@@ -20,7 +22,7 @@ type lossFunc func(inputs, wanted, logits *graph.Node) *graph.Node
 // stepper computes losses and gradients on a backend, which holds the weights between steps.
 type stepper struct {
 	backend       compute.Backend
-	white, centre float32                    // the input that counts as 1, and what is then taken from it
+	centre float32 // is taken from every input
 	weights       []*tensors.Tensor          // in the order of Network.blocks
 	batches       map[int][2]*tensors.Tensor // inputs and wanted, by number of rows
 	lossOf        lossFunc
@@ -28,7 +30,7 @@ type stepper struct {
 }
 
 func newStepper(b compute.Backend, n Network, centre float32, loss lossFunc) (s *stepper, err error) {
-	s = &stepper{backend: b, white: 1, centre: centre, batches: map[int][2]*tensors.Tensor{}, lossOf: loss}
+	s = &stepper{backend: b, centre: centre, batches: map[int][2]*tensors.Tensor{}, lossOf: loss}
 	for _, layer := range n {
 		for _, dims := range [][2]int{{layer.outputs(), layer.inputs()}, {1, layer.outputs()}} {
 			weights, err := s.matrix(dims[0], dims[1])
@@ -74,16 +76,16 @@ func (s *stepper) matrix(rows, cols int) (*tensors.Tensor, error) {
 func (s *stepper) call(exec *graph.Exec, batch examples, lent, donated []*tensors.Tensor) ([]*tensors.Tensor, error) {
 	rows := len(batch.inputs)
 	if _, ok := s.batches[rows]; !ok {
-		inputs, inputsErr := s.matrix(rows, len(batch.inputs[0]))
-		wanted, wantedErr := s.matrix(rows, len(batch.wanted[0]))
+		inputs, inputsErr := s.matrix(rows, batch.inputs[0].Len())
+		wanted, wantedErr := s.matrix(rows, batch.wanted[0].Len())
 		if err := errors.Join(inputsErr, wantedErr); err != nil {
 			return nil, err
 		}
 		s.batches[rows] = [2]*tensors.Tensor{inputs, wanted}
 	}
 	inputs, wanted := s.batches[rows][0], s.batches[rows][1]
-	tensors.MustMutableFlatData(inputs, func(flat []float32) { flatten(flat, batch.inputs, s.white, s.centre) })
-	tensors.MustMutableFlatData(wanted, func(flat []float32) { flatten(flat, batch.wanted, 1, 0) })
+	tensors.MustMutableFlatData(inputs, func(flat []float32) { flatten(flat, batch.inputs, s.centre) })
+	tensors.MustMutableFlatData(wanted, func(flat []float32) { flatten(flat, batch.wanted, 0) })
 	args := []any{inputs, wanted}
 	for _, t := range lent {
 		args = append(args, t)

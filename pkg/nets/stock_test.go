@@ -17,6 +17,8 @@ import (
 
 	"github.com/laseflow/laseflow/internal/adam"
 	"github.com/laseflow/laseflow/internal/backend"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // BenchmarkStep sets our training step beside that of GoMLX's own trainer, layers and Adam, on the
@@ -24,14 +26,14 @@ import (
 func BenchmarkStep(b *testing.B) {
 	const pixels, modes = 780, 28
 	random := rand.New(rand.NewPCG(1, 0))
-	bits := func(length int) [][]uint8 {
+	bits := func(length int) []pattern.Pump {
 		rows := make([][]uint8, fastBatch)
 		for i := range rows {
 			for range length {
 				rows[i] = append(rows[i], uint8(random.IntN(2)))
 			}
 		}
-		return rows
+		return pattern.Pumps(rows)
 	}
 	patterns, labels := bits(pixels), bits(modes)
 	spectral := plan{sizes: []int{pixels, 1024, 64, modes}, training: examples{patterns, labels}, loss: labelLoss, batch: fastBatch}
@@ -74,10 +76,10 @@ func stockStep(b *testing.B, p plan) func() error {
 	}
 	loss := func(labels, logits []*graph.Node) *graph.Node { return p.loss(labels[0], labels[1], logits[0]) }
 	t := stock.NewTrainer(openBackend(b), model.NewStore(), network, loss, optimizer.Adam().LearningRate(paperRate).Done(), nil, nil)
-	tensor := func(rows [][]uint8) *tensors.Tensor {
-		flat := make([]float32, len(rows)*len(rows[0]))
-		flatten(flat, rows, 1, 0)
-		return tensors.FromFlatDataAndDimensions(flat, len(rows), len(rows[0]))
+	tensor := func(rows []pattern.Pump) *tensors.Tensor {
+		flat := make([]float32, len(rows)*rows[0].Len())
+		flatten(flat, rows, 0)
+		return tensors.FromFlatDataAndDimensions(flat, len(rows), rows[0].Len())
 	}
 	return func() error {
 		metrics, err := t.TrainStep(stock.Batch{

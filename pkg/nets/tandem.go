@@ -10,10 +10,12 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/layers/activation"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
-// TrainTandem trains a control network, modes-64-1024-1024-pixels, in front of sn,
-// which stays as it is. The loss of one shot is Eq. 6 of the paper,
+// TrainTandem trains a control network, by default modes-64-1024-1024-pixels, in front
+// of sn, which stays as it is. The loss of one shot is Eq. 6 of the paper,
 //
 //	Σ_modes crossEntropy(label, sn(answer)) + alpha·Σ_pixels (answer − pattern)²
 //
@@ -21,9 +23,9 @@ import (
 //
 // Few shots have only one or two modes, which is what the network is later asked
 // for. So the fast recipe trains mostly on such targets. It shows sn the answer
-// thresholded, as a DMD would, and takes for pattern the mean that a linear
-// regression expects of shots with those labels.
-func TrainTandem(ctx context.Context, sn Network, alpha float64, training, validation Shots, o Options) (Network, History, error) {
+// rounded to the levels of the modulator, which are 2 for a DMD, and takes for pattern
+// the mean that a linear regression expects of shots with those labels.
+func TrainTandem(ctx context.Context, sn Network, alpha float64, levels int, training, validation Shots, o Options) (Network, History, error) {
 	pixels, modes, err := checkShots(training, validation)
 	if err != nil {
 		return nil, History{}, err
@@ -31,22 +33,24 @@ func TrainTandem(ctx context.Context, sn Network, alpha float64, training, valid
 	if sn.inputs() != pixels || sn.outputs() != modes {
 		return nil, History{}, fmt.Errorf("the SN maps %d pixels to %d modes, but the shots have %d and %d", sn.inputs(), sn.outputs(), pixels, modes)
 	}
-	tandem := tandem{sn: sn, alpha: alpha}
+	tandem := tandem{sn: sn, alpha: alpha, levels: levels}
+	hidden := []int{64, 1024, 1024}
 	p := plan{
-		sizes:      []int{modes, 64, 1024, 1024, pixels},
+		sizes:      o.sizes(modes, hidden, pixels),
 		training:   training.inverse(),
 		validation: validation.inverse(),
 		loss:       tandem.paperLoss,
-		epochs:     30, patience: 10, batch: paperBatch, rate: constantRate, gain: 1,
+		epochs:     30, patience: 10, batch: paperBatch, rate: paperRate, schedule: constantRate, gain: 1,
 	}
 	if o.Recipe != Paper {
 		if tandem.meanPattern, err = regressPatterns(training); err != nil {
 			return nil, History{}, err
 		}
-		targets := drawTargets(training.Labels, uint64(o.Seed))
-		p.training, p.validation = examples{targets, targets}, examples{validation.Labels, validation.Labels}
-		p.loss, p.gain = tandem.fastLoss, 2
-		p.epochs, p.patience, p.batch, p.rate = 10, NeverStopEarly, fastBatch, oneCycle(3e-3)
+		targets := pattern.Pumps(drawTargets(training.Labels, uint64(o.Seed)))
+		p.training, p.validation.wanted = examples{targets, targets}, p.validation.inputs
+		p.loss, p.gain = tandem.fastLoss, gainAtDepth(2, hidden, p.sizes)
+		p.epochs, p.patience, p.batch = 10, NeverStopEarly, fastBatch
+		p.rate, p.schedule = 3e-3, oneCycle
 	}
 	return train(ctx, p, o)
 }
@@ -55,6 +59,7 @@ func TrainTandem(ctx context.Context, sn Network, alpha float64, training, valid
 type tandem struct {
 	sn          Network
 	alpha       float64
+	levels int
 	meanPattern Network // one linear layer, from labels to pixels
 }
 
@@ -65,9 +70,12 @@ func (t tandem) paperLoss(labels, patterns, logits *graph.Node) *graph.Node {
 
 func (t tandem) fastLoss(labels, _, logits *graph.Node) *graph.Node {
 	answer := activation.Apply(activation.TypeSigmoid, logits)
-	on := graph.ConvertDType(graph.GreaterThan(logits, graph.ScalarZero(logits.Graph(), logits.DType())), logits.DType())
-	// The value of the threshold, with the slope of the sigmoid.
-	shown := graph.Add(answer, graph.StopGradient(graph.Sub(on, answer)))
+	rounded := graph.ConvertDType(graph.GreaterThan(logits, graph.ScalarZero(logits.Graph(), logits.DType())), logits.DType())
+	if t.levels > 2 {
+		rounded = graph.DivScalar(graph.Round(graph.MulScalar(answer, t.levels-1)), t.levels-1)
+	}
+	// The rounded value, with the slope of the sigmoid.
+	shown := graph.Add(answer, graph.StopGradient(graph.Sub(rounded, answer)))
 	patterns := graph.ClipScalar(t.meanPattern.logits(labels), 0, 1)
 	return t.loss(labels, shown, graph.Sub(answer, patterns))
 }
@@ -100,19 +108,14 @@ func drawTargets(measured [][]uint8, seed uint64) [][]uint8 {
 // regressPatterns fits pattern ≈ Kernel·labels + Bias by least squares. A ridge
 // worth one shot settles modes that never lase, or always together.
 func regressPatterns(shots Shots) (Network, error) {
-	pixels, modes := len(shots.Patterns[0]), len(shots.Labels[0])
+	pixels, modes := shots.Patterns[0].Len(), len(shots.Labels[0])
 	gram, moments := mat.NewDense(modes+1, modes+1, nil), mat.NewDense(modes+1, pixels, nil)
-	add := func(sums []float64, row []uint8) {
-		for i, bit := range row {
-			sums[i] += float64(bit)
-		}
-	}
 	for n, labels := range shots.Labels {
 		terms := append(slices.Clip(labels), 1)
 		for m, on := range terms {
 			if on == 1 {
-				add(gram.RawRowView(m), terms)
-				add(moments.RawRowView(m), shots.Patterns[n])
+				pattern.Binary(terms).Pump().AddTo(gram.RawRowView(m))
+				shots.Patterns[n].AddTo(moments.RawRowView(m))
 			}
 		}
 	}

@@ -74,9 +74,6 @@ func (t *trainer) start(b compute.Backend) (err error) {
 	if err != nil {
 		return err
 	}
-	if t.grey {
-		t.stepper.white = math.MaxUint8
-	}
 	t.optimiser, err = newOptimiser(t.stepper, t.Moments, t.penalties())
 	return err
 }
@@ -87,7 +84,7 @@ func (t *trainer) run(ctx context.Context, monitor Monitor) error {
 	}
 	total := t.epochs * t.batchesPerEpoch()
 	for t.Steps < total && !t.stalled() {
-		if err := t.step(t.rate((float64(t.Steps) + 0.5) / float64(total))); err != nil {
+		if err := t.step(t.schedule(t.rate, (float64(t.Steps)+0.5)/float64(total))); err != nil {
 			return err
 		}
 		monitor.Progress(t.Steps, total)
@@ -155,7 +152,7 @@ func (t *trainer) endEpoch() error {
 	h.TrainingLoss, t.EpochLoss = append(h.TrainingLoss, loss), 0
 	epoch := len(h.TrainingLoss)
 	if math.IsNaN(loss) || math.IsInf(loss, 0) {
-		return fmt.Errorf("training diverged in epoch %d; try another seed or recipe", epoch)
+		return fmt.Errorf("training diverged in epoch %d; lower the rate, or try another seed", epoch)
 	}
 	if len(t.validation.inputs) > 0 {
 		loss, err := t.stepper.meanLoss(t.validation)

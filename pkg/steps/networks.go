@@ -3,7 +3,7 @@ package steps
 import "github.com/laseflow/laseflow/pkg/h5"
 
 // Network is a trained perceptron with its history. A ReLU follows each layer but
-// the last, which has a sigmoid. It takes its inputs as plain 0 and 1.
+// the last, which has a sigmoid. It takes its inputs as plain levels from 0 to 1.
 type Network struct {
 	Wavelengths    []float64 `unit:"nm"`
 	Rows, Cols     int       // the size of a pattern
@@ -12,6 +12,9 @@ type Network struct {
 	ValidationLoss []float64 // [epochs]; empty without validation shots
 	Epochs         int       `metric:""` // how many ran
 	KeptEpoch      int       `metric:""` // the epoch, from 1, whose weights these are
+	// Of the validation shots' labels, the share that the SN predicts and its cross-entropy.
+	// For a TNN, the SN is shown the patterns that were designed for those labels.
+	Validation Validation `added:""`
 	TrainedOn      string    // the fingerprint of its data
 	Origin         Origin
 }
@@ -27,7 +30,10 @@ type SN struct{ Network }
 
 // TNN is the control network of a tandem network, from wanted modes to the pixels
 // of a pattern. It goes wherever a [Designer] does.
-type TNN struct{ Network }
+type TNN struct {
+	Network
+	Levels int `added:"2"` // of the modulator that it was trained for
+}
 
 // SNEvaluation says how well an SN predicts the labels of the test shots.
 type SNEvaluation struct {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/nets"
-	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
@@ -33,7 +32,7 @@ func evaluateSN(ctx task.Context, in snWithData, _ task.None) (steps.SNEvaluatio
 	}
 	var scores []nets.Score
 	for _, n := range []nets.Network{weightsOf(in.Model.Network), linear} {
-		predicted, err := n.Predict(ctx, ctx.Backend(), pattern.Bytes(test.Patterns))
+		predicted, err := n.Predict(ctx, ctx.Backend(), test.Patterns)
 		if err != nil {
 			return steps.SNEvaluation{}, err
 		}

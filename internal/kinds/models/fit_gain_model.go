@@ -11,7 +11,6 @@ import (
 	"github.com/laseflow/laseflow/pkg/gain"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/nets"
-	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
@@ -68,7 +67,7 @@ func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel
 	score := nets.Compare(labelsOf(heights, data.Limit), test.Labels)
 	result.Accuracy, result.MacroF1, result.SNAccuracy, result.SNMacroF1 = score.Accuracy(), score.MacroF1(), math.NaN(), math.NaN()
 	if withSN {
-		predicted, err := weightsOf(in.SN.Network).Predict(ctx, ctx.Backend(), pattern.Bytes(test.Patterns))
+		predicted, err := weightsOf(in.SN.Network).Predict(ctx, ctx.Backend(), test.Patterns)
 		if err != nil {
 			return steps.GainModel{}, err
 		}

@@ -17,7 +17,7 @@ func TestKindsThatNeedPatternsSaySo(t *testing.T) {
 	data.Patterns.Shape = []int{0}
 	failure := func(_ any, err error) error { return err }
 	for kind, err := range map[string]error{
-		"train-sn":    failure(trainSN(ctx, snInputs{data}, trainingParams{})),
+		"train-sn":    failure(trainSN(ctx, snInputs{data}, snParams{})),
 		"train-tnn":   failure(trainTNN(ctx, snWithData{Data: data}, tnnParams{})),
 		"evaluate-sn": failure(evaluateSN(ctx, snWithData{Data: data}, task.None{})),
 		"score-modes": failure(simulator.ScoreModes(ctx, simulator.ScoreModesInputs{Data: data}, task.None{})),

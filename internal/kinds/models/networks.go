@@ -2,6 +2,7 @@ package models
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -20,18 +21,41 @@ type trainingParams struct {
 	// Stop after this many epochs without a lower validation loss, and keep the best.
 	// 0 never stops early and keeps the last; -1 leaves it to the recipe.
 	Patience int `default:"-1" min:"-1" max:"100000"`
+	// Adam's rate, or its peak in the `fast` recipe; -1 leaves it to the recipe.
+	Rate float64 `default:"-1" min:"-1" max:"10"`
+	// λ, the weight in the loss of the squares of the hidden layers' weights; -1 leaves it to the recipe.
+	Penalty float64 `default:"-1" min:"-1" max:"1000"`
+	// The examples in a step; -1 leaves it to the recipe.
+	Batch int `default:"-1" min:"-1" max:"1000000"`
 	Seed     int `default:"1"` // Draws the first weights and the order of the shots.
 }
 
+// recipesOwn leaves a parameter to the recipe.
+const recipesOwn = -1
+
 func (p trainingParams) Check() error {
-	if p.Epochs == 0 {
-		return errors.New("epochs is 0, which would leave the network untrained: give at least 1, or leave it out for the recipe's own")
+	const orOwn = ", or leave it out for the recipe's own"
+	switch {
+	case p.Epochs == 0:
+		return errors.New("epochs is 0, which would leave the network untrained: give at least 1" + orOwn)
+	case p.Rate <= 0 && p.Rate != recipesOwn:
+		return errors.New("rate must be above 0" + orOwn)
+	case p.Penalty < 0 && p.Penalty != recipesOwn:
+		return errors.New("penalty cannot be negative: give 0 for none" + orOwn)
+	case p.Batch == 0:
+		return errors.New("batch is 0: give at least 1" + orOwn)
 	}
 	return nil
 }
 
-func (p trainingParams) options(ctx task.Context) nets.Options {
-	o := nets.Options{Recipe: nets.Recipe(p.Recipe), Epochs: max(p.Epochs, 0), Seed: p.Seed, Backend: ctx.Backend(), Monitor: ctx}
+func (p trainingParams) options(ctx task.Context, hidden []int) nets.Options {
+	o := nets.Options{
+		Recipe: nets.Recipe(p.Recipe), Hidden: hidden, Epochs: max(p.Epochs, 0), Batch: max(p.Batch, 0),
+		Rate: max(p.Rate, 0), Penalty: max(p.Penalty, 0), Seed: p.Seed, Backend: ctx.Backend(), Monitor: ctx,
+	}
+	if p.Penalty == 0 {
+		o.Penalty = nets.NoPenalty
+	}
 	switch {
 	case p.Patience == 0:
 		o.Patience = nets.NeverStopEarly
@@ -43,10 +67,10 @@ func (p trainingParams) options(ctx task.Context) nets.Options {
 
 // shotsByRole sorts the shots as a network takes them.
 func shotsByRole(data steps.Modes) (map[uint8]nets.Shots, error) {
-	patterns, err := inputs.BinaryPumps(data.Pumps)
-	if err != nil {
+	if err := inputs.NeedPatterns(data.Pumps); err != nil {
 		return nil, err
 	}
+	patterns := inputs.Pumps(data.Pumps)
 	byRole := map[uint8]nets.Shots{}
 	for i, role := range data.Role {
 		shots := byRole[role]
@@ -59,7 +83,7 @@ func shotsByRole(data steps.Modes) (map[uint8]nets.Shots, error) {
 
 func storedNetwork(n nets.Network, history nets.History, data steps.Modes) steps.Network {
 	stored := steps.Network{
-		Wavelengths: data.Wavelengths, Rows: data.Patterns.Shape[1], Cols: data.Patterns.Shape[2],
+		Wavelengths: data.Wavelengths, Rows: data.Shape()[1], Cols: data.Shape()[2],
 		TrainingLoss: history.TrainingLoss, ValidationLoss: history.ValidationLoss,
 		Epochs: len(history.TrainingLoss), KeptEpoch: history.KeptEpoch,
 		TrainedOn: fingerprintOf(data), Origin: data.Origin,
@@ -69,6 +93,12 @@ func storedNetwork(n nets.Network, history nets.History, data steps.Modes) steps
 		stored.Layers = append(stored.Layers, steps.Layer{Kernel: h5.Array[float32]{Shape: shape, Data: layer.Kernel}, Bias: layer.Bias})
 	}
 	return stored
+}
+
+// validate judges an SN's predictions for some shots.
+func validate(ctx task.Context, sn nets.Network, shots nets.Shots) (v steps.Validation, err error) {
+	v.Accuracy, v.Cost, err = sn.Judge(ctx, ctx.Backend(), shots)
+	return v, err
 }
 
 func weightsOf(stored steps.Network) nets.Network {
@@ -81,8 +111,10 @@ func weightsOf(stored steps.Network) nets.Network {
 
 // fingerprintOf covers all that a network learns from, and the split.
 func fingerprintOf(data steps.Modes) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%v %v %s%s%s",
-		data.Wavelengths, data.Patterns.Shape, data.Patterns.Data, data.Labels.Data, data.Role)))
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%v %v %s%s%s", data.Wavelengths, data.Shape(), data.Patterns.Data, data.Labels.Data, data.Role)
+	_ = binary.Write(hash, binary.LittleEndian, data.Grey.Data) // a hash takes any numbers
+	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
 // checkOwnData refuses other data, whose test shots the model may have trained on.

@@ -36,7 +36,8 @@ func switchedModes() steps.Modes {
 
 func switchedSN(t *testing.T, data steps.Modes, p trainingParams) steps.SN {
 	t.Helper()
-	sn, err := trainSN(tasktest.Context(t), snInputs{data}, p)
+	p.Penalty = recipesOwn
+	sn, err := trainSN(tasktest.Context(t), snInputs{data}, snParams{trainingParams: p})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,9 +66,12 @@ func TestNetworksTurnModesIntoProfilesAndPatterns(t *testing.T) {
 		}
 	}
 
-	tnn, err := trainTNN(ctx, snWithData{sn, data}, tnnParams{trainingParams{Epochs: 2}, 0.25})
+	tnn, err := trainTNN(ctx, snWithData{sn, data}, tnnParams{trainingParams: trainingParams{Epochs: 2}, Alpha: 0.25, Levels: 2})
 	if err != nil {
 		t.Fatal(err)
+	}
+	if sn.Validation.Accuracy != 1 || tnn.Validation.Accuracy != 1 || !(sn.Validation.Cost < 0.1) {
+		t.Errorf("on the validation shots the SN has %+v, and the TNN %+v", sn.Validation, tnn.Validation)
 	}
 	design, err := designPatterns(ctx, designInputs{tandemDesigner(tnn)}, designParams{allTargets})
 	if err != nil || !slices.Equal(design.Patterns.Shape, []int{6, 2, 3}) || !reflect.DeepEqual(design.Origin, data.Origin) {
@@ -110,6 +114,9 @@ func TestTestShotsNeverGuideTraining(t *testing.T) {
 
 func TestPatienceOfZeroNeverStopsEarly(t *testing.T) {
 	data := withWrongLabels(steps.RoleValidation)
+	if sn := switchedSN(t, data, trainingParams{Epochs: 30}); sn.Validation.Accuracy != 0 {
+		t.Errorf("wrong validation labels have %+v", sn.Validation)
+	}
 	for patience, want := range map[int]int{0: 40, 2: 3, -1: 31} {
 		if sn := switchedSN(t, data, trainingParams{Recipe: "paper", Epochs: 40, Patience: patience}); sn.Epochs != want {
 			t.Errorf("patience %d ran %d epochs and kept number %d", patience, sn.Epochs, sn.KeptEpoch)
@@ -135,6 +142,22 @@ func TestANetworkRefusesOtherData(t *testing.T) {
 				t.Errorf("another %s gave %v", name, err)
 			}
 		}
+	}
+}
+
+func TestANetworkTrainsOnGreyPumpsAndKnowsThemAgain(t *testing.T) {
+	ctx, data := tasktest.Context(t), switchedModes()
+	data.Pumps = steps.Pumps{Grey: data.Levels()}
+	for i, level := range data.Grey.Data {
+		data.Grey.Data[i] = 0.55 + 0.4*level // all would be on, if they were made binary
+	}
+	sn := switchedSN(t, data, trainingParams{Epochs: 30})
+	if score, err := evaluateSN(ctx, snWithData{sn, data}, task.None{}); err != nil || score.Accuracy != 1 {
+		t.Errorf("got %+v, %v", score, err)
+	}
+	data.Grey.Data[0] += 0.01
+	if _, err := evaluateSN(ctx, snWithData{sn, data}, task.None{}); err == nil {
+		t.Error("other levels passed for the network's own")
 	}
 }
 

@@ -8,14 +8,22 @@ import (
 
 type snInputs struct{ Data steps.Modes }
 
-func trainSN(ctx task.Context, in snInputs, p trainingParams) (steps.SN, error) {
+type snParams struct {
+	// The widths of the hidden layers, from the pixels on. `[]` leaves none: a logistic regression.
+	Layers []int `default:"[1024, 64]" min:"1" max:"50000"`
+	trainingParams
+}
+
+func trainSN(ctx task.Context, in snInputs, p snParams) (steps.SN, error) {
 	shots, err := shotsByRole(in.Data)
 	if err != nil {
 		return steps.SN{}, err
 	}
-	n, history, err := nets.TrainSpectral(ctx, shots[steps.RoleTraining], shots[steps.RoleValidation], p.options(ctx))
+	n, history, err := nets.TrainSpectral(ctx, shots[steps.RoleTraining], shots[steps.RoleValidation], p.options(ctx, p.Layers))
 	if err != nil {
 		return steps.SN{}, err
 	}
-	return steps.SN{Network: storedNetwork(n, history, in.Data)}, nil
+	sn := steps.SN{Network: storedNetwork(n, history, in.Data)}
+	sn.Validation, err = validate(ctx, n, shots[steps.RoleValidation])
+	return sn, err
 }

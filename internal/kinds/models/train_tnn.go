@@ -1,6 +1,7 @@
 package models
 
 import (
+	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/nets"
@@ -8,9 +9,13 @@ import (
 )
 
 type tnnParams struct {
+	// The widths of the control network's hidden layers, from the modes on.
+	Layers []int `default:"[64, 1024, 1024]" min:"1" max:"50000"`
 	trainingParams
 	// The weight of staying near the measured patterns, against getting the modes right.
 	Alpha float64 `default:"0.25" min:"0" max:"1000"`
+	// The grey levels of the modulator that the patterns are for. The `fast` recipe trains for them.
+	Levels int `default:"2" min:"2" max:"65536"`
 }
 
 func trainTNN(ctx task.Context, in snWithData, p tnnParams) (steps.TNN, error) {
@@ -21,11 +26,18 @@ func trainTNN(ctx task.Context, in snWithData, p tnnParams) (steps.TNN, error) {
 	if err != nil {
 		return steps.TNN{}, err
 	}
-	n, history, err := nets.TrainTandem(ctx, weightsOf(in.Model.Network), p.Alpha, shots[steps.RoleTraining], shots[steps.RoleValidation], p.options(ctx))
+	sn, validation := weightsOf(in.Model.Network), shots[steps.RoleValidation]
+	n, history, err := nets.TrainTandem(ctx, sn, p.Alpha, p.Levels, shots[steps.RoleTraining], validation, p.options(ctx, p.Layers))
 	if err != nil {
 		return steps.TNN{}, err
 	}
-	return steps.TNN{Network: storedNetwork(n, history, in.Data)}, nil
+	tnn := steps.TNN{Network: storedNetwork(n, history, in.Data), Levels: p.Levels}
+	designed, err := n.Design(ctx, ctx.Backend(), validation.Labels, p.Levels)
+	if err != nil {
+		return steps.TNN{}, err
+	}
+	tnn.Validation, err = validate(ctx, sn, nets.Shots{Patterns: designed, Labels: validation.Labels})
+	return tnn, err
 }
 
 // tandem designs patterns with a control network.
@@ -40,6 +52,6 @@ func (t tandem) Scope() steps.DesignScope {
 
 // Design thresholds the network's answer to each target at one half.
 func (t tandem) Design(ctx task.Context, targets h5.Array[uint8]) (steps.Design, error) {
-	patterns, err := weightsOf(t.Network).Predict(ctx, ctx.Backend(), targets.Rows())
-	return steps.Design{Wavelengths: t.Wavelengths, Targets: targets, Patterns: h5.Stack(patterns, t.Rows, t.Cols), Origin: t.Origin}, err
+	patterns, err := weightsOf(t.Network).Design(ctx, ctx.Backend(), targets.Rows(), 2)
+	return steps.Design{Wavelengths: t.Wavelengths, Targets: targets, Pumps: inputs.StoredPumps(patterns, t.Rows, t.Cols), Origin: t.Origin}, err
 }
