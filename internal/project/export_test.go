@@ -21,17 +21,20 @@ func TestACSVFileHasAColumnForEachValueOfARow(t *testing.T) {
 	}
 }
 
-func TestNumPyAndH5pyReadExportsWithTheirShapesAndTypes(t *testing.T) {
+func TestNumPySciPyAndH5pyReadExportsWithTheirShapesAndTypes(t *testing.T) {
 	f := newPaper(t)
 	check(f.export("all.npz"))
 	check(f.export("counts.npy", "counts"))
+	check(f.export("all.mat"))
 	check(f.export("part.h5", "wavelength"))
 	testenv.Python(t, "-c", `
-import os, sys, h5py, numpy as np
+import os, sys, h5py, numpy as np, scipy.io
 os.chdir(sys.argv[1])
 whole, counts, part = np.load("all.npz"), np.load("counts.npy"), h5py.File("part.h5")
 assert whole["label"].tolist() == ["κ, γ", "b"] and whole["shots"].shape == () and whole["shots"] == 7
 assert counts.dtype == "u2" and counts.tolist() == [[1, 2], [3, 65535]]
+mat = scipy.io.loadmat("all.mat", simplify_cells=True)
+assert mat["counts"].tolist() == counts.tolist() and mat["label"].tolist() == ["κ, γ", "b"] and mat["shots"] == 7
 assert list(part) == ["wavelength"] and part["wavelength"][1] == 0.1 and part["wavelength"].attrs["units"] == "nm"
 `, f.dir)
 }

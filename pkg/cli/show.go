@@ -151,7 +151,7 @@ func printLineageJSON(lineage []store.Result, datasets []hdf5.Entry) error {
 func exportCommand(o *project.Options) *cobra.Command {
 	cmd := takesWorkflow(&cobra.Command{
 		Use:     "export WORKFLOW STEP FILE",
-		Short:   "Copy a result out as .h5, .csv, .npy or .npz, or a figure as .pdf, .svg or .png",
+		Short:   "Copy a result out as .h5, .mat, .csv, .npy or .npz, or a figure as .pdf, .svg or .png",
 		Example: "  laseflow export microring profiles profiles.npy --dataset profiles",
 		Args:    arguments(3, 3),
 	}, o)

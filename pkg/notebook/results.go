@@ -83,7 +83,7 @@ func Get[T any](r *Results, step string) T {
 	return result
 }
 
-// Export copies datasets of a result (with none named, all) to a .h5, .csv, .npy or .npz file, or a
+// Export copies datasets of a result (with none named, all) to a .h5, .mat, .csv, .npy or .npz file, or a
 // figure to a .pdf, .svg or .png. The only file that it replaces is an earlier export.
 func (r *Results) Export(step, file string, datasets ...string) {
 	checkStep(step, export.Result(context.Background(), r.project.Engine.Store, r.one(step).Result, file, datasets...))

@@ -1,4 +1,4 @@
-// Package export copies a result out of the cache as HDF5, CSV, NPY or NPZ.
+// Package export copies a result out of the cache as HDF5, MAT, CSV, NPY or NPZ.
 package export
 
 import (
@@ -20,7 +20,7 @@ import (
 )
 
 // Result copies the named datasets of a result (with none, all) to a file whose
-// extension gives the format: .h5, .csv, .npy or .npz. With no names, it may also be
+// extension gives the format: .h5, .mat, .csv, .npy or .npz. With no names, it may also be
 // that of a file which the step makes, such as a figure's .pdf.
 // The only file that it replaces is an empty one, or an earlier export that is unedited.
 func Result(ctx context.Context, cache *store.Store, result store.Result, to string, names ...string) error {
@@ -59,6 +59,8 @@ func exporter(result store.Result, file *hdf5.Sealed, to string, names []string)
 		datasets, err := hdf5.LoadEntries(chosen...)
 		about := map[string]string{"part_of": result.Key.String(), "kind": result.Recipe.Kind, "simulated": fmt.Sprint(result.Simulated)}
 		return func(w io.Writer) error { return hdf5.Write(w, hdf5.Contents{Datasets: datasets, Attributes: about}) }, err
+	case extension == ".mat":
+		return func(w io.Writer) error { return writeMAT(w, result, chosen) }, nil
 	case extension == ".npz":
 		return func(w io.Writer) error { return writeNPZ(w, chosen) }, nil
 	case extension == ".npy" && len(chosen) == 1:
@@ -68,7 +70,7 @@ func exporter(result store.Result, file *hdf5.Sealed, to string, names []string)
 	case extension == ".npy" || extension == ".csv":
 		return nil, flow.Problemf("an NPY file holds one dataset, and a CSV file those with as many rows; as the dataset, choose from %s", shapes(file.Entries))
 	}
-	return nil, flow.Problemf("%s: name a file that ends in .h5, .csv, .npy or .npz or, for a figure, .pdf, .svg or .png", to)
+	return nil, flow.Problemf("%s: name a file that ends in .h5, .mat, .csv, .npy or .npz or, for a figure, .pdf, .svg or .png", to)
 }
 
 // mayReplace notes a new export's hash in the cache, which later tells it from a file of the user's.

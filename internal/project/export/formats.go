@@ -14,6 +14,8 @@ import (
 	"github.com/klauspost/compress/zip"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/engine/store"
+	"github.com/laseflow/laseflow/internal/matfile"
 	"github.com/laseflow/laseflow/internal/spreadsheet"
 )
 
@@ -59,6 +61,22 @@ func writeCSV(w io.Writer, entries []hdf5.Entry) error {
 	}
 	table.Flush()
 	return table.Error()
+}
+
+// writeMAT names the result in the file's header, which is all the room that the format has for that.
+func writeMAT(w io.Writer, result store.Result, entries []hdf5.Entry) error {
+	arrays := make([]matfile.Array, len(entries))
+	for i, e := range entries {
+		arrays[i] = matfile.Array{Name: e.Name, Shape: e.Shape, Type: string(e.Type), Texts: e.Texts, Numbers: func() ([]byte, error) {
+			d, err := e.Slice(0, e.Len())
+			return d.Bytes(), err
+		}}
+	}
+	about := "laseflow " + result.Key.String()
+	if result.Simulated {
+		about += ", simulated"
+	}
+	return matfile.Write(w, about, arrays)
 }
 
 // writeNPY writes version 1.0 of the format. The npyio package cannot be given a shape.
