@@ -38,6 +38,8 @@ type Options struct {
 	Measure bool        // real instruments may be started
 	Observe func(flow.Event)
 
+	AllowScripts bool // the programs that came with an unpacked archive may be started
+
 	Executor Executor // nil computes every step in this process
 }
 
@@ -202,7 +204,7 @@ func newEngine(o Options) (*flow.Engine, error) {
 		}
 		b.Finalize()
 	}
-	e := &flow.Engine{Jobs: o.Jobs, Backend: o.Backend, Measure: o.Measure, Observe: o.Observe, Build: Build()}
+	e := &flow.Engine{Jobs: o.Jobs, Backend: o.Backend, Measure: o.Measure, AllowScripts: o.AllowScripts, Observe: o.Observe, Build: Build()}
 	err := TimeFrom("LASEFLOW_CHECKPOINT_EVERY", &e.CheckpointEvery)
 	if err != nil {
 		return nil, err

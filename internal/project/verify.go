@@ -118,12 +118,9 @@ func (p *Project) Recompute(ctx context.Context, seen map[store.Key]bool, report
 			continue
 		}
 		seen[f.Result.Key] = true
-		digest, err := p.Engine.Recompute(ctx, p.Graph, f.Node, func(n *flow.Node) store.Result { return results[n] })
+		err := p.Engine.Recompute(ctx, p.Graph, f.Node, func(n *flow.Node) store.Result { return results[n] })
 		if ctx.Err() != nil {
 			return ctx.Err()
-		}
-		if err == nil && digest != f.Result.Digest {
-			err = fmt.Errorf("it gave %s, but the cache holds %s, made by %s on backend %s", digest.Short(), f.Result.Digest.Short(), f.Result.Made.Build, f.Result.Made.Backend)
 		}
 		report(f.Node, err)
 	}

@@ -19,7 +19,8 @@ func verifyCommand(o *project.Options) *cobra.Command {
 		Short: "Check cached results, pinned results and measurements for damage",
 		Long: "Check every cached result against its digest, and remove those that are damaged. Also check the\n" +
 			"pinned results and measurements of WORKFLOW (default: of every workflow that has used the cache).\n" +
-			"With --recompute, run its steps afresh, and compare. That stores nothing and starts no instrument.",
+			"With --recompute, run its steps afresh, and compare. That stores nothing and starts no instrument.\n" +
+			"It starts the workflow's scripts; those of an unpacked archive only if WORKFLOW names it.",
 	}, o)
 	backendFlag(cmd, o)
 	again := cmd.Flags().Bool("recompute", false, "check that each step gives the same result again")
@@ -29,6 +30,7 @@ func verifyCommand(o *project.Options) *cobra.Command {
 				fmt.Fprintln(os.Stderr, e.Text)
 			}
 		}
+		o.AllowScripts = len(args) > 0 // to name an unpacked workflow is to ask for its scripts
 		projects, err := toVerify(*o, args, *again)
 		if err != nil {
 			return err

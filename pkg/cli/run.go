@@ -38,6 +38,7 @@ func runCommand(o *project.Options) *cobra.Command {
 	executor := cmd.Flags().String("executor", cluster.Local, "`where` steps run: local or slurm")
 	completeChoices(cmd, "executor", cluster.Local, cluster.Slurm)
 	cmd.Flags().BoolVar(&o.Measure, "measure", false, "allow real instruments to be started")
+	cmd.Flags().BoolVar(&o.AllowScripts, "allow-scripts", false, "allow the scripts and commands of an unpacked archive to be started")
 	cmd.Flags().StringVar(&o.Out, "out", "", "the `folder` for figures, metrics and the report (default: results/NAME)")
 	backendFlag(cmd, o)
 	asJSON := jsonFlag(cmd)

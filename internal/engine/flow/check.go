@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/laseflow/laseflow/internal/engine/dynamic"
 	"github.com/laseflow/laseflow/internal/field"
 	"github.com/laseflow/laseflow/internal/phrase"
 )
@@ -18,13 +19,23 @@ type checker struct {
 	kinds    *Kinds
 	workflow *Workflow
 	problems Problems
+	fitted   map[*step]*kind // of the steps that have a kind of their own
 }
 
 func (c *checker) fail(s *step, at Place, format string, args ...any) {
 	c.problems.add(at, "%s"+format, append([]any{s.about()}, args...)...)
 }
 
-func (c *checker) kindOf(s *step) *kind { return c.kinds.byName[s.use.text] }
+func (c *checker) kindOf(s *step) *kind {
+	k := c.kinds.byName[s.use.text]
+	if k == nil || !k.runsProgram() {
+		return k
+	}
+	if c.fitted[s] == nil {
+		c.fitted[s] = c.fit(s, k)
+	}
+	return c.fitted[s]
+}
 
 func (c *checker) step(s *step) {
 	k := c.kindOf(s)
@@ -43,7 +54,10 @@ func (c *checker) rebase(s *step, k *kind) {
 	if len(c.workflow.scopes) == 1 {
 		return
 	}
-	isPath := func(name word) bool { return k.param(name.text) != nil && k.param(name.text).form == file }
+	isPath := func(name word) bool {
+		p := k.param(name.text)
+		return p != nil && (p.form == file || p.Has("paths"))
+	}
 	for i, set := range s.with {
 		if isPath(set.param) && !set.raw {
 			s.with[i].value = c.workflow.rebased(s.scope, set.value)
@@ -100,12 +114,15 @@ func (c *checker) source(s *step, in *input, from word) {
 			break
 		}
 	}
+	if c.kindOf(producer).runsProgram() {
+		suggestion = "; a script's step says which type it gives, as in with: {gives: shots}"
+	}
 	c.fail(s, from.place, "input %q takes %s, but %q (%s) gives the wrong type of result%s", in.Key, c.wanted(in), from.text, producer.use.text, suggestion)
 }
 
 func (c *checker) wanted(in *input) string {
 	switch feeding := c.kinds.feeding(in); {
-	case in.takes == pointType:
+	case in.takesAny():
 		return "any step"
 	case len(feeding) == 0:
 		return "a step that gives " + in.takes.String()
@@ -130,6 +147,8 @@ func (c *checker) params(s *step, k *kind) {
 		switch {
 		case p == nil && k.input(name.text) != nil:
 			c.fail(s, name.place, "%q is an input; it goes under in", name.text)
+		case p == nil && k.runsProgram() && !strings.HasSuffix(hint(name.text, keys(field.List(k.paramType))), "?"):
+			c.fail(s, name.place, "unknown parameter %q; the script's own go under params, and one of them is named params.%[1]s", name.text)
 		case p == nil:
 			c.fail(s, name.place, "unknown parameter %q%s", name.text, hint(name.text, keys(field.List(k.paramType))))
 		case given[name.text]:
@@ -170,6 +189,9 @@ func (c *checker) value(s *step, k *kind, p *param, set setting) string {
 	if err := p.set(params, &set); err != nil {
 		c.fail(s, set.param.place.at(set.value), "parameter %q %v%s", p.Key, err, c.workflow.whence(set.value))
 		return strconv.Itoa(set.value.Line) + ":" + strconv.Itoa(set.value.Column) + set.value.Value
+	}
+	if p.entry != "" {
+		return params.FieldByIndex(p.Index).Interface().(dynamic.Params).Entry(p.entry)
 	}
 	return canonical(params.FieldByIndex(p.Index))
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/engine/uses"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
 
@@ -20,6 +21,7 @@ type stepContext struct {
 	engine    *Engine
 	graph     *Graph
 	resumable bool
+	tracker   *uses.Tracker // of a step that runs a program
 
 	mu       sync.Mutex
 	reported time.Time

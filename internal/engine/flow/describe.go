@@ -51,6 +51,9 @@ func (ks *Kinds) Describe(name string) (Description, error) {
 		}
 		d.Inputs = append(d.Inputs, f)
 	}
+	if k.runsProgram() {
+		d.Inputs = []Field{{Name: "NAME", Type: "any step", Comment: "Any number of inputs, under names of your own. One that is written as a list is gathered."}}
+	}
 	for _, p := range k.params {
 		f := describe(p.Field)
 		f.Type, f.Required, f.Allowed, f.Default = typeName(p.Type), p.required, p.allowed(), p.Tag.Get("default")
@@ -86,6 +89,9 @@ func (ks *Kinds) Describe(name string) (Description, error) {
 }
 
 func typeName(t reflect.Type) string {
+	if t == dynamicParamsType {
+		return "mapping"
+	}
 	if formOf(t) == list {
 		return typeName(t.Elem()) + " or a list"
 	}

@@ -6,5 +6,6 @@
 // or says what a run would do.
 //
 // A step's key is the hash of its kind, that kind's code, its parameters and the
-// digests of its inputs. Nothing else decides whether it runs.
+// digests of its inputs, with what it turned out to use when it ran: measured records, and all that a
+// user's program read. Nothing else decides whether it runs.
 package flow

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path/filepath"
 	"reflect"
 	"sync"
 	"time"
@@ -21,6 +22,7 @@ type Engine struct {
 	Jobs            int           // steps at once; 0 means one for each core
 	Backend         string        // steps are told it, and it is noted with their results
 	Measure         bool          // real instruments may be started
+	AllowScripts    bool          // so may the programs that came with an archive
 	Build           string        // this program's version, for provenance
 	CheckpointEvery time.Duration // 0 means every three seconds
 	Observe         func(Event)   // called one event at a time; may be nil
@@ -28,6 +30,7 @@ type Engine struct {
 
 	observing  sync.Mutex
 	identities sync.Map // of codeQuestion to func() (code.Identity, error)
+	probers    sync.Map // of a store and a folder to *uses.Prober
 }
 
 // Event is news of one step during a run.
@@ -105,7 +108,7 @@ func (e *Engine) identify(q codeQuestion) (code.Identity, error) {
 // code identifies what a node runs: its kind's function and, where an input is an
 // interface, the methods of the type behind it or its adapter, which no source of the kind names.
 func (e *Engine) code(n *Node) (code.Identity, error) {
-	identity, err := e.identify(codeQuestion{kind: n.kind})
+	identity, err := e.identify(codeQuestion{kind: n.kind.declared})
 	for _, link := range n.Links {
 		if err != nil || n.kind.input(link.Input).takes.Kind() != reflect.Interface {
 			continue
@@ -115,7 +118,7 @@ func (e *Engine) code(n *Node) (code.Identity, error) {
 			if i > 0 && from.kind == link.From[i-1].kind {
 				continue
 			}
-			behind := codeQuestion{kind: from.kind, methods: true}
+			behind := codeQuestion{kind: from.kind.typedBy, methods: true}
 			if n.kind.input(link.Input).adapts(from.kind) {
 				behind = codeQuestion{kind: from.kind.adaptedBy, adapter: true}
 			}
@@ -163,11 +166,11 @@ type request struct {
 func (e *Engine) ask(ctx context.Context, g *Graph, n *Node, inputs func(*Node) store.Result) (request, error) {
 	r := request{node: n, inputs: inputs, recipe: store.Recipe{Kind: n.Use, Params: n.values, Inputs: map[string][]store.Input{}}}
 	for _, link := range n.Links {
-		placed := n.kind.input(link.Input).takes == pointType
+		in := n.kind.input(link.Input)
 		for _, from := range link.From {
 			input := store.Input{Digest: inputs(from).InputDigest(), Simulated: inputs(from).Simulated, Key: inputs(from).Key}
-			if placed {
-				input.At = label(from.At) + fmt.Sprint(metricNames(inputs(from).Record))
+			if in.takesAny() {
+				input.At = in.placeOf(from) + fmt.Sprint(metricNames(inputs(from).Record))
 			}
 			r.recipe.Inputs[link.Input] = append(r.recipe.Inputs[link.Input], input)
 		}
@@ -179,14 +182,36 @@ func (e *Engine) ask(ctx context.Context, g *Graph, n *Node, inputs func(*Node) 
 	if r.readings, err = e.read(ctx, g, n); len(r.readings) > 0 {
 		r.recipe.Params = maps.Clone(n.values)
 		for _, file := range r.readings {
-			r.recipe.Params[file.param.Key] = file.content()
+			r.recipe.Params[file.param.Key] = n.kind.keyOf(file)
 		}
 	}
 	if n.measures() {
 		r.recipe.Records = e.lastRecords(ctx, g, r.recipe)
 	}
 	r.key = r.recipe.Key()
+	if n.kind.runsProgram() {
+		e.consult(ctx, g, &r)
+	}
 	return r, err
+}
+
+// placeOf is what a step is told of where an input lies in a sweep.
+func (in *input) placeOf(from *Node) string {
+	switch {
+	case in.takes == pointType:
+		return label(from.At)
+	case in.gathers:
+		return "gathered" + label(from.At)
+	}
+	return ""
+}
+
+// keyOf stands for a file parameter in a key. A script's place counts, since it finds its modules from there.
+func (k *kind) keyOf(file reading) string {
+	if k.runsProgram() {
+		return file.content() + " at " + filepath.Clean(file.path.Written)
+	}
+	return file.content()
 }
 
 // metricNames go into the key of a step that is given metrics: a digest does not say which datasets those are.

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/laseflow/laseflow/internal/engine/dynamic"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/field"
@@ -38,6 +39,9 @@ func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable b
 		return record, nil, err
 	}
 	host := &stepContext{Context: ctx, engine: e, graph: g, request: req, resumable: resumable, saved: began}
+	if n.kind.runsProgram() {
+		host.tracker = e.prober(g).Track()
+	}
 	result, err := call(n.kind.Func, reflect.ValueOf(host), inputs, params)
 	if changed := host.unchanged(); changed != nil {
 		return record, nil, changed
@@ -51,22 +55,36 @@ func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable b
 	if err := host.restOnRecords(&record); err != nil {
 		return record, nil, err
 	}
-	datasets, err := hdf5.Marshal(result.Interface())
+	if n.kind.runsProgram() {
+		if err := host.restOnUses(&record); err != nil {
+			return record, nil, err
+		}
+	}
+	datasets, err := storeResult(&record, result)
 	if err != nil {
-		return record, nil, fmt.Errorf("its result cannot be stored: %w", err)
+		return record, nil, err
 	}
 	for from := range n.sources {
 		record.Simulated = record.Simulated || req.inputs(from).Simulated
 	}
 	record.Simulated = record.Simulated || slices.ContainsFunc(datasets, saysSimulated)
 	record.Warnings, record.Made.Time, record.Made.Seconds = host.warnings, time.Now().UTC(), time.Since(began).Seconds()
+	return record, datasets, checkOutputs(record.Outputs)
+}
+
+// storeResult turns what a step's function returned into datasets, and notes its metrics and outputs in its record.
+func storeResult(record *store.Record, result reflect.Value) ([]hdf5.Dataset, error) {
+	if made, ok := result.Interface().(dynamic.Result); ok {
+		return storeMade(record, made)
+	}
+	datasets, err := hdf5.Marshal(result.Interface())
+	if err != nil {
+		return nil, fmt.Errorf("its result cannot be stored: %w", err)
+	}
 	for _, f := range previews(result.Type()) {
 		record.Previews = append(record.Previews, f.Key)
 	}
-	if err := summarise(&record, "", result); err != nil {
-		return record, nil, err
-	}
-	return record, datasets, checkOutputs(record.Outputs)
+	return datasets, summarise(record, "", result)
 }
 
 func saysSimulated(d hdf5.Dataset) bool {
@@ -91,13 +109,15 @@ func call(function reflect.Value, arguments ...reflect.Value) (result reflect.Va
 // load reads a step's inputs. Those that are damaged or gone are cleared, so that the next pass computes them.
 func (e *Engine) load(req request) (reflect.Value, error) {
 	inputs := reflect.New(req.node.kind.inputType).Elem()
+	if req.node.kind.runsProgram() {
+		inputs.Set(reflect.ValueOf(dynamic.Inputs{}))
+	}
 	var lost []error
 	for _, link := range req.node.Links {
 		in := req.node.kind.input(link.Input)
-		into := inputs.FieldByIndex(in.Index)
 		for _, from := range link.From {
 			result := req.inputs(from)
-			value, err := valueOf(from, result, in.takes)
+			value, err := in.valueOf(from, result)
 			if err == nil && in.adapts(from.kind) {
 				value, err = adapt(from.kind.adaptedBy.Adapter, value)
 			}
@@ -106,10 +126,8 @@ func (e *Engine) load(req request) (reflect.Value, error) {
 				lost = append(lost, fmt.Errorf("input %s: %w; computing it again", from.Name, err), e.Store.Discard(result.Key))
 			case err != nil:
 				return inputs, fmt.Errorf("input %s: %w", from.Name, err)
-			case in.gathers:
-				into.Set(reflect.Append(into, value))
 			default:
-				into.Set(value)
+				in.put(inputs, value)
 			}
 		}
 	}
@@ -117,6 +135,19 @@ func (e *Engine) load(req request) (reflect.Value, error) {
 		return inputs, setback{errors.Join(lost...)}
 	}
 	return inputs, nil
+}
+
+// put adds one result to a step's inputs.
+func (in *input) put(inputs, value reflect.Value) {
+	if in.takes == sourceType {
+		addSource(inputs.Interface().(dynamic.Inputs), in, value.Interface().(dynamic.Source))
+		return
+	}
+	into := inputs.FieldByIndex(in.Index)
+	if in.gathers {
+		value = reflect.Append(into, value)
+	}
+	into.Set(value)
 }
 
 // adapt gives what stands for a result behind an interface.
@@ -129,16 +160,28 @@ func adapt(adapter, result reflect.Value) (adapted reflect.Value, err error) {
 	return adapter.Call([]reflect.Value{result})[0], nil
 }
 
-func valueOf(n *Node, result store.Result, as reflect.Type) (reflect.Value, error) {
-	if as == pointType {
-		point := task.Point{At: slices.Clone(n.At), Simulated: result.Simulated}
-		for _, m := range result.Metrics {
-			point.Metrics = append(point.Metrics, task.Metric{Name: m.Name, Value: float64(m.Value)})
-		}
-		return reflect.ValueOf(point), nil
+func pointOf(n *Node, result store.Result) task.Point {
+	point := task.Point{At: slices.Clone(n.At), Simulated: result.Simulated}
+	for _, m := range result.Metrics {
+		point.Metrics = append(point.Metrics, task.Metric{Name: m.Name, Value: float64(m.Value)})
+	}
+	return point
+}
+
+// valueOf reads a node's result as the input takes it.
+func (in *input) valueOf(n *Node, result store.Result) (reflect.Value, error) {
+	switch in.takes {
+	case pointType:
+		return reflect.ValueOf(pointOf(n, result)), nil
+	case sourceType:
+		source, err := sourceOf(n, result, in.gathers)
+		return reflect.ValueOf(source), err
 	}
 	value := reflect.New(n.kind.resultType)
 	datasets, err := result.Load()
+	if n.kind.runsProgram() { // its type may have a field of the same name as its files
+		datasets = slices.DeleteFunc(datasets, result.IsPreview)
+	}
 	if err == nil {
 		err = hdf5.Unmarshal(datasets, value.Interface())
 	}

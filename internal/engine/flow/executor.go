@@ -30,13 +30,15 @@ func (r *run) delegate(ctx context.Context, req request, o *Outcome) error {
 	if resources.Local {
 		return r.compute(ctx, req, o)
 	}
+	r.Store.Unforward(req.key)
 	err := r.Executor.Compute(ctx, n, Job{n.index, n.Name, req.recipe}, resources, r.tell)
 	if err != nil {
 		return err
 	}
 	r.lookups <- struct{}{}
 	defer func() { <-r.lookups }()
-	o.Result, err = r.Store.Get(req.key)
+	o.Result, err = r.Store.Answer(req.key)
+	r.journal.Need(o.Result.Key)
 	o.Status, o.Seconds = Ran, o.Result.Made.Seconds
 	return err
 }
@@ -64,11 +66,15 @@ func (e *Engine) Work(ctx context.Context, g *Graph, id string, job Job) error {
 	if err != nil {
 		return err
 	}
-	if req.key != key {
+	if req.recipe.Asked() != job.Recipe.Asked() {
 		return refusal(job, req)
 	}
-	alone := run{Engine: e, graph: g, computes: make(chan struct{}, 1)}
-	return alone.compute(ctx, req, new(Outcome))
+	alone := run{Engine: e, graph: g, journal: journal, computes: make(chan struct{}, 1)}
+	var done Outcome
+	if err := alone.compute(ctx, req, &done); err != nil || done.Result.Key == key {
+		return err
+	}
+	return e.Store.Forward(key, done.Result.Key) // what its program used was not known when it was sent
 }
 
 // fetch finds the results that a recipe names, among the pinned ones and in the store.
@@ -100,7 +106,7 @@ func refusal(job Job, req request) error {
 		return fmt.Errorf("the worker refuses it, since its code differs from the submitter's in %s; if the program was rebuilt, run again", strings.Join(parts, ", "))
 	}
 	what := "a parameter or an input"
-	if i := slices.IndexFunc(req.readings, func(r reading) bool { return job.Recipe.Params[r.param.Key] != r.content() }); i >= 0 {
+	if i := slices.IndexFunc(req.readings, func(r reading) bool { return job.Recipe.Params[r.param.Key] != req.node.kind.keyOf(r) }); i >= 0 {
 		what = req.readings[i].path.Written
 	}
 	return setback{fmt.Errorf("the worker refuses it, since %s changed after it was submitted", what)}

@@ -154,6 +154,7 @@ func (x *expander) configure(n *Node) {
 		}
 		n.settings[f.param.text] = &set
 	}
+	n.mergeEntries()
 	params, err := n.params()
 	if err != nil {
 		x.problems.add(s.name.place, "step %q: %v", n.Name, err)

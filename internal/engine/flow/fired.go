@@ -71,11 +71,11 @@ func (p planner) plan(n *Node, recipe store.Recipe) string {
 	return said.Key().String()
 }
 
-// input is a node's plan with the content of its records, whatever their folders are called.
+// input is a node's plan with the content of its records, whatever their folders are called, and of its program's own files.
 func (p planner) input(n *Node) string {
 	if p.known[n] == "" {
 		recipe := p.results(n).Recipe
-		p.known[n] = p.plan(n, recipe) + strings.Join(slices.Sorted(maps.Values(recipe.Records)), "")
+		p.known[n] = p.plan(n, recipe) + strings.Join(append(slices.Sorted(maps.Values(recipe.Records)), ownFiles(recipe)...), "")
 	}
 	return p.known[n]
 }
@@ -112,7 +112,7 @@ func (e *Engine) fired(ctx context.Context, g *Graph, req request) (store.Result
 		}
 		if err != nil {
 			e.notice(req.node, "its fired design cannot be used: %v; restore it from a backup", err)
-		} else if e.holdsRecords(ctx, g, kept.Recipe.Records) {
+		} else if e.holdsRecords(ctx, g, kept.Recipe.Records) && !e.edited(ctx, g, kept.Recipe.Uses) {
 			return kept, true
 		}
 	}

@@ -55,7 +55,7 @@ func (n *Node) ResultType() reflect.Type { return n.kind.resultType }
 
 // Build checks a workflow against the kinds. Its error is [Problems].
 func (ks *Kinds) Build(w *Workflow) (*Graph, error) {
-	x := expander{checker: checker{kinds: ks, workflow: w}, axes: map[*step][]*axis{}, nodes: map[*step][]*Node{}, held: map[*source]map[*axis]int{}}
+	x := expander{checker: checker{kinds: ks, workflow: w, fitted: map[*step]*kind{}}, axes: map[*step][]*axis{}, nodes: map[*step][]*Node{}, held: map[*source]map[*axis]int{}}
 	for _, s := range w.steps {
 		x.step(s)
 	}

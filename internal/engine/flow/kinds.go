@@ -28,6 +28,8 @@ type kind struct {
 	inputs                           []*input
 	params                           []*param
 	adaptedBy                        *kind // the kind that declares the adapter of resultType, if any does
+	declared                         *kind // this kind, or the one of which it is a step's own copy
+	typedBy                          *kind // a kind whose function returns resultType
 }
 
 // input is a field of a kind's input struct.
@@ -41,12 +43,15 @@ type input struct {
 var pointType = reflect.TypeFor[task.Point]()
 
 func (in *input) accepts(k *kind) bool {
-	return in.takes == pointType || k.resultType.AssignableTo(in.takes) || in.adapts(k)
+	return in.takesAny() || k.resultType.AssignableTo(in.takes) || in.adapts(k)
 }
+
+// takesAny reports whether an input takes every type of result. It is then told the result's metrics.
+func (in *input) takesAny() bool { return in.takes == pointType || in.takes == sourceType }
 
 // adapts reports whether a kind's result reaches the input through an adapter.
 func (in *input) adapts(k *kind) bool {
-	if k.adaptedBy == nil || in.takes == pointType || k.resultType.AssignableTo(in.takes) {
+	if k.adaptedBy == nil || in.takesAny() || k.resultType.AssignableTo(in.takes) {
 		return false
 	}
 	return k.adaptedBy.Adapter.Type().Out(0).AssignableTo(in.takes)
@@ -85,7 +90,14 @@ func newKind(d task.Kind) (*kind, error) {
 	}
 	t := d.Func.Type()
 	k := &kind{Kind: d, inputType: t.In(1), paramType: t.In(2), resultType: t.Out(0)}
-	inputs, err := settable("inputs", k.inputType)
+	k.declared = k
+	k.typedBy = k
+	declaredInputs := k.inputType
+	if k.runsProgram() {
+		declaredInputs = reflect.TypeFor[task.None]()
+		k.resultType = reflect.TypeFor[untyped]()
+	}
+	inputs, err := settable("inputs", declaredInputs)
 	if err != nil {
 		return nil, err
 	}
@@ -173,5 +185,5 @@ func (k *kind) param(name string) *param {
 	if i := slices.IndexFunc(k.params, func(p *param) bool { return p.Key == name }); i >= 0 {
 		return k.params[i]
 	}
-	return nil
+	return k.entryParam(name)
 }

@@ -68,8 +68,10 @@ func (e *Engine) recordContent(ctx context.Context, g *Graph, name string) strin
 // lastRecords gives the present content of the records that a recipe last read in this workflow's folder.
 func (e *Engine) lastRecords(ctx context.Context, g *Graph, recipe store.Recipe) map[string]string {
 	records := map[string]string{}
-	for _, name := range e.Store.Consulted(recipe, g.Workflow.Dir) {
-		records[name] = e.recordContent(ctx, g, name)
+	if lists := e.Store.Consulted(recipe, g.Workflow.Dir); len(lists) > 0 {
+		for _, name := range lists[0] {
+			records[name] = e.recordContent(ctx, g, name)
+		}
 	}
 	return records
 }
@@ -106,9 +108,7 @@ func (c *stepContext) restOnRecords(record *store.Record) error {
 
 // noteRecords lets later requests, and collection, find the key under which a measured result is stored.
 func (r *run) noteRecords(recipe store.Recipe) error {
-	if r.journal != nil {
-		r.journal.Need(recipe.Key())
-	}
+	r.journal.Need(recipe.Key())
 	return r.Store.NoteConsulted(recipe, r.graph.Workflow.Dir, slices.Sorted(maps.Keys(recipe.Records)))
 }
 

@@ -22,6 +22,7 @@ type param struct {
 	required bool
 	bounds   []bound
 	choices  []string
+	entry    string // where it stands for one entry of a mapping, that entry's name
 }
 
 // bound is a limit on a number, from the tag of that name.
@@ -133,16 +134,25 @@ func (p *param) allowed() string {
 	return strings.Join(words, " and ")
 }
 
-// set gives the parameter its value in a parameter struct: that of a setting, or with none, the default.
-func (p *param) set(params reflect.Value, s *setting) (err error) {
-	node := p.initial
-	if s != nil {
-		if node = s.value; s.raw {
-			node, err = p.parse(node.Value)
-		}
+// written is a setting's value or, with no setting, the default. It is nil for the zero value.
+func (p *param) written(s *setting) (*yaml.Node, error) {
+	switch {
+	case s == nil:
+		return p.initial, nil
+	case s.raw:
+		return p.parse(s.value.Value)
 	}
+	return s.value, nil
+}
+
+// set gives the parameter its value in a parameter struct.
+func (p *param) set(params reflect.Value, s *setting) error {
+	node, err := p.written(s)
 	if node == nil {
 		return err
+	}
+	if p.entry != "" {
+		node = withEntry(nil, p.entry, node)
 	}
 	return p.read(node, params.FieldByIndex(p.Index))
 }

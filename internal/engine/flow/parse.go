@@ -242,7 +242,7 @@ func (p *parser) section(e entry) {
 func (p *parser) wires(node *yaml.Node, about string) []wire {
 	var wires []wire
 	for _, input := range p.entries(node, about+"in", "{INPUT: STEP}") {
-		w := wire{input: input.key}
+		w := wire{input: input.key, listed: input.value.Kind == yaml.SequenceNode}
 		for _, from := range items(input.value) {
 			w.from = append(w.from, p.sources(from, about+"input "+strconv.Quote(input.key.text))...)
 			if p.links+len(w.from) > maxLinks {

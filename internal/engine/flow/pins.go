@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/laseflow/laseflow/internal/engine/store"
+	"github.com/laseflow/laseflow/internal/engine/uses"
 )
 
 // PinsFile lists the results in a folder of pinned ones.
@@ -33,6 +35,31 @@ type Pin struct {
 	Key    store.Key         `json:"key"`
 	Recipe store.Recipe      `json:"recipe"`
 	Chosen map[string]string `json:"chosen"` // the parameters that were not left to their defaults, as written
+
+	// Unpacked has what the step's program would have listed and looked for in the folder, as that was
+	// unpacked. An archive holds only the files that were read, so this is not what its author's found.
+	Unpacked uses.States `json:"unpacked,omitempty"`
+}
+
+// surroundings are the states in the workflow's folder under which a pinned program's result stands.
+func (pin Pin) surroundings() uses.States {
+	states := uses.States{}
+	maps.Copy(states, uses.States(pin.Recipe.Uses).Only(uses.File))
+	maps.Copy(states, pin.Unpacked)
+	return states
+}
+
+// NoteUnpacked fills in each pin's Unpacked from the folder around the pins.
+func (p *Pins) NoteUnpacked(ctx context.Context) error {
+	prober := uses.NewProber(nil, filepath.Dir(p.Dir)) // it reads no file, and so needs no store
+	for i, pin := range p.Steps {
+		p.Steps[i].Unpacked = prober.States(ctx, uses.States(pin.Recipe.Uses).Local().Only(uses.Entry, uses.Glob).Names())
+	}
+	listing, err := json.MarshalIndent(p, "", " ")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(p.Dir, PinsFile), listing, 0o666)
 }
 
 // NewPin pins a node's result.
@@ -168,7 +195,7 @@ func (pin Pin) answers(req request) bool {
 }
 
 // pinned returns the pinned result that answers a request, if there is a sound one.
-func (e *Engine) pinned(g *Graph, req request) (store.Result, bool) {
+func (e *Engine) pinned(ctx context.Context, g *Graph, req request) (store.Result, bool) {
 	if g.Pins == nil {
 		return store.Result{}, false
 	}
@@ -178,7 +205,7 @@ func (e *Engine) pinned(g *Graph, req request) (store.Result, bool) {
 		}
 	}
 	for _, pin := range g.Pins.candidates(req, true) {
-		if !pin.answers(req) {
+		if !pin.answers(req) || e.edited(ctx, g, pin.surroundings()) {
 			continue
 		}
 		result, err := e.Store.GetFrom(g.Pins.Dir, pin.Key)

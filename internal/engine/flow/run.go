@@ -157,11 +157,7 @@ func (r *run) obtain(ctx context.Context, n *Node) Outcome {
 		if why := code.Identity(req.recipe.Code).RunsEveryTime(); why != "" {
 			r.notice(n, "it runs every time, since %s", why)
 		}
-		if r.Executor == nil {
-			err = r.compute(ctx, req, &o)
-		} else {
-			err = r.delegate(ctx, req, &o)
-		}
+		err = r.produce(ctx, req, &o)
 	}
 	switch {
 	case err == nil:
@@ -179,11 +175,22 @@ func (r *run) obtain(ctx context.Context, n *Node) Outcome {
 	return o
 }
 
+// produce has a step computed, here or by the executor.
+func (r *run) produce(ctx context.Context, req request, o *Outcome) error {
+	if err := r.mayRun(r.graph, req.node); err != nil {
+		return err
+	}
+	if r.Executor == nil {
+		return r.compute(ctx, req, o)
+	}
+	return r.delegate(ctx, req, o)
+}
+
 // find makes a step's request, and looks for its result: a pinned one, a fired one, or else one in the store.
 func (r *run) find(ctx context.Context, o *Outcome) (req request, found bool, err error) {
 	inputs := func(from *Node) store.Result { return r.states[from.index].Result }
 	req, err = r.ask(ctx, r.graph, o.Node, inputs)
-	o.Result, o.Pinned = r.pinned(r.graph, req)
+	o.Result, o.Pinned = r.pinned(ctx, r.graph, req)
 	if o.Pinned {
 		return req, true, nil
 	}
@@ -223,7 +230,11 @@ func (r *run) lookup(req request) (result store.Result, found bool, err error) {
 // compute runs a step, unless another step or process turns out to have done so.
 // While it waits for one of those it holds no slot, so that other steps go on.
 func (r *run) compute(ctx context.Context, req request, o *Outcome) error {
-	turn, _ := r.turns.LoadOrStore(req.key, new(sync.Mutex))
+	claim := req.key
+	if req.node.kind.runsProgram() { // whose key may change while this waits
+		claim = req.recipe.Asked()
+	}
+	turn, _ := r.turns.LoadOrStore(claim, new(sync.Mutex))
 	turn.(*sync.Mutex).Lock()
 	defer turn.(*sync.Mutex).Unlock()
 
@@ -232,7 +243,7 @@ func (r *run) compute(ctx context.Context, req request, o *Outcome) error {
 	if err := place.take(ctx); err != nil { // before the lock, which is an open file
 		return err
 	}
-	unlock, err := r.Store.Lock(ctx, req.key, func() {
+	unlock, err := r.Store.Lock(ctx, claim, func() {
 		place.free()
 		r.notice(req.node, "waiting for the same step, which is running elsewhere")
 	})
@@ -241,6 +252,10 @@ func (r *run) compute(ctx context.Context, req request, o *Outcome) error {
 	}
 	defer unlock()
 	r.Store.Refresh() // elsewhere may be another machine
+	if req.node.kind.runsProgram() {
+		r.journal.Need(claim) // for its log
+		r.consult(ctx, r.graph, &req)
+	}
 	var found bool
 	if o.Result, found, err = r.lookup(req); found || err != nil {
 		return err
@@ -253,6 +268,9 @@ func (r *run) compute(ctx context.Context, req request, o *Outcome) error {
 	record, datasets, err := r.execute(ctx, r.graph, req, true)
 	if err == nil && req.node.measures() {
 		err = r.noteRecords(record.Recipe)
+	}
+	if err == nil && req.node.kind.runsProgram() {
+		err = r.noteUses(record.Recipe)
 	}
 	if err == nil {
 		o.Result, err = r.Store.Put(record, datasets)

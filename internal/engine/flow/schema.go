@@ -39,9 +39,16 @@ func (ks *Kinds) Schema() ([]byte, error) {
 		if k.gathers() {
 			swept["additionalProperties"] = closed(object{"same_as": name})
 		}
+		wired, given := closed(inputs), closed(with)
+		if k.runsProgram() {
+			wired["additionalProperties"] = object{"type": []string{"string", "array"}, "items": name}
+			entries := object{`^params\.`: object{}}
+			given["patternProperties"] = entries
+			swept["patternProperties"] = entries
+		}
 		byKind = append(byKind, object{
 			"if":   object{"properties": object{"use": object{"const": use}}, "required": []string{"use"}},
-			"then": object{"description": k.Summary, "properties": object{"in": closed(inputs), "with": closed(with), "sweep": swept}},
+			"then": object{"description": k.Summary, "properties": object{"in": wired, "with": given, "sweep": swept}},
 		})
 	}
 	resources := object{"$ref": "#/definitions/resources"}

@@ -41,7 +41,7 @@ func (e *Engine) Status(ctx context.Context, g *Graph, id string) ([]Forecast, e
 	}
 	usage := e.Store.Usage(id)
 	earlier := []map[string]store.Key{usage.Written, usage.Overridden, g.Pins.keys()}
-	return e.foresee(ctx, g, func(req request, waiting bool) []string { return e.explain(g, req, waiting, earlier) })
+	return e.foresee(ctx, g, func(req request, waiting bool) []string { return e.explain(ctx, g, req, waiting, earlier) })
 }
 
 // Survey is Status without the reasons. It goes as far as it can: a step whose file is missing would run.
@@ -64,7 +64,7 @@ func (e *Engine) foresee(ctx context.Context, g *Graph, explain func(req request
 		var err error
 		if len(awaited) > 0 {
 			f.Prospect, f.Why = Waits, append(explain(req, true), "waits on "+phrase.List(slices.Compact(awaited), 4))
-		} else if f.Result, f.Pinned = e.pinned(g, req); !f.Pinned {
+		} else if f.Result, f.Pinned = e.pinned(ctx, g, req); !f.Pinned {
 			f.Result, f.Fired = e.firedInstead(ctx, g, req)
 			if !f.Fired {
 				f.Result, err = e.Store.Get(req.key)
@@ -92,7 +92,7 @@ func (e *Engine) foresee(ctx context.Context, g *Graph, explain func(req request
 }
 
 // explain compares a request with the nearest of the results that the step last had.
-func (e *Engine) explain(g *Graph, req request, waiting bool, earlier []map[string]store.Key) []string {
+func (e *Engine) explain(ctx context.Context, g *Graph, req request, waiting bool, earlier []map[string]store.Key) []string {
 	var reasons []string
 	known := false
 	name := req.node.Name
@@ -111,7 +111,8 @@ func (e *Engine) explain(g *Graph, req request, waiting bool, earlier []map[stri
 			}
 			continue
 		}
-		if found := differences(last, req, waiting); !known || len(found) < len(reasons) {
+		found := append(differences(last, req, waiting), e.changedUses(ctx, g, last)...)
+		if !known || len(found) < len(reasons) {
 			reasons, known = found, true
 		}
 	}
@@ -172,14 +173,26 @@ func changed(was, is map[string]string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(all)), func(key string) bool { return was[key] == is[key] })
 }
 
-// Recompute runs a cached step afresh, stores nothing, and returns the digest that came out.
+// Recompute runs a cached step afresh, stores nothing, and fails if another result comes out.
 // Results gives the result of the step itself, and of each of its inputs.
-func (e *Engine) Recompute(ctx context.Context, g *Graph, n *Node, results func(*Node) store.Result) (store.Digest, error) {
+func (e *Engine) Recompute(ctx context.Context, g *Graph, n *Node, results func(*Node) store.Result) error {
 	req, err := e.ask(ctx, g, n, results)
-	if err != nil {
-		return store.Digest{}, err
+	if err := errors.Join(err, e.mayRun(g, n)); err != nil {
+		return err
 	}
-	req.key = results(n).Key // a pinned figure carries the key that it was made under
+	cached := results(n)
+	req.key = cached.Key // a pinned figure carries the key that it was made under
 	_, datasets, err := e.execute(ctx, g, req, false)
-	return store.DigestOf(datasets), err
+	if err != nil {
+		return err
+	}
+	held := cached.Digest
+	if n.kind.runsProgram() { // its log and its files may hold the time
+		held = cached.InputDigest()
+		datasets = slices.DeleteFunc(datasets, cached.IsPreview)
+	}
+	if digest := store.DigestOf(datasets); digest != held {
+		return fmt.Errorf("it gave %s, but the cache holds %s, made by %s on backend %s", digest.Short(), held.Short(), cached.Made.Build, cached.Made.Backend)
+	}
+	return nil
 }

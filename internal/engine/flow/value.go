@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/laseflow/laseflow/internal/engine/dynamic"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
 
@@ -175,6 +176,9 @@ func canonical(v reflect.Value) string {
 		}
 		slices.Sort(parts)
 	case reflect.Struct:
+		if v.Type() == dynamicParamsType {
+			return v.Interface().(dynamic.Params).Canonical()
+		}
 		if v.Type() == reflect.TypeFor[task.Path]() {
 			return canonical(v.FieldByName("Written"))
 		}

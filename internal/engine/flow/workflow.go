@@ -63,8 +63,9 @@ type word struct {
 
 // wire connects an input to the steps that feed it.
 type wire struct {
-	input word
-	from  []source
+	input  word
+	from   []source
+	listed bool // it is written as a list
 }
 
 // setting is a value for a parameter.

@@ -2,6 +2,7 @@ package hdf5
 
 import (
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"strconv"
@@ -88,6 +89,21 @@ func size(shape []int) int {
 type Dataset struct {
 	Info
 	values reflect.Value // a flat slice of elements[Type]
+}
+
+// NewDataset views flat, row-major values as a dataset, whose Type follows from them.
+func NewDataset[T h5.Number | string](info Info, values []T) Dataset {
+	return newDataset(info, reflect.ValueOf(values))
+}
+
+// ReadDataset reads numbers as they lie in memory, which [Dataset.Bytes] gives.
+func ReadDataset(info Info, from io.Reader) (Dataset, error) {
+	if info.Type.element() == nil || info.Type == String || info.Len() < 0 || info.Len() > maxBytes/info.Type.Size() {
+		return Dataset{}, fmt.Errorf("dataset %q is %s of shape %v; a dataset holds real numbers, and at most %d GiB", info.Name, info.Type, info.Shape, maxBytes>>30)
+	}
+	d := newDataset(info, reflect.MakeSlice(reflect.SliceOf(info.Type.element()), info.Len(), info.Len()))
+	_, err := io.ReadFull(from, d.Bytes())
+	return d, err
 }
 
 // newDataset views a flat slice as a dataset, without copying it.

@@ -177,6 +177,6 @@ func fail(steps []*step, err error) {
 }
 
 func (x *Executor) has(key store.Key) bool {
-	_, err := x.Store.Get(key)
+	_, err := x.Store.Answer(key)
 	return err == nil
 }

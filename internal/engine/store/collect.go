@@ -35,7 +35,7 @@ func (s *Store) Collect(plan Planner, dryRun bool) ([]Garbage, error) {
 		return nil, err
 	}
 	var garbage []Garbage
-	for _, folder := range []string{objects, checkpoints, locks, memos} {
+	for _, folder := range []string{objects, checkpoints, locks, memos, logs} {
 		entries, err := s.list(folder)
 		if err != nil {
 			return garbage, err

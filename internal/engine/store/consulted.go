@@ -4,22 +4,29 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/laseflow/laseflow/internal/atomicfile"
 )
 
-// Consulted returns what NoteConsulted was last given for a recipe in a workflow's folder, or nil.
-// It is only a hint of which key to look up, so a lost or damaged note is a miss.
-func (s *Store) Consulted(recipe Recipe, dir string) (records []string) {
-	if text, err := os.ReadFile(s.consultedPath(recipe, dir)); err == nil {
-		_ = json.Unmarshal(text, &records)
+// Some of what a step depends on is known only once it has run: the records that it read, and what
+// its program used. The store notes their names under the rest of the recipe. A later request finds
+// what those names hold now, and so the key to look up. A note is only a hint, so a lost one is a miss.
+
+// Consulted returns the lists of names that were noted for a recipe, the newest first.
+// A note holds for the workflows in one folder or, where dir is empty, for all.
+func (s *Store) Consulted(recipe Recipe, dir string) (lists [][]string) {
+	if text, err := os.ReadFile(s.consultedPath(recipe, dir)); err == nil && json.Unmarshal(text, &lists) != nil {
+		return nil
 	}
-	return records
+	return lists
 }
 
-// NoteConsulted notes which measurements a step read. That is known only once it has run.
-func (s *Store) NoteConsulted(recipe Recipe, dir string, records []string) error {
-	text, err := json.Marshal(records)
+// NoteConsulted notes the names of what a step read. A few earlier lists stay, so that an edit which is undone runs nothing.
+func (s *Store) NoteConsulted(recipe Recipe, dir string, names []string) error {
+	const mostLists = 8
+	earlier := slices.DeleteFunc(s.Consulted(recipe, dir), func(list []string) bool { return slices.Equal(list, names) })
+	text, err := json.Marshal(append([][]string{names}, earlier[:min(len(earlier), mostLists-1)]...))
 	if err != nil {
 		return err
 	}
@@ -27,9 +34,11 @@ func (s *Store) NoteConsulted(recipe Recipe, dir string, records []string) error
 }
 
 func (s *Store) consultedPath(recipe Recipe, dir string) string {
-	recipe.Records = nil
-	place, _ := filepath.Rel(resolved(s.dir), resolved(dir)) // so that the two can move together
-	return s.path(consulted, Sum([]byte(recipe.Key().String()+place)))
+	place := ""
+	if dir != "" {
+		place, _ = filepath.Rel(resolved(s.dir), resolved(dir)) // so that the two can move together
+	}
+	return s.path(consulted, Sum([]byte(recipe.Asked().String()+place)))
 }
 
 // resolved is the absolute path of a folder, with its links followed if it exists.
@@ -39,4 +48,23 @@ func resolved(dir string) string {
 		return target
 	}
 	return dir
+}
+
+func (s *Store) forwardPath(key Key) string { return s.path(memos, key.String()+".forward") }
+
+// Forward tells whoever sent a job under one key that its result lies under another.
+func (s *Store) Forward(sent, stored Key) error {
+	return atomicfile.Replace(s.forwardPath(sent), []byte(stored.String()))
+}
+
+// Unforward forgets an earlier job's answer. Call it before a job is sent.
+func (s *Store) Unforward(sent Key) { _ = os.Remove(s.forwardPath(sent)) }
+
+// Answer gets the result of a job that was sent under a key.
+func (s *Store) Answer(sent Key) (Result, error) {
+	var stored Key
+	if text, err := os.ReadFile(s.forwardPath(sent)); err == nil && stored.UnmarshalText(text) == nil {
+		return s.Get(stored)
+	}
+	return s.Get(sent)
 }

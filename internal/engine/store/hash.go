@@ -46,6 +46,8 @@ type Recipe struct {
 
 	// Records has the content of each measurement that the step read, by its folder's name.
 	Records map[string]string `json:"records,omitempty"`
+	// Uses has the state of all else that the step's program turned out to depend on: see package uses.
+	Uses map[string]string `json:"uses,omitempty"`
 }
 
 // Input is one result that went into another.
@@ -78,7 +80,17 @@ func (r Recipe) Key() Key {
 	for _, folder := range slices.Sorted(maps.Keys(r.Records)) {
 		b = appendTexts(append(b, '@'), folder, r.Records[folder])
 	}
+	for _, name := range slices.Sorted(maps.Keys(r.Uses)) {
+		b = appendTexts(append(b, '+'), name, r.Uses[name])
+	}
 	return Key{sha256.Sum256(b)}
+}
+
+// Asked hashes the part of the recipe that is known before its step runs.
+func (r Recipe) Asked() Key {
+	r.Records = nil
+	r.Uses = nil
+	return r.Key()
 }
 
 // appendTexts gives each text its length, so that no two lists read the same.

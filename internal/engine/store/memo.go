@@ -70,16 +70,39 @@ func (s Snapshot) Same(later Snapshot) bool {
 	return s.Sum == later.Sum && slices.Equal(s.stamps, later.stamps)
 }
 
-// Snapshot hashes files. Large ones are read again only when a stamp has changed.
+// Snapshot hashes files. One file has the hash that sha256sum prints, and several the hash of those.
 func (s *Store) Snapshot(ctx context.Context, paths []string) (Snapshot, error) {
+	sums, stamps, err := s.hash(ctx, paths)
+	if len(paths) == 1 {
+		return Snapshot{sums, stamps}, err
+	}
+	return Snapshot{Sum([]byte(sums)), stamps}, err
+}
+
+// Sums gives each file the hash that sha256sum prints.
+func (s *Store) Sums(ctx context.Context, paths []string) ([]string, error) {
+	const length = 2 * sha256.Size
+	joined, _, err := s.hash(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
+	sums := make([]string, len(paths))
+	for i := range sums {
+		sums[i] = joined[i*length : (i+1)*length]
+	}
+	return sums, nil
+}
+
+// hash gives the files' hashes, one after another. Large files are read again only when a stamp has changed.
+func (s *Store) hash(ctx context.Context, paths []string) (sums string, stamps []Stamp, err error) {
 	const alwaysRead, perFile = 4 << 20, 16 << 10 // bytes, and the cost of opening a file in the same measure
-	stamps := make([]Stamp, len(paths))
-	err := parallel.For(ctx, len(paths), func(i int) (err error) {
+	stamps = make([]Stamp, len(paths))
+	err = parallel.For(ctx, len(paths), func(i int) (err error) {
 		stamps[i], err = StampOf(paths[i])
 		return err
 	})
 	if err != nil {
-		return Snapshot{}, err
+		return "", nil, err
 	}
 	var cost int64
 	var wait time.Duration
@@ -88,20 +111,19 @@ func (s *Store) Snapshot(ctx context.Context, paths []string) (Snapshot, error) 
 		wait = max(wait, time.Until(stamp.settles()))
 	}
 	time.Sleep(min(wait, 2*time.Second)) // longer only where a server's clock is ahead of ours
-	read := func() ([]byte, error) { return hashFiles(ctx, paths) }
+	read := func() ([]byte, error) { return hashFiles(ctx, paths, min(cost, 256<<10)) }
 	var content []byte
 	if cost <= alwaysRead {
 		content, err = read()
 	} else {
-		content, err = s.Memo(Sum(fmt.Append(nil, "content ", stamps)), read)
+		content, err = s.Memo(Sum(fmt.Append(nil, "sums ", stamps)), read)
 	}
-	return Snapshot{string(content), stamps}, err
+	return string(content), stamps, err
 }
 
-// hashFiles gives one file the hash that sha256sum prints, and several the hash of those.
-func hashFiles(ctx context.Context, paths []string) ([]byte, error) {
+func hashFiles(ctx context.Context, paths []string, bufferBytes int64) ([]byte, error) {
 	sums := make([][]byte, len(paths))
-	err := parallel.With(ctx, len(paths), func() []byte { return make([]byte, 256<<10) }, func(buffer []byte, i int) error {
+	err := parallel.With(ctx, len(paths), func() []byte { return make([]byte, bufferBytes) }, func(buffer []byte, i int) error {
 		file, err := os.Open(paths[i])
 		if err != nil {
 			return err
@@ -112,8 +134,5 @@ func hashFiles(ctx context.Context, paths []string) ([]byte, error) {
 		sums[i] = []byte(sumOf(h).String())
 		return err
 	})
-	if len(sums) == 1 {
-		return sums[0], err
-	}
-	return []byte(Sum(bytes.Join(sums, nil))), err
+	return bytes.Join(sums, nil), err
 }

@@ -33,7 +33,8 @@ type Record struct {
 // InputDigest is the digest of what other steps are given, so that a redrawn preview runs none of them.
 func (r Record) InputDigest() Digest { return cmp.Or(r.Gist, r.Digest) }
 
-func (r Record) isPreview(d hdf5.Dataset) bool {
+// IsPreview reports whether only people see a dataset.
+func (r Record) IsPreview(d hdf5.Dataset) bool {
 	group, _, _ := strings.Cut(d.Name, "/")
 	return slices.Contains(r.Previews, group)
 }

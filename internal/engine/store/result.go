@@ -28,6 +28,20 @@ func (s *Store) Path(key Key) string { return s.path(objects, FileName(key)) }
 // FileName is the name of the file that holds the result of key.
 func FileName(key Key) string { return key.String() + ".h5" }
 
+// Has reports whether there is a file for the result of key, sound or not.
+func (s *Store) Has(key Key) bool {
+	_, err := os.Stat(s.Path(key))
+	return err == nil
+}
+
+// LogPath is the place for what a step's program prints. It is empty where the store is only read.
+func (s *Store) LogPath(key Key) string {
+	if !s.writable {
+		return ""
+	}
+	return s.path(logs, key.String()+".log")
+}
+
 // Get looks a result up. A miss wraps fs.ErrNotExist or hdf5.ErrDamaged.
 func (s *Store) Get(key Key) (Result, error) { return s.GetFrom(s.path(objects), key) }
 
@@ -113,7 +127,7 @@ func (r Result) matches(digest Digest) error {
 func (s *Store) Put(record Record, datasets []hdf5.Dataset) (Result, error) {
 	record.Format, record.Key, record.Digest = Format, record.Recipe.Key(), DigestOf(datasets)
 	if record.Previews != nil {
-		record.Gist = DigestOf(slices.DeleteFunc(slices.Clone(datasets), record.isPreview))
+		record.Gist = DigestOf(slices.DeleteFunc(slices.Clone(datasets), record.IsPreview))
 	}
 	contents, err := record.contents(datasets)
 	if err != nil {

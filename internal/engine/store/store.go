@@ -35,7 +35,8 @@ const (
 	usages      = "workflows"   // what each workflow last needed
 	journals    = "journals"    // what each run in progress needs
 	memos       = "memos"       // hashes that are slow to compute
-	consulted   = "consulted"   // which measurements each measured step last read
+	consulted   = "consulted"   // which measurements each step read, and what its program used
+	logs        = "logs"        // KEY.log, of a program that is running or has failed
 )
 
 // Store is a cache in a folder.
@@ -73,7 +74,7 @@ func Create(dir string) (*Store, error) {
 		return nil, err
 	}
 	s.writable = true
-	for _, folder := range []string{objects, checkpoints, locks, usages, journals, memos, consulted} {
+	for _, folder := range []string{objects, checkpoints, locks, usages, journals, memos, consulted, logs} {
 		if err := os.MkdirAll(s.path(folder), 0o777); err != nil {
 			return nil, fmt.Errorf("the cache cannot be created: %w", err)
 		}
@@ -103,10 +104,12 @@ func newLock(path string) *flock.Flock {
 	return flock.New(path, flock.SetPermissions(0o666), flock.SetFlag(os.O_CREATE|os.O_RDWR))
 }
 
-// Refresh makes an NFS client notice the results and checkpoints that other machines have added.
+// Refresh makes an NFS client notice the results, checkpoints and notes that other machines have added.
 func (s *Store) Refresh() {
 	Revalidate(s.path(objects))
 	Revalidate(s.path(checkpoints))
+	Revalidate(s.path(consulted))
+	Revalidate(s.path(memos))
 }
 
 // Revalidate opens a folder. An NFS client then asks the server whether it has changed,
@@ -127,7 +130,7 @@ func (s *Store) Lock(ctx context.Context, key Key, waiting func()) (unlock func(
 		_, _ = lock.TryLockContext(ctx, 25*time.Millisecond)
 	}
 	unlock = func() {
-		if _, err := os.Stat(s.Path(key)); err == nil {
+		if s.Has(key) {
 			_ = os.Remove(lock.Path()) // whoever comes later finds the result
 		}
 		_ = lock.Unlock()

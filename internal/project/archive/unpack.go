@@ -115,6 +115,9 @@ func checkUnpacked(ctx context.Context, dir string) (string, error) {
 	if err := parallel.For(ctx, len(pins.Steps), pins.Check); err != nil {
 		return "", err
 	}
+	if err := pins.NoteUnpacked(ctx); err != nil {
+		return "", err
+	}
 	return strings.TrimSuffix(path.Dir(listings[0]), flow.PinsDir("")) + ".yaml", nil
 }
 

@@ -1,0 +1,176 @@
+package uses
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/laseflow/laseflow/internal/engine/store"
+)
+
+const sumPrefix = "sha256:"
+
+// Prober finds the present states of uses. It starts no program, and is safe for concurrent use.
+type Prober struct {
+	store *store.Store
+	dir   string // the workflow's folder, with its links followed, as a program sees it
+	known sync.Map
+}
+
+// NewProber returns a prober for one run of the workflow in a folder. It looks at an
+// installed package once, and again only after something was installed beside it.
+func NewProber(s *store.Store, dir string) *Prober {
+	dir, _ = filepath.Abs(dir) // fails only without a working directory, and then so does every path
+	if target, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = target
+	}
+	return &Prober{store: s, dir: dir}
+}
+
+// once remembers what find gives for a question, while the file or folder at path keeps its stamp.
+func once[T any](p *Prober, question, path string, find func() T) T {
+	type key struct {
+		question, path string
+		stamp          store.Stamp
+	}
+	stamp, _ := store.StampOf(path) // the zero stamp stands for what is not there
+	answer, _ := p.known.LoadOrStore(key{question, path, stamp}, sync.OnceValue(find))
+	return answer.(func() T)()
+}
+
+func (p *Prober) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(p.dir, name)
+}
+
+// States finds the states of the uses that are named as by [Use.String].
+func (p *Prober) States(ctx context.Context, names []string) States {
+	states := make(States, len(names))
+	var files, paths []string
+	for _, name := range names {
+		use := Parse(name)
+		if use.Kind == File && entryState(p.path(use.Name)) == string(File) {
+			files = append(files, name)
+			paths = append(paths, p.path(use.Name))
+		} else {
+			states[name] = p.state(ctx, use)
+		}
+	}
+	sums, err := p.store.Sums(ctx, paths) // together, so that one memo spares reading them all
+	for i, name := range files {
+		if err == nil {
+			states[name] = sumPrefix + sums[i]
+		} else {
+			states[name] = p.fileState(ctx, paths[i])
+		}
+	}
+	return states
+}
+
+func (p *Prober) state(ctx context.Context, use Use) string {
+	switch use.Kind {
+	case File:
+		return p.fileState(ctx, p.path(use.Name))
+	case Entry:
+		return entryState(p.path(use.Name))
+	case Stamp:
+		return stampState(p.path(use.Name))
+	case Glob:
+		return store.Sum([]byte(strings.Join(p.Matches(use.Name), "\x00")))
+	case Variable:
+		return variableState(use.Name)
+	case Program, Interpreter:
+		return p.programState(ctx, use.Name)
+	case Module:
+		return p.moduleState(ctx, use.Name)
+	case Shadow:
+		return p.shadowState(use.Name)
+	}
+	return ""
+}
+
+func entryState(path string) string {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR):
+		return absent
+	case err != nil:
+		return unreadable
+	case info.IsDir():
+		return folder
+	case info.Mode().IsRegular():
+		return string(File)
+	}
+	return "device" // or a pipe, which a probe must not read
+}
+
+func (p *Prober) fileState(ctx context.Context, path string) string {
+	if state := entryState(path); state != string(File) {
+		return state
+	}
+	sums, err := p.store.Sums(ctx, []string{path})
+	if err != nil {
+		return unreadable
+	}
+	return sumPrefix + sums[0]
+}
+
+func stampState(path string) string {
+	stamp, err := store.StampOf(path)
+	if state := entryState(path); err != nil || state != string(File) {
+		return state
+	}
+	return fmt.Sprintf("%d bytes at %d ns", stamp.Size, stamp.Modified)
+}
+
+// variableState is a hash, since results are shared and a variable may hold a secret.
+func variableState(name string) string {
+	value, set := os.LookupEnv(name)
+	if !set {
+		return absent
+	}
+	return store.Sum([]byte(name + "=" + value))
+}
+
+// Locate finds the program that a command's first word names: on the PATH or, if it has a slash, from the workflow's folder.
+func (p *Prober) Locate(word string) (string, error) {
+	if rest, ok := strings.CutPrefix(word, "~/"); ok {
+		home, _ := os.UserHomeDir() // without one, the program is not found
+		word = filepath.Join(home, rest)
+	}
+	if strings.Contains(word, "/") {
+		word = p.path(word)
+	}
+	return exec.LookPath(word)
+}
+
+// programState holds the program's place as well as its content: two virtual
+// environments link to one interpreter, and give it different packages.
+func (p *Prober) programState(ctx context.Context, word string) string {
+	path, err := p.Locate(word)
+	if err != nil {
+		return absent
+	}
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		path = filepath.Join(dir, filepath.Base(path))
+	}
+	content := once(p, "content", path, func() string { return p.fileState(ctx, path) })
+	return p.shorten(path) + " " + content
+}
+
+// shorten makes a path within the workflow's folder relative to that.
+func (p *Prober) shorten(path string) string {
+	if relative, err := filepath.Rel(p.dir, path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}
