@@ -105,6 +105,7 @@ func analyseShots(ctx context.Context, run Run, frames []frame, edits Edits) (*A
 	if err := d.findPeaks(ctx, frames); err != nil {
 		return nil, err
 	}
+	d.setAsideSteady(frames, edits)
 	lines := untracked(d.width, d.shape)
 	d.measureAreas(&lines, shotsOf(frames))
 	lines.stimulate(frames, interleaved(run.Conditions))

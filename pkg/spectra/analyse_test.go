@@ -77,6 +77,9 @@ func checkAnalysis(t *testing.T, l laser) {
 	if err := a.CheckOrder(t.Context(), run.Patterns); err != nil {
 		t.Error(err)
 	}
+	if found := a.FindBreak(run); found != nil {
+		t.Error(found)
+	}
 }
 
 func TestDefaultsHoldOnAnyLaser(t *testing.T) {

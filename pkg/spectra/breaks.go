@@ -1,6 +1,7 @@
 package spectra
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -12,17 +13,40 @@ import (
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
-// Break is a sudden and lasting change in a run's light that its patterns and conditions do not explain.
+// Break is a sudden and lasting change in a run that its patterns and conditions do not explain.
 type Break struct {
-	Shot  int     // how many shots came before it
-	Light float64 // after it, over that before
+	Shot int // how many shots came before it
+
+	// Moved says that the modes answer to other pixels. Otherwise the amount of light has changed.
+	Moved    bool
+	Likeness float64 // where Moved, the cosine between the pixels that favour them before and after
+	Light    float64 // otherwise, that after it over that before
 }
 
 func (b *Break) Error() string {
-	return fmt.Sprintf("from about shot %d on, like patterns give roughly %.2g times the light, as when the exposure or the pump's power is changed. No model holds for both parts", b.Shot+1, b.Light)
+	change := fmt.Sprintf("the laser gives roughly %.2g times the light, as when the exposure or the pump's power is changed", b.Light)
+	if b.Moved {
+		change = fmt.Sprintf("the modes answer to other pixels (the two sets have a cosine of %.2f), as when the sample has moved under the pump", b.Likeness)
+	}
+	return fmt.Sprintf("from about shot %d on, %s. No model holds for both parts", b.Shot+1, change)
 }
 
-// FindBreak returns the clearest break in the run that was analysed, or nil. It needs patterns.
+// leastBreak is the ratio by which the light must change in a break.
+const leastBreak = 1.25
+
+// FindBreak returns the clearest break in the run that was analysed, or nil. It needs patterns, or a sweep with its conditions.
+func (a *Analysis) FindBreak(run Run) *Break {
+	switch {
+	case run.isSeries():
+		return a.findSweepBreak(run)
+	case len(run.Patterns) == 0:
+		return nil
+	}
+	// A move changes the light too.
+	return cmp.Or(a.findMove(run), a.findLightBreak(run))
+}
+
+// findLightBreak returns the clearest change in the light that like patterns give, or nil.
 //
 // A break is sought in the root of the lines' total power, which evens out its scatter, and in the mean
 // count, whose luminescence follows the pattern more closely. Around the largest step, each is fitted as
@@ -30,17 +54,13 @@ func (b *Break) Error() string {
 //	y = a + b·fill + c·fill² + d·time + step·(after the break),
 //
 // so that bleaching, which is gradual, is no break. Its size is always that of the lines' power.
-func (a *Analysis) FindBreak(run Run) *Break {
-	const leastRatio = 1.25
+func (a *Analysis) findLightBreak(run Run) *Break {
 	// These are in standard errors.
 	const (
 		leastAlone   = 6 // of the plain difference, which is the largest of many
 		leastFitted  = 3 // of the step in the fit
 		leastInLines = 2 // likewise, where it was found in the mean count
 	)
-	if len(run.Patterns) == 0 {
-		return nil
-	}
 	n := len(a.Shots)
 	roots, counts, fills := make([]float64, n), make([]float64, n), make([]float64, n)
 	for i, shot := range a.Shots {
@@ -56,15 +76,15 @@ func (a *Analysis) FindBreak(run Run) *Break {
 			middle := largestStep(residuals, reach)
 			from, to := middle-reach, middle+reach
 			liesBeyond := from == 0 || to == n // a shorter window will place it
-			if liesBeyond || halvesDiffer(residuals[from:to]) < leastAlone {
+			if liesBeyond || partsDiffer(residuals[from:to], reach) < leastAlone {
 				continue
 			}
 			_, significance := fitStep(y[from:to], fills[from:to])
 			rootRatio, inLines := fitStep(roots[from:to], fills[from:to])
 			ratio := rootRatio * rootRatio
-			isLarge := inLines > leastInLines && max(ratio, 1/ratio) > leastRatio
-			if isLarge && significance > best && run.pumpedAlike(from, to) {
-				clearest, best = &Break{from + bestSplit(residuals[from:to]), ratio}, significance
+			isLarge := inLines > leastInLines && max(ratio, 1/ratio) > leastBreak
+			if isLarge && significance > best && run.pumpedAlike(from, middle, to) {
+				clearest, best = &Break{Shot: from + bestSplit(residuals[from:to]), Light: ratio}, significance
 			}
 		}
 	}
@@ -112,15 +132,14 @@ func bestSplit(y []float64) (place int) {
 	return place
 }
 
-// halvesDiffer is by how many standard errors the means of the two halves of y differ.
-func halvesDiffer(y []float64) float64 {
-	half := len(y) / 2
-	before, beforeVariance := stat.MeanVariance(y[:half], nil)
-	after, afterVariance := stat.MeanVariance(y[half:], nil)
+// partsDiffer is by how many standard errors the means of y before and from a place differ.
+func partsDiffer(y []float64, split int) float64 {
+	before, beforeVariance := stat.MeanVariance(y[:split], nil)
+	after, afterVariance := stat.MeanVariance(y[split:], nil)
 	if math.Abs(after-before) <= 1e-9*math.Abs(before) { // a constant, up to rounding
 		return 0
 	}
-	return math.Abs(after-before) / math.Sqrt((beforeVariance+afterVariance)/float64(half))
+	return math.Abs(after-before) / math.Sqrt(beforeVariance/float64(split)+afterVariance/float64(len(y)-split))
 }
 
 // fitStep fits a step in the middle, and gives the ratio of y across it, and its size in standard errors.
@@ -152,22 +171,22 @@ func fitStep(y, fills []float64) (ratio, significance float64) {
 	return ratio, math.Abs(rise) / (scatter * math.Sqrt(covariance.At(step, step)))
 }
 
-// pumpedAlike reports whether the two halves of some shots have patterns of one family, under the same conditions.
-func (r Run) pumpedAlike(from, to int) bool {
+// pumpedAlike reports whether the shots before and from a split have patterns of one family, under the same conditions.
+func (r Run) pumpedAlike(from, split, to int) bool {
 	const alike, alikeOfMany = 4, 5 // standard errors
 	patterns := r.Patterns[from:to]
 	traits := traitsOf(patterns)
 	for _, condition := range r.Conditions {
 		traits = append(traits, condition[from:to])
 	}
-	if slices.ContainsFunc(traits, func(trait []float64) bool { return halvesDiffer(trait) > alike }) {
+	if slices.ContainsFunc(traits, func(trait []float64) bool { return partsDiffer(trait, split-from) > alike }) {
 		return false
 	}
-	half := len(patterns) / 2
-	before, after := meanPump(patterns[:half]), meanPump(patterns[half:])
+	before, after := meanPump(r.Patterns[from:split]), meanPump(r.Patterns[split:to])
+	inverseCounts := 1/float64(split-from) + 1/float64(to-split)
 	for pixel := range before {
 		lit := (before[pixel] + after[pixel]) / 2
-		if math.Abs(after[pixel]-before[pixel]) > alikeOfMany*math.Sqrt(2*lit*(1-lit)/float64(half)) {
+		if math.Abs(after[pixel]-before[pixel]) > alikeOfMany*math.Sqrt(lit*(1-lit)*inverseCounts) {
 			return false
 		}
 	}

@@ -14,14 +14,15 @@ type verdict struct {
 	lasing int     // the shots in which it does, or comes near
 	// isSpontaneous says that it is luminescence or stray light however strong it gets, and so part of the background.
 	isSpontaneous bool
+	isStrayLight  bool // it is so because it has no threshold under random patterns
 }
 
 // judge says of each track from which area it lases, and how often it does. The readouts
-// are those of random patterns, or of a series and in its order.
-func (d *detector) judge(tracks int, readouts []readout, s *series) []verdict {
+// are those of random patterns with their fills, or of a series and in its order.
+func (d *detector) judge(tracks int, readouts []readout, fills []float64, s *series) []verdict {
 	verdicts := make([]verdict, tracks)
 	c := takeCensus(tracks, readouts)
-	visible := d.visible(c)
+	visible := d.visibleIn(c.noise)
 	for t := range verdicts {
 		verdicts[t].limit = c.limit(t, visible, s != nil)
 	}
@@ -44,7 +45,10 @@ func (d *detector) judge(tracks int, readouts []readout, s *series) []verdict {
 		isBand := 10*narrow[t] < verdicts[t].lasing // it is never nearly as narrow as a line
 		verdicts[t].isSpontaneous = verdicts[t].isSpontaneous || isBand
 	}
+	areas := areasByShot(tracks, spreadOver(readouts, 1024))
+	markEchoes(verdicts, areas, visible)
 	if s == nil {
+		markStrayLight(verdicts, areas, spreadOver(fills, 1024), visible)
 		// A track that comes near threshold stays a mode, since another pattern may take it over.
 		threshold := c.roundedThreshold(visible)
 		for t := range verdicts {
@@ -56,9 +60,9 @@ func (d *detector) judge(tracks int, readouts []readout, s *series) []verdict {
 	return verdicts
 }
 
-// visible is the least area that stands out from the noise. A Gaussian's squares sum to 0.753 of its width in samples.
-func (d *detector) visible(c census) float64 {
-	return significance * c.noise * d.width / math.Sqrt(0.753*d.span())
+// visibleIn is the least area that stands out from some noise. A Gaussian's squares sum to 0.753 of its width in samples.
+func (d *detector) visibleIn(noise float64) float64 {
+	return significance * noise * d.width / math.Sqrt(0.753*d.span())
 }
 
 // judgeSeries raises the limits above the steps that are below threshold, and marks the tracks that have no kink
@@ -66,7 +70,7 @@ func (d *detector) visible(c census) float64 {
 func (d *detector) judgeSeries(verdicts []verdict, c census, readouts []readout, s *series) {
 	const slack = 4 // faint lines are measured low below the kink, and a mode that lases grows far more than this
 	unnarrowed := d.unnarrowed(readouts, c.strongest)
-	k := findKink(s.condition(), readouts, d.visible(c))
+	k := findKink(s.condition(), readouts, d.visibleIn(c.noise))
 	isProportional := proportional(len(verdicts), s.condition(), readouts)
 	for t, below := range k.areasBelow(len(verdicts), readouts) {
 		v := &verdicts[t]

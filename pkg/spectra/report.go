@@ -17,7 +17,7 @@ type Analysis struct {
 	// stands when it lases, with the drift since the first reference taken out.
 	Wavelengths []float64
 	Limits      []float64 // the power from which each mode counts as lasing
-	Fixed       []float64 // nm, lines that stood still while the modes drifted, and count as background
+	Fixed       []float64 // nm, stray light, which counts as background: lines that have no threshold, or stood still while the modes drifted
 	Speckled    bool      // the spikes stood somewhere else in every shot, so all of them count as one mode
 	LineWidth   float64   // nm, the usual full width at half maximum
 	Saturation  float64   // the level at which the detector was seen to clip, or 0
@@ -76,7 +76,7 @@ func (d *detector) report(lines *Lines, frames []frame, readouts []readout, leas
 			fills = append(fills, f.fill)
 		}
 	}
-	a := &Analysis{Axis: d.axis, Fixed: d.fixed, Speckled: d.speckled, LineWidth: d.width, Lines: *lines}
+	a := &Analysis{Axis: d.axis, Fixed: slices.Clone(d.fixed), Speckled: d.speckled, LineWidth: d.width, Lines: *lines}
 	a.Lines.Responses = lines.Responses[:commonResponses]
 	a.Lines.Tracks = slices.DeleteFunc(slices.Clone(lines.Tracks), func(t Track) bool { return t.fixed })
 	a.DarkNoise, a.LitNoise = d.noiseByFill(fills, ofShots)
@@ -84,14 +84,17 @@ func (d *detector) report(lines *Lines, frames []frame, readouts []readout, leas
 		a.Saturation = d.ceiling + d.dark
 	}
 
-	verdicts := d.judge(len(lines.Tracks), ofShots, s)
+	verdicts := d.judge(len(lines.Tracks), ofShots, fills, s)
 	var modes []int
 	for t, track := range lines.Tracks {
 		isFound := verdicts[t].lasing >= least && !verdicts[t].isSpontaneous
 		if !track.dropped && (isFound || track.named != 0) {
 			modes = append(modes, t)
+		} else if verdicts[t].isStrayLight && !track.fixed {
+			a.Fixed = append(a.Fixed, track.Wavelength)
 		}
 	}
+	slices.Sort(a.Fixed)
 	wavelength := func(t int) float64 { return cmp.Or(lines.Tracks[t].named, lines.Tracks[t].Wavelength) }
 	slices.SortFunc(modes, func(s, t int) int { return cmp.Compare(wavelength(s), wavelength(t)) })
 	roles := make([]int, len(lines.Tracks))

@@ -52,7 +52,7 @@ func (f frame) String() string {
 	return fmt.Sprintf("spectrum %d", f.number+1)
 }
 
-// frames lists the shots and references in order of time.
+// frames lists the shots and references in order of time, without any fringes.
 func (r Run) frames() ([]frame, error) {
 	if len(r.Spectra) == 0 {
 		return nil, errors.New("there are no spectra")
@@ -81,6 +81,7 @@ func (r Run) frames() ([]frame, error) {
 	if next < len(r.References) {
 		return nil, fmt.Errorf("reference spectrum %d is placed after %d shots; the places must ascend, from 0 to %d", next+1, r.ReferenceShots[next], len(r.Spectra))
 	}
+	removeFringes(frames)
 	return frames, nil
 }
 

@@ -160,7 +160,7 @@ func (d *detector) followSeries(ctx context.Context, s series, edits Edits) (*Li
 	if err != nil {
 		return nil, nil, err
 	}
-	isPastKink := findKink(s.condition(), readouts, d.visible(takeCensus(0, readouts))).isPassed
+	isPastKink := findKink(s.condition(), readouts, d.visibleIn(takeCensus(0, readouts).noise)).isPassed
 	if from, to, narrows := narrowsToTheEnd(readouts); narrows && !isPastKink && edits.isZero() {
 		return nil, nil, fmt.Errorf("nothing lases in these spectra: the strongest line narrows from %.3g to %.3g nm as it grows, and is still narrowing in the brightest shots, "+
 			"as a mode does below threshold. Pump harder, or list the modes under `wavelengths` to follow them all the same", from, to)
@@ -217,7 +217,7 @@ func (d *detector) scaledTo(f frame) *detector {
 // lasingChains keeps the chains that lase, and gives each its wavelength. All are quoted at
 // one shift, so that they keep their spacing: that of the middle one of the shots that lase.
 func (d *detector) lasingChains(chains []chain, s series, readouts []readout) (kept []chain) {
-	verdicts := d.judge(len(chains), readouts, &s)
+	verdicts := d.judge(len(chains), readouts, nil, &s)
 	var shifts []float64
 	places := make([][]float64, len(chains))
 	for i, out := range readouts {

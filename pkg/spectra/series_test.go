@@ -232,6 +232,9 @@ func TestSweepsAreReadAsAPhysicistWould(t *testing.T) {
 				run, truth := s.record(seed)
 				a := mustAnalyse(t, run, Edits{})
 				checkSweep(t, a, truth)
+				if found := a.FindBreak(run); found != nil {
+					t.Error(found)
+				}
 				if h := a.Health(run); h.Drift != 0 || h.Bleaching != 0 {
 					t.Errorf("the sweep passes for a drift of %g nm and bleaching of %g", h.Drift, h.Bleaching)
 				}

@@ -65,7 +65,7 @@ func diagnose(ctx task.Context, a *spectra.Analysis, run spectra.Run) steps.Heal
 		ctx.Warn("the spikes stand somewhere else in every shot, so they are no modes that can be followed. Together they count as one mode, a band about %.3g nm wide", a.LineWidth)
 	}
 	if len(a.Fixed) > 0 {
-		ctx.Warn("the lines at %.3f nm stood still while the modes drifted, so they count as stray light. Block it, since it would lower a measured SMSR", a.Fixed)
+		ctx.Warn("the lines at %s nm have no threshold or do not drift with the modes, so they count as stray light or fringes. Block that light, since it would lower a measured SMSR", strings.Trim(fmt.Sprintf("%.3f", a.Fixed), "[]"))
 	}
 	if h.Saturated >= 0.01 {
 		ctx.Warn("%.0f%% of the shots have a saturated peak, clipped at %.6g. Their labels hold, but those powers come from the peaks' flanks: shorten the exposure", 100*h.Saturated, a.Saturation)
