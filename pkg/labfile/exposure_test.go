@@ -1,8 +1,14 @@
 package labfile
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"os"
+	"strings"
 	"testing"
+
+	"github.com/laseflow/laseflow/internal/testenv"
 )
 
 func TestSpectraOfDifferentExposuresAreNotJoinedAsTheyAre(t *testing.T) {
@@ -27,4 +33,29 @@ func TestSpectraOfDifferentExposuresAreNotJoinedAsTheyAre(t *testing.T) {
 	wantError(t, err, "3 times the exposure")
 	wantClean(t, source(first, file(1, "Exposure: 100 ms", 1)), nil, 2)
 	wantClean(t, Source{Files: []string{first, file(1, "Exposure: 5 s", 1)}, Exposures: "keep"}, nil, 2)
+}
+
+func TestACamerasFileStatesItsExposure(t *testing.T) {
+	for name, seconds := range map[string]float64{
+		"samples/spe2/Testfile_Single_SPE2.SPE": 30,
+		"samples/spe2/aspirin.spe":              0,
+		"samples/spe3/lightfield_demo.spe":      0.05,
+		"files/real/measurement.sif":            3,
+	} {
+		content, err := os.ReadFile(testenv.Reference(t, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		read := readSPE
+		if strings.HasSuffix(name, ".sif") {
+			read = readSIF
+		}
+		parts, err := read(io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if parts[0].exposure != seconds {
+			t.Errorf("%s states an exposure of %g s, want %g", name, parts[0].exposure, seconds)
+		}
+	}
 }

@@ -40,6 +40,8 @@ var (
 	sifSensor = regexp.MustCompile(`\n (\d+) \d+ \d+\n`)
 	// sifSpectrograph is the line with the wavelength to which the spectrograph was set.
 	sifSpectrograph = regexp.MustCompile(`\n655\d\d [01] [01] (\d+(?:\.\d+)?) `)
+	// sifExposure is the third line as far as the exposure in seconds, which follows the sensor's temperature, ten bytes and a number.
+	sifExposure = regexp.MustCompile(`\A.*\n.*\n655\d\d(?: \S+){5} (?s:.{10})\S+ ([-+.\de]+) `)
 
 	errSIFHeader = errors.New("the SIF header is truncated, damaged or of an unknown version; export the file from Solis as ASCII")
 )
@@ -62,6 +64,9 @@ func readSIF(src *io.SectionReader) ([]part, error) {
 
 	rest := sifLines{Reader: bufio.NewReader(from(src, int64(at[1]))), offset: int64(at[1])}
 	layout := frameLayout{frames: frames, element: element{code: "f4"}}
+	if stated := sifExposure.FindSubmatch(head); stated != nil {
+		layout.exposure, _ = strconv.ParseFloat(string(stated[1]), 64) // what is no number states none
+	}
 	for range min(regions, maxLength) {
 		var version, left, top, right, bottom, verticalBin, bin int
 		_, err := fmt.Sscan(rest.next(), &version, &left, &top, &right, &bottom, &verticalBin, &bin)

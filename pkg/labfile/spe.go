@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,9 @@ const (
 
 // speHeader holds the fields that are used of the binary header, at their offsets.
 type speHeader struct {
-	_          [42]byte
+	_          [10]byte
+	Exposure   float32 // at 10, in seconds
+	_          [28]byte
 	Width      uint16 // at 42
 	_          [64]byte
 	DataType   int16 // at 108
@@ -79,6 +82,7 @@ type speFooter struct {
 		X   int    `xml:"x,attr"`
 		Bin int    `xml:"xBinning,attr"`
 	} `xml:"Calibrations>SensorMapping"`
+	Exposure string `xml:"DataHistories>DataHistory>Origin>Experiment>Devices>Cameras>Camera>ShutterTiming>ExposureTime"` // ms
 }
 
 // A frameLayout is what both versions come down to, and SIF too.
@@ -87,6 +91,7 @@ type frameLayout struct {
 	element        element
 	regions        []sensorRegion
 	label          axisLabel // of the regions' axes
+	exposure       float64   // seconds; 0 where it is not stated
 }
 
 type sensorRegion struct {
@@ -132,6 +137,9 @@ func (l frameLayout) parts(data *io.SectionReader) ([]part, error) {
 			return &strided{r: bufio.NewReader(from(data, int64(region.offset))), size: size, gap: l.stride - size, frames: l.frames - 1, left: size}, nil
 		})
 		p.scale = linear
+		if l.exposure > 0 && !math.IsInf(l.exposure, 0) {
+			p.exposure = l.exposure
+		}
 		if region.columns != nil {
 			p.kept = [][]int{nil, nil, region.columns}
 		}
@@ -171,7 +179,7 @@ var speUnits = map[uint8]axisLabel{5: {wavenumber, "cm-1"}, 6: {quantity: ramanS
 
 func (h *speHeader) layout() frameLayout {
 	code := map[int16]string{0: "f4", 1: "i4", 2: "i2", 3: "u2", 5: "f8", 6: "u1", 8: "u4"}[h.DataType]
-	l := frameLayout{frames: int(h.Frames), element: element{code: code}, label: speUnits[h.Unit]}
+	l := frameLayout{frames: int(h.Frames), element: element{code: code}, label: speUnits[h.Unit], exposure: float64(h.Exposure)}
 	size := l.element.size()
 	l.stride = int(h.Width) * int(h.Height) * size
 
@@ -212,6 +220,9 @@ func (h *speHeader) axis(span speSpan) []float64 {
 func (f *speFooter) layout() frameLayout {
 	code := map[string]string{"MonochromeUnsigned16": "u2", "MonochromeUnsigned32": "u4", "MonochromeFloating32": "f4"}[f.Frame.Format]
 	l := frameLayout{frames: f.Frame.Count, stride: f.Frame.Stride, element: element{code: code}}
+	if milliseconds, err := strconv.ParseFloat(f.Exposure, 64); err == nil {
+		l.exposure = milliseconds / 1000
+	}
 	sensor, offset := f.sensorAxis(), 0
 	for _, r := range f.Frame.Regions {
 		l.regions = append(l.regions, sensorRegion{offset: offset, width: r.Width, height: r.Height, axis: f.regionAxis(sensor, r.Width, r.Calibrations)})

@@ -12,10 +12,13 @@ import (
 // bandRatio is how many times wider than a line a band of luminescence is, at the least.
 const bandRatio = 2.5
 
+// widestBand is the number of line widths from which the background's knots follow a band.
+const widestBand = 15
+
 // measureLuminescence looks for a band that the background's knots could not follow, as
 // where lasing is itself a band. It takes its spectrum from the frames that show nothing narrower.
 func (d *detector) measureLuminescence(sample []sighted) {
-	const most, widest = 15, 15 // frames; line widths
+	const most = 15 // frames
 	isLine := func(b bump) bool { return !b.abrupt && b.width < bandRatio*d.width }
 	dim := slices.DeleteFunc(slices.Clone(sample), func(f sighted) bool {
 		isClipped := float64(slices.Max(f.counts))-d.dark >= d.ceiling
@@ -29,7 +32,7 @@ func (d *detector) measureLuminescence(sample []sighted) {
 		left, top, right := d.aroundKnots(spectrum, b.top)
 		bulges := top-(left+right)/2 > 3*d.noise.sigma(top)
 		isBroad := b.width >= bandRatio*d.width && b.samples >= 3*rayWidth
-		return bulges && isBroad && b.width < widest*d.width && d.persists(sample, b.top, top-min(left, right))
+		return bulges && isBroad && b.width < widestBand*d.width && d.persists(sample, b.top, top-min(left, right))
 	}
 	if slices.ContainsFunc(d.bumps(spectrum), isBand) {
 		d.luminescence = spectrum

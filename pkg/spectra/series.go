@@ -202,11 +202,13 @@ func (d *detector) followSeries(ctx context.Context, s series, edits Edits) (*Li
 	return &lines, readouts, err
 }
 
-// scaledTo returns the detector with the line width of one frame, if that frame
-// holds a comb of much wider lines, as a cavity gives below threshold.
+// scaledTo returns the detector with the line width of one frame, if that frame's lines are much wider,
+// as a cavity's are near threshold. They would otherwise pass for background. A lone one must be no luminescence.
 func (d *detector) scaledTo(f frame) *detector {
 	sighted := d.sight([]frame{f})[0]
-	if sighted.best.width < 1.6*d.width || !sighted.isComb() {
+	widths := sighted.best.width / d.width
+	isLoneLine := d.luminescence == nil && widths < widestBand && !d.isBand(sighted.best)
+	if widths < 1.6 || !sighted.isComb() && !isLoneLine {
 		return d
 	}
 	scaled := *d

@@ -297,6 +297,23 @@ func TestModesBelowThresholdAreSeenButDoNotLase(t *testing.T) {
 	}
 }
 
+func TestALineKeepsItsPowerWhileItIsStillWide(t *testing.T) {
+	pumps := steps(30, 0.1, 3)
+	run, truth := sweep{
+		from: 770, to: 780, points: 1024, resolution: 0.1, conditions: [][]float64{pumps},
+		modes: func(step int, _ *rand.Rand) []emitter {
+			photons := max(pumps[step]-1, 0.01)
+			return []emitter{{centre: 777, width: 0.1 + 0.6*math.Exp(-3*photons), power: 10000 * photons}}
+		},
+	}.record(1)
+	a := mustAnalyse(t, run, Edits{})
+	for step := 10; step < len(pumps); step++ {
+		if share := float64(a.Shots[step].Heights[0]) * a.LineWidth / (0.1 * truth[step][0].power); math.Abs(share-1) > 0.1 {
+			t.Errorf("at %.1f times threshold, the line has %.2f of its power", pumps[step], share)
+		}
+	}
+}
+
 func TestASweepThatStopsBelowThresholdSaysSo(t *testing.T) {
 	run, _ := diode(steps(12, 3, 9), slices.Repeat([]float64{20}, 12), 1, 1).record(1)
 	if _, err := Analyse(t.Context(), run, Edits{}); err == nil || !strings.Contains(err.Error(), "still narrowing") {

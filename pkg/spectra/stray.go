@@ -113,33 +113,61 @@ func markStrayLight(verdicts []verdict, areas [][]float64, fills []float64, visi
 
 // markEchoes marks the tracks that hold a small and constant share of another's light, as the side lobes of a Fourier
 // spectrometer and the ghosts of a grating do. A side mode is clamped at threshold, and a weak mode has a threshold of its own.
+// Beside a line with several echoes, the tracks that never reach a faint share of it are more of them.
 func markEchoes(verdicts []verdict, areas [][]float64, visible float64) {
-	for t := range verdicts {
-		if slices.ContainsFunc(areas, func(source []float64) bool { return echoes(areas[t], source, visible) }) {
+	const several = 3
+	for _, source := range areas {
+		var plain, faint []int
+		for t, own := range areas {
+			shares := sharesOf(own, source)
+			if echoes(own, source, quantile(shares, 0.5), visible) {
+				plain = append(plain, t)
+			} else if len(shares) > 0 && slices.Max(shares) < faintEcho {
+				faint = append(faint, t)
+			}
+		}
+		if len(plain) >= several {
+			plain = append(plain, faint...)
+		}
+		for _, t := range plain {
 			verdicts[t].isSpontaneous = true
 		}
 	}
 }
 
-func echoes(own, source []float64, visible float64) bool {
+// faintEcho is the share of a line under which its flanks disturb the measurement of an echo.
+const faintEcho = 0.02
+
+// sharesOf returns a track's area over another's, up to 1, in the shots that show it.
+// It returns none as soon as it has met a few in which it is the stronger.
+func sharesOf(own, source []float64) (shares []float64) {
+	stronger := 0
+	for i, area := range own {
+		if area == 0 {
+			continue
+		}
+		if area >= source[i] {
+			stronger++
+		}
+		if stronger > 3+len(own)/50 {
+			return nil
+		}
+		shares = append(shares, area/max(source[i], area))
+	}
+	return shares
+}
+
+func echoes(own, source []float64, share, visible float64) bool {
 	const (
 		fewest  = 8    // shots
 		largest = 0.08 // share; the first lobe of sinc² holds 0.03
 		wide    = 2.5  // the least range of the source's light, as a ratio
-		faint   = 0.02 // a share under which the source's flanks disturb the measurement
 	)
-	var shares []float64
-	for i, area := range own {
-		if area > 0 {
-			shares = append(shares, area/max(source[i], area))
-		}
-	}
-	share := quantile(shares, 0.5)
-	if len(shares) < fewest || share > largest {
+	if share == 0 || share > largest {
 		return false
 	}
 	steady := 0.2 // the most that three quarters of the shares differ from their median
-	if share < faint {
+	if share < faintEcho {
 		steady = 0.6
 	}
 	var misses, sources []float64
