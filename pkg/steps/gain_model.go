@@ -30,10 +30,10 @@ type GainModel struct {
 	PumpSaturationUncertainty float64 // a standard deviation
 
 	// On the test shots. The SN's are NaN where none was given.
-	HeightError      float64 `metric:""`             // the mean absolute error of the heights, over their mean
-	LeastHeightError float64 `metric:"" added:"NaN"` // what jitter and scatter would leave of it if the model were exact
-	Accuracy         float64 `metric:""`             // of the labels
-	SNAccuracy       float64 `metric:"" name:"sn_accuracy"`
+	HeightError      float64 `metric:"test"`             // the mean absolute error of the heights, over their mean
+	LeastHeightError float64 `metric:"test" added:"NaN"` // what jitter and scatter would leave of it if the model were exact
+	Accuracy         float64 `metric:"test"`             // of the labels
+	SNAccuracy       float64 `metric:"test" name:"sn_accuracy"`
 	MacroF1          float64 `name:"macro_f1"`
 	SNMacroF1        float64 `name:"sn_macro_f1"`
 

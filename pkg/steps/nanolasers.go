@@ -9,12 +9,12 @@ import (
 
 // Nanolasers describe a lattice of nanolasers and its detector. The rates share any one unit.
 type Nanolasers struct {
-	Rows   int     // of a pump pattern
-	Cols   int
-	KappaX float64 // the coupling along a row of a uniform rectangle; 0 for any other lattice
-	KappaY float64 // that along a column
-	Gamma  float64 // the typical loss of a cavity
-	Delta  float64 // a mode within this of zero frequency means yes
+	Rows    int // of a pump pattern
+	Cols    int
+	KappaX  float64 // the coupling along a row of a uniform rectangle; 0 for any other lattice
+	KappaY  float64 // that along a column
+	Gamma   float64 // the typical loss of a cavity
+	Delta   float64 // a mode within this of zero frequency means yes
 	Lattice Lattice `added:""` // every cavity and bond; where it is empty, the fields above describe a rectangle
 }
 
@@ -65,7 +65,7 @@ type ZeroModeEvaluation struct {
 	ChipGaps           [][]float64 // [chips, n], with the imperfections
 	ChipAccuracy       []float64   // [chips]
 	Confusion          [][]int     // [label, answer], with 0 for no and 1 for yes, over all the chips
-	Accuracy           float64     `metric:""` // the mean over the chips
+	Accuracy           float64     `metric:"test"` // the mean over the chips
 }
 
 // ChipCount is how many chips the images were shown to.
@@ -97,10 +97,10 @@ type CommitteeEvaluation struct {
 	Answers      []int       // [n], on the first chip
 	Confusion    [][]int     // [class, answer], over all the chips
 	ChipAccuracy []float64   // [chips]
-	Accuracy     float64     `metric:""` // the mean over the chips
+	Accuracy     float64     `metric:"test"` // the mean over the chips
 	// Where only yes and no are read, and not the gaps' sizes: the share of images whose class alone won all its contests.
-	YesNoAccuracy     float64 `metric:""`
-	LogisticAccuracy  float64 `metric:""` // of a logistic regression on the same training images, without imperfections
+	YesNoAccuracy     float64 `metric:"test"`
+	LogisticAccuracy  float64 `metric:"test"` // of a logistic regression on the same training images, without imperfections
 	LogisticConfusion [][]int
 }
 
@@ -134,8 +134,8 @@ type Emission struct {
 	Gaps      []float64 // [n], of the eigenvalues at threshold
 	Passed    []float64 // [n], the share of the light within delta of zero frequency; over one half means yes
 	Examples  []EmittedLight
-	Agreement float64 `metric:""` // the share of images for which the detector and the eigenvalues give one answer
-	Accuracy  float64 `metric:""` // of the detector
+	Agreement float64 `metric:""`     // the share of images for which the detector and the eigenvalues give one answer
+	Accuracy  float64 `metric:"test"` // of the detector
 	Simulated bool    // always
 }
 

@@ -15,8 +15,8 @@ type Network struct {
 	// Of the validation shots' labels, the share that the SN predicts and its cross-entropy.
 	// For a TNN, the SN is shown the patterns that were designed for those labels.
 	Validation Validation `added:""`
-	TrainedOn      string    // the fingerprint of its data
-	Origin         Origin
+	TrainedOn  string     // the fingerprint of its data
+	Origin     Origin
 }
 
 // Layer is the map x → Kernel·x + Bias.
@@ -37,10 +37,10 @@ type TNN struct {
 
 // SNEvaluation says how well an SN predicts the labels of the test shots.
 type SNEvaluation struct {
-	Accuracy          float64   `metric:""`
-	MacroF1           float64   `metric:"" name:"macro_f1"`
-	AlwaysOffAccuracy float64   `metric:""`
-	LinearAccuracy    float64   `metric:""` // of a logistic regression on the training shots
+	Accuracy          float64   `metric:"test"`
+	MacroF1           float64   `metric:"test" name:"macro_f1"`
+	AlwaysOffAccuracy float64   `metric:"test"`
+	LinearAccuracy    float64   `metric:"test"` // of a logistic regression on the training shots
 	LinearMacroF1     float64   `name:"linear_macro_f1"`
 	Wavelengths       []float64 `unit:"nm"`
 	Precision, Recall []float64 // [m]

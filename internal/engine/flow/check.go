@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"math"
 	"reflect"
 	"slices"
@@ -26,8 +27,12 @@ func (c *checker) fail(s *step, at Place, format string, args ...any) {
 	c.problems.add(at, "%s"+format, append([]any{s.about()}, args...)...)
 }
 
+// kindOf is nil for a step whose type of result is not known.
 func (c *checker) kindOf(s *step) *kind {
 	k := c.kinds.byName[s.use.text]
+	if k != nil && k.chooses {
+		return c.chooserOf(s, k)
+	}
 	if k == nil || !k.runsProgram() {
 		return k
 	}
@@ -38,7 +43,7 @@ func (c *checker) kindOf(s *step) *kind {
 }
 
 func (c *checker) step(s *step) {
-	k := c.kindOf(s)
+	k := cmp.Or(c.kindOf(s), c.kinds.byName[s.use.text])
 	if k == nil {
 		c.fail(s, s.use.place, "unknown kind %q%s", s.use.text, phrase.Suggest(s.use.text, c.kinds.Names()))
 		return
@@ -81,7 +86,7 @@ func (c *checker) inputs(s *step, k *kind) {
 			c.fail(s, w.input.place, "%q is a parameter; move it from in to with", w.input.text)
 		case in == nil:
 			c.fail(s, w.input.place, "unknown input %q%s", w.input.text, hint(w.input.text, keys(field.List(k.inputType))))
-		case len(w.from) == 0 || len(w.from) > 1 && !in.gathers:
+		case len(w.from) == 0 || len(w.from) > 1 && (!in.gathers || k.chooses):
 			c.fail(s, w.input.place, "input %q takes one step, not %d", in.Key, len(w.from))
 		default:
 			for _, from := range w.from {

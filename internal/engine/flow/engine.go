@@ -172,6 +172,9 @@ func (e *Engine) ask(ctx context.Context, g *Graph, n *Node, inputs func(*Node) 
 			if in.takesAny() {
 				input.At = in.placeOf(from) + fmt.Sprint(metricNames(inputs(from).Record))
 			}
+			if n.kind.chooses { // it copies the previews too
+				input.At += inputs(from).Digest.String()
+			}
 			r.recipe.Inputs[link.Input] = append(r.recipe.Inputs[link.Input], input)
 		}
 	}

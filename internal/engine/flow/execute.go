@@ -69,6 +69,11 @@ func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable b
 	}
 	record.Simulated = record.Simulated || slices.ContainsFunc(datasets, saysSimulated)
 	record.Warnings, record.Made.Time, record.Made.Seconds = host.warnings, time.Now().UTC(), time.Since(began).Seconds()
+	if choice, ok := result.Interface().(task.Chooser); ok {
+		if datasets, err = e.passOn(req, choice.Chosen(), &record, datasets); err != nil {
+			return record, nil, err
+		}
+	}
 	return record, datasets, checkOutputs(record.Outputs)
 }
 
@@ -163,7 +168,7 @@ func adapt(adapter, result reflect.Value) (adapted reflect.Value, err error) {
 func pointOf(n *Node, result store.Result) task.Point {
 	point := task.Point{At: slices.Clone(n.At), Simulated: result.Simulated}
 	for _, m := range result.Metrics {
-		point.Metrics = append(point.Metrics, task.Metric{Name: m.Name, Value: float64(m.Value)})
+		point.Metrics = append(point.Metrics, task.Metric{Name: m.Name, Value: float64(m.Value), Test: m.Test})
 	}
 	return point
 }
@@ -206,7 +211,9 @@ func summarise(record *store.Record, group string, result reflect.Value) error {
 		}
 		switch floats := reflect.TypeFor[float64](); {
 		case f.Has("metric") && v.CanConvert(floats):
-			record.Metrics = append(record.Metrics, store.Metric{Name: strings.ReplaceAll(name, "/", "_"), Value: store.Float(v.Convert(floats).Float())})
+			record.Metrics = append(record.Metrics, store.Metric{
+				Name: strings.ReplaceAll(name, "/", "_"), Value: store.Float(v.Convert(floats).Float()), Test: f.Tag.Get("metric") == "test",
+			})
 		case f.Has("metric"):
 			return fmt.Errorf("its metric %s is a %v, not a number", f.Name, f.Type)
 		case v.Kind() == reflect.Struct:

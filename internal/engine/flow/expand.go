@@ -78,6 +78,9 @@ func (x *expander) expand(s *step) []*Node {
 		n.Name = n.Step + label(n.At)
 		x.configure(n)
 		x.connect(n)
+		if n.kind.chooses {
+			x.pair(n)
+		}
 		x.nodes[s] = append(x.nodes[s], n)
 	}
 	return x.nodes[s]

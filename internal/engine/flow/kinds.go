@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -30,6 +31,7 @@ type kind struct {
 	adaptedBy                        *kind // the kind that declares the adapter of resultType, if any does
 	declared                         *kind // this kind, or the one of which it is a step's own copy
 	typedBy                          *kind // a kind whose function returns resultType
+	chooses bool // its function returns a task.Chooser
 }
 
 // input is a field of a kind's input struct.
@@ -121,6 +123,10 @@ func newKind(d task.Kind) (*kind, error) {
 			return nil, err
 		}
 		k.params = append(k.params, p)
+	}
+	k.chooses = k.resultType.Implements(reflect.TypeFor[task.Chooser]())
+	if k.chooses && (len(k.inputs) == 0 || slices.ContainsFunc(k.inputs, func(in *input) bool { return in.takes != pointType || !in.gathers })) {
+		return nil, errors.New("it chooses, so its inputs must be []task.Point")
 	}
 	if err := hdf5.Storable(k.resultType); err != nil {
 		return nil, fmt.Errorf("its result: %w", err)

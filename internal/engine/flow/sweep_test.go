@@ -52,7 +52,7 @@ func TestEachPointGetsItsOwnInputsAndSharedValue(t *testing.T) {
 	if result.value("c[seed=11,value=200]") != 200 || result.value("by-seed[seed=11]") != 110+210+10 {
 		t.Errorf("got %v and %v", result.value("c[seed=11,value=200]"), result.value("by-seed[seed=11]"))
 	}
-	if got := result.text("all"); got != "[{[{seed 1}] [{value 0}] false} {[{seed 11}] [{value 10}] false}]" {
+	if got := result.text("all"); got != "[{[{seed 1}] [{value 0 false}] false} {[{seed 11}] [{value 10 false}] false}]" {
 		t.Errorf("gathered %s", got)
 	}
 	if got := b.run(steps, "a.seed=5").value("b"); got != 4 {

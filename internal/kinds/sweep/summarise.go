@@ -32,10 +32,8 @@ func summarise(ctx task.Context, in summariseInputs, p summariseParams) (steps.S
 	if err != nil {
 		return steps.Summary{}, err
 	}
-	for _, name := range p.Over {
-		if !slices.Equal(p.Over, []string{"none"}) && !slices.ContainsFunc(s.Points.Axes, func(a steps.SweepAxis) bool { return a.IsCalled(name) }) {
-			return steps.Summary{}, fmt.Errorf("over names %q, which is not swept: choose from %q, or none", name, axisNames(s.Points.Axes))
-		}
+	if err := checkOver(s.Points.Axes, p.Over); err != nil {
+		return steps.Summary{}, err
 	}
 	if len(p.Over) == 0 {
 		p.Over = []string{"seed"}
@@ -56,6 +54,20 @@ func summarise(ctx task.Context, in summariseInputs, p summariseParams) (steps.S
 	points, pointsErr := spreadsheet.CSV(pointCells(s))
 	s.Outputs = []task.Output{{Suffix: ".csv", Data: groups}, {Suffix: ".points.csv", Data: points}, {Suffix: ".txt", Data: summaryText(s)}}
 	return s, errors.Join(groupsErr, pointsErr)
+}
+
+// checkOver refuses to average over an axis that is not there.
+func checkOver(axes []steps.SweepAxis, over []string) error {
+	for _, name := range over {
+		if !slices.Equal(over, []string{"none"}) && !slices.ContainsFunc(axes, func(a steps.SweepAxis) bool { return a.IsCalled(name) }) {
+			return fmt.Errorf("over names %q, which is not swept: choose from %q, or none", name, axisNames(axes))
+		}
+	}
+	return nil
+}
+
+func axesBesides(axes []steps.SweepAxis, over []string) []steps.SweepAxis {
+	return slices.DeleteFunc(slices.Clone(axes), func(a steps.SweepAxis) bool { return slices.ContainsFunc(over, a.IsCalled) })
 }
 
 // tabulate lays points out in rows. They must lie on the same axes, each at its own place.
@@ -155,12 +167,12 @@ func rowsByPlace(axes []steps.SweepAxis, rows int) [][]int {
 
 func groupPoints(p steps.SweepPoints, over []string) steps.SweepGroups {
 	var g steps.SweepGroups
-	var kept []steps.SweepAxis
+	kept := axesBesides(p.Axes, over)
 	for _, a := range p.Axes {
 		if slices.ContainsFunc(over, a.IsCalled) {
 			g.Over = append(g.Over, a.Name)
 		} else {
-			kept, g.Axes = append(kept, a), append(g.Axes, steps.SweepAxis{Name: a.Name})
+			g.Axes = append(g.Axes, steps.SweepAxis{Name: a.Name})
 		}
 	}
 	groups, metrics := rowsByPlace(kept, p.Values.Len()), p.Values.Shape[1]
@@ -216,6 +228,14 @@ func groupTable(s steps.Summary, head func(metric string) []string, body func(me
 	return cells
 }
 
+// printable quotes text that a terminal would act on.
+func printable(text string) string {
+	if strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
 func summaryText(s steps.Summary) []byte {
 	var text bytes.Buffer
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
@@ -227,9 +247,7 @@ func summaryText(s steps.Summary) []byte {
 	}
 	for _, row := range groupTable(s, func(metric string) []string { return []string{metric} }, cell) {
 		for i, cell := range row {
-			if strings.ContainsFunc(cell, func(r rune) bool { return !strconv.IsPrint(r) }) {
-				row[i] = strconv.Quote(cell) // a terminal would act on it
-			}
+			row[i] = printable(cell)
 		}
 		fmt.Fprintln(table, strings.Join(row, "\t"))
 	}

@@ -38,6 +38,7 @@
 //
 //	unit:"nm"    the dataset's unit
 //	metric:""    the number also appears in the closing table and in --json
+//	metric:"test" the same, for one that is measured on test data or against a simulator's truth, and must not choose settings
 //	preview:""   a field of the result itself that only people see: other steps get it empty, and do not rerun for it
 //	instead:""   an h5.Array that is stored in place of the one before it, of the same name, unless it is empty
 //	added:"NaN"  older files lack the field, and read as this number, bool or string
@@ -195,6 +196,15 @@ type Point struct {
 	Simulated bool // it, or something that it came from, was simulated
 }
 
+// Chooser marks the result of a kind that chooses a point of a sweep. The kind's first input is the
+// []Point that it ranks. An optional second one is another step of that sweep, with a Point for each
+// of the first. The step then stands for the chosen point of the second input, or else of the first:
+// it holds a copy of that result, and other steps take it as that type. Tag its own fields as previews.
+type Chooser interface {
+	// Chosen is the index of the point.
+	Chosen() int
+}
+
 // Coordinate is the value of one swept parameter.
 type Coordinate struct {
 	Axis  string // "seed", or "sn.seed" where several steps sweep a seed
@@ -205,4 +215,5 @@ type Coordinate struct {
 type Metric struct {
 	Name  string
 	Value float64
+	Test  bool // its field is tagged metric:"test"
 }
