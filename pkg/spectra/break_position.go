@@ -49,8 +49,8 @@ func (a *Analysis) findMove(run Run) *Break {
 		before, pairsBefore := meanProduct(&products, from, split, from, split)
 		after, pairsAfter := meanProduct(&products, split, to, split, to)
 		across, pairsAcross := meanProduct(&products, from, split, split, to)
-		if min(before, after) <= 0 {
-			continue
+		if min(before, after) <= max(before, after, 0)/4 {
+			continue // one side hardly follows its patterns, which is for the check of order to explain
 		}
 		within := math.Sqrt(before * after)
 		standardError := scatter * math.Sqrt(1/(2*pairsBefore)+1/(2*pairsAfter)+1/pairsAcross)

@@ -28,7 +28,7 @@ type PreprocessParams struct {
 	ValidationFraction float64 `default:"0.1" above:"0" below:"1"`  // The share of the other shots on which training decides when to stop.
 	Seed               int     `default:"1"`                        // Draws the random split.
 
-	// What to do where the light changes suddenly and for good, as after a change of exposure.
+	// What to do where the run changes suddenly and for good, as after a change of exposure or a move of the sample.
 	Breaks string `default:"stop" oneof:"stop join"`
 
 	// The whole mode table, in nm as under `wavelengths` in the result, in place of the modes found.
@@ -76,10 +76,11 @@ func Preprocess(ctx task.Context, in PreprocessInputs, p PreprocessParams) (step
 	if err != nil {
 		return steps.Modes{}, err
 	}
-	if err := checkOrder(ctx, a, run.Patterns, inputs.SetConditions(in.Shots.Conditions, in.Shots.Ranges)); err != nil {
+	found := a.FindBreak(run)
+	if err := checkOrder(ctx, a, run.Patterns, inputs.SetConditions(in.Shots.Conditions, in.Shots.Ranges), found); err != nil {
 		return steps.Modes{}, err
 	}
-	if err := checkBreak(ctx, a, run, p.Breaks == "join"); err != nil {
+	if err := checkBreak(ctx, found, p.Breaks == "join"); err != nil {
 		return steps.Modes{}, err
 	}
 	modes := storedModes(a, run)

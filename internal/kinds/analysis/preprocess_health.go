@@ -13,8 +13,8 @@ import (
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
-// checkOrder fails where the spectra do not belong to their patterns.
-func checkOrder(ctx task.Context, a *spectra.Analysis, patterns []pattern.Pump, conditions map[string][]float64) error {
+// checkOrder fails where the spectra do not belong to their patterns. Found is the run's break, or nil.
+func checkOrder(ctx task.Context, a *spectra.Analysis, patterns []pattern.Pump, conditions map[string][]float64, found *spectra.Break) error {
 	if len(patterns) == 0 {
 		return nil
 	}
@@ -23,15 +23,18 @@ func checkOrder(ctx task.Context, a *spectra.Analysis, patterns []pattern.Pump, 
 		ctx.Warn("%v", err)
 		return nil
 	}
-	if stall, ok := errors.AsType[*spectra.Stall](err); ok && stall.Dark && len(inputs.SweptConditions(conditions)) > 0 {
+	stall, stalls := errors.AsType[*spectra.Stall](err)
+	if stalls && found != nil && found.Moved {
+		return nil // they follow the patterns still, at other pixels
+	}
+	if stalls && stall.Dark && len(inputs.SweptConditions(conditions)) > 0 {
 		return nil // the sweep took the pump below threshold
 	}
 	return err
 }
 
 // checkBreak fails where the set-up changed within a run, unless the user asks to join its parts.
-func checkBreak(ctx task.Context, a *spectra.Analysis, run spectra.Run, join bool) error {
-	found := a.FindBreak(run)
+func checkBreak(ctx task.Context, found *spectra.Break, join bool) error {
 	switch {
 	case found == nil:
 		return nil
