@@ -235,6 +235,7 @@ func (p *Project) Run(ctx context.Context, names ...string) ([]flow.Outcome, err
 	if p.Engine.Store, err = store.Create(p.Engine.Store.Dir()); err != nil {
 		return nil, err
 	}
+	defer p.watch(ctx)()
 	var earlier []flow.Outcome
 	for {
 		outcomes, err := p.Engine.Run(ctx, part, p.id)

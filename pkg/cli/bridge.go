@@ -4,8 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,31 +54,59 @@ func checkBridgeCommand() *cobra.Command {
 		Use:   "check -- COMMAND [ARGUMENT...]",
 		Short: "Start an instrument, and check it against the protocol",
 		Long: "Start an instrument, and check its hello, its spectra, a full batch and its shutdown.\n" +
-			"One shot pumps the whole sample. The others are dark, and none is recorded.",
+			"One shot pumps the whole sample. The others are dark, and none is recorded.\nIt fails if the detector clips more than a fiftieth of that shot.",
 		Args: arguments(1, math.MaxInt),
 	}
 	cmd.Flags().SetInterspersed(false) // flags after the command are its own
 	timeout := cmd.Flags().Float64("timeout", 60, "`seconds` to wait for a reply")
+	written := cmd.Flags().StringArray("set", nil, "give one of the instrument's settings a value: `name=value`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !(*timeout >= 0.01 && *timeout <= 1e6) {
 			return flow.Problemf("--timeout is %g, but must be from 0.01 to 1000000 seconds", *timeout)
 		}
 		program := instrument.Program{Command: args, Timeout: time.Duration(*timeout * float64(time.Second))}
-		r, err := program.Check(cmd.Context())
+		settings, err := parseSettings(*written)
 		if err != nil {
 			return err
 		}
-		if !r.InStep() {
-			fmt.Fprintln(os.Stderr, "warning: the uniform shot is not the brightest: either no light arrives, or the camera returns the frame of an earlier pattern")
+		r, err := program.Check(cmd.Context(), settings)
+		if err != nil {
+			return err
 		}
-		return printTable(func(w io.Writer) {
-			fmt.Fprintf(w, "protocol\tversion %d, kept\n", r.Protocol)
-			fmt.Fprintf(w, "grid\t%d rows, %d cols\n", r.Rows, r.Cols)
-			fmt.Fprintf(w, "spectrum\t%d points from %g to %g nm\n", len(r.Wavelengths), r.Wavelengths[0], r.Wavelengths[len(r.Wavelengths)-1])
-			fmt.Fprintf(w, "saturation\t%g counts\n", r.Saturation)
-			fmt.Fprintf(w, "mean counts\t%.1f dark, %.1f uniform, %.1f dark again\n", r.Light[0], r.Light[1], r.Light[2])
-			fmt.Fprintf(w, "pace\t%v for 1000 shots, in batches of %d\n", (1000 * r.PerShot).Round(100*time.Millisecond), r.Batch())
-		})
+		for _, warning := range r.Warnings {
+			fmt.Fprintln(os.Stderr, "warning:", warning)
+		}
+		return errors.Join(printTable(func(w io.Writer) { describeInstrument(w, r) }), r.Fault())
 	}
 	return cmd
+}
+
+func parseSettings(written []string) (map[string]float64, error) {
+	settings := map[string]float64{}
+	for _, entry := range written {
+		name, text, _ := strings.Cut(entry, "=")
+		value, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return nil, flow.Problemf("--set takes a setting and a number, such as power=0.5, not %q", entry)
+		}
+		settings[name] = value
+	}
+	return settings, nil
+}
+
+func describeInstrument(w io.Writer, r instrument.Report) {
+	fmt.Fprintf(w, "protocol\tversion %d, kept\n", r.Protocol)
+	fmt.Fprintf(w, "grid\t%d rows, %d cols\n", r.Rows, r.Cols)
+	fmt.Fprintf(w, "levels\t%d\n", r.Levels)
+	fmt.Fprintf(w, "spectrum\t%d points from %g to %g nm\n", len(r.Wavelengths), r.Wavelengths[0], r.Wavelengths[len(r.Wavelengths)-1])
+	fmt.Fprintf(w, "saturation\t%g counts\n", r.Saturation)
+	for _, name := range slices.Sorted(maps.Keys(r.Settings)) {
+		fmt.Fprintf(w, "setting\t%s: %v\n", name, r.Settings[name])
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Readings)) {
+		fmt.Fprintf(w, "reading\t%s: %.4g in the uniform shot\n", name, r.Readings[name])
+	}
+	fmt.Fprintf(w, "mean counts\t%.1f dark, %.1f uniform, %.1f dark again\n", r.Light[0], r.Light[1], r.Light[2])
+	fmt.Fprintf(w, "peak\t%g counts under uniform pump\n", r.Peak)
+	fmt.Fprintf(w, "pace\t%v for 1000 shots, in batches of %d\n", (1000 * r.PerShot).Round(100*time.Millisecond), r.Batch())
 }

@@ -65,6 +65,7 @@ func (p *progress) observe(e flow.Event) {
 		p.say(e.Node, "%s", e.Text)
 	case e.Type == flow.Ended:
 		p.end(*e.Outcome)
+	case e.Type == flow.Firing || e.Type == flow.Shown: // the page shows those
 	case a != nil:
 		a.Observe(e)
 		if text := a.String(); a.bar != nil {

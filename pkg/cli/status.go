@@ -5,9 +5,11 @@ import (
 	"io"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/laseflow/laseflow/internal/bench/measurement"
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/project"
 	"github.com/laseflow/laseflow/internal/project/report"
@@ -30,19 +32,26 @@ func statusCommand(o *project.Options) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		unfinished, err := p.Unfinished(cmd.Context())
+		if err != nil {
+			return err
+		}
 		if *asJSON {
-			return printForecastsJSON(forecasts)
+			return printForecastsJSON(forecasts, unfinished)
 		}
 		return printTable(func(w io.Writer) {
 			for _, f := range forecasts {
 				fmt.Fprintf(w, "%s\t%s\n", report.Verdict(f), strings.TrimSuffix(f.Node.Name+": "+strings.Join(f.Why, "; "), ": "))
+			}
+			for _, m := range unfinished {
+				fmt.Fprintf(w, "part measured\t%s: %v\n", m.Folder, m)
 			}
 		})
 	}
 	return cmd
 }
 
-func printForecastsJSON(forecasts []flow.Forecast) error {
+func printForecastsJSON(forecasts []flow.Forecast, unfinished []measurement.State) error {
 	type step struct {
 		Name   string        `json:"name"`
 		Use    string        `json:"use"`
@@ -57,7 +66,21 @@ func printForecastsJSON(forecasts []flow.Forecast) error {
 	for i, f := range forecasts {
 		steps[i] = step{f.Node.Name, f.Node.Use, f.Prospect, append([]string{}, f.Why...), hashText(f.Result.Key), hashText(f.Result.Digest), f.Result.Path, f.Pinned}
 	}
+	type record struct {
+		Folder string `json:"folder"`
+		Sample string `json:"sample"`
+		Shots int `json:"shots"`
+		Asked int `json:"asked"`
+		Latest time.Time `json:"latest"`
+		SecondsLeft float64 `json:"seconds_left"`
+		Fault string `json:"fault,omitempty"`
+	}
+	var records []record
+	for _, m := range unfinished {
+		records = append(records, record{m.Folder, m.Sample, m.Shots, m.Asked, m.Latest, m.Left.Seconds(), m.Fault})
+	}
 	return printJSON(struct {
 		Steps []step `json:"steps"`
-	}{steps})
+		Unfinished []record `json:"unfinished,omitempty"`
+	}{steps, records})
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/janpfeifer/gonb/gonbui"
+	"github.com/janpfeifer/gonb/gonbui/protocol"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/project/report"
@@ -15,6 +16,7 @@ import (
 // progress is one block of a cell's output, which follows a run.
 type progress struct {
 	id string // of the block
+	shotsID string // of a second one, with the shots that an instrument is firing
 
 	mu      sync.Mutex
 	redraw  *time.Timer // set while a change is waiting to be drawn
@@ -26,7 +28,7 @@ type progress struct {
 	notices []string
 }
 
-func watch() *progress { return &progress{id: gonbui.UniqueId(), paces: map[*flow.Node]*report.Pace{}} }
+func watch() *progress { return &progress{id: gonbui.UniqueId(), shotsID: gonbui.UniqueId(), paces: map[*flow.Node]*report.Pace{}} }
 
 func (p *progress) observe(e flow.Event) {
 	const redrawAfter = 300 * time.Millisecond
@@ -40,6 +42,8 @@ func (p *progress) observe(e flow.Event) {
 		} else {
 			p.running, p.paces[e.Node] = append(p.running, e.Node), &report.Pace{}
 		}
+	case e.Type == flow.Shown:
+		send(p.shotsID, protocol.MIMETextHTML, inCellTerms.Replace(e.Text), "")
 	case e.Type == flow.Noticed && e.Node != nil:
 		p.notices = append(p.notices, e.Node.Name+": "+e.Text)
 	case e.Type == flow.Noticed:

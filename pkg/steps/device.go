@@ -75,4 +75,5 @@ type Instrument struct {
 	Timeout   float64  `unit:"s"` // how long to wait for the hello and the first shot
 	Simulated bool     // the program is a virtual rig
 	Tolerance float64  `added:"0.1"` // the share by which the light may have changed when a measurement resumes
+	Watchdog bool `added:"true"` // measuring stops if the camera freezes or the pump dies
 }

@@ -5,11 +5,15 @@ Set the constants, fill in the two functions, and try it:
 
     laseflow bridge check -- python3 bridge.py
 
+To set the pump's power or the exposure from a workflow, list them in SETTINGS and fill in
+apply. To record a meter with each shot, fill in read_meters.
+
 Whatever you or your drivers print goes to the log.
 """
 import atexit
 import io
 import json
+import math
 import os
 import queue
 import signal
@@ -39,12 +43,20 @@ sys.stdout = sys.stderr = io.TextIOWrapper(Log(2, "w", closefd=False), "utf-8", 
 ROWS, COLS = 26, 30  # superpixels of the pump
 SATURATION = 65535  # the highest count that the camera can read
 MAX_BATCH = 100  # shots between saves, which is the most that a crash can lose
+LEVELS = 2  # even grey levels of the modulator: 2 for mirrors that are on or off, 256 for 8 bits
+
+# What a workflow may set, as in `settings: {power: 1.3}`. laseflow refuses a value outside
+# the range before anything fires, and "value" holds where a workflow gives none.
+SETTINGS = {
+    # "power": {"value": 1.0, "min": 0.0, "max": 2.0, "unit": "mW"},
+    # "exposure": {"value": 0.1, "min": 0.001, "max": 10.0, "unit": "s"},
+}
 
 
 def show(pattern):
     """Put ROWS lists of COLS values, 1 for pumped and 0 for dark, on the DMD.
 
-    Return only once the mirrors have settled.
+    With more than 2 LEVELS, the values lie from 0 to 1. Return only once the mirrors have settled.
     """
     raise NotImplementedError("fill in show()")
 
@@ -57,12 +69,29 @@ def read_spectrum():
     raise NotImplementedError("fill in read_spectrum()")
 
 
+def apply(name, value):
+    """Give one of the SETTINGS its value, and return only once it has settled.
+
+    The pump is dark meanwhile. For example: if name == "power": attenuator.move_to(value)
+    """
+    raise NotImplementedError("fill in apply()")
+
+
+def read_meters():
+    """Return what was read during the last shot, such as {"pulse_energy": meter.read()}.
+
+    Give None for a value that was missed. The gain fit uses a reading named pulse_energy.
+    """
+    return {}
+
+
 # The rest speaks the protocol, and needs no change.
 
 DARK = [0] * (ROWS * COLS)
 # Once the input has ended, a batch may go on for so many seconds in all, and a shot for so many.
 BATCH_GRACE, SHOT_GRACE = 8, 3
 axis = []
+applied = {}  # the value of each setting
 pending = queue.Queue()  # of requests, and None after the last
 shot_ended = threading.Event()
 finished = threading.Event()  # no request is left to answer
@@ -86,14 +115,36 @@ def shoot(pixels):
     return counts
 
 
+def set_up(asked):
+    for name, value in asked.items():
+        if name not in SETTINGS or not SETTINGS[name]["min"] <= value <= SETTINGS[name]["max"]:
+            raise ValueError(f"{name} cannot be {value}")
+    for name, setting in SETTINGS.items():
+        value = asked.get(name, setting["value"])
+        if applied.get(name) != value:
+            apply(name, value)
+            applied[name] = value
+
+
+def measure(patterns):
+    spectra, readings = [], {}
+    for shot, pixels in enumerate(patterns):
+        spectra.append(shoot(pixels))
+        for name, value in read_meters().items():
+            if value is not None and math.isfinite(value):
+                readings.setdefault(name, [None] * len(patterns))[shot] = float(value)
+    return {"spectra": spectra, "readings": readings}
+
+
 def answer(request):
     if request["op"] == "hello":
         shoot(DARK)
         return {"protocol": 1, "rows": ROWS, "cols": COLS, "max_batch": MAX_BATCH,
-                "saturation": SATURATION, "wavelengths_nm": axis}
+                "saturation": SATURATION, "wavelengths_nm": axis, "levels": LEVELS, "settings": SETTINGS}
     if request["op"] == "measure":
         try:
-            return {"spectra": [shoot(pixels) for pixels in request["patterns"]]}
+            set_up(request.get("settings", {}))
+            return measure(request["patterns"])
         finally:
             show_flat(DARK)  # so that the sample does not bleach between batches
     raise ValueError(f"unknown op {request['op']!r}")

@@ -78,7 +78,7 @@ func TestAnInstrumentMeasuresAndShutsDown(t *testing.T) {
 }
 
 func TestAnInstrumentThatAnswersInDecibelsIsRefused(t *testing.T) {
-	_, err := mock(t, `if turn: reply["spectra"] = [[-70, -12.5, -68]] * len(reply["spectra"])`).Check(t.Context())
+	_, err := mock(t, `if turn: reply["spectra"] = [[-70, -12.5, -68]] * len(reply["spectra"])`).Check(t.Context(), nil)
 	if err == nil || !strings.Contains(err.Error(), "10 ** (level / 10)") {
 		t.Errorf("got %v", err)
 	}
@@ -120,7 +120,7 @@ func TestAFaultyInstrumentIsNamedWithItsLogAndLeftStopped(t *testing.T) {
 			if strings.Contains(want, "timed out") || strings.Contains(want, "longer") || strings.Contains(want, "shut down") {
 				p.Timeout = time.Second
 			}
-			_, err := p.Check(t.Context())
+			_, err := p.Check(t.Context(), nil)
 			if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "mock.py") || !strings.Contains(err.Error(), "\n  camera is cold") {
 				t.Errorf("%s: got %v", fault, err)
 			}
@@ -181,11 +181,11 @@ func bridge(t *testing.T, frame string) instrument.Program {
 }
 
 func TestTheBridgeKeepsToTheProtocolWhateverItsDriversPrint(t *testing.T) {
-	report, err := bridge(t, "shown[-1]").Check(t.Context())
+	report, err := bridge(t, "shown[-1]").Check(t.Context(), nil)
 	if err != nil || !report.InStep() || report.Batch() != 100 || report.Light != [3]float64{400, 660, 400} {
 		t.Errorf("got %+v, %v", report, err)
 	}
-	if report, err := bridge(t, "shown[-2]").Check(t.Context()); err != nil || report.InStep() {
+	if report, err := bridge(t, "shown[-2]").Check(t.Context(), nil); err != nil || report.InStep() {
 		t.Errorf("a camera that is one frame behind gave %v, %v", report.Light, err)
 	}
 }
@@ -195,7 +195,7 @@ func TestAnEmptyBridgeSaysWhatToFillIn(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "bridge.py"), []byte(instrument.Bridge), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	_, err := instrument.Program{Command: []string{testenv.Interpreter(), "bridge.py"}, Dir: dir}.Check(t.Context())
+	_, err := instrument.Program{Command: []string{testenv.Interpreter(), "bridge.py"}, Dir: dir}.Check(t.Context(), nil)
 	if err == nil || !strings.Contains(err.Error(), "an error: NotImplementedError: fill in show()") {
 		t.Errorf("got %v", err)
 	}

@@ -26,6 +26,7 @@ type Archive struct {
 	Measure  bool                  // instruments may be started
 	Progress func(done, total int) // if not nil, hears how many of the missing shots are in
 	Notice   func(text string)     // if not nil, hears why nothing seems to happen
+	Firing func(folder string) // if not nil, hears of the record that is about to grow
 
 	// Used, if not nil, hears of the record that answers a request, as soon as that holds a batch.
 	Used func(folder string, began time.Time) error
@@ -150,19 +151,19 @@ func (a Archive) open(ctx context.Context, request Request) (*job, error) {
 	if !j.suits() {
 		return nil, fmt.Errorf("%s holds another measurement than its name says: rename that folder", fresh)
 	}
-	return j, nil
+	if j.last > 0 {
+		return j, nil
+	}
+	return j, j.inherit(ctx)
 }
 
 // read takes the record in a folder, which need not exist, as the job's.
 func (j *job) read(ctx context.Context, folder string) error {
-	files, err := list(folder)
+	r, err := loadFolder(ctx, folder)
 	if err != nil {
 		return err
 	}
-	j.folder = folder
-	if j.record, err = load(ctx, files); err != nil {
-		return err
-	}
+	j.folder, j.record = folder, r
 	if len(j.batches) > 0 && !j.batches[0].equal(j.identity) {
 		return fmt.Errorf("%s holds another measurement than its name says: rename that folder", folder)
 	}
@@ -184,8 +185,7 @@ func (j *job) report() error {
 	if j.Used == nil {
 		return nil
 	}
-	began, _ := time.Parse(time.RFC3339Nano, j.batches[0].Time) // laseflow wrote it, under a checksum
-	return j.Used(j.folder, began)
+	return j.Used(j.folder, j.batches[0].arrival())
 }
 
 // refusal says what measuring would do, and what could be used in its place.
@@ -195,6 +195,10 @@ func (j *job) refusal() error {
 	fmt.Fprintf(&text, "with --measure, this would start %v for %d shots and %d references on sample %q", j.Program, shots, references, j.Sample)
 	if j.last > 0 {
 		fmt.Fprintf(&text, "\n%s holds %d intact shots of the %d", j.folder, len(j.Pumps)-shots, len(j.Pumps))
+	}
+	if j.inherited != "" {
+		fmt.Fprintf(&text, "\nthe other %d shots would come from %s", len(j.Pumps)-shots, j.inherited)
+		return fmt.Errorf("%w: %s", ErrNotMeasured, &text)
 	}
 	for _, damage := range j.damage {
 		fmt.Fprintf(&text, "\n%v; the file is kept, and a copy from a backup would spare measuring its shots again", damage)

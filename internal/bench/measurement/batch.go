@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/bench/instrument"
@@ -18,7 +19,7 @@ import (
 
 // The versions of a batch file. A reader of the first would take a record with settings for one without.
 const (
-	plainFormat = 1 // binary patterns, and no setting asked for
+	plainFormat = 1 // binary patterns, no setting asked for, and no fault
 	fullFormat  = 2
 )
 
@@ -48,12 +49,24 @@ type batch struct {
 	Spectra    h5.Array[float32] `unit:"counts"`
 	Conditions map[string][]float64 `added:""` // each setting and reading, in each shot
 	Ranges map[string]Range `added:""` // of the instrument's settings
+
+	// A file with a Fault holds no new shots. It says that those in the files from number Withdraws up to itself do not count.
+	Fault string `added:""`
+	Withdraws int `added:""`
+
+	number int `name:"-"` // of its file
 }
 
 // Range is the values that an instrument allows for a setting.
 type Range struct {
 	Min, Max float64
 	Unit string
+}
+
+// arrival is when the batch came.
+func (b *batch) arrival() time.Time {
+	arrived, _ := time.Parse(time.RFC3339Nano, b.Time) // laseflow wrote it, under a checksum
+	return arrived
 }
 
 // pumps gives what was shown in each shot.
@@ -122,7 +135,7 @@ func loadBatch(path string) (*batch, error) {
 	if version.Format != plainFormat && version.Format != fullFormat {
 		return nil, fmt.Errorf("%s has format %d, and this laseflow reads up to format %d: upgrade laseflow", path, version.Format, fullFormat)
 	}
-	var b batch
+	b := batch{number: number(path)}
 	if err := hdf5.Unmarshal(contents.Datasets, &b); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/internal/bench/instrument"
+	"github.com/laseflow/laseflow/internal/bench/watchdog"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
@@ -23,6 +24,8 @@ type job struct {
 	folder   string
 	missing  []span
 	others   []entry // the sample's other measurements, where this one has no files
+	inherited string // the folder of a shorter measurement, whose batches this one begins with
+	watch *watch // nil without a watchdog
 	warnings []string
 }
 
@@ -36,6 +39,9 @@ func (j *job) measure(ctx context.Context) error {
 	if err == nil {
 		err = j.sameSetUp(ctx, in)
 	}
+	if err == nil && j.inherited != "" {
+		err = j.copyInherited()
+	}
 	if err == nil {
 		err = j.drive(ctx, in)
 	}
@@ -43,7 +49,7 @@ func (j *job) measure(ctx context.Context) error {
 	if closing := in.Close(); closing != nil && err == nil {
 		j.warnings = append(j.warnings, fmt.Sprintf("every shot is kept, but %v", closing))
 	}
-	if err != nil && len(j.batches) > 0 {
+	if err != nil && j.last > 0 {
 		left, _ := cost(missing(j.stretches(), len(j.Pumps)), 0)
 		return fmt.Errorf("%w\n%s keeps %d of the %d shots, and a run with --measure goes on from there", err, j.folder, len(j.Pumps)-left, len(j.Pumps))
 	}
@@ -90,6 +96,12 @@ func (j *job) drive(ctx context.Context, in *instrument.Instrument) error {
 		}
 	}
 	advance(0)
+	if j.Firing != nil {
+		j.Firing(j.folder)
+	}
+	if j.Watchdog && len(in.Wavelengths) >= watchdog.FewestPoints {
+		j.watch = &watch{}
+	}
 	for _, s := range j.missing {
 		if err := j.take(ctx, in, batch{First: s.start, Reference: true}, uniform); err != nil {
 			return err
@@ -127,14 +139,25 @@ func (j *job) take(ctx context.Context, in *instrument.Instrument, b batch, pump
 	}
 	b.Identity, b.Time, b.Simulated = j.identity, time.Now().Format(time.RFC3339Nano), j.Simulated
 	b.hold(shots, in.Description)
-	if err := b.save(filepath.Join(j.folder, batchName(j.last+1))); err != nil {
+	if err := j.add(&b); err != nil {
+		return err
+	}
+	if len(j.batches) == 1 {
+		if err := j.report(); err != nil {
+			return err
+		}
+	}
+	return j.oversee(ctx, in, &b)
+}
+
+// add saves a batch as the record's next file.
+func (j *job) add(b *batch) error {
+	b.number = j.last + 1
+	if err := b.save(filepath.Join(j.folder, batchName(b.number))); err != nil {
 		return fmt.Errorf("a batch could not be saved, so measuring has stopped: %w", err)
 	}
-	j.batches = append(j.batches, &b)
-	j.last++
-	if len(j.batches) == 1 {
-		return j.report()
-	}
+	j.last = b.number
+	j.accept(b)
 	return nil
 }
 

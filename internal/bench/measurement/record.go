@@ -8,6 +8,7 @@
 //
 // Drift is known only at the references, so shots count in stretches: an unbroken
 // run of shots from one reference to the next. Damage costs the stretch that it is in.
+// Shots from an instrument that has failed are withdrawn by a later file that says so.
 package measurement
 
 import (
@@ -47,7 +48,8 @@ type Shots struct {
 
 // record is what a measurement's files hold.
 type record struct {
-	batches []*batch // the intact ones, in the order in which they came
+	batches []*batch // those that are intact and not withdrawn, in the order in which they came
+	newest *batch // of the intact files
 	damage  []error
 	last    int // the highest number of a file, intact or not
 }
@@ -81,7 +83,17 @@ func list(folder string) ([]string, error) {
 	return paths, err
 }
 
-func load(ctx context.Context, files []string) (*record, error) {
+func loadFolder(ctx context.Context, folder string) (*record, error) {
+	files, err := list(folder)
+	if err != nil {
+		return nil, err
+	}
+	r := &record{}
+	return r, r.extend(ctx, files)
+}
+
+// extend reads the batches among some files, which come after those that the record has.
+func (r *record) extend(ctx context.Context, files []string) error {
 	files = batchFiles(files)
 	batches, faults := make([]*batch, len(files)), make([]error, len(files))
 	err := parallel.For(ctx, len(files), func(i int) error {
@@ -89,30 +101,39 @@ func load(ctx context.Context, files []string) (*record, error) {
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	r := &record{}
 	for i, path := range files {
 		r.last = number(path)
 		switch b, err := batches[i], faults[i]; {
 		case errors.Is(err, hdf5.ErrDamaged):
 			r.damage = append(r.damage, err)
 		case err != nil:
-			return nil, err
+			return err
 		case len(r.batches) > 0 && (!b.equal(r.batches[0].Identity) || !sameAxis(b.Axis, r.batches[0].Axis)):
-			return nil, fmt.Errorf("%s belongs to another measurement than the files before it: give each measurement a folder of its own", path)
+			return fmt.Errorf("%s belongs to another measurement than the files before it: give each measurement a folder of its own", path)
 		default:
-			r.batches = append(r.batches, b)
+			r.accept(b)
 		}
 	}
-	return r, nil
+	return nil
+}
+
+// accept takes an intact file as the record's newest.
+func (r *record) accept(b *batch) {
+	r.newest = b
+	if b.Fault == "" {
+		r.batches = append(r.batches, b)
+		return
+	}
+	r.batches = slices.DeleteFunc(r.batches, func(earlier *batch) bool { return earlier.number >= b.Withdraws })
 }
 
 // Read returns what is intact of the measurement that has the given files, with a
 // warning if that is not all of it.
 func Read(ctx context.Context, files []string) (Shots, error) {
-	r, err := load(ctx, files)
-	if err != nil {
+	r := &record{}
+	if err := r.extend(ctx, files); err != nil {
 		return Shots{}, err
 	}
 	stretches := r.stretches()

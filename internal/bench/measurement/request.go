@@ -23,6 +23,7 @@ type Request struct {
 	Swept          map[string][]float64 // settings that have a value for each shot
 	ReferenceEvery int                  // 0 for none between the first and the last
 	Simulated      bool                 // the instrument is a virtual one
+	Watchdog bool // measuring stops if the camera freezes or the pump dies
 	Tolerance      float64              // the share by which the light may have changed, beyond its scatter, when a record is resumed
 }
 

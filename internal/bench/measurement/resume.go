@@ -1,6 +1,7 @@
 package measurement
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -19,7 +20,7 @@ const probeCount = 12
 // sameSetUp refuses to add to a record if its newest patterns no longer give what they gave.
 // The spectra of this check are not kept, so a set-up that is put right resumes a clean record.
 func (j *job) sameSetUp(ctx context.Context, in *instrument.Instrument) error {
-	probes, before := j.newest(probeCount)
+	probes, before := j.latestShots(probeCount)
 	if len(probes) == 0 || len(in.Wavelengths) < spectra.FewestSetUpPoints {
 		return nil
 	}
@@ -35,11 +36,11 @@ func (j *job) sameSetUp(ctx context.Context, in *instrument.Instrument) error {
 	if change == "" {
 		return nil
 	}
-	return fmt.Errorf(`the set-up has changed since this measurement was interrupted, so nothing was added to it. Its last %d shots were repeated, and %s. You can:
+	return fmt.Errorf(`the set-up has changed since this measurement last took shots, so nothing was added to it. Its last %d shots were repeated, and %s. You can:
   set the exposure, the pump's power and the sample's position back, and run again;
-  start afresh, with another take or another name for the sample;
+  start afresh, with another take or another name for the sample, and give both runs to join-shots;
   use the shots that there are, with {use: import-shots, with: {measurement: %s}};
-  or join the two all the same, by raising the instrument's tolerance`, len(probes), change, j.folder)
+  or join the two all the same, by raising the instrument's tolerance`, len(probes), change, cmp.Or(j.inherited, j.folder))
 }
 
 // describeChange is empty where there is none to speak of.
@@ -59,8 +60,8 @@ type probe struct {
 	settings map[string]float64
 }
 
-// newest gives a record's last shots, references among them, and their spectra. It gives none if no shot would be joined.
-func (j *job) newest(count int) (probes []probe, counts [][]float32) {
+// latestShots gives a record's last shots, references among them, and their spectra. It gives none if no shot would be joined.
+func (j *job) latestShots(count int) (probes []probe, counts [][]float32) {
 	if len(j.stretches()) == 0 {
 		return nil, nil
 	}

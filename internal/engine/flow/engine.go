@@ -39,7 +39,7 @@ type Event struct {
 	Type        EventType
 	Done, Total int      // for Advanced
 	Loss        float64  // for Trained
-	Text        string   // for Noticed
+	Text        string   // for Noticed, Firing and Shown
 	Outcome     *Outcome // for Ended
 }
 
@@ -53,6 +53,8 @@ const (
 	Trained                   // it reports a loss
 	Noticed                   // the user should know something
 	Ended
+	Firing // it adds shots to the record in a folder
+	Shown // there is a new view of those shots, in HTML
 )
 
 func (e *Engine) tell(event Event) {
@@ -66,6 +68,9 @@ func (e *Engine) tell(event Event) {
 func (e *Engine) notice(n *Node, format string, args ...any) {
 	e.tell(Event{Node: n, Type: Noticed, Text: fmt.Sprintf(format, args...)})
 }
+
+// Show gives the observer a view of the shots that a step is firing.
+func (e *Engine) Show(n *Node, html string) { e.tell(Event{Node: n, Type: Shown, Text: html}) }
 
 // Notice tells the observer something that concerns no one step.
 func (e *Engine) Notice(text string) { e.tell(Event{Type: Noticed, Text: text}) }

@@ -28,6 +28,9 @@ type instrumentParams struct {
 	// The share by which the light may have changed when an interrupted measurement
 	// resumes. A change that the scatter from shot to shot explains always passes.
 	Tolerance float64 `default:"0.1" min:"0" max:"1000000"`
+	// Stop measuring if the camera freezes or the pump dies. Where the frames stop changing,
+	// a dark shot and a uniform one are fired to tell.
+	Watchdog bool `default:"true"`
 }
 
 func (p instrumentParams) Check() error {
@@ -41,7 +44,7 @@ func (p instrumentParams) Check() error {
 }
 
 func describeInstrument(_ task.Context, _ task.None, p instrumentParams) (steps.Instrument, error) {
-	return steps.Instrument{Command: p.Command, Sample: p.Sample, Timeout: p.Timeout, Simulated: p.Simulated, Tolerance: p.Tolerance}, nil
+	return steps.Instrument{Command: p.Command, Sample: p.Sample, Timeout: p.Timeout, Simulated: p.Simulated, Tolerance: p.Tolerance, Watchdog: p.Watchdog}, nil
 }
 
 // recorder fires a real instrument, and keeps its shots.
@@ -56,10 +59,10 @@ func (d recorder) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Shot
 		return steps.Shots{}, err
 	}
 	lab := ctx.Lab()
-	archive := measurement.Archive{Dir: filepath.Join(lab.Dir, task.Measurements), Measure: lab.Measure, Progress: ctx.Progress, Notice: ctx.Notice, Used: lab.Used}
+	archive := measurement.Archive{Dir: filepath.Join(lab.Dir, task.Measurements), Measure: lab.Measure, Progress: ctx.Progress, Notice: ctx.Notice, Used: lab.Used, Firing: lab.Firing}
 	shots, err := archive.Shots(ctx, measurement.Request{
 		Program: instrument.Program{Command: d.Command, Dir: lab.Dir, Timeout: time.Duration(d.Timeout * float64(time.Second))},
-		Sample:  d.Sample, Simulated: d.Simulated, Tolerance: d.Tolerance,
+		Sample:  d.Sample, Simulated: d.Simulated, Tolerance: d.Tolerance, Watchdog: d.Watchdog,
 		Take: inputs.TakeNumber(request), ReferenceEvery: request.ReferenceEvery,
 		Rows: request.Shape()[1], Cols: request.Shape()[2], Pumps: inputs.Pumps(request.Pumps),
 		Settings: request.Settings, Swept: request.Swept,

@@ -12,6 +12,7 @@ func Kinds() []task.Kind {
 		task.Define("import-shots", "Read spectra from a laboratory's files, with any patterns and conditions.", ImportShots),
 		task.Define("instrument", "Describe a real pump and spectrometer. Later steps start it, under --measure.", describeInstrument).Placed(task.Attached).WithAdapter(RealDevice),
 		task.Define("load-images", "Load images and their classes.", LoadImages),
+		task.Define("plot-shots", "Draw shots as they were taken: each pattern beside its raw spectrum.", plotShots).Placed(task.Light),
 		task.Define("perlin-patterns", "Make clustered random pump patterns from Perlin noise.", perlinPatterns),
 	}
 }

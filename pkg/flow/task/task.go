@@ -161,6 +161,8 @@ type Lab struct {
 	// Used tells the engine that the step's result rests on the measurement in a folder, whose first
 	// shot was taken at the given time. The key then holds that record's content. It may be nil.
 	Used func(folder string, began time.Time) error
+	// Firing tells the engine of the measurement that the step is about to add shots to, so that they can be shown. It may be nil.
+	Firing func(folder string)
 }
 
 // Path is a parameter that names a file, a folder or a glob, relative to the
