@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/laseflow/laseflow/internal/bench/instrument"
+	"github.com/laseflow/laseflow/internal/bench/virtual"
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/project"
 )
@@ -24,7 +26,7 @@ func bridgeCommand(*project.Options) *cobra.Command {
 		Use: "bridge", Short: "Connect your own pump and spectrometer", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newBridgeCommand(), checkBridgeCommand())
+	cmd.AddCommand(newBridgeCommand(), checkBridgeCommand(), virtualBridgeCommand())
 	return cmd
 }
 
@@ -47,6 +49,33 @@ func newBridgeCommand() *cobra.Command {
 			return nil
 		},
 	}
+}
+
+func virtualBridgeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "virtual",
+		Short: "Be an instrument: a simulated array of microrings",
+		Long: "Be an instrument: a simulated array of microrings, under a grey pump of 20 rows and 24 cols.\n" +
+			"It speaks the protocol on standard input and output, so give it to a workflow as\n" +
+			"  {use: instrument, with: {command: [laseflow, bridge, virtual], sample: chip, simulated: true}}",
+		Example: "  laseflow bridge check -- laseflow bridge virtual",
+		Args:    cobra.NoArgs,
+	}
+	var in virtual.Instrument
+	cmd.Flags().IntVar(&in.Seed, "seed", 1, "draws the chip and the noise")
+	cmd.Flags().Float64Var(&in.Move[0], "down", 0, "how many `rows` of the pump the chip has moved down")
+	cmd.Flags().Float64Var(&in.Move[1], "right", 0, "how many `cols` it has moved to the right")
+	cmd.Flags().Float64Var(&in.Turn, "turn", 0, "how many `degrees` it has turned anticlockwise")
+	cmd.Flags().DurationVar(&in.Pace, "pace", 0, "the `time` that each shot takes, such as 20ms")
+	cmd.Flags().StringVar(&in.State, "state", "", "a `file` that keeps the chip's age from one start to the next")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if !(math.Abs(in.Move[0])+math.Abs(in.Move[1])+math.Abs(in.Turn) <= 1000) {
+			return flow.Problemf("--down, --right and --turn are too large to leave the chip under the pump")
+		}
+		defer context.AfterFunc(cmd.Context(), func() { os.Exit(130) })() // a read of standard input cannot be cancelled
+		return in.Serve(cmd.Context(), os.Stdin, os.Stdout)
+	}
+	return cmd
 }
 
 func checkBridgeCommand() *cobra.Command {

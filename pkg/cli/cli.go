@@ -19,6 +19,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/laseflow/laseflow/internal/bench/instrument"
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/project"
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -34,6 +35,7 @@ const (
 func Main(kinds ...task.Kind) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second interrupt ends the process at once
+	instrument.AnswerToLaseflow()
 	os.Exit(execute(ctx, kinds))
 }
 

@@ -44,6 +44,23 @@ func (p Program) String() string {
 	return strings.Join(words, " ")
 }
 
+// selfVariable names the environment variable that holds the path of the running laseflow.
+const selfVariable = "LASEFLOW_PROGRAM"
+
+// AnswerToLaseflow lets a command that begins with the word laseflow start this very program, whatever is on the PATH.
+func AnswerToLaseflow() {
+	if self, err := os.Executable(); err == nil {
+		_ = os.Setenv(selfVariable, self) // without it, the PATH decides
+	}
+}
+
+func (p Program) executable() string {
+	if p.Command[0] == "laseflow" {
+		return cmp.Or(os.Getenv(selfVariable), "laseflow")
+	}
+	return p.Command[0]
+}
+
 // process is an instrument's program and the pipes to it.
 type process struct {
 	Program
@@ -74,7 +91,7 @@ func (p Program) launch() (*process, error) {
 	child := &process{Program: p, input: input, output: output, replies: bufio.NewReaderSize(output, 1<<16), grace: min(p.Timeout, longestGrace)}
 
 	alive, terminate := context.WithCancel(context.Background())
-	cmd := exec.CommandContext(alive, p.Command[0], p.Command[1:]...)
+	cmd := exec.CommandContext(alive, p.executable(), p.Command[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = p.Dir, itsInput, itsOutput, &child.log
 	// In a session of its own, Ctrl-C does not cut it off with the shutter open.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
