@@ -86,6 +86,21 @@ func isStepped(conditions [][]float64) bool {
 	})
 }
 
+// blocksOf numbers the stretches of shots over which the settings were held. A reading, which changes with nearly every shot, ends none.
+func blocksOf(conditions [][]float64, shots int) []int {
+	held := slices.DeleteFunc(slices.Clone(conditions), func(values []float64) bool {
+		return 2*len(slices.Compact(slices.Clone(values))) > shots
+	})
+	blocks := make([]int, shots)
+	for shot := 1; shot < shots; shot++ {
+		blocks[shot] = blocks[shot-1]
+		if slices.ContainsFunc(held, func(values []float64) bool { return values[shot] != values[shot-1] }) {
+			blocks[shot]++
+		}
+	}
+	return blocks
+}
+
 // withoutRepeats keeps the first shot of each pattern, at each of its conditions. A repeat shows its lines in the very same
 // places, which would make them seem to keep to their tracks far more closely than other patterns will.
 func withoutRepeats(shots []frame) []frame {
@@ -96,7 +111,7 @@ func withoutRepeats(shots []frame) []frame {
 		}
 		hash := f.pattern.Hash(seed)
 		isRepeat := slices.ContainsFunc(seen[hash], func(other frame) bool {
-			return slices.Equal(f.stimuli[commonResponses:], other.stimuli[commonResponses:])
+			return f.block == other.block && slices.Equal(f.stimuli[commonResponses:], other.stimuli[commonResponses:])
 		})
 		if !isRepeat {
 			seen[hash] = append(seen[hash], f)

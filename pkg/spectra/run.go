@@ -33,6 +33,7 @@ type frame struct {
 	number    int          // among its own kind, from 0
 	pattern   pattern.Pump // without pixels if it has none
 	fill      float64      // the mean level of its pattern, or 0 if it has none
+	block     int          // how many times the settings had been stepped before it
 
 	peaks []line // first guesses at its lines, in ascending order
 	rays  []int  // the samples that hold a cosmic ray or a hot pixel
@@ -69,13 +70,16 @@ func (r Run) frames() ([]frame, error) {
 		}
 	}
 	frames := make([]frame, 0, len(r.Spectra)+len(r.References))
+	blocks := blocksOf(r.Conditions, len(r.Spectra))
 	next := 0
 	for shot := 0; shot <= len(r.Spectra); shot++ {
 		for ; next < len(r.References) && r.ReferenceShots[next] == shot; next++ {
 			frames = append(frames, frame{counts: r.References[next], reference: true, number: next, fill: 1})
 		}
 		if shot < len(r.Spectra) {
-			frames = append(frames, r.shot(shot))
+			f := r.shot(shot)
+			f.block = blocks[shot]
+			frames = append(frames, f)
 		}
 	}
 	if next < len(r.References) {

@@ -146,10 +146,11 @@ func describeShots(m *steps.Modes, shots steps.Shots, dropped []int) {
 	m.Age = spectra.Omit(ages, dropped)
 }
 
-// roles deals the shots out for training, validation and testing. Without patterns no model can learn from them, and none is held out.
+// roles deals the shots out for training, validation and testing. Without patterns no model can learn
+// from them, and none is held out. Nor is any of a threshold curve, which has one pattern or two.
 func (p PreprocessParams) roles(patterns []pattern.Pump, shots int) ([]uint8, error) {
 	roles := slices.Repeat([]uint8{steps.RoleTraining}, shots)
-	if len(patterns) == 0 {
+	if !hasThreeDifferent(patterns) {
 		return roles, nil
 	}
 	split := holdout.Split{Latest: p.Split == "time", TestShare: p.TestFraction, ValidationShare: p.ValidationFraction, Seed: p.Seed}
@@ -164,4 +165,15 @@ func (p PreprocessParams) roles(patterns []pattern.Pump, shots int) ([]uint8, er
 		roles[shot] = steps.RoleTest
 	}
 	return roles, nil
+}
+
+// hasThreeDifferent reports whether there is a pattern for each role.
+func hasThreeDifferent(patterns []pattern.Pump) bool {
+	var different []pattern.Pump
+	for _, pump := range patterns {
+		if len(different) < 3 && !slices.ContainsFunc(different, pump.Equal) {
+			different = append(different, pump)
+		}
+	}
+	return len(different) == 3
 }
