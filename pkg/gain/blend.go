@@ -80,7 +80,7 @@ func (m *Model) shareOut(shot Shot) Shot {
 			shared.Clipped = append(shared.Clipped, shot.Clipped[entry])
 		}
 	}
-	gains := m.gains(shot.Pattern, shot.Age)
+	gains := m.gainsIn(shot)
 	for entry, height := range shot.Heights {
 		if height == 0 || !slices.Contains(m.further, entry) {
 			continue

@@ -14,16 +14,19 @@ import (
 
 // A contest holds what is known of the patterns for one target.
 type contest struct {
-	target  []uint8
+	target  Target
 	entries []*entry // the start, and then each challenger in the order of its first shot
 
 	// hidden holds the modes that this target's shots suggest and the latest model lacks, newest first.
 	hidden []Mode
+
+	// trims holds the contest's winner, and then each pattern to which it was trimmed. It is empty until trimming begins.
+	trims []*entry
 }
 
 // An entry is a pattern and its shots.
 type entry struct {
-	pattern pattern.Binary
+	pattern pattern.Pump
 	shots   []Measured
 
 	// These are in dB, and set by rate.
@@ -44,19 +47,20 @@ func newContest(start Trial) *contest {
 
 func (c *contest) start() *entry { return c.entries[0] }
 
-func (c *contest) entryOf(pixels pattern.Binary) *entry {
+func (c *contest) entryOf(pixels pattern.Pump) *entry {
 	for _, e := range c.entries {
-		if slices.Equal(e.pattern, pixels) {
+		if e.pattern.Equal(pixels) {
 			return e
 		}
 	}
 	return nil
 }
 
-func (c *contest) record(m Measured) {
-	e := c.entryOf(m.Pattern)
+// record files a shot under the pattern that was asked for, whose levels the modulator may have rounded.
+func (c *contest) record(asked pattern.Pump, m Measured) {
+	e := c.entryOf(asked)
 	if e == nil {
-		e = &entry{pattern: m.Pattern}
+		e = &entry{pattern: asked}
 		c.entries = append(c.entries, e)
 	}
 	e.shots = append(e.shots, m)
@@ -89,13 +93,13 @@ func (e *entry) rate(j judge) {
 	e.predicted = j.merit(e.pattern, 1)
 	// The ratio of two heights scatters as both do, and jitter moves it most where a mode is at its threshold.
 	const leastSpread = 0.3
-	fromJitter := (j.merit(e.pattern, 1+2*model.Jitter) - j.merit(e.pattern, 1-2*model.Jitter)) / 4
+	fromJitter := (j.merit(e.pattern, 1+2*model.wholeJitter()) - j.merit(e.pattern, 1-2*model.wholeJitter())) / 4
 	fromScatter := math.Sqrt2 * decibels(1+model.Scatter)
 	variance := square(fromJitter) + square(fromScatter) + square(leastSpread)
 
 	var merits []float64
 	for _, shot := range e.shots {
-		merits = append(merits, model.merit(shot.extremes(model.Setup, j.target)))
+		merits = append(merits, j.target.capped(model.merit(shot.extremes(model.Setup, j.target.Modes))))
 	}
 	n := float64(len(merits))
 	if n > 1 {
@@ -145,9 +149,12 @@ func (c *contest) standings(model *Model, borrowed []Mode) (leader, holder *entr
 }
 
 func (c *contest) outcome(model *Model, borrowed []Mode) Refined {
+	if len(c.trims) > 0 {
+		return c.trimmedOutcome(model)
+	}
 	_, holder := c.standings(model, borrowed)
 	design := model.correctedBy(holder.shots).newJudge(c.target, c.start().pattern).forecast(holder.pattern)
-	if holder.unlisted(model.Setup, c.target) > 0 {
+	if holder.unlisted(model.Setup, c.target.Modes) > 0 {
 		design.SMSR = holder.smsr()
 		design.Obstacle = Unlisted
 	}
@@ -188,14 +195,14 @@ func (c *contest) bids(model *Model, borrowed []Mode, last bool, random *rand.Ra
 	case leader != holder:
 		bids = slices.Concat(c.rematchBids(leader, holder), c.candidateBids(s, candidate, leader, 0.5, random))
 	case startUnfired && last:
-		if !slices.Equal(candidate, start.pattern) {
-			bids = []bid{{c, []pattern.Binary{start.pattern, candidate}, improvement(start.merit+tie, expected, 1) / 2}}
+		if !candidate.Equal(start.pattern) {
+			bids = []bid{{c, []pattern.Pump{start.pattern, candidate}, improvement(start.merit+tie, expected, 1) / 2}}
 		}
 	case startUnfired && expected < start.merit+clearlyBetter:
 		// The start is about as good as any design, unless the model is wrong about it.
 		const blunders = 0.05 // the share of the starts that it has quite wrong
 		atRisk := worth(start.merit) - worth(start.merit-modelError) + blunders*worth(start.merit)
-		check := bid{c, []pattern.Binary{start.pattern}, atRisk + improvement(start.merit, expected, modelError)}
+		check := bid{c, []pattern.Pump{start.pattern}, atRisk + improvement(start.merit, expected, modelError)}
 		bids = append(c.candidateBids(s, candidate, leader, 0.25, random), check)
 	default:
 		bids = c.candidateBids(s, candidate, leader, 1, random)
@@ -214,7 +221,7 @@ func (c *contest) rematchBids(leader, holder *entry) (bids []bid) {
 	fewest := min(len(c.start().shots), len(leader.shots))
 	for _, e := range []*entry{c.start(), leader} {
 		if len(e.shots) == fewest && fewest < mostRepeats {
-			bids = append(bids, bid{c, []pattern.Binary{e.pattern}, promise})
+			bids = append(bids, bid{c, []pattern.Pump{e.pattern}, promise})
 			promise /= 2 // the start's shot alone may settle it
 		}
 	}
@@ -223,7 +230,7 @@ func (c *contest) rematchBids(leader, holder *entry) (bids []bid) {
 
 // candidateBids asks for a shot of a new design, and for less promising ones of patterns near it.
 // Urgency is under 1 where the target has a better use for its first shot.
-func (c *contest) candidateBids(s *search, candidate pattern.Binary, leader *entry, urgency float64, random *rand.Rand) (bids []bid) {
+func (c *contest) candidateBids(s *search, candidate pattern.Pump, leader *entry, urgency float64, random *rand.Rand) (bids []bid) {
 	const (
 		optimism    = 1    // dB, which a search gains from the model's errors
 		afterTry    = 0.85 // the share of the promise that is left after each challenger
@@ -237,7 +244,7 @@ func (c *contest) candidateBids(s *search, candidate pattern.Binary, leader *ent
 			pixels = s.dither(candidate, random)
 			promise *= afterDither
 		}
-		bids = append(bids, bid{c, []pattern.Binary{pixels}, promise})
+		bids = append(bids, bid{c, []pattern.Pump{pixels}, promise})
 	}
 	return bids
 }
@@ -250,7 +257,7 @@ func (c *contest) findHidden(model *Model) {
 			continue
 		}
 		best := slices.MaxFunc(e.shots, func(a, b Measured) int { return cmp.Compare(a.SMSR, b.SMSR) })
-		if mode, found := model.hiddenMode(best, c.target); found {
+		if mode, found := model.hiddenMode(best, c.target.Modes); found {
 			c.hidden = append(c.hidden, mode)
 		}
 	}
@@ -266,13 +273,14 @@ func (e *entry) unlisted(setup Setup, target []uint8) float64 {
 }
 
 // dither flips some of the search's pixels at random, so that a shot tells their gains apart.
-func (s *search) dither(pixels pattern.Binary, random *rand.Rand) pattern.Binary {
+func (s *search) dither(pixels pattern.Pump, random *rand.Rand) pattern.Pump {
 	const flipped = 0.05
-	pixels = slices.Clone(pixels)
+	pump := levels(pixels)
 	for _, j := range s.pixels {
 		if random.Float64() < flipped {
-			pixels[j] ^= 1
+			pump[j] = 1 - pump[j]
 		}
 	}
-	return pixels
+	s.quantise(pump)
+	return pumpOf(pump)
 }

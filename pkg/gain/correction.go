@@ -26,7 +26,7 @@ func (m *Model) netGainBeside(heights []float32, mode int, gain float64) float64
 func (m *Model) excesses(shot Shot) []float64 {
 	floor := m.Floor(shot.Pattern)
 	excesses := make([]float64, len(m.Modes))
-	for k, gain := range m.gains(shot.Pattern, shot.Age) {
+	for k, gain := range m.gainsIn(shot) {
 		net := m.netGainBeside(shot.Heights, k, gain)
 		height, faintest := float64(shot.Heights[k]), m.faintestOver(floor, k)
 		observed, _ := impliedNetGain(max(height, faintest), m.Spontaneous*gain)
@@ -87,7 +87,7 @@ func (m *Model) hiddenMode(shot Measured, target []uint8) (hidden Mode, found bo
 	if floats.Sum(lit) == 0 {
 		return m.unlistedMode(shot.Pattern, side), true
 	}
-	floats.Scale((m.gains(shot.Pattern, shot.Age)[k]+excess)/floats.Sum(lit), lit)
+	floats.Scale((m.gainsIn(shot.Shot)[k]+excess)/floats.Sum(lit), lit)
 	mode.Gain = lit
 	mode.Competition = slices.Clone(mode.Competition)
 	mode.Competition[k] = 0
@@ -96,7 +96,7 @@ func (m *Model) hiddenMode(shot Measured, target []uint8) (hidden Mode, found bo
 
 // unlistedMode is a mode of which nothing is known but its height under one pattern. It is
 // given the usual loss, and on that pattern's pixels a profile like those that the pattern pumps best.
-func (m *Model) unlistedMode(pixels pattern.Binary, height float64) Mode {
+func (m *Model) unlistedMode(pixels pattern.Pump, height float64) Mode {
 	var losses, margins []float64
 	pump := levels(pixels)
 	gain := make([]float64, len(pump))

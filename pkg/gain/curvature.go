@@ -41,6 +41,7 @@ func (r *regression) expand(w *workspace, working []int) quadratic {
 	p := r.newProducts(w, working)
 	p.addOthers(r, w)
 	p.addPixels(r)
+	p.addGrey(r)
 	if r.saturation != 0 {
 		p.foldTotalIntoPixels()
 	}
@@ -66,7 +67,7 @@ type products struct {
 	pixels, others []int // the working terms of each kind
 	total, offset  int   // the places of the last two directions
 
-	order   []int     // the shots that bear on the fit, by falling weight
+	order   []int     // the binary shots that bear on the fit, by falling weight
 	weights []float64 // the mean, over each band of those shots, of weight·dGainDPumped²
 
 	// For each of those shots, a row of the given width has weight·dGainDPumped times the other slopes.
@@ -88,18 +89,14 @@ func (r *regression) newProducts(w *workspace, working []int) *products {
 	return p
 }
 
-// addOthers finds the products of the others with each other, and fills the rows.
+// addOthers finds the products of the others with each other over the binary shots, and fills the rows.
 func (p *products) addOthers(r *regression, w *workspace) {
 	first := len(p.pixels)
 	slopes := make([]float64, len(p.lower)-first)
 	p.width = vector.Padded(len(slopes))
 	p.rows = zeros(&w.others, len(p.order)*p.width)
 	for at, i := range p.order {
-		for k, term := range p.others {
-			slopes[k] = -r.column(term)[i]
-		}
-		slopes[p.total-first] = r.dGainDTotal[i]
-		slopes[p.offset-first] = 1
+		p.otherSlopes(slopes, r, i)
 		perPumped := 1 / r.dGainDPumped[i]
 		row := p.rows[at*p.width:]
 		for k, slope := range slopes {
@@ -111,7 +108,46 @@ func (p *products) addOthers(r *regression, w *workspace) {
 	}
 }
 
-// addPixels finds the products of each pixel. Patterns are binary, so those with the others are sums of rows.
+// otherSlopes fills in the slopes of one shot's net gain against the others.
+func (p *products) otherSlopes(slopes []float64, r *regression, shot int) {
+	for k, term := range p.others {
+		slopes[k] = -r.column(term)[shot]
+	}
+	slopes[p.total-len(p.pixels)] = r.dGainDTotal[shot]
+	slopes[p.offset-len(p.pixels)] = 1
+}
+
+// addGrey adds all the products of the grey shots. It takes a few at a time, so that they stay in the cache.
+func (p *products) addGrey(r *regression) {
+	const together = 16
+	var shots []int
+	for i, levels := range r.grey {
+		if levels != nil && r.bears(i) {
+			shots = append(shots, i)
+		}
+	}
+	if len(shots) == 0 {
+		return
+	}
+	slopes := matrix[float64](together, len(p.lower))
+	for shots := range slices.Chunk(shots, together) {
+		for at, i := range shots {
+			for k, pixel := range p.pixels {
+				slopes[at][k] = r.dGainDPumped[i] * r.grey[i][pixel]
+			}
+			p.otherSlopes(slopes[at][len(p.pixels):], r, i)
+		}
+		for k, row := range p.lower {
+			for at, i := range shots {
+				if x := slopes[at]; x[k] != 0 {
+					vector.AddScaled(row[:k+1], r.weight[i]*x[k], x[:k+1])
+				}
+			}
+		}
+	}
+}
+
+// addPixels finds the products of each pixel over the binary shots. Those with the others are sums of rows.
 // For those with other pixels, shots of like weight are packed into words, and the products become bit counts.
 func (p *products) addPixels(r *regression) {
 	bands := len(p.weights)
@@ -186,12 +222,15 @@ func mirror(a [][]float64) {
 	}
 }
 
-// byWeight orders the shots that bear on the fit, and gives the mean weight of each band.
+// bears says whether a shot has weight enough to count in the curvature.
+func (r *regression) bears(shot int) bool { return r.weight[shot]*square(r.sigma[shot]) > 1e-3 }
+
+// byWeight orders the binary shots that bear on the fit, and gives the mean weight of each band.
 func (r *regression) byWeight() (order []int, weights []float64) {
 	weight := func(i int) float64 { return r.weight[i] * square(r.dGainDPumped[i]) }
 	keys := make([]uint64, 0, len(r.shots)) // the weight above the shot, since plain integers sort fastest
 	for i := range r.shots {
-		if r.weight[i]*square(r.sigma[i]) > 1e-3 {
+		if r.grey[i] == nil && r.bears(i) {
 			keys = append(keys, uint64(^math.Float32bits(float32(weight(i))))<<32|uint64(i))
 		}
 	}

@@ -3,7 +3,6 @@ package gain
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -21,50 +20,43 @@ const Unlisted = -1
 
 // Design is a pattern for one target, and what the model expects of it.
 type Design struct {
-	Pattern pattern.Binary
+	Pattern pattern.Pump
 	// SMSR is the side-mode suppression in dB: the weakest target over the strongest other mode, or over
 	// [Setup.Floor] if that is higher. A target counts as no lower than one standard deviation of the background.
 	SMSR float64
 	// Obstacle is the mode that holds the SMSR down: another mode that lases or
 	// would under more pump, or else a mode of the target that is too weak, or [Unlisted].
 	Obstacle int
+	// RatioError is as [Target.RatioError] has it.
+	RatioError float64
 }
 
-// Design finds a pattern for each target, which holds a 1 for every mode that should lase.
-func (m *Model) Design(ctx context.Context, targets [][]uint8) ([]Design, error) {
+// Design finds a pattern for each target.
+func (m *Model) Design(ctx context.Context, targets []Target) ([]Design, error) {
 	if err := m.checkTargets(targets); err != nil {
 		return nil, err
 	}
 	designs := make([]Design, len(targets))
 	err := parallel.For(ctx, len(targets), func(t int) error {
-		s := m.newSearch(targets[t], nil)
-		designs[t] = s.forecast(s.find(nil))
+		s := m.newSearch(targets[t], pattern.Pump{})
+		designs[t] = s.forecast(s.find(pattern.Pump{}))
 		return nil
 	})
 	return designs, err
 }
 
-func (m *Model) checkTargets(targets [][]uint8) error {
-	for t, target := range targets {
-		if len(target) != len(m.Modes) || slices.Max(target) != 1 {
-			return fmt.Errorf("target %d is %v, but a target has a 0 or 1 for each of the %d modes, and at least one 1", t, target, len(m.Modes))
-		}
-	}
-	return nil
-}
-
 // A judge says what a model expects of patterns for one target. Each goroutine needs its own.
 type judge struct {
 	*balance
-	target []uint8
+	target Target
 	modes  []int // that are to lase for it
 }
 
 // newJudge takes a blend in the target to mean its part that the start drives hardest, so that
 // refining does not change the mode that a design is for. A model without blends needs no start.
-func (m *Model) newJudge(target []uint8, start pattern.Binary) judge {
+func (m *Model) newJudge(target Target, start pattern.Pump) judge {
 	j := judge{balance: m.newBalance(), target: target}
-	for entry, wanted := range target {
+	for entry, wanted := range target.Modes {
 		if wanted == 0 {
 			continue
 		}
@@ -99,16 +91,15 @@ func (s Setup) merit(weakest, side float64) float64 {
 }
 
 // merit is that of a pattern at some share of the usual power.
-func (j judge) merit(pixels pattern.Binary, power float64) float64 {
-	gains := j.model.gains(pixels, j.model.Age)
+func (j judge) merit(pixels pattern.Pump, power float64) float64 {
+	gains := j.model.gains(pixels)
 	floats.Scale(power, gains)
-	return j.model.merit(j.extremes(gains))
+	return j.target.capped(j.model.merit(j.extremes(gains)))
 }
 
-// extremes returns the heights of the weakest target and of the strongest other line, under some gains.
-func (j judge) extremes(gains []float64) (weakest, side float64) {
-	lines := make([]float64, len(j.target))
-	unlisted := 0.0
+// lines returns the height of each entry of the mode table under some gains, and that of the strongest other line.
+func (j judge) lines(gains []float64) (lines []float64, unlisted float64) {
+	lines = make([]float64, len(j.target.Modes))
 	for m, height := range j.heights(gains) {
 		if entry := j.model.entry(m); entry == Unlisted {
 			unlisted = max(unlisted, height)
@@ -116,25 +107,33 @@ func (j judge) extremes(gains []float64) (weakest, side float64) {
 			lines[entry] += height
 		}
 	}
-	weakest, side = extremes(lines, j.target)
+	return lines, unlisted
+}
+
+// extremes returns the heights of the weakest target and of the strongest other line, under some gains.
+func (j judge) extremes(gains []float64) (weakest, side float64) {
+	lines, unlisted := j.lines(gains)
+	weakest, side = extremes(lines, j.target.Modes)
 	return weakest, max(side, unlisted)
 }
 
 // forecast gives the SMSR that a measurement should find, and what holds it down.
-func (j judge) forecast(pixels pattern.Binary) Design {
-	gains := j.model.gains(pixels, j.model.Age)
+func (j judge) forecast(pixels pattern.Pump) Design {
+	gains := j.model.gains(pixels)
 	weakest, side := j.extremes(gains)
 	floor := j.model.Floor(pixels)
+	lines, _ := j.lines(gains)
 	return Design{
-		Pattern:  pixels,
-		SMSR:     decibels(max(weakest, floor/floorDeviations) / max(side, floor)),
-		Obstacle: j.model.entry(j.obstacle(pixels)),
+		Pattern:    pixels,
+		SMSR:       decibels(max(weakest, floor/floorDeviations) / max(side, floor)),
+		Obstacle:   j.model.entry(j.obstacle(pixels)),
+		RatioError: j.target.RatioError(lines),
 	}
 }
 
 // obstacle is the weakest target, if even alone it could not reach the goal, and otherwise the strongest side mode.
 // A design may keep that mode dark by leaving the target weak. It then shows once the target is pumped in full.
-func (j judge) obstacle(pixels pattern.Binary) int {
+func (j judge) obstacle(pixels pattern.Pump) int {
 	weakest, side := j.rivals(pixels)
 	mode := j.model.Modes[weakest]
 	if highest := floats.Sum(mode.Gain) - mode.Loss; decibels(max(highest, 0)/j.model.Floor(pixels)) < Goal {
@@ -143,26 +142,26 @@ func (j judge) obstacle(pixels pattern.Binary) int {
 	if side >= 0 {
 		return side
 	}
-	full := slices.Clone(pixels)
+	full := levels(pixels)
 	for pixel, gain := range mode.Gain {
 		if gain > 0 {
 			full[pixel] = 1
 		}
 	}
-	if _, side := j.rivals(full); side >= 0 {
+	if _, side := j.rivals(pumpOf(full)); side >= 0 {
 		return side
 	}
 	return weakest
 }
 
 // rivals returns the weakest target under a pattern, and the strongest side mode over the floor, or −1.
-func (j judge) rivals(pixels pattern.Binary) (weakest, side int) {
-	gains := j.model.gains(pixels, j.model.Age)
+func (j judge) rivals(pixels pattern.Pump) (weakest, side int) {
+	gains := j.model.gains(pixels)
 	net, heights := j.netGains(gains), j.heights(gains)
 	weakest = slices.MinFunc(j.modes, func(a, b int) int { return cmp.Compare(net[a], net[b]) })
 	side, highest := -1, j.model.Floor(pixels)
 	for m, height := range heights {
-		if !j.model.wanted(m, j.target) && height > highest {
+		if !j.model.wanted(m, j.target.Modes) && height > highest {
 			side, highest = m, height
 		}
 	}

@@ -11,12 +11,14 @@ import (
 
 	"gonum.org/v1/gonum/diff/fd"
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 func TestDesignsWorkOnTheLaserOrNameTheModeInTheWay(t *testing.T) {
 	l := blobs(1, 1.2)
 	model, _ := l.fit(t, l.survey(t, 600))
-	targets := [][]uint8{l.target(7), l.target(1), l.target(0), l.target(3, 4), l.target(0, 7), l.target(1, 2, 5, 6)}
+	targets := []Target{l.target(7), l.target(1), l.target(0), l.target(3, 4), l.target(0, 7), l.target(1, 2, 5, 6)}
 	designs, err := model.Design(t.Context(), targets)
 	if err != nil {
 		t.Fatal(err)
@@ -29,8 +31,8 @@ func TestDesignsWorkOnTheLaserOrNameTheModeInTheWay(t *testing.T) {
 			t.Errorf("target %v has %.1f dB, and %.1f were expected", targets[i+1], truth, d.SMSR)
 		}
 	}
-	for _, bad := range [][]uint8{l.target(), {1}, {7: 2}} {
-		if _, err := model.Design(t.Context(), [][]uint8{bad}); err == nil {
+	for _, bad := range []Target{l.target(), {Modes: []uint8{1}}, {Modes: []uint8{7: 2}}, {Modes: l.target(0, 1).Modes, Ratios: []float64{0: 1, 7: 0}}} {
+		if _, err := model.Design(t.Context(), []Target{bad}); err == nil {
 			t.Errorf("the target %v is accepted", bad)
 		}
 	}
@@ -52,14 +54,14 @@ func TestTheSearchComesNearTheBestOfAllPatterns(t *testing.T) {
 		l := testLaser{Model: model}
 		target, best := l.target(0, random.IntN(2)), math.Inf(-1)
 		for code := range 1 << pixels {
-			pump := make([]uint8, pixels)
+			pump := make(pattern.Binary, pixels)
 			for j := range pump {
 				pump[j] = uint8(code >> j & 1)
 			}
-			best = max(best, l.smsr(pump, target))
+			best = max(best, l.smsr(pump.Pump(), target))
 		}
 		// Below 0 dB the best is a glimmer at the detection limit, which is of no use.
-		if designs, err := model.Design(t.Context(), [][]uint8{target}); err != nil || best > 0 && designs[0].SMSR < best-1 {
+		if designs, err := model.Design(t.Context(), []Target{target}); err != nil || best > 0 && designs[0].SMSR < best-1 {
 			t.Errorf("found %+v, but a pattern has %.1f dB; %v", designs, best, err)
 		}
 	}
@@ -69,7 +71,7 @@ func TestCompetitionWithoutASteadyStateIsWeakened(t *testing.T) {
 	model := &Model{Setup: Setup{Rows: 1, Cols: 1, Limits: []float64{1, 1}}, Modes: []Mode{
 		{Gain: []float64{10}, Competition: []float64{1, 1}}, {Gain: []float64{10}, Competition: []float64{1, 1}},
 	}}
-	heights, err := model.Predict(t.Context(), []Shot{{Pattern: []uint8{1}, Heights: []float32{0, 0}}})
+	heights, err := model.Predict(t.Context(), []Shot{{Pattern: pattern.Uniform(1).Pump(), Heights: []float32{0, 0}}})
 	if err != nil || math.Abs(heights[0][0]-10/1.8) > 1e-9 {
 		t.Errorf("%v, %v", heights, err)
 	}
@@ -82,7 +84,7 @@ func bentRefinement(t *testing.T, budget int) (l *testLaser, job Refinement, rou
 	l.bend = 2
 	job, rounds = Refinement{Shots: l.survey(t, 100), Budget: budget}, new([][]Trial)
 	job.Model, _ = l.fit(t, job.Shots)
-	var targets [][]uint8
+	var targets []Target
 	for m := range 7 {
 		for n := range m + 1 {
 			targets = append(targets, l.target(m, n))
@@ -116,7 +118,7 @@ func TestRefiningImprovesPatternsAndSpoilsNone(t *testing.T) {
 	for i, o := range outcomes {
 		start := job.Starts[i]
 		before, after := l.smsr(start.Pattern, start.Target), l.smsr(o.Pattern, start.Target)
-		if o.Replaced == slices.Equal(o.Pattern, start.Pattern) || o.After < o.Before || after < before-1 {
+		if o.Replaced == o.Pattern.Equal(start.Pattern) || o.After < o.Before || after < before-1 {
 			t.Errorf("target %v went from %.1f to %.1f dB, measured as %.1f and %.1f", start.Target, before, after, o.Before, o.After)
 		}
 		gained += (after - before) / float64(len(outcomes))
@@ -159,11 +161,11 @@ func TestOneLuckyShotReplacesNothing(t *testing.T) {
 	job.Fire = func(round []Trial) ([]Measured, error) {
 		measured, err := fire(round)
 		for i, trial := range round {
-			start := job.Starts[slices.IndexFunc(job.Starts, func(s Trial) bool { return slices.Equal(s.Target, trial.Target) })]
-			if !slices.Equal(trial.Pattern, start.Pattern) && !fired[string(trial.Pattern)] && l.smsr(trial.Pattern, trial.Target) < l.smsr(start.Pattern, start.Target)-2 {
+			start := job.Starts[slices.IndexFunc(job.Starts, func(s Trial) bool { return slices.Equal(s.Target.Modes, trial.Target.Modes) })]
+			if !trial.Pattern.Equal(start.Pattern) && !fired[fmt.Sprint(trial.Pattern)] && l.smsr(trial.Pattern, trial.Target) < l.smsr(start.Pattern, start.Target)-2 {
 				measured[i].SMSR += 15
 			}
-			fired[string(trial.Pattern)] = true
+			fired[fmt.Sprint(trial.Pattern)] = true
 		}
 		return measured, err
 	}
@@ -187,7 +189,7 @@ func TestDroppedFramesAreLeftOut(t *testing.T) {
 			measured, err := fire(round)
 			for i := 0; i < len(measured); i += 3 {
 				measured[i].SMSR = math.NaN()
-				measured[i].Heights = slices.Repeat([]float32{junk}, len(round[i].Target))
+				measured[i].Heights = slices.Repeat([]float32{junk}, len(round[i].Target.Modes))
 			}
 			return measured, err
 		}
@@ -219,13 +221,13 @@ func TestRefiningAvoidsAModeThatIsNotInTheTable(t *testing.T) {
 	}
 	job.Model, _ = table.fit(t, job.Shots)
 	target := l.target(3)
-	designs, err := job.Model.Design(t.Context(), [][]uint8{target[:listed]})
+	designs, err := job.Model.Design(t.Context(), []Target{{Modes: target.Modes[:listed]}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	start := designs[0].Pattern
-	l.Modes[hidden].Loss = l.gains(start, 0)[hidden] - 3000
-	job.Starts = []Trial{{target[:listed], start}}
+	l.Modes[hidden].Loss = l.gains(start)[hidden] - 3000
+	job.Starts = []Trial{{Target{Modes: target.Modes[:listed]}, start}}
 	job.Fire = func(round []Trial) (measured []Measured, _ error) {
 		for _, trial := range round {
 			shot := l.shoot(trial.Pattern)
@@ -249,7 +251,9 @@ func TestRefiningAvoidsAModeThatIsNotInTheTable(t *testing.T) {
 func TestTheObjectivesGradientIsItsSlope(t *testing.T) {
 	l := blobs(1, 2.5)
 	l.Saturation, l.Spontaneous = -0.4, 2
-	s := l.newSearch(l.target(0, 3), nil)
+	target := l.target(0, 3)
+	target.Ratios = []float64{0: 3, 3: 1, 7: 0}
+	s := l.newSearch(target, pattern.Pump{})
 	s.caution = 1
 	s.blur(0.05)
 	pumped, slopes := []float64{17000, 13000, 9000, 16000, 14000, 12000, 8000, 17000}, make([]float64, len(l.Modes))

@@ -47,7 +47,7 @@ func Fit(ctx context.Context, setup Setup, training, validation []Shot) (*Model,
 	if err := setup.check(all); err != nil {
 		return nil, Validation{}, err
 	}
-	if !slices.ContainsFunc(training, func(s Shot) bool { return !slices.Equal(s.Pattern, training[0].Pattern) }) {
+	if !slices.ContainsFunc(training, func(s Shot) bool { return !s.Pattern.Equal(training[0].Pattern) }) {
 		return nil, Validation{}, errors.New("every training shot has the same pattern, which says nothing of where the gain lies: fire varied patterns")
 	}
 	data := newTable(setup, training)

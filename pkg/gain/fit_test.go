@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 func TestAFitFindsEveryTerm(t *testing.T) {
@@ -65,7 +66,7 @@ func TestAFitFindsThePumpsSaturationAndDesignsForIt(t *testing.T) {
 		if miss := math.Abs(model.Saturation - saturation); !(miss <= 3*model.SaturationUncertainty && model.SaturationUncertainty < 0.05*(1+saturation)) {
 			t.Errorf("the saturation is %.3f ± %.3f, want %g", model.Saturation, model.SaturationUncertainty, saturation)
 		}
-		targets := [][]uint8{l.target(1), l.target(3, 4), l.target(1, 2, 5)}
+		targets := []Target{l.target(1), l.target(3, 4), l.target(1, 2, 5)}
 		designs, err := model.Design(t.Context(), targets)
 		for i, d := range designs {
 			if truth := l.smsr(d.Pattern, targets[i]); truth < Goal || math.Abs(truth-d.SMSR) > 2 {
@@ -181,7 +182,7 @@ func TestModesThatNeverOrAlwaysLaseDoNoHarm(t *testing.T) {
 	if err != nil || !(misfit < 0.1) || !(l.leastCosine(model) > 0.98) {
 		t.Errorf("misfit %g, least cosine %g, %v", misfit, l.leastCosine(model), err)
 	}
-	designs, err := model.Design(t.Context(), [][]uint8{{8: 1, 9: 0}, {2: 1, 9: 0}})
+	designs, err := model.Design(t.Context(), []Target{{Modes: []uint8{8: 1, 9: 0}}, {Modes: []uint8{2: 1, 9: 0}}})
 	if err != nil || !(designs[0].SMSR < 0) || designs[0].Obstacle != 8 || designs[1].Obstacle != 9 {
 		t.Errorf("%+v, %v", designs, err)
 	}
@@ -193,7 +194,7 @@ func TestThreadsChangeNoBit(t *testing.T) {
 	run := func(threads int) []any {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(threads))
 		model, v := l.fit(t, shots)
-		designs, err := model.Design(t.Context(), [][]uint8{l.target(1), l.target(7), l.target(2, 3), l.target(0, 4, 5)})
+		designs, err := model.Design(t.Context(), []Target{l.target(1), l.target(7), l.target(2, 3), l.target(0, 4, 5)})
 		return []any{model, v, designs, err}
 	}
 	if !reflect.DeepEqual(run(1), run(5)) {
@@ -206,8 +207,8 @@ func TestBadShotsAreRefused(t *testing.T) {
 		"too few":          func(_ *Setup, shots []Shot) []Shot { return shots[:5] },
 		"superpixels":      func(s *Setup, shots []Shot) []Shot { s.Rows = 1000; return shots },
 		"detection limits": func(s *Setup, shots []Shot) []Shot { s.Limits[2] = 0; return shots },
-		"3 has 7 pixels":   func(_ *Setup, shots []Shot) []Shot { shots[3].Pattern = make([]uint8, 7); return shots },
-		"the value 255":    func(_ *Setup, shots []Shot) []Shot { shots[3].Pattern[0] = 255; return shots },
+		"3 has 7 pixels":   func(_ *Setup, shots []Shot) []Shot { shots[3].Pattern = pattern.Uniform(7).Pump(); return shots },
+		"the value 255":    func(_ *Setup, shots []Shot) []Shot { shots[3].Pattern.Above(0)[0] = 255; return shots },
 		"finite":           func(_ *Setup, shots []Shot) []Shot { shots[3].Heights[1] = float32(math.NaN()); return shots },
 		"the same pattern": func(_ *Setup, shots []Shot) []Shot { return slices.Repeat(shots[:1], 20) },
 	} {
@@ -263,10 +264,11 @@ func TestAnyShotsGiveAFiniteModel(t *testing.T) {
 		}
 		random.Shuffle(len(laws), func(i, j int) { laws[i], laws[j] = laws[j], laws[i] })
 		for i := range shots {
-			shot, lit := Shot{Pattern: make([]uint8, setup.Rows*setup.Cols), Age: i * ageing}, 0.0
-			for j := range shot.Pattern {
+			pixels := make(pattern.Binary, setup.Rows*setup.Cols)
+			shot, lit := Shot{Pattern: pixels.Pump(), Age: i * ageing}, 0.0
+			for j := range pixels {
 				if i == 0 || i > 1 && random.Float64() < fill {
-					shot.Pattern[j], lit = 1, lit+1
+					pixels[j], lit = 1, lit+1
 				}
 			}
 			for _, law := range laws[:len(setup.Limits)] {
@@ -280,7 +282,7 @@ func TestAnyShotsGiveAFiniteModel(t *testing.T) {
 		}
 		target := make([]uint8, len(setup.Limits))
 		target[0] = 1
-		designs, err := model.Design(t.Context(), [][]uint8{target})
+		designs, err := model.Design(t.Context(), []Target{{Modes: target}})
 		if all := fmt.Sprint(*model, v, designs); err != nil || strings.Contains(all, "NaN") || strings.Contains(all, "Inf") {
 			t.Errorf("seed %d: %.300s, %v", seed, all, err)
 		}

@@ -88,3 +88,31 @@ func (l *learner) measureJitter(variances []float64) {
 		l.jitter = min(max(found, 0.8*l.jitter, 1e-3), 2*l.jitter, 0.3)
 	}
 }
+
+// measurePowerResponse takes a Newton step in κ. The part of the shots' excess of gain that goes with their known power belongs to it.
+func (l *learner) measurePowerResponse() {
+	const expected, spread, most = 1, 0.5, 4
+	all := evidence{precision: 1 / square(spread), pull: (expected - l.powerResponse) / square(spread)}
+	slopes := make([]float64, len(l.shots)) // of each shot's excess against κ
+	for i, shot := range l.shots {
+		slopes[i] = shot.ExtraPower / max(response(l.powerResponse, shot.ExtraPower), 0.1)
+	}
+	if floats.Norm(slopes, 1) == 0 {
+		return
+	}
+	for i, slope := range slopes {
+		var excess evidence
+		for _, r := range l.modes {
+			excess.add(r.power[i])
+		}
+		beyondJitter := 1 / (1 + excess.precision*square(l.jitter))
+		all.add(evidence{precision: beyondJitter * excess.precision * slope * slope, pull: beyondJitter * excess.pull * slope})
+	}
+	step := min(max(l.powerResponse+all.pull/all.precision, 0), most) - l.powerResponse
+	l.powerResponse += step
+	for _, r := range l.modes {
+		for i, slope := range slopes {
+			r.power[i].pull -= r.power[i].precision * slope * step
+		}
+	}
+}

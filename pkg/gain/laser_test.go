@@ -47,8 +47,8 @@ func blobs(seed uint64, radius float64) *testLaser {
 	return &testLaser{Model: model, random: random}
 }
 
-func (l *testLaser) heights(pump []uint8, power float64) []float64 {
-	gains := l.gains(pump, l.fired)
+func (l *testLaser) heights(pump pattern.Pump, power float64) []float64 {
+	gains := l.gainsIn(Shot{Pattern: pump, Age: l.fired})
 	for m, gain := range gains {
 		bend := l.bend * float64(m%2)
 		gains[m] = power * gain * (1 + bend/2) / (1 + bend*gain/20000)
@@ -56,7 +56,7 @@ func (l *testLaser) heights(pump []uint8, power float64) []float64 {
 	return l.newBalance().heights(gains)
 }
 
-func (l *testLaser) shoot(pump []uint8) Shot {
+func (l *testLaser) shoot(pump pattern.Pump) Shot {
 	shot := Shot{Pattern: pump, Age: l.fired}
 	for _, height := range l.heights(pump, 1+l.Jitter*l.random.NormFloat64()) {
 		if l.Scatter > 0 {
@@ -79,15 +79,15 @@ func (l *testLaser) survey(t *testing.T, count int) (shots []Shot) {
 		t.Fatal(err)
 	}
 	for pump := range slices.Chunk(pixels, testRows*testCols) {
-		shots = append(shots, l.shoot(pump))
+		shots = append(shots, l.shoot(pattern.Binary(pump).Pump()))
 	}
 	return shots
 }
 
-func smsr[T float32 | float64](heights []T, target []uint8) float64 {
+func smsr[T float32 | float64](heights []T, target Target) float64 {
 	weakest, side := math.Inf(1), float64(testLimit)
 	for m, height := range heights {
-		if target[m] != 0 {
+		if target.Modes[m] != 0 {
 			weakest = min(weakest, max(float64(height), testLimit/3))
 		} else {
 			side = max(side, float64(height))
@@ -96,14 +96,14 @@ func smsr[T float32 | float64](heights []T, target []uint8) float64 {
 	return 10 * math.Log10(weakest/side)
 }
 
-func (l *testLaser) smsr(pump, target []uint8) float64 { return smsr(l.heights(pump, 1), target) }
+func (l *testLaser) smsr(pump pattern.Pump, target Target) float64 { return smsr(l.heights(pump, 1), target) }
 
-func (l *testLaser) target(modes ...int) []uint8 {
+func (l *testLaser) target(modes ...int) Target {
 	target := make([]uint8, len(l.Modes))
 	for _, m := range modes {
 		target[m] = 1
 	}
-	return target
+	return Target{Modes: target}
 }
 
 // fit validates on every eighth shot.

@@ -21,6 +21,7 @@ type learner struct {
 	regularisation              float64
 	further                     []int
 	jitter, scatter             float64
+	powerResponse               float64
 	spontaneous                 float64
 	saturation, saturationError float64
 
@@ -51,6 +52,7 @@ func (t *table) newLearner(start *Model) *learner {
 		further:        start.further,
 		jitter:         start.Jitter,
 		scatter:        start.Scatter,
+		powerResponse:  start.PowerResponse,
 		spontaneous:    start.Spontaneous,
 		saturation:     start.Saturation,
 		power:          make([]evidence, len(t.shots)),
@@ -87,6 +89,7 @@ func (t *table) learn(ctx context.Context, start *Model, passes int) (*learner, 
 		}
 		if shaped {
 			l.measureScatter()
+			l.measurePowerResponse()
 		}
 	}
 	l.pool()
@@ -124,6 +127,7 @@ func (l *learner) model() *Model {
 		Age:                   l.age,
 		Jitter:                l.jitter,
 		Scatter:               l.scatter,
+		PowerResponse:         l.powerResponse,
 		Spontaneous:           l.spontaneous,
 		Saturation:            l.saturation,
 		SaturationUncertainty: l.saturationError,

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
 // Misfit is the mean absolute error of the predicted heights, over the mean height.
@@ -47,7 +49,7 @@ func (m *Model) LeastMisfit(ctx context.Context, shots []Shot) (float64, error) 
 
 // jitteredGains gives the gains under a shot's pattern, at a power that is drawn at random.
 func (m *Model) jitteredGains(shot Shot, random *rand.Rand) []float64 {
-	gains := m.gains(shot.Pattern, shot.Age)
+	gains := m.gainsIn(shot)
 	floats.Scale(max(1+m.Jitter*random.NormFloat64(), 0), gains)
 	return gains
 }
@@ -55,4 +57,27 @@ func (m *Model) jitteredGains(shot Shot, random *rand.Rand) []float64 {
 // ExcessMisfit is the part of a misfit that lies beyond the least one, as independent errors add.
 func ExcessMisfit(misfit, least float64) float64 {
 	return math.Sqrt(max(square(misfit)-square(least), 0))
+}
+
+// Holds says whether a model whose test shots had some misfit still describes the laser, given that of fresh shots.
+func Holds(fresh, tested float64) bool {
+	const tolerated = 0.2 // of the heights
+	return ExcessMisfit(fresh, tested) < max(tolerated, 0.75*tested)
+}
+
+// Shortfall is the median of the decibels by which the SMSR of some designs fell short of their forecasts, over those that
+// were to reach the goal. It is beyond chance if it is more than a model's errors leave on a laser that has not changed.
+func Shortfall(forecast, measured []float64) (median float64, beyondChance bool) {
+	const usual, spread = 4, 8 // dB
+	var shortfalls []float64
+	for t, smsr := range forecast {
+		if smsr >= Goal && !math.IsNaN(measured[t]) {
+			shortfalls = append(shortfalls, smsr-measured[t])
+		}
+	}
+	if len(shortfalls) == 0 {
+		return 0, false
+	}
+	median = statistic.Median(shortfalls)
+	return median, median > usual+spread/math.Sqrt(float64(len(shortfalls)))
 }

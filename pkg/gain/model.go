@@ -1,22 +1,24 @@
 // Package gain learns a laser's gain profiles, thresholds and mode competition from
 // the heights of its peaks, and finds the pump patterns that make chosen modes lase.
 //
-// Under a binary pattern p, mode m has the gain G, the net gain g and the height I, in counts:
+// Under a pattern p of levels from 0 to 1, and at P times the usual power, mode m has
+// the gain G, the net gain g and the height I, in counts:
 //
-//	Gₘ = Gainₘ·p·(1 + s)/(1 + s·fₘ)
+//	Gₘ = (1 + κ·(P − 1))·Gainₘ·p·(1 + s)/(1 + s·fₘ)
 //	gₘ = Gₘ − Lossₘ − Σₙ Competitionₘₙ Iₙ   (n ≠ m)
 //	Iₘ·(Iₘ − gₘ) = β·Gₘ
 //
-// Here fₘ is the share of Gainₘ that p pumps, and s is the pump's saturation. β is the spontaneous
-// emission, which rounds the threshold; without it Iₘ = max(gₘ, 0). A height stands for the mode's power.
+// Here fₘ is the share of Gainₘ that p pumps, s is the pump's saturation, and κ is the share of the gain that
+// follows the power. β is the spontaneous emission, which rounds the threshold; without it Iₘ = max(gₘ, 0).
+// A height stands for the mode's power.
 // From shot to shot, jitter scales all the gains together, and scatter scales each height on its own.
 //
 // [Fit] estimates these terms from shots, [Model.Design] searches them for patterns, and [Refine]
-// does both in turn on a device. Results are the same to the bit at any number of threads.
+// does both in turn on a device. [Model.Locate] finds a sample that has moved, and [Model.Informative]
+// chooses the patterns from which a model would learn most. Results are the same to the bit at any number of threads.
 package gain
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"math"
@@ -37,13 +39,17 @@ type Setup struct {
 	// The standard deviation of the background, in counts, under no pump and under
 	// uniform pump. Its variance is linear in the lit share. They are 0 if unknown.
 	DarkNoise, LitNoise float64
+
+	// ReadJitter is the relative standard deviation of the power that the shots' ExtraPower
+	// shows. The fit allows for it shot by shot, but a design must still bear it.
+	ReadJitter float64
 }
 
 // Floor is the height, in counts, under which no side mode is seen under a pattern: three
 // standard deviations of the background, or the median limit if the background is unknown.
-func (s Setup) Floor(pixels pattern.Binary) float64 {
-	pumped := max(bytes.Count(pixels, []byte{1}), 1) // so that a detector without dark noise has a floor too
-	return s.floorAt(float64(pumped) / float64(len(pixels)))
+func (s Setup) Floor(pixels pattern.Pump) float64 {
+	onePixel := 1 / float64(pixels.Len()) // so that a detector without dark noise has a floor too
+	return s.floorAt(max(pixels.Mean(), onePixel))
 }
 
 // faintestOver is the least height at which a mode is seen over some floor.
@@ -68,10 +74,12 @@ const floorDeviations = 3
 
 // Shot is a pattern and the peaks that it gave.
 type Shot struct {
-	Pattern pattern.Binary
+	Pattern pattern.Pump
 	Heights []float32 // counts, a mode each
 	Clipped []uint8   // 1 where the detector clipped a peak, whose height is then rough; nil if it clipped none
 	Age     int       // the shots that the sample had taken before
+
+	ExtraPower float64 // P − 1: the share by which the pump was stronger than usual
 }
 
 // Model is a laser as it stood at one age.
@@ -79,7 +87,8 @@ type Model struct {
 	Setup
 	Modes          []Mode
 	Age            int
-	Jitter         float64 // the pump's relative standard deviation from shot to shot
+	Jitter         float64 // the pump's relative standard deviation from shot to shot, beside ReadJitter
+	PowerResponse  float64 // κ
 	Scatter        float64 // each mode's own relative standard deviation from shot to shot
 	Spontaneous    float64 // counts, β; at 0, thresholds are sharp
 	Regularisation float64 // the weight of the prior against the shots
@@ -96,6 +105,7 @@ type Model struct {
 type Mode struct {
 	Gain        []float64 // counts, from each pumped pixel
 	Uncertainty []float64 // counts, the standard deviation of each Gain
+	Outside     float64   // counts, the gain of the part that a moved sample has carried out of the pump
 	Loss        float64   // counts, the gain at which the mode lases when alone
 	Competition []float64 // the counts lost to one count of each mode; 1 for itself
 	Bleaching   float64   // the gain falls by the factor exp(−Bleaching) with each shot
@@ -106,6 +116,18 @@ type Mode struct {
 // Threshold is the share of its gain under uniform pump at which the mode lases when alone.
 func (m Mode) Threshold() float64 { return m.Loss / floats.Sum(m.Gain) }
 
+// total is the gain of the whole mode, against which the pump saturates.
+func (m Mode) total() float64 { return floats.Sum(m.Gain) + m.Outside }
+
+// UnderPump is the share of the mode that the pump reaches.
+func (m Mode) UnderPump() float64 { return 1 - share(m.Outside, m.total()) }
+
+// response is the gain at some extra power, over that at the usual one.
+func response(kappa, extraPower float64) float64 { return max(1+kappa*extraPower, 1e-6) }
+
+// wholeJitter is the relative standard deviation of the gains under a pulse that is yet to come.
+func (m *Model) wholeJitter() float64 { return math.Hypot(m.Jitter, m.PowerResponse*m.ReadJitter) }
+
 // At returns the model of the same laser at another age, by its bleaching.
 func (m *Model) At(age int) *Model {
 	aged := *m
@@ -115,6 +137,7 @@ func (m *Model) At(age int) *Model {
 		mode.Gain, mode.Uncertainty = slices.Clone(mode.Gain), slices.Clone(mode.Uncertainty)
 		floats.Scale(mode.left(age-m.Age), mode.Gain)
 		floats.Scale(mode.left(age-m.Age), mode.Uncertainty)
+		mode.Outside *= mode.left(age - m.Age)
 	}
 	return &aged
 }
@@ -127,11 +150,14 @@ func (s Setup) check(shots []Shot) error {
 		return fmt.Errorf("a laser needs pixels, and modes with positive detection limits, not %d×%d pixels and the limits %g", s.Rows, s.Cols, s.Limits)
 	}
 	for i, shot := range shots {
-		if len(shot.Pattern) != s.Rows*s.Cols || len(shot.Heights) != len(s.Limits) || shot.Clipped != nil && len(shot.Clipped) != len(s.Limits) {
-			return fmt.Errorf("shot %d has %d pixels and %d modes, but the laser has %d and %d", i, len(shot.Pattern), len(shot.Heights), s.Rows*s.Cols, len(s.Limits))
+		if shot.Pattern.Len() != s.Rows*s.Cols || len(shot.Heights) != len(s.Limits) || shot.Clipped != nil && len(shot.Clipped) != len(s.Limits) {
+			return fmt.Errorf("shot %d has %d pixels and %d modes, but the laser has %d and %d", i, shot.Pattern.Len(), len(shot.Heights), s.Rows*s.Cols, len(s.Limits))
 		}
-		if slices.Max(shot.Pattern) > 1 {
-			return fmt.Errorf("the pattern of shot %d holds the value %d, but a pixel is 0 or 1", i, slices.Max(shot.Pattern))
+		if pixels, err := shot.Pattern.Binary(); err == nil && slices.Max(pixels) > 1 {
+			return fmt.Errorf("the pattern of shot %d holds the value %d, but a binary pixel is 0 or 1", i, slices.Max(pixels))
+		}
+		if !(shot.ExtraPower >= -1) || math.IsInf(shot.ExtraPower, 0) {
+			return fmt.Errorf("shot %d has %g times the usual power, but a power is finite and not negative", i, 1+shot.ExtraPower)
 		}
 		if low, high := slices.Min(shot.Heights), slices.Max(shot.Heights); !(low >= 0 && high <= math.MaxFloat32) {
 			return fmt.Errorf("shot %d has heights from %g to %g, but a height is finite and not negative", i, low, high)
@@ -140,36 +166,46 @@ func (s Setup) check(shots []Shot) error {
 	return nil
 }
 
-// Predict gives the height of each mode under the pattern of each shot, at that shot's age.
+// Predict gives the height of each mode under the pattern of each shot, at that shot's age and power.
 func (m *Model) Predict(ctx context.Context, shots []Shot) ([][]float64, error) {
 	if err := m.check(shots); err != nil {
 		return nil, err
 	}
 	heights := make([][]float64, len(shots))
 	err := parallel.With(ctx, len(shots), m.newBalance, func(b *balance, i int) error {
-		heights[i] = b.heights(m.gains(shots[i].Pattern, shots[i].Age))
+		heights[i] = b.heights(m.gainsIn(shots[i]))
 		return nil
 	})
 	return heights, err
 }
 
-// gains gives each mode's gain G under a pattern.
-func (m *Model) gains(pixels pattern.Binary, age int) []float64 {
-	pump := levels(pixels)
+// gains gives each mode's gain G under a pattern, at the model's own age and the usual power.
+func (m *Model) gains(pump pattern.Pump) []float64 { return m.gainsIn(Shot{Pattern: pump, Age: m.Age}) }
+
+// gainsIn gives each mode's gain G in a shot.
+func (m *Model) gainsIn(shot Shot) []float64 {
+	pump, power := levels(shot.Pattern), response(m.PowerResponse, shot.ExtraPower)
 	gains := make([]float64, len(m.Modes))
 	for n, mode := range m.Modes {
-		gain, _ := newBend(m.Saturation).at(floats.Dot(mode.Gain, pump), floats.Sum(mode.Gain))
-		gains[n] = gain * mode.left(age-m.Age)
+		gain, _ := newBend(m.Saturation).at(floats.Dot(mode.Gain, pump), mode.total())
+		gains[n] = gain * mode.left(shot.Age-m.Age) * power
 	}
 	return gains
 }
 
-func levels(pixels pattern.Binary) []float64 {
-	pump := make([]float64, len(pixels))
-	for j, on := range pixels {
-		pump[j] = float64(on)
+func levels(pump pattern.Pump) []float64 {
+	levels := make([]float64, pump.Len())
+	pump.AddTo(levels)
+	return levels
+}
+
+// pumpOf is the inverse of levels. Rounding may have carried a level just out of its range.
+func pumpOf(levels []float64) pattern.Pump {
+	clamped := make(pattern.Grey, len(levels))
+	for j, level := range levels {
+		clamped[j] = float32(min(max(level, 0), 1))
 	}
-	return pump
+	return clamped.Pump()
 }
 
 func square(x float64) float64 { return x * x }

@@ -47,7 +47,7 @@ func (r *regression) centred(q quadratic, working []int, slopes []float64) (resi
 
 // slopes is the gradient of the log posterior.
 func (r *regression) slopes() []float64 {
-	slopes := r.byPixel.times(floats.MulTo(make([]float64, len(r.pull)), r.pull, r.dGainDPumped))
+	slopes := r.overShots(floats.MulTo(make([]float64, len(r.pull)), r.pull, r.dGainDPumped))
 	floats.AddConst(floats.Dot(r.dGainDTotal, r.pull), slopes)
 	for term := len(r.pixels); term < len(r.terms); term++ {
 		slopes = append(slopes, -floats.Dot(r.column(term), r.pull))
@@ -78,7 +78,7 @@ func (r *regression) workingSet(slopes []float64) []int {
 
 // advance takes as much of a step as raises the posterior. Offset is the change in the net gain of every shot.
 func (r *regression) advance(change []float64, offset float64) {
-	pumped, lost := r.byShot.times(change[:len(r.pixels)]), r.lost(change)
+	pumped, lost := r.overPixels(change[:len(r.pixels)]), r.lost(change)
 	start := slices.Clone(r.net)
 	gross := floats.MulTo(make([]float64, len(pumped)), r.dGainDPumped, pumped)
 	floats.AddScaled(gross, floats.Sum(change[:len(r.pixels)]), r.dGainDTotal)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/laseflow/laseflow/internal/statistic"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // unruly is a laser whose heights bend upwards, scatter by 15%, and show faintly below threshold.
@@ -83,10 +84,10 @@ func TestStabilityTellsGoodProfilesFromPoorOnes(t *testing.T) {
 
 func TestTheFloorIsThreeDeviationsOfTheBackgroundOrElseTheLimit(t *testing.T) {
 	setup := Setup{Limits: []float64{70, 90, 200}, DarkNoise: 2, LitNoise: math.Sqrt(52)}
-	if floor := setup.Floor([]uint8{1, 0, 0, 0}); math.Abs(floor-12) > 1e-9 {
+	if floor := setup.Floor(pattern.Binary{1, 0, 0, 0}.Pump()); math.Abs(floor-12) > 1e-9 {
 		t.Errorf("a quarter lit, the floor is %g, want 12", floor)
 	}
-	if floor := (Setup{Limits: setup.Limits}).Floor([]uint8{1, 0, 0, 0}); floor != 90 {
+	if floor := (Setup{Limits: setup.Limits}).Floor(pattern.Binary{1, 0, 0, 0}.Pump()); floor != 90 {
 		t.Errorf("without a known background the floor is %g, want 90", floor)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/gonum/stat"
 )
 
 // An objective is a smooth SMSR, as a function of each mode's sum over the pumped pixels. It blurs the
@@ -17,10 +18,11 @@ import (
 //	Iₘ  = rounded(aₘ·(dₘ − C_mT·I_T))    each side mode, with aₘ = 1/(1 − C_mT·C_TT⁻¹·C_Tm)
 //	I_T −= Σ C_TT⁻¹·C_Tm·Iₘ              what the side modes take back
 //
-// This is exact while at most one side mode lases.
+// This is exact while at most one side mode lases. Where ratios are asked, a penalty on the heights' departure from them is taken off.
 type objective struct {
 	model   *Model
 	targets []int     // the modes that should lase
+	ratios  []float64 // of their heights; nil where any will do
 	totals  []float64 // counts, of each mode's gain
 	losses  []float64 // counts
 	floor   float64   // counts, which is added to each side mode's height
@@ -31,7 +33,10 @@ type objective struct {
 	backAction    [][]float64 // [targets, modes], C_TT⁻¹·C_Tm
 	amplification []float64   // aₘ, and 0 for a target
 
-	// These are left by value, for gradient. All but the last two have a value for each mode.
+	// suppression is the last value without that penalty.
+	suppression float64
+
+	// These are left by value, for gradient. All but the last four have a value for each mode.
 	dGainDPumped  []float64
 	net           []float64 // counts, with the targets alone
 	sides         []float64 // counts, each side mode's height
@@ -39,12 +44,14 @@ type objective struct {
 	dValueDSide   []float64
 	heights       []float64 // counts, of each target before its threshold is rounded
 	dValueDHeight []float64
+	departures    []float64 // of the logarithm of each target's height from its share
+	dLogDHeight   []float64 // the slope of that logarithm
 }
 
-func (m *Model) newObjective(target []uint8, modes []int) objective {
+func (m *Model) newObjective(target Target, modes []int) objective {
 	o := objective{model: m, floor: m.highestFloor(), targets: modes}
 	for _, mode := range m.Modes {
-		o.totals = append(o.totals, floats.Sum(mode.Gain))
+		o.totals = append(o.totals, mode.total())
 		o.losses = append(o.losses, mode.Loss)
 	}
 	for _, perMode := range []*[]float64{&o.widths, &o.amplification, &o.dGainDPumped, &o.net, &o.sides, &o.dSideDNet, &o.dValueDSide} {
@@ -52,13 +59,20 @@ func (m *Model) newObjective(target []uint8, modes []int) objective {
 	}
 	o.heights = make([]float64, len(o.targets))
 	o.dValueDHeight = make([]float64, len(o.targets))
+	o.departures = make([]float64, len(o.targets))
+	o.dLogDHeight = make([]float64, len(o.targets))
+	if target.Ratios != nil {
+		for _, t := range modes {
+			o.ratios = append(o.ratios, target.Ratios[m.entry(t)])
+		}
+	}
 	o.inverse = m.inverseCompetition(o.targets)
 	o.quenching = matrix[float64](len(o.targets), len(m.Modes))
 	o.backAction = matrix[float64](len(o.targets), len(m.Modes))
 
 	const mostAmplified = 5 // a side mode beyond this would take over at once, which gives no slope to climb
 	for n, side := range m.Modes {
-		if m.wanted(n, target) {
+		if m.wanted(n, target.Modes) {
 			continue
 		}
 		returned := 0.0
@@ -125,7 +139,29 @@ func (o *objective) value(pumped []float64) float64 {
 	weak := o.sumTargets()
 	floats.Scale(1/side, o.dValueDSide)
 	floats.Scale(1/weak, o.dValueDHeight)
-	return -math.Log(weak*side) / sharpness
+	o.suppression = -math.Log(weak*side) / sharpness
+	if o.ratios == nil {
+		return o.suppression
+	}
+	return o.suppression - o.ratioPenalty()
+}
+
+// ratioPenalty is weight·(√(d² + slack²) − slack), where for a pair d is the logarithm of its
+// ratio over the asked one. It grows only linearly, so that it hides no slope far from the ratios.
+func (o *objective) ratioPenalty() float64 {
+	const weight, slack = 4, 0.1
+	for a := range o.targets {
+		net := o.heights[a] - floats.Dot(o.backAction[a], o.sides)
+		source := square(o.widths[o.targets[a]]) / 4
+		o.departures[a] = math.Log(rounded(net, source) / o.ratios[a])
+		o.dLogDHeight[a] = 1 / math.Sqrt(net*net+4*source)
+	}
+	floats.AddConst(-stat.Mean(o.departures, nil), o.departures)
+	root := math.Sqrt(2*floats.Dot(o.departures, o.departures) + slack*slack)
+	for a, departure := range o.departures {
+		o.dValueDHeight[a] -= weight * 2 * departure / root * o.dLogDHeight[a]
+	}
+	return weight * (root - slack)
 }
 
 // sumSides returns 1 + Σ ((1 + Iₘ/floor)^sharpness − 1) over the side modes.

@@ -29,10 +29,10 @@ const (
 // mostHidden is how many hidden modes a target keeps of its own, and how many it borrows.
 const mostHidden = 4
 
-// Trial is a pattern and the modes that it is meant for.
+// Trial is a pattern and what it is meant for.
 type Trial struct {
-	Target  []uint8
-	Pattern pattern.Binary
+	Target  Target
+	Pattern pattern.Pump
 }
 
 // Measured is what a trial gave.
@@ -45,10 +45,12 @@ type Measured struct {
 
 // Refinement asks for better patterns.
 type Refinement struct {
-	Model  *Model
-	Shots  []Shot  // that the model has learnt from
-	Starts []Trial // the patterns to improve on
-	Budget int     // shots, with the references
+	Model *Model
+	Shots []Shot // that the model has learnt from
+	// Placement is where the sample now lies. The model and its shots know nothing of it, but the patterns do.
+	Placement Placement
+	Starts    []Trial // the patterns to improve on
+	Budget    int     // shots, with the references
 	// Fire takes one round of shots between two references, and reads them against the drift that those show.
 	Fire func(round []Trial) ([]Measured, error)
 }
@@ -58,19 +60,21 @@ type Refined struct {
 	Design
 	Replaced bool
 	// The mean measured SMSR of the start and of Pattern, in dB. They are NaN where
-	// the start was never fired, and the same where it was not replaced.
+	// the start was never fired, and the same where it was not replaced. The last trim
+	// of a pattern is not fired, so After is then that of the pattern before it.
 	Before, After float64
 }
 
 // Refine improves patterns on a device. Each round fires the shots that promise most, whether of
 // a start, a new design, or a challenger whose lead is still in doubt. The model is then fitted
 // to them too, and designs again. A start is replaced only by a pattern that measured better
-// than it, by more than the shots' scatter. Given the same shots, Refine asks for the same rounds.
+// than it, by more than the shots' scatter. A pattern for ratios or for the least pump is then trimmed.
+// Given the same shots, Refine asks for the same rounds. It fails with a [MovedError] if the sample has moved.
 func Refine(ctx context.Context, job Refinement) ([]Refined, error) {
 	if err := job.check(); err != nil {
 		return nil, err
 	}
-	r := &refiner{Refinement: job, table: job.Model.Setup}
+	r := &refiner{Refinement: job, whole: job.Model}
 	r.Shots = slices.Clip(r.Shots)
 	for _, start := range job.Starts {
 		r.contests = append(r.contests, newContest(start))
@@ -82,25 +86,30 @@ func Refine(ctx context.Context, job Refinement) ([]Refined, error) {
 		}
 		r.Model = model
 	}
-	for left := job.rounds(); left > 0; left-- {
-		count := min(r.Budget/left-References, shotsPerTarget*len(r.Starts), longestRound)
+	r.placed = r.Model.Placed(r.Placement)
+	reserved := job.trimBudget()
+	for left := job.rounds(job.Budget - reserved); left > 0; left-- {
+		count := min((r.Budget-reserved)/left-References, shotsPerTarget*len(r.Starts), longestRound)
 		if err := r.round(ctx, count, left); err != nil {
 			return nil, err
 		}
 	}
+	if err := r.trim(ctx); err != nil {
+		return nil, err
+	}
 	outcomes := make([]Refined, len(r.contests))
 	err := parallel.For(ctx, len(outcomes), func(t int) error {
-		outcomes[t] = r.contests[t].outcome(r.Model, r.borrowed(t))
+		outcomes[t] = r.contests[t].outcome(r.placed, r.borrowed(t))
 		return nil
 	})
 	return outcomes, err
 }
 
 // rounds is the usual number, or fewer where they would be too short, or more where they would be too long.
-func (job Refinement) rounds() int {
-	useful := min(job.Budget, usualRounds*shotsPerTarget*len(job.Starts))
+func (job Refinement) rounds(budget int) int {
+	useful := min(budget, usualRounds*shotsPerTarget*len(job.Starts))
 	fewest := (useful + longestRound - 1) / longestRound
-	most := int(math.Sqrt(float64(job.Budget) / leastBudget)) // which keeps the references a small share
+	most := int(math.Sqrt(float64(budget) / leastBudget)) // which keeps the references a small share
 	return max(min(usualRounds, most), fewest, 1)
 }
 
@@ -108,10 +117,10 @@ func (job Refinement) check() error {
 	if job.Budget < leastBudget {
 		return fmt.Errorf("a budget of %d shots does not pay for two patterns and their references: allow at least %d", job.Budget, leastBudget)
 	}
-	var targets [][]uint8
+	var targets []Target
 	for t, start := range job.Starts {
-		if len(start.Pattern) != job.Model.Rows*job.Model.Cols {
-			return fmt.Errorf("pattern %d has %d pixels, but the model has %d×%d", t, len(start.Pattern), job.Model.Rows, job.Model.Cols)
+		if start.Pattern.Len() != job.Model.Rows*job.Model.Cols {
+			return fmt.Errorf("pattern %d has %d pixels, but the model has %d×%d", t, start.Pattern.Len(), job.Model.Rows, job.Model.Cols)
 		}
 		targets = append(targets, start.Target)
 	}
@@ -124,13 +133,14 @@ func (job Refinement) check() error {
 type refiner struct {
 	Refinement // its model, shots and budget are kept up to date
 	contests   []*contest
-	table      Setup // of the shots as they are read, whose blends are whole
+	placed     *Model // the model as the pump sees it
+	whole      *Model // the first model, whose blends are whole, as they are in the shots
 }
 
 // A bid is what one target would do with some shots of the next round.
 type bid struct {
 	contest  *contest
-	patterns []pattern.Binary
+	patterns []pattern.Pump
 	promise  float64 // the worth that each shot is expected to add
 }
 
@@ -139,13 +149,18 @@ func (r *refiner) round(ctx context.Context, count, left int) error {
 	bids := make([][]bid, len(r.contests))
 	err := parallel.For(ctx, len(bids), func(t int) error {
 		random := rand.New(rand.NewPCG(uint64(left), uint64(t)))
-		bids[t] = r.contests[t].bids(r.Model, r.borrowed(t), left == 1, random)
+		bids[t] = r.contests[t].bids(r.placed, r.borrowed(t), left == 1, random)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
 	trials, owners := accept(slices.Concat(bids...), count)
+	return r.fire(ctx, trials, func(i int, m Measured) { owners[i].record(trials[i].Pattern, m) })
+}
+
+// fire takes one round of shots, hands on those that were not dropped, and fits the model again.
+func (r *refiner) fire(ctx context.Context, trials []Trial, record func(trial int, m Measured)) error {
 	if len(trials) == 0 {
 		return nil
 	}
@@ -157,15 +172,24 @@ func (r *refiner) round(ctx context.Context, count, left int) error {
 		return fmt.Errorf("a round of %d patterns gave %d shots", len(trials), len(measured))
 	}
 	r.Budget -= len(trials) + References
+	var shots []Shot
 	for i, m := range measured {
 		if math.IsNaN(m.SMSR) {
 			continue
 		}
-		if err := r.table.check([]Shot{m.Shot}); err != nil {
+		if err := r.whole.check([]Shot{m.Shot}); err != nil {
 			return err
 		}
-		owners[i].record(m)
-		r.Shots = append(r.Shots, m.Shot)
+		record(i, m)
+		shots = append(shots, m.Shot)
+		r.Shots = append(r.Shots, r.Placement.OnSample(r.whole.Setup, m.Shot))
+	}
+	fix, err := r.whole.Locate(ctx, shots, r.Placement)
+	if err != nil {
+		return err
+	}
+	if fix.Moved {
+		return MovedError{fix}
 	}
 	return r.refit(ctx)
 }
@@ -193,9 +217,9 @@ func (r *refiner) refit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.Model = model
+	r.Model, r.placed = model, model.Placed(r.Placement)
 	return parallel.For(ctx, len(r.contests), func(t int) error {
-		r.contests[t].findHidden(r.Model)
+		r.contests[t].findHidden(r.placed)
 		return nil
 	})
 }
@@ -208,7 +232,7 @@ func (r *refiner) borrowed(t int) []Mode {
 	var modes []Mode
 	var pumped []float64
 	for _, other := range r.contests {
-		if other == own || len(other.hidden) == 0 || !overlap(own.target, other.target) {
+		if other == own || len(other.hidden) == 0 || !overlap(own.target.Modes, other.target.Modes) {
 			continue
 		}
 		for _, mode := range other.hidden {

@@ -88,7 +88,7 @@ func (l *learner) newRegression(m int, from Mode) *regression {
 	r.priorMean = make([]float64, len(r.terms))
 	r.priorPrecision = make([]float64, len(r.terms))
 	r.competition()[m] = 0
-	r.pumped = r.byShot.times(r.gain())
+	r.pumped = r.overPixels(r.gain())
 	r.rebend()
 	return r
 }
@@ -151,7 +151,7 @@ func (r *regression) evaluate() {
 	total := floats.Sum(r.gain())
 	for i, time := range r.times {
 		excess, _ := r.jitterOf(i)
-		power := (1 + excess) * math.Exp(-r.terms[r.bleachingTerm()]*time)
+		power := (1 + excess) * math.Exp(-r.terms[r.bleachingTerm()]*time) * response(r.powerResponse, r.shots[i].ExtraPower)
 		gain, slope := r.bend.at(r.pumped[i], total)
 		f := share(r.pumped[i], total)
 

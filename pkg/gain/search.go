@@ -18,12 +18,13 @@ type search struct {
 	objective objective
 	caution   float64     // the share of each margin that is allowed for
 	trials    int         // of annealing
+	price     float64     // of lighting one pixel in full, in the objective's units; 0 unless the least pump is wanted
 	pixels    []int       // that may be pumped
 	byMode    [][]float64 // [modes, pixels], the gains
 	byPixel   [][]float64 // their transpose
 }
 
-func (m *Model) newSearch(target []uint8, start pattern.Binary) *search {
+func (m *Model) newSearch(target Target, start pattern.Pump) *search {
 	s := &search{judge: m.newJudge(target, start)}
 	s.objective = m.newObjective(target, s.modes)
 	for j := range m.Rows * m.Cols {
@@ -47,11 +48,11 @@ func (m *Model) newSearch(target []uint8, start pattern.Binary) *search {
 
 // find returns the best pattern that it comes to. It also climbs from the rival pattern, if there is one.
 // Where caution cannot safely reach the goal there is little to lose, and it tries again with narrower margins.
-func (s *search) find(rival pattern.Binary) pattern.Binary {
+func (s *search) find(rival pattern.Pump) pattern.Pump {
 	const safety = 3 // dB
 	// Within this many dB of the goal, the few patterns that reach it are worth a longer search.
 	const marginal, usualTrials, marginalTrials = 5, 1000, 4000
-	best, bestMerit := make(pattern.Binary, s.model.Rows*s.model.Cols), math.Inf(-1)
+	best, bestMerit := s.patternOf(nil), math.Inf(-1)
 	if len(s.pixels) == 0 {
 		return best
 	}
@@ -65,32 +66,66 @@ func (s *search) find(rival pattern.Binary) pattern.Binary {
 		if merit := s.merit(pixels, 1); merit > bestMerit {
 			best, bestMerit = pixels, merit
 		}
-		if bestMerit >= Goal+safety {
+		if bestMerit >= s.target.capped(Goal+safety) {
 			break
 		}
 	}
 	return best
 }
 
-func (s *search) climb(rival pattern.Binary) pattern.Binary {
-	pump, balances := s.relax()
+func (s *search) climb(rival pattern.Pump) pattern.Pump {
+	relaxed, balances := s.relax()
+	pump := slices.Clone(relaxed)
 	s.round(pump)
-	value := s.anneal(pump, balances)
-	if rival != nil {
-		other := make([]float64, len(s.pixels))
-		for k, j := range s.pixels {
-			other[k] = float64(rival[j])
+	s.anneal(pump, balances)
+	if s.target.steps() > 1 || s.target.asksForHeights() {
+		s.quantise(relaxed)
+		s.polish(relaxed, 0)
+		s.polish(pump, 0)
+		if s.valueOf(relaxed) > s.valueOf(pump) {
+			pump = relaxed
 		}
-		if s.objective.value(s.pumped(other)) >= value {
+	}
+	if rival.Len() > 0 {
+		if other := s.ownLevels(rival); s.valueOf(other) >= s.valueOf(pump) {
 			pump = other
 		}
 	}
-	pixels := make(pattern.Binary, s.model.Rows*s.model.Cols)
-	for k, j := range s.pixels {
-		pixels[j] = uint8(pump[k])
-	}
-	return pixels
+	return s.patternOf(pump)
 }
+
+// ownLevels is a pattern's levels at the search's pixels.
+func (s *search) ownLevels(pixels pattern.Pump) []float64 {
+	all, pump := levels(pixels), make([]float64, len(s.pixels))
+	for k, j := range s.pixels {
+		pump[k] = all[j]
+	}
+	return pump
+}
+
+// patternOf leaves every other pixel dark.
+func (s *search) patternOf(pump []float64) pattern.Pump {
+	all := make([]float64, s.model.Rows*s.model.Cols)
+	for k, level := range pump {
+		all[s.pixels[k]] = level
+	}
+	return pumpOf(all)
+}
+
+// value is the objective, given each mode's sum and that of the levels. Where the least pump is wanted, suppression
+// beyond enough counts for nothing and a shortfall counts double, so the best pump at its price has just enough.
+func (s *search) value(pumped []float64, lit float64) float64 {
+	value := s.objective.value(pumped)
+	if s.target.Enough == 0 {
+		return value
+	}
+	return value - math.Abs(s.surplus()) - s.price*lit
+}
+
+func (s *search) valueOf(pump []float64) float64 { return s.value(s.pumped(pump), floats.Sum(pump)) }
+
+// surplus is how far the last suppression was beyond enough, as a natural logarithm.
+func (s *search) surplus() float64 { return s.objective.suppression - s.target.Enough*math.Ln10/10 }
 
 // blur sets each threshold's width to the mode's margin, or to a share of its loss if that is more.
 // A margin counts only up to a point, past which the objective would no longer tell dark from lasing.
@@ -112,7 +147,8 @@ func (s *search) pumped(pump []float64) []float64 {
 }
 
 // relax lets each pixel take any level from 0 to 1, and climbs the objective while its
-// thresholds sharpen. A pixel moves by its balance of help and harm, from −1 to 1.
+// thresholds sharpen. A pixel moves by its balance of help and harm, from −1 to 1. Where the least
+// pump is wanted, its price is part of the harm, and rises for as long as the suppression is more than enough.
 func (s *search) relax() (pump, balances []float64) {
 	const steps, memory = 80, 0.7
 	n := len(s.pixels)
@@ -120,6 +156,9 @@ func (s *search) relax() (pump, balances []float64) {
 	balances = make([]float64, n)
 	help, stake := make([]float64, n), make([]float64, n) // help less harm, and help plus harm
 	slopes := make([]float64, len(s.byMode))
+	if s.target.Enough > 0 {
+		s.price = 1 / float64(n)
+	}
 	for step := range steps {
 		left := 1 - float64(step)/steps
 		s.blur(0.1 * left * left)
@@ -133,6 +172,11 @@ func (s *search) relax() (pump, balances []float64) {
 				floats.AddScaled(help, slope, s.byMode[m])
 				floats.AddScaled(stake, math.Abs(slope), s.byMode[m])
 			}
+		}
+		if s.target.Enough > 0 {
+			s.price *= math.Exp(0.2 * min(max(s.surplus(), -1), 1))
+			floats.AddConst(-s.price, help)
+			floats.AddConst(s.price, stake)
 		}
 		for k := range pump {
 			if stake[k] > 0 {
@@ -156,7 +200,7 @@ func (s *search) round(pump []float64) {
 		floats.AddScaled(pumped, -pump[k], s.byPixel[k])
 		floats.AddTo(lit, pumped, s.byPixel[k])
 		pump[k] = 0
-		if s.objective.value(lit) > s.objective.value(pumped) {
+		if s.value(lit, 1) > s.value(pumped, 0) {
 			pump[k] = 1
 			copy(pumped, lit)
 		}
@@ -164,8 +208,8 @@ func (s *search) round(pump []float64) {
 }
 
 // anneal flips the pixels whose help and harm are nearest to even, one or two at a time.
-// It leaves the best pump that it met, and returns its value.
-func (s *search) anneal(pump, balances []float64) float64 {
+// It leaves the best pump that it met.
+func (s *search) anneal(pump, balances []float64) {
 	const undecided, heat = 48, 0.1
 	order := ranked(len(balances), func(k int) float64 { return math.Abs(balances[k]) })
 	order = order[:min(len(order), undecided)]
@@ -173,7 +217,8 @@ func (s *search) anneal(pump, balances []float64) float64 {
 	current := slices.Clone(pump)
 	pumped := s.pumped(current)
 	trial := make([]float64, len(pumped))
-	value := s.objective.value(pumped)
+	lit := floats.Sum(current)
+	value := s.value(pumped, lit)
 	best := value
 	for step := range s.trials {
 		flips := []int{order[random.IntN(len(order))], order[random.IntN(len(order))]}
@@ -181,25 +226,74 @@ func (s *search) anneal(pump, balances []float64) float64 {
 			flips = flips[:1] // two go together only as a swap
 		}
 		copy(trial, pumped)
+		trialLit := lit
 		for _, k := range flips {
+			trialLit += 1 - 2*current[k]
 			floats.AddScaled(trial, 1-2*current[k], s.byPixel[k])
 		}
 		temperature := heat * square(1-float64(step)/float64(s.trials))
-		next := s.objective.value(trial)
+		next := s.value(trial, trialLit)
 		if next <= value-temperature*random.ExpFloat64() {
 			continue
 		}
 		for _, k := range flips {
 			current[k] = 1 - current[k]
 		}
-		value = next
+		value, lit = next, trialLit
 		copy(pumped, trial)
 		if value > best {
 			best = value
 			copy(pump, current)
 		}
 	}
-	return best
+}
+
+// quantise moves each pixel to the nearest level that the target allows.
+func (s *search) quantise(pump []float64) {
+	steps := float64(s.target.steps())
+	for k, level := range pump {
+		pump[k] = math.Round(level*steps) / steps
+	}
+}
+
+// polish moves one pixel after another wherever that gains more than a toll for each
+// whole pixel of change. Its moves are halved until they are as fine as the target's levels.
+func (s *search) polish(pump []float64, toll float64) {
+	const mostSweeps = 6
+	steps := s.target.steps()
+	for stride := steps; stride > 0; stride /= 2 {
+		for range mostSweeps {
+			if !s.sweep(pump, float64(stride)/float64(steps), toll) {
+				break
+			}
+		}
+	}
+	s.quantise(pump)
+}
+
+// sweep tries each pixel one stride brighter and one darker, and reports whether any moved.
+func (s *search) sweep(pump []float64, stride, toll float64) (moved bool) {
+	const negligible = 1e-4
+	pumped, lit := s.pumped(pump), floats.Sum(pump)
+	value, trial := s.value(pumped, lit), make([]float64, len(pumped))
+	for k := range pump {
+		for _, direction := range []float64{1, -1} {
+			change := min(max(pump[k]+direction*stride, 0), 1) - pump[k]
+			if change == 0 {
+				continue
+			}
+			floats.AddScaledTo(trial, pumped, change, s.byPixel[k])
+			next := s.value(trial, lit+change)
+			if next > value+toll*math.Abs(change)+negligible {
+				copy(pumped, trial)
+				pump[k] += change
+				lit += change
+				value, moved = next, true
+				break
+			}
+		}
+	}
+	return moved
 }
 
 // ranked lists 0 to n−1 by ascending key.

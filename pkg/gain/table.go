@@ -5,10 +5,8 @@ import "math"
 // A table holds shots by column.
 type table struct {
 	Setup
+	pumps
 	shots          []Shot
-	pixels         [][]uint8   // [pixels, shots]
-	byPixel        binary      // the same
-	byShot         binary      // its transpose
 	heights        [][]float64 // [modes, shots]
 	squaredHeights [][]float64 // their squares
 	floors         []float64   // counts, of each shot, as [Setup.Floor] has it
@@ -24,17 +22,13 @@ type table struct {
 func newTable(setup Setup, shots []Shot) *table {
 	n, modes := len(shots), len(setup.Limits)
 	t := &table{
-		Setup: setup, shots: shots, pixels: matrix[uint8](setup.Rows*setup.Cols, n),
+		Setup: setup, shots: shots, pumps: newPumps(shots, setup.Rows*setup.Cols),
 		heights: matrix[float64](modes, n), squaredHeights: matrix[float64](modes, n),
 		clipped: matrix[bool](modes, n), lit: make([][]int, modes),
 	}
-	first, patterns := math.MaxInt, make([][]uint8, n)
+	first := math.MaxInt
 	for i, shot := range shots {
-		patterns[i] = shot.Pattern
 		t.floors = append(t.floors, setup.Floor(shot.Pattern))
-		for j, on := range shot.Pattern {
-			t.pixels[j][i] = on
-		}
 		for m, height := range shot.Heights {
 			t.heights[m][i] = float64(height)
 			t.squaredHeights[m][i] = square(float64(height))
@@ -47,7 +41,6 @@ func newTable(setup Setup, shots []Shot) *table {
 		}
 		first, t.age = min(first, shot.Age), max(t.age, shot.Age)
 	}
-	t.byPixel, t.byShot = newBinary(t.pixels), newBinary(patterns)
 	t.span = float64(t.age-first) + 1
 	for _, shot := range shots {
 		t.times = append(t.times, float64(shot.Age-t.age)/t.span)
@@ -66,7 +59,7 @@ func newTable(setup Setup, shots []Shot) *table {
 
 // guess is a model that knows nothing but the size of each mode's peaks.
 func (t *table) guess() *Model {
-	model := &Model{Setup: t.Setup, Age: t.age, Jitter: 0.01, Regularisation: 1}
+	model := &Model{Setup: t.Setup, Age: t.age, Jitter: 0.01, PowerResponse: 1, Regularisation: 1}
 	for _, typical := range t.typical {
 		model.Modes = append(model.Modes, Mode{Gain: make([]float64, len(t.pixels)), Competition: make([]float64, len(t.typical)), Noise: typical})
 	}

@@ -11,21 +11,28 @@ import (
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/laseflow/laseflow/internal/statistic"
 )
 
-// assess finds each pixel's uncertainty from the posterior's curvature.
-func (r *regression) assess(w *workspace) {
+// posterior returns the terms that may be off 0, in order, with their quadratic and their covariance.
+func (r *regression) posterior(w *workspace) (working []int, q quadratic, covariance *mat.SymDense) {
 	r.keepFirmEvidence()
 	own := r.sketches[r.mode]
 	// Terms at 0 are let in where there is reason to expect more: they may sit there only for want of evidence.
-	var working []int
 	for term, value := range r.terms[:r.bleachingTerm()+1] {
 		if term != len(r.pixels)+r.mode && (term >= len(r.pixels) || value > 0 || own.around[term] > 2*r.pixelError()) {
 			working = append(working, term)
 		}
 	}
+	q = r.expand(w, working)
+	return working, q, q.covariance()
+}
+
+// assess finds each pixel's uncertainty from the posterior's curvature.
+func (r *regression) assess(w *workspace) {
+	working, _, covariance := r.posterior(w)
 	pixels, _ := slices.BinarySearch(working, len(r.pixels))
-	covariance := r.expand(w, working).covariance()
 
 	// An anchor holds its term in place, but is no knowledge of it.
 	const saturationSpread = 0.3
@@ -56,7 +63,7 @@ func (r *regression) assess(w *workspace) {
 		r.uncertainty[pixel] = math.Sqrt(variances[k] + fromAnchors[k] + square(common*r.terms[pixel]))
 	}
 	r.widenNeededPixels()
-	r.margin = math.Sqrt(square(r.noise)/2 + free/4 + square(r.jitter*r.loss))
+	r.margin = math.Sqrt(square(r.noise)/2 + free/4 + square(r.jitter*r.loss) + square(r.powerResponse*r.ReadJitter*r.loss))
 }
 
 // widenNeededPixels sees to the pixels that are pumped whenever the mode lases. The fit gives them the least gain
@@ -64,7 +71,7 @@ func (r *regression) assess(w *workspace) {
 func (r *regression) widenNeededPixels() {
 	var needed []int
 	for j, around := range r.sketches[r.mode].around {
-		if around > 0 && !slices.ContainsFunc(r.lit[r.mode], func(i int) bool { return r.pixels[j][i] == 0 && r.lases(i) }) {
+		if around > 0 && !slices.ContainsFunc(r.lit[r.mode], func(i int) bool { return r.levelAt(i, j) < 0.5 && r.lases(i) }) {
 			needed = append(needed, j)
 		}
 	}
@@ -111,7 +118,7 @@ func (l *learner) rehearse(ctx context.Context, model *Model) (*Model, error) {
 func calibrate(model, rehearsal *Model) {
 	scores := make([][]float64, len(model.Modes)) // of each pixel with gain, its error over its uncertainty
 	for m, found := range rehearsal.Modes {
-		faint := slices.Max(model.Modes[m].Gain) / 20
+		faint := model.Modes[m].faintGain()
 		for j, gain := range model.Modes[m].Gain {
 			if gain > faint {
 				scores[m] = append(scores[m], math.Abs(found.Gain[j]-gain)/found.Uncertainty[j])
@@ -190,3 +197,21 @@ func (q quadratic) covariance() *mat.SymDense {
 	rescale(unit, unit.At)
 	return unit
 }
+
+// ProfileUncertainty is that of the median mode: the root mean square of its uncertainties over that of its profile, on the pixels with gain.
+func (m *Model) ProfileUncertainty() float64 {
+	var shares []float64
+	for _, mode := range m.Modes {
+		variance, faint := 0.0, mode.faintGain()
+		for j, gain := range mode.Gain {
+			if gain >= faint {
+				variance += square(mode.Uncertainty[j])
+			}
+		}
+		shares = append(shares, math.Sqrt(variance)/floats.Norm(mode.Gain, 2))
+	}
+	return statistic.Median(shares)
+}
+
+// faintGain is that up to which a pixel is hardly part of the profile.
+func (m Mode) faintGain() float64 { return slices.Max(m.Gain) / 20 }

@@ -73,7 +73,7 @@ func (m *Model) withTrialParts(shots []Shot) (*Model, []Shot) {
 	surprises := make([][]int, len(m.Modes))
 	light, unexplained := make([]float64, len(m.Modes)), make([]float64, len(m.Modes))
 	for i, shot := range shots {
-		for k, gain := range m.gains(shot.Pattern, shot.Age) {
+		for k, gain := range m.gainsIn(shot) {
 			height := float64(shot.Heights[k])
 			light[k] += height
 			if height > 2*m.Limits[k] && m.netGainBeside(shot.Heights, k, gain) < explained*height {

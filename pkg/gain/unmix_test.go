@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/laseflow/laseflow/internal/statistic"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // blended reads the last of a laser's modes into the entry of another, as if their lines coincided.
@@ -58,9 +59,9 @@ func TestThePumpTellsTheModesOfABlendApart(t *testing.T) {
 
 func TestRefiningSpeaksOfABlendByItsEntry(t *testing.T) {
 	l, job := blendedLaser(t)
-	uniform := slices.Repeat([]uint8{1}, testRows*testCols)
+	uniform := pattern.Uniform(testRows*testCols).Pump()
 	for m := range 6 {
-		job.Starts = append(job.Starts, Trial{l.target(m)[:6], uniform})
+		job.Starts = append(job.Starts, Trial{Target{Modes: l.target(m).Modes[:6]}, uniform})
 	}
 	outcomes, err := Refine(t.Context(), job)
 	if err != nil {

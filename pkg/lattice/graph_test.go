@@ -32,10 +32,12 @@ var graphFamilies = map[string]struct {
 	sublattices bool
 	bonds       func(n int, rng *rand.Rand) []Bond
 }{
-	"chain":     {true, func(n int, rng *rand.Rand) []Bond { return ring(n, 2*rng.Float64())[:n-1] }},
-	"ring":      {true, func(n int, _ *rand.Rand) []Bond { return ring(n, 1) }},
-	"odd ring":  {false, func(n int, _ *rand.Rand) []Bond { return ring(n-1, 1) }},
-	"honeycomb": {true, func(n int, _ *rand.Rand) []Bond { return Honeycomb{Rows: n / 4, Cols: 4, KappaX: 1, KappaY: 1, Gamma: 1}.Lattice().Bonds() }},
+	"chain":    {true, func(n int, rng *rand.Rand) []Bond { return ring(n, 2*rng.Float64())[:n-1] }},
+	"ring":     {true, func(n int, _ *rand.Rand) []Bond { return ring(n, 1) }},
+	"odd ring": {false, func(n int, _ *rand.Rand) []Bond { return ring(n-1, 1) }},
+	"honeycomb": {true, func(n int, _ *rand.Rand) []Bond {
+		return Honeycomb{Rows: n / 4, Cols: 4, KappaX: 1, KappaY: 1, Gamma: 1}.Lattice().Bonds()
+	}},
 	"forest": {true, func(n int, rng *rand.Rand) (bonds []Bond) {
 		for j := 3; j < n; j++ {
 			bonds = append(bonds, Bond{j, rng.IntN(j), rng.NormFloat64()})

@@ -12,9 +12,9 @@ type hamiltonian struct {
 	unit     float64 // the rate that counts as 1
 	bonds    []Bond
 	passive  []complex128 // the diagonal of H(0): Δ − iγ
-	pump     []float64 // η·p, what the cavities take of the pump
-	peak     float64 // of η·p as it was given
-	mirrored bool    // the spectrum is symmetric under ε → −ε*
+	pump     []float64    // η·p, what the cavities take of the pump
+	peak     float64      // of η·p as it was given
+	mirrored bool         // the spectrum is symmetric under ε → −ε*
 }
 
 func newHamiltonian(l Lattice, pump []float64) (*hamiltonian, error) {

@@ -21,8 +21,8 @@ var ErrGrey = errors.New("it has grey levels, and only pixels that are on or off
 // Pump is the light on each pixel. It shares the slice that it was made from, and never changes
 // it. The zero value has no pixels, and stands for a shot without a pattern.
 type Pump struct {
-	pixels Binary    // nil if it is grey
-	levels Grey // nil if it is binary
+	pixels Binary // nil if it is grey
+	levels Grey   // nil if it is binary
 }
 
 // Binary is the compact case of a pump: a byte a pixel, which is 0 (dark) or 1 (pumped).

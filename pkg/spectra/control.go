@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/laseflow/laseflow/internal/statistic"
 )
 
@@ -20,6 +22,22 @@ func (a *Analysis) MedianTry(target []uint8, tries, dropped []int) (shot int, sm
 	slices.SortStableFunc(ranked, func(i, j int) int { return cmp.Compare(a.Shots[i].SMSR(target), a.Shots[j].SMSR(target)) })
 	shot = ranked[(len(ranked)-1)/2]
 	return shot, a.Shots[shot].SMSR(target)
+}
+
+// MeanHeights gives each mode's mean power over some shots, but for those that were dropped. It is NaN if all were.
+func (a *Analysis) MeanHeights(tries, dropped []int) []float64 {
+	mean, count := make([]float64, len(a.Wavelengths)), 0.0
+	for _, i := range tries {
+		if slices.Contains(dropped, i) {
+			continue
+		}
+		count++
+		for m, height := range a.Shots[i].Heights {
+			mean[m] += float64(height)
+		}
+	}
+	floats.Scale(1/count, mean)
+	return mean
 }
 
 // SMSRSummary says how well some targets were reached. Its fields are NaN where there are none.

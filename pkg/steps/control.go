@@ -2,6 +2,7 @@ package steps
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
@@ -11,14 +12,33 @@ import (
 type Design struct {
 	Wavelengths []float64       `unit:"nm"`
 	Targets     h5.Array[uint8] // [t, m] of 0 and 1
-	Pumps // one for each target
+	Pumps                       // one for each target
 	Origin      Origin
 
+	Aim
+	MeanPump float64 `metric:"" added:"NaN"` // the patterns' mean level
+
 	// What a gain model expects. A TNN leaves these empty.
-	PredictedSMSR []float64 `unit:"dB" name:"predicted_smsr_db"` // [t]
-	Reachable     []uint8   // [t]; 1 from 10 dB up
-	Obstacle      []float64 `unit:"nm"` // [t], the side mode that is in the way, or else the target that is too weak
-	Outputs       []task.Output
+	PredictedSMSR       []float64 `unit:"dB" name:"predicted_smsr_db"` // [t]
+	Reachable           []uint8   // [t]; 1 from 10 dB up
+	Obstacle            []float64 `unit:"nm"` // [t], the side mode that is in the way, or else the target that is too weak
+	PredictedRatioError []float64 `added:""`  // [t], as in a [Control]; empty where no ratio is asked
+	Outputs             []task.Output
+}
+
+// Aim is what a design asks beyond its modes.
+type Aim struct {
+	GreyLevels int               `name:"levels" added:"2"`                  // that a pixel may take
+	Ratios     h5.Array[float64] `added:""`                                 // [t, m], of the targets' heights; 0 where any will do, and empty where none is asked
+	EnoughSMSR float64           `unit:"dB" name:"enough_smsr_db" added:""` // for which the least pump is wanted; 0 for the highest SMSR
+}
+
+// RatiosOf gives one target's ratios, or nil if it has none.
+func (a Aim) RatiosOf(t int) []float64 {
+	if a.Ratios.Len() == 0 || slices.Max(a.Ratios.Row(t)) == 0 {
+		return nil
+	}
+	return a.Ratios.Row(t)
 }
 
 // AsDesign gives the design, also of a result that embeds it.
@@ -86,7 +106,7 @@ type Exported struct {
 type Control struct {
 	Wavelengths []float64       `unit:"nm"`
 	Targets     h5.Array[uint8] // [t, m] of 0 and 1
-	Pumps // one for each target
+	Pumps                       // one for each target
 
 	Axis        []float64         `unit:"nm"`                // ascending, as measured
 	Spectra     h5.Array[float32] `unit:"counts"`            // [t, points], raw
@@ -103,4 +123,10 @@ type Control struct {
 	DualBest     float64 `metric:"" unit:"dB" name:"dual_best_db"`
 	DualMedian   float64 `metric:"" unit:"dB" name:"dual_median_db"`
 	DualShare    float64 `metric:"" name:"dual_10db"`
+
+	MeanIntensities h5.Array[float32] `unit:"counts" added:""` // [t, m], over the repeated shots
+	// The share by which the ratio of two of those exceeds the asked one, in the order that makes it
+	// positive. It is 0 for a target without ratios, and infinite where one of its modes is dark.
+	RatioError       []float64 `added:""` // [t]
+	MedianRatioError float64   `metric:"" name:"ratio_error_median" added:"NaN"`
 }

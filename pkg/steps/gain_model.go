@@ -1,8 +1,10 @@
 package steps
 
-import "github.com/laseflow/laseflow/pkg/h5"
+import (
+	"github.com/laseflow/laseflow/pkg/h5"
+)
 
-// GainModel gives each mode's height under a pattern p, as the laser stood at shot Age:
+// GainModel gives each mode's height under a pattern p at the usual power, as the laser stood at shot Age:
 //
 //	Gₘ = Profilesₘ·p·(1 + s)/(1 + s·fₘ)
 //	Iₘ = Gₘ − Lossₘ − Σₙ Competitionₘₙ Iₙ + β·Gₘ/Iₘ   (n ≠ m, Iₘ ≥ 0)
@@ -19,7 +21,7 @@ type GainModel struct {
 	Noise       []float64         `unit:"counts"` // [m], the error of the heights beside jitter and scatter
 	Margin      []float64         `unit:"counts"` // [m], how far off a mode may be under a new pattern
 	Limit       []float64         `unit:"counts"` // [m], the least height that counts as lasing
-	Jitter      float64           // the pump's relative standard deviation from shot to shot
+	Jitter      float64           // the pump's relative standard deviation from shot to shot, beside ReadJitter
 	Age         int
 	Shots       FittedShots
 
@@ -28,6 +30,12 @@ type GainModel struct {
 
 	PumpSaturation            float64 `metric:""` // s; heights bend down with the pump above 0, and up below 0
 	PumpSaturationUncertainty float64 // a standard deviation
+
+	Usual         UsualConditions `added:""`
+	PowerResponse float64         `added:"1"` // κ: at P times the usual power, G is 1 + κ·(P − 1) times as high
+	ReadJitter    float64         `added:""`  // the relative standard deviation of the pulse energy's readings
+
+	ProfileUncertainty float64 `metric:"" added:"NaN"` // of the median mode, as a share of its profile
 
 	// On the test shots. The SN's are NaN where none was given.
 	HeightError      float64 `metric:"test"`             // the mean absolute error of the heights, over their mean
@@ -53,4 +61,60 @@ type FittedShots struct {
 	Intensities h5.Array[float32] `unit:"counts"` // [n, m]
 	Saturated   h5.Array[uint8]   // [n, m]
 	Age         []int             // [n], the shots that came before each
+	ExtraPower  []float64         `added:""` // [n], the share by which each pulse was stronger than usual
+}
+
+// UsualConditions are those for which a gain model holds, in the units of the shots' conditions. One that is unknown is 0.
+type UsualConditions struct {
+	Power, Exposure, PulseEnergy float64
+	MeterBehind                  bool // the meter reads in proportion to the pattern's mean level
+}
+
+// RegisteredModel is a gain model for a sample that has moved, and goes wherever a [GainModel] does.
+// Its terms hold where the sample now lies. Its shots are as the sample would have seen them where it first lay.
+type RegisteredModel struct {
+	GainModel
+	Placement
+	FreshHeightError float64   `metric:""` // as HeightError, on the shots that found the placement
+	UnderPump        []float64 // [m], the share of each profile that the pump still reaches
+	AddedShots       int       // how many of its shots, at the end, came from registering
+	FirstFitted      GainTerms // where the sample first lay
+}
+
+// Placement is how a sample lies, against how it lay before.
+type Placement struct {
+	ShiftRows  float64 `metric:"" unit:"pixels"`  // towards the later rows
+	ShiftCols  float64 `metric:"" unit:"pixels"`  // towards the later columns
+	Turn       float64 `metric:"" unit:"degrees"` // anticlockwise, about the middle of the grid
+	ExtraPower float64 // the share by which the pump seems stronger
+	ExtraLight float64 // the share by which more light is collected
+}
+
+// GainTerms are those datasets of a [GainModel] that a placement changes.
+type GainTerms struct {
+	Profiles, Uncertainty h5.Array[float64] `unit:"counts"`
+	Loss, Noise, Margin   []float64         `unit:"counts"`
+	SpontaneousEmission   float64           `unit:"counts"`
+}
+
+// AnyGainModel is a [GainModel] or a [RegisteredModel].
+type AnyGainModel interface {
+	Predictor
+	AsRegistered() RegisteredModel
+}
+
+// AsRegistered gives the model for a sample that has not moved.
+func (g GainModel) AsRegistered() RegisteredModel {
+	return RegisteredModel{GainModel: g, FirstFitted: GainTerms{
+		Profiles: g.Profiles.Profiles, Uncertainty: g.Uncertainty,
+		Loss: g.Loss, Noise: g.Noise, Margin: g.Margin, SpontaneousEmission: g.SpontaneousEmission,
+	}}
+}
+
+// AsRegistered gives the model itself.
+func (r RegisteredModel) AsRegistered() RegisteredModel { return r }
+
+// Scope says what the model knows of its laser.
+func (g GainModel) Scope() DesignScope {
+	return DesignScope{Wavelengths: g.Wavelengths, Rows: g.Uncertainty.Shape[1], Cols: g.Uncertainty.Shape[2], Origin: g.Origin}
 }

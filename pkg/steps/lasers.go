@@ -1,6 +1,8 @@
 package steps
 
 import (
+	"slices"
+
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
@@ -74,7 +76,7 @@ const (
 
 // Modes say which modes lased in each shot, and how strongly.
 type Modes struct {
-	Wavelengths []float64            `unit:"nm"` // [m], ascending: where each line usually stands when it lases, less the drift since the first reference
+	Wavelengths []float64 `unit:"nm"` // [m], ascending: where each line usually stands when it lases, less the drift since the first reference
 	Pumps
 	Conditions  map[string][]float64 `added:""` // [n] each, as in the shots
 	Labels      h5.Array[uint8]      // [n, m] of 0 and 1
@@ -127,3 +129,17 @@ type Profiled interface{ AsProfiles() Profiles }
 
 // AsProfiles gives the profiles, also of a result that embeds them.
 func (p Profiles) AsProfiles() Profiles { return p }
+
+// AsPumps gives a pattern for each mode, which lights its profile wherever that is over a tenth of its peak.
+func (p Profiles) AsPumps() Pumps {
+	patterns := h5.NewArray[uint8](p.Profiles.Shape...)
+	for m, profile := range p.Profiles.Rows() {
+		edge := max(slices.Max(profile), 0) / 10
+		for j, gain := range profile {
+			if gain > edge {
+				patterns.Row(m)[j] = 1
+			}
+		}
+	}
+	return Pumps{Patterns: patterns}
+}

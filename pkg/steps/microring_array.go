@@ -41,6 +41,7 @@ type MicroringArray struct {
 	RingShares [][]float64       // [m, rings], the share of each mode in each ring
 	Simulated  bool              // always true
 
+	Meter        bool         `added:""` // each shot has a reading of its pulse's energy
 	GainSpectrum GainSpectrum `added:""`
 }
 

@@ -14,6 +14,12 @@ type Pumps struct {
 	Grey     h5.Array[float32] `name:"patterns" instead:""`
 }
 
+// Patterned is a result that can stand for patterns: any that embeds [Pumps], or [Profiles].
+type Patterned interface{ AsPumps() Pumps }
+
+// AsPumps gives the patterns of a result that embeds them.
+func (p Pumps) AsPumps() Pumps { return p }
+
 // IsGrey reports whether the patterns are in Grey.
 func (p Pumps) IsGrey() bool { return len(p.Grey.Data) > 0 }
 

@@ -3,11 +3,14 @@ package analysis
 import (
 	"cmp"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/internal/kinds/readings"
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/gain"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/spectra"
 	"github.com/laseflow/laseflow/pkg/steps"
@@ -25,6 +28,7 @@ type ControlParams struct {
 	Take int `default:"1" min:"1" max:"1000000"`
 	// Shots of each pattern, of which the one with the median SMSR counts. At 0 it is
 	// one, or three where lines are under four points wide and a cosmic ray could pass for one.
+	// For a design with ratios it is eight, whose mean gives the ratio.
 	Repeats int `default:"0" min:"0" max:"100"`
 }
 
@@ -35,7 +39,7 @@ func EvaluateControl(ctx task.Context, in ControlInputs, p ControlParams) (steps
 	if count == 0 {
 		return steps.Control{}, errors.New("the design has no patterns")
 	}
-	repeats := cmp.Or(p.Repeats, readings.KnownLaser(design.Wavelengths, design.Origin).Repeats())
+	repeats := cmp.Or(p.Repeats, usualRepeats(design))
 	patterns := inputs.StoredPumps(slices.Repeat(inputs.Pumps(design.Pumps), repeats), design.Shape()[1], design.Shape()[2])
 	shots, err := in.Device.Shoot(ctx, steps.ShotRequest{Pumps: patterns, Settings: design.Origin.Settings, ReferenceEvery: 1000, Take: p.Take, Fired: design.Origin.Shots})
 	if err != nil {
@@ -46,6 +50,14 @@ func EvaluateControl(ctx task.Context, in ControlInputs, p ControlParams) (steps
 		tries[i%count] = append(tries[i%count], i)
 	}
 	return readControl(ctx, design, shots, tries)
+}
+
+func usualRepeats(design steps.Design) int {
+	const forRatios = 8 // since modes trade their power from shot to shot
+	if design.Ratios.Len() > 0 {
+		return forRatios
+	}
+	return readings.KnownLaser(design.Wavelengths, design.Origin).Repeats()
 }
 
 // readControl judges each target by the one of its tries, which are shots, with the median SMSR.
@@ -75,6 +87,8 @@ func readControl(ctx task.Context, design steps.Design, shots steps.Shots, tries
 		copy(control.Centres.Row(t), a.Shots[i].Centres)
 		control.Drift, control.SMSR = append(control.Drift, a.Shots[i].Drift), append(control.SMSR, smsr)
 	}
+	measureRatios(&control, design.Aim, a, tries, dropped)
+	warnOfShortfall(ctx, design, control)
 	single := spectra.SummariseSMSR(design.Targets.Rows(), control.SMSR, 1)
 	control.SingleBest, control.SingleMedian, control.SingleShare = single.Best, single.Median, single.From10dB
 	dual := spectra.SummariseSMSR(design.Targets.Rows(), control.SMSR, 2)
@@ -83,4 +97,46 @@ func readControl(ctx task.Context, design steps.Design, shots steps.Shots, tries
 		ctx.Warn("%.1f%% of the shots have a saturated peak, whose power comes from its flanks: shorten the exposure for an exact SMSR", 100*share)
 	}
 	return control, nil
+}
+
+// measureRatios judges each target's ratios by the mean of its tries.
+func measureRatios(control *steps.Control, aim steps.Aim, a *spectra.Analysis, tries [][]int, dropped []int) {
+	control.MeanIntensities = h5.NewArray[float32](control.Intensities.Shape...)
+	var asked []float64
+	for t, modes := range control.Targets.Rows() {
+		mean := a.MeanHeights(tries[t], dropped)
+		for m, height := range mean {
+			control.MeanIntensities.Row(t)[m] = float32(height)
+		}
+		miss := gain.Target{Modes: modes, Ratios: aim.RatiosOf(t)}.RatioError(mean)
+		control.RatioError = append(control.RatioError, miss)
+		if aim.RatiosOf(t) != nil && !math.IsNaN(miss) {
+			asked = append(asked, miss)
+		}
+	}
+	control.MedianRatioError = math.NaN()
+	if len(asked) > 0 {
+		control.MedianRatioError = statistic.Median(asked)
+	}
+}
+
+// warnOfShortfall notices patterns that no longer fit the sample. A design without a forecast shows that only when most of them miss their modes.
+func warnOfShortfall(ctx task.Context, design steps.Design, control steps.Control) {
+	const advice = "The sample may have moved since the model's shots: check the model on fresh shots with predict, or find the move with register-sample"
+	if len(design.PredictedSMSR) > 0 {
+		if shortfall, beyondChance := gain.Shortfall(design.PredictedSMSR, control.SMSR); beyondChance {
+			ctx.Warn("the SMSR of the median reachable target is %.0f dB under its forecast. %s", shortfall, advice)
+		}
+		return
+	}
+	missed := 0
+	for t, heights := range control.Intensities.Rows() {
+		strongest := slices.Index(heights, slices.Max(heights))
+		if heights[strongest] == 0 || control.Targets.Row(t)[strongest] == 0 {
+			missed++
+		}
+	}
+	if count := design.Count(); 2*missed > count {
+		ctx.Warn("under %d of the %d patterns the strongest line is none of the target's. Either the design is poor, or it no longer fits. %s", missed, count, advice)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/kinds/inputs"
@@ -11,6 +12,7 @@ import (
 	"github.com/laseflow/laseflow/pkg/gain"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/nets"
+	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
@@ -21,8 +23,7 @@ type gainInputs struct {
 
 func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel, error) {
 	data, withSN := in.Data, len(in.SN.Layers) > 0
-	patterns, err := inputs.BinaryPumps(data.Pumps)
-	if err != nil {
+	if err := inputs.NeedPatterns(data.Pumps); err != nil {
 		return steps.GainModel{}, err
 	}
 	if withSN {
@@ -30,59 +31,70 @@ func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel
 			return steps.GainModel{}, fmt.Errorf("sn: %w", err)
 		}
 	}
-	byRole := map[uint8][]gain.Shot{}
-	for i, role := range data.Role {
-		byRole[role] = append(byRole[role], gain.Shot{Pattern: patterns[i], Heights: data.Intensities.Row(i), Clipped: data.Saturated.Row(i), Age: data.AgeOf(i)})
-	}
-	if len(byRole[steps.RoleTest]) == 0 {
+	s := surveyOf(data)
+	training, validating, test := s.withRole(data.Role, steps.RoleTraining), s.withRole(data.Role, steps.RoleValidation), s.withRole(data.Role, steps.RoleTest)
+	if len(test) == 0 {
 		return steps.GainModel{}, errors.New("data has no test shots: raise test_fraction in its preprocess step")
 	}
-	setup := gainSetup(data.Patterns.Shape[1], data.Patterns.Shape[2], data.Limit, data.Origin)
-	model, validation, err := gain.Fit(ctx, setup, byRole[steps.RoleTraining], byRole[steps.RoleValidation])
+	model, validation, err := gain.Fit(ctx, s.setup, training, validating)
 	if err != nil {
 		return steps.GainModel{}, err
 	}
-	result := storedGainModel(model, data, append(byRole[steps.RoleTraining], byRole[steps.RoleValidation]...))
+	result := steps.GainModel{
+		Profiles: steps.Profiles{Wavelengths: data.Wavelengths, Origin: data.Origin},
+		Usual:    steps.UsualConditions{Power: s.usual.Power, Exposure: s.usual.Exposure, PulseEnergy: s.usual.Energy, MeterBehind: s.usual.MeterBehind},
+	}
+	result.Origin.Settings = s.settings(data)
+	storeGainModel(&result, model, slices.Concat(training, validating))
 	result.Regularisations, result.ValidationErrors = validation.Regularisations, validation.Errors
 	result.ValidationError, result.ErrorAtHalf, result.MoreShotsGain = validation.Error, validation.ErrorAtHalf, validation.MoreShotsGain
 	result.Stability = validation.Stability
 
-	result.HeightError, err = model.Misfit(ctx, byRole[steps.RoleTest])
+	result.HeightError, err = model.Misfit(ctx, test)
 	if err != nil {
 		return steps.GainModel{}, err
 	}
-	result.LeastHeightError, err = model.LeastMisfit(ctx, byRole[steps.RoleTest])
+	result.LeastHeightError, err = model.LeastMisfit(ctx, test)
 	if err != nil {
 		return steps.GainModel{}, err
 	}
-	heights, err := model.Predict(ctx, byRole[steps.RoleTest])
+	heights, err := model.Predict(ctx, test)
 	if err != nil {
 		return steps.GainModel{}, err
 	}
-	labelled, err := shotsByRole(data)
-	if err != nil {
-		return steps.GainModel{}, err
+	var labels [][]uint8
+	for i, role := range data.Role {
+		if role == steps.RoleTest {
+			labels = append(labels, data.Labels.Row(i))
+		}
 	}
-	test := labelled[steps.RoleTest]
-	score := nets.Compare(labelsOf(heights, data.Limit), test.Labels)
+	score := nets.Compare(labelsOf(heights, data.Limit), labels)
 	result.Accuracy, result.MacroF1, result.SNAccuracy, result.SNMacroF1 = score.Accuracy(), score.MacroF1(), math.NaN(), math.NaN()
 	if withSN {
-		predicted, err := weightsOf(in.SN.Network).Predict(ctx, ctx.Backend(), test.Patterns)
+		predicted, err := weightsOf(in.SN.Network).Predict(ctx, ctx.Backend(), pumpsOf(test))
 		if err != nil {
 			return steps.GainModel{}, err
 		}
-		sn := nets.Compare(predicted, test.Labels)
+		sn := nets.Compare(predicted, labels)
 		result.SNAccuracy, result.SNMacroF1 = sn.Accuracy(), sn.MacroF1()
 	}
 	advise(ctx, result)
 	return result, nil
 }
 
-func labelsOf(heights [][]float64, limits []float64) [][]uint8 {
+func pumpsOf(shots []gain.Shot) []pattern.Pump {
+	pumps := make([]pattern.Pump, len(shots))
+	for i, shot := range shots {
+		pumps[i] = shot.Pattern
+	}
+	return pumps
+}
+
+func labelsOf[T float32 | float64](heights [][]T, limits []float64) [][]uint8 {
 	labels := h5.NewArray[uint8](len(heights), len(limits))
 	for i, row := range heights {
 		for m, height := range row {
-			if height >= limits[m] {
+			if float64(height) >= limits[m] {
 				labels.Row(i)[m] = 1
 			}
 		}

@@ -51,7 +51,7 @@ func fittedGain(t *testing.T, in gainInputs) steps.GainModel {
 
 func designedWith(t *testing.T, ctx task.Context, model steps.GainModel, targets targetChoice) steps.Design {
 	t.Helper()
-	design, err := designPatterns(ctx, designInputs{gainDesigner(model)}, designParams{targets})
+	design, err := designPatterns(ctx, designInputs{gainDesigner(model)}, designParams{Targets: targets})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -140,7 +140,7 @@ func TestAGainModelIsScoredBesideAnSNOnShotsThatNeitherSaw(t *testing.T) {
 		}
 	}
 	blind := fittedGain(t, gainInputs{Data: data})
-	if !reflect.DeepEqual(gainModelOf(blind), gainModelOf(model)) || blind.Accuracy >= model.Accuracy || !math.IsNaN(blind.SNAccuracy) {
+	if !reflect.DeepEqual(presentModel(blind), presentModel(model)) || blind.Accuracy >= model.Accuracy || !math.IsNaN(blind.SNAccuracy) {
 		t.Error("the test shots guide the fit, or do not decide its score")
 	}
 	if _, err := fitGainModel(ctx, gainInputs{data, sn}, task.None{}); err == nil || !strings.Contains(err.Error(), "other shots") {

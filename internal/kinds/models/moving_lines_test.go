@@ -24,7 +24,7 @@ func TestControlOnTheWaveRigAgreesWithItsScorer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	design, err := designPatterns(ctx, designInputs{gainDesigner(model)}, designParams{singleTargets})
+	design, err := designPatterns(ctx, designInputs{gainDesigner(model)}, designParams{Targets: singleTargets})
 	if err != nil {
 		t.Fatal(err)
 	}

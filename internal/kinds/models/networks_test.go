@@ -73,7 +73,7 @@ func TestNetworksTurnModesIntoProfilesAndPatterns(t *testing.T) {
 	if sn.Validation.Accuracy != 1 || tnn.Validation.Accuracy != 1 || !(sn.Validation.Cost < 0.1) {
 		t.Errorf("on the validation shots the SN has %+v, and the TNN %+v", sn.Validation, tnn.Validation)
 	}
-	design, err := designPatterns(ctx, designInputs{tandemDesigner(tnn)}, designParams{allTargets})
+	design, err := designPatterns(ctx, designInputs{tandemDesigner(tnn)}, designParams{Targets: allTargets})
 	if err != nil || !slices.Equal(design.Patterns.Shape, []int{6, 2, 3}) || !reflect.DeepEqual(design.Origin, data.Origin) {
 		t.Fatalf("got %+v, %v", design, err)
 	}

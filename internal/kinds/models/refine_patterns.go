@@ -6,17 +6,16 @@ import (
 	"math"
 	"slices"
 
-	"github.com/laseflow/laseflow/internal/kinds/readings"
+	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/gain"
-	"github.com/laseflow/laseflow/pkg/h5"
-	"github.com/laseflow/laseflow/pkg/spectra"
+	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
 type refineInputs struct {
 	Device steps.Device
-	Model  steps.GainModel
+	Model  steps.AnyGainModel
 	Design steps.Designed
 }
 
@@ -28,77 +27,66 @@ type refineParams struct {
 }
 
 func refinePatterns(ctx task.Context, in refineInputs, p refineParams) (steps.RefinedDesign, error) {
-	start, scope := in.Design.AsDesign(), gainScope(in.Model)
+	start, stored, scope := in.Design.AsDesign(), in.Model.AsRegistered(), in.Model.Scope()
 	if !slices.Equal(start.Wavelengths, scope.Wavelengths) {
 		return steps.RefinedDesign{}, errors.New("design and model have different modes: make both from the same preprocess step")
 	}
-	loop := closedLoop{ctx: ctx, device: in.Device, scope: scope, params: p}
-	loop.scope.Origin = start.Origin
-	job := gain.Refinement{Model: gainModelOf(in.Model), Shots: gainShotsOf(in.Model.Shots), Budget: p.Shots, Fire: loop.fire}
-	for t, target := range start.Targets.Rows() {
-		job.Starts = append(job.Starts, gain.Trial{Target: target, Pattern: start.Patterns.Row(t)})
+	scope.Origin = start.Origin
+	loop := refiningLoop{closedLoop: newClosedLoop(in.Device, scope, stored.Usual, p.Take), ctx: ctx, budget: p.Shots}
+	job := gain.Refinement{Shots: gainShotsOf(stored.Shots), Budget: p.Shots, Fire: loop.round}
+	job.Model, job.Placement = gainModelOf(stored)
+	pumps := inputs.Pumps(start.Pumps)
+	for t, target := range gainTargets(start.Targets, start.Aim) {
+		job.Starts = append(job.Starts, gain.Trial{Target: target, Pattern: pumps[t]})
 	}
 	outcomes, err := gain.Refine(ctx, job)
+	if moved, ok := errors.AsType[gain.MovedError](err); ok {
+		return steps.RefinedDesign{}, fmt.Errorf("stopped after %d shots: %s", loop.spent, movedAdvice(moved.Placement))
+	}
 	if err != nil {
 		return steps.RefinedDesign{}, err
 	}
 	refined := steps.RefinedDesign{Shots: loop.spent}
 	var found []gain.Design
 	for _, outcome := range outcomes {
-		found, refined.Before, refined.After = append(found, outcome.Design), append(refined.Before, outcome.Before), append(refined.After, outcome.After)
+		found = append(found, outcome.Design)
+		refined.Before = append(refined.Before, outcome.Before)
+		refined.After = append(refined.After, outcome.After)
 		if outcome.Replaced {
 			refined.Replaced++
 		}
 	}
-	refined.Design, err = forecastDesign(ctx, loop.scope, start.Targets, found)
+	refined.Design, err = forecastDesign(ctx, loop.scope, start.Targets, start.Aim, found)
 	return refined, err
 }
 
-// A closedLoop fires rounds of shots, and follows the sample's age and drift from one to the next.
-type closedLoop struct {
+// A refiningLoop fires the rounds of a refinement, and counts their shots.
+type refiningLoop struct {
+	*closedLoop
 	ctx           task.Context
-	device        steps.Device
-	scope         steps.DesignScope
-	params        refineParams
-	rounds, spent int
+	budget, spent int
+	number int // of the latest round
 }
 
-func (l *closedLoop) fire(round []gain.Trial) ([]gain.Measured, error) {
-	origin := &l.scope.Origin
-	patterns := h5.NewArray[uint8](len(round), l.scope.Rows, l.scope.Cols)
-	for i, trial := range round {
-		copy(patterns.Row(i), trial.Pattern)
+func (l *refiningLoop) round(trials []gain.Trial) ([]gain.Measured, error) {
+	var pumps []pattern.Pump
+	for _, trial := range trials {
+		pumps = append(pumps, trial.Pattern)
 	}
-	l.rounds++
-	shots, err := l.device.Shoot(l.ctx, steps.ShotRequest{Patterns: patterns, Settings: origin.Settings, Take: l.params.Take, Fired: origin.Shots, TiedToAge: true})
+	l.number++
+	r, err := l.fire(l.ctx, pumps)
 	if err != nil {
-		return nil, fmt.Errorf("round %d, with %d of at most %d shots taken: %w", l.rounds, l.spent, l.params.Shots, err)
+		return nil, fmt.Errorf("round %d, with %d of at most %d shots taken: %w", l.number, l.spent, l.budget, err)
 	}
-	run := readings.RunOf(shots)
-	a, err := spectra.Remeasure(l.ctx, run, readings.KnownLaser(l.scope.Wavelengths, *origin))
-	if err != nil {
-		return nil, fmt.Errorf("round %d: %w", l.rounds, err)
+	measured := make([]gain.Measured, len(trials))
+	for i, trial := range trials {
+		measured[i] = gain.Measured{Shot: r.shots[i], SMSR: r.Shots[i].SMSR(trial.Target.Modes)}
 	}
-	measured := make([]gain.Measured, len(round))
-	for i, reading := range a.Shots {
-		shot := gain.Shot{Pattern: round[i].Pattern, Heights: reading.Heights, Clipped: make([]uint8, len(reading.Clipped)), Age: origin.Shots + i}
-		for m, clipped := range reading.Clipped {
-			if clipped {
-				shot.Clipped[m] = 1
-			}
-		}
-		measured[i] = gain.Measured{Shot: shot, SMSR: reading.SMSR(round[i].Target)}
+	for _, i := range r.dropped {
+		measured[i].SMSR = math.NaN()
 	}
-	if dropped := run.Dropped(); len(dropped) > 0 {
-		l.ctx.Warn("in round %d, %s. Those shots are left out", l.rounds, run.DescribeDropped(dropped))
-		for _, i := range dropped {
-			measured[i].SMSR = math.NaN()
-		}
-	}
-	origin.Shots += len(round)
-	origin.Drift, origin.Simulated = a.Shots[len(round)-1].Drift, origin.Simulated || shots.Simulated
 	// A resumed round has a further reference. It is left out here, so that the result does not depend on interruptions.
-	l.spent += len(round) + gain.References
-	l.ctx.Progress(l.spent, l.params.Shots)
+	l.spent += len(trials) + gain.References
+	l.ctx.Progress(l.spent, l.budget)
 	return measured, nil
 }

@@ -1,7 +1,6 @@
 package models
 
 import (
-	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/nets"
@@ -52,6 +51,14 @@ func (t tandem) Scope() steps.DesignScope {
 
 // Design thresholds the network's answer to each target at one half.
 func (t tandem) Design(ctx task.Context, targets h5.Array[uint8]) (steps.Design, error) {
-	patterns, err := weightsOf(t.Network).Design(ctx, ctx.Backend(), targets.Rows(), 2)
-	return steps.Design{Wavelengths: t.Wavelengths, Targets: targets, Pumps: inputs.StoredPumps(patterns, t.Rows, t.Cols), Origin: t.Origin}, err
+	return t.designFor(ctx, targets, binaryAim())
+}
+
+// designFor rounds the network's answer to the nearest level.
+func (t tandem) designFor(ctx task.Context, targets h5.Array[uint8], aim steps.Aim) (steps.Design, error) {
+	if asksForHeights(aim) {
+		return steps.Design{}, errNoHeights
+	}
+	pumps, err := weightsOf(t.Network).Design(ctx, ctx.Backend(), targets.Rows(), aim.GreyLevels)
+	return newDesign(t.Scope(), targets, aim, pumps), err
 }

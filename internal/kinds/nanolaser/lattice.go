@@ -12,12 +12,12 @@ import (
 
 type latticeParams struct {
 	Shape  string  `default:"rectangle" oneof:"rectangle chain ring honeycomb"`
-	Rows   int     `default:"8" min:"1" max:"4096"` // of a rectangle, or the zigzags of a honeycomb
-	Cols   int     `default:"8" min:"1" max:"4096"` // the cavities in each
+	Rows   int     `default:"8" min:"1" max:"4096"`  // of a rectangle, or the zigzags of a honeycomb
+	Cols   int     `default:"8" min:"1" max:"4096"`  // the cavities in each
 	Length int     `default:"21" min:"2" max:"4096"` // the cavities of a chain or a ring
-	KappaX float64 `default:"1"`                    // the coupling along a row; in a chain or a ring, that of the first bond and every second one
-	KappaY float64 `default:"1"`                    // the coupling between rows; in a chain or a ring, that of the other bonds
-	Gamma  float64 `default:"0.2" above:"0"`        // the loss of a cavity
+	KappaX float64 `default:"1"`                     // the coupling along a row; in a chain or a ring, that of the first bond and every second one
+	KappaY float64 `default:"1"`                     // the coupling between rows; in a chain or a ring, that of the other bonds
+	Gamma  float64 `default:"0.2" above:"0"`         // the loss of a cavity
 
 	Wavelength float64 `default:"1550" min:"100" max:"100000" unit:"nm"` // of zero frequency, in nm
 	// The quality factor of a cavity whose loss is gamma, which fixes the unit of the rates. At 0 that unit is 1 nm.

@@ -1,7 +1,7 @@
 package nanolaser
 
 import (
-"cmp"
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,8 +14,8 @@ import (
 )
 
 type optimiseCommitteeInputs struct {
-Data steps.ClassSplit
-Lattice steps.AnyLattice `optional:""`
+	Data    steps.ClassSplit
+	Lattice steps.AnyLattice `optional:""`
 }
 
 type optimiseCommitteeParams struct {

@@ -13,8 +13,8 @@ import (
 )
 
 type optimiseTransformInputs struct {
-Data steps.ImageSplit
-Lattice steps.AnyLattice `optional:""`
+	Data    steps.ImageSplit
+	Lattice steps.AnyLattice `optional:""`
 }
 
 type optimiseTransformParams struct {

@@ -197,7 +197,7 @@ func TestFigureParametersAreChecked(t *testing.T) {
 	ctx, chip := tasktest.Context(t), chipParams{Params: drawtest.DraftStyle()}
 	_, noMode := plotProfile(ctx, plotProfilesInputs{Profiles: profiles}, plotProfileParams{1560, chip})
 	_, noPair := plotDualMode(ctx, plotControlInputs{Control: control}, plotDualModeParams{[]float64{1551, 1550}, chip})
-	_, noPatterns := plotArray(ctx, plotArrayInputs{}, plotArrayParams{})
+	_, noPatterns := plotArray(ctx, plotArrayInputs{Data: steps.Modes{Wavelengths: []float64{630}}}, plotArrayParams{})
 	for want, err := range map[string]error{
 		"no pump patterns":              noPatterns,
 		"the nearest is at 1551.000 nm": noMode,

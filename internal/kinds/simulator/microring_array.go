@@ -1,7 +1,6 @@
 package simulator
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -35,8 +34,9 @@ type MicroringParams struct {
 	Blur           float64 `default:"0" min:"0" max:"100"`      // The standard deviation of the pump's optical blur, in µm.
 	PumpSaturation float64 `default:"0" min:"0" max:"100"`      // s, where a mode's pumped share f counts as f(1 + s)/(1 + sf).
 	Jitter         float64 `default:"0.02" min:"0" max:"0.5"`   // The pump's relative standard deviation from shot to shot.
-	Drift          float64 `default:"-0.03" min:"-1" max:"1"`   // The modes' shift per thousand shots, in nm. It slows with age.
-	Bleaching      float64 `default:"0.003" min:"0" max:"0.5"`  // The share of the gain lost per thousand shots. It slows with age.
+	Meter          bool    // A meter reads each pulse's energy, as the condition `pulse_energy`.
+	Drift          float64 `default:"-0.03" min:"-1" max:"1"`  // The modes' shift per thousand shots, in nm. It slows with age.
+	Bleaching      float64 `default:"0.003" min:"0" max:"0.5"` // The share of the gain lost per thousand shots. It slows with age.
 
 	Move []float64 `min:"-256" max:"256"` // How far the same chip has moved under the pump, as `[rows, cols]`.
 	Turn float64   `min:"-180" max:"180"` // How far it has turned about the middle of the pump, in degrees anticlockwise.
@@ -124,7 +124,7 @@ func MicroringArray(ctx task.Context, _ task.None, p MicroringParams) (steps.Mic
 		bench.Modes, bench.Effects = chip.Modes, p.effects(chip)
 	}
 	stored := storedMicrorings(chip, bench, p.Rows, p.Cols)
-	stored.GainSpectrum = gainSpectrum(array, chip)
+	stored.GainSpectrum, stored.Meter = gainSpectrum(array, chip), p.Meter
 	return stored, nil
 }
 
@@ -140,11 +140,11 @@ func (d simulator) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Sho
 	if err := request.Check(); err != nil {
 		return steps.Shots{}, err
 	}
-	if have, want := request.Shape()[1:], d.Profiles.Shape[1:]; !slices.Equal(have, want) {
+	if have, want := request.Shape()[1:], d.Profiles.Shape[1:]; !slices.Equal(have, want) && have[0]*have[1] > 1 {
 		return steps.Shots{}, fmt.Errorf("the patterns have %d rows and %d cols, but the device has %d and %d: give both steps the same rows and cols", have[0], have[1], want[0], want[1])
 	}
-	if len(request.Settings)+len(request.Swept) > 0 {
-		return steps.Shots{}, errors.New("the simulated device has no settings: change its own parameters instead")
+	if err := checkSettings(request); err != nil {
+		return steps.Shots{}, err
 	}
 	count, points, references := request.Count(), d.Spectrometer.Points, inputs.ReferenceShots(request)
 	if (count+len(references))*points > inputs.MaxValues {
@@ -155,20 +155,27 @@ func (d simulator) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Sho
 		Pumps: request.Pumps, Spectra: h5.NewArray[float32](count, points), Axis: bench.Spectrometer.Axis(),
 		References: h5.NewArray[float32](len(references), points), ReferenceShots: references,
 		Saturation: d.Spectrometer.Saturation, Simulated: true,
+		Settings: request.Settings, Ranges: settingRanges(), Conditions: conditionsOf(request),
+	}
+	if d.Meter {
+		shots.Conditions[pulseEnergy] = make([]float64, count)
 	}
 	// One run's last reference and the next one's first come at the same age, yet each has its own noise.
 	const shot, firstReference, laterReference, roles = 0, 1, 2, 3
 	frames := make([]laser.Frame, 0, count+len(references))
-	add := func(pump pattern.Pump, before, role int, spectrum []float32) {
+	add := func(pump pattern.Pump, before, role int, settings laser.Settings, spectrum []float32) {
 		age := request.Fired + before
-		frames = append(frames, laser.Frame{Pattern: pump, Age: age, Noise: uint64(age*roles + role), Spectrum: spectrum})
+		frames = append(frames, laser.Frame{Pattern: pump, Age: age, Noise: uint64(age*roles + role), Spectrum: spectrum, Settings: &settings})
 	}
 	for i, pump := range inputs.Pumps(request.Pumps) {
-		add(pump, i, shot, shots.Spectra.Row(i))
+		add(pump.Over(len(d.Overlap[0])), i, shot, laser.Settings{Power: shots.Conditions[power][i], Exposure: shots.Conditions[exposure][i]}, shots.Spectra.Row(i))
+		if d.Meter {
+			frames[i].PulseEnergy = &shots.Conditions[pulseEnergy][i]
+		}
 	}
 	uniform, role := bench.Uniform(), firstReference
 	for i, before := range references {
-		add(uniform, before, role, shots.References.Row(i))
+		add(uniform, before, role, referenceSettings(request), shots.References.Row(i))
 		role = laterReference
 	}
 	return shots, bench.Record(ctx, frames, inputs.TakeNumber(request))
