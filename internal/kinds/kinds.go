@@ -18,15 +18,15 @@ import (
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
 
-// All returns every kind.
+// All returns every kind, under the headings and in the order that users see.
 func All() []task.Kind {
 	return slices.Concat(
-		analysis.Kinds(),
-		lab.Kinds(),
-		models.Kinds(),
-		nanolaser.Kinds(),
-		plots.Kinds(),
-		simulator.Kinds(),
-		sweep.Kinds(),
+		task.About("Instruments, patterns and files", lab.Kinds()...),
+		task.About("The simulated microring array", simulator.Kinds()...),
+		task.About("Spectra, modes and thresholds", analysis.Kinds()...),
+		task.About("Models of a laser, and pattern design", models.Kinds()...),
+		task.About("Figures of lasers and models", plots.Kinds()...),
+		task.About("Nanolaser lattices and classification", nanolaser.Kinds()...),
+		task.About("Sweeps", sweep.Kinds()...),
 	)
 }

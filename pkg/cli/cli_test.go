@@ -234,7 +234,7 @@ func TestGraphDrawsBranchesThatMeet(t *testing.T) {
 
 func TestStepsAndTheSchemaComeFromTheDeclaration(t *testing.T) {
 	s := newPaper(t)
-	s.do("steps", 0, "train-sn", "A sum, perhaps modulo something.")
+	s.do("steps", 0, "Sweeps\n  pick-best", "Your own\n  add", "A sum, perhaps modulo something.")
 	s.do("steps number", 0, "the number", "(number; at least -1000000000 and at most 1000000000; default 0.001)")
 	s.do("init new", 0)
 	s.write("new/workflow.yaml", s.read("new/workflow.yaml")+"# mine\n")

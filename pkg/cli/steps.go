@@ -38,22 +38,45 @@ func stepsCommand(o *project.Options) *cobra.Command {
 				Kinds []flow.Description `json:"kinds"`
 			}{described})
 		case *asMarkdown:
-			return printReference(described)
+			return printReference(described, bySubject(kinds, described))
+		case brief:
+			return printTable(func(w io.Writer) { list(w, bySubject(kinds, described)) })
 		}
 		return printTable(func(w io.Writer) {
 			for _, d := range described {
-				if brief {
-					fmt.Fprintf(w, "%s\t%s\n", d.Name, d.Summary)
-				} else {
-					describe(w, d)
-				}
-			}
-			if brief {
-				fmt.Fprintln(w, "\nlaseflow steps KIND gives a kind's inputs, parameters and datasets.")
+				describe(w, d)
 			}
 		})
 	}
 	return cmd
+}
+
+// subject is a heading, and the kinds under it.
+type subject struct {
+	title string
+	kinds []flow.Description
+}
+
+func bySubject(kinds *flow.Kinds, described []flow.Description) []subject {
+	var subjects []subject
+	for _, title := range kinds.Subjects() {
+		own := slices.DeleteFunc(slices.Clone(described), func(d flow.Description) bool { return d.Subject != title })
+		if len(own) > 0 {
+			subjects = append(subjects, subject{title, own})
+		}
+	}
+	return subjects
+}
+
+func list(w io.Writer, subjects []subject) {
+	for _, s := range subjects {
+		fmt.Fprintln(w, s.title)
+		for _, d := range s.kinds {
+			fmt.Fprintf(w, "  %s\t%s\n", d.Name, d.Summary)
+		}
+		fmt.Fprintln(w)
+	}
+	fmt.Fprintln(w, "laseflow steps KIND gives a kind's inputs, parameters and datasets.")
 }
 
 // section is one table in a kind's description.
@@ -109,12 +132,15 @@ func sharedParams(described []flow.Description) []flow.Field {
 	})
 }
 
-func printReference(described []flow.Description) error {
+func printReference(described []flow.Description, subjects []subject) error {
 	var page strings.Builder
 	cell := strings.NewReplacer("|", `\|`, "<", `\<`, "*", `\*`).Replace
-	page.WriteString("# Step reference\n\n`make docs` writes this page from the kinds' declarations. `laseflow steps KIND` prints the same.\n\n| Kind | |\n|---|---|\n")
-	for _, d := range described {
-		fmt.Fprintf(&page, "| [%s](#%[1]s) | %s |\n", d.Name, cell(d.Summary))
+	page.WriteString("# Step reference\n\n`make docs` writes this page from the kinds' declarations. `laseflow steps KIND` prints the same.\n")
+	for _, s := range subjects {
+		fmt.Fprintf(&page, "\n| %s | |\n|---|---|\n", s.title)
+		for _, d := range s.kinds {
+			fmt.Fprintf(&page, "| [%s](#%[1]s) | %s |\n", d.Name, cell(d.Summary))
+		}
 	}
 	shared := sharedParams(described)
 	table := func(s section) {
@@ -127,14 +153,20 @@ func printReference(described []flow.Description) error {
 		page.WriteString("\n## Every figure\n\nEach `plot-` kind takes these parameters too. [Figures](figures.md) shows them in use.\n")
 		table(section{"Parameter", shared})
 	}
-	for _, d := range described {
-		fmt.Fprintf(&page, "\n## %s\n\n%s\n", d.Name, d.Summary)
+	entry := func(d flow.Description) {
+		fmt.Fprintf(&page, "\n### %s\n\n%s\n", d.Name, d.Summary)
 		if isPlot(d) {
 			page.WriteString("It takes the parameters of [every figure](#every-figure).\n")
 			d.Params = slices.DeleteFunc(slices.Clone(d.Params), func(f flow.Field) bool { return slices.Contains(shared, f) })
 		}
 		for _, s := range sections(d) {
 			table(s)
+		}
+	}
+	for _, s := range subjects {
+		fmt.Fprintf(&page, "\n## %s\n", s.title)
+		for _, d := range s.kinds {
+			entry(d)
 		}
 	}
 	_, err := os.Stdout.WriteString(page.String())

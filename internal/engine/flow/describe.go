@@ -13,6 +13,7 @@ import (
 // Description is the reference entry of a kind.
 type Description struct {
 	Name     string  `json:"name"`
+	Subject string `json:"subject"`
 	Summary  string  `json:"summary"`
 	Inputs   []Field `json:"inputs"`
 	Params   []Field `json:"parameters"`
@@ -37,7 +38,7 @@ func (ks *Kinds) Describe(name string) (Description, error) {
 	if k == nil {
 		return Description{}, Problemf("unknown kind %q%s", name, phrase.Suggest(name, ks.Names()))
 	}
-	d := Description{Name: k.Name, Summary: k.Summary}
+	d := Description{Name: k.Name, Subject: k.Subject, Summary: k.Summary}
 	describe := func(f field.Field) Field {
 		return Field{Name: f.Key, Unit: f.Tag.Get("unit"), Comment: library.Comments(f.Owner, k.Func, k.Source)[f.Name]}
 	}

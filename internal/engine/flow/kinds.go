@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -20,6 +21,7 @@ var library = code.New(laseflow.Module, laseflow.Source)
 // Kinds are the step kinds that workflows may use.
 type Kinds struct {
 	byName map[string]*kind
+	subjects []string // in the order of their first kinds
 }
 
 // kind is a task.Kind whose types were checked.
@@ -72,6 +74,9 @@ func NewKinds(declared ...task.Kind) (*Kinds, error) {
 			return nil, Problemf("there are two kinds named %q", d.Name)
 		}
 		ks.byName[d.Name] = k
+		if !slices.Contains(ks.subjects, k.Subject) {
+			ks.subjects = append(ks.subjects, k.Subject)
+		}
 		if !d.Adapter.IsValid() {
 			continue
 		}
@@ -90,6 +95,7 @@ func newKind(d task.Kind) (*kind, error) {
 	if !validName(d.Name) {
 		return nil, fmt.Errorf("that cannot name a kind; %s", nameRule)
 	}
+	d.Subject = cmp.Or(d.Subject, "Your own")
 	t := d.Func.Type()
 	k := &kind{Kind: d, inputType: t.In(1), paramType: t.In(2), resultType: t.Out(0)}
 	k.declared = k
@@ -170,6 +176,9 @@ func keys(fields []field.Field) []string {
 
 // Names lists the kinds in alphabetical order.
 func (ks *Kinds) Names() []string { return slices.Sorted(maps.Keys(ks.byName)) }
+
+// Subjects lists the headings under which the kinds stand.
+func (ks *Kinds) Subjects() []string { return ks.subjects }
 
 // feeding lists the kinds whose results an input accepts.
 func (ks *Kinds) feeding(in *input) []string {

@@ -56,6 +56,7 @@ import (
 	"fmt"
 	"io/fs"
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -63,6 +64,7 @@ import (
 type Kind struct {
 	Name    string
 	Summary string
+	Subject string // see About
 	Func    reflect.Value
 	Source  fs.FS // see WithSource
 
@@ -84,6 +86,15 @@ const (
 func (k Kind) Placed(p Placement) Kind {
 	k.Placement = p
 	return k
+}
+
+// About puts kinds under one heading in the list of all kinds. Those without one stand under "Your own".
+func About(subject string, kinds ...Kind) []Kind {
+	kinds = slices.Clone(kinds)
+	for i := range kinds {
+		kinds[i].Subject = subject
+	}
+	return kinds
 }
 
 // Define declares a kind. The function must not capture variables, since no
