@@ -140,6 +140,8 @@ func hashText[H interface {
 func printOutcomesJSON(outcomes []flow.Outcome) error {
 	type step struct {
 		Name      string          `json:"name"`
+		Step string `json:"step"`
+		At map[string]any `json:"at,omitempty"`
 		Use       string          `json:"use"`
 		Status    flow.Status     `json:"status"`
 		Seconds   float64         `json:"seconds"`
@@ -147,6 +149,7 @@ func printOutcomesJSON(outcomes []flow.Outcome) error {
 		Digest    string          `json:"digest"`
 		File      string          `json:"file"`
 		Metrics   publish.Metrics `json:"metrics"`
+		Outputs map[string]string `json:"outputs,omitempty"` // the dataset of each, by its suffix
 		Simulated bool            `json:"simulated,omitempty"`
 		Pinned    bool            `json:"pinned,omitempty"`
 		Warnings  []string        `json:"warnings,omitempty"`
@@ -155,7 +158,14 @@ func printOutcomesJSON(outcomes []flow.Outcome) error {
 	steps := make([]step, len(outcomes))
 	for i, o := range outcomes {
 		r := o.Result
-		steps[i] = step{o.Node.Name, o.Node.Use, o.Status, o.Seconds, hashText(r.Key), hashText(r.Digest), r.Path, r.Metrics, r.Simulated, o.Pinned, r.Warnings, ""}
+		steps[i] = step{
+			Name: o.Node.Name, Step: o.Node.Step, At: o.Node.Place(), Use: o.Node.Use, Status: o.Status, Seconds: o.Seconds,
+			Key: hashText(r.Key), Digest: hashText(r.Digest), File: r.Path, Metrics: r.Metrics, Outputs: map[string]string{},
+			Simulated: r.Simulated, Pinned: o.Pinned, Warnings: r.Warnings,
+		}
+		for _, output := range r.Outputs {
+			steps[i].Outputs[output.Suffix] = output.Dataset
+		}
 		if o.Err != nil {
 			steps[i].Error = o.Err.Error()
 		}

@@ -190,15 +190,24 @@ func (c *checker) params(s *step, k *kind) {
 
 // value checks a setting, and returns its canonical form.
 func (c *checker) value(s *step, k *kind, p *param, set setting) string {
-	params := reflect.New(k.paramType).Elem()
-	if err := p.set(params, &set); err != nil {
+	label, err := k.label(p, set)
+	if err != nil {
 		c.fail(s, set.param.place.at(set.value), "parameter %q %v%s", p.Key, err, c.workflow.whence(set.value))
 		return strconv.Itoa(set.value.Line) + ":" + strconv.Itoa(set.value.Column) + set.value.Value
 	}
-	if p.entry != "" {
-		return params.FieldByIndex(p.Index).Interface().(dynamic.Params).Entry(p.entry)
+	return label
+}
+
+// label is a setting's canonical form.
+func (k *kind) label(p *param, set setting) (string, error) {
+	params := reflect.New(k.paramType).Elem()
+	if err := p.set(params, &set); err != nil {
+		return "", err
 	}
-	return canonical(params.FieldByIndex(p.Index))
+	if p.entry != "" {
+		return params.FieldByIndex(p.Index).Interface().(dynamic.Params).Entry(p.entry), nil
+	}
+	return canonical(params.FieldByIndex(p.Index)), nil
 }
 
 func (c *checker) column(s *step, k *kind, p *param, col *column) {

@@ -1,8 +1,8 @@
 package flow
 
 import (
+	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -121,9 +121,25 @@ func (x *expander) locate(s *step, f fixed) (*axis, int, error) {
 // labelOf writes a value as an axis would, so that 1e-3 finds 0.001. It is empty for a wrong value.
 func (x *expander) labelOf(a *axis, c column, written string) string {
 	k := x.kindOf(a.step)
-	p, params := k.param(c.param.text), reflect.New(k.paramType).Elem()
-	if p.set(params, &setting{param: c.param, value: &yaml.Node{Kind: yaml.ScalarNode, Value: written}, raw: true}) != nil {
-		return ""
+	label, _ := k.label(k.param(c.param.text), setting{param: c.param, value: &yaml.Node{Kind: yaml.ScalarNode, Value: written}, raw: true})
+	return label
+}
+
+// Place gives the node's value on each axis as a number, a text, a truth value, a list or a map.
+func (n *Node) Place() map[string]any {
+	place := make(map[string]any, len(n.At))
+	for _, c := range n.At {
+		place[c.Axis] = c.Value
+		if !json.Valid([]byte(c.Value)) && isWord(c.Value, "./-") { // text such as 007, which YAML would read as a number
+			continue
+		}
+		var value any
+		if yaml.Unmarshal([]byte(c.Value), &value) != nil {
+			continue
+		}
+		if _, err := json.Marshal(value); err == nil { // JSON has no NaN
+			place[c.Axis] = value
+		}
 	}
-	return canonical(params.FieldByIndex(p.Index))
+	return place
 }
