@@ -16,5 +16,18 @@ type Thresholds struct {
 	ThresholdError float64 `metric:""`
 	Slope          float64 `metric:""` // of all the modes together
 	SlopeError     float64 `metric:""`
+
+	// What suits a full run of random patterns. They are NaN where the shots had no patterns.
+	SuggestedPump     float64 `metric:"" added:"NaN"` // the lowest value of the condition at which nine in ten of the modes lase
+	SuggestedExposure float64 `metric:"" added:"NaN"` // at which the tallest peak then takes 80% of the detector's range; a factor where the shots have no exposure
+	ExpectedModes     float64 `metric:"" added:"NaN"`
+	Outlook           Outlook `added:""`
 	Figure
+}
+
+// Outlook is what a full run of random patterns can expect at each value of a swept condition.
+type Outlook struct {
+	Values     []float64 // [v], of the condition
+	Modes      []float64 // [v], that will lase
+	PeakShares []float64 // [v], the tallest peak over the detector's range, at the sweep's exposure; above 1 it clips
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -18,14 +19,14 @@ import (
 type fitThresholdsInputs struct{ Data steps.Modes }
 
 type fitThresholdsParams struct {
-	// The condition that was swept, such as a current. Without it, the only one that varies.
+	// The condition that was swept, such as a current. Without it, the only setting that varies.
 	Against string
 	draw.Params
 }
 
 func fitThresholds(ctx task.Context, in fitThresholdsInputs, p fitThresholdsParams) (steps.Thresholds, error) {
 	data := in.Data
-	against, err := p.condition(data.Conditions)
+	against, err := p.condition(data)
 	if err != nil {
 		return steps.Thresholds{}, err
 	}
@@ -40,6 +41,7 @@ func fitThresholds(ctx task.Context, in fitThresholdsInputs, p fitThresholdsPara
 	result := steps.Thresholds{
 		Against: against, Wavelengths: data.Wavelengths,
 		Threshold: fit.Whole.Threshold, ThresholdError: fit.Whole.ThresholdError, Slope: fit.Whole.Slope, SlopeError: fit.Whole.SlopeError,
+		SuggestedPump: math.NaN(), SuggestedExposure: math.NaN(), ExpectedModes: math.NaN(),
 	}
 	for _, mode := range fit.Modes {
 		result.Thresholds = append(result.Thresholds, mode.Threshold)
@@ -48,14 +50,25 @@ func fitThresholds(ctx task.Context, in fitThresholdsInputs, p fitThresholdsPara
 		result.SlopeErrors = append(result.SlopeErrors, mode.SlopeError)
 		result.Basis = append(result.Basis, mode.Basis.String())
 	}
-	result.Figure, err = p.Render(ctx, drawThresholds(data, against, fit))
+	var advice *advice
+	if !fit.Falling {
+		if advice, err = adviceOf(data, against, sweep); err != nil {
+			return steps.Thresholds{}, err
+		}
+	}
+	result.Figure, err = p.Render(ctx, drawThresholds(data, against, fit, advice))
+	if advice != nil {
+		advice.store(&result)
+		result.Outputs = append(result.Outputs, task.Output{Suffix: ".txt", Data: advice.table()})
+	}
 	return result, err
 }
 
 // condition returns the name of the one to fit against.
-func (p fitThresholdsParams) condition(conditions map[string][]float64) (string, error) {
+func (p fitThresholdsParams) condition(data steps.Modes) (string, error) {
+	conditions := data.Conditions
 	if len(conditions) == 0 {
-		return "", errors.New("the shots carry no conditions, so nothing says how hard each was pumped: name the swept one under conditions in import-shots")
+		return "", errors.New("the shots carry no conditions, so nothing says how hard each was pumped: give acquire a list in settings, or name the swept one under conditions in import-shots")
 	}
 	if p.Against != "" {
 		if _, known := conditions[p.Against]; !known {
@@ -63,10 +76,10 @@ func (p fitThresholdsParams) condition(conditions map[string][]float64) (string,
 		}
 		return p.Against, nil
 	}
-	swept := inputs.SweptConditions(conditions)
+	swept := inputs.SweptConditions(inputs.SetConditions(conditions, data.Origin.Ranges))
 	switch len(swept) {
 	case 0:
-		return "", errors.New("no condition of the shots varies, so there is no sweep: import the one that was swept")
+		return "", errors.New("no condition of the shots varies, so there is no sweep: give acquire a list in settings, or import the one that was swept")
 	case 1:
 		return swept[0], nil
 	}

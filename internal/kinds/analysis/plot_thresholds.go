@@ -14,8 +14,8 @@ import (
 	"github.com/laseflow/laseflow/pkg/threshold"
 )
 
-// drawThresholds is the figure of fit-thresholds.
-func drawThresholds(data steps.Modes, against string, fit threshold.Result) draw.Drawing {
+// drawThresholds is the figure of fit-thresholds. The advice may be nil.
+func drawThresholds(data steps.Modes, against string, fit threshold.Result, advice *advice) draw.Drawing {
 	whole := fit.Whole
 	pump := figure.Axis{Label: against}
 	// Where there is a threshold, each panel of the sweep has it behind its data.
@@ -40,7 +40,11 @@ func drawThresholds(data steps.Modes, against string, fit threshold.Result) draw
 	caption := fmt.Sprintf("Against %s: the power of the lasing modes together, the width of the strongest line, and the power of the strongest modes.", against)
 	if len(behind) > 0 {
 		panels = append(panels, thresholdsPanel(data, against, fit.Modes))
-		caption += " The dashed line is the threshold. Last is each mode's threshold. Bands and bars reach one standard deviation each way."
+		caption += " The dashed line is the threshold. Then comes each mode's threshold. Bands and bars reach one standard deviation each way."
+	}
+	if advice != nil {
+		panels = append(panels, advice.panels()...)
+		caption += " Last are the modes and the tallest peak that a run of random patterns can expect. " + advice.String()
 	}
 	blocks := []figure.Block{{Columns: draw.EvenColumns(len(panels), 3), Panels: panels}}
 	return draw.Drawing{Width: figure.DoubleColumn, Simulated: data.Origin.Simulated, Caption: caption, Blocks: blocks}

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -99,7 +100,7 @@ func storedModes(a *spectra.Analysis, run spectra.Run) steps.Modes {
 		Intensities: h5.NewArray[float32](n, m), Centres: h5.NewArray[float32](n, m), Widths: h5.NewArray[float32](n, m),
 		Drift: make([]float64, n), References: h5.NewArray[float32](len(a.References), len(a.Axis)), ReferenceShots: run.ReferenceShots,
 		Origin: steps.Origin{
-			Axis: a.Axis, LineWidth: a.LineWidth, Drift: a.Shots[n-1].Drift, Saturation: a.Saturation,
+			Axis: a.Axis, LineWidth: a.LineWidth, Drift: a.Shots[n-1].Drift, Saturation: cmp.Or(a.Saturation, run.Saturation),
 			DarkNoise: a.DarkNoise, LitNoise: a.LitNoise, Lines: readings.StoredLines(a.Lines),
 		},
 	}
