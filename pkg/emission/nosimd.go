@@ -2,6 +2,8 @@
 
 package emission
 
+import "github.com/laseflow/laseflow/internal/vector"
+
 func laneCount() int { return len(lanes{}) }
 
 func couple(turns []turn) {
@@ -22,5 +24,13 @@ func amplify(groups []group) {
 			growth := (12 + x*(6+x)) / (12 - x*(6-x)) // exp x, to x⁵/720
 			g.re[k], g.im[k] = growth*(g.cos[k]*re-g.sin[k]*im), growth*(g.cos[k]*im+g.sin[k]*re)
 		}
+	}
+}
+
+// combine sets sum to Σₖ factors[k]·(row k of table). The rows are as long as sum, which is [vector.Padded].
+func combine(sum, factors, table []float64) {
+	clear(sum)
+	for k, factor := range factors {
+		vector.AddScaled(sum, factor, table[k*len(sum):][:len(sum)])
 	}
 }

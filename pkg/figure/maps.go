@@ -30,6 +30,8 @@ type Map struct {
 	// The outer edges of the first and last column, and of the first and last row.
 	// Left as 0, the cells' middles are at 0, 1, 2, …
 	Left, Right, Top, Bottom float64
+
+	graph *Graph // whose nodes stand in for the cells, in a map from [Graph.Map]
 }
 
 func (m Map) placed() Map {
@@ -53,6 +55,11 @@ func (m Map) cropped(d direction, low, high float64) (Map, float64, error) {
 	from, to, first, last := &m.Left, &m.Right, &window.Min.X, &window.Max.X
 	if d == alongY {
 		from, to, first, last = &m.Top, &m.Bottom, &window.Min.Y, &window.Max.Y
+	}
+	if m.graph != nil {
+		share := (high - low) / (*to - *from)
+		*from, *to = low, high
+		return m, share, nil
 	}
 	const slack = 1e-9 // of a cell
 	cells := float64(*last)
@@ -93,6 +100,10 @@ func (m Map) data() series {
 	}
 	m = m.placed()
 	s := series{name: m.Name, z: m.Values, zLabel: m.Scale.Label}
+	if m.graph != nil {
+		s.x, s.y = m.graph.X, m.graph.Y
+		return s
+	}
 	for i := range m.Values {
 		s.x = append(s.x, m.Left+(m.Right-m.Left)*(float64(i%m.Cols)+0.5)/float64(m.Cols))
 		s.y = append(s.y, m.Top+(m.Bottom-m.Top)*(float64(i/m.Cols)+0.5)/float64(m.Rows))
@@ -101,6 +112,10 @@ func (m Map) data() series {
 }
 
 func (m Map) draw(f *frame) {
+	if m.graph != nil {
+		m.graph.draw(f, m.Values)
+		return
+	}
 	colouring := f.colouring
 	cells := image.NewPaletted(image.Rect(0, 0, m.Cols, m.Rows), append(slices.Clip(colouring.colours), colouring.blank))
 	for i, v := range m.Values {

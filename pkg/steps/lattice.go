@@ -1,5 +1,10 @@
 package steps
 
+import (
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
 // Lattice is an array of nanolasers: any cavities, joined by any bonds. Its rates share one unit.
 // A mode of frequency f has the wavelength Wavelength − f·Unit.
 type Lattice struct {
@@ -39,5 +44,61 @@ func (l Lattice) Pattern(values []float64) []float64 {
 // AsLattice gives the lattice itself.
 func (l Lattice) AsLattice() Lattice { return l }
 
-// AnyLattice is a [Lattice] as it was designed, or as a calibration found it.
+// AnyLattice is a [Lattice] as it was designed, as a [Calibration] found it, or as a [NanolaserChip] truly is.
 type AnyLattice interface{ AsLattice() Lattice }
+
+// Calibration is a lattice as one chip was made, by a fit to that chip's spectra.
+type Calibration struct {
+	Lattice
+
+	DetuningErrors   []float64 // [cavities], standard uncertainties
+	LossErrors       []float64 // [cavities]
+	EfficiencyErrors []float64 // [cavities], of each over their geometric mean, which is the design's
+	CouplingErrors   []float64 // [bonds]
+
+	Shots               int     `metric:""` // that were fired, references included
+	DetuningScatter     float64 `metric:""` // the root mean square of the detunings' departures from the design
+	DetuningUncertainty float64 `metric:""` // that of their uncertainties
+	Misfit              float64 `metric:""` // the typical residual over the detector's noise; near 1 where the model holds
+
+	Settings   map[string]float64 // of the instrument, as given or chosen
+	UsedGain   bool               // the instrument gave the reading `gain`
+	PumpNoise  float64            // the relative standard deviation of a cavity's own pump, from shot to shot
+	Resolution float64            `unit:"nm"` // the width of the spectrometer's Lorentzian at half its height
+	Misfits    []float64          // after each step of the fit
+
+	Probes   [][]float64 // [n, cavities]: the levels that were shown
+	Axis     []float64   `unit:"nm"`     // [bins], each of a few pixels
+	Measured [][]float64 `unit:"counts"` // [n, bins]
+	Fitted   [][]float64 `unit:"counts"` // [n, bins]
+	Noise    [][]float64 `unit:"counts"` // [n, bins]: the standard deviation of what was measured; infinite where it was clipped
+
+	Simulated bool
+	Outputs   []task.Output // "/cavities.csv" and "/bonds.csv", which the kind lattice reads
+}
+
+// NanolaserChip is a simulated chip under a pump and a spectrometer, and goes wherever a [Device] does.
+// Its lattice is the truth.
+type NanolaserChip struct {
+	Lattice
+	Seed       int
+	Levels     int       // of the modulator
+	PumpNoise  float64   // the relative standard deviation of each cavity's pump
+	ReadsGain  bool      // the shots have the reading `gain`
+	GainNoise  float64   // the relative standard deviation of that reading
+	Axis       []float64 `unit:"nm"`
+	Resolution float64   `unit:"nm"`     // full width at half maximum
+	Brightness float64   `unit:"counts"` // for a spectral density of 1/γ, at an exposure of 1
+	Bias       float64   `unit:"counts"`
+	ReadNoise  float64   `unit:"counts"`
+	Saturation float64   `unit:"counts"`
+	Simulated  bool      // always
+}
+
+// Fired are pumps that a chip was shown, with the line that lased for each.
+type Fired struct {
+	Lasing    []float64         // [n]: that line's frequency, in the lattice's unit; NaN where the spectrum is dark
+	Axis      []float64         `unit:"nm"`
+	Spectra   h5.Array[float32] `unit:"counts"` // [n, points], raw
+	Simulated bool              // the device is
+}

@@ -44,6 +44,9 @@ type ZeroModeModel struct {
 	Simulated          bool   // always: the lattice is a numerical model
 }
 
+// Fireable makes a model a [task.Fireable].
+func (ZeroModeModel) Fireable() {}
+
 // AsCommittee gives a committee of this one transform.
 func (m ZeroModeModel) AsCommittee() Committee {
 	entries := m.Transform.RawMatrix()
@@ -65,6 +68,7 @@ type ZeroModeEvaluation struct {
 	ChipGaps           [][]float64 // [chips, n], with the imperfections
 	ChipAccuracy       []float64   // [chips]
 	Confusion          [][]int     // [label, answer], with 0 for no and 1 for yes, over all the chips
+	Fired Fired `added:""` // with a device: the test images' shots, from which the confusion and the accuracy are then read
 	Accuracy           float64     `metric:"test"` // the mean over the chips
 }
 

@@ -1,6 +1,9 @@
 package nanolaser
 
 import (
+	"cmp"
+"errors"
+"math"
 	"slices"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -11,9 +14,23 @@ import (
 type evaluateTransformInputs struct {
 	Model steps.ZeroModeModel
 	Data  steps.ImageSplit
+	Device steps.Device `optional:""`
 }
 
-func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p trialParams) (steps.ZeroModeEvaluation, error) {
+type evaluateTransformParams struct {
+	trialParams
+	firingParams
+}
+
+func (p evaluateTransformParams) Check() error { return cmp.Or(p.trialParams.Check(), p.firingParams.Check()) }
+
+func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p evaluateTransformParams) (steps.ZeroModeEvaluation, error) {
+	switch {
+	case in.Device != nil && p.imperfections() != (steps.Imperfections{}):
+		return steps.ZeroModeEvaluation{}, errors.New("a device has imperfections of its own: leave out the simulated ones, or the input `device`")
+	case in.Device == nil && len(p.Settings) > 0:
+		return steps.ZeroModeEvaluation{}, errors.New("settings are those of a device: give the step the input `device`")
+	}
 	model, test := in.Model, imageExamples(in.Data.Test)
 	if err := checkTrainedOn(model.TrainedOn, in.Data.Fingerprint); err != nil {
 		return steps.ZeroModeEvaluation{}, err
@@ -33,6 +50,9 @@ func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p trialPara
 		Nanolasers: model.Nanolasers, LabelledImages: in.Data.Test, Imperfections: p.imperfections(), Positive: in.Data.Positive, Negative: in.Data.Negative,
 		Transform: model.Transform, Gaps: gaps, InitialGaps: initial,
 	}
+	if in.Device != nil {
+		return p.evaluateOnDevice(ctx, in.Device, classifier, e)
+	}
 	err = p.eachChip(ctx, func(trial zeromode.Trial) (err error) {
 		if trial.Noise != (zeromode.Noise{}) {
 			if gaps, err = classifier.GapsIn(ctx, trial, test.Images); err != nil {
@@ -45,6 +65,33 @@ func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p trialPara
 	counts := zeromode.Score(slices.Concat(e.ChipGaps...), slices.Repeat(test.Labels, len(e.ChipGaps)))
 	e.Confusion, e.Accuracy = [][]int{counts[0][:], counts[1][:]}, counts.Accuracy()
 	return e, err
+}
+
+// evaluateOnDevice fires each test image once. The answer is yes where the line that lases lies within δ.
+func (p firingParams) evaluateOnDevice(ctx task.Context, device steps.Device, c zeromode.Classifier, e steps.ZeroModeEvaluation) (steps.ZeroModeEvaluation, error) {
+	var pumps [][]float64
+	for _, image := range e.Images.Rows() {
+		pumps = append(pumps, c.Pump(image))
+	}
+	var err error
+	e.Fired, err = p.fire(ctx, device, latticeOf(e.Nanolasers), pumps)
+	if err != nil {
+		return e, err
+	}
+	labels, answers := make([]int, len(pumps)), make([]int, len(pumps))
+	for i, frequency := range e.Fired.Lasing {
+		labels[i] = int(e.Labels[i])
+		if math.Abs(frequency) <= e.Delta {
+			answers[i] = 1
+		}
+	}
+	e.Confusion = newConfusion(2)
+	e.Accuracy = tally(e.Confusion, labels, answers)
+	e.ChipAccuracy = []float64{e.Accuracy}
+	if pixel := pixelWidth(e.Fired.Axis); e.Delta*latticeOf(e.Nanolasers).Unit < pixel {
+		ctx.Warn("delta is %.2g nm, under a pixel of the spectrometer (%.2g nm): train with a wider one", e.Delta*latticeOf(e.Nanolasers).Unit, pixel)
+	}
+	return e, nil
 }
 
 // warnOfChance warns where the answers in a confusion matrix are hardly better than naming the commonest class.

@@ -169,17 +169,21 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 	var panels []figure.Panel
 	var classes []string
 	array := solvable(latticeOf(e.Nanolasers))
+	sublattices := []string{"A", "B"}
+	if array.Sublattice(0) == 0 {
+		sublattices = []string{"all cavities"}
+	}
 	for _, x := range examples {
 		field := make([]complex128, len(x.pump))
 		if len(x.spectrum.Modes) > 0 {
 			field = x.spectrum.Field(0)
 		}
 		scale := &figure.Scale{Label: "Power (%)"}
-		for s, name := range []string{"A", "B"} {
+		for s, name := range sublattices {
 			power, total := make([]float64, len(field)), 0.0
 			for j, psi := range field {
 				power[j] = math.NaN()
-				if (array.Sublattice(j) > 0) == (s == 0) {
+				if (array.Sublattice(j) >= 0) == (s == 0) {
 					power[j] = 100 * math.Pow(cmplx.Abs(psi), 2)
 					total += power[j]
 				}
@@ -189,15 +193,21 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 		}
 		classes = append(classes, fmt.Sprintf("%d (%s)", x.image, x.title))
 	}
-	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: true, Blocks: []figure.Block{{Columns: 4, Panels: panels}}}
+	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: true, Blocks: []figure.Block{{Columns: 2 * len(sublattices), Panels: panels}}}
 	if len(examples) == 1 {
 		d.Width = figure.SingleColumn
 	}
-	d.Caption = "The lasing mode's power on the sublattices A and B of the checkerboard, with the other one blanked out, for test image " +
-		strings.Join(classes, " and ") + ". Only a zero mode can have more of its power on one of them."
+	if panels[0].Aspect > 3 {
+		d.Blocks[0].Columns = len(sublattices)
+	}
+	d.Caption = "The lasing mode's power for test image " + strings.Join(classes, " and ")
+	if len(sublattices) == 2 {
+		d.Caption += ", on the sublattices A and B, with the other one blanked out"
+	}
+	if reason := array.Asymmetry(); reason != "" {
+		d.Caption += ". The lattice has no protected zero mode, since " + reason + "."
+	} else {
+		d.Caption += ". Only a zero mode can have more of its power on one of them."
+	}
 	return p.Render(ctx, d)
-}
-
-func cavityPicture(l steps.Lattice, values []float64, scale *figure.Scale) func(part, title string, over ...figure.Layer) figure.Panel {
-	return figure.Map{Rows: l.Rows, Cols: l.Cols, Values: l.Pattern(values), Scale: scale}.Picture
 }

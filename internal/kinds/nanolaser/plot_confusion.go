@@ -19,6 +19,10 @@ func plotConfusion(ctx task.Context, in plotConfusionInputs, p draw.Params) (ste
 		counts := [][]int{{e.Confusion[1][1], e.Confusion[1][0]}, {e.Confusion[0][1], e.Confusion[0][0]}}
 		d.Blocks = draw.SideBySide(confusionPanel("confusion", "Accuracy", e.Accuracy, counts, []string{e.Positive, e.Negative}, []string{"yes", "no"}, scale))
 		d.Caption = fmt.Sprintf("The answers for %d test images to the question whether the class is %s.", len(e.Labels), e.Positive)
+		if len(e.Fired.Lasing) > 0 {
+			d.Simulated = e.Fired.Simulated
+			d.Caption += " Each was read from the device's spectrum."
+		}
 	case steps.CommitteeEvaluation:
 		d.Width, d.Blocks = figure.DoubleColumn, draw.SideBySide(
 			confusionPanel("array", "Nanolaser array:", e.Accuracy, e.Confusion, e.ClassNames, e.ClassNames, scale),

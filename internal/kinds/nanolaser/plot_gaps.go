@@ -15,8 +15,8 @@ func plotGaps(ctx task.Context, in plotEvaluationInputs, p draw.Params) (steps.F
 	e := in.Evaluation
 	bins := newGapBins(slices.Concat(e.InitialGaps, e.Gaps), e.Gamma)
 	caption := "The spectral gaps of the test images, in units of the loss γ. The answer is yes to the right of the line."
-	if e.Imperfections != (steps.Imperfections{}) {
-		caption += " They are those of a perfect array."
+	if e.Imperfections != (steps.Imperfections{}) || len(e.Fired.Lasing) > 0 {
+		caption += " They are computed on the model's own lattice, without noise."
 	}
 	panel := func(part, title string, gaps []float64) figure.Panel {
 		panel := figure.Panel{Part: part, Aspect: 1.7, X: figure.Axis{Label: inLosses("Gap")}, Y: figure.Axis{Label: "Test images", Whole: true}}

@@ -34,7 +34,7 @@ func simulateEmission(ctx task.Context, in simulateEmissionInputs, p simulateEmi
 		return steps.Emission{}, errors.New("a filter with a delta of 0 passes no light: train with a wider one")
 	}
 	if test.Imperfections != (steps.Imperfections{}) {
-		ctx.Warn("the evaluation has imperfections, but the light is that of a perfect array")
+		ctx.Warn("the evaluation has imperfections, but the light is that of the model's own lattice, without them")
 	}
 	e := steps.Emission{Nanolasers: test.Nanolasers, Excess: p.Excess, Labels: test.Labels, Gaps: test.Gaps, Simulated: true}
 	ctx.Resume(&e)

@@ -58,7 +58,7 @@ func TestZeroModesTellZerosFromOnes(t *testing.T) {
 		t.Fatalf("split into %v and %v", data.Training.Images.Shape, data.Test.Images.Shape)
 	}
 	model := trainedTransform(ctx, t, data, briefTraining(8, 3))
-	result, err := evaluateTransform(ctx, evaluateTransformInputs{model, data}, trialParams{Chips: 1})
+	result, err := evaluateTransform(ctx, evaluateTransformInputs{Model: model, Data: data}, trialParams{Chips: 1})
 	if err != nil || result.Accuracy < 0.97 || result.Confusion[1][0]+result.Confusion[1][1] != 45 || len(ctx.Warnings) > 0 {
 		t.Fatalf("confusion %v, warnings %q, error %v", result.Confusion, ctx.Warnings, err)
 	}

@@ -1,0 +1,118 @@
+package nanolaser
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/laseflow/laseflow/internal/kinds/draw"
+	"github.com/laseflow/laseflow/pkg/figure"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/steps"
+)
+
+type plotLatticeInputs struct{ Lattice steps.AnyLattice }
+
+func plotLattice(ctx task.Context, in plotLatticeInputs, p draw.Params) (steps.Figure, error) {
+	l, err := inputLattice(in.Lattice)
+	if err != nil {
+		return steps.Figure{}, err
+	}
+	offsets := make([]float64, l.Cavities())
+	for j, detuning := range l.Detunings {
+		offsets[j] = -detuning * l.Unit
+	}
+	graph := graphOf(l)
+	maps := figure.Block{Panels: []figure.Panel{
+		graph.Map(offsets, &figure.Scale{Label: fmt.Sprintf("λ − %.6g nm (nm)", l.Wavelength), Signed: true}).Picture("wavelengths", "Wavelength"),
+		graph.Map(l.Losses, &figure.Scale{Label: "γ"}).Picture("losses", "Loss"),
+		graph.Map(l.Efficiencies, &figure.Scale{Label: "η"}).Picture("efficiencies", "Pump efficiency"),
+	}}
+	if maps.Panels[0].Aspect > 3 {
+		maps.Columns = 1
+	}
+	d := draw.Drawing{
+		Width: figure.DoubleColumn, Blocks: []figure.Block{maps},
+		Caption: fmt.Sprintf("The %d cavities' wavelengths, losses and pump efficiencies. A bond's width is in proportion to its coupling, and a rate of 1 is %.3g nm.", l.Cavities(), l.Unit),
+	}
+	switch result := in.Lattice.(type) {
+	case steps.NanolaserChip:
+		d.Simulated = true
+	case steps.Calibration:
+		d.Simulated = result.Simulated
+		d.Blocks = append(d.Blocks, fitBlocks(result)...)
+		d.Caption += fmt.Sprintf(" They were fitted to %d spectra, of which those with the lowest, the median and the highest residuals are shown. "+
+			"The error bars are standard uncertainties, and the curve over the residuals is the detector's own noise.", len(result.Measured))
+	}
+	return p.Render(ctx, d)
+}
+
+func graphOf(l steps.Lattice) figure.Graph {
+	return figure.Graph{X: l.X, Y: l.Y, From: l.From, To: l.To, Weights: l.Couplings}
+}
+
+// cavityPicture prepares a panel with a value for each cavity: cells for a rectangle, and otherwise discs with their bonds.
+func cavityPicture(l steps.Lattice, values []float64, scale *figure.Scale) func(part, title string, over ...figure.Layer) figure.Panel {
+	if l.Shape == "rectangle" {
+		return figure.Map{Rows: l.Rows, Cols: l.Cols, Values: values, Scale: scale}.Picture
+	}
+	return graphOf(l).Map(values, scale).Picture
+}
+
+// fitBlocks draw how a calibration fits its spectra, and how well it knows its rates.
+func fitBlocks(c steps.Calibration) []figure.Block {
+	var residuals []float64
+	squares := make([]float64, len(c.Measured))
+	for s, counts := range c.Measured {
+		for i, count := range counts {
+			if !math.IsInf(c.Noise[s][i], 0) {
+				residual := (count - c.Fitted[s][i]) / c.Noise[s][i]
+				residuals = append(residuals, residual)
+				squares[s] += residual * residual
+			}
+		}
+	}
+	ranked := slices.Sorted(slices.Values(squares))
+	var spectra []figure.Panel
+	for k, rank := range draw.SpreadOut(len(ranked), 3) {
+		name := []string{"best", "median", "worst"}[k]
+		s := slices.Index(squares, ranked[rank])
+		spectra = append(spectra, figure.Panel{
+			Part: name, Title: fmt.Sprintf("Shot %d, the %s fit", s+1, name), Aspect: 1.35, X: figure.Axis{Label: "Wavelength (nm)"}, Y: figure.Axis{Label: "Counts"},
+			Layers: []figure.Layer{
+				figure.Points{Name: "Measured", Quiet: k > 0, X: c.Axis, Y: c.Measured[s], Colour: figure.Grey, Size: 0.55},
+				figure.Line{Name: "Fit", Quiet: k > 0, X: c.Axis, Y: c.Fitted[s], Colour: figure.Vermilion, Thin: true},
+			},
+		})
+	}
+	rates := []figure.Panel{residualPanel(residuals, c.Misfit), ratePanel("detunings", "Cavity", "Detuning", c.Detunings, c.DetuningErrors)}
+	if len(c.Couplings) > 0 {
+		rates = append(rates, ratePanel("couplings", "Bond", "Coupling", c.Couplings, c.CouplingErrors))
+	}
+	return []figure.Block{{Panels: spectra}, {Panels: rates}}
+}
+
+func residualPanel(residuals []float64, misfit float64) figure.Panel {
+	reach := 5 * max(misfit, 1)
+	bars := figure.Histogram(residuals, -reach, reach, 40)
+	bars.Colour = figure.Blue
+	normal := figure.Line{Name: "noise", Quiet: true, X: bars.X, Thin: true}
+	for _, x := range bars.X {
+		normal.Y = append(normal.Y, float64(len(residuals))*bars.Width*math.Exp(-x*x/2)/math.Sqrt(2*math.Pi))
+	}
+	return figure.Panel{
+		Part: "residuals", Title: fmt.Sprintf("Misfit %.2f", misfit), Aspect: 1.35,
+		X: figure.Axis{Label: "Residual / noise"}, Y: figure.Axis{Label: "Points"}, Layers: []figure.Layer{bars, normal},
+	}
+}
+
+func ratePanel(part, of, rate string, values, uncertainties []float64) figure.Panel {
+	points := figure.Points{Name: part, Quiet: true, Y: values, Error: uncertainties, ErrorLabel: "Standard uncertainty", Colour: figure.Blue, Size: 0.55}
+	for i := range values {
+		points.X = append(points.X, float64(i))
+	}
+	return figure.Panel{
+		Part: part, Title: fmt.Sprintf("Uncertainty ≤ %.2g", slices.Max(uncertainties)), Aspect: 1.35,
+		X: figure.Axis{Label: of, Whole: true}, Y: figure.Axis{Label: rate}, Layers: []figure.Layer{points},
+	}
+}

@@ -1,0 +1,95 @@
+package chip
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/laseflow/laseflow/internal/statistic"
+)
+
+// judge refuses a fit that has not found the chip, and adds warnings to one that is in doubt.
+func (f *Fit) judge(c *Calibration) error {
+	const (
+		noticeable  = 1.3  // misfit
+		mostMissed  = 0.15 // of the light
+		mostUnknown = 0.1  // of the typical rate, in the detunings
+	)
+	missed := math.Sqrt(max(c.Misfit*c.Misfit-1, 0)) / c.signalToNoise()
+	switch {
+	case c.Misfit > noticeable && missed > mostMissed:
+		return fmt.Errorf("the best fit misses the spectra by %.0f%% of their light, so it has not found the chip: check that the lattice has this chip's bonds, "+
+			"its coupling and its Q, that each pixel pumps its own cavity, and that the pump stays near half of threshold", 100*missed)
+	case c.Misfit > noticeable:
+		c.warn("the residuals are %.1f times the detector's noise, or %.1f%% of the light: the chip does not quite follow the model, and its rates may be off by more than their uncertainties", c.Misfit, 100*missed)
+	}
+	if cavity, misfit := f.worstCavity(c.Fitted); misfit > noticeable*max(c.Misfit, 1) {
+		c.warn("the shots that pump cavity %d fit worst, with residuals of %.1f times the detector's noise: the lattice may lack a bond there, and the rates around it are in doubt", cavity, misfit)
+	}
+	if worst := slices.Max(c.DetuningErrors); worst > mostUnknown*typicalRate(c.Lattice) {
+		c.warn("the detuning of cavity %d is known only to %.2g: raise the shots or the exposure, and check that the pump reaches it", floats.MaxIdx(c.DetuningErrors), worst)
+	}
+	if !f.State.Converged {
+		c.warn("the fit was still moving after %d steps, so its rates may be off by more than their uncertainties", MaxSteps)
+	}
+	return nil
+}
+
+func (c *Calibration) warn(format string, args ...any) {
+	c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
+}
+
+// signalToNoise is the median over the bins of the light above a spectrum's background, over its noise.
+func (c *Calibration) signalToNoise() float64 {
+	var ratios []float64
+	for s, counts := range c.Measured {
+		background := slices.Min(counts)
+		for i, count := range counts {
+			ratios = append(ratios, (count-background)/c.Noise[s][i])
+		}
+	}
+	return statistic.Median(ratios)
+}
+
+// worstCavity is the one whose shots have the highest misfit.
+func (f *Fit) worstCavity(expected [][]float64) (cavity int, misfit float64) {
+	const leastResiduals = 400 // with which chance moves a misfit by 6%
+	residuals := make([][]float64, f.model.cavities)
+	for s, counts := range expected {
+		own := f.residualsOf(s, counts)
+		for _, j := range f.model.shots[s].lit {
+			residuals[j] = append(residuals[j], own...)
+		}
+	}
+	misfits := make([]float64, len(residuals))
+	for j := range misfits {
+		if len(residuals[j]) >= leastResiduals {
+			misfits[j] = misfitOf(residuals[j])
+		}
+	}
+	return floats.MaxIdx(misfits), slices.Max(misfits)
+}
+
+// recentre moves zero frequency to a chip that lies well away from its design as a whole, where a filter
+// at the design's wavelength would pass no zero mode.
+func (c *Calibration) recentre(designed []float64) {
+	cavities := c.Lattice.CavityList()
+	departures := make([]float64, len(cavities))
+	for j, cavity := range cavities {
+		departures[j] = cavity.Detuning - designed[j]
+	}
+	shift, scatter := stat.PopMeanStdDev(departures, nil)
+	byChance := 4 * scatter / math.Sqrt(float64(len(cavities)))
+	if math.Abs(shift) <= max(byChance, c.Lattice.Gamma()) {
+		return
+	}
+	for j := range cavities {
+		cavities[j].Detuning -= shift
+	}
+	moved := c.Scale.WavelengthOf(shift)
+	c.warn("the chip lies at %.3f nm, and its design at %.3f nm: frequencies now count from the chip's wavelength", moved, c.Scale.Wavelength)
+	c.Lattice, c.Scale.Wavelength = c.Lattice.WithCavities(cavities), moved
+}
