@@ -41,7 +41,7 @@ type Graph struct {
 // Without that table, the cavities are those that the bonds name, in ascending order.
 // A column of uncertainties, such as detuning_error, is passed over.
 func ReadLattice(ctx context.Context, files LatticeFiles) (Graph, error) {
-	bonds, err := ReadColumns(ctx, files.Bonds, []string{"from", "to", "coupling", "coupling_nm", "coupling_error"})
+	bonds, err := readTypedTable(ctx, files.Bonds, []string{"from", "to", "coupling", "coupling_nm", "coupling_error"})
 	if err != nil {
 		return Graph{}, err
 	}
@@ -52,7 +52,7 @@ func ReadLattice(ctx context.Context, files LatticeFiles) (Graph, error) {
 		return Graph{}, inFile(files.Bonds, err)
 	}
 	numbers := slices.Compact(slices.Sorted(slices.Values(slices.Concat(bonds.Values["from"], bonds.Values["to"]))))
-	cavities := Columns{Values: map[string][]float64{"cavity": numbers}, Lines: make([]int, len(numbers))}
+	cavities := typedTable{Values: map[string][]float64{"cavity": numbers}, Lines: make([]int, len(numbers))}
 	if files.Cavities != "" {
 		cavities, err = readCavities(ctx, files.Cavities)
 		if err != nil {
@@ -71,9 +71,9 @@ func ReadLattice(ctx context.Context, files LatticeFiles) (Graph, error) {
 	return g, inFile(files.Bonds, g.Lattice.Check())
 }
 
-func readCavities(ctx context.Context, path string) (Columns, error) {
+func readCavities(ctx context.Context, path string) (typedTable, error) {
 	const leastQ = 10
-	c, err := ReadColumns(ctx, path, []string{
+	c, err := readTypedTable(ctx, path, []string{
 		"cavity", "detuning", "wavelength_nm", "loss", "q", "efficiency", "x", "y", "row", "col", "detuning_error", "loss_error", "efficiency_error",
 	})
 	if err != nil {
@@ -91,21 +91,21 @@ func readCavities(ctx context.Context, path string) (Columns, error) {
 	))
 }
 
-func (c Columns) checkEither(first, second string) error {
+func (c typedTable) checkEither(first, second string) error {
 	if c.Values[first] != nil && c.Values[second] != nil {
 		return fmt.Errorf("the columns %s and %s say the same thing; keep one", first, second)
 	}
 	return nil
 }
 
-func (c Columns) checkBoth(first, second string) error {
+func (c typedTable) checkBoth(first, second string) error {
 	if (c.Values[first] == nil) != (c.Values[second] == nil) {
 		return fmt.Errorf("the columns %s and %s go together; give both or neither", first, second)
 	}
 	return nil
 }
 
-func (c Columns) checkWhole(names ...string) error {
+func (c typedTable) checkWhole(names ...string) error {
 	const most = 1e6
 	for _, name := range names {
 		for row, value := range c.Values[name] {
@@ -117,7 +117,7 @@ func (c Columns) checkWhole(names ...string) error {
 	return nil
 }
 
-func (c Columns) checkAbove(name string, limit float64) error {
+func (c typedTable) checkAbove(name string, limit float64) error {
 	for row, value := range c.Values[name] {
 		if value <= limit {
 			return fmt.Errorf("line %d: %s is %g; it must be above %g", c.Lines[row], name, value, limit)
@@ -127,14 +127,14 @@ func (c Columns) checkAbove(name string, limit float64) error {
 }
 
 // valueOr is a row's value in a column that may be missing.
-func (c Columns) valueOr(name string, row int, otherwise float64) float64 {
+func (c typedTable) valueOr(name string, row int, otherwise float64) float64 {
 	if column := c.Values[name]; column != nil {
 		return column[row]
 	}
 	return otherwise
 }
 
-func (c Columns) cavities(files LatticeFiles) []lattice.Cavity {
+func (c typedTable) cavities(files LatticeFiles) []lattice.Cavity {
 	cavities := make([]lattice.Cavity, len(c.Lines))
 	for j := range cavities {
 		cavities[j] = lattice.Cavity{Detuning: c.valueOr("detuning", j, 0), Loss: c.valueOr("loss", j, files.Gamma), Efficiency: c.valueOr("efficiency", j, 1)}
@@ -149,7 +149,7 @@ func (c Columns) cavities(files LatticeFiles) []lattice.Cavity {
 }
 
 // places gives each cavity its pixel and its point, and refuses two with one number or one pixel.
-func (c Columns) places() (Graph, error) {
+func (c typedTable) places() (Graph, error) {
 	const maxPixels = 1 << 16
 	if len(c.Lines) > lattice.MaxCavities {
 		return Graph{}, fmt.Errorf("there are %d cavities, and the limit is %d", len(c.Lines), lattice.MaxCavities)
@@ -179,7 +179,7 @@ func (c Columns) places() (Graph, error) {
 }
 
 // bondsBetween turns the cavities' numbers into their places in the given list.
-func (c Columns) bondsBetween(numbers []float64, files LatticeFiles) ([]lattice.Bond, error) {
+func (c typedTable) bondsBetween(numbers []float64, files LatticeFiles) ([]lattice.Bond, error) {
 	placeOf, lineOf := map[float64]int{}, map[[2]float64]int{}
 	for j, number := range numbers {
 		placeOf[number] = j

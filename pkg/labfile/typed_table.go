@@ -17,21 +17,21 @@ import (
 	"github.com/laseflow/laseflow/internal/phrase"
 )
 
-// Columns are a small table that somebody typed: a line of names, and then a row of numbers for each thing.
-type Columns struct {
+// A typedTable is a small table that somebody typed: a line of names, and then a row of numbers for each thing.
+type typedTable struct {
 	Values map[string][]float64 // by name, in lower case and with _ for a space
 	Lines  []int                // the line of each row, counted from 1
 }
 
-// ReadColumns reads a text, or a workbook's first sheet, whose columns have some of the given names. Nothing is
+// readTypedTable reads a text, or a workbook's first sheet, whose columns have some of the given names. Nothing is
 // guessed: it refuses another name, and a cell that is no number. It passes over empty lines, those that start
 // with #, and a first column without a name, in which pandas counts the rows.
-func ReadColumns(ctx context.Context, path string, known []string) (Columns, error) {
+func readTypedTable(ctx context.Context, path string, known []string) (typedTable, error) {
 	text, err := typedText(ctx, path)
 	if err != nil {
-		return Columns{}, inFile(path, err)
+		return typedTable{}, inFile(path, err)
 	}
-	c := Columns{Values: map[string][]float64{}}
+	c := typedTable{Values: map[string][]float64{}}
 	var d dialect
 	var names []string
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
@@ -46,11 +46,11 @@ func ReadColumns(ctx context.Context, path string, known []string) (Columns, err
 			err = c.addRow(names, d.split(nil, []byte(line)), d.separator)
 		}
 		if err != nil {
-			return Columns{}, fmt.Errorf("%s: line %d: %w", path, i+1, err)
+			return typedTable{}, fmt.Errorf("%s: line %d: %w", path, i+1, err)
 		}
 	}
 	if len(c.Lines) == 0 {
-		return Columns{}, fmt.Errorf("%s: there are no rows; write a line of names from %s, and numbers under them", path, list(known))
+		return typedTable{}, fmt.Errorf("%s: there are no rows; write a line of names from %s, and numbers under them", path, list(known))
 	}
 	return c, nil
 }
@@ -124,7 +124,7 @@ func withoutEmptyEnd(cells [][]byte) [][]byte {
 	return cells
 }
 
-func (c Columns) addRow(names []string, cells [][]byte, separator byte) error {
+func (c typedTable) addRow(names []string, cells [][]byte, separator byte) error {
 	cells = withoutEmptyEnd(cells)
 	if len(cells) != len(names) {
 		return fmt.Errorf("there are %d cells under %d names; give each column one number, and use a decimal point where commas separate them", len(cells), len(names))
