@@ -191,6 +191,7 @@ func TestAWrongIncludeIsRefusedInTheFileThatIsWrong(t *testing.T) {
 		{"steps: {a: {use: number}, b: {use: negate, in: {of: one}}}\ninclude: {one: {file: flip.yaml, in: {x: a}}}", flipBlock, `such as "one.plus"`},
 		{one, strings.Replace(flipBlock, "seed: 1", "seed: ", 1), `w.yaml:2:11: include "one": flip.yaml needs the param "seed"`},
 		{one, strings.Replace(flipBlock, "of: x", "of: a", 1), `flip.yaml:4:33: step "one.minus": unknown step "one.a"; a block sees only`},
+		{one, strings.Replace(flipBlock, "of: minus", "of: mnus", 1), `unknown step "one.mnus"; did you mean "minus"?`},
 		{one, strings.Replace(flipBlock, "plus:", "x:", 1), `there is already a step or an input "x"`},
 		{one, flipBlock + "\tstray", `flip.yaml:6: this is not YAML`},
 		{one, flipBlock + "include: {again: w.yaml}", `flip.yaml:6:18: include "one.again": w.yaml includes itself`},

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -125,13 +126,27 @@ func (w *Workflow) suggestStep(name string) string {
 			return fmt.Sprintf("; that is an include, so name one of its steps, such as %q", inside[len(inside)-1].name.text)
 		}
 	}
-	if block := w.scopeOf(name); block.outer != nil && w.byName[name[len(block.prefix):]] != nil {
-		return "; a block sees only its own steps and those that it lists under inputs"
+	if block := w.scopeOf(name); block.outer != nil {
+		return w.suggestWithin(block, name[len(block.prefix):])
 	}
 	names := make([]string, len(w.steps))
 	for i, s := range w.steps {
 		if names[i] = s.name.text; s.use.text == name {
 			return fmt.Sprintf("; that is a kind, and its step is named %q", s.name.text)
+		}
+	}
+	return phrase.Suggest(name, names)
+}
+
+// suggestWithin is suggestStep in a block's own words.
+func (w *Workflow) suggestWithin(block *scope, name string) string {
+	if w.byName[name] != nil {
+		return "; a block sees only its own steps and those that it lists under inputs"
+	}
+	names := slices.Sorted(maps.Keys(block.inputs))
+	for _, s := range w.steps {
+		if own, inside := strings.CutPrefix(s.name.text, block.prefix); inside {
+			names = append(names, own)
 		}
 	}
 	return phrase.Suggest(name, names)
