@@ -32,7 +32,7 @@ type SN struct{ Network }
 // of a pattern. It goes wherever a [Designer] does.
 type TNN struct {
 	Network
-	Levels int `added:"2"` // of the modulator that it was trained for
+	Levels int `added:"2"` // of the modulator that it was trained for; 0 where its answers were not rounded in training
 }
 
 // SNEvaluation says how well an SN predicts the labels of the test shots.

@@ -27,7 +27,7 @@ type trainingParams struct {
 	Penalty float64 `default:"-1" min:"-1" max:"1000"`
 	// The examples in a step; -1 leaves it to the recipe.
 	Batch int `default:"-1" min:"-1" max:"1000000"`
-	Seed     int `default:"1"` // Draws the first weights and the order of the shots.
+	Seed  int `default:"1"` // Draws the first weights and the order of the shots.
 }
 
 // recipesOwn leaves a parameter to the recipe.

@@ -201,3 +201,19 @@ func TestTargetsAsUsersWriteThem(t *testing.T) {
 		t.Errorf("the pairs of one mode gave %v", err)
 	}
 }
+
+func TestATandemNetworkDesignsAtTheLevelsThatItWasTrainedFor(t *testing.T) {
+	data := switchedModes()
+	sn := switchedSN(t, data, trainingParams{Epochs: 10})
+	for trained, wantGrey := range map[int]bool{2: false, 256: true} {
+		ctx := tasktest.Context(t)
+		tnn, err := trainTNN(ctx, snWithData{sn, data}, tnnParams{Layers: []int{8}, trainingParams: trainingParams{Epochs: 1}, Alpha: 0.25, Levels: trained})
+		if err != nil {
+			t.Fatal(err)
+		}
+		design, err := designPatterns(ctx, designInputs{tandemDesigner(tnn)}, designParams{Targets: singleTargets, Levels: 256})
+		if warned := len(ctx.Warnings) > 0; err != nil || design.IsGrey() != wantGrey || warned == wantGrey {
+			t.Errorf("trained for %d levels: grey is %v, with %v and %q", trained, design.IsGrey(), err, ctx.Warnings)
+		}
+	}
+}

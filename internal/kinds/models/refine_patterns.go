@@ -65,7 +65,7 @@ type refiningLoop struct {
 	*closedLoop
 	ctx           task.Context
 	budget, spent int
-	number int // of the latest round
+	number        int // of the latest round
 }
 
 func (l *refiningLoop) round(trials []gain.Trial) ([]gain.Measured, error) {

@@ -13,7 +13,7 @@ type tnnParams struct {
 	trainingParams
 	// The weight of staying near the measured patterns, against getting the modes right.
 	Alpha float64 `default:"0.25" min:"0" max:"1000"`
-	// The grey levels of the modulator that the patterns are for. The `fast` recipe trains for them.
+	// The grey levels of the modulator that the patterns are for. The `fast` recipe trains for them, so give design-patterns the same.
 	Levels int `default:"2" min:"2" max:"65536"`
 }
 
@@ -30,7 +30,10 @@ func trainTNN(ctx task.Context, in snWithData, p tnnParams) (steps.TNN, error) {
 	if err != nil {
 		return steps.TNN{}, err
 	}
-	tnn := steps.TNN{Network: storedNetwork(n, history, in.Data), Levels: p.Levels}
+	tnn := steps.TNN{Network: storedNetwork(n, history, in.Data)}
+	if nets.Recipe(p.Recipe) != nets.Paper {
+		tnn.Levels = p.Levels
+	}
 	designed, err := n.Design(ctx, ctx.Backend(), validation.Labels, p.Levels)
 	if err != nil {
 		return steps.TNN{}, err
@@ -54,11 +57,20 @@ func (t tandem) Design(ctx task.Context, targets h5.Array[uint8]) (steps.Design,
 	return t.designFor(ctx, targets, binaryAim())
 }
 
-// designFor rounds the network's answer to the nearest level.
+// designFor rounds the network's answer to the nearest level. Between the levels that it was trained
+// for, its answer means little, so it is rounded to those first.
 func (t tandem) designFor(ctx task.Context, targets h5.Array[uint8], aim steps.Aim) (steps.Design, error) {
 	if asksForHeights(aim) {
 		return steps.Design{}, errNoHeights
 	}
-	pumps, err := weightsOf(t.Network).Design(ctx, ctx.Backend(), targets.Rows(), aim.GreyLevels)
+	levels := aim.GreyLevels
+	if t.Levels > 0 && t.Levels != levels {
+		ctx.Warn("the network was trained for %d levels and not for %d, which costs suppression: give train-tnn the same `levels` as this step", t.Levels, levels)
+		levels = min(levels, t.Levels)
+	}
+	pumps, err := weightsOf(t.Network).Design(ctx, ctx.Backend(), targets.Rows(), levels)
+	for i, pump := range pumps {
+		pumps[i] = pump.Rounded(aim.GreyLevels)
+	}
 	return newDesign(t.Scope(), targets, aim, pumps), err
 }
