@@ -25,10 +25,10 @@ type Device interface {
 
 // ShotRequest is a run of shots to take.
 type ShotRequest struct {
-	Pumps // patterns of a single pixel light the device's whole grid at that level
-	ReferenceEvery int             // 0 for none between the first and the last
-	Take           int             // another take gives fresh shots
-	Fired          int             // the shots that the sample has taken before, references aside
+	Pumps              // patterns of a single pixel light the device's whole grid at that level
+	ReferenceEvery int // 0 for none between the first and the last
+	Take           int // another take gives fresh shots
+	Fired          int // the shots that the sample has taken before, references aside
 
 	// Settings hold for the whole run, references included. One that is left out has the device's own value.
 	Settings map[string]float64
@@ -74,6 +74,6 @@ type Instrument struct {
 	Sample    string   // the name of the chip and its alignment
 	Timeout   float64  `unit:"s"` // how long to wait for the hello and the first shot
 	Simulated bool     // the program is a virtual rig
-	Tolerance float64  `added:"0.1"` // the share by which the light may have changed when a measurement resumes
-	Watchdog bool `added:"true"` // measuring stops if the camera freezes or the pump dies
+	Tolerance float64  `added:"0.1"`  // the share by which the light may have changed when a measurement resumes
+	Watchdog  bool     `added:"true"` // measuring stops if the camera freezes or the pump dies
 }

@@ -49,7 +49,7 @@ type GainModel struct {
 	Regularisation   float64
 	Regularisations  []float64 // that were tried
 	ValidationErrors []float64 // under each of them
-	ValidationError  float64
+	ValidationError  float64   `metric:""`
 	ErrorAtHalf      float64   // from half of the training shots
 	MoreShotsGain    float64   `metric:""` // the share of the error that twice the shots should remove
 	Stability        []float64 `added:""`  // [m], about the cosine between each profile and the truth, as other fits show it

@@ -13,8 +13,8 @@ type Patterns struct{ Pumps }
 // Shots are raw spectra with the patterns that pumped them and the conditions under which they were taken.
 type Shots struct {
 	Pumps
-	Settings map[string]float64 `added:""` // what the instrument was asked to set for the references, and for the shots but for what was swept
-	Ranges map[string]Range `added:""` // of each setting that the instrument has; the other conditions are its readings
+	Settings       map[string]float64   `added:""`      // what the instrument was asked to set for the references, and for the shots but for what was swept
+	Ranges         map[string]Range     `added:""`      // of each setting that the instrument has; the other conditions are its readings
 	Conditions     map[string][]float64 `added:""`      // [n] each: what was set or read in each shot, such as a current
 	Spectra        h5.Array[float32]    `unit:"counts"` // [n, points]
 	Axis           []float64            `unit:"nm"`
@@ -37,9 +37,9 @@ type Origin struct {
 	Drift     float64   `unit:"nm"` // of the lines since the first reference, when they were last seen
 	Simulated bool
 
-	Settings map[string]float64 `added:""` // of the instrument, as the references were taken; later shots ask for the same
-	Ranges map[string]Range `added:""` // of each setting that the instrument has
-	Saturation float64 `unit:"counts" added:""` // the level at which the detector clips; 0 where unknown
+	Settings   map[string]float64 `added:""`               // of the instrument, as the references were taken; later shots ask for the same
+	Ranges     map[string]Range   `added:""`               // of each setting that the instrument has
+	Saturation float64            `unit:"counts" added:""` // the level at which the detector clips; 0 where unknown
 
 	// The background's variance is linear in the lit share of a pattern, between these two.
 

@@ -37,11 +37,12 @@ type ZeroModeModel struct {
 	Transform          *mat.Dense // [cavities, pixels]; the pump is |transform · pixels|
 	InitialTransform   *mat.Dense // before training
 	Cost               []float64  // [epochs], the mean over each epoch's batches
-	ValidationCost     []float64  // [epochs]; empty without patience
+	ValidationCost     []float64  // [epochs]; empty where no images were held out
 	ValidationAccuracy []float64
-	Epochs             int    `metric:""` // that were run
-	TrainedOn          string // the fingerprint of the training set
-	Simulated          bool   // always: the lattice is a numerical model
+	Validation         Validation `added:""`  // of the transform that was kept
+	Epochs             int        `metric:""` // that were run
+	TrainedOn          string     // the fingerprint of the training set
+	Simulated          bool       // always: the lattice is a numerical model
 }
 
 // Fireable makes a model a [task.Fireable].

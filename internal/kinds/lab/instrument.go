@@ -89,7 +89,7 @@ func measuredShots(ctx task.Context, s measurement.Shots) steps.Shots {
 	}
 	return steps.Shots{
 		Pumps: inputs.StoredPumps(s.Pumps, s.Rows, s.Cols), Settings: s.Settings, Ranges: ranges, Conditions: s.Conditions,
-Spectra: s.Spectra, Axis: s.Axis, References: s.References,
+		Spectra: s.Spectra, Axis: s.Axis, References: s.References,
 		ReferenceShots: s.ReferenceShots, Saturation: s.Saturation, Simulated: s.Simulated,
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -26,8 +27,9 @@ type optimiseTransformParams struct {
 	Steepness          float64 `default:"40" min:"0.001" max:"1000000"` // η of the cost log(1 + exp(∓η·gap)), times gamma
 	Jitter             float64 `default:"0.4" min:"0" max:"100"`        // noise added to the training images against overfitting, over their root mean square
 	Patience           int     `default:"0" min:"0" max:"100000"`       // stop after this many epochs without a lower validation cost; 0 never stops early
-	ValidationFraction float64 `default:"0.15" above:"0" below:"1"`     // the share of the training images that patience holds out
-	Seed               int     `default:"1"`                            // chooses the first transform, the batches and the noise
+	Validate           bool    // hold training images out, and report the accuracy on them; patience does so too
+	ValidationFraction float64 `default:"0.15" above:"0" below:"1"` // the share of the training images that are held out
+	Seed               int     `default:"1"`                        // chooses the first transform, the batches and the noise
 	imperfectionParams
 }
 
@@ -51,9 +53,9 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 	if cavities*pixels > maxTransformEntries {
 		return steps.ZeroModeModel{}, fmt.Errorf("a transform of %d cavities by %d pixels has over %d entries: use a smaller lattice or smaller images", cavities, pixels, maxTransformEntries)
 	}
-	if p.Patience > 0 {
+	if p.Validate || p.Patience > 0 {
 		if training, validation, err = training.HoldOut(p.ValidationFraction, p.Seed); err != nil {
-			return steps.ZeroModeModel{}, fmt.Errorf("patience needs validation images: %w", err)
+			return steps.ZeroModeModel{}, fmt.Errorf("`validate` and `patience` need images to hold out: %w", err)
 		}
 	}
 	start := zeroModeClassifier(array, training.FirstTransform(cavities, p.Seed))
@@ -70,10 +72,18 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 		return steps.ZeroModeModel{}, err
 	}
 	history := trainer.State.History
+	kept := steps.Validation{Accuracy: math.NaN(), Cost: math.NaN()}
+	if len(validation.Images) > 0 {
+		epoch := len(history.Cost)
+		if p.Patience > 0 {
+			epoch = trainer.State.BestEpoch
+		}
+		kept = steps.Validation{Accuracy: history.ValidationAccuracy[epoch-1], Cost: history.ValidationCost[epoch-1]}
+	}
 	return steps.ZeroModeModel{
 		Nanolasers: array, Positive: in.Data.Positive, Negative: in.Data.Negative, ImageShape: in.Data.Training.Images.Shape[1:],
 		Transform: trainer.Classifier().Transform, InitialTransform: start.Transform,
-		Cost: history.Cost, ValidationCost: history.ValidationCost, ValidationAccuracy: history.ValidationAccuracy,
+		Cost: history.Cost, ValidationCost: history.ValidationCost, ValidationAccuracy: history.ValidationAccuracy, Validation: kept,
 		Epochs: len(history.Cost), Black: in.Data.Black, TrainedOn: in.Data.Fingerprint, Simulated: true,
 	}, nil
 }

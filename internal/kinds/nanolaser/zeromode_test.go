@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -128,6 +129,17 @@ func TestATransformResumesToTheSameBitsAndIgnoresTestImages(t *testing.T) {
 	data.Test = steps.LabelledImages{}
 	if got := resumed(t, optimiseTransform, optimiseTransformInputs{Data: data}, p); len(want.ValidationCost) != 3 || !reflect.DeepEqual(got, want) {
 		t.Errorf("validation costs %v, want %v", got.ValidationCost, want.ValidationCost)
+	}
+}
+
+func TestATransformIsValidatedAsItIsKept(t *testing.T) {
+	data, p := digitSplit(t, "rest", 1), briefTraining(3, 2)
+	if unheld := trainedTransform(tasktest.Context(t), t, data, p).Validation; !math.IsNaN(unheld.Accuracy) {
+		t.Errorf("with nothing held out it has %+v", unheld)
+	}
+	p.Validate = true
+	if m := trainedTransform(tasktest.Context(t), t, data, p); m.Validation.Cost != m.ValidationCost[1] || !(m.Validation.Accuracy > 0.5) {
+		t.Errorf("it has %+v after costs of %v", m.Validation, m.ValidationCost)
 	}
 }
 
