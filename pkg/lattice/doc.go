@@ -35,7 +35,8 @@
 // The eigenvalues are the roots of this secular function, and all that it needs of H is one
 // determinant a node. A spectrum takes four steps.
 //
-//  1. The first nodes come from the eigenvalues of K, which are known once for each design (roots.guess).
+//  1. The first nodes come from the eigenvalues of K, which are known once for each design, or
+//     where that is detuned from its [ColdModes] (roots.guess).
 //  2. H is complex symmetric, so H − z = L·D·Lᵀ, and the determinant is the product of D. L stays
 //     sparse under a good order of elimination, and each lane of a vector has its own z
 //     (elimination, factorise).

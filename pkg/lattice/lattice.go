@@ -46,6 +46,8 @@ type design struct {
 
 	// standingWaves returns the eigenvalues of K. With two sublattices, entries j and n − 1 − j are opposite.
 	standingWaves func() []float64
+	// coldModes returns those of a detuned design, and is nil for any other.
+	coldModes func() (ColdModes, error)
 
 	// A chip draws couplingDraws random numbers for its couplings, and bond b takes number drawOf[b].
 	couplingDraws int
@@ -68,6 +70,7 @@ func New(cavities []Cavity, bonds []Bond) Lattice {
 		l.design.drawOf = append(l.design.drawOf, b)
 	}
 	l.fault = l.checkRates()
+	l.design.coldModes = coldModesOnce(l)
 	return l
 }
 
@@ -128,6 +131,7 @@ func (l Lattice) WithCavities(cavities []Cavity) Lattice {
 	}
 	l.cavities = withEfficiencies(cavities)
 	l.fault = l.checkRates()
+	l.design.coldModes = coldModesOnce(l)
 	return l
 }
 

@@ -57,13 +57,24 @@ func momentsOfDiagonal(h *hamiltonian, alpha float64) diagonalMoments {
 	return d
 }
 
-// guess starts from the modes of a lattice whose sublattices are each pumped evenly:
+// guess starts from first-order theory where the design is detuned. Elsewhere it
+// starts from the modes of a lattice whose sublattices are each pumped evenly:
 // ε = mean ± √(ω² − stagger²), for the standing waves ω. It scatters them about as far
 // as the rest of the diagonal would, which also parts the degenerate ones.
 func (r *roots) guess(h *hamiltonian, alpha float64) {
 	n := float64(h.size())
 	d := momentsOfDiagonal(h, alpha)
 	r.fineness = min(max(50*math.Sqrt(d.gainVariance+d.detuningVariance), 1e-5), 1)
+
+	if expansion, ok := h.firstOrder(); ok {
+		r.values = r.values[:0]
+		for k, passive := range expansion.passive {
+			_, apart := math.Modf(float64(k) * math.Phi) // so that no two nodes are the same
+			r.values = append(r.values, passive+complex(1e-6*apart, alpha*expansion.overlap[k]))
+		}
+		r.fold(h, degenerate)
+		return
+	}
 
 	waves := h.lattice.design.standingWaves()
 	zeroModes := 0.0

@@ -56,6 +56,10 @@ func (s *structured) threshold(ctx context.Context, h *hamiltonian, search searc
 		rough      = 1e-4 // the first spectrum only has to show the leaders
 		near       = 1e-8 // a net gain that is worth verifying
 	)
+	if expansion, ok := h.firstOrder(); ok && search.holds(expansion.threshold()) {
+		search.alpha = expansion.threshold()
+	}
+	from := search.alpha
 	if !s.start(h, search.alpha) {
 		return search.alpha, nil
 	}
@@ -65,7 +69,6 @@ func (s *structured) threshold(ctx context.Context, h *hamiltonian, search searc
 	if alpha := s.follow(h, search, leading(s.roots.distinct())); search.holds(alpha) {
 		search.alpha = alpha
 	}
-	from := search.high
 	for range maxSpectra {
 		s.roots.rescale(h, from, search.alpha)
 		if !s.eigenvalues(ctx, h, search.alpha) {
