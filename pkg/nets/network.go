@@ -113,7 +113,7 @@ func forward(x *graph.Node, weights []*graph.Node) pass {
 			x = activation.Relu(p.logits())
 		}
 		p.inputs = append(p.inputs, x)
-		p.sums = append(p.sums, graph.Add(product(x, layer[0], 1), layer[1]))
+		p.sums = append(p.sums, graph.Add(backend.Product(x, layer[0], 1), layer[1]))
 	}
 	return p
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 
+	"github.com/laseflow/laseflow/internal/backend"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
@@ -21,12 +22,12 @@ type lossFunc func(inputs, wanted, logits *graph.Node) *graph.Node
 
 // stepper computes losses and gradients on a backend, which holds the weights between steps.
 type stepper struct {
-	backend       compute.Backend
-	centre float32 // is taken from every input
-	weights       []*tensors.Tensor          // in the order of Network.blocks
-	batches       map[int][2]*tensors.Tensor // inputs and wanted, by number of rows
-	lossOf        lossFunc
-	loss          *graph.Exec
+	backend compute.Backend
+	centre  float32                    // is taken from every input
+	weights []*tensors.Tensor          // in the order of Network.blocks
+	batches map[int][2]*tensors.Tensor // inputs and wanted, by number of rows
+	lossOf  lossFunc
+	loss    *graph.Exec
 }
 
 func newStepper(b compute.Backend, n Network, centre float32, loss lossFunc) (s *stepper, err error) {
@@ -62,7 +63,7 @@ func (s *stepper) differentiate(args []*graph.Node) (loss *graph.Node, gradients
 func (p pass) gradients(loss *graph.Node) []*graph.Node {
 	var gradients []*graph.Node
 	for l, slope := range autodiff.Gradient(loss, p.sums...) {
-		kernel := product(graph.Transpose(slope, 0, 1), p.inputs[l], 0)
+		kernel := backend.Product(graph.Transpose(slope, 0, 1), p.inputs[l], 0)
 		gradients = append(gradients, kernel, graph.ReduceAndKeep(slope, graph.ReduceSum, 0))
 	}
 	return gradients
