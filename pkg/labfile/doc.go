@@ -2,7 +2,7 @@
 // for a digital micromirror device.
 //
 // It knows Princeton Instruments SPE 2 and 3, Andor SIF, text tables as spectrometers and
-// spreadsheets write them, Excel workbooks, NumPy's NPY and NPZ, MATLAB v5 and v7.3, HDF5, and
+// spreadsheets write them, Excel workbooks, NumPy's NPY and NPZ, MATLAB v5 and v7.3, HDF5, IDX, and
 // PNG, BMP, TIFF and JPEG images. A file is known by its content, and holds named
 // parts: regions of a sensor, variables, datasets, sheets or columns. An axis is converted to nm.
 //

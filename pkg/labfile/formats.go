@@ -27,6 +27,8 @@ func (f *file) read(ctx context.Context, path string, src *io.SectionReader, for
 		return slices.ContainsFunc(magics, func(magic string) bool { return bytes.HasPrefix(head[min(offset, len(head)):], []byte(magic)) })
 	}
 	extension := strings.ToLower(filepath.Ext(path))
+	plain := func() (io.Reader, error) { return from(src, 0), nil }
+	unzipped := func() (io.Reader, error) { return gzip.NewReader(from(src, 0)) }
 	switch {
 	case has(0, "\x93NUMPY"):
 		err = f.readNPY(src)
@@ -51,10 +53,14 @@ func (f *file) read(ctx context.Context, path string, src *io.SectionReader, for
 	case has(speMagicAt, speMagic), extension == ".spe":
 		f.parts, err = readSPE(src)
 		return err
+	case isIDX(plain):
+		err = f.readIDX(plain, src.Size())
+	case has(0, "\x1f\x8b") && isIDX(unzipped):
+		err = f.readIDX(unzipped, src.Size()*maxInflation)
 	case has(0, "\x1f\x8b"):
-		f.table, err = readTable(ctx, func() (io.Reader, error) { return gzip.NewReader(from(src, 0)) }, src.Size(), format)
+		f.table, err = readTable(ctx, unzipped, src.Size(), format)
 	default:
-		f.table, err = readTable(ctx, func() (io.Reader, error) { return from(src, 0), nil }, src.Size(), format)
+		f.table, err = readTable(ctx, plain, src.Size(), format)
 	}
 	if errors.Is(err, errBinary) || errors.Is(err, errOtherArchive) {
 		return nameForeignFormat(head, extension, err)

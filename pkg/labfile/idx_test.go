@@ -38,8 +38,8 @@ func readIDXPair(t *testing.T, images []byte, compressed bool) (Images, error) {
 }
 
 func TestIDXImagesAreReadPlainOrGzipped(t *testing.T) {
-	shape, want := []uint32{2, 1, 3}, []float64{0, 1, 2, 3, 4, 200}
-	for kind, values := range map[byte]any{0x08: []uint8{0, 1, 2, 3, 4, 200}, 0x0b: []int16{0, 1, 2, 3, 4, 200}, 0x0e: want} {
+	shape, want := []uint32{2, 2, 2}, []float64{0, 1, 2, 3, 4, 5, 6, 200}
+	for kind, values := range map[byte]any{0x08: []uint8{0, 1, 2, 3, 4, 5, 6, 200}, 0x0b: []int16{0, 1, 2, 3, 4, 5, 6, 200}, 0x0e: want} {
 		for _, compressed := range []bool{false, true} {
 			set, err := readIDXPair(t, idxBytes(kind, shape, values), compressed)
 			if err != nil || !slices.Equal(set.Pixels.Data, want) || !slices.Equal(set.Classes, []int{7, 3}) {
@@ -59,7 +59,7 @@ func TestDamagedIDXIsRefused(t *testing.T) {
 		{whole[:9], "truncated"},
 		{slices.Concat(whole, whole), "more values"},
 		{idxBytes(0x08, []uint32{1 << 31, 1 << 31, 1 << 31}, make([]uint8, 8)), "claims"},
-		{idxBytes(0x08, []uint32{3, 2, 2}, make([]uint8, 12)), "there are 2 classes"},
+		{idxBytes(0x08, []uint32{3, 3, 3}, make([]uint8, 27)), "there are 2 classes"},
 		{idxBytes(0x08, []uint32{0, 2, 2}, []uint8{}), "no array"},
 	} {
 		for _, compressed := range []bool{false, true} {

@@ -21,69 +21,107 @@ const nearShare = 0.05
 func FindCopies(images [][]float64, counts func(position int) bool) Copies {
 	copies := make(Copies, len(images))
 	var positions []int
-	var shapes [][]float64
+	var compared [][]float64
 	for i, image := range images {
 		copies[i] = i
 		if counts(i) {
 			positions = append(positions, i)
-			shapes = append(shapes, unitLength(image))
+			compared = append(compared, image)
 		}
 	}
-	if len(shapes) == 0 {
+	if len(compared) == 0 {
 		return copies
 	}
-	const rounding = 1e-6 // of single precision
-	radius := max(nearShare*usualDistance(shapes), rounding)
-	sketches := sketchAll(shapes)
-	var originals []int
-	for i, shape := range shapes {
-		first := slices.IndexFunc(originals, func(j int) bool {
-			return sketches[i].mayBeWithin(&sketches[j], radius) && floats.Distance(shape, shapes[j], 2) <= radius
-		})
-		if first >= 0 {
-			copies[positions[i]] = positions[originals[first]]
-		} else {
-			originals = append(originals, i)
+	radius := copyRadius(compared)
+	var originals gallery
+	var originalPositions []int
+	for i, s := range sketchAll(compared) {
+		if first := originals.find(compared[i], &s, radius); first >= 0 {
+			copies[positions[i]] = originalPositions[first]
+			continue
 		}
+		originals.images = append(originals.images, compared[i])
+		originals.sketches = append(originals.sketches, s)
+		originalPositions = append(originalPositions, positions[i])
 	}
 	return copies
 }
 
-func unitLength(image []float64) []float64 {
-	shape := make([]float64, len(image))
-	if length := floats.Norm(image, 2); length > 0 {
-		floats.ScaleTo(shape, 1/length, image)
+// Unseen lists the positions of the images that are no copy of any test image.
+func Unseen(images, test [][]float64) []int {
+	radius := copyRadius(images)
+	tested := gallery{test, sketchAll(test)}
+	var unseen []int
+	for i, s := range sketchAll(images) {
+		if tested.find(images[i], &s, radius) < 0 {
+			unseen = append(unseen, i)
+		}
 	}
-	return shape
+	return unseen
 }
 
-// usualDistance is the root mean square over all pairs, which is √2 times that from the mean.
-func usualDistance(shapes [][]float64) float64 {
-	mean := make([]float64, len(shapes[0]))
-	for _, shape := range shapes {
-		floats.AddScaled(mean, 1/float64(len(shapes)), shape)
+// A gallery is images with their sketches.
+type gallery struct {
+	images   [][]float64
+	sketches []sketch
+}
+
+// find returns the position of the first image within a radius of the given one, both at unit length, or −1.
+func (g gallery) find(image []float64, s *sketch, radius float64) int {
+	for j := range g.sketches {
+		if s.mayBeWithin(&g.sketches[j], radius) && floats.Distance(unitLength(nil, image), unitLength(nil, g.images[j]), 2) <= radius {
+			return j
+		}
+	}
+	return -1
+}
+
+// unitLength scales a copy of an image, in the memory of dst. A blank image stays blank.
+func unitLength(dst, image []float64) []float64 {
+	dst = append(dst[:0], image...)
+	if length := floats.Norm(image, 2); length > 0 {
+		floats.Scale(1/length, dst)
+	}
+	return dst
+}
+
+// copyRadius is how far a copy may lie from its original. The usual distance between two images
+// is the root mean square over all pairs, which is √2 times that from the mean.
+func copyRadius(images [][]float64) float64 {
+	const rounding = 1e-6 // of single precision
+	var shape []float64
+	mean := make([]float64, len(images[0]))
+	for _, image := range images {
+		shape = unitLength(shape, image)
+		floats.AddScaled(mean, 1/float64(len(images)), shape)
 	}
 	squares := 0.0
-	for _, shape := range shapes {
+	for _, image := range images {
+		shape = unitLength(shape, image)
 		distance := floats.Distance(shape, mean, 2)
 		squares += distance * distance
 	}
-	return math.Sqrt(2 * squares / float64(len(shapes)))
+	return max(nearShare*math.Sqrt(2*squares/float64(len(images))), rounding)
 }
 
-// A sketch is an image's products with fixed vectors of standard normal numbers. It spares most pairs a full comparison.
+// A sketch is the products of an image at unit length with fixed vectors of standard normal numbers.
+// It spares most pairs a full comparison.
 type sketch [8]float64
 
-func sketchAll(shapes [][]float64) []sketch {
+func sketchAll(images [][]float64) []sketch {
 	random := rand.New(rand.NewPCG(1, 1))
-	sketches := make([]sketch, len(shapes))
-	weights := make([]float64, len(shapes[0]))
-	for k := range len(sketch{}) {
-		for pixel := range weights {
-			weights[pixel] = random.NormFloat64()
+	var weights [len(sketch{})][]float64
+	for k := range weights {
+		for range images[0] {
+			weights[k] = append(weights[k], random.NormFloat64())
 		}
-		for i, shape := range shapes {
-			sketches[i][k] = floats.Dot(shape, weights)
+	}
+	sketches := make([]sketch, len(images))
+	var shape []float64
+	for i, image := range images {
+		shape = unitLength(shape, image)
+		for k := range weights {
+			sketches[i][k] = floats.Dot(shape, weights[k])
 		}
 	}
 	return sketches

@@ -74,6 +74,21 @@ func (q Question) Concerns(class int) bool {
 // Split returns the ascending positions in classes of a training set and a test
 // set for the question. Both have each class in proportion.
 func (q Question) Split(classes []int, testShare float64, seed int) (training, test []int, err error) {
+	yes, no, err := q.draw(classes, seed)
+	if err != nil {
+		return nil, nil, err
+	}
+	return stratify(yes, no, testShare)
+}
+
+// Choose returns the ascending positions in classes of all the images that [Question.Split] would use.
+func (q Question) Choose(classes []int, seed int) ([]int, error) {
+	yes, no, err := q.draw(classes, seed)
+	return slices.Sorted(slices.Values(slices.Concat(yes, no))), err
+}
+
+// draw lists the positions of the images with each answer, in a random order.
+func (q Question) draw(classes []int, seed int) (yes, no []int, err error) {
 	members := shuffledByClass(classes, seed)
 	for _, class := range append([]int{q.Positive}, q.Negatives...) {
 		if len(members[class]) == 0 {
@@ -84,7 +99,6 @@ func (q Question) Split(classes []int, testShare float64, seed int) (training, t
 		return nil, nil, fmt.Errorf("class %d is both positive and negative: choose two classes", q.Positive)
 	}
 	// Order the negatives by how far through its class each is, so that any leading run is in proportion.
-	var no []int
 	through := make([]float64, len(classes))
 	for _, class := range q.Negatives {
 		for rank, i := range members[class] {
@@ -93,11 +107,11 @@ func (q Question) Split(classes []int, testShare float64, seed int) (training, t
 		no = append(no, members[class]...)
 	}
 	slices.SortStableFunc(no, func(i, j int) int { return cmp.Compare(through[i], through[j]) })
-	yes := members[q.Positive]
+	yes = members[q.Positive]
 	if q.Balance {
 		no = no[:min(len(no), len(yes))]
 	}
-	return stratify(yes, no, testShare)
+	return yes, no, nil
 }
 
 // shuffledByClass lists the positions of each class in a random order.

@@ -12,7 +12,7 @@ import (
 
 // LoadImagesParams are the parameters of load-images.
 type LoadImagesParams struct {
-	// A table or an array in which a row is the pixels and then the class, or a folder
+	// A table or an array in which a row is the pixels and then the class, an IDX file, or a folder
 	// with a folder of images for each class. Without it, the UCI digits.
 	File task.Path
 	// The variable or dataset with the images, where the file has several.

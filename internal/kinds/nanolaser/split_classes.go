@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -15,34 +16,30 @@ import (
 	"github.com/laseflow/laseflow/pkg/zeromode"
 )
 
-type splitClassesInputs struct{ Data steps.Splittable }
+type splitClassesInputs struct {
+	Data steps.Splittable
+	Test steps.Images `optional:""` // an official test set, which leaves `data` for training
+}
 
 type splitClassesParams struct {
-	TestFraction float64 `default:"0.25" above:"0" below:"1"` // the share of each class that is kept for testing
+	TestFraction float64 `default:"0.25" above:"0" below:"1"` // the share of each class that is kept for testing, where there is no input `test`
 	Seed         int     `default:"1"`                        // chooses the images
 }
 
-func splitClasses(ctx task.Context, in splitClassesInputs, p splitClassesParams) (steps.ClassSplit, error) {
+func splitClasses(ctx task.Context, in splitClassesInputs, p splitClassesParams) (split steps.ClassSplit, err error) {
 	all, names := in.Data.Pool()
 	if err := checkLabelled(all.Classes); err != nil {
-		return steps.ClassSplit{}, err
+		return split, err
 	}
-	copies := zeromode.FindCopies(all.Images.Rows(), func(int) bool { return true })
-	training, test, err := copies.Split(all.Classes, func(classes []int) (training, test []int, err error) {
-		return zeromode.SplitClasses(classes, p.TestFraction, p.Seed)
-	})
+	split.ClassNames = names
+	if in.Test.Images.Len() > 0 {
+		split.Training, split.Test, err = officialClassSplit(ctx, in.Data, in.Test)
+	} else {
+		split.Training, split.Test, err = randomClassSplit(ctx, all, p.TestFraction, p.Seed)
+	}
 	if err != nil {
-		return steps.ClassSplit{}, err
+		return split, err
 	}
-	pick := func(positions []int) steps.ClassedImages {
-		set := steps.ClassedImages{Images: pickImages(all.Images, positions)}
-		for _, at := range positions {
-			set.Classes, set.Indices = append(set.Classes, all.Classes[at]), append(set.Indices, all.Indices[at])
-		}
-		return set
-	}
-	split := steps.ClassSplit{ClassNames: names, Training: pick(training), Test: pick(test)}
-	warnOfCopies(ctx, copies)
 	split.Black = raiseToLight(ctx, split.Training.Images, split.Test.Images)
 	if split.Black == nil {
 		split.Black = in.Data.Subtracted()
@@ -53,6 +50,52 @@ func splitClasses(ctx task.Context, in splitClassesInputs, p splitClassesParams)
 	}
 	split.Fingerprint, err = imageFingerprint(classes, split.Training.Images)
 	return split, err
+}
+
+func randomClassSplit(ctx task.Context, all steps.ClassedImages, share float64, seed int) (training, test steps.ClassedImages, err error) {
+	copies := zeromode.FindCopies(all.Images.Rows(), func(int) bool { return true })
+	kept, held, err := copies.Split(all.Classes, func(classes []int) (training, test []int, err error) {
+		return zeromode.SplitClasses(classes, share, seed)
+	})
+	if err != nil {
+		return training, test, err
+	}
+	warnOfCopies(ctx, copies)
+	return pickClassed(all, kept), pickClassed(all, held), nil
+}
+
+func officialClassSplit(ctx task.Context, data steps.Splittable, official steps.Images) (training, test steps.ClassedImages, err error) {
+	all, names := data.Pool()
+	if err := checkLabelled(official.Classes); err != nil {
+		return training, test, fmt.Errorf("test: %w", err)
+	}
+	if len(names) < 2 {
+		return training, test, errors.New("the images have one class: it takes at least 2")
+	}
+	test, testNames := official.Pool()
+	for i, class := range test.Classes {
+		test.Classes[i] = slices.Index(names, testNames[class])
+		if test.Classes[i] < 0 {
+			return training, test, fmt.Errorf("test image %d is of class %q, which no training image has: name the classes alike in both sets", i, testNames[class])
+		}
+	}
+	if black := data.Subtracted(); len(black) == len(test.Images.Row(0)) {
+		subtractBlack(test.Images, black)
+	}
+	unseen, err := unseenPositions(ctx, all.Images, test.Images)
+	return pickClassed(all, unseen), test, err
+}
+
+func pickClassed(all steps.ClassedImages, positions []int) steps.ClassedImages {
+	if len(positions) == len(all.Classes) { // which saves a copy of a large set
+		return all
+	}
+	set := steps.ClassedImages{Images: pickImages(all.Images, positions)}
+	for _, at := range positions {
+		set.Classes = append(set.Classes, all.Classes[at])
+		set.Indices = append(set.Indices, all.Indices[at])
+	}
+	return set
 }
 
 func warnOfCopies(ctx task.Context, copies zeromode.Copies) {
@@ -96,6 +139,10 @@ func pickImages(images h5.Array[float64], positions []int) h5.Array[float64] {
 func imageFingerprint(labels []byte, images h5.Array[float64]) (string, error) {
 	hash := sha256.New()
 	hash.Write(labels)
-	err := binary.Write(hash, binary.LittleEndian, images.Data)
-	return hex.EncodeToString(hash.Sum(nil)), err
+	for _, image := range images.Rows() {
+		if err := binary.Write(hash, binary.LittleEndian, image); err != nil {
+			return "", err
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)), nil
 }

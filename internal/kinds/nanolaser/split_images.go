@@ -10,47 +10,91 @@ import (
 	"github.com/laseflow/laseflow/pkg/zeromode"
 )
 
-type splitImagesInputs struct{ Data steps.Images }
+type splitImagesInputs struct {
+	Data steps.Images
+	Test steps.Images `optional:""` // an official test set, which leaves `data` for training
+}
 
 type splitImagesParams struct {
 	Positive     string  `default:"0"`                        // the class whose answer is yes
 	Negative     string  `default:"rest"`                     // the class whose answer is no, or rest: all others, drawn down to as many images
-	TestFraction float64 `default:"0.25" above:"0" below:"1"` // the share of each class that is kept for testing
+	TestFraction float64 `default:"0.25" above:"0" below:"1"` // the share of each class that is kept for testing, where there is no input `test`
 	Seed         int     `default:"1"`                        // chooses the images
 }
 
-func splitImages(ctx task.Context, in splitImagesInputs, p splitImagesParams) (steps.ImageSplit, error) {
-	if err := checkLabelled(in.Data.Classes); err != nil {
-		return steps.ImageSplit{}, err
+func splitImages(ctx task.Context, in splitImagesInputs, p splitImagesParams) (split steps.ImageSplit, err error) {
+	split.Positive, split.Negative = p.Positive, p.Negative
+	if in.Test.Images.Len() > 0 {
+		split.Training, split.Test, err = p.officialSplit(ctx, in.Data, in.Test)
+	} else {
+		split.Training, split.Test, err = p.randomSplit(ctx, in.Data)
 	}
-	question, err := poseQuestion(in.Data, p.Positive, p.Negative)
 	if err != nil {
-		return steps.ImageSplit{}, err
+		return split, err
 	}
-	copies := zeromode.FindCopies(in.Data.Images.Rows(), func(i int) bool { return question.Concerns(in.Data.Classes[i]) })
-	training, test, err := copies.Split(in.Data.Classes, func(classes []int) (training, test []int, err error) {
-		return question.Split(classes, p.TestFraction, p.Seed)
-	})
-	if err != nil {
-		return steps.ImageSplit{}, err
-	}
-	pick := func(indices []int) steps.LabelledImages {
-		set := steps.LabelledImages{Images: pickImages(in.Data.Images, indices), Labels: make([]uint8, len(indices)), Indices: indices}
-		for i, at := range indices {
-			if in.Data.Classes[at] == question.Positive {
-				set.Labels[i] = 1
-			}
-		}
-		return set
-	}
-	split := steps.ImageSplit{Positive: p.Positive, Negative: p.Negative, Training: pick(training), Test: pick(test)}
-	warnOfCopies(ctx, copies)
 	split.Black = raiseToLight(ctx, split.Training.Images, split.Test.Images)
 	split.Fingerprint, err = imageFingerprint(split.Training.Labels, split.Training.Images)
 	return split, err
 }
 
+func (p splitImagesParams) randomSplit(ctx task.Context, data steps.Images) (training, test steps.LabelledImages, err error) {
+	question, err := poseQuestion(data, p.Positive, p.Negative)
+	if err != nil {
+		return training, test, err
+	}
+	copies := zeromode.FindCopies(data.Images.Rows(), func(i int) bool { return question.Concerns(data.Classes[i]) })
+	kept, held, err := copies.Split(data.Classes, func(classes []int) (training, test []int, err error) {
+		return question.Split(classes, p.TestFraction, p.Seed)
+	})
+	if err != nil {
+		return training, test, err
+	}
+	warnOfCopies(ctx, copies)
+	return pickLabelled(data, kept, question), pickLabelled(data, held, question), nil
+}
+
+func (p splitImagesParams) officialSplit(ctx task.Context, data, official steps.Images) (training, test steps.LabelledImages, err error) {
+	training, err = p.choose(data)
+	if err != nil {
+		return training, test, err
+	}
+	test, err = p.choose(official)
+	if err != nil {
+		return training, test, fmt.Errorf("test: %w", err)
+	}
+	unseen, err := unseenPositions(ctx, training.Images, test.Images)
+	kept := steps.LabelledImages{Images: pickImages(training.Images, unseen)}
+	for _, at := range unseen {
+		kept.Labels = append(kept.Labels, training.Labels[at])
+		kept.Indices = append(kept.Indices, training.Indices[at])
+	}
+	return kept, test, err
+}
+
+// choose takes all the images of a set that the question needs.
+func (p splitImagesParams) choose(set steps.Images) (steps.LabelledImages, error) {
+	question, err := poseQuestion(set, p.Positive, p.Negative)
+	if err != nil {
+		return steps.LabelledImages{}, err
+	}
+	chosen, err := question.Choose(set.Classes, p.Seed)
+	return pickLabelled(set, chosen, question), err
+}
+
+func pickLabelled(all steps.Images, indices []int, question zeromode.Question) steps.LabelledImages {
+	set := steps.LabelledImages{Images: pickImages(all.Images, indices), Labels: make([]uint8, len(indices)), Indices: indices}
+	for i, at := range indices {
+		if all.Classes[at] == question.Positive {
+			set.Labels[i] = 1
+		}
+	}
+	return set
+}
+
 func poseQuestion(data steps.Images, positive, negative string) (zeromode.Question, error) {
+	if err := checkLabelled(data.Classes); err != nil {
+		return zeromode.Question{}, err
+	}
 	yes, err := findClass(data, positive)
 	if err != nil {
 		return zeromode.Question{}, fmt.Errorf("positive: %w", err)

@@ -52,9 +52,9 @@ func TestCopiesOfAnImageStayOnOneSideOfEverySplit(t *testing.T) {
 		}
 	}
 	ctx := tasktest.Context(t)
-	binary := must(splitImages(ctx, splitImagesInputs{data}, splitImagesParams{"0", "rest", 0.25, 1}))
+	binary := must(splitImages(ctx, splitImagesInputs{Data: data}, splitImagesParams{"0", "rest", 0.25, 1}))
 	check("split-images", binary.Training.Indices, binary.Test.Indices)
-	classes := must(splitClasses(ctx, splitClassesInputs{data}, splitClassesParams{0.25, 1}))
+	classes := must(splitClasses(ctx, splitClassesInputs{Data: data}, splitClassesParams{0.25, 1}))
 	check("split-classes", classes.Training.Indices, classes.Test.Indices)
 
 	kept, held, err := imageExamples(binary.Training).HoldOut(0.3, 1)
@@ -76,7 +76,7 @@ func TestImagesCentredOnZeroAreClassifiedAsWellAsTheOriginals(t *testing.T) {
 		floats.AddScaled(mean, 1/float64(len(digits.Classes)), image)
 	}
 	subtractBlack(digits.Images, mean)
-	split := must(splitImages(ctx, splitImagesInputs{digits}, splitImagesParams{"0", "1", 0.25, 1}))
+	split := must(splitImages(ctx, splitImagesInputs{Data: digits}, splitImagesParams{"0", "1", 0.25, 1}))
 	model := must(optimiseTransform(ctx, optimiseTransformInputs{Data: split}, briefTraining(5, 10)))
 
 	classified := must(classifyImages(ctx, classifyImagesInputs{model, digits}, task.None{}))
@@ -90,8 +90,8 @@ func TestImagesCentredOnZeroAreClassifiedAsWellAsTheOriginals(t *testing.T) {
 		t.Errorf("the accuracy on the images as loaded is %.3f", accuracy)
 	}
 
-	outer := must(splitClasses(ctx, splitClassesInputs{digits}, splitClassesParams{0.25, 1}))
-	inner := must(splitClasses(ctx, splitClassesInputs{outer}, splitClassesParams{0.25, 1}))
+	outer := must(splitClasses(ctx, splitClassesInputs{Data: digits}, splitClassesParams{0.25, 1}))
+	inner := must(splitClasses(ctx, splitClassesInputs{Data: outer}, splitClassesParams{0.25, 1}))
 	if slices.Min(outer.Training.Images.Data) != 0 || len(outer.Black) == 0 || !slices.Equal(inner.Black, outer.Black) {
 		t.Errorf("the black level is %v, and after a second split %v", outer.Black, inner.Black)
 	}
@@ -103,6 +103,34 @@ func TestDifferentDigitsAreNoCopiesEvenOnABrightBackground(t *testing.T) {
 		floats.AddConst(background, images.Data)
 		if n := zeromode.FindCopies(images.Rows(), func(int) bool { return true }).Count(); n != 0 {
 			t.Errorf("on a background of %g, %d digits are copies", background, n)
+		}
+	}
+}
+
+func TestAnOfficialTestSetStaysWholeAndUnseen(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	draw := func(names []string, classes ...int) steps.Images {
+		set := steps.Images{Images: h5.NewArray[float64](len(classes), 3, 3), Classes: classes, ClassNames: names}
+		for j := range set.Images.Data {
+			set.Images.Data[j] = random.Float64()
+		}
+		return set
+	}
+	data, official := draw([]string{"a", "b", "c"}, 0, 1, 2, 0, 1, 2), draw([]string{"b", "c"}, 1, 0, 0)
+	floats.ScaleTo(data.Images.Row(4), 3, official.Images.Row(1))
+	ctx := tasktest.Context(t)
+
+	classes := must(splitClasses(ctx, splitClassesInputs{data, official}, splitClassesParams{0.25, 1}))
+	if !slices.Equal(classes.Training.Indices, []int{0, 1, 2, 3, 5}) || !slices.Equal(classes.Test.Classes, []int{2, 1, 1}) {
+		t.Errorf("split-classes trains on %v, and tests the classes %v", classes.Training.Indices, classes.Test.Classes)
+	}
+	binary := must(splitImages(ctx, splitImagesInputs{data, official}, splitImagesParams{"b", "c", 0.25, 1}))
+	if !slices.Equal(binary.Training.Indices, []int{1, 2, 5}) || !slices.Equal(binary.Test.Labels, []uint8{0, 1, 1}) {
+		t.Errorf("split-images trains on %v, and tests the labels %v", binary.Training.Indices, binary.Test.Labels)
+	}
+	for name, in := range map[string]splitClassesInputs{"the training set": {data, data}, "an unknown class": {official, data}} {
+		if _, err := splitClasses(ctx, in, splitClassesParams{0.25, 1}); err == nil {
+			t.Errorf("a test set with %s is accepted", name)
 		}
 	}
 }

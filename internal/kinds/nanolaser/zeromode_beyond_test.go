@@ -60,7 +60,7 @@ func briefCourse(against string, epochs int) optimiseCommitteeParams {
 
 func stripeSplit(t *testing.T, seed int) steps.ClassSplit {
 	t.Helper()
-	return succeeds(t, splitClasses, splitClassesInputs{stripes(60)}, splitClassesParams{0.25, seed})
+	return succeeds(t, splitClasses, splitClassesInputs{Data: stripes(60)}, splitClassesParams{0.25, seed})
 }
 
 func TestACommitteeNamesEveryClass(t *testing.T) {
@@ -109,7 +109,7 @@ func TestACommitteeResumesToTheSameBitsAndIgnoresTestImages(t *testing.T) {
 
 func TestASplitOfASplitHoldsNoTestImage(t *testing.T) {
 	outer := stripeSplit(t, 1)
-	inner := succeeds(t, splitClasses, splitClassesInputs{outer}, splitClassesParams{0.2, 1})
+	inner := succeeds(t, splitClasses, splitClassesInputs{Data: outer}, splitClassesParams{0.2, 1})
 	if got := slices.Sorted(slices.Values(slices.Concat(inner.Training.Indices, inner.Test.Indices))); !slices.Equal(got, outer.Training.Indices) {
 		t.Errorf("it holds %v, want %v", got, outer.Training.Indices)
 	}
@@ -117,7 +117,7 @@ func TestASplitOfASplitHoldsNoTestImage(t *testing.T) {
 
 func TestLogisticRegressionReadsTheDigits(t *testing.T) {
 	digits := succeeds(t, lab.LoadImages, task.None{}, lab.LoadImagesParams{})
-	data := succeeds(t, splitClasses, splitClassesInputs{digits}, splitClassesParams{0.25, 4})
+	data := succeeds(t, splitClasses, splitClassesInputs{Data: digits}, splitClassesParams{0.25, 4})
 	logistic, err := nets.TrainLogistic(t.Context(), data.Training.Images.Rows(), data.Training.Classes, "")
 	if err != nil {
 		t.Fatal(err)
@@ -129,7 +129,7 @@ func TestLogisticRegressionReadsTheDigits(t *testing.T) {
 
 func stripeModel(t *testing.T, noise imperfectionParams) (steps.ZeroModeModel, steps.ImageSplit) {
 	t.Helper()
-	data, p := succeeds(t, splitImages, splitImagesInputs{stripes(96)}, splitImagesParams{"middle", "rest", 0.5, 1}), briefTraining(3, 30)
+	data, p := succeeds(t, splitImages, splitImagesInputs{Data: stripes(96)}, splitImagesParams{"middle", "rest", 0.5, 1}), briefTraining(3, 30)
 	p.Delta, p.Batch, p.imperfectionParams = 0.1, 8, noise
 	return trainedTransform(tasktest.Context(t), t, data, p), data
 }
@@ -233,7 +233,7 @@ func TestNewImagesAreClassifiedAndTheirPumpsExported(t *testing.T) {
 			t.Errorf("images of another shape give %v", err)
 		}
 	}
-	if _, err := splitClasses(tasktest.Context(t), splitClassesInputs{load(pictures)}, splitClassesParams{0.25, 1}); !strings.Contains(fmt.Sprint(err), "no classes") {
+	if _, err := splitClasses(tasktest.Context(t), splitClassesInputs{Data: load(pictures)}, splitClassesParams{0.25, 1}); !strings.Contains(fmt.Sprint(err), "no classes") {
 		t.Errorf("images without classes give %v", err)
 	}
 }

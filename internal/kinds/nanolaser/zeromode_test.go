@@ -30,7 +30,7 @@ func digitSplit(t *testing.T, negative string, seed int) steps.ImageSplit {
 	if err != nil {
 		t.Fatal(err)
 	}
-	split, err := splitImages(ctx, splitImagesInputs{digits}, splitImagesParams{"0", negative, 0.25, seed})
+	split, err := splitImages(ctx, splitImagesInputs{Data: digits}, splitImagesParams{"0", negative, 0.25, seed})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -158,7 +158,7 @@ func TestClassesAreChosenByNameOrNumber(t *testing.T) {
 		{images, "2", "7", "no image is of class 7"},
 		{named, "cat", "dog", `use one of ["ant" "bee" "cat"], or rest`},
 	} {
-		split, err := splitImages(tasktest.Context(t), splitImagesInputs{c.data}, splitImagesParams{c.positive, c.negative, 0.5, 1})
+		split, err := splitImages(tasktest.Context(t), splitImagesInputs{Data: c.data}, splitImagesParams{c.positive, c.negative, 0.5, 1})
 		if !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
