@@ -26,6 +26,7 @@ import (
 	"github.com/gomlx/gomlx/ml/layers/activation"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/laseflow/laseflow/internal/backend"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 

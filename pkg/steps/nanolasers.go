@@ -48,6 +48,9 @@ type ZeroModeModel struct {
 // Fireable makes a model a [task.Fireable].
 func (ZeroModeModel) Fireable() {}
 
+// Takes gives the size and the black level of the model's images.
+func (m ZeroModeModel) Takes() (shape []int, black []float64) { return m.ImageShape, m.Black }
+
 // AsCommittee gives a committee of this one transform.
 func (m ZeroModeModel) AsCommittee() Committee {
 	entries := m.Transform.RawMatrix()
@@ -90,8 +93,8 @@ type Committee struct {
 	Simulated  bool              // always: the lattice is a numerical model
 }
 
-// AsCommittee gives the committee itself.
-func (c Committee) AsCommittee() Committee { return c }
+// Takes gives the size and the black level of the committee's images.
+func (c Committee) Takes() (shape []int, black []float64) { return c.ImageShape, c.Black }
 
 // CommitteeEvaluation is a committee's answers on its test images.
 type CommitteeEvaluation struct {
@@ -112,10 +115,13 @@ type CommitteeEvaluation struct {
 // ChipCount is how many chips the images were shown to.
 func (e CommitteeEvaluation) ChipCount() int { return len(e.ChipAccuracy) }
 
-// ImageClassifier is a [ZeroModeModel] or a [Committee].
-type ImageClassifier interface{ AsCommittee() Committee }
+// ImageClassifier is a [ZeroModeModel], a [Committee] or a [BandModel].
+type ImageClassifier interface {
+	// Takes gives the size and the black level of the model's images.
+	Takes() (shape []int, black []float64)
+}
 
-// Answered is a [ZeroModeEvaluation] or a [CommitteeEvaluation].
+// Answered is a [ZeroModeEvaluation], a [CommitteeEvaluation] or a [BandEvaluation].
 type Answered interface{ ChipCount() int }
 
 // Classification is the array's answer to each of some images.
@@ -124,9 +130,10 @@ type Classification struct {
 	ClassNames []string
 	Contests   []string          // [contests], such as "3 against rest"
 	Files      []string          // [n], where each image had its own
-	Answers    []int             // [n], positions in class_names
-	Outright   []uint8           // [n]: 1 where that class alone won all its contests
-	Gaps       [][]float64       // [n, contests]
+	Answers    []int             // [n], positions in class_names; −1 where no band lases
+	Outright   []uint8           // [n]: 1 where that class alone won all its contests, or the line lies outside the guard bands
+	Gaps       [][]float64       // [n, contests]; empty for bands
+	Wavelengths []float64 `unit:"nm" added:""` // [n], of the lasing mode, for bands alone
 	Pumps      h5.Array[float64] // [n, contests, rows, cols]: |transform · pixels|
 	Outputs    []task.Output     // the answers and gaps as ".csv"
 }

@@ -48,6 +48,17 @@ func (b background) shrink(rows []float64, factor float64) []float64 {
 	return rows
 }
 
+// damping is what [background.damp] keeps of the background, after its dimming.
+const damping = 0.2
+
+// damp shrinks each row's component along the mean image, in place. All images share
+// that direction, so the loss is far stiffer along it than any other. Adam works in
+// coordinates where it is shrunk, much as if the images had been centred.
+func (b background) damp(rows []float64) []float64 { return b.shrink(rows, damping*b.dimming) }
+
+// undamp is the inverse of damp.
+func (b background) undamp(rows []float64) []float64 { return b.shrink(rows, 1/(damping*b.dimming)) }
+
 // FirstTransform returns the start of training on some examples: (1 + 0.5·normal)/20,
 // which pumps the lattice almost evenly, after any dimming of their background.
 func (e Examples) FirstTransform(cavities, seed int) *mat.Dense {

@@ -5,6 +5,9 @@
 // An image I becomes the pump |M·I|, which is turned up until a mode lases. The
 // answer is yes if that mode's frequency lies within δ of 0. Training finds the
 // transform M, by a loss that GoMLX differentiates.
+//
+// Beyond the paper, a [Committee] tells many classes apart in one shot for each, and a
+// [BandClassifier] in a single shot, by the band of frequencies in which the array lases.
 package zeromode
 
 import (
@@ -42,11 +45,14 @@ func (c Classifier) Gaps(ctx context.Context, images [][]float64) ([]float64, er
 	if err := c.check(images); err != nil {
 		return nil, err
 	}
-	return c.gapsOf(ctx, len(images), func(i int) shot { return shot{chip: c.Lattice, pump: c.Pump(images[i])} })
+	return readAll(ctx, len(images), func(i int) shot { return shot{chip: c.Lattice, pump: c.Pump(images[i])} }, c.gap)
 }
 
-func (c Classifier) gapsOf(ctx context.Context, shots int, shoot func(i int) shot) ([]float64, error) {
-	gaps := make([]float64, shots)
+func (c Classifier) gap(modes []complex128) float64 { return Gap(modes, c.Delta) }
+
+// readAll returns what a detector reads from the modes of each shot at its threshold.
+func readAll[T any](ctx context.Context, shots int, shoot func(i int) shot, read func(modes []complex128) T) ([]T, error) {
+	readings := make([]T, shots)
 	newSolver := func() *lattice.Solver { return new(lattice.Solver) }
 	err := parallel.With(ctx, shots, newSolver, func(solver *lattice.Solver, i int) error {
 		s := shoot(i)
@@ -54,10 +60,10 @@ func (c Classifier) gapsOf(ctx context.Context, shots int, shoot func(i int) sho
 		if err != nil {
 			return fmt.Errorf("image %d: %w", i, err)
 		}
-		gaps[i] = Gap(spectrum.Modes, c.Delta)
+		readings[i] = read(spectrum.Modes)
 		return nil
 	})
-	return gaps, err
+	return readings, err
 }
 
 func (c Classifier) check(images [][]float64) error {
@@ -68,6 +74,10 @@ func (c Classifier) check(images [][]float64) error {
 	if cavities != c.Lattice.Cavities() {
 		return fmt.Errorf("the transform has %d rows: it needs one for each of the %d cavities", cavities, c.Lattice.Cavities())
 	}
+	return checkPixels(images, pixels)
+}
+
+func checkPixels(images [][]float64, pixels int) error {
 	for i, image := range images {
 		if len(image) != pixels {
 			return fmt.Errorf("image %d has %d pixels, but the transform takes %d", i, len(image), pixels)

@@ -57,7 +57,7 @@ type Committee struct {
 func (c Committee) GapsIn(ctx context.Context, t Trial, images [][]float64) ([][]float64, error) {
 	gaps := make([][]float64, len(images))
 	for m, member := range c.Members {
-		own, err := member.gapsIn(ctx, t, m, images)
+		own, err := member.readIn(ctx, t, m, images, member.gap)
 		if err != nil {
 			return nil, err
 		}

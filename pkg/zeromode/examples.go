@@ -148,6 +148,7 @@ const (
 	trialStream
 	shotStream
 	memberStream
+	detuningStream
 )
 
 func stream(seed, use, item int) *rand.Rand {

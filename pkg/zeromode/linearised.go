@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gomlx/compute/dtypes"
-	"github.com/gomlx/compute/shapes"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/pkg/lattice"
@@ -38,19 +36,9 @@ func (l *linearised) reset(images, n int) {
 	}
 }
 
-// array is an input of the graph.
-type array struct {
-	values *[]float64
-	shape  shapes.Shape
-}
-
-func newArray(values *[]float64, dimensions ...int) array {
-	return array{values, shapes.Make(dtypes.Float64, dimensions...)}
-}
-
-func (l *linearised) parts() []array {
+func (l *linearised) parts() []array[float64] {
 	b, n := l.images, l.cavities
-	return []array{
+	return []array[float64]{
 		newArray(&l.scale, b, 1), newArray(&l.lead, b, n), newArray(&l.gains, b, n),
 		newArray(&l.jacobian, b, n, n), newArray(&l.sets, b, 2, n), newArray(&l.labels, b, 2, 1),
 		newArray(&l.rounding, b, n), newArray(&l.flicker, b, n),

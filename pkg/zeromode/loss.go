@@ -7,14 +7,11 @@ import (
 	"math/rand/v2"
 	"sync"
 
-	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/core/tensors"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/laseflow/laseflow/internal/backend"
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/pkg/lattice"
 )
@@ -49,31 +46,22 @@ func sign(label bool) float64 {
 
 // Loss computes a cost and its gradient, for one goroutine at a time.
 type Loss struct {
-	backend compute.Backend
-	exec    *graph.Exec
+	program *program[float64]
 	solvers sync.Pool
 	spectra linearised
 }
 
 // NewLoss prepares the loss on GoMLX's backend "go", which "" also means, or "cuda". Close it after use.
 func NewLoss(backendName string, cost Cost) (*Loss, error) {
-	b, err := backend.Open(backendName)
+	p, err := newProgram[float64](backendName, cost.graph)
 	if err != nil {
 		return nil, err
 	}
-	exec, err := graph.NewExec(b, cost.graph)
-	if err != nil {
-		b.Finalize()
-		return nil, err
-	}
-	return &Loss{backend: b, exec: exec, solvers: sync.Pool{New: func() any { return new(lattice.Solver) }}}, nil
+	return &Loss{program: p, solvers: sync.Pool{New: func() any { return new(lattice.Solver) }}}, nil
 }
 
 // Close frees the compiled graphs and the backend.
-func (l *Loss) Close() {
-	l.exec.Finalize()
-	l.backend.Finalize()
-}
+func (l *Loss) Close() { l.program.close() }
 
 // Gradient returns the loss on the examples, and its gradient by the transform.
 func (l *Loss) Gradient(ctx context.Context, c Classifier, examples Examples) (float64, *mat.Dense, error) {
@@ -101,13 +89,13 @@ func (l *Loss) gradientUnder(ctx context.Context, c Classifier, examples Example
 		if err := l.solve(ctx, c, shots, examples.Labels[start:end]); err != nil {
 			return 0, nil, err
 		}
-		inputs := []array{newArray(&transform, cavities, pixels), newArray(&images, end-start, pixels)}
-		sum, slope, err := l.run(append(inputs, l.spectra.parts()...))
+		inputs := []array[float64]{newArray(&transform, cavities, pixels), newArray(&images, end-start, pixels)}
+		outputs, err := l.program.run(append(inputs, l.spectra.parts()...)...)
 		if err != nil {
 			return 0, nil, fmt.Errorf("the loss in GoMLX: %w", err)
 		}
-		loss += sum / float64(count)
-		floats.AddScaled(gradient, 1/float64(count), slope)
+		loss += outputs[0][0] / float64(count)
+		floats.AddScaled(gradient, 1/float64(count), outputs[1])
 	}
 	return loss, mat.NewDense(cavities, pixels, gradient), nil
 }
@@ -124,31 +112,6 @@ func (l *Loss) solve(ctx context.Context, c Classifier, shots []shot, labels []b
 		}
 		return err
 	})
-}
-
-// run executes the graph. It hands its inputs' buffers back to the backend for the next call.
-func (l *Loss) run(inputs []array) (cost float64, gradient []float64, err error) {
-	args := make([]any, len(inputs))
-	for i, input := range inputs {
-		buffer, err := l.backend.BufferFromFlatData(0, *input.values, input.shape)
-		if err != nil {
-			return 0, nil, err
-		}
-		tensor, err := tensors.FromBuffer(buffer)
-		if err != nil {
-			return 0, nil, err
-		}
-		defer tensor.MustFinalizeAll()
-		args[i] = tensor
-	}
-	sum, slope, err := l.exec.Call2(args...)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer sum.MustFinalizeAll()
-	defer slope.MustFinalizeAll()
-	gradient, err = tensors.CopyFlatData[float64](slope)
-	return tensors.ToScalar[float64](sum), gradient, err
 }
 
 // graph builds the summed cost and its gradient. GoMLX has no eigensolver, so the

@@ -80,18 +80,22 @@ type Trial struct {
 
 // GapsIn is [Classifier.Gaps] in an imperfect set-up.
 func (c Classifier) GapsIn(ctx context.Context, t Trial, images [][]float64) ([]float64, error) {
-	return c.gapsIn(ctx, t, 0, images)
+	return c.readIn(ctx, t, 0, images, c.gap)
 }
 
-// gapsIn gives each member of a committee its own shots, on the trial's one chip.
-func (c Classifier) gapsIn(ctx context.Context, t Trial, member int, images [][]float64) ([]float64, error) {
+func (c Classifier) readIn(ctx context.Context, t Trial, member int, images [][]float64, read func(modes []complex128) float64) ([]float64, error) {
 	if err := c.check(images); err != nil {
 		return nil, err
 	}
+	return readAll(ctx, len(images), c.shooter(t, member, images), read)
+}
+
+// shooter gives each member of a committee its own shots, on the trial's one chip.
+func (c Classifier) shooter(t Trial, member int, images [][]float64) func(image int) shot {
 	rng := stream(t.Seed, trialStream, t.Number)
 	shotSeed := rng.Int()
 	chip := t.fabricate(c.Lattice, rng)
-	return c.gapsOf(ctx, len(images), func(i int) shot {
+	return func(i int) shot {
 		return t.shoot(c, chip, images[i], stream(shotSeed, shotStream, member*len(images)+i))
-	})
+	}
 }

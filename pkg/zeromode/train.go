@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -159,11 +158,10 @@ func (t *Trainer) Step(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	done, total := t.Progress()
-	rate := t.recipe.Rate * (1 + math.Cos(math.Pi*float64(done)/float64(total))) / 2
+	rate := t.recipe.Rate * cosine(t.Progress())
 	step := make([]float64, len(s.Transform))
-	s.Adam.Step(step, t.damp(gradient.RawMatrix().Data), rate)
-	floats.Add(s.Transform, t.damp(step))
+	s.Adam.Step(step, t.background.damp(gradient.RawMatrix().Data), rate)
+	floats.Add(s.Transform, t.background.damp(step))
 	s.EpochCost += cost * float64(len(batch)) / float64(len(order))
 	return nil
 }
@@ -185,14 +183,6 @@ func (t *Trainer) order(epoch int) []int {
 	}
 	rng.Shuffle(len(drawn), func(i, j int) { drawn[i], drawn[j] = drawn[j], drawn[i] })
 	return drawn
-}
-
-// damp shrinks each row's component along the mean image, in place. All images share
-// that direction, so the loss is far stiffer along it than any other. Adam works in
-// coordinates where it is shrunk, much as if the images had been centred.
-func (t *Trainer) damp(rows []float64) []float64 {
-	const kept = 0.2
-	return t.background.shrink(rows, kept*t.background.dimming)
 }
 
 func (t *Trainer) closeEpoch(ctx context.Context) error {

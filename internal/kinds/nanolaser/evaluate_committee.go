@@ -66,7 +66,10 @@ func newConfusion(classes int) [][]int {
 func tally(confusion [][]int, classes, answers []int) float64 {
 	right := 0
 	for i, class := range classes {
-		if confusion[class][answers[i]]++; answers[i] == class {
+		if answers[i] != zeromode.Unanswered {
+			confusion[class][answers[i]]++
+		}
+		if answers[i] == class {
 			right++
 		}
 	}

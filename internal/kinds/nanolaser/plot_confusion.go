@@ -28,6 +28,15 @@ func plotConfusion(ctx task.Context, in plotConfusionInputs, p draw.Params) (ste
 			confusionPanel("array", "Nanolaser array:", e.Accuracy, e.Confusion, e.ClassNames, e.ClassNames, scale),
 			confusionPanel("logistic", "Logistic regression:", e.LogisticAccuracy, e.LogisticConfusion, e.ClassNames, e.ClassNames, scale))
 		d.Caption = fmt.Sprintf("The classes given to %d test images by the array's spectra, and by logistic regression on their pixels.", len(e.Classes))
+	case steps.BandEvaluation:
+		panels := []figure.Panel{confusionPanel("array", "One shot:", e.Accuracy, e.Confusion, e.ClassNames, e.ClassNames, scale)}
+		d.Caption = fmt.Sprintf("The classes given to %d test images by the band in which the array lases.", len(e.Classes))
+		if len(e.LogisticConfusion) > 0 {
+			panels = append(panels, confusionPanel("logistic", "Logistic regression:", e.LogisticAccuracy, e.LogisticConfusion, e.ClassNames, e.ClassNames, scale))
+			d.Width = figure.DoubleColumn
+			d.Caption += " Beside them are those of logistic regression on their pixels."
+		}
+		d.Blocks = draw.SideBySide(panels...)
 	}
 	if chips := in.Evaluation.ChipCount(); chips > 1 {
 		d.Caption += fmt.Sprintf(" The array's answers are added up over %d imperfect chips.", chips)

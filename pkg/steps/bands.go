@@ -1,0 +1,67 @@
+package steps
+
+import "gonum.org/v1/gonum/mat"
+
+// Bands name an image's class in one shot, by where a lattice lases under the pump |transform · pixels|.
+// Class c, counted from 0, has the frequencies between edges[c − 1] and edges[c].
+type Bands struct {
+	Lattice         Lattice // with the detunings that training chose, if it did
+	ClassNames      []string
+	Transform       *mat.Dense // [cavities, pixels]
+	Edges           []float64  // [classes − 1], ascending frequencies in the lattice's unit
+	EdgeWavelengths []float64  `unit:"nm"`                   // [classes − 1], the same as wavelengths, which descend
+	Margin          float64    `unit:"nm" name:"margin_nm"` // the width of the guard band that is centred on each edge
+}
+
+// BandSchedule is what training showed to the transform, so that the baselines can be shown the same.
+type BandSchedule struct {
+	Epochs, Batch             int
+	Rate, Decay, Jitter, Warp float64
+	Seed                      int
+	HeldOut                   []int // the positions of the training images that were kept for validation
+}
+
+// BandModel is a trained one-shot classifier.
+type BandModel struct {
+	Bands
+	ImageShape     []int     // the rows and columns of the images that it takes
+	Black          []float64 // [pixels], subtracted from an image first; empty for none
+	ChoseDetunings bool      // so its lattice is a chip that is yet to be made
+	Schedule       BandSchedule
+	Cost           []float64 // the mean over each epoch, and then over as many images of the exact stage
+	Validation     Validation
+	TrainedOn      string // the fingerprint of the training set
+	Simulated      bool   // always: the lattice is a numerical model
+}
+
+// Fireable keeps the model with the measurements, once its pumps have been fired.
+func (BandModel) Fireable() {}
+
+// AsLattice gives the lattice that the model was trained for.
+func (m BandModel) AsLattice() Lattice { return m.Lattice }
+
+// Takes gives the size and the black level of the model's images.
+func (m BandModel) Takes() (shape []int, black []float64) { return m.ImageShape, m.Black }
+
+// BandEvaluation is a one-shot classifier's answers on its test images.
+type BandEvaluation struct {
+	Bands
+	ClassedImages
+	Imperfections
+	Lasing       []float64 // [n], the frequency that lased on the first chip; NaN where none did
+	Answers      []int     // [n], on the first chip; −1 where nothing lased
+	Confusion    [][]int   // [class, answer], over all the chips
+	ChipAccuracy []float64 // [chips]
+	Accuracy     float64   `metric:"test"` // the mean over the chips
+	// The share of the images whose answer is right, and whose line also lies outside the guard bands.
+	ResolvedAccuracy float64 `metric:"test"`
+
+	// The baselines have no laser and no imperfections. They are NaN where they were not asked for.
+	LogisticAccuracy  float64 `metric:"test"` // of a linear layer on the pixels
+	ReadoutAccuracy   float64 `metric:"test"` // of one on the model's own pumps
+	NetworkAccuracy   float64 `metric:"test"` // of one that is trained together with its own transform
+	LogisticConfusion [][]int
+}
+
+// ChipCount is how many chips the images were shown to.
+func (e BandEvaluation) ChipCount() int { return len(e.ChipAccuracy) }
