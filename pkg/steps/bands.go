@@ -56,6 +56,10 @@ type BandEvaluation struct {
 	// The share of the images whose answer is right, and whose line also lies outside the guard bands.
 	ResolvedAccuracy float64 `metric:"test"`
 
+	Fired Fired // with a device: the test images' shots, from which all of the above is then read
+	// With a device, the accuracy on the model's own lattice under the same pumps. Without one it is NaN.
+	PredictedAccuracy float64 `metric:"test"`
+
 	// The baselines have no laser and no imperfections. They are NaN where they were not asked for.
 	LogisticAccuracy  float64 `metric:"test"` // of a linear layer on the pixels
 	ReadoutAccuracy   float64 `metric:"test"` // of one on the model's own pumps

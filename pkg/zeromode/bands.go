@@ -36,6 +36,15 @@ func (b Bands) Class(frequency float64) int {
 	return class
 }
 
+// Answers gives the class of each frequency.
+func (b Bands) Answers(frequencies []float64) []int {
+	answers := make([]int, len(frequencies))
+	for i, frequency := range frequencies {
+		answers[i] = b.Class(frequency)
+	}
+	return answers
+}
+
 // Resolves reports whether a frequency lies in a class's band, and outside the guard bands.
 func (b Bands) Resolves(frequency float64, class int) bool {
 	return b.Class(frequency-b.Margin/2) == class && b.Class(frequency+b.Margin/2) == class

@@ -109,9 +109,17 @@ func (t *BandTrainer) Close() {
 	}
 }
 
-// Progress counts the batches that are done, and those of both stages.
-func (t *BandTrainer) Progress() (done, total int) {
+// steps counts the batches that are done, and those of both stages.
+func (t *BandTrainer) steps() (done, total int) {
 	return t.State.Transform.Adam.Steps, t.batches.steps() + t.batches.stepsFor(t.recipe.ExactImages)
+}
+
+// Progress measures the work that is done, and all of it, in batches of the first stage.
+func (t *BandTrainer) Progress() (done, total int) {
+	const exactBatch = 100 // takes roughly as long as this many
+	work := func(steps int) int { return steps + (exactBatch-1)*max(steps-t.batches.steps(), 0) }
+	done, total = t.steps()
+	return work(done), work(total)
 }
 
 // Costs lists the cost of each finished round.
@@ -119,7 +127,7 @@ func (t *BandTrainer) Costs() []float64 { return t.State.Cost }
 
 // Done reports whether both stages are over.
 func (t *BandTrainer) Done() bool {
-	done, total := t.Progress()
+	done, total := t.steps()
 	return done >= total
 }
 
@@ -131,7 +139,7 @@ func (t *BandTrainer) Classifier() BandClassifier {
 
 // Step trains on the next batch. After an error, as from an interrupt, the state is as it was.
 func (t *BandTrainer) Step(ctx context.Context) error {
-	step, total := t.Progress()
+	step, total := t.steps()
 	if err := t.deal(ctx, step); err != nil {
 		return err
 	}

@@ -63,3 +63,21 @@ func TestBandsThatCannotWorkAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestBandsAreReadFromTheSpectraOfTheChipThatTheyWereTrainedFor(t *testing.T) {
+	made := func(seed int) steps.NanolaserChip {
+		return succeeds(t, makeChip, chipInputs{smallLattice()}, chipParams{
+			Seed: seed, Detuning: 1, Levels: 256, Points: 512, Resolution: 0.25, Brightness: 25, ReadNoise: 4,
+		})
+	}
+	data := stripeSplit(t, 1)
+	model := succeeds(t, optimiseBands, optimiseBandsInputs{data, made(1)}, briefBands("auto"))
+	p := evaluateBandsParams{firingParams: firingParams{Take: 1}}
+	p.PumpNoise = 0.05
+	own := succeeds(t, evaluateBands, evaluateBandsInputs{model, data, chipDevice(made(1))}, p)
+	other := succeeds(t, evaluateBands, evaluateBandsInputs{model, data, chipDevice(made(2))}, p)
+	if own.Accuracy != 1 || other.Accuracy > 0.8 || other.PredictedAccuracy != 1 {
+		t.Errorf("its own chip gets %g right, and another %g where %g is predicted", own.Accuracy, other.Accuracy, other.PredictedAccuracy)
+	}
+	drawtest.Drawn(t, "bands-fired", plotBands, plotBandsInputs{own}, plotBandsParams{Params: drawtest.DraftStyle()})
+}

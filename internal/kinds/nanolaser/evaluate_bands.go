@@ -1,44 +1,50 @@
 package nanolaser
 
 import (
+	"cmp"
+	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/lattice"
 	"github.com/laseflow/laseflow/pkg/steps"
 	"github.com/laseflow/laseflow/pkg/zeromode"
 )
 
 type evaluateBandsInputs struct {
-	Model steps.BandModel
-	Data  steps.ClassSplit
+	Model  steps.BandModel
+	Data   steps.ClassSplit
+	Device steps.Device `optional:""` // a chip at which each test image is fired once
 }
 
 type evaluateBandsParams struct {
 	trialParams
+	firingParams
 	Baselines bool `default:"true"` // also train the three models without a laser, which takes about as long as the epochs did
 }
+
+func (p evaluateBandsParams) Check() error { return cmp.Or(p.trialParams.Check(), p.firingParams.Check()) }
 
 func evaluateBands(ctx task.Context, in evaluateBandsInputs, p evaluateBandsParams) (steps.BandEvaluation, error) {
 	if err := checkTrainedOn(in.Model.TrainedOn, in.Data.Fingerprint); err != nil {
 		return steps.BandEvaluation{}, err
 	}
-	classifier, test := bandClassifier(in.Model.Bands), in.Data.Test
+	classifier, test, none := bandClassifier(in.Model.Bands), in.Data.Test, math.NaN()
 	e := steps.BandEvaluation{
 		Bands: in.Model.Bands, ClassedImages: test, Imperfections: p.imperfections(),
-		LogisticAccuracy: math.NaN(), ReadoutAccuracy: math.NaN(), NetworkAccuracy: math.NaN(),
+		PredictedAccuracy: none, LogisticAccuracy: none, ReadoutAccuracy: none, NetworkAccuracy: none,
 	}
-	var lasing [][]float64 // [chip, image]
-	err := p.eachChip(ctx, func(trial zeromode.Trial) error {
-		frequencies, err := classifier.Lasing(ctx, trial, test.Images.Rows())
-		lasing = append(lasing, frequencies)
-		return err
-	})
+	var err error
+	if in.Device != nil {
+		err = p.onDevice(ctx, &e, classifier, in.Device)
+	} else {
+		err = p.onChips(ctx, &e, classifier)
+	}
 	if err != nil {
 		return e, err
 	}
-	scoreBands(ctx, &e, classifier.Bands, lasing)
 	if !p.Baselines {
 		return e, nil
 	}
@@ -56,14 +62,57 @@ func evaluateBands(ctx task.Context, in evaluateBandsInputs, p evaluateBandsPara
 	return e, nil
 }
 
+func (p evaluateBandsParams) onChips(ctx task.Context, e *steps.BandEvaluation, c zeromode.BandClassifier) error {
+	if len(p.Settings) > 0 {
+		return errNoDevice
+	}
+	var lasing [][]float64
+	err := p.eachChip(ctx, func(trial zeromode.Trial) error {
+		frequencies, err := c.Lasing(ctx, trial, e.Images.Rows())
+		lasing = append(lasing, frequencies)
+		return err
+	})
+	if err == nil {
+		scoreBands(ctx, e, c.Bands, lasing)
+	}
+	return err
+}
+
+// onDevice puts any noise of the images or the pump into the patterns that it fires.
+func (p evaluateBandsParams) onDevice(ctx task.Context, e *steps.BandEvaluation, c zeromode.BandClassifier, device steps.Device) error {
+	trial := zeromode.Trial{Noise: zeroModeNoise(p.imperfections()), Seed: p.Seed}
+	if trial.Chip != (lattice.Spread{}) {
+		return errors.New("a device has flaws of its own: leave out detuning, coupling_disorder and loss_disorder, or the input `device`")
+	}
+	predicted, err := c.Lasing(ctx, trial, e.Images.Rows())
+	if err != nil {
+		return err
+	}
+	e.Fired, err = p.fire(ctx, device, e.Lattice, c.PumpsIn(trial, e.Images.Rows()))
+	if err != nil {
+		return err
+	}
+	scoreBands(ctx, e, c.Bands, [][]float64{e.Fired.Lasing})
+	e.PredictedAccuracy = tally(newConfusion(len(e.ClassNames)), e.Classes, c.Bands.Answers(predicted))
+
+	const tolerated = 0.05 // loss of accuracy, well beyond what a calibrated chip shows
+	if e.Accuracy < e.PredictedAccuracy-tolerated {
+		ctx.Warn("the device gets %.0f%% right, and the model's lattice %.0f%%: see that the spectra cover every band, and train on a fresh calibration of this chip",
+			100*e.Accuracy, 100*e.PredictedAccuracy)
+	}
+	if pixel := pixelWidth(e.Fired.Axis); e.Margin < 2*pixel {
+		ctx.Warn("the bands are %.2g nm apart, under two pixels of the spectrometer (%.2g nm each): train with a wider margin_nm", e.Margin, pixel)
+	}
+	return nil
+}
+
 // scoreBands fills in the answers that the lasing frequencies [chip, image] give.
 func scoreBands(ctx task.Context, e *steps.BandEvaluation, bands zeromode.Bands, lasing [][]float64) {
 	e.Confusion = newConfusion(len(e.ClassNames))
 	var resolved, dark int
 	for chip, frequencies := range lasing {
-		answers := make([]int, len(frequencies))
+		answers := bands.Answers(frequencies)
 		for i, frequency := range frequencies {
-			answers[i] = bands.Class(frequency)
 			if bands.Resolves(frequency, e.Classes[i]) {
 				resolved++
 			}
@@ -79,7 +128,7 @@ func scoreBands(ctx task.Context, e *steps.BandEvaluation, bands zeromode.Bands,
 	shots := len(lasing) * len(e.Classes)
 	e.Accuracy = stat.Mean(e.ChipAccuracy, nil)
 	e.ResolvedAccuracy = float64(resolved) / float64(shots)
-	if dark > 0 {
+	if dark > 0 && len(e.Fired.Lasing) == 0 { // firing has its own warning
 		ctx.Warn("nothing lased in %d of the %d shots, which count as wrong", dark, shots)
 	}
 }

@@ -29,7 +29,7 @@ func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p evaluateT
 	case in.Device != nil && p.imperfections() != (steps.Imperfections{}):
 		return steps.ZeroModeEvaluation{}, errors.New("a device has imperfections of its own: leave out the simulated ones, or the input `device`")
 	case in.Device == nil && len(p.Settings) > 0:
-		return steps.ZeroModeEvaluation{}, errors.New("settings are those of a device: give the step the input `device`")
+		return steps.ZeroModeEvaluation{}, errNoDevice
 	}
 	model, test := in.Model, imageExamples(in.Data.Test)
 	if err := checkTrainedOn(model.TrainedOn, in.Data.Fingerprint); err != nil {

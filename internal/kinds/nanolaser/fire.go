@@ -1,6 +1,7 @@
 package nanolaser
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -24,6 +25,8 @@ func (p firingParams) Check() error {
 	_, err := p.Settings.Fixed()
 	return err
 }
+
+var errNoDevice = errors.New("settings are those of a device: give the step the input `device`")
 
 // rounds prepares to fire patterns of the lattice's shape.
 func (p firingParams) rounds(device steps.Device, l steps.Lattice) *inputs.Rounds {

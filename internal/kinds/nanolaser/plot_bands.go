@@ -39,23 +39,26 @@ func plotBands(ctx task.Context, in plotBandsInputs, p plotBandsParams) (steps.F
 		}
 		pixels := e.Images.Row(i)
 		pump := classifier.Pump(pixels)
-		spectrum, err := new(lattice.Solver).Threshold(ctx, classifier.Lattice, pump)
+		part := fmt.Sprint("image-", i)
+		spectrum, err := spectrumPanel(ctx, e, classifier.Lattice, i, pump, part)
 		if err != nil {
 			return steps.Figure{}, fmt.Errorf("test image %d: %w", i, err)
 		}
-		part := fmt.Sprint("image-", i)
 		image := figure.Map{Rows: e.Images.Shape[1], Cols: e.Images.Shape[2], Values: pixels, Scale: &figure.Scale{Label: "Pixel value"}}
 		peak := cmp.Or(slices.Max(pump), 1)
 		for j := range pump {
 			pump[j] /= peak
 		}
 		pumpPicture := cavityPicture(e.Lattice, pump, &figure.Scale{Label: "Grey level"})
-		panels = append(panels, image.Picture(part, "Class "+e.ClassNames[e.Classes[i]]), pumpPicture(part, "Pump"), modePanel(e, classifier, spectrum, part))
+		panels = append(panels, image.Picture(part, "Class "+e.ClassNames[e.Classes[i]]), pumpPicture(part, "Pump"), spectrum)
+	}
+	isFired, shown := len(e.Fired.Lasing) > 0, "the lattice's modes at threshold, without noise"
+	if isFired {
+		shown = "the spectra that the device gave"
 	}
 	return p.Render(ctx, draw.Drawing{
-		Width: figure.DoubleColumn, Simulated: true, Blocks: []figure.Block{{Columns: 3, Panels: panels}},
-		Caption: fmt.Sprintf("Test images, their pumps, and the modes of the perfect lattice at threshold. Each shaded band of wavelengths names a class, "+
-			"and the bands lie %g nm apart.", e.Margin),
+		Width: figure.DoubleColumn, Simulated: !isFired || e.Fired.Simulated, Blocks: []figure.Block{{Columns: 3, Panels: panels}},
+		Caption: fmt.Sprintf("Test images, their pumps, and %s. Each shaded band of wavelengths names a class, and the bands lie %g nm apart.", shown, e.Margin),
 	})
 }
 
@@ -69,17 +72,23 @@ func firstOfThreeClasses(classes []int) []int {
 	return images
 }
 
-func modePanel(e steps.BandEvaluation, c zeromode.BandClassifier, spectrum lattice.Spectrum, part string) figure.Panel {
+// spectrumPanel shows the light that a device gave for a test image, or else the modes under its pump.
+func spectrumPanel(ctx task.Context, e steps.BandEvaluation, l lattice.Lattice, image int, pump []float64, part string) (figure.Panel, error) {
+	if len(e.Fired.Lasing) > 0 {
+		light := figure.Line{Name: "Spectrum", Quiet: true, X: e.Fired.Axis, Y: draw.Plotted(e.Fired.Spectra.Row(image)), Colour: figure.Black, Thin: true}
+		return bandPanel(e, part, e.Fired.Lasing[image], "Counts", light.X, light.Y, light), nil
+	}
+	spectrum, err := new(lattice.Solver).Threshold(ctx, l, pump)
+	if len(spectrum.Modes) == 0 {
+		return bandPanel(e, part, math.NaN(), inLosses("Net gain"), e.Lattice.Wavelengths, []float64{-1, 0}), err
+	}
 	modes := figure.Points{Name: "Modes", Quiet: true, Colour: figure.Grey, Size: 0.7}
 	for _, mode := range spectrum.Modes {
 		modes.X = append(modes.X, scaleOf(e.Lattice).WavelengthOf(real(mode)))
-		modes.Y = append(modes.Y, imag(mode)/c.Lattice.Gamma())
-	}
-	if len(spectrum.Modes) == 0 {
-		return bandPanel(e, part, math.NaN(), inLosses("Net gain"), e.Lattice.Wavelengths, []float64{-1, 0})
+		modes.Y = append(modes.Y, imag(mode)/l.Gamma())
 	}
 	lasing := figure.Points{Name: "Lasing", Quiet: true, X: modes.X[:1], Y: modes.Y[:1], Colour: figure.Vermilion, Marker: figure.Ring, Size: 2.2}
-	return bandPanel(e, part, real(spectrum.Modes[0]), inLosses("Net gain"), modes.X, modes.Y, figure.Rule{Level: true}, modes, lasing)
+	return bandPanel(e, part, real(spectrum.Modes[0]), inLosses("Net gain"), modes.X, modes.Y, figure.Rule{Level: true}, modes, lasing), err
 }
 
 // bandPanel draws layers, which cover the given wavelengths and heights, over the bands. Each band has its class's name above them.

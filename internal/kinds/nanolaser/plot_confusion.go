@@ -31,6 +31,7 @@ func plotConfusion(ctx task.Context, in plotConfusionInputs, p draw.Params) (ste
 	case steps.BandEvaluation:
 		panels := []figure.Panel{confusionPanel("array", "One shot:", e.Accuracy, e.Confusion, e.ClassNames, e.ClassNames, scale)}
 		d.Caption = fmt.Sprintf("The classes given to %d test images by the band in which the array lases.", len(e.Classes))
+		d.Simulated = len(e.Fired.Lasing) == 0 || e.Fired.Simulated
 		if len(e.LogisticConfusion) > 0 {
 			panels = append(panels, confusionPanel("logistic", "Logistic regression:", e.LogisticAccuracy, e.LogisticConfusion, e.ClassNames, e.ClassNames, scale))
 			d.Width = figure.DoubleColumn
