@@ -43,7 +43,7 @@ linters:
             - {pkg: github.com/laseflow/laseflow/pkg, desc: the engine knows nothing of lasers}
             - {pkg: github.com/laseflow/laseflow/internal/bench, desc: the engine knows nothing of lasers}
         kinds: # see the engine only through task, and share only what is made for it
-          files: ["**/internal/kinds/*/**", "!**/internal/kinds/kindtest/**", "!$test"]
+          files: ["**/internal/kinds/*/**", "!**/internal/kinds/{kindtest,script}/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/laseflow/laseflow/internal/kinds/draw
@@ -51,6 +51,17 @@ linters:
             - github.com/laseflow/laseflow/internal/kinds/readings
           deny:
             - {pkg: github.com/laseflow/laseflow/internal/engine, desc: use pkg/flow/task}
+            - {pkg: github.com/laseflow/laseflow/internal/kinds, desc: no subject imports another}
+        scripts: # whose inputs and results have no Go type, and so are datasets
+          files: ["**/internal/kinds/script/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/laseflow/laseflow/internal/engine/dynamic
+            - github.com/laseflow/laseflow/internal/engine/hdf5
+            - github.com/laseflow/laseflow/internal/engine/uses
+            - github.com/laseflow/laseflow/internal/kinds/inputs
+          deny:
+            - {pkg: github.com/laseflow/laseflow/internal/engine, desc: use internal/engine/dynamic}
             - {pkg: github.com/laseflow/laseflow/internal/kinds, desc: no subject imports another}
         below-kinds:
           files: ["**/pkg/**", "**/internal/**", "!**/pkg/{cli,notebook}/**", "!**/internal/{project,kinds}/**", "!$test"]

@@ -14,7 +14,7 @@ const Version = "0.2.0"
 
 // Source is the module as it was built.
 //
-//go:embed go.mod go.sum laseflow.go data internal pkg workflows
+//go:embed go.mod go.sum laseflow.go data internal pkg workflows python/embed.go python/laseflow/*.py python/laseflow/py.typed
 var Source embed.FS
 
 // Notebooks are the example notebooks, which the source needs beside it to build.

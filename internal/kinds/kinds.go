@@ -13,6 +13,7 @@ import (
 	"github.com/laseflow/laseflow/internal/kinds/models"
 	"github.com/laseflow/laseflow/internal/kinds/nanolaser"
 	"github.com/laseflow/laseflow/internal/kinds/plots"
+	"github.com/laseflow/laseflow/internal/kinds/script"
 	"github.com/laseflow/laseflow/internal/kinds/simulator"
 	"github.com/laseflow/laseflow/internal/kinds/sweep"
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -28,5 +29,6 @@ func All() []task.Kind {
 		task.About("Figures of lasers and models", plots.Kinds()...),
 		task.About("Nanolaser lattices and classification", nanolaser.Kinds()...),
 		task.About("Sweeps", sweep.Kinds()...),
+		task.About("Your own scripts and programs", script.Kinds()...),
 	)
 }

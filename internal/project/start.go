@@ -11,10 +11,11 @@ import (
 	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/python"
 )
 
 // Start makes dir a project: a copy of a shipped workflow to edit, a schema for
-// editors, a cache and a .gitignore. It overwrites nothing, and returns the workflow's path.
+// editors, a cache, a .gitignore and the Python package. It overwrites nothing, and returns the workflow's path.
 func Start(dir, shipped string, own ...task.Kind) (string, error) {
 	const schemaFile = "laseflow.schema.json"
 	source, err := loadShipped(shipped)
@@ -49,5 +50,32 @@ func Start(dir, shipped string, own ...task.Kind) (string, error) {
 			}
 		}
 	}
+	if _, err := os.Lstat(filepath.Join(dir, pythonPackage)); errors.Is(err, fs.ErrNotExist) {
+		return path, WritePython(dir)
+	}
 	return path, nil
+}
+
+const pythonPackage = "laseflow"
+
+// WritePython puts the Python package into dir, where a script or a notebook can import it. It replaces only an earlier copy.
+func WritePython(dir string) error {
+	folder := filepath.Join(dir, pythonPackage)
+	_, taken := os.Lstat(folder)
+	if _, err := os.Stat(filepath.Join(folder, "_runner.py")); taken == nil && err != nil {
+		return fmt.Errorf("%s is already there, and is not laseflow's Python package; move it, or name another folder", folder)
+	}
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return err
+	}
+	return fs.WalkDir(python.Package, pythonPackage, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := python.Package.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		return atomicfile.Replace(filepath.Join(dir, name), content)
+	})
 }

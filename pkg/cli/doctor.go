@@ -15,13 +15,14 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/kernel"
+	"github.com/laseflow/laseflow/internal/kinds/script"
 	"github.com/laseflow/laseflow/internal/project"
 )
 
 func doctorCommand(o *project.Options) *cobra.Command {
-	cmd := &cobra.Command{Use: "doctor", Short: "Check HDF5, SIMD, the cache, CUDA, and what notebooks need", SuggestFor: []string{"version"}, Args: arguments(0, 0)}
+	cmd := &cobra.Command{Use: "doctor", Short: "Check HDF5, SIMD, the cache, Python, CUDA, and what notebooks need", SuggestFor: []string{"version"}, Args: arguments(0, 0)}
 	cacheFlag(cmd, o)
-	cmd.RunE = func(*cobra.Command, []string) error {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		failed := 0
 		err := printTable(func(w io.Writer) {
 			fmt.Fprintln(w, project.Build())
@@ -33,6 +34,7 @@ func doctorCommand(o *project.Options) *cobra.Command {
 				{"HDF5", false, checkHDF5},
 				{"SIMD", false, checkSIMD},
 				{"cache", false, func() (string, error) { return checkCache(project.CacheDir(o.Cache)) }},
+				{"Python", true, func() (string, error) { return script.DescribeInterpreter(cmd.Context()) }},
 				{"CUDA", true, checkCUDA},
 				{"Go", true, kernel.Go},
 				{"C", true, checkCompiler},

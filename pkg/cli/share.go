@@ -37,7 +37,11 @@ func packCommand(o *project.Options) *cobra.Command {
 				return err
 			}
 			for _, path := range outside {
-				fmt.Fprintf(os.Stderr, "%s lies outside the workflow's folder and is left out; the results that came of it are in\n", path)
+				why := "lies outside the workflow's folder"
+				if filepath.IsLocal(path) && !strings.HasPrefix(path, "~/") {
+					why = "is hidden"
+				}
+				fmt.Fprintf(os.Stderr, "%s %s and is left out; the results that came of it are in\n", path, why)
 			}
 			fmt.Printf("packed %s into %s\n", count(len(p.Graph.Nodes), "step"), to)
 			return nil
@@ -67,7 +71,15 @@ func initCommand(o *project.Options) *cobra.Command {
 	cmd := &cobra.Command{Use: "init [FOLDER]", Short: "Start a project from a shipped workflow", Args: arguments(0, 1)}
 	from := cmd.Flags().String("from", "zeromode", "the shipped `workflow` to copy: "+strings.Join(workflows.Names(), ", "))
 	completeChoices(cmd, "from", workflows.Names()...)
+	onlyPython := cmd.Flags().Bool("python", false, "only write the Python package, or bring it up to date")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if *onlyPython {
+			err := project.WritePython(argument(args, 0, "."))
+			if err == nil {
+				fmt.Printf("Python can now import laseflow in %s\n", argument(args, 0, "."))
+			}
+			return err
+		}
 		workflow, err := project.Start(argument(args, 0, "."), *from, o.Kinds...)
 		if err == nil {
 			fmt.Printf("Wrote %s. Edit it, and in its folder: laseflow run %s\n", workflow, filepath.Base(workflow))

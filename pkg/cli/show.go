@@ -16,6 +16,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
+	"github.com/laseflow/laseflow/internal/engine/uses"
 	"github.com/laseflow/laseflow/internal/project"
 	"github.com/laseflow/laseflow/internal/project/export"
 	"github.com/laseflow/laseflow/internal/project/publish"
@@ -123,6 +124,9 @@ func printMaking(w io.Writer, r store.Result, names map[fmt.Stringer]string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Recipe.Params)) {
 		fmt.Fprintf(w, "    %s\t%s\n", name, strings.TrimSpace(r.Made.Files[name]+" "+r.Recipe.Params[name]))
+	}
+	for _, used := range uses.States(r.Recipe.Uses).Words() {
+		fmt.Fprintf(w, "    used\t%s\n", used)
 	}
 }
 

@@ -68,6 +68,9 @@ func (f *file) read(ctx context.Context, path string, src *io.SectionReader, for
 	if err != nil {
 		return err
 	}
+	if format.asStored {
+		return nil
+	}
 	f.joinNumbered()
 	if f.table == nil && len(f.sheets) == 0 && len(f.parts) == 0 {
 		return fmt.Errorf("the file holds no array of numbers%s", f.besides())

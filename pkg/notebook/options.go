@@ -42,6 +42,9 @@ func Set(target string, value any) Option {
 // Measure lets real instruments be started, as --measure does.
 func Measure() Option { return option(func(r *request) { r.Measure = true }) }
 
+// AllowScripts lets the scripts and commands of an unpacked archive be started, as --allow-scripts does.
+func AllowScripts() Option { return option(func(r *request) { r.AllowScripts = true }) }
+
 // Cache names the cache's folder, as --cache does.
 func Cache(folder string) Option { return option(func(r *request) { r.Cache = folder }) }
 

@@ -1,12 +1,13 @@
 """laseflow from Python: be a step of a workflow, or run one and read its results."""
 
 from .result import Result
+from .steps import Step, step
 
 TYPE_CHECKING = False  # importing typing would slow the start of every step
 if TYPE_CHECKING:
     from .client import Error, Figure, Run, StepError, Workflow
 
-__all__ = ["Error", "Figure", "Result", "Run", "StepError", "Workflow"]
+__all__ = ["Error", "Figure", "Result", "Run", "Step", "StepError", "Workflow", "step"]
 
 
 def __getattr__(name: str) -> object:

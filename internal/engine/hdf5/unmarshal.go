@@ -28,10 +28,11 @@ func Unmarshal(datasets []Dataset, into any) error {
 type tree struct {
 	datasets map[string]Dataset
 	members  map[string][]string // the names in each group
+	adapted map[string]bool // the datasets that Adapt has taken; nil for Unmarshal
 }
 
 func newTree(datasets []Dataset) tree {
-	t := tree{map[string]Dataset{}, map[string][]string{}}
+	t := tree{datasets: map[string]Dataset{}, members: map[string][]string{}}
 	for _, d := range datasets {
 		t.datasets[d.Name] = d
 		for name := d.Name; ; name = path.Dir(name) {
@@ -73,6 +74,13 @@ func (t tree) value(name string, v reflect.Value) error {
 	if !ok {
 		return fmt.Errorf("there is no dataset %q", name)
 	}
+	if t.adapts() {
+		var err error
+		if d, err = d.adaptTo(v.Type()); err != nil {
+			return err
+		}
+		t.adapted[name] = true
+	}
 	if !d.assign(v) {
 		return fmt.Errorf("dataset %q is %s of shape %v, which does not fit %v", name, d.Type, d.Shape, v.Type())
 	}
@@ -88,13 +96,13 @@ func (t tree) fields(name string, v reflect.Value) error {
 	}
 	hasItsType := func(f field.Field) bool {
 		d, ok := t.datasets[path.Join(name, f.Key)]
-		return ok && d.Type == typeOf(elementsOf(v.FieldByIndex(f.Index)).Type().Elem())
+		return ok && t.suits(d, elementOfArray(f.Type))
 	}
 	for _, f := range standing(v.Type(), hasItsType) {
 		member := path.Join(name, f.Key)
 		into := v.FieldByIndex(f.Index)
 		var err error
-		if !t.has(member) && isAdded(v.Type(), f) {
+		if !t.has(member) && (t.adapts() || isAdded(v.Type(), f)) {
 			err = setDefault(f, into)
 		} else {
 			err = t.value(member, into)

@@ -48,7 +48,7 @@ func (p *Prober) matchLevel(dir, level string) []string {
 		return p.foldersFrom(dir, 0)
 	}
 	if !strings.ContainsAny(level, "*?[") {
-		if _, err := os.Lstat(p.path(filepath.Join(dir, level))); err != nil {
+		if _, err := os.Lstat(p.Path(filepath.Join(dir, level))); err != nil {
 			return nil
 		}
 		return []string{filepath.Join(dir, level)}
@@ -61,7 +61,7 @@ func (p *Prober) matchLevel(dir, level string) []string {
 }
 
 func (p *Prober) foldersFrom(dir string, depth int) []string {
-	if depth > deepest || entryState(p.path(dir)) != folder {
+	if depth > deepest || entryState(p.Path(dir)) != folder {
 		return nil
 	}
 	folders := []string{dir}
@@ -73,11 +73,11 @@ func (p *Prober) foldersFrom(dir string, depth int) []string {
 
 // list gives the paths in a folder. One that cannot be listed holds none.
 func (p *Prober) list(dir string) []string {
-	entries, _ := os.ReadDir(p.path(dir))
+	entries, _ := os.ReadDir(p.Path(dir))
 	var paths []string
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if !slices.Contains(ownNames, entry.Name()) && p.path(path) != p.path(outputFolder) {
+		if !slices.Contains(ownNames, entry.Name()) && p.Path(path) != p.Path(outputFolder) {
 			paths = append(paths, path)
 		}
 	}

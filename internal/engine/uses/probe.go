@@ -45,7 +45,8 @@ func once[T any](p *Prober, question, path string, find func() T) T {
 	return answer.(func() T)()
 }
 
-func (p *Prober) path(name string) string {
+// Path is the absolute path of a name.
+func (p *Prober) Path(name string) string {
 	if filepath.IsAbs(name) {
 		return name
 	}
@@ -58,9 +59,9 @@ func (p *Prober) States(ctx context.Context, names []string) States {
 	var files, paths []string
 	for _, name := range names {
 		use := Parse(name)
-		if use.Kind == File && entryState(p.path(use.Name)) == string(File) {
+		if use.Kind == File && entryState(p.Path(use.Name)) == string(File) {
 			files = append(files, name)
-			paths = append(paths, p.path(use.Name))
+			paths = append(paths, p.Path(use.Name))
 		} else {
 			states[name] = p.state(ctx, use)
 		}
@@ -79,11 +80,11 @@ func (p *Prober) States(ctx context.Context, names []string) States {
 func (p *Prober) state(ctx context.Context, use Use) string {
 	switch use.Kind {
 	case File:
-		return p.fileState(ctx, p.path(use.Name))
+		return p.fileState(ctx, p.Path(use.Name))
 	case Entry:
-		return entryState(p.path(use.Name))
+		return entryState(p.Path(use.Name))
 	case Stamp:
-		return stampState(p.path(use.Name))
+		return stampState(p.Path(use.Name))
 	case Glob:
 		return store.Sum([]byte(strings.Join(p.Matches(use.Name), "\x00")))
 	case Variable:
@@ -148,7 +149,7 @@ func (p *Prober) Locate(word string) (string, error) {
 		word = filepath.Join(home, rest)
 	}
 	if strings.Contains(word, "/") {
-		word = p.path(word)
+		word = p.Path(word)
 	}
 	return exec.LookPath(word)
 }

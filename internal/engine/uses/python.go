@@ -52,7 +52,7 @@ func (p *Prober) moduleState(ctx context.Context, name string) string {
 			}
 			places = append(places, filepath.Join(dir, entry))
 			if isSite(dir) {
-				places = append(places, once(p, "code of "+entry, p.path(dir), func() string { return p.codeSum(ctx, p.path(dir), entry) }))
+				places = append(places, once(p, "code of "+entry, p.Path(dir), func() string { return p.codeSum(ctx, p.Path(dir), entry) }))
 			}
 		}
 	}
@@ -71,7 +71,7 @@ func (p *Prober) shadowState(name string) string {
 			for _, entry := range index.modules[module] {
 				path := filepath.Join(dir, entry)
 				// A folder without __init__.py, such as one of data named signal, hides nothing.
-				if entry != module || entryState(p.path(filepath.Join(path, "__init__.py"))) != absent {
+				if entry != module || entryState(p.Path(filepath.Join(path, "__init__.py"))) != absent {
 					hiding = append(hiding, path)
 				}
 			}
@@ -96,7 +96,7 @@ type folderIndex struct {
 }
 
 func (p *Prober) index(dir string) folderIndex {
-	dir = p.path(dir)
+	dir = p.Path(dir)
 	read := func() folderIndex {
 		index := folderIndex{modules: map[string][]string{}}
 		entries, _ := os.ReadDir(dir) // what cannot be listed holds none

@@ -51,7 +51,7 @@ func (t *Tracker) Note(ctx context.Context, use Use) {
 	case File, Entry, Stamp:
 		h := t.historyOf(use.Name)
 		t.notePath(ctx, use, h)
-		h.missed = h.missed || !h.own && entryState(t.path(use.Name)) == absent
+		h.missed = h.missed || !h.own && entryState(t.Path(use.Name)) == absent
 		h.opened = h.opened && use.Kind != File
 	case Glob:
 		t.noteGlob(ctx, use.Name)
@@ -76,7 +76,7 @@ func (t *Tracker) Update(ctx context.Context, path string) {
 	h.opened = h.opened || !h.read
 	t.notePath(ctx, Use{File, path}, h)
 	h.changed = true
-	h.own = h.own || entryState(t.path(path)) == absent
+	h.own = h.own || entryState(t.Path(path)) == absent
 }
 
 // Change notes that the program adds to a file, or removes it.
@@ -85,7 +85,7 @@ func (t *Tracker) Change(path string) {
 	defer t.mu.Unlock()
 	h := t.historyOf(path)
 	h.changed = true
-	h.own = h.own || entryState(t.path(path)) == absent
+	h.own = h.own || entryState(t.Path(path)) == absent
 }
 
 // Replace notes that the program writes a file afresh.
@@ -105,13 +105,13 @@ func (t *Tracker) MakeFolder(path string) {
 	t.Change(path)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if entryState(t.path(path)) == absent {
-		t.ownDirs = append(t.ownDirs, t.path(path)+"/")
+	if entryState(t.Path(path)) == absent {
+		t.ownDirs = append(t.ownDirs, t.Path(path)+"/")
 	}
 }
 
 func (t *Tracker) historyOf(path string) *history {
-	path = t.path(t.clean(path))
+	path = t.Path(t.clean(path))
 	if t.files[path] == nil {
 		t.files[path] = &history{own: t.inOwnFolder(path)}
 	}
@@ -133,7 +133,7 @@ func (t *Tracker) notePath(ctx context.Context, use Use, h *history) {
 	}
 	if use.Kind == File && !h.read {
 		h.read = true
-		h.stamp, _ = store.StampOf(t.path(t.clean(use.Name))) // the zero stamp stands for what is not there
+		h.stamp, _ = store.StampOf(t.Path(t.clean(use.Name))) // the zero stamp stands for what is not there
 	}
 	for _, name := range t.spellings(t.clean(use.Name)) {
 		if t.add(ctx, Use{use.Kind, name}) {
@@ -146,7 +146,7 @@ func (t *Tracker) noteGlob(ctx context.Context, pattern string) {
 	if rest, ok := strings.CutPrefix(pattern, Escape(t.dir)+"/"); ok {
 		pattern = rest
 	}
-	if t.inOwnFolder(t.path(pattern)) {
+	if t.inOwnFolder(t.Path(pattern)) {
 		return
 	}
 	for _, name := range t.spellings(filepath.Clean(pattern)) {
@@ -190,12 +190,12 @@ func (t *Tracker) spellings(path string) []string {
 	return []string{path}
 }
 
-// ForgetChanged drops the uses of the files that the program changed.
-func (t *Tracker) ForgetChanged(keep func(path string) bool) {
+// ForgetChanged drops the uses of the files that the program changed, but for those at some absolute paths.
+func (t *Tracker) ForgetChanged(kept map[string]bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for path, h := range t.files {
-		if h.changed && !keep(path) {
+		if h.changed && !kept[path] {
 			h.read = false
 			h.missed = false
 		}

@@ -141,8 +141,18 @@ func verb(was, is string) string {
 	return "changed"
 }
 
-// Words describes a use for a result's provenance. It is empty for one that only rules something out.
-func (u Use) Words(state string) string {
+// Words describes the uses for a result's provenance, but for those that only rule something out.
+func (s States) Words() []string {
+	var lines []string
+	for _, name := range s.Names() {
+		if line := Parse(name).words(s[name]); line != "" && !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+func (u Use) words(state string) string {
 	switch {
 	case state == absent || u.Kind == Shadow || u.Kind == Entry:
 		return ""

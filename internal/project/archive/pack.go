@@ -24,6 +24,7 @@ import (
 	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/store"
+	"github.com/laseflow/laseflow/internal/engine/uses"
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/internal/project"
 )
@@ -37,7 +38,7 @@ const (
 )
 
 // Pack writes one archive of the workflow, its results, which must be up to date, and the
-// files that it reads. It returns the paths that it left out for lying outside the workflow's folder.
+// files that it reads. It returns the paths that it left out for lying outside the workflow's folder, or being hidden.
 func Pack(ctx context.Context, p *project.Project, to string) (outside []string, err error) {
 	w := p.Graph.Workflow
 	if w.Text == nil || len(w.Overrides()) > 0 {
@@ -76,6 +77,7 @@ func Pack(ctx context.Context, p *project.Project, to string) (outside []string,
 				files[filepath.ToSlash(relative)] = file
 			}
 		}
+		outside = append(outside, addUsed(files, w.Dir, f.Result.Recipe.Uses)...)
 	}
 	listing, err := json.MarshalIndent(&pins, "", " ")
 	if err != nil {
@@ -86,12 +88,27 @@ func Pack(ctx context.Context, p *project.Project, to string) (outside []string,
 		texts[flow.PackedName(name, file)] = text
 	}
 	maps.DeleteFunc(files, func(name, _ string) bool { return texts[name] != nil })
+	slices.Sort(outside)
 	return slices.Compact(outside), atomicfile.Write(to, func(file *os.File) error {
 		if err := writeArchive(ctx, file, texts, files); err != nil {
 			return err
 		}
 		return noteArchive(p, file)
 	})
+}
+
+// addUsed adds the files that a step's program read, and returns those that it leaves out. A hidden
+// file stays behind too: nobody listed it, and it may well hold a password.
+func addUsed(files map[string]string, dir string, used uses.States) (leftOut []string) {
+	for _, name := range used.Files() {
+		file := filepath.Join(dir, name)
+		if !filepath.IsLocal(name) || strings.Contains("/"+name, "/.") {
+			leftOut = append(leftOut, name)
+		} else if _, err := os.Stat(file); err == nil { // a pinned step may lack it
+			files[filepath.ToSlash(name)] = file
+		}
+	}
+	return leftOut
 }
 
 // mayReplace allows a new name, or that of an archive which this workflow packed and nobody has changed since.
@@ -137,7 +154,11 @@ func writeArchive(ctx context.Context, file *os.File, texts map[string][]byte, f
 		return flate.NewWriter(w, flate.BestSpeed) // noisy spectra shrink little further at a slower level
 	})
 	for _, name := range append(slices.Sorted(maps.Keys(texts)), slices.Sorted(maps.Keys(files))...) {
-		entry, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()})
+		header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()}
+		if info, err := os.Stat(files[name]); err == nil && info.Mode()&0o100 != 0 {
+			header.SetMode(0o755)
+		}
+		entry, err := archive.CreateHeader(header)
 		if text, ok := texts[name]; ok && err == nil {
 			_, err = entry.Write(text)
 		} else if err == nil {

@@ -93,7 +93,7 @@ func extract(ctx context.Context, archive *zip.Reader, dir string) error {
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return err
 		}
-		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666|archive.File[i].Mode()&0o111)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,9 @@ import (
 	"encoding/xml"
 	"fmt"
 	"html/template"
+	"iter"
+	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +49,27 @@ type Exhibit struct {
 // IsFigure reports whether a result holds a picture.
 func IsFigure(r store.Record) bool {
 	return slices.ContainsFunc(r.Outputs, func(o store.Output) bool { return o.Suffix == ".png" || o.Suffix == ".svg" })
+}
+
+// NamedFigures lists the pictures that a step's program saved under names of its own: a record for each, with that name.
+// Each has the outputs of its picture alone, as if they were the step's figure.
+func NamedFigures(r store.Record) iter.Seq2[string, store.Record] {
+	return func(yield func(string, store.Record) bool) {
+		pictures := map[string][]store.Output{}
+		for _, o := range r.Outputs {
+			extension := path.Ext(o.Suffix)
+			name, isNamed := strings.CutPrefix(strings.TrimSuffix(o.Suffix, extension), "/")
+			if isNamed && len(r.Recipe.Uses) > 0 && (extension == ".png" || extension == ".svg") {
+				o.Suffix = extension
+				pictures[name] = append(pictures[name], o)
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(pictures)) {
+			if r.Outputs = pictures[name]; !yield(name, r) {
+				return
+			}
+		}
+	}
 }
 
 // IsTable reports whether a result holds a table or a text, and no folder of files that this only lists.

@@ -59,6 +59,7 @@ func (s *section[T]) add(item T, most int) {
 type step struct {
 	flow.Forecast
 	Exhibit
+	Figure string // the name of one of its program's figures
 }
 
 func (s step) Done() bool { return s.Prospect == flow.WouldReuse }
@@ -125,6 +126,9 @@ func (r Report) HTML() ([]byte, error) {
 			p.Figures.add(s, mostExhibits)
 		} else if IsTable(f.Result.Record) {
 			p.Tables.add(s, mostExhibits)
+		}
+		for s.Figure, s.Result.Record = range NamedFigures(f.Result.Record) {
+			p.Figures.add(s, mostExhibits)
 		}
 	}
 	for _, steps := range [][]step{p.Figures.Items, p.Tables.Items} {

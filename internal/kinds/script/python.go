@@ -1,0 +1,115 @@
+package script
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/laseflow/laseflow/internal/engine/dynamic"
+	"github.com/laseflow/laseflow/internal/engine/uses"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/python"
+)
+
+type pythonParams struct {
+	// The script. It runs in the workflow's folder, and calls laseflow.step().
+	Script task.Path `required:""`
+	programParams
+	// The Python that runs it. Without this it is the one in LASEFLOW_PYTHON, or else python3.
+	Interpreter string
+	// Files, folders or globs that count as read. What the script opens is found without
+	// this, except for what C code opens on a system other than Linux.
+	Reads []string `paths:""`
+}
+
+const interpreterVariable = "LASEFLOW_PYTHON"
+
+// defaultInterpreter is the Python of a step that names none.
+func defaultInterpreter() string { return cmp.Or(os.Getenv(interpreterVariable), "python3") }
+
+// starter runs from the folder that holds the package, so that no file of the user's can stand in for that.
+const starter = `import os, sys
+if sys.version_info < (3, 9):
+    sys.exit("a step needs Python 3.9 or later, and %s is %s" % (sys.executable, sys.version.split()[0]))
+sys.path.insert(0, os.path.dirname(__file__))
+from laseflow._runner import main
+main()
+`
+
+func runPython(ctx task.Context, inputs dynamic.Inputs, p pythonParams) (dynamic.Result, error) {
+	script, err := p.Script.One("script")
+	if err != nil {
+		return dynamic.Result{}, err
+	}
+	j, err := newJob(ctx)
+	if err != nil {
+		return dynamic.Result{}, err
+	}
+	defer j.close()
+	interpreter, err := j.findInterpreter(p.Interpreter)
+	if err != nil {
+		return dynamic.Result{}, err
+	}
+	if _, err := j.noteReads(p.Reads); err != nil {
+		return dynamic.Result{}, err
+	}
+	if err := j.layOutForPython(inputs, p.Params); err != nil {
+		return dynamic.Result{}, fmt.Errorf("its inputs cannot be written to %s; set TMPDIR to a folder with more room: %w", j.scratch, err)
+	}
+	if !filepath.IsAbs(p.Script.Written) && !strings.HasPrefix(p.Script.Written, "~/") {
+		relative, _ := filepath.Rel(ctx.Lab().Dir, script) // it was joined to that
+		script = j.used.Path(relative)
+	}
+	s := &session{job: j, interpreter: interpreter}
+	if err := s.run(script); err != nil {
+		return dynamic.Result{}, j.failure(p.Script.Written, err, s.traceback)
+	}
+	if s.fault != nil {
+		return dynamic.Result{}, s.fault
+	}
+	if len(s.unseen) > 0 && !j.watched && len(p.Reads) == 0 {
+		j.used.Note(j, uses.Use{Kind: uses.Doubt, Name: s.unseen[0] + ", and this system does not show which files that opens; list them under reads"})
+	}
+	return j.result(s.made, inputs, p.Gives)
+}
+
+// findInterpreter notes the interpreter, and all that decides which one it is and where it looks for modules.
+func (j *job) findInterpreter(named string) (string, error) {
+	variables := []string{"PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "PYTHONOPTIMIZE", "PYTHONHASHSEED", "MATPLOTLIBRC"}
+	if named == "" {
+		variables = append(variables, interpreterVariable)
+	}
+	path, err := j.locate(uses.Use{Kind: uses.Interpreter, Name: cmp.Or(named, defaultInterpreter())})
+	if err != nil {
+		return "", fmt.Errorf("%w; name a Python in `interpreter` or %s", err, interpreterVariable)
+	}
+	if filepath.Base(filepath.Dir(path)) == "shims" { // of pyenv, asdf or mise, which choose a version anew each time
+		variables = append(variables, "PYENV_VERSION", "ASDF_PYTHON_VERSION")
+		j.used.Note(j, uses.Use{Kind: uses.File, Name: filepath.Join(path, "..", "..", "version")})
+		for dir := "."; ; dir = filepath.Join(dir, "..") {
+			for _, name := range []string{".python-version", ".tool-versions", "mise.toml"} {
+				j.used.Note(j, uses.Use{Kind: uses.File, Name: filepath.Join(dir, name)})
+			}
+			if j.used.Path(dir) == "/" {
+				break
+			}
+		}
+	}
+	for _, name := range variables {
+		j.used.Note(j, uses.Use{Kind: uses.Variable, Name: name})
+	}
+	return path, nil
+}
+
+func (j *job) layOutForPython(inputs dynamic.Inputs, params dynamic.Params) error {
+	if err := os.CopyFS(j.path("python"), python.Package); err != nil {
+		return err
+	}
+	if err := os.WriteFile(j.path("python", "start.py"), []byte(starter), 0o666); err != nil {
+		return err
+	}
+	return j.describeStep(inputs, params, j.writeRaw)
+}
+

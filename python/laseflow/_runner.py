@@ -1,0 +1,52 @@
+"""Runs a step's script as Python itself would, with a Tracer."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from . import _channel
+from ._tracing import Tracer
+
+
+def main() -> None:
+    script = sys.argv[1]
+    sys.argv = [script]
+    # The folder of this package stays, for the interpreters that multiprocessing starts.
+    own = os.path.dirname(os.path.dirname(__file__))
+    sys.path[:] = [os.path.dirname(os.path.realpath(script)), own, *(folder for folder in sys.path if folder != own)]
+    module = type(sys)("__main__")
+    module.__file__ = script
+    sys.modules["__main__"] = module
+    _channel.connect()
+    tracer = Tracer(script)
+    tracer.start()
+    try:
+        with open(script, "rb") as file:
+            source = file.read()
+        exec(compile(source, script, "exec", dont_inherit=True), module.__dict__)
+    except Exception as error:
+        report(error)
+        sys.exit(1)
+    finally:
+        tracer.finish()
+
+
+def report(error: Exception) -> None:
+    """Print the traceback without this package's frames, and send it to the engine under its last line."""
+    import traceback
+
+    failure = traceback.TracebackException.from_exception(error)
+    failure.stack[:] = [frame for frame in failure.stack if not frame.filename.startswith(_channel.folder())]
+    text = "".join(failure.format())
+    sys.stderr.write(text)
+    headline = list(failure.format_exception_only())[-1].strip()
+    own = [frame for frame in failure.stack if not frame.filename.startswith(("<", os.path.dirname(os.__file__)))]
+    own = [frame for frame in own if "-packages/" not in frame.filename]
+    if isinstance(error, SyntaxError) and error.filename:
+        headline = f"{error.filename}:{error.lineno}: {headline}"
+    elif own:
+        headline = f"{own[-1].filename}:{own[-1].lineno}: {headline}"
+    if isinstance(error, ModuleNotFoundError):
+        headline += f" in {sys.executable}; install it there, or name another Python in `interpreter` or LASEFLOW_PYTHON"
+    _channel.send("error", headline + "\n" + text)
