@@ -3,6 +3,7 @@ package nets
 import (
 	"cmp"
 	"context"
+	"math"
 
 	"github.com/gomlx/gomlx/core/graph"
 )
@@ -26,6 +27,10 @@ func TrainSpectral(ctx context.Context, training, validation Shots, o Options) (
 		// Centred pixels take the common mode out of the gradient. Small first weights
 		// leave less noise in the profiles for the penalty to remove.
 		p.centre, p.gain, p.l2 = 0.5, gainAtDepth(0.3, hidden, p.sizes), 3.5e-4
+		// The penalty of each further layer shrinks the signal again, and soon leaves none.
+		if depth := len(p.sizes) - 2; depth > len(hidden) {
+			p.l2 *= math.Pow(float64(len(hidden))/float64(depth), 3)
+		}
 		p.rate, p.schedule = 1e-2, oneCycle
 		p.batch, p.patience = cmp.Or(max(o.Batch, 0), fastBatch), NeverStopEarly
 		p.epochs = max(10, ceilDiv(400, p.batchesPerEpoch()))

@@ -9,7 +9,7 @@ type Bands struct {
 	ClassNames      []string
 	Transform       *mat.Dense // [cavities, pixels]
 	Edges           []float64  // [classes − 1], ascending frequencies in the lattice's unit
-	EdgeWavelengths []float64  `unit:"nm"`                   // [classes − 1], the same as wavelengths, which descend
+	EdgeWavelengths []float64  `unit:"nm"`                  // [classes − 1], the same as wavelengths, which descend
 	Margin          float64    `unit:"nm" name:"margin_nm"` // the width of the guard band that is centred on each edge
 }
 

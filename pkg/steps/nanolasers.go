@@ -72,7 +72,7 @@ type ZeroModeEvaluation struct {
 	ChipGaps           [][]float64 // [chips, n], with the imperfections
 	ChipAccuracy       []float64   // [chips]
 	Confusion          [][]int     // [label, answer], with 0 for no and 1 for yes, over all the chips
-	Fired Fired `added:""` // with a device: the test images' shots, from which the confusion and the accuracy are then read
+	Fired              Fired       `added:""`      // with a device: the test images' shots, from which the confusion and the accuracy are then read
 	Accuracy           float64     `metric:"test"` // the mean over the chips
 }
 
@@ -89,6 +89,7 @@ type Committee struct {
 	Negative   []int             // [contests], the class whose answer is no; −1 for all the rest
 	Transforms h5.Array[float64] // [contests, cavities, pixels]; a pump is |transform · pixels|
 	Cost       [][]float64       // [contests, epochs]
+	Validation Validation        `added:""`
 	TrainedOn  string            // the fingerprint of the training set
 	Simulated  bool              // always: the lattice is a numerical model
 }
@@ -126,16 +127,16 @@ type Answered interface{ ChipCount() int }
 
 // Classification is the array's answer to each of some images.
 type Classification struct {
-	Images     int `metric:""`
-	ClassNames []string
-	Contests   []string          // [contests], such as "3 against rest"
-	Files      []string          // [n], where each image had its own
-	Answers    []int             // [n], positions in class_names; −1 where no band lases
-	Outright   []uint8           // [n]: 1 where that class alone won all its contests, or the line lies outside the guard bands
-	Gaps       [][]float64       // [n, contests]; empty for bands
-	Wavelengths []float64 `unit:"nm" added:""` // [n], of the lasing mode, for bands alone
-	Pumps      h5.Array[float64] // [n, contests, rows, cols]: |transform · pixels|
-	Outputs    []task.Output     // the answers and gaps as ".csv"
+	Images      int `metric:""`
+	ClassNames  []string
+	Contests    []string          // [contests], such as "3 against rest"
+	Files       []string          // [n], where each image had its own
+	Answers     []int             // [n], positions in class_names; −1 where no band lases
+	Outright    []uint8           // [n]: 1 where that class alone won all its contests, or the line lies outside the guard bands
+	Gaps        [][]float64       // [n, contests]; empty for bands
+	Wavelengths []float64         `unit:"nm" added:""` // [n], of the lasing mode, for bands alone
+	Pumps       h5.Array[float64] // [n, contests, rows, cols]: |transform · pixels|
+	Outputs     []task.Output     // the answers and gaps as ".csv"
 }
 
 // Emission is what a detector reads from a perfect array that is pumped above threshold.

@@ -35,11 +35,15 @@ func AgainstOne(classes int) []Contest {
 	return contests
 }
 
+func (c Contest) concerns(class int) bool {
+	return class == c.Positive || class == c.Negative || c.Negative == Rest
+}
+
 // examples picks the images that the contest is about.
 func (c Contest) examples(images [][]float64, classes []int) Examples {
 	var e Examples
 	for i, class := range classes {
-		if class == c.Positive || class == c.Negative || c.Negative == Rest {
+		if c.concerns(class) {
 			e.Images, e.Labels = append(e.Images, images[i]), append(e.Labels, class == c.Positive)
 		}
 	}
@@ -90,6 +94,27 @@ func (c Committee) Decide(gaps []float64) (class int, outright bool) {
 	}
 	class = floats.MaxIdx(margins)
 	return class, !lost[class] && len(lost) == len(margins)-1
+}
+
+// Validate gives the share of some images that a perfect array names rightly, and their mean cost over the contests.
+func (c Committee) Validate(ctx context.Context, set Classed, cost Cost) (accuracy, meanCost float64, err error) {
+	gaps, err := c.GapsIn(ctx, Trial{}, set.Images)
+	if err != nil {
+		return 0, 0, err
+	}
+	right, entered := 0, 0
+	for i, class := range set.Classes {
+		if answer, _ := c.Decide(gaps[i]); answer == class {
+			right++
+		}
+		for k, contest := range c.Contests {
+			if contest.concerns(class) {
+				meanCost += cost.of(gaps[i][k], c.Members[k].Lattice.Gamma(), class == contest.Positive)
+				entered++
+			}
+		}
+	}
+	return float64(right) / float64(len(gaps)), meanCost / float64(entered), nil
 }
 
 // SplitClasses returns the ascending positions in classes of a training set and a

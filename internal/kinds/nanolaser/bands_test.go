@@ -16,7 +16,7 @@ import (
 func briefBands(detunings string) optimiseBandsParams {
 	return optimiseBandsParams{
 		Epochs: 30, ExactImages: 200, Detunings: detunings, MarginNM: 0.1, Batch: 16, Rate: 0.04, Decay: 0.1,
-		Sharpness: 30, Jitter: 0.1, PumpNoise: 0.1, ValidationFraction: 0.2, Seed: 1,
+		Sharpness: 30, Jitter: 0.1, PumpNoise: 0.1, validationParams: validationParams{ValidationFraction: 0.2}, Seed: 1,
 	}
 }
 

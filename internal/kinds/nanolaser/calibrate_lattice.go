@@ -128,7 +128,9 @@ func (p *prober) chooseSettings(ctx task.Context) error {
 	return err
 }
 
-func within(allowed steps.Range, value float64) float64 { return min(max(value, allowed.Min), allowed.Max) }
+func within(allowed steps.Range, value float64) float64 {
+	return min(max(value, allowed.Min), allowed.Max)
+}
 
 // probeShots gives the fit the pumps as they were shown, and the gain readings if every shot has one.
 func probeShots(ctx task.Context, design steps.Lattice, shots steps.Shots) chip.Shots {

@@ -25,7 +25,9 @@ type evaluateBandsParams struct {
 	Baselines bool `default:"true"` // also train the three models without a laser, which takes about as long as the epochs did
 }
 
-func (p evaluateBandsParams) Check() error { return cmp.Or(p.trialParams.Check(), p.firingParams.Check()) }
+func (p evaluateBandsParams) Check() error {
+	return cmp.Or(p.trialParams.Check(), p.firingParams.Check())
+}
 
 func evaluateBands(ctx task.Context, in evaluateBandsInputs, p evaluateBandsParams) (steps.BandEvaluation, error) {
 	if err := checkTrainedOn(in.Model.TrainedOn, in.Data.Fingerprint); err != nil {

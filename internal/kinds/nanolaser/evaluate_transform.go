@@ -2,8 +2,8 @@ package nanolaser
 
 import (
 	"cmp"
-"errors"
-"math"
+	"errors"
+	"math"
 	"slices"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -12,8 +12,8 @@ import (
 )
 
 type evaluateTransformInputs struct {
-	Model steps.ZeroModeModel
-	Data  steps.ImageSplit
+	Model  steps.ZeroModeModel
+	Data   steps.ImageSplit
 	Device steps.Device `optional:""`
 }
 
@@ -22,7 +22,9 @@ type evaluateTransformParams struct {
 	firingParams
 }
 
-func (p evaluateTransformParams) Check() error { return cmp.Or(p.trialParams.Check(), p.firingParams.Check()) }
+func (p evaluateTransformParams) Check() error {
+	return cmp.Or(p.trialParams.Check(), p.firingParams.Check())
+}
 
 func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p evaluateTransformParams) (steps.ZeroModeEvaluation, error) {
 	switch {

@@ -1,7 +1,7 @@
 package nanolaser
 
 import (
-"cmp"
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -13,17 +13,17 @@ import (
 )
 
 type latticeParams struct {
-	Shape  string  `default:"rectangle" oneof:"rectangle chain ring honeycomb"` // where no files are given
+	Shape string `default:"rectangle" oneof:"rectangle chain ring honeycomb"` // where no files are given
 	// A table with the columns from, to, and coupling or coupling_nm. It replaces the shape.
 	Bonds task.Path
 	// A table with any of cavity, detuning or wavelength_nm, loss or q, efficiency, x and y, row and col. It goes with bonds.
 	Cavities task.Path
-	Rows   int     `default:"8" min:"1" max:"4096"` // of a rectangle, or the zigzags of a honeycomb
-	Cols   int     `default:"8" min:"1" max:"4096"` // the cavities in each
-	Length int     `min:"0" max:"4096"` // the cavities of a chain or a ring
-	KappaX float64 `default:"1"`                    // the coupling along a row; in a chain or a ring, that of the first bond and every second one
-	KappaY float64 `default:"1"`                    // the coupling between rows; in a chain or a ring, that of the other bonds
-	Gamma  float64 `default:"0.2" above:"0"`        // the loss of a cavity
+	Rows     int     `default:"8" min:"1" max:"4096"` // of a rectangle, or the zigzags of a honeycomb
+	Cols     int     `default:"8" min:"1" max:"4096"` // the cavities in each
+	Length   int     `min:"0" max:"4096"`             // the cavities of a chain or a ring
+	KappaX   float64 `default:"1"`                    // the coupling along a row; in a chain or a ring, that of the first bond and every second one
+	KappaY   float64 `default:"1"`                    // the coupling between rows; in a chain or a ring, that of the other bonds
+	Gamma    float64 `default:"0.2" above:"0"`        // the loss of a cavity
 
 	Wavelength float64 `default:"1550" min:"100" max:"100000" unit:"nm"` // of zero frequency, in nm
 	// The quality factor of a cavity whose loss is gamma, which fixes the unit of the rates. At 0 that unit is 1 nm.

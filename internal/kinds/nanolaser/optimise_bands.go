@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -27,15 +26,14 @@ type optimiseBandsParams struct {
 	Detunings string `default:"auto" oneof:"auto choose keep"`
 	// The least distance in nm between the lines of two classes. Give at least twice the spectrometer's resolution.
 	MarginNM  float64 `default:"0.1" min:"0" max:"1000" name:"margin_nm"`
-	Batch     int     `default:"128" min:"1" max:"4096"`       // images a step
-	Rate      float64 `default:"0.04" above:"0" max:"10"`      // Adam's rate, which falls to 0 along a cosine
-	Decay     float64 `default:"0.1" min:"0" max:"10"`         // each step shrinks the transform by this times the rate
-	Sharpness float64 `default:"30" min:"0.001" max:"10000"`   // β of the softmax over the modes, times gamma
-	Jitter    float64 `default:"0.25" min:"0" max:"100"`       // noise added to the training images against overfitting, over their root mean square
-	Warp      float64 `default:"0.04" min:"0" max:"1"`         // their random shift, turn and stretch, as a share of half an image; 0 for data that are no pictures
-	PumpNoise float64 `default:"0.1" min:"0" max:"100"`        // in training, each cavity's pump is multiplied by max(0, 1 + pump_noise·normal)
-	Validate  bool    // hold training images out, and report the accuracy on them
-	ValidationFraction float64 `default:"0.15" above:"0" below:"1"` // the share that is held out
+	Batch     int     `default:"128" min:"1" max:"4096"`     // images a step
+	Rate      float64 `default:"0.04" above:"0" max:"10"`    // Adam's rate, which falls to 0 along a cosine
+	Decay     float64 `default:"0.1" min:"0" max:"10"`       // each step shrinks the transform by this times the rate
+	Sharpness float64 `default:"30" min:"0.001" max:"10000"` // β of the softmax over the modes, times gamma
+	Jitter    float64 `default:"0.25" min:"0" max:"100"`     // noise added to the training images against overfitting, over their root mean square
+	Warp      float64 `default:"0.04" min:"0" max:"1"`       // their random shift, turn and stretch, as a share of half an image; 0 for data that are no pictures
+	PumpNoise float64 `default:"0.1" min:"0" max:"100"`      // in training, each cavity's pump is multiplied by max(0, 1 + pump_noise·normal)
+	validationParams
 	Seed int `default:"1"` // chooses the detunings, the first transform, the batches and the noise
 }
 
@@ -91,7 +89,7 @@ func optimiseBands(ctx task.Context, in optimiseBandsInputs, p optimiseBandsPara
 	for _, edge := range m.Edges {
 		m.EdgeWavelengths = append(m.EdgeWavelengths, scaleOf(m.Lattice).WavelengthOf(edge))
 	}
-	m.Validation = steps.Validation{Accuracy: math.NaN(), Cost: math.NaN()}
+	m.Validation = unvalidated()
 	if p.Validate {
 		m.Validation.Accuracy, m.Validation.Cost, err = classifier.Validate(ctx, validation, p.Sharpness)
 	}
@@ -100,14 +98,9 @@ func optimiseBands(ctx task.Context, in optimiseBandsInputs, p optimiseBandsPara
 
 func (p optimiseBandsParams) schedule(data steps.ClassedImages) (s steps.BandSchedule, err error) {
 	s = steps.BandSchedule{Batch: p.Batch, Rate: p.Rate, Decay: p.Decay, Jitter: p.Jitter, Warp: p.Warp, Seed: p.Seed}
-	if p.Validate {
-		copies := zeromode.FindCopies(data.Images.Rows(), func(int) bool { return true })
-		_, s.HeldOut, err = copies.Split(data.Classes, func(classes []int) (kept, held []int, err error) {
-			return zeromode.SplitClasses(classes, p.ValidationFraction, p.Seed)
-		})
-		if err != nil {
-			return s, fmt.Errorf("`validate` needs images to hold out: %w", err)
-		}
+	s.HeldOut, err = p.holdOut(data, p.Seed)
+	if err != nil {
+		return s, err
 	}
 	s.Epochs = cmp.Or(p.Epochs, zeromode.UsualEpochs(len(data.Classes)-len(s.HeldOut)))
 	return s, nil

@@ -29,6 +29,7 @@ type optimiseCommitteeParams struct {
 	Steepness float64 `default:"40" min:"0.001" max:"1000000"` // η of the cost log(1 + exp(∓η·gap)), times gamma
 	Jitter    float64 `default:"0.15" min:"0" max:"100"`       // noise added to the training images against overfitting, over their root mean square
 	Warp      float64 `default:"0.06" min:"0" max:"1"`         // their random shift, turn and stretch, as a share of half an image; 0 for data that are no pictures
+	validationParams
 	imperfectionParams
 	Seed int `default:"1"` // chooses the first transforms, the batches and the noise
 }
@@ -56,10 +57,16 @@ func optimiseCommittee(ctx task.Context, in optimiseCommitteeInputs, p optimiseC
 		return steps.Committee{}, fmt.Errorf("%d transforms of %d cavities by %d pixels have over %d entries: use a smaller lattice, smaller images or fewer contests",
 			len(contests), cavities, pixels, maxTransformEntries)
 	}
+	heldOut, err := p.holdOut(training, p.Seed)
+	if err != nil {
+		return steps.Committee{}, err
+	}
+	kept, validation := separate(training, heldOut)
+	cost := zeromode.Cost{Sharpness: p.Sharpness, Steepness: p.Steepness}
 	trainer, err := zeromode.NewCommitteeTrainer(ctx.Backend(), zeromode.Course{
-		Lattice: solvable(array.Lattice), Delta: array.Delta, Contests: contests, Images: training.Images.Rows(), Classes: training.Classes,
+		Lattice: solvable(array.Lattice), Delta: array.Delta, Contests: contests, Images: kept.Images, Classes: kept.Classes,
 		Recipe: zeromode.Recipe{
-			Cost:   zeromode.Cost{Sharpness: p.Sharpness, Steepness: p.Steepness},
+			Cost:   cost,
 			Epochs: p.Epochs, Negatives: p.Negatives, Batch: p.Batch, Rate: p.Rate, Seed: p.Seed,
 			Jitter: p.Jitter, Warp: zeromode.Warp{Cols: training.Images.Shape[2], Strength: p.Warp}, Noise: zeroModeNoise(p.imperfections()),
 		},
@@ -79,7 +86,11 @@ func optimiseCommittee(ctx task.Context, in optimiseCommitteeInputs, p optimiseC
 	for _, contest := range contests {
 		c.Positive, c.Negative = append(c.Positive, contest.Positive), append(c.Negative, contest.Negative)
 	}
-	return c, nil
+	c.Validation = unvalidated()
+	if p.Validate {
+		c.Validation.Accuracy, c.Validation.Cost, err = zeroModeCommittee(c).Validate(ctx, validation, cost)
+	}
+	return c, err
 }
 
 func zeroModeCommittee(c steps.Committee) zeromode.Committee {

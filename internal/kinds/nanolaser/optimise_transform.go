@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -72,7 +71,7 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 		return steps.ZeroModeModel{}, err
 	}
 	history := trainer.State.History
-	kept := steps.Validation{Accuracy: math.NaN(), Cost: math.NaN()}
+	kept := unvalidated()
 	if len(validation.Images) > 0 {
 		epoch := len(history.Cost)
 		if p.Patience > 0 {

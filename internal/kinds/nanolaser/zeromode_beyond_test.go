@@ -100,7 +100,11 @@ func resumed[I, P, R any](t *testing.T, kind func(task.Context, I, P) (R, error)
 func TestACommitteeResumesToTheSameBitsAndIgnoresTestImages(t *testing.T) {
 	data, p := stripeSplit(t, 1), briefCourse("rest", 2)
 	p.imperfectionParams = imperfectionParams{PumpNoise: 0.1, Detuning: 0.01, Levels: 16}
+	p.validationParams = validationParams{Validate: true, ValidationFraction: 0.2}
 	want := succeeds(t, optimiseCommittee, optimiseCommitteeInputs{Data: data}, p)
+	if v := want.Validation; !(v.Accuracy > 0.5 && v.Cost > 0) {
+		t.Errorf("on its validation images it has %+v", v)
+	}
 	data.Test = steps.ClassedImages{}
 	if got := resumed(t, optimiseCommittee, optimiseCommitteeInputs{Data: data}, p); !reflect.DeepEqual(got, want) {
 		t.Errorf("costs %v, want %v", got.Cost, want.Cost)

@@ -1,13 +1,13 @@
 package script
 
 import (
-"cmp"
-"context"
-"fmt"
-"os"
-"os/exec"
-"path/filepath"
-"strings"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
 )
 
 // DescribeInterpreter says which Python a step gets by default, and fails if that cannot run one.

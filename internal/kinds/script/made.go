@@ -57,7 +57,9 @@ func (m *made) setUnit(name, unit string) error {
 
 // addMetric takes a metric, in place of an earlier one of its name.
 func (m *made) addMetric(name string, value float64) error {
-	isOdd := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("_-.", r) }
+	isOdd := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("_-.", r)
+	}
 	if strings.ContainsFunc(name, isOdd) || strings.TrimLeft(name, "-.") != name || name == "" {
 		return fmt.Errorf("%q cannot name a metric; use letters, digits and _", name)
 	}

@@ -112,4 +112,3 @@ func (j *job) layOutForPython(inputs dynamic.Inputs, params dynamic.Params) erro
 	}
 	return j.describeStep(inputs, params, j.writeRaw)
 }
-
