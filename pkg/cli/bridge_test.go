@@ -3,6 +3,7 @@ package cli_test
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -152,5 +153,50 @@ func TestASweepIsFiredAsWritten(t *testing.T) {
 	s.do("run table.yaml --measure -j 6", 0)
 	if order := strings.Fields(s.read("order")); strings.Join(order, "") != "526143" {
 		t.Errorf("the takes were fired in the order %v", order)
+	}
+}
+
+func TestTheFirstMorningsAdviceHoldsOnTheVirtualInstrument(t *testing.T) {
+	s := newShell(t)
+	s.env = []string{"TMPDIR=" + s.dir}
+	s.write("morning.yaml", `
+name: morning
+steps:
+  device:   {use: instrument, with: {command: [laseflow, bridge, virtual], sample: <chip>, simulated: true}}
+  sweep:    {use: acquire, in: {device: device}, with: {settings: {power: [0, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1, 1.2, 1.5]}}}
+  lines:    {use: preprocess, in: {shots: sweep}}
+  curve:    {use: fit-thresholds, in: {data: lines}, with: {dpi: 30}}
+  patterns: {use: perlin-patterns, with: {count: 500, rows: 20, cols: 24}}
+  shots:    {use: acquire, in: {device: device, patterns: patterns}}
+  look:     {use: plot-shots, in: {shots: shots}, with: {numbers: 500, dpi: 30}}
+  modes:    {use: preprocess, in: {shots: shots}}
+`)
+	s.do("run morning.yaml curve --measure", 0, "For a full run, take power", "live.html")
+	advice := s.do("run morning.yaml curve --json", 0).steps()[3].Metrics
+	advised := fmt.Sprintf("patterns: patterns}, with: {settings: {power: %g, exposure: %g}}", advice["suggested_pump"], advice["suggested_exposure"])
+	s.write("morning.yaml", strings.Replace(s.read("morning.yaml"), "patterns: patterns}", advised, 1))
+	all := s.do("run morning.yaml --measure --json", 0).steps()
+	run := all[len(all)-1].Metrics
+	if math.Abs(run["modes"]-advice["expected_modes"]) > 2 || run["saturated_share"] > 0 || math.Abs(advice["threshold"]-0.42) > 0.03 {
+		t.Errorf("the advice was %v, and the run gave %v", advice, run)
+	}
+	page := s.read("results/morning/live.html")
+	for _, want := range []string{"500 of 500 shots on &lt;chip&gt;", "in 500 shots, from 62", "in 0.0% of the shots", "line widths", "data:image/png", "The run has ended"} {
+		if !strings.Contains(page, want) || strings.Contains(page, "refresh") {
+			t.Errorf("the page lacks %q, or still reloads", want)
+		}
+	}
+}
+
+func TestAMeasurementCanBeWatchedAndItsStatusSeen(t *testing.T) {
+	s := newTable(t)
+	s.write("fault", "if turn == 4:\n    while 'refresh' not in read('results/table/live.html') or '8 of 20' not in read('results/table/live.html'): time.sleep(0.05)\n    sys.exit(1)")
+	s.do("run table.yaml --measure", 1, "keeps 8 of the 20")
+	s.do("status table.yaml", 0, "part measured", "8 of 20 shots on chip")
+	s.do("status table.yaml --json", 0, `"unfinished"`, `"asked": 20`)
+	s.write("fault", "")
+	s.do("run table.yaml --measure", 0)
+	if p := s.do("status table.yaml --json", 0); strings.Contains(p.stdout.String(), "unfinished") {
+		t.Error("a whole measurement is listed")
 	}
 }

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"image"
 	"image/color"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
@@ -86,6 +89,66 @@ func (m Mirrors) Draw(device image.Point, pixels pattern.Binary, cols int) (*ima
 		}
 	}
 	return picture, nil
+}
+
+// DrawGrey is [Mirrors.Draw] for a modulator with 256 levels.
+func (m Mirrors) DrawGrey(device image.Point, levels pattern.Grey, cols int) (*image.Gray, error) {
+	down, across, _, err := m.places(device, len(levels)/cols, cols)
+	if err != nil {
+		return nil, err
+	}
+	picture := image.NewGray(image.Rectangle{Max: device})
+	for y, base := range down {
+		for x, place := range across {
+			var shade uint8
+			if base+place >= 0 {
+				shade = uint8(math.Round(math.MaxUint8 * float64(levels[base+place])))
+			}
+			if m.Invert {
+				shade = math.MaxUint8 - shade
+			}
+			picture.Pix[y*picture.Stride+x] = shade
+		}
+	}
+	return picture, nil
+}
+
+// DrawDithered is [Mirrors.Draw] for grey levels on mirrors that are on or off: each superpixel
+// turns on that share of its mirrors, spread evenly over it.
+func (m Mirrors) DrawDithered(device image.Point, levels pattern.Grey, cols int) (*image.Paletted, error) {
+	down, across, superpixel, err := m.places(device, len(levels)/cols, cols)
+	if err != nil {
+		return nil, err
+	}
+	turns := ditherOrder(superpixel)
+	picture := image.NewPaletted(image.Rectangle{Max: device}, color.Palette{color.Black, color.White})
+	for y, base := range down {
+		for x, place := range across {
+			// Any block of a superpixel's size holds each turn once, wherever the pattern's corner lies.
+			turn := turns[y%superpixel.Y*superpixel.X+x%superpixel.X]
+			pumps := base+place >= 0 && float64(turn)+0.5 < float64(levels[base+place])*float64(len(turns))
+			if pumps != m.Invert {
+				picture.Pix[y*picture.Stride+x] = 1
+			}
+		}
+	}
+	return picture, nil
+}
+
+// ditherOrder gives the turn at which each mirror of a superpixel comes on as its level rises. Mirrors are
+// ranked by the fraction of x/ρ + y/ρ², with ρ the plastic number, which keeps those of any one level far apart.
+func ditherOrder(superpixel image.Point) []int {
+	const plastic = 1.324717957244746
+	phases := make([]float64, superpixel.X*superpixel.Y)
+	for i := range phases {
+		_, phases[i] = math.Modf(float64(i%superpixel.X)/plastic + float64(i/superpixel.X)/(plastic*plastic))
+	}
+	mirrors, turns := make([]int, len(phases)), make([]int, len(phases))
+	floats.Argsort(phases, mirrors)
+	for turn, mirror := range mirrors {
+		turns[mirror] = turn
+	}
+	return turns
 }
 
 // EncodeBMP writes an image from [Mirrors.Draw] with one bit a mirror, as DMD

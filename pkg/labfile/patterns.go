@@ -19,7 +19,8 @@ const (
 type Grid struct {
 	Rows, Cols int // of a pattern; 0 for as many as the file holds
 	Mirrors
-	Threshold float64 // a mirror above it is white; with 0, grey is an error
+	Threshold float64 // a mirror above it is white; with 0, grey is kept, or else an error
+	White float64 // the value of the full pump in grey patterns; 0 to tell it from the values
 	// Order says whether a flat pattern lists its rows or its columns one after another.
 	// Otherwise it is the rows, and patterns that only make sense the other way are an error.
 	Order Layout
@@ -27,6 +28,8 @@ type Grid struct {
 	// Likely reports whether there can be n patterns in all. It tells a stack from a
 	// list of flat patterns, and which end of an array counts them. It may be nil.
 	Likely func(n int) bool
+
+	sawGrey *atomic.Bool // if not nil, is set when a grey value is refused
 }
 
 // A stack is a part seen as frames of rows and columns.
@@ -78,13 +81,22 @@ func ReadPatterns(ctx context.Context, src Source, g Grid) (h5.Array[uint8], err
 	if err != nil {
 		return h5.Array[uint8]{}, err
 	}
-	b, err := g.readAll(ctx, src, paths)
+	b, err := g.readChecked(ctx, src, paths)
 	if err != nil {
 		return h5.Array[uint8]{}, err
 	}
+	return h5.Array[uint8]{Shape: []int{len(b.data) / (b.rows * b.cols), b.rows, b.cols}, Data: b.data}, nil
+}
+
+// readChecked bins the patterns in all the files, and says where they do not look as the grid describes them.
+func (g Grid) readChecked(ctx context.Context, src Source, paths []string) (binned, error) {
+	b, err := g.readAll(ctx, src, paths)
+	if err != nil {
+		return binned{}, err
+	}
 	flat := len(b.first.plane) == 1
 	if flat && g.Order != Rows && g.Order != Columns && seemTransposed(b.data, b.rows, b.cols) {
-		return h5.Array[uint8]{}, fmt.Errorf("%s: the flat patterns are smooth in lines of %d pixels, not of %d. Set `pixel_order` to columns if they list one column after another, as pattern(:) does in MATLAB; "+
+		return binned{}, fmt.Errorf("%s: the flat patterns are smooth in lines of %d pixels, not of %d. Set `pixel_order` to columns if they list one column after another, as pattern(:) does in MATLAB; "+
 			"or swap `rows` and `cols`; or set `pixel_order` to rows if they are right as they are", paths[0], b.rows, b.cols)
 	}
 	if flat && g.Rows == 0 {
@@ -93,11 +105,33 @@ func ReadPatterns(ctx context.Context, src Source, g Grid) (h5.Array[uint8], err
 	if b.mixed > 0 {
 		src.warn("%.3g%% of the superpixels have both black and white mirrors, and follow the majority; check `superpixel` and `offset`", 100*float64(b.mixed)/float64(len(b.data)))
 	}
-	return h5.Array[uint8]{Shape: []int{len(b.data) / (b.rows * b.cols), b.rows, b.cols}, Data: b.data}, nil
+	return b, nil
 }
 
 // read bins the patterns in the first count of the files.
 func (g Grid) read(ctx context.Context, src Source, paths []string, count int) (binned, error) {
+	var mixed atomic.Int64
+	data, l, err := binFiles(ctx, g, src, paths, count, func(dst []uint8, s stack, l binLayout) error {
+		white := make([]uint16, len(dst))
+		err := gather(ctx, s.part, white, l.placesOf(s), g.binary)
+		mixed.Add(g.vote(dst, white, l.superpixel.X*l.superpixel.Y))
+		return err
+	})
+	return binned{data: data, binLayout: l, mixed: mixed.Load()}, err
+}
+
+// binLayout is where the superpixels lie in the frames of every file.
+type binLayout struct {
+	first        stack
+	rows, cols   int
+	down, across []int
+	superpixel   image.Point
+}
+
+func (l binLayout) placesOf(s stack) [][]int { return s.places(l.rows*l.cols, l.down, l.across) }
+
+// binFiles has bin fill in the superpixels of each of the first count of the files.
+func binFiles[T uint8 | float32](ctx context.Context, g Grid, src Source, paths []string, count int, bin func([]T, stack, binLayout) error) ([]T, binLayout, error) {
 	plan := func(f *file) (stack, error) {
 		p, err := f.chooseArray(src.Part, patternsRole, "patterns_part")
 		if err != nil {
@@ -105,31 +139,21 @@ func (g Grid) read(ctx context.Context, src Source, paths []string, count int) (
 		}
 		return g.stack(p, len(paths), src.Frames)
 	}
-	var (
-		first        stack
-		rows, cols   int
-		down, across []int
-		superpixel   image.Point
-		mixed        atomic.Int64
-	)
-	data, err := concatenate(ctx, src, paths[:count], plan, func(s stack) (_ share[uint8], err error) {
-		if first.stored == nil {
-			first = s
-			if rows, cols, down, across, superpixel, err = g.binning(image.Pt(s.cols, s.rows)); err != nil {
-				return share[uint8]{}, err
+	var l binLayout
+	data, err := concatenate(ctx, src, paths[:count], plan, func(s stack) (_ share[T], err error) {
+		if l.first.stored == nil {
+			l.first = s
+			l.rows, l.cols, l.down, l.across, l.superpixel, err = g.binning(image.Pt(s.cols, s.rows))
+			if err != nil {
+				return share[T]{}, err
 			}
 		}
-		if s.rows != first.rows || s.cols != first.cols {
-			return share[uint8]{}, fmt.Errorf("its patterns have %d rows of %d, but those of %s have %d of %d", s.rows, s.cols, paths[0], first.rows, first.cols)
+		if s.rows != l.first.rows || s.cols != l.first.cols {
+			return share[T]{}, fmt.Errorf("its patterns have %d rows of %d, but those of %s have %d of %d", s.rows, s.cols, paths[0], l.first.rows, l.first.cols)
 		}
-		return share[uint8]{frames: s.count(), width: rows * cols, read: func(dst []uint8) error {
-			white := make([]uint16, len(dst))
-			err := gather(ctx, s.part, white, s.places(rows*cols, down, across), g.binary)
-			mixed.Add(g.vote(dst, white, superpixel.X*superpixel.Y))
-			return err
-		}}, nil
+		return share[T]{frames: s.count(), width: l.rows * l.cols, read: func(dst []T) error { return bin(dst, s, l) }}, nil
 	})
-	return binned{data: data, first: first, rows: rows, cols: cols, superpixel: superpixel, mixed: mixed.Load()}, err
+	return data, l, err
 }
 
 // seemTransposed reports whether pixels are much more like those a column's length before
@@ -165,6 +189,9 @@ func (g Grid) binary(values []float64) (int, string) {
 		switch {
 		case math.Float64bits(v) == 0:
 		case threshold == 0 && v != 255 && v != 1 && v != 65535 && v != 0 || math.IsNaN(v):
+			if g.sawGrey != nil {
+				g.sawGrey.Store(true)
+			}
 			return i, "is none of 0, 1, 255 and 65535; for grey patterns, set `threshold` to the level above which a mirror is on"
 		case v > threshold:
 			values[i] = 1

@@ -12,9 +12,7 @@ import (
 // binned is patterns as one layout of superpixels reads them.
 type binned struct {
 	data       []uint8
-	first      stack
-	rows, cols int
-	superpixel image.Point
+	binLayout
 	mixed      int64 // the superpixels that have both black and white mirrors
 }
 

@@ -19,17 +19,34 @@ type Perlin struct {
 	Seed       int
 }
 
+// Grey returns the family's first count patterns in so many even levels, one after another. A pixel's
+// level is ½ plus twice the noise, held between 0 and 1, so that those above ½ are the binary pattern.
+func (p Perlin) Grey(ctx context.Context, count, levels int) ([]float32, error) {
+	steps := float64(levels - 1)
+	return drawAll(ctx, p, count, func(noise float64) float32 {
+		return float32(math.Round(min(max(0.5+2*noise, 0), 1)*steps) / steps)
+	})
+}
+
 // Patterns returns the family's first count patterns as they are stored: a byte a pixel, one after another.
 // Pattern i does not depend on count.
 func (p Perlin) Patterns(ctx context.Context, count int) ([]uint8, error) {
+	return drawAll(ctx, p, count, func(noise float64) uint8 { return uint8(1 - math.Float64bits(noise)>>63) }) // 1 less the sign bit
+}
+
+// drawAll gives the level of the noise at each pixel of each pattern.
+func drawAll[T uint8 | float32](ctx context.Context, p Perlin, count int, level func(noise float64) T) ([]T, error) {
 	if err := p.check(count); err != nil {
 		return nil, err
 	}
 	pixels := p.Rows * p.Cols
-	patterns := make([]uint8, count*pixels)
+	patterns := make([]T, count*pixels)
 	err := parallel.With(ctx, count, func() *canvas { return newCanvas(p.Rows, p.Cols) }, func(c *canvas, i int) error {
 		random := rand.New(rand.NewPCG(uint64(p.Seed), uint64(i)))
-		c.draw(patterns[i*pixels:][:pixels], p.Scales[i%len(p.Scales)], random)
+		c.draw(p.Scales[i%len(p.Scales)], random)
+		for pixel, noise := range c.noise {
+			patterns[i*pixels+pixel] = level(noise)
+		}
 		return nil
 	})
 	return patterns, err
@@ -72,13 +89,14 @@ type gradient struct{ x, y float64 }
 type canvas struct {
 	rows, cols []position
 	gradients  []gradient
+	noise []float64 // at each pixel
 }
 
 func newCanvas(rows, cols int) *canvas {
-	return &canvas{make([]position, rows), make([]position, cols), make([]gradient, (rows+2)*(cols+2))}
+	return &canvas{make([]position, rows), make([]position, cols), make([]gradient, (rows+2)*(cols+2)), make([]float64, rows*cols)}
 }
 
-func (c *canvas) draw(pattern Binary, scale float64, random *rand.Rand) {
+func (c *canvas) draw(scale float64, random *rand.Rand) {
 	// The noise is zero on the lattice, so a lattice that stood still would mark some pixels out.
 	height := locate(c.rows, scale, random.Float64())
 	width := locate(c.cols, scale, random.Float64())
@@ -88,11 +106,11 @@ func (c *canvas) draw(pattern Binary, scale float64, random *rand.Rand) {
 	}
 	for r, y := range c.rows {
 		above, below := c.gradients[y.cell*width:], c.gradients[(y.cell+1)*width:]
-		line := pattern[r*len(c.cols):]
+		line := c.noise[r*len(c.cols):]
 		for i, x := range c.cols {
 			top := along(above, x, y.within)
 			bottom := along(below, x, y.within-1)
-			line[i] = uint8(1 - math.Float64bits(top+y.blend*(bottom-top))>>63) // 1 less the sign bit
+			line[i] = top + y.blend*(bottom-top)
 		}
 	}
 }

@@ -189,6 +189,14 @@ func (p Pump) Equal(other Pump) bool {
 	return bytes.Equal(p.pixels, other.pixels) && slices.Equal(p.levels, other.levels)
 }
 
+// Within reports whether no pixel's level differs between two pumps by more than a tolerance, which is under 1.
+func (p Pump) Within(other Pump, tolerance float32) bool {
+	if !p.IsGrey() && !other.IsGrey() {
+		return p.Equal(other)
+	}
+	return slices.EqualFunc(p.Levels(), other.Levels(), func(a, b float32) bool { return max(a-b, b-a) <= tolerance })
+}
+
 // Hash is the same for pumps that are [Pump.Equal].
 func (p Pump) Hash(seed maphash.Seed) uint64 {
 	if p.levels == nil {

@@ -22,6 +22,13 @@ type Shots struct {
 	ReferenceShots []int                // how many of the n shots came before each reference
 	Saturation     float64              `unit:"counts"` // 0 where unknown
 	Simulated      bool
+	Parts Parts `added:""` // empty but for joined shots
+}
+
+// Parts are the runs that some shots were joined from.
+type Parts struct {
+	Starts []int // [parts], how many shots came before each
+	Shifts []float64 `unit:"nm"` // [parts], by which its lines were moved back
 }
 
 // Evidence makes shots [task.Evidence].

@@ -230,3 +230,33 @@ func TestAHungBridgeGoesDarkAndEndsWithItsInput(t *testing.T) {
 		t.Errorf("it showed %q (%v)", shown, ctx.Err())
 	}
 }
+
+func TestTheBridgeAppliesSettingsAndReadsMeters(t *testing.T) {
+	p := bridge(t, "shown[-1]")
+	p.Command[3] = strings.NewReplacer(
+		`# "power": {`, `"power": {`,
+		`raise NotImplementedError("fill in apply()")`, `shown[0].append(value)`,
+		"    return {}\n", "    return {'pulse_energy': shown[0][-1], 'missed': None}\n",
+	).Replace(p.Command[3])
+	report, err := p.Check(t.Context(), map[string]float64{"power": 1.5})
+	if err != nil || !reflect.DeepEqual(report.Readings, map[string]float64{"pulse_energy": 1.5}) || report.Settings["power"].Max != 2 || report.Warnings != nil {
+		t.Errorf("got %+v, %v", report, err)
+	}
+}
+
+func TestACameraThatClipsFailsTheCheck(t *testing.T) {
+	const camera = `
+if turn: reply["spectra"] = [[min(600 + x % 7 + 90000 * p[0] * (x < wide), top) for x in range(200)] for p in request["patterns"]]
+else: reply.update(wavelengths_nm=list(range(600, 800)), saturation=stated)`
+	for setUp, want := range map[string]string{
+		"20, 65535, 65535": "clips 20 of the 200",
+		"20, 65535, 0":     "clips 20 of the 200",
+		"20, 60000, 65535": "seems to clip at 60000",
+		"2, 65535, 65535":  "clipped at 2 of its points",
+	} {
+		report, err := mock(t, "wide, top, stated = "+setUp+camera).Check(t.Context(), nil)
+		if got := fmt.Sprint(report.Fault(), report.Warnings); err != nil || !strings.Contains(got, want) || (report.Fault() == nil) != (setUp[1] == ',') {
+			t.Errorf("%s: got %s, %v", setUp, got, err)
+		}
+	}
+}

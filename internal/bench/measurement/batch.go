@@ -80,7 +80,9 @@ func (b *batch) pumps() []pattern.Pump {
 // hold fills in the shots of a batch that has its identity.
 func (b *batch) hold(shots instrument.Shots, d instrument.Description) {
 	b.Axis, b.Saturation = d.Wavelengths, d.Saturation
-	b.Ranges = map[string]Range{}
+	if len(d.Settings) > 0 { // as it reads from a file
+		b.Ranges = map[string]Range{}
+	}
 	for name, setting := range d.Settings {
 		b.Ranges[name] = Range{setting.Min, setting.Max, setting.Unit}
 	}

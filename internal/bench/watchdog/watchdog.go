@@ -103,8 +103,12 @@ func (w *Watchdog) Suspect() bool {
 	if w.probed && unsure < stillShots {
 		return false
 	}
-	if unsure >= stillShots && mostlyStill(w.ranked[len(w.ranked)-stillShots:]) {
-		return true
+	if unsure >= stillShots {
+		// The second test finds a pump that has been dim since before there were shots to compare with.
+		latest := w.ranked[len(w.ranked)-stillShots:]
+		if mostlyStill(latest) || unsure == len(w.ranked) && largestChange(latest) < fadedShare/4*brightness(w.reference) {
+			return true
+		}
 	}
 	for latest := 2; latest <= unsure && latest < len(w.ranked); latest += (latest + 1) / 2 {
 		split := len(w.ranked) - latest
@@ -126,17 +130,20 @@ func mostlyStill(steps []step) bool {
 	return 4*moving <= len(steps)
 }
 
-// hasDropped reports whether the latest changes are all much smaller than many earlier ones, beyond chance.
-//
-// With r of n earlier changes no larger than the largest of the k latest, shots in a random
-// order would do so with the probability C(r + k, k) / C(n + k, k).
-func hasDropped(earlier, latest []step) bool {
-	const unlikely = 1e-3
-	largest := 0.0
-	for _, s := range latest {
+func largestChange(steps []step) (largest float64) {
+	for _, s := range steps {
 		largest = max(largest, s.change)
 	}
-	alike := 0
+	return largest
+}
+
+// hasDropped reports whether the latest changes are all much smaller than many earlier ones, beyond chance.
+//
+// With r of n earlier changes at most twice the largest of the k latest, shots in a random
+// order would do so with a probability below C(r + k, k) / C(n + k, k).
+func hasDropped(earlier, latest []step) bool {
+	const unlikely = 1e-3
+	largest, alike := largestChange(latest), 0
 	for _, s := range earlier {
 		if s.change <= 2*largest {
 			alike++
@@ -152,22 +159,27 @@ func hasDropped(earlier, latest []step) bool {
 // Probe fires a dark shot and then a uniform one, under the settings of the references.
 type Probe func() (dark, uniform []float32, err error)
 
-// Examine settles a suspicion. It returns nil as soon as one of a few probes is sound, since a single pulse may misfire.
+// Examine settles a suspicion, and returns nil if the instrument is sound. It takes three faulty probes to
+// stop, since a pulse may misfire. It takes three sound ones to go on, unless the light is too broad for a cosmic ray.
 func (w *Watchdog) Examine(probe Probe) (*Fault, error) {
-	const tries = 3
 	var cause Cause
 	var residual []float64 // how much frames still change under the fault
-	for range tries {
+	for sound := 0; len(residual) < 3; {
 		dark, uniform, err := probe()
 		if err != nil {
 			return nil, err
 		}
-		cause = w.judge(dark, uniform)
-		if cause == 0 {
+		light := compare(uniform, dark)
+		if found := w.judge(dark, uniform); found != 0 {
+			cause = found
+			residual = append(residual, light.broad)
+			continue
+		}
+		sound++
+		if sound == 3 || light.broad > light.all/4 {
 			w.clear()
 			return nil, nil
 		}
-		residual = append(residual, compare(uniform, dark).broad)
 	}
 	if cause == NeverLight {
 		return &Fault{cause, len(w.changes)}, nil

@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"fmt"
-	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -17,6 +16,9 @@ type evaluateShotsInputs struct {
 	Shots  steps.Shots // in any order, and with any number of repeats, of which the median counts
 }
 
+// greyTolerance is how far a grey level may lie from the design's, after it has been through an image file.
+const greyTolerance = 0.01
+
 func evaluateShots(ctx task.Context, in evaluateShotsInputs, _ task.None) (steps.Control, error) {
 	if err := inputs.NeedPatterns(in.Shots.Pumps); err != nil {
 		return steps.Control{}, err
@@ -25,15 +27,14 @@ func evaluateShots(ctx task.Context, in evaluateShotsInputs, _ task.None) (steps
 	if have, want := in.Shots.Shape()[1:], design.Shape()[1:]; !slices.Equal(have, want) {
 		return steps.Control{}, fmt.Errorf("the shots' patterns have %d rows and %d cols, but the design's have %d and %d: import them with the design's rows and cols", have[0], have[1], want[0], want[1])
 	}
-	seed := maphash.MakeSeed()
-	fired := map[uint64][]int{} // the shots of each pump, by its hash
-	for i, pump := range inputs.Pumps(in.Shots.Pumps) {
-		hash := pump.Hash(seed)
-		fired[hash] = append(fired[hash], i)
-	}
+	fired := inputs.Pumps(in.Shots.Pumps)
 	tries := make([][]int, design.Count())
 	for t, pump := range inputs.Pumps(design.Pumps) {
-		tries[t] = fired[pump.Hash(seed)]
+		for i, shown := range fired {
+			if pump.Within(shown, greyTolerance) {
+				tries[t] = append(tries[t], i)
+			}
+		}
 		if tries[t] == nil {
 			return steps.Control{}, fmt.Errorf("no shot has pattern %d of the design, for %s nm: fire them all, and import them with the layout that they were exported with",
 				t+1, strings.Join(design.TargetWavelengths(t), " + "))

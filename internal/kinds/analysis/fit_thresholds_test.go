@@ -109,7 +109,7 @@ func TestTheSweptConditionMustBeClear(t *testing.T) {
 		{two, "curent", "choose from current, time"},
 		{map[string][]float64{"current": {1, 1}}, "", "no condition of the shots varies"},
 	} {
-		if _, err := (fitThresholdsParams{Against: test.against}).condition(test.conditions); err == nil || !strings.Contains(err.Error(), test.want) {
+		if _, err := (fitThresholdsParams{Against: test.against}).condition(steps.Modes{Conditions: test.conditions}); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("got %v, want %q", err, test.want)
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 type acquireInputs struct {
 	Device   steps.Device
-	Patterns steps.Patterns `optional:""` // without them, the pump is uniform
+	Patterns steps.Patterned `optional:""` // without them, the pump is uniform
 }
 
 type acquireParams struct {
@@ -33,7 +33,7 @@ type acquireParams struct {
 
 func acquire(ctx task.Context, in acquireInputs, p acquireParams) (steps.Shots, error) {
 	const mostShots = 10_000_000
-	pumps, rows, cols, err := p.pumps(in.Patterns.Pumps)
+	pumps, rows, cols, err := p.pumps(in.Patterns)
 	if err != nil {
 		return steps.Shots{}, err
 	}
@@ -49,14 +49,15 @@ func acquire(ctx task.Context, in acquireInputs, p acquireParams) (steps.Shots, 
 }
 
 // pumps gives what to fire at each value of the settings, and its grid.
-func (p acquireParams) pumps(given steps.Pumps) (pumps []pattern.Pump, rows, cols int, err error) {
+func (p acquireParams) pumps(source steps.Patterned) (pumps []pattern.Pump, rows, cols int, err error) {
 	const usualRepeats = 5
-	if given.Count() == 0 {
+	if source == nil {
 		if p.Count == 0 && p.Settings.Combinations() == 1 {
 			return nil, 0, 0, errors.New("there are no patterns to fire: name a step under `in: {patterns: ...}` or, for a uniform pump, give `count` or a list in `settings`")
 		}
 		return slices.Repeat([]pattern.Pump{pattern.Uniform(1).Pump()}, cmp.Or(p.Count, usualRepeats)), 1, 1, nil
 	}
+	given := source.AsPumps()
 	if err := (steps.ShotRequest{Pumps: given}).Check(); err != nil {
 		return nil, 0, 0, err
 	}

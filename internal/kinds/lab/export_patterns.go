@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
+
+	"golang.org/x/image/bmp"
 
 	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/internal/parallel"
@@ -22,8 +25,10 @@ import (
 type exportInputs struct{ Design steps.Showable }
 
 type exportParams struct {
-	// The type of the images, which have one bit a mirror.
+	// The type of the images, which have one bit a mirror for binary patterns.
 	Format string `default:"bmp" oneof:"bmp png"`
+	// How grey patterns are drawn: as images of 8 bits, or dithered, with that share of each superpixel's mirrors on.
+	Grey string `default:"levels" oneof:"levels dither"`
 	// The model of the DMD. At auto it is told by `width` and `height`, and without those it is the DLP4500.
 	DMD string `default:"auto" oneof:"auto dlp3000 dlp4500 dlp6500 dlp650lnir dlp7000 dlp9000 dlp9500" name:"dmd"`
 	// The DMD's mirrors from left to right; 0 for the model's.
@@ -68,17 +73,18 @@ func exportPatterns(ctx task.Context, in exportInputs, p exportParams) (steps.Ex
 	if n > maxImages {
 		return steps.Exported{}, fmt.Errorf("there are %d patterns, and one step exports at most %d", n, maxImages)
 	}
-	if size := n * frame.X * frame.Y / 8; p.Format == "bmp" && size > maxBitmapBytes {
-		return steps.Exported{}, fmt.Errorf("%d bitmaps take %d MB, past the limit of %d; set `format` to png", n, size>>20, maxBitmapBytes>>20)
+	pumps := inputs.Pumps(design.Pumps)
+	bits := 1
+	if p.Grey == "levels" && slices.ContainsFunc(pumps, pattern.Pump.IsGrey) {
+		bits = 8
 	}
-	patterns, err := pattern.Binaries(inputs.Pumps(design.Pumps))
-	if err != nil {
-		return steps.Exported{}, err
+	if size := n * frame.X * frame.Y * bits / 8; p.Format == "bmp" && size > maxBitmapBytes {
+		return steps.Exported{}, fmt.Errorf("%d bitmaps take %d MB, past the limit of %d; set `format` to png", n, size>>20, maxBitmapBytes>>20)
 	}
 	files := make([]task.Output, n)
 	var done atomic.Int64
-	err = parallel.For(ctx, n, func(i int) error {
-		picture, err := p.mirrors().Draw(frame, patterns[i], design.Shape()[2])
+	err := parallel.For(ctx, n, func(i int) error {
+		picture, err := p.draw(pumps[i], design.Shape()[2], bits)
 		if err != nil {
 			return err
 		}
@@ -94,12 +100,27 @@ func exportPatterns(ctx task.Context, in exportInputs, p exportParams) (steps.Ex
 	return steps.Exported{Images: n, Outputs: append(files, task.Output{Suffix: ".csv", Data: table})}, err
 }
 
-func encodeMirrors(picture *image.Paletted, format string) ([]byte, error) {
+// draw gives the image of a pump, with so many bits a mirror.
+func (p exportParams) draw(pump pattern.Pump, cols, bits int) (image.Image, error) {
+	if bits > 1 {
+		return p.mirrors().DrawGrey(p.frame(), pump.Levels(), cols)
+	}
+	if pixels, err := pump.Binary(); err == nil {
+		return p.mirrors().Draw(p.frame(), pixels, cols)
+	}
+	return p.mirrors().DrawDithered(p.frame(), pump.Levels(), cols)
+}
+
+func encodeMirrors(picture image.Image, format string) ([]byte, error) {
+	encode := png.Encode
 	if format == "bmp" {
-		return labfile.EncodeBMP(picture), nil
+		if oneBit, ok := picture.(*image.Paletted); ok {
+			return labfile.EncodeBMP(oneBit), nil
+		}
+		encode = bmp.Encode
 	}
 	var file bytes.Buffer
-	err := png.Encode(&file, picture)
+	err := encode(&file, picture)
 	return file.Bytes(), err
 }
 

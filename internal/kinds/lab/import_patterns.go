@@ -2,6 +2,7 @@ package lab
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -20,19 +21,26 @@ type patternFormat struct {
 	// Whether a flat pattern lists its rows or its columns one after another. At auto it is
 	// the rows, and patterns that are only smooth the other way are an error.
 	PixelOrder string `default:"auto" oneof:"auto rows columns"`
-	// The level above which a grey mirror is white; with 0, grey is an error.
+	// The level above which a mirror is on, which makes grey patterns binary. At 0 they stay grey.
 	Threshold float64 `min:"0"`
+	// The value of the full pump in grey patterns. At 0 it is 1, 255 or 65535, as their values suggest.
+	White float64 `min:"0"`
 	mirrorLayout
 }
 
-func (f patternFormat) Check() error { return cmp.Or(checkGrid(f.Rows, f.Cols), f.check()) }
+func (f patternFormat) Check() error {
+	if f.Threshold > 0 && f.White > 0 {
+		return errors.New("`threshold` makes patterns binary, and `white` keeps them grey: give one of them")
+	}
+	return cmp.Or(checkGrid(f.Rows, f.Cols), f.check())
+}
 
 func (f patternFormat) patternSource(ctx task.Context, path task.Path, part, decimal string) labfile.Source {
 	return fileFormat{Frames: f.PatternFrames, Decimal: decimal}.source(ctx, path, part)
 }
 
 func (f patternFormat) grid() labfile.Grid {
-	return labfile.Grid{Rows: f.Rows, Cols: f.Cols, Mirrors: f.mirrors(), Threshold: f.Threshold, Order: labfile.Layout(f.PixelOrder)}
+	return labfile.Grid{Rows: f.Rows, Cols: f.Cols, Mirrors: f.mirrors(), Threshold: f.Threshold, White: f.White, Order: labfile.Layout(f.PixelOrder)}
 }
 
 type importPatternsParams struct {
@@ -51,6 +59,6 @@ func importPatterns(ctx task.Context, _ task.None, p importPatternsParams) (step
 	grid.Likely = func(n int) bool {
 		return n == len(p.Patterns.Files) || !slices.Contains([]int{p.Rows, p.Cols, p.Rows * p.Cols}, n)
 	}
-	patterns, err := labfile.ReadPatterns(ctx, p.patternSource(ctx, p.Patterns, p.PatternsPart, p.Decimal), grid)
-	return steps.Patterns{Patterns: patterns}, err
+	pumps, err := labfile.ReadPumps(ctx, p.patternSource(ctx, p.Patterns, p.PatternsPart, p.Decimal), grid)
+	return steps.Patterns{Pumps: steps.Pumps(pumps)}, err
 }

@@ -19,6 +19,8 @@ type perlinParams struct {
 	// list's scales in turn, and a mix resolves finer detail than one scale.
 	Scale []float64 `default:"[2, 3, 4, 6]" min:"1" max:"4096"`
 	Seed  int       `default:"1"` // Another seed gives other patterns.
+	// The even grey levels of a pixel. With 2 it is on or off.
+	Levels int `default:"2" min:"2" max:"65536"`
 }
 
 func (p perlinParams) Check() error {
@@ -32,6 +34,11 @@ func (p perlinParams) Check() error {
 }
 
 func perlinPatterns(ctx task.Context, _ task.None, p perlinParams) (steps.Patterns, error) {
-	pixels, err := pattern.Perlin{Rows: p.Rows, Cols: p.Cols, Scales: p.Scale, Seed: p.Seed}.Patterns(ctx, p.Count)
-	return steps.Patterns{Patterns: h5.Array[uint8]{Shape: []int{p.Count, p.Rows, p.Cols}, Data: pixels}}, err
+	family, shape := pattern.Perlin{Rows: p.Rows, Cols: p.Cols, Scales: p.Scale, Seed: p.Seed}, []int{p.Count, p.Rows, p.Cols}
+	if p.Levels > 2 {
+		levels, err := family.Grey(ctx, p.Count, p.Levels)
+		return steps.Patterns{Grey: h5.Array[float32]{Shape: shape, Data: levels}}, err
+	}
+	pixels, err := family.Patterns(ctx, p.Count)
+	return steps.Patterns{Patterns: h5.Array[uint8]{Shape: shape, Data: pixels}}, err
 }

@@ -84,7 +84,7 @@ func plotArray(ctx task.Context, in plotArrayInputs, p plotArrayParams) (steps.F
 
 func samplePanels(view chipView, pumps []pattern.Pump, count int) []figure.Panel {
 	var samples []figure.Panel
-	scale := pumpScale(pumps...)
+	scale := draw.PumpScale(pumps...)
 	for _, shot := range draw.SpreadOut(len(pumps), count) {
 		samples = append(samples, view.picture("patterns", fmt.Sprint("Shot ", shot+1), levelsOf(pumps[shot]), scale, view.rings(false)...))
 	}

@@ -95,14 +95,6 @@ func levelsOf(pump pattern.Pump) []float64 {
 	return levels
 }
 
-// pumpScale has two levels, unless one of the pumps is grey.
-func pumpScale(pumps ...pattern.Pump) *figure.Scale {
-	if _, err := pattern.Binaries(pumps); err != nil {
-		return &figure.Scale{Label: "Pump", Max: 1}
-	}
-	return &figure.Scale{Label: "Pump", Levels: []string{"off", "on"}}
-}
-
 func gainScale() *figure.Scale { return &figure.Scale{Label: "Gain (norm.)", Signed: true, Max: 1} }
 
 // unitPeak scales a profile so that its largest magnitude is 1.

@@ -115,7 +115,7 @@ func plotSingleModes(ctx task.Context, in plotControlInputs, p plotSingleModesPa
 		}
 	}
 	var spectra, patterns []figure.Panel
-	pump := pumpScale(inputs.Pumps(c.Pumps)...)
+	pump := draw.PumpScale(inputs.Pumps(c.Pumps)...)
 	for _, target := range shown {
 		name := draw.Nanometres(c.Wavelengths, target.modes[0])
 		spectra = append(spectra, controlledSpectrum(c, target, "spectra", name+", "+smsrText(c, target), 2))
@@ -195,7 +195,7 @@ func plotDualMode(ctx task.Context, in plotControlInputs, p plotDualModeParams) 
 		title += " and " + draw.Nanometres(c.Wavelengths, target.modes[1])
 	}
 	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: c.Origin.Simulated, Caption: fmt.Sprintf("%s, at %s: its spectrum and its pump pattern.", which, title)}
-	maps := []figure.Panel{view.picture("pattern", "Designed pattern", levelsOf(inputs.Pumps(c.Pumps)[target.index]), pumpScale(inputs.Pumps(c.Pumps)...))}
+	maps := []figure.Panel{view.picture("pattern", "Designed pattern", levelsOf(inputs.Pumps(c.Pumps)[target.index]), draw.PumpScale(inputs.Pumps(c.Pumps)...))}
 	sum, summed := make([]float64, view.rows*view.cols), 0
 	for _, m := range target.modes {
 		if single, ok := aimedAt(singles, m); ok {

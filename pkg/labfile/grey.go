@@ -1,0 +1,150 @@
+package labfile
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"image"
+	"math"
+	"slices"
+	"sync/atomic"
+
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// Pumps are patterns of [n, rows, cols], in one of two forms. The other is empty.
+type Pumps struct {
+	Patterns h5.Array[uint8]   // of 0 and 1
+	Grey     h5.Array[float32] // of levels from 0 to 1
+}
+
+func (p Pumps) count() int { return max(p.Patterns.Len(), p.Grey.Len()) }
+
+func (p Pumps) isFullyLit(i int) bool {
+	if p.Grey.Len() > 0 {
+		return slices.Min(p.Grey.Row(i)) == 1
+	}
+	return !slices.Contains(p.Patterns.Row(i), 0)
+}
+
+func (p *Pumps) drop(rows []int) {
+	if p.Grey.Len() > 0 {
+		takeRows(&p.Grey, rows)
+	} else {
+		takeRows(&p.Patterns, rows)
+	}
+}
+
+// ReadPumps is [ReadPatterns] for patterns that may be grey. A grey superpixel has the mean level of its mirrors.
+func ReadPumps(ctx context.Context, src Source, g Grid) (Pumps, error) {
+	if g.White == 0 {
+		g.sawGrey = new(atomic.Bool)
+		binary, err := ReadPatterns(ctx, src, g)
+		if err == nil || !g.sawGrey.Load() {
+			return Pumps{Patterns: binary}, err
+		}
+	}
+	grey, err := g.readGrey(ctx, src)
+	return Pumps{Grey: grey}, err
+}
+
+func (g Grid) readGrey(ctx context.Context, src Source) (h5.Array[float32], error) {
+	paths, err := src.ordered()
+	if err != nil {
+		return h5.Array[float32]{}, err
+	}
+	means, err := g.readMeans(ctx, src, paths)
+	if err != nil {
+		return h5.Array[float32]{}, err
+	}
+	white, err := g.whiteOf(means.Data)
+	if err != nil {
+		return h5.Array[float32]{}, fmt.Errorf("%s: %w", paths[0], err)
+	}
+	// Cut at half of the brightest level, the patterns show their superpixel and the order of their pixels, as binary ones do.
+	cut := g
+	cut.Threshold = float64(slices.Max(means.Data)) / 2
+	if isDithered := g.White > 0 && !g.hasGreyMirrors(ctx, src, paths); !isDithered {
+		b, err := cut.readChecked(ctx, src, paths)
+		if err != nil {
+			return h5.Array[float32]{}, err
+		}
+		if b.superpixel != image.Pt(1, 1) && g.Superpixel != b.superpixel {
+			g.Superpixel = b.superpixel
+			if means, err = g.readMeans(ctx, src, paths); err != nil {
+				return h5.Array[float32]{}, err
+			}
+		}
+	}
+	if g.White == 0 && white > 1 {
+		src.warn("the patterns are grey, and %g was taken for the full pump; set `white` to confirm or change that, or `threshold` if they are meant to be binary", white)
+	}
+	for i, mean := range means.Data {
+		if g.Invert {
+			mean = float32(white) - mean
+		}
+		means.Data[i] = float32(min(max(float64(mean)/white, 0), 1))
+	}
+	return means, nil
+}
+
+// hasGreyMirrors reports whether the first files hold more than black and white.
+func (g Grid) hasGreyMirrors(ctx context.Context, src Source, paths []string) bool {
+	g.sawGrey = new(atomic.Bool)
+	src.Warn, src.Progress = nil, nil
+	_, err := g.read(ctx, src, paths, min(sample, len(paths)))
+	return err != nil && g.sawGrey.Load()
+}
+
+// readMeans gives the mean value of each superpixel's mirrors, as the files hold them.
+func (g Grid) readMeans(ctx context.Context, src Source, paths []string) (h5.Array[float32], error) {
+	src.Warn = nil // the reading of their layout gives the warnings
+	data, l, err := binFiles(ctx, g, src, paths, len(paths), func(dst []float32, s stack, l binLayout) error {
+		sums := make([]float64, len(dst))
+		err := gather(ctx, s.part, sums, l.placesOf(s), areLevels)
+		for i, sum := range sums {
+			dst[i] = float32(sum / float64(l.superpixel.X*l.superpixel.Y))
+		}
+		return err
+	})
+	if err != nil {
+		return h5.Array[float32]{}, err
+	}
+	return h5.Array[float32]{Shape: []int{len(data) / (l.rows * l.cols), l.rows, l.cols}, Data: data}, nil
+}
+
+func areLevels(values []float64) (int, string) {
+	if i := slices.IndexFunc(values, func(v float64) bool { return !(v >= 0 && v <= math.MaxFloat32) }); i >= 0 {
+		return i, "is no level of a pump, which is 0 or more; for signed patterns, set `threshold` to the level above which a mirror is on"
+	}
+	return 0, ""
+}
+
+// whiteOf gives the value that stands for the full pump. Unless it is stated, it is 1, or the top of 8 or 16 bits where the values reach halfway there.
+func (g Grid) whiteOf(values []float32) (float64, error) {
+	const rounding = 1 + 1e-6
+	top := float64(slices.Max(values))
+	switch {
+	case g.White > 0 && top > g.White*rounding:
+		return 0, fmt.Errorf("the patterns reach %g, which is above `white`, %g", top, g.White)
+	case g.White > 0, top <= rounding:
+		return cmp.Or(g.White, 1), nil
+	}
+	for _, white := range []float64{math.MaxUint8, math.MaxUint16} {
+		if white/2 < top && top <= white && !isNearlyBinary(values, white) {
+			return white, nil
+		}
+	}
+	return 0, fmt.Errorf("the patterns hold values up to %g, and not only black and white; if they are grey, set `white` to the value of the full pump, and if not, set `threshold` to the level above which a mirror is on", top)
+}
+
+// isNearlyBinary reports whether hardly a value is far from black and white, as in a JPEG of a binary pattern.
+func isNearlyBinary(values []float32, white float64) bool {
+	between := 0
+	for _, value := range values {
+		if level := float64(value) / white; level > 0.1 && level < 0.9 {
+			between++
+		}
+	}
+	return 50*between < len(values)
+}
