@@ -60,6 +60,7 @@ linters:
             - github.com/laseflow/laseflow/internal/engine/hdf5
             - github.com/laseflow/laseflow/internal/engine/uses
             - github.com/laseflow/laseflow/internal/kinds/inputs
+            - github.com/laseflow/laseflow/internal/kinds/readings
           deny:
             - {pkg: github.com/laseflow/laseflow/internal/engine, desc: use internal/engine/dynamic}
             - {pkg: github.com/laseflow/laseflow/internal/kinds, desc: no subject imports another}

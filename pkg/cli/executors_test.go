@@ -11,15 +11,16 @@ import (
 func TestExecutors(t *testing.T) {
 	t.Parallel()
 	for name, behaves := range map[string]func(s *shell, on string){
-		"digests are those of a plain run":        sameDigests,
-		"shipped workflows and overrides work":    shippedAndSet,
-		"pinned results feed later steps":         pinnedInputs,
-		"a failed point stops only what needs it": failedPoint,
-		"an interrupted step resumes":             interruptedStep,
-		"so does one whose log nobody reads":      interruptedUnread,
-		"a file edited under a step is read anew": editedFile,
-		"a damaged input is computed again":       damagedInput,
-		"gc beside a run takes nothing":           collectedBeside,
+		"digests are those of a plain run":                   sameDigests,
+		"shipped workflows and overrides work":               shippedAndSet,
+		"pinned results feed later steps":                    pinnedInputs,
+		"a failed point stops only what needs it":            failedPoint,
+		"an interrupted step resumes":                        interruptedStep,
+		"so does one whose log nobody reads":                 interruptedUnread,
+		"a file edited under a step is read anew":            editedFile,
+		"a damaged input is computed again":                  damagedInput,
+		"gc beside a run takes nothing":                      collectedBeside,
+		"scripts are swept, and run again for their modules": scriptedSweep,
 	} {
 		t.Run(name+"/local", func(t *testing.T) { behaves(newPaper(t), " --executor local") })
 		t.Run(name+"/slurm", func(t *testing.T) { behaves(newCluster(t, "").shell, " --executor slurm") })

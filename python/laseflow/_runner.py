@@ -18,12 +18,12 @@ def main() -> None:
     module = type(sys)("__main__")
     module.__file__ = script
     sys.modules["__main__"] = module
+    with open(script, "rb") as file:  # which is in the step's key already
+        source = file.read()
     _channel.connect()
     tracer = Tracer(script)
     tracer.start()
     try:
-        with open(script, "rb") as file:
-            source = file.read()
         exec(compile(source, script, "exec", dont_inherit=True), module.__dict__)
     except Exception as error:
         report(error)

@@ -153,7 +153,7 @@ func (c *checker) params(s *step, k *kind) {
 		case p == nil && k.input(name.text) != nil:
 			c.fail(s, name.place, "%q is an input; it goes under in", name.text)
 		case p == nil && k.runsProgram() && !strings.HasSuffix(hint(name.text, keys(field.List(k.paramType))), "?"):
-			c.fail(s, name.place, "unknown parameter %q; the script's own go under params, and one of them is named params.%[1]s", name.text)
+			c.fail(s, name.place, "unknown parameter %q; the script's own go under params, and one of them is named params.%s", name.text, name.text)
 		case p == nil:
 			c.fail(s, name.place, "unknown parameter %q%s", name.text, hint(name.text, keys(field.List(k.paramType))))
 		case given[name.text]:

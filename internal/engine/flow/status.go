@@ -11,6 +11,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/code"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
+	"github.com/laseflow/laseflow/internal/engine/uses"
 	"github.com/laseflow/laseflow/internal/phrase"
 )
 
@@ -112,6 +113,9 @@ func (e *Engine) explain(ctx context.Context, g *Graph, req request, waiting boo
 			continue
 		}
 		found := append(differences(last, req, waiting), e.changedUses(ctx, g, last)...)
+		if doubts := uses.States(last.Recipe.Uses).Doubts(); len(found) == 0 && len(doubts) > 0 {
+			found = []string{"it runs every time, since " + doubts[0]}
+		}
 		if !known || len(found) < len(reasons) {
 			reasons, known = found, true
 		}

@@ -103,7 +103,7 @@ func (s States) Doubts() []string {
 func (s States) Changes(now States) []string {
 	var changes []string
 	for _, name := range s.Names() {
-		if s[name] == now[name] {
+		if s[name] == now[name] || Parse(name).Kind == Doubt {
 			continue
 		}
 		if change := Parse(name).describe(s[name], now[name]); !slices.Contains(changes, change) {
@@ -125,8 +125,6 @@ func (u Use) describe(was, is string) string {
 		return describeModule(u.Name, was, is)
 	case Shadow:
 		return "the files that hide standard modules changed: " + cmp.Or(is, was)
-	case Doubt:
-		return "it runs every time, since " + u.Name
 	}
 	return u.Name + " " + verb(was, is)
 }

@@ -2,7 +2,7 @@ package script
 
 import (
 	"fmt"
-	"maps"
+	"math"
 	"path"
 	"reflect"
 	"slices"
@@ -42,12 +42,17 @@ func emptyResult(gives string) any {
 // conform makes a result of one of our types from a program's datasets. It checks what is there, and fills in the rest.
 func conform(ctx task.Context, gives string, m made, inputs dynamic.Inputs, simulated bool) (any, error) {
 	result := emptyResult(gives)
-	origin, err := originDatasets(inputs)
+	ancestors := ancestryOf(inputs)
+	defaults, err := hdf5.Marshal(struct {
+		Origin    steps.Origin
+		Drift     float64 `name:"drift_nm"` // these two metrics of modes are not known to be 0
+		Bleaching float64
+	}{ancestors.origin, math.NaN(), math.NaN()})
 	if err != nil {
 		return nil, err
 	}
-	origin = slices.DeleteFunc(origin, func(d hdf5.Dataset) bool { return m.has(d.Name) })
-	unused, err := hdf5.Adapt(append(origin, m.datasets...), result)
+	defaults = slices.DeleteFunc(defaults, func(d hdf5.Dataset) bool { return m.has(d.Name) })
+	unused, err := hdf5.Adapt(append(defaults, m.datasets...), result)
 	if err != nil {
 		return nil, err
 	}
@@ -56,23 +61,28 @@ func conform(ctx task.Context, gives string, m made, inputs dynamic.Inputs, simu
 			return nil, fmt.Errorf("that type has no dataset %q%s", name, phrase.Suggest(name, datasetNames(gives)))
 		}
 	}
+	var origin *steps.Origin
+	var wavelengths []float64
 	switch r := result.(type) {
 	case *steps.Shots:
 		r.Simulated = r.Simulated || simulated
 		err = completeShots(r)
 	case *steps.Modes:
-		r.Origin.Simulated = r.Origin.Simulated || simulated
+		origin, wavelengths = &r.Origin, r.Wavelengths
 		err = completeModes(ctx, r)
 	case *steps.Profiles:
-		r.Origin.Simulated = r.Origin.Simulated || simulated
+		origin, wavelengths = &r.Origin, r.Wavelengths
 		err = completeProfiles(r)
 	case *steps.Design:
-		r.Origin.Simulated = r.Origin.Simulated || simulated
+		origin, wavelengths = &r.Origin, r.Wavelengths
 		err = completeDesign(r)
 	case *steps.Patterns:
 		err = completePumps(&r.Pumps, anyLength)
 	case *steps.Images:
 		err = checkImages(r)
+	}
+	if err == nil && origin != nil {
+		ancestors.completeOrigin(ctx, origin, wavelengths, simulated)
 	}
 	return reflect.ValueOf(result).Elem().Interface(), err
 }
@@ -89,44 +99,4 @@ func datasetNames(gives string) []string {
 		names = append(names, d.Name)
 	}
 	return names
-}
-
-// originDatasets gives the origin that a result has unless its program says otherwise: that of the
-// input which has seen the most shots. Later measurements align to it, and fire at its settings.
-func originDatasets(inputs dynamic.Inputs) ([]hdf5.Dataset, error) {
-	var oldest struct{ Origin steps.Origin }
-	for _, name := range slices.Sorted(maps.Keys(inputs)) {
-		for _, source := range inputs[name].Sources {
-			origin := originOf(source.Datasets)
-			knowsMore := origin.Shots == oldest.Origin.Shots && origin.LineWidth > 0 && oldest.Origin.LineWidth == 0
-			if origin.Shots > oldest.Origin.Shots || knowsMore {
-				oldest.Origin = origin
-			}
-		}
-	}
-	return hdf5.Marshal(oldest)
-}
-
-// originOf is the origin that a result holds or, for shots, the one that they start. It is empty for any other.
-func originOf(datasets []hdf5.Dataset) steps.Origin {
-	var derived struct{ Origin steps.Origin }
-	if hdf5.Unmarshal(datasets, &derived) == nil {
-		return derived.Origin
-	}
-	var shots steps.Shots
-	if hdf5.Unmarshal(datasets, &shots) != nil || len(shots.Axis) == 0 {
-		return steps.Origin{}
-	}
-	origin := steps.Origin{
-		Axis: slices.Clone(shots.Axis), Shots: shots.Spectra.Len(),
-		Settings: shots.Settings, Ranges: shots.Ranges, Saturation: shots.Saturation,
-	}
-	if shots.References.Len() > 0 {
-		origin.Reference = slices.Clone(shots.References.Row(0))
-	}
-	if !slices.IsSorted(origin.Axis) {
-		slices.Reverse(origin.Axis)
-		slices.Reverse(origin.Reference)
-	}
-	return origin
 }
