@@ -32,7 +32,7 @@ refresh-notebooks: build
 	scripts/notebooks --refresh $(NOTEBOOKS)
 
 test:
-	@scripts/need go cc hdf5 python qemu
+	@scripts/need go cc hdf5 python qemu chromium
 	go test ./...
 
 test-docs: build

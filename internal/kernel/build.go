@@ -3,6 +3,7 @@ package kernel
 import (
 	"bytes"
 	"context"
+	"debug/buildinfo"
 	"errors"
 	"fmt"
 	"io"
@@ -56,20 +57,38 @@ func (s Setup) build(ctx context.Context, goCommand string) error {
 	_ = os.Remove(workspace) // init says if it is still there
 	for _, arguments := range [][]string{
 		{"work", "init", "."},
-		{"build", "-o", s.bin(), "tool", "./internal/kernel/goimports"},
+		{"build", "-o", s.bin(), "tool", "./internal/kernel/goimports", "./internal/kernel/relay"},
 		{"build", "./pkg/notebook", "gonum.org/v1/plot/plotutil"},
 	} {
-		cmd := exec.CommandContext(ctx, goCommand, arguments...)
-		cmd.Dir, cmd.Stderr, cmd.Env = s.source(), s.Log, os.Environ()
-		for name, value := range buildEnvironment() {
-			cmd.Env = append(cmd.Env, name+"="+value)
-		}
-		cmd.Env = append(cmd.Env, "GOWORK="+workspace, "PWD="+s.source())
-		if err := cmd.Run(); err != nil {
+		if err := s.command(ctx, goCommand, workspace, arguments...).Run(); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// gopls gives completion and help. It is a module of its own, whose needs stay out of this one's.
+const gopls = "golang.org/x/tools/gopls@v0.24.0"
+
+// buildGopls builds it unless it is there. Cells run without it, so a failure is only reported.
+func (s Setup) buildGopls(ctx context.Context, goCommand string) {
+	built, err := buildinfo.ReadFile(filepath.Join(s.bin(), "gopls"))
+	if err == nil && built.Main.Path+"@"+built.Main.Version == gopls {
+		return
+	}
+	if err := s.command(ctx, goCommand, "off", "install", gopls).Run(); err != nil {
+		fmt.Fprintf(s.Log, "Cells will have no completion, since %s cannot be built (%v). Run this again when the Go module proxy can be reached.\n", gopls, err)
+	}
+}
+
+func (s Setup) command(ctx context.Context, goCommand, workspace string, arguments ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, goCommand, arguments...)
+	cmd.Dir, cmd.Stderr, cmd.Env = s.source(), s.Log, os.Environ()
+	for name, value := range buildEnvironment() {
+		cmd.Env = append(cmd.Env, name+"="+value)
+	}
+	cmd.Env = append(cmd.Env, "GOWORK="+workspace, "GOBIN="+s.bin(), "PWD="+s.source())
+	return cmd
 }
 
 // buildEnvironment makes cells build as this program was built, and with SIMD.
@@ -88,13 +107,17 @@ func buildEnvironment() map[string]string {
 	return environment
 }
 
-// unpack makes dir hold this program's source and nothing else. Files that are right already stay untouched.
+// unpack makes dir hold this program's source, without its tests, and nothing else. Files that are right already stay untouched.
 func unpack(dir string) error {
 	wanted := map[string]bool{}
 	for _, files := range []fs.FS{laseflow.Source, laseflow.Notebooks} {
 		err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, _ error) error {
+			if strings.HasSuffix(name, "_test.go") {
+				return nil // completion would offer the tests
+			}
 			path := filepath.Join(dir, name)
-			if wanted[path] = true; entry.IsDir() {
+			wanted[path] = true
+			if entry.IsDir() {
 				return os.MkdirAll(path, 0o777)
 			}
 			content, _ := fs.ReadFile(files, name) // embedded files cannot fail

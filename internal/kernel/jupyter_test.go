@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/laseflow/laseflow/internal/testenv"
 )
 
 // step is a cell, and what its output must and must not hold.
@@ -79,8 +81,22 @@ func TestOnTheRealKernel(t *testing.T) {
 x := 1.0
 notebook.New("closure", notebook.Step("v", "value"), notebook.Kind("value", func(task.Context, task.None, task.None) (value, error) { return value{x}, nil })).Run()`,
 			want: "captures x"},
+		{cell: `var factor = 1.0
+%%
+factor = 2
+notebook.New("set", notebook.Step("v", "value"), notebook.Kind("value", func(task.Context, task.None, task.None) (value, error) { return value{factor}, nil })).Run()`,
+			want: "variable factor, which the code at line"},
+
+		{cell: `var run = notebook.Run("zeromod")`, want: `did you mean "zeromode"?`},
+		{cell: "%%\nfmt.Println(6 * 7)", want: "42", not: "zeromod"},
+		{cell: `var run = mine.Run()`, want: "0 ran, 1 cached"},
+		{cell: "%%\nfmt.Println(6 * 7)", want: "42", not: "cached"},
+		{cell: "%%\nnotebook.Lines([]float64{1, run.Metric(\"v\", \"y\")})", want: "data:image/", not: "cached"},
 	})
 	execute(t, dir, []step{{cell: fmt.Sprintf(helper, 2) + kindCell, want: "0 ran, 1 cached"}}) // a new kernel
+
+	frontEnd, _ := filepath.Abs("frontend_test.py")
+	command(t, dir, testenv.Interpreter(), frontEnd)
 }
 
 func command(t *testing.T, dir, name string, arguments ...string) []byte {

@@ -19,6 +19,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/laseflow/laseflow/internal/atomicfile"
+	"github.com/laseflow/laseflow/internal/kernel/cellfiles"
 )
 
 // Name is what Jupyter and notebooks call the kernel.
@@ -56,6 +57,7 @@ func (s Setup) Install(ctx context.Context) (string, error) {
 	if err := s.build(ctx, goCommand); err != nil {
 		return "", fmt.Errorf("the kernel cannot be built (%w). It needs the Go module proxy once, a C compiler and HDF5's headers (on Debian: apt-get install gcc libhdf5-dev)", err)
 	}
+	s.buildGopls(ctx, goCommand)
 	if err := s.writeCommands(goCommand); err != nil {
 		return "", err
 	}
@@ -83,21 +85,27 @@ func (s *Setup) locate() error {
 	return err
 }
 
-// writeCommands puts on the kernel's PATH this program, and a go that skips the bare "go get"
-// that GoNB runs before every cell: the source brings its modules, and a cell needs no network.
+// goScript is the go command as GoNB sees it. It skips the bare "go get" that comes before every cell, since the
+// source brings its modules. It fails once the cell is interrupted, since GoNB would start the cell all the same.
+const goScript = `[ "$*" = get ] && exit
+[ "$1" = build ] || exec %[1]s "$@"
+%[1]s "$@" || exit
+[ ! -e "$` + cellfiles.Interrupted + `" ] || { echo "interrupted before the cell started" >&2; exit 1; }`
+
+// writeCommands puts this program and go on the kernel's PATH, and writes the script that starts the kernel.
 func (s Setup) writeCommands(goCommand string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	return errors.Join(
-		writeScript(filepath.Join(s.bin(), "go"), `[ "$*" = get ] || exec %s "$@"`, goCommand),
+		writeScript(filepath.Join(s.bin(), "go"), goScript, goCommand),
 		writeScript(filepath.Join(s.bin(), "laseflow"), `exec %s "$@"`, self),
-		writeScript(filepath.Join(s.home, "start"), `PATH=%s:$PATH exec gonb --raw_error --go_work=%s --kernel "$1"`, s.bin(), s.source()),
+		writeScript(filepath.Join(s.home, "start"), `PATH=%s:$PATH exec relay "$1" gonb --raw_error --go_work=%s`, s.bin(), s.source()),
 	)
 }
 
-// writeScript writes a line for sh, with each of the words quoted.
+// writeScript writes lines for sh, with each of the words quoted.
 func writeScript(path, line string, words ...string) error {
 	var quoted []any
 	for _, word := range words {

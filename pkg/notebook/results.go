@@ -20,7 +20,8 @@ import (
 // Results are those of a run in which every step succeeded. A step is named as in the
 // workflow, and one point of a sweep such as sn[seed=1].
 type Results struct {
-	project  *project.Project
+	workflow Workflow
+	project  *project.Project // nil until the steps have been run
 	steps    []string // that were asked for
 	outcomes []flow.Outcome
 	byName   map[string][]flow.Outcome // of a step, and of each point of a sweep
@@ -55,6 +56,7 @@ func (r *Results) Array(step, dataset string) h5.Array[float64] {
 	defer file.Close()
 	chosen, err := export.Choose(file.Entries, dataset)
 	checkStep(step, err)
+	readSimulated = readSimulated || r.one(step).Result.Simulated
 	array, err := chosen[0].Floats()
 	checkStep(step, err)
 	return array
@@ -79,6 +81,7 @@ func Get[T any](r *Results, step string) T {
 	if is, asked := r.one(step).Node.ResultType(), reflect.TypeFor[T](); is != asked {
 		checkStep(step, fmt.Errorf("its result is a %v, not a %v", is, asked))
 	}
+	readSimulated = readSimulated || r.one(step).Result.Simulated
 	checkStep(step, hdf5.Unmarshal(r.load(step), &result))
 	return result
 }
@@ -86,7 +89,8 @@ func Get[T any](r *Results, step string) T {
 // Export copies datasets of a result (with none named, all) to a .h5, .mat, .csv, .npy or .npz file, or a
 // figure to a .pdf, .svg or .png. The only file that it replaces is an earlier export.
 func (r *Results) Export(step, file string, datasets ...string) {
-	checkStep(step, export.Result(context.Background(), r.project.Engine.Store, r.one(step).Result, file, datasets...))
+	result := r.one(step).Result
+	checkStep(step, export.Result(context.Background(), r.project.Engine.Store, result, file, datasets...))
 }
 
 func checkStep(step string, err error) {
@@ -104,8 +108,17 @@ func (r *Results) keep(outcomes []flow.Outcome) {
 	}
 }
 
+// ready runs the steps, if that was put off.
+func (r *Results) ready() {
+	if r.project == nil {
+		r.project = r.workflow.open()
+		r.update(false)
+	}
+}
+
 // find returns the outcome of a step, or of each of its points.
 func (r *Results) find(step string) []flow.Outcome {
+	r.ready()
 	found := r.byName[step]
 	if len(found) == 0 {
 		_, err := r.project.Graph.Find(step)
@@ -125,7 +138,8 @@ func (r *Results) one(step string) flow.Outcome {
 
 // load reads a step's datasets, and computes them again if they turn out to be damaged.
 func (r *Results) load(step string) []hdf5.Dataset {
-	datasets, err := r.project.Engine.Load(r.one(step).Result)
+	result := r.one(step).Result
+	datasets, err := r.project.Engine.Load(result)
 	if errors.Is(err, hdf5.ErrDamaged) {
 		table{Notes: []string{fmt.Sprintf("%s: %v; computing it again", step, err)}}.show()
 		r.update(false)

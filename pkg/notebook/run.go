@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/janpfeifer/gonb/gonbui/protocol"
+
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/project/publish"
@@ -101,8 +103,16 @@ var exit = os.Exit
 
 // check ends the cell with a message, where there is an error.
 func check(err error) {
-	if err != nil {
-		fmt.Fprintln(os.Stderr, inCellTerms.Replace(err.Error()))
-		exit(1)
+	if err == nil {
+		return
 	}
+	message := inCellTerms.Replace(err.Error())
+	if dir := os.Getenv(protocol.GONB_TMP_DIR_ENV); dir != "" {
+		message = forGoNB(message, dir)
+	}
+	if line := earlierDeclaration(); line != "" {
+		message += fmt.Sprintf("\nThis comes from `%s` in an earlier cell, which every cell computes again. Correct that cell, or forget the variable with %%rm.", line)
+	}
+	fmt.Fprintln(os.Stderr, message)
+	exit(1)
 }

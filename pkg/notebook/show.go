@@ -1,14 +1,10 @@
 package notebook
 
 import (
-	"bytes"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/vg"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
@@ -23,9 +19,8 @@ import (
 //   - a sweep as a table of its metrics;
 //   - any other result as its metrics, its datasets and a sketch of its arrays.
 func (r *Results) Show(steps ...string) {
-	if len(steps) == 0 {
-		check(fmt.Errorf("name the steps to show, such as %q", r.outcomes[len(r.outcomes)-1].Node.Step))
-	}
+	r.ready()
+	checkNamed(r.project.Graph, steps)
 	for _, step := range steps {
 		points := r.find(step)
 		switch first := points[0].Result.Record; {
@@ -36,6 +31,13 @@ func (r *Results) Show(steps ...string) {
 		default:
 			r.showResult(points[0])
 		}
+	}
+}
+
+// checkNamed refuses to show no step.
+func checkNamed(g *flow.Graph, steps []string) {
+	if len(steps) == 0 && len(g.Nodes) > 0 {
+		check(fmt.Errorf("name the steps to show, such as %q", g.Nodes[len(g.Nodes)-1].Step))
 	}
 }
 
@@ -131,18 +133,9 @@ func figuresOf(g *flow.Graph, step string) (names []string) {
 				}
 			}
 		}
-		if strings.HasPrefix(n.Use, "plot-") && last != nil && last.Name == step {
+		if strings.HasPrefix(n.Use+"-", "plot-") && last != nil && last.Name == step {
 			names = append(names, n.Name)
 		}
 	}
 	return names
-}
-
-// Plot shows a plot of the cell's own making.
-func Plot(p *plot.Plot) {
-	canvas, err := p.WriterTo(14*vg.Centimeter, 9*vg.Centimeter, "svg")
-	check(err)
-	var svg bytes.Buffer
-	_, _ = canvas.WriteTo(&svg) // a buffer cannot fail
-	showPicture(report.Picture{Type: report.SVG, Data: svg.Bytes()}, strings.TrimSpace("plot "+p.Title.Text))
 }

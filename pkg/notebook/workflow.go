@@ -39,15 +39,20 @@ func (w Workflow) With(options ...Option) Workflow {
 
 // Run brings the named steps (with none, all) up to date. It shows their progress, and then
 // what ran and the metrics. An interrupt ends the cell, and the next run goes on from there.
+// Where the results are kept in a variable, a later cell brings them up to date only if it uses them.
 func (w Workflow) Run(steps ...string) *Results {
-	r := &Results{project: w.open(), steps: steps}
-	r.update(true)
+	r := &Results{workflow: w, steps: steps}
+	if earlierDeclaration() == "" {
+		r.project = w.open()
+		r.update(true)
+	}
 	return r
 }
 
 // Show brings steps and their figures up to date, and shows them as [Results.Show] does.
 func (w Workflow) Show(steps ...string) {
 	r := &Results{project: w.open(), steps: slices.Clone(steps)}
+	checkNamed(r.project.Graph, steps)
 	for _, step := range steps {
 		r.steps = append(r.steps, figuresOf(r.project.Graph, step)...)
 	}

@@ -44,7 +44,9 @@ func (ks *Kinds) Describe(name string) (Description, error) {
 	}
 	for _, in := range k.inputs {
 		f := describe(in.Field)
-		if f.Required, f.Type = !in.optional, strings.Join(ks.feeding(in), " or "); in.takes == pointType {
+		f.Required = !in.optional
+		f.Type = strings.Join(ks.feeding(in), " or ")
+		if in.takesAny() {
 			f.Type = "any step"
 		}
 		if in.gathers {

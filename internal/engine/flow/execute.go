@@ -181,6 +181,13 @@ func (in *input) valueOf(n *Node, result store.Result) (reflect.Value, error) {
 	case sourceType:
 		source, err := sourceOf(n, result, in.gathers)
 		return reflect.ValueOf(source), err
+	case datasetsType:
+		source, err := sourceOf(n, result, false)
+		all := task.Datasets{Simulated: source.Simulated}
+		for _, d := range source.Datasets {
+			all.All = append(all.All, task.Dataset{Name: d.Name, Unit: d.Unit, Floats: d.Floats})
+		}
+		return reflect.ValueOf(all), err
 	}
 	value := reflect.New(n.kind.resultType)
 	datasets, err := result.Load()

@@ -44,14 +44,17 @@ type input struct {
 	optional bool
 }
 
-var pointType = reflect.TypeFor[task.Point]()
+var (
+	pointType = reflect.TypeFor[task.Point]()
+	datasetsType = reflect.TypeFor[task.Datasets]()
+)
 
 func (in *input) accepts(k *kind) bool {
 	return in.takesAny() || k.resultType.AssignableTo(in.takes) || in.adapts(k)
 }
 
 // takesAny reports whether an input takes every type of result. It is then told the result's metrics.
-func (in *input) takesAny() bool { return in.takes == pointType || in.takes == sourceType }
+func (in *input) takesAny() bool { return in.takes == pointType || in.takes == sourceType || in.takes == datasetsType }
 
 // adapts reports whether a kind's result reaches the input through an adapter.
 func (in *input) adapts(k *kind) bool {

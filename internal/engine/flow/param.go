@@ -76,8 +76,8 @@ func (p *param) parse(written string) (*yaml.Node, error) {
 	if (p.form == text || p.form == file) && !strings.HasPrefix(written, `"`) || decimal.MatchString(written) {
 		return &yaml.Node{Kind: yaml.ScalarNode, Value: written}, nil
 	}
-	if p.form == custom && written == "" {
-		written = `""`
+	if p.form == custom && strings.IndexAny(written, `[{"'`) != 0 {
+		return overridingValue(written), nil // such as a title, in which # starts no comment
 	}
 	var reader parser
 	if node := reader.document([]byte(written)); node != nil {

@@ -6,6 +6,7 @@ import "github.com/laseflow/laseflow/pkg/flow/task"
 // Kinds lists this package's kinds.
 func Kinds() []task.Kind {
 	return []task.Kind{
+		task.Define("plot", "Draw any datasets of a result as lines, points, images or a histogram.", plot).Placed(task.Light),
 		task.Define("plot-array", "Draw the array, its spread of diameters and gaps, its gain spectrum, and samples of the pump patterns.", plotArray).Placed(task.Light),
 		task.Define("plot-single-modes", "Draw single-mode spectra with their side-mode suppression and their patterns.", plotSingleModes).Placed(task.Light),
 		task.Define("plot-dual-mode", "Draw a dual-mode spectrum, with its pattern beside the sum of the two single modes' patterns.", plotDualMode).Placed(task.Light),

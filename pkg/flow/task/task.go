@@ -9,7 +9,7 @@
 //
 // Each field is the result type of another kind, or an interface that results
 // implement, themselves or through an adapter (see [Kind.WithAdapter]).
-// A slice takes a list of steps, and gathers a sweep; so does []Point.
+// A slice takes a list of steps, and gathers a sweep; so does []Point. [Datasets] takes any result.
 // An input tagged `optional:""` may be left out, and is then the zero value.
 // Every input is a private copy.
 //
@@ -58,6 +58,8 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // Kind is a named, typed step function.
@@ -200,6 +202,18 @@ func (p Path) One(parameter string) (string, error) {
 type Output struct {
 	Suffix string // follows the step's name: ".pdf", or "/0001.bmp" for a folder
 	Data   []byte
+}
+
+// Datasets is an input that takes a result of any type, as it is stored.
+type Datasets struct {
+	All       []Dataset
+	Simulated bool // it, or something that it came from, was simulated
+}
+
+// Dataset is one array of a result.
+type Dataset struct {
+	Name, Unit string
+	Floats     func() (h5.Array[float64], error) // it fails for text
 }
 
 // Point is one gathered step, of any kind: where it lies in a sweep, and its metrics.

@@ -1,0 +1,182 @@
+package notebook
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+
+	"github.com/laseflow/laseflow/internal/project/report"
+	"github.com/laseflow/laseflow/internal/sketch"
+	"github.com/laseflow/laseflow/pkg/figure"
+	"github.com/laseflow/laseflow/pkg/h5"
+)
+
+// Numbers is any array that can be drawn.
+type Numbers interface {
+	[]float64 | []float32 | []int | []uint8 | [][]float64 | [][]float32 |
+		h5.Array[float64] | h5.Array[float32] | h5.Array[uint8] | *mat.Dense | *mat.VecDense
+}
+
+// Lines draws a list as a line, and a table as a line for each row.
+func Lines[N Numbers](y N, styles ...Style) { drawLines(arrayOf(y), styles, false) }
+
+// Points is [Lines] with a dot for each value.
+func Points[N Numbers](y N, styles ...Style) { drawLines(arrayOf(y), styles, true) }
+
+func drawLines(y sketch.Array, styles []Style, asPoints bool) {
+	l := lookOf(styles)
+	panel, err := sketch.Lines(l.x, []sketch.Array{y}, asPoints)
+	check(err)
+	l.show("lines", panel)
+}
+
+// Image draws a table as an image, and a stack of tables as an image each.
+func Image[N Numbers](values N, styles ...Style) {
+	l := lookOf(styles)
+	panels, err := sketch.Images(l.x, arrayOf(values))
+	check(err)
+	l.show("image", panels...)
+}
+
+// Histogram counts the finite values of an array.
+func Histogram[N Numbers](values N, styles ...Style) {
+	panel, err := sketch.Histogram([]sketch.Array{arrayOf(values)}, 0)
+	check(err)
+	lookOf(styles).show("histogram", panel)
+}
+
+// Style changes what [Lines], [Points], [Image] or [Histogram] draws.
+type Style func(*look)
+
+// Against gives the values along the x axis. Without it, they are numbered from 1.
+func Against[N Numbers](x N) Style { return func(l *look) { l.x = arrayOf(x) } }
+
+// Labels names the axes, each with its unit.
+func Labels(x, y string) Style { return func(l *look) { l.xLabel, l.yLabel = x, y } }
+
+// Title stands above the first panel.
+func Title(title string) Style { return func(l *look) { l.title = title } }
+
+// LogY gives the y axis a logarithmic scale.
+func LogY() Style { return func(l *look) { l.logY = true } }
+
+// Between shows a part of the x axis.
+func Between(from, to float64) Style { return func(l *look) { l.from, l.to = from, to } }
+
+type look struct {
+	x                     sketch.Array
+	xLabel, yLabel, title string
+	from, to              float64
+	logY                  bool
+}
+
+func lookOf(styles []Style) (l look) {
+	for _, style := range styles {
+		style(&l)
+	}
+	return l
+}
+
+func (l look) show(name string, panels ...figure.Panel) {
+	const columns = 6
+	first := &panels[0]
+	first.Title = cmp.Or(l.title, first.Title)
+	first.X.Label = cmp.Or(l.xLabel, first.X.Label)
+	first.Y.Label = cmp.Or(l.yLabel, first.Y.Label)
+	first.X.Min, first.X.Max = l.from, l.to
+	first.Y.Log = l.logY
+	if len(panels) == 1 && !first.Exact {
+		first.Aspect = 2.2
+	}
+	drawn := figure.Figure{Blocks: []figure.Block{{Columns: min(columns, len(panels)), Panels: panels}}}
+	if readSimulated {
+		drawn.Note = "This cell reads simulated data"
+	}
+	check(showDrawn(drawn, cmp.Or(l.title, name)))
+}
+
+// readSimulated says that this cell has taken numbers from a simulated result. They carry no mark of their own.
+var readSimulated bool
+
+func showDrawn(drawn figure.Figure, name string) error {
+	files, err := drawn.Render(figure.Style{Width: figure.DoubleColumn, DPI: 150})
+	if err != nil {
+		return err
+	}
+	showFigure(report.Exhibit{SVG: files.SVG, PNG: files.PNG}, name)
+	if caption := strings.TrimSpace(files.Caption); caption != "" || len(files.Warnings) > 0 {
+		table{Caption: caption, Notes: files.Warnings}.show()
+	}
+	return nil
+}
+
+// Plot shows a figure of package figure, or a gonum plot.
+func Plot[P figure.Figure | *figure.Figure | *plot.Plot](p P) {
+	switch p := any(p).(type) {
+	case figure.Figure:
+		check(showDrawn(p, "figure"))
+	case *figure.Figure:
+		check(showDrawn(*p, "figure"))
+	case *plot.Plot:
+		canvas, err := p.WriterTo(14*vg.Centimeter, 9*vg.Centimeter, "svg")
+		check(err)
+		var svg bytes.Buffer
+		_, _ = canvas.WriteTo(&svg) // a buffer cannot fail
+		showPicture(report.Picture{Type: report.SVG, Data: svg.Bytes()}, strings.TrimSpace("plot "+p.Title.Text))
+	}
+}
+
+func arrayOf[N Numbers](numbers N) sketch.Array {
+	switch a := any(numbers).(type) {
+	case []float64:
+		return shaped(a, len(a))
+	case []float32:
+		return shaped(a, len(a))
+	case []int:
+		return shaped(a, len(a))
+	case []uint8:
+		return shaped(a, len(a))
+	case [][]float64:
+		return stacked(a)
+	case [][]float32:
+		return stacked(a)
+	case h5.Array[float64]:
+		return shaped(a.Data, a.Shape...)
+	case h5.Array[float32]:
+		return shaped(a.Data, a.Shape...)
+	case h5.Array[uint8]:
+		return shaped(a.Data, a.Shape...)
+	case *mat.VecDense:
+		return shaped(mat.Col(nil, 0, a), a.Len())
+	}
+	matrix := any(numbers).(*mat.Dense)
+	rows := make([][]float64, matrix.RawMatrix().Rows)
+	for i := range rows {
+		rows[i] = matrix.RawRowView(i)
+	}
+	return stacked(rows)
+}
+
+func shaped[T float64 | float32 | int | uint8](values []T, shape ...int) sketch.Array {
+	a := sketch.Array{Shape: shape, Values: make([]float64, len(values))}
+	for i, value := range values {
+		a.Values[i] = float64(value)
+	}
+	return a
+}
+
+func stacked[T float64 | float32](rows [][]T) sketch.Array {
+	if len(rows) == 0 {
+		return sketch.Array{}
+	}
+	if slices.ContainsFunc(rows, func(row []T) bool { return len(row) != len(rows[0]) }) {
+		check(errors.New("the rows differ in length, so they make no table"))
+	}
+	return shaped(slices.Concat(rows...), len(rows), len(rows[0]))
+}

@@ -1,0 +1,90 @@
+package notebook
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/laseflow/laseflow/internal/testenv"
+	"github.com/laseflow/laseflow/pkg/figure"
+)
+
+var measured = New("measured",
+	Step("device", "microring-array"),
+	Step("patterns", "perlin-patterns").With("count", 150),
+	Step("shots", "acquire").In("device", "device").In("patterns", "patterns"))
+
+func TestAnyArrayIsDrawnInOneLine(t *testing.T) {
+	matrix := mat.NewDense(2, 3, []float64{1, 2, 3, 4, 5, 6})
+	expect(t, 0, func() {
+		Lines([]float32{1, 4, 9}, Against([]int{1, 2, 3}), Title("squares"), LogY())
+		Points(matrix.ColView(1).(*mat.VecDense))
+		Image(matrix.Slice(0, 2, 1, 3).(*mat.Dense))
+		Histogram([]uint8{1, 1, 2})
+		Plot(figure.Figure{Blocks: []figure.Block{{Panels: []figure.Panel{{Layers: []figure.Layer{figure.Line{X: []float64{0, 1}, Y: []float64{0, 1}}}}}}}})
+	}, "[squares] [lines] [image] [histogram] [figure]")
+	expect(t, 1, func() { Lines([][]float64{{1, 2}, {3}}) }, "the rows differ in length")
+	expect(t, 1, func() { Lines([]float64{1, 2}, Against([]float64{1})) }, "does not fit the 1 values of x")
+	expect(t, 1, func() { Image(&mat.Dense{}) }, "needs a table of numbers")
+}
+
+func TestThePlotKindDrawsAnyDatasetUnderTheTitleAsTyped(t *testing.T) {
+	inEmptyFolder(t)
+	w := measured.With(Step("fig", "plot").In("data", "shots").With("y", "spectra").With("x", "axis").With("rows", []int{2, 150}))
+	expect(t, 0, func() { w.With(Out("out"), Set("fig.title", "Chip #7: 50% off")).Show("fig") }, "[fig]", "spectra against axis. Simulated data.")
+	if text, _ := os.ReadFile("out/fig.csv"); !strings.Contains(string(text), "Chip #7: 50% off,spectra 150") {
+		t.Errorf("the figure's data begins with %.200s", text)
+	}
+	expect(t, 1, func() { w.With(Set("fig.y", "spectrum")).Show("fig") }, `no dataset "spectrum"; did you mean "spectra"?`)
+}
+
+func TestShowingNothingIsRefusedBeforeAnythingRuns(t *testing.T) {
+	inEmptyFolder(t)
+	expect(t, 1, func() { measured.Show() }, "name the steps to show", "not ran")
+	expect(t, 0, func() { measured.Status() }, "0 of 3 steps are cached")
+}
+
+func TestAReaderStepsThroughShotsAndZoomsInASavedPage(t *testing.T) {
+	inEmptyFolder(t)
+	var run *Results
+	expect(t, 0, func() { run = measured.Run() }, "3 ran")
+	expect(t, 1, func() { run.Browse("shots", 151) }, "there is no number 151: they go from 1 to 150")
+	expect(t, 0, func() { run.Browse("device") }, "Mode 1 of 31, 623.022 nm")
+	a, page := run.browser("shots", []int{7, 150})
+	if want := run.Array("shots", "spectra").Row(149)[5]; a.Spectra[len(a.Axis)+5] != want {
+		t.Errorf("the second page is not shot 150")
+	}
+	got := testenv.InBrowser(t, page, 390, `
+		const graph = document.querySelectorAll("canvas")[1];
+		const seen = [graph.toDataURL()];
+		document.querySelector("[aria-label=Next]").click();
+		seen.push(graph.toDataURL());
+		graph.setPointerCapture = () => {};
+		const box = graph.getBoundingClientRect();
+		const at = (share) => ({ clientX: box.left + 64 + share * (box.width - 76) });
+		for (const [type, share] of [["pointerdown", 0.5], ["pointermove", 1], ["pointerup", 1]]) graph.dispatchEvent(new PointerEvent(type, at(share)));
+		seen.push(graph.toDataURL());
+		const fits = document.documentElement.scrollWidth <= innerWidth;
+		return [document.body.innerText, new Set(seen).size + " views", "fits " + fits, performance.getEntriesByType("resource").length + " loaded"].join("; ")`)
+	middle := fmt.Sprintf("It shows %.1f", (a.Axis[0]+a.Axis[len(a.Axis)-1])/2-0.05)
+	for _, want := range []string{"Shot 150 of 150", "Simulated data", middle, "3 views", "fits true", "0 loaded"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("the page lacks %q: %s", want, got)
+		}
+	}
+}
+
+func TestALineIsAnEarlierCellsUnlessThisOneHoldsIt(t *testing.T) {
+	const program = "var (\n\trun   = notebook.Run(\"a\", notebook.Jobs(1))\n)"
+	for typed, want := range map[string]string{
+		`var run=notebook.Run("a",notebook.Jobs(1))`: "",
+		"%%\nrun.Show(\"sn\")":                       `run = notebook.Run("a", notebook.Jobs(1))`,
+	} {
+		if got := lineUnlessTyped(program, 2, typed); got != want {
+			t.Errorf("in the cell %q: got %q, want %q", typed, got, want)
+		}
+	}
+}
