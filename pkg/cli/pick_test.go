@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -38,6 +39,9 @@ func TestAPickStandsForThePointThatItChose(t *testing.T) {
 		t.Errorf("the chosen point's file holds %q", got)
 	}
 	s.do("run w.yaml best", 0, "Picked: seed = 11, value = 1")
+	if !strings.Contains(s.read("results/w/report.html"), "The point that was picked: seed = 11, value = 1.") {
+		t.Error("the report does not say which point was picked")
+	}
 	s.do("verify w.yaml --recompute", 0)
 	s.run("w.yaml after --set best.over=seed", "best")
 	s.do("pack w.yaml", 0)
@@ -68,4 +72,20 @@ func TestSlurmStepsTakeAPick(t *testing.T) {
 	if got := named(c.run(onSlurm, "*"), "after").Metrics["value"]; got != -2 {
 		t.Errorf("got %v", got)
 	}
+}
+
+func TestTuningByValidationPassesAndByTheTestSetIsWarnedOf(t *testing.T) {
+	s := newShell(t)
+	s.write("w.yaml", `steps:
+  digits: {use: load-images}
+  split:  {use: split-images, in: {data: digits}, with: {negative: 1}}
+  model:  {use: optimise-transform, in: {data: split}, with: {rows: 3, cols: 3, epochs: 2, validate: true}, sweep: {rate: [1e-9, 0.05]}}
+  best:   {use: pick-best, in: {points: model}, with: {lowest: validation_cost}}
+  final:  {use: evaluate-transform, in: {model: best, data: split}}
+  each:   {use: evaluate-transform, in: {model: model, data: split}}
+  peek:   {use: pick-best, in: {points: each, of: model}, with: {highest: accuracy}}`)
+	if p := s.do("run w.yaml final", 0, "Picked: rate = 0.05"); strings.Contains(p.stderr.String(), "test data") {
+		t.Errorf("it warned: %s", &p.stderr)
+	}
+	s.do("run w.yaml peek", 0, "peek: warning: it picks by accuracy, which is measured on test data")
 }

@@ -143,7 +143,7 @@ class Workflow:
             status=step["status"],
             seconds=step["seconds"],
             at=step.get("at", {}),
-            metrics={name: math.nan if value is None else value for name, value in step["metrics"].items()},
+            metrics={name: math.nan if value is None else float(value) for name, value in step["metrics"].items()},
             simulated=step.get("simulated", False),
             warnings=step.get("warnings", []),
             error=step.get("error", ""),

@@ -168,9 +168,19 @@ func adapt(adapter, result reflect.Value) (adapted reflect.Value, err error) {
 func pointOf(n *Node, result store.Result) task.Point {
 	point := task.Point{At: slices.Clone(n.At), Simulated: result.Simulated}
 	for _, m := range result.Metrics {
-		point.Metrics = append(point.Metrics, task.Metric{Name: m.Name, Value: float64(m.Value), Test: m.Test})
+		point.Metrics = append(point.Metrics, task.Metric{Name: m.Name, Value: float64(m.Value), Test: isTestMetric(n.kind.resultType, m.Name)})
 	}
 	return point
+}
+
+// isTestMetric goes by the result's type and not by its record, which an older release may have pinned.
+func isTestMetric(result reflect.Type, name string) bool {
+	return slices.ContainsFunc(field.List(result), func(f field.Field) bool {
+		if rest, inGroup := strings.CutPrefix(name, f.Key+"_"); inGroup && f.Type.Kind() == reflect.Struct {
+			return isTestMetric(f.Type, rest)
+		}
+		return f.Key == name && f.Tag.Get("metric") == "test"
+	})
 }
 
 // valueOf reads a node's result as the input takes it.
@@ -218,9 +228,7 @@ func summarise(record *store.Record, group string, result reflect.Value) error {
 		}
 		switch floats := reflect.TypeFor[float64](); {
 		case f.Has("metric") && v.CanConvert(floats):
-			record.Metrics = append(record.Metrics, store.Metric{
-				Name: strings.ReplaceAll(name, "/", "_"), Value: store.Float(v.Convert(floats).Float()), Test: f.Tag.Get("metric") == "test",
-			})
+			record.Metrics = append(record.Metrics, store.Metric{Name: strings.ReplaceAll(name, "/", "_"), Value: store.Float(v.Convert(floats).Float())})
 		case f.Has("metric"):
 			return fmt.Errorf("its metric %s is a %v, not a number", f.Name, f.Type)
 		case v.Kind() == reflect.Struct:

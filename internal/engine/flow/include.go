@@ -154,7 +154,8 @@ func (w *Workflow) whereIncluded(file string) string {
 	if isFile(packed) {
 		return packed
 	}
-	return filepath.Join(locate(w.Dir, file))
+	start, rest := locate(w.Dir, file)
+	return filepath.Join(start, rest)
 }
 
 // PackedName is where an archive keeps a file that its workflow includes.

@@ -57,7 +57,6 @@ type Making struct {
 type Metric struct {
 	Name  string `json:"name"`
 	Value Float  `json:"value"`
-	Test  bool   `json:"test,omitempty"` // it is measured on test data
 }
 
 // Float is a number that JSON holds as text, since it may be NaN or infinite.

@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -62,16 +61,14 @@ func pickBest(ctx task.Context, in pickInputs, p pickParams) (steps.Best, error)
 		ctx.Warn("%s is NaN at some points, first at [%s], and those cannot be picked", p.metric(), placeOf(s.Points.Axes, lacking))
 	}
 	if isOfTestData(in.Points[0], p.metric()) {
-		ctx.Warn("it picks by %s, which is measured on test data, so the chosen point's test figures are too good and must not be reported: pick by a validation metric of the training step", p.metric())
+		ctx.Warn("it picks by %s, which is measured on test data or against a simulator's truth, so the chosen point's figures flatter it: pick by a validation metric of the training step", p.metric())
 	}
 	group := rowsByPlace(axesBesides(s.Points.Axes, p.Over), len(values))[slices.Index(means, best)]
 	index := slices.MinFunc(group, func(a, b int) int { return p.compare(values[a], values[b]) })
 	choice := steps.Choice{Index: index, Point: placeOf(s.Points.Axes, index), Metric: p.metric(), Value: best}
 
-	var text bytes.Buffer
-	text.Write(summaryText(s))
-	fmt.Fprintf(&text, "Picked: %s\n", printable(cmp.Or(choice.Point, "the only point")))
-	choice.Outputs = []task.Output{{Suffix: ".txt", Data: text.Bytes()}}
+	text := fmt.Appendf(summaryText(s), "Picked: %s\n", printable(cmp.Or(choice.Point, "the only point")))
+	choice.Outputs = []task.Output{{Suffix: ".txt", Data: text}}
 	return steps.Best{Choice: choice}, nil
 }
 

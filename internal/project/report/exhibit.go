@@ -82,14 +82,19 @@ func IsTable(r store.Record) bool {
 func ExhibitOf(r store.Record, datasets []hdf5.Dataset) Exhibit {
 	var e Exhibit
 	files := map[string][]byte{}
+	picked := ""
 	for _, d := range datasets {
 		if d.Name == "caption" && d.Type == hdf5.String && d.Len() == 1 {
 			e.Caption = d.Text(0)
+		}
+		if d.Name == "choice/point" && r.IsPreview(d) && d.Type == hdf5.String && d.Len() == 1 {
+			picked = " The point that was picked: " + d.Text(0) + "."
 		}
 		if i := slices.IndexFunc(r.Outputs, func(o store.Output) bool { return o.Dataset == d.Name }); i >= 0 {
 			files[r.Outputs[i].Suffix] = d.Bytes()
 		}
 	}
+	e.Caption = strings.TrimSpace(e.Caption + picked)
 	if e.SVG, e.PNG = files[".svg"], files[".png"]; !IsFigure(r) && !e.readTable(files[".csv"]) {
 		const longest = 20_000
 		e.Text = fmt.Sprintf("%.*s", longest, slices.Concat(files[".txt"], files[".csv"]))
