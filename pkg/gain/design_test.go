@@ -254,7 +254,7 @@ func TestTheObjectivesGradientIsItsSlope(t *testing.T) {
 	target := l.target(0, 3)
 	target.Ratios = []float64{0: 3, 3: 1, 7: 0}
 	s := l.newSearch(target, pattern.Pump{})
-	s.caution = 1
+	s.caution, s.objective.strictness = 1, strict
 	s.blur(0.05)
 	pumped, slopes := []float64{17000, 13000, 9000, 16000, 14000, 12000, 8000, 17000}, make([]float64, len(l.Modes))
 	s.objective.value(pumped)

@@ -16,6 +16,14 @@ const (
 	maxValues = 1 << 28 // shots × pixels
 )
 
+// CheckSize refuses a problem that is too large for [Fit].
+func CheckSize(pixels, shots int) error {
+	if pixels > maxPixels || pixels*shots > maxValues {
+		return fmt.Errorf("a gain model takes up to %d pixels a pattern and %d in all, not %d patterns of %d: group mirrors into larger superpixels", maxPixels, maxValues, shots, pixels)
+	}
+	return nil
+}
+
 // Passes over the modes: from nothing, and from a model of much the same shots.
 const coldPasses, warmPasses = 16, 5
 
@@ -38,11 +46,11 @@ type Validation struct {
 // validation shots, and then learns from both. The model is as old as the latest shot.
 func Fit(ctx context.Context, setup Setup, training, validation []Shot) (*Model, Validation, error) {
 	all := slices.Concat(training, validation)
-	switch pixels := setup.Rows * setup.Cols; {
-	case len(training) < 10 || len(validation) == 0:
+	if len(training) < 10 || len(validation) == 0 {
 		return nil, Validation{}, fmt.Errorf("%d training and %d validation shots are too few to fit a gain model: take some hundreds", len(training), len(validation))
-	case pixels > maxPixels || pixels*len(all) > maxValues:
-		return nil, Validation{}, fmt.Errorf("a gain model takes up to %d pixels a pattern and %d in all, not %d patterns of %d: group mirrors into larger superpixels", maxPixels, maxValues, len(all), pixels)
+	}
+	if err := CheckSize(setup.Rows*setup.Cols, len(all)); err != nil {
+		return nil, Validation{}, err
 	}
 	if err := setup.check(all); err != nil {
 		return nil, Validation{}, err

@@ -125,19 +125,15 @@ func Align(ctx context.Context, rows, cols int, from, onto [][]float64) (Fix, er
 	const leastDistance, leastEvidence = 0.3, 0.03
 	setup := Setup{Rows: rows, Cols: cols}
 	// Both are smoothed, or the blur of a fractional shift would count for or against it.
-	var starts, ends, energies [][]float64
+	var starts, ends [][]float64
 	for m := range from {
-		start := smooth(from[m], rows, cols)
-		starts = append(starts, start)
+		starts = append(starts, smooth(from[m], rows, cols))
 		ends = append(ends, smooth(onto[m], rows, cols))
-		energies = append(energies, floats.MulTo(make([]float64, len(start)), start, start))
 	}
 	cost := func(p Placement) (cost float64) {
 		links := p.links(setup)
 		for m, start := range starts {
-			// What has left the grid counts against a placement, or a last corner of one mode could fit best.
-			left := share(floats.Sum(underPump(links, energies[m])), floats.Sum(energies[m]))
-			cost -= math.Sqrt(left) * statistic.Cosine(underPump(links, start), ends[m])
+			cost -= statistic.Cosine(underPump(links, start), ends[m])
 		}
 		return cost
 	}

@@ -2,6 +2,7 @@ package gain
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -22,7 +23,8 @@ import (
 type objective struct {
 	model   *Model
 	targets []int     // the modes that should lase
-	ratios  []float64 // of their heights; nil where any will do
+	ratios  []float64 // of their heights, with the least at 1; nil where any will do
+	strictness float64 // the weight of the ratios against the suppression
 	totals  []float64 // counts, of each mode's gain
 	losses  []float64 // counts
 	floor   float64   // counts, which is added to each side mode's height
@@ -45,7 +47,7 @@ type objective struct {
 	heights       []float64 // counts, of each target before its threshold is rounded
 	dValueDHeight []float64
 	departures    []float64 // of the logarithm of each target's height from its share
-	dLogDHeight   []float64 // the slope of that logarithm
+	dPenaltyDHeight []float64
 }
 
 func (m *Model) newObjective(target Target, modes []int) objective {
@@ -60,11 +62,12 @@ func (m *Model) newObjective(target Target, modes []int) objective {
 	o.heights = make([]float64, len(o.targets))
 	o.dValueDHeight = make([]float64, len(o.targets))
 	o.departures = make([]float64, len(o.targets))
-	o.dLogDHeight = make([]float64, len(o.targets))
+	o.dPenaltyDHeight = make([]float64, len(o.targets))
 	if target.Ratios != nil {
 		for _, t := range modes {
 			o.ratios = append(o.ratios, target.Ratios[m.entry(t)])
 		}
+		floats.Scale(1/slices.Min(o.ratios), o.ratios)
 	}
 	o.inverse = m.inverseCompetition(o.targets)
 	o.quenching = matrix[float64](len(o.targets), len(m.Modes))
@@ -146,22 +149,20 @@ func (o *objective) value(pumped []float64) float64 {
 	return o.suppression - o.ratioPenalty()
 }
 
-// ratioPenalty is weight·(√(d² + slack²) − slack), where for a pair d is the logarithm of its
-// ratio over the asked one. It grows only linearly, so that it hides no slope far from the ratios.
+// ratioPenalty is strictness·(√(d² + slack²) − slack), where for a pair d is the logarithm of its ratio over the
+// asked one. It takes the heights of the targets alone, or a side mode could be let lase to balance them.
 func (o *objective) ratioPenalty() float64 {
-	const weight, slack = 4, 0.1
-	for a := range o.targets {
-		net := o.heights[a] - floats.Dot(o.backAction[a], o.sides)
-		source := square(o.widths[o.targets[a]]) / 4
-		o.departures[a] = math.Log(rounded(net, source) / o.ratios[a])
-		o.dLogDHeight[a] = 1 / math.Sqrt(net*net+4*source)
+	const slack = 0.1
+	source := func(a int) float64 { return square(o.widths[o.targets[a]]) / 4 }
+	for a, height := range o.heights {
+		o.departures[a] = math.Log(rounded(height, source(a)) / o.ratios[a])
 	}
 	floats.AddConst(-stat.Mean(o.departures, nil), o.departures)
 	root := math.Sqrt(2*floats.Dot(o.departures, o.departures) + slack*slack)
-	for a, departure := range o.departures {
-		o.dValueDHeight[a] -= weight * 2 * departure / root * o.dLogDHeight[a]
+	for a, height := range o.heights {
+		o.dPenaltyDHeight[a] = o.strictness * 2 * o.departures[a] / root / math.Sqrt(square(height)+4*source(a))
 	}
-	return weight * (root - slack)
+	return o.strictness * (root - slack)
 }
 
 // sumSides returns 1 + Σ ((1 + Iₘ/floor)^sharpness − 1) over the side modes.
@@ -187,12 +188,17 @@ func (o *objective) sumSides() float64 {
 }
 
 // sumTargets returns Σ (floor/I)^sharpness over the targets, each taken to be one width lower than the model has it.
+// Where ratios are asked, the weakest target is the one that is lowest beside its own.
 func (o *objective) sumTargets() (sum float64) {
 	for a, t := range o.targets {
 		net := o.heights[a] - floats.Dot(o.backAction[a], o.sides) - o.widths[t]
 		// Far below threshold the height falls as 1/|net|, which keeps a slope to climb.
 		source := square(o.widths[t]) / 4
-		power := toSharpness(o.floor / rounded(net, source))
+		height := rounded(net, source)
+		if o.ratios != nil {
+			height /= o.ratios[a]
+		}
+		power := toSharpness(o.floor / height)
 		sum += power
 		o.dValueDHeight[a] = power / math.Sqrt(net*net+4*source)
 	}
@@ -208,7 +214,7 @@ func (o *objective) gradient(slopes []float64) {
 	floats.Mul(slopes, o.dSideDNet)
 	// A target's drive raises its height, and through that holds the side modes down.
 	for a, row := range o.inverse {
-		slope := o.dValueDHeight[a] - floats.Dot(o.quenching[a], slopes)
+		slope := o.dValueDHeight[a] - o.dPenaltyDHeight[a] - floats.Dot(o.quenching[a], slopes)
 		for b, t := range o.targets {
 			slopes[t] += slope * row[b]
 		}

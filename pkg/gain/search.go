@@ -80,8 +80,11 @@ func (s *search) climb(rival pattern.Pump) pattern.Pump {
 	s.anneal(pump, balances)
 	if s.target.steps() > 1 || s.target.asksForHeights() {
 		s.quantise(relaxed)
-		s.polish(relaxed, 0)
-		s.polish(pump, 0)
+		for _, strictness := range s.strictnesses() {
+			s.objective.strictness = strictness
+			s.polish(relaxed, 0)
+			s.polish(pump, 0)
+		}
 		if s.valueOf(relaxed) > s.valueOf(pump) {
 			pump = relaxed
 		}
@@ -92,6 +95,17 @@ func (s *search) climb(rival pattern.Pump) pattern.Pump {
 		}
 	}
 	return s.patternOf(pump)
+}
+
+// The weight of the ratios. While all the pixels move at once it must be so low that
+// no target is ever wanted weaker, or they would swing. It then rises, for single moves.
+const lenient, strict = 0.3, 4
+
+func (s *search) strictnesses() []float64 {
+	if s.target.Ratios == nil {
+		return []float64{strict}
+	}
+	return []float64{lenient, 1, strict}
 }
 
 // ownLevels is a pattern's levels at the search's pixels.
@@ -113,13 +127,15 @@ func (s *search) patternOf(pump []float64) pattern.Pump {
 }
 
 // value is the objective, given each mode's sum and that of the levels. Where the least pump is wanted, suppression
-// beyond enough counts for nothing and a shortfall counts double, so the best pump at its price has just enough.
+// beyond enough counts for nothing and a shortfall counts many times over, so the best pump has just enough.
 func (s *search) value(pumped []float64, lit float64) float64 {
 	value := s.objective.value(pumped)
 	if s.target.Enough == 0 {
 		return value
 	}
-	return value - math.Abs(s.surplus()) - s.price*lit
+	const shortfallWeight = 10
+	surplus := s.surplus()
+	return value - max(surplus, 0) + (shortfallWeight-1)*min(surplus, 0) - s.price*lit
 }
 
 func (s *search) valueOf(pump []float64) float64 { return s.value(s.pumped(pump), floats.Sum(pump)) }
@@ -159,6 +175,7 @@ func (s *search) relax() (pump, balances []float64) {
 	if s.target.Enough > 0 {
 		s.price = 1 / float64(n)
 	}
+	s.objective.strictness = lenient
 	for step := range steps {
 		left := 1 - float64(step)/steps
 		s.blur(0.1 * left * left)

@@ -94,6 +94,7 @@ func (c *contest) trim(model *Model, borrowed []Mode) {
 	}
 	s.caution = 1
 	s.relax() // for the price of pump, and the thresholds' widths
+	s.objective.strictness = strict
 	pump := s.ownLevels(latest.pattern)
 	s.polish(pump, toll)
 	if trimmed := s.patternOf(pump); s.keepsGoal(trimmed, latest.pattern) && !trimmed.Equal(latest.pattern) {

@@ -35,7 +35,9 @@ func (g *Graph) FiredDesigns() []string {
 	return files
 }
 
-func (n *Node) designs() bool { return n.kind.resultType.Implements(reflect.TypeFor[task.Fireable]()) }
+func (n *Node) designs() bool {
+	return n.kind.Kept || n.kind.resultType.Implements(reflect.TypeFor[task.Fireable]())
+}
 
 // tries reports whether a node fires the designs that it is given, or is given their shots.
 func (n *Node) tries() bool {
@@ -188,6 +190,10 @@ func (r *run) keepFired(ctx context.Context, req request, result store.Result) {
 
 // sayFired tells the user that a step was not computed, and how to have it so.
 func (r *run) sayFired(n *Node, design store.Result) {
+	if n.kind.Kept {
+		r.notice(n, "these are the shots that were chosen and taken on %s by %s", design.Made.Time.Local().Format("2006-01-02"), design.Made.Build)
+		return
+	}
 	r.notice(n, "this is the design that was fired, made on %s by %s. To design afresh, move %s away",
 		design.Made.Time.Local().Format("2006-01-02"), design.Made.Build, design.Path)
 }

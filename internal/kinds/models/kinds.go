@@ -6,6 +6,7 @@ import "github.com/laseflow/laseflow/pkg/flow/task"
 // Kinds lists this package's kinds.
 func Kinds() []task.Kind {
 	return []task.Kind{
+		task.Define("acquire-rounds", "Take shots in rounds, each chosen for what a gain model least knows, until its profiles are certain enough.", acquireRounds).KeptOnceMeasured(),
 		task.Define("compare-models", "Compare the modes, thresholds and profiles of two days or chips, in a table and a figure.", compareModels).Placed(task.Light),
 		task.Define("design-patterns", "Design a pump pattern for each wanted set of modes, and optionally for a ratio of their heights or for the least pump.", designPatterns),
 		task.Define("evaluate-sn", "Score a spectral network on the test shots, beside always-off and a linear model.", evaluateSN),

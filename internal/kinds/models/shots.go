@@ -42,20 +42,23 @@ type survey struct {
 	shots []gain.Shot
 }
 
+func newSurvey(scope steps.DesignScope, limits []float64, shots []gain.Shot, conditions []gain.Conditions) survey {
+	usual, readJitter := gain.NewUsual(scope.Origin.Settings[powerSetting], scope.Origin.Settings[exposureSetting], shots, conditions)
+	s := survey{setup: gainSetup(scope, limits, readJitter), usual: usual}
+	for i, shot := range shots {
+		s.shots = append(s.shots, usual.Relate(shot, conditions[i]))
+	}
+	return s
+}
+
 func surveyOf(data steps.Modes) survey {
-	var s survey
+	var shots []gain.Shot
 	var conditions []gain.Conditions
 	for i, pump := range inputs.Pumps(data.Pumps) {
-		s.shots = append(s.shots, gain.Shot{Pattern: pump, Heights: data.Intensities.Row(i), Clipped: data.Saturated.Row(i), Age: data.AgeOf(i)})
+		shots = append(shots, gain.Shot{Pattern: pump, Heights: data.Intensities.Row(i), Clipped: data.Saturated.Row(i), Age: data.AgeOf(i)})
 		conditions = append(conditions, conditionsAt(data.Conditions, i))
 	}
-	usual, readJitter := gain.NewUsual(data.Origin.Settings[powerSetting], data.Origin.Settings[exposureSetting], s.shots, conditions)
-	for i, shot := range s.shots {
-		s.shots[i] = usual.Relate(shot, conditions[i])
-	}
-	s.usual = usual
-	s.setup = gainSetup(steps.DesignScope{Rows: data.Shape()[1], Cols: data.Shape()[2], Origin: data.Origin}, data.Limit, readJitter)
-	return s
+	return newSurvey(steps.DesignScope{Rows: data.Shape()[1], Cols: data.Shape()[2], Origin: data.Origin}, data.Limit, shots, conditions)
 }
 
 // withRole gives the shots for training, for validation or for testing.
@@ -96,18 +99,23 @@ func reread(ctx task.Context, shots steps.Shots, scope steps.DesignScope, usual 
 	}
 	r := rereading{Analysis: a, dropped: run.Dropped()}
 	for i, reading := range a.Shots {
-		shot := gain.Shot{Pattern: run.Patterns[i].Over(scope.Rows * scope.Cols), Heights: reading.Heights, Clipped: make([]uint8, len(reading.Clipped)), Age: scope.Origin.Shots + i}
-		for m, clipped := range reading.Clipped {
-			if clipped {
-				shot.Clipped[m] = 1
-			}
-		}
+		shot := gain.Shot{Pattern: run.Patterns[i].Over(scope.Rows * scope.Cols), Heights: reading.Heights, Clipped: clippedOf(reading), Age: scope.Origin.Shots + i}
 		r.shots = append(r.shots, usual.Relate(shot, conditionsAt(shots.Conditions, i)))
 	}
 	if len(r.dropped) > 0 {
 		ctx.Warn("%s. Those shots are left out", run.DescribeDropped(r.dropped))
 	}
 	return r, nil
+}
+
+func clippedOf(reading spectra.Reading) []uint8 {
+	flags := make([]uint8, len(reading.Clipped))
+	for m, clipped := range reading.Clipped {
+		if clipped {
+			flags[m] = 1
+		}
+	}
+	return flags
 }
 
 // A closedLoop fires rounds of shots for a model, and follows the sample's age and drift from one to the next.

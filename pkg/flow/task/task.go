@@ -72,6 +72,7 @@ type Kind struct {
 
 	Placement Placement     // see Placed
 	Adapter   reflect.Value // see WithAdapter
+	Kept      bool          // see KeptOnceMeasured
 }
 
 // Placement says where the steps of a kind run when a cluster is used.
@@ -97,6 +98,13 @@ func About(subject string, kinds ...Kind) []Kind {
 		kinds[i].Subject = subject
 	}
 	return kinds
+}
+
+// KeptOnceMeasured is for a kind that chooses its shots as it measures, and whose result is no [Fireable]. Other
+// code would choose other shots, of which there is no record. So its result is kept with the measurements, as a Fireable is.
+func (k Kind) KeptOnceMeasured() Kind {
+	k.Kept = true
+	return k
 }
 
 // Define declares a kind. The function must not capture variables, since no
