@@ -30,6 +30,15 @@ func Open(name string) (compute.Backend, error) {
 	return nil, fmt.Errorf("unknown backend %q; choose %q or %q", name, Default, GPU)
 }
 
+// OpenSerial is [Open] for a caller that spreads its own calls over the cores. On the processor each call
+// then keeps to one thread, so that its rounding does not depend on how many there are.
+func OpenSerial(name string) (compute.Backend, error) {
+	if name == "" || name == Default {
+		return compute.NewWithConfig(Default + ":intra_call_parallelism=1")
+	}
+	return Open(name)
+}
+
 // SIMD reports whether this binary was built with GOEXPERIMENT=simd. Without it,
 // the "go" backend trains about ten times slower.
 func SIMD() bool { return builtWithSIMD }

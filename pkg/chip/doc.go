@@ -21,8 +21,9 @@
 // The unknowns are each cavity's detuning, loss and efficiency, each bond's coupling, the detector's
 // five numbers, and the flickers. The cost is the negative logarithm of their posterior, with Student's
 // distribution for the residuals, so that a cosmic ray has no pull. The Levenberg–Marquardt method
-// minimises it. A flicker belongs to one shot, so Schur complements take them all out of the normal
-// equations. The inverse of what is left is the covariance of the rates.
+// minimises it, in stages that lead it past the false minima. A flicker belongs to one shot, so Schur
+// complements take them all out of the normal equations. The inverse of what is left is the covariance
+// of the rates.
 //
 // GoMLX has no eigensolver. The host finds each shot's lines and their slopes by the rates, and GoMLX
 // differentiates the line shapes and the detector, and builds the normal equations.

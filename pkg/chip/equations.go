@@ -38,7 +38,10 @@ func (b flickerBlock) posterior(p Point, flicker Flicker, damping float64) (*mat
 	return covariance, gradient, err
 }
 
-var errSingular = errors.New("the spectra do not determine the chip: check that the lattice is this chip's design, and that the pump reaches it")
+// advice is what to check where a fit fails.
+const advice = "check that the lattice has this chip's bonds, its coupling and its Q, that each pixel pumps its own cavity, and that the pump stays near half of threshold"
+
+var errSingular = errors.New("the spectra do not determine the chip: " + advice)
 
 // invert raises a matrix's diagonal in place by the share damping, and returns its inverse.
 func invert(a *mat.SymDense, damping float64) (*mat.SymDense, error) {

@@ -16,30 +16,18 @@ import (
 // MaxCavities is the size of the largest chip that a [Fit] takes. Its work grows as their fourth power.
 const MaxCavities = 256
 
-// MaxSteps ends a [Fit] that has not converged.
-const MaxSteps = 60
-
-// State is all that a [Fit] has learnt. A new one that is given a saved state goes on to the same bits.
-type State struct {
-	Point   Point
-	Flicker Flicker
-	Damping float64   // Marquardt's λ
-	Shots   int       // that are fitted so far: a few find the chip roughly, and then all are taken
-	Misfits []float64 // after each step, the typical residual over the detector's noise
-	// Converged says that a further step would move the unknowns by a small part of their uncertainties.
-	Converged bool
-}
-
 // Fit finds a chip's cavities and bonds from its spectra, a step at a time.
 type Fit struct {
 	State State
 
-	model *model
-	prior prior
-	scale lattice.Scale
-	designed []float64 // the design's detunings
+	design lattice.Lattice // as it was given
+	scale  lattice.Scale
+	model  *model
+	start  Point
+	prior  prior
+	sharp  bins // before any broadening
 
-	expected [][]float64 // the counts at the point of the last step
+	expected [][]float64 // the counts after the last step, if that was of the present stage
 }
 
 // CheckDesign refuses a design that so many shots cannot calibrate.
@@ -62,10 +50,7 @@ func NewFit(ctx context.Context, backend string, design lattice.Lattice, scale l
 	if err := cmp.Or(CheckDesign(design, len(shots.Pumps)), shots.check(design.Cavities())); err != nil {
 		return nil, err
 	}
-	designed := make([]float64, design.Cavities())
-	for j := range designed {
-		designed[j] = design.Detuning(j)
-	}
+	given := design
 	design = roughened(design)
 	gains, err := likelyGains(ctx, design, shots.Pumps, cmp.Or(shots.Fraction, 0.5))
 	if err != nil {
@@ -93,27 +78,26 @@ func NewFit(ctx context.Context, backend string, design lattice.Lattice, scale l
 	if err := m.compile(backend); err != nil {
 		return nil, err
 	}
-	few := min(len(m.shots), max(2*m.cavities, 64))
-	count, err := m.startDetector(ctx, start, few)
+	count, err := m.startDetector(ctx, start)
 	if err != nil {
 		m.close()
 		return nil, err
 	}
-	return &Fit{
-		State: State{Point: start, Flicker: Flicker{Shared: 0.3, Own: 0.05}, Damping: 1, Shots: few},
-		model: m, scale: scale, designed: designed, prior: m.newPrior(slices.Clone(start.Shared), typicalRate(design), design.Gamma(), count),
-	}, nil
+	f := &Fit{design: given, scale: scale, model: m, start: start, sharp: m.bins}
+	f.prior = m.newPrior(start.Shared, typicalRate(design), design.Gamma(), count)
+	f.State = f.restarted(State{})
+	return f, nil
 }
 
 // Close frees the compiled graphs.
 func (f *Fit) Close() { f.model.close() }
 
 // Done reports whether the fit has converged, or run out of steps.
-func (f *Fit) Done() bool { return f.State.Converged || len(f.State.Misfits) >= MaxSteps }
+func (f *Fit) Done() bool { return f.State.Done }
 
 // Progress counts the steps that are done, and guesses how many there will be.
 func (f *Fit) Progress() (done, total int) {
-	const usual = 8
+	const usual = 14
 	done = len(f.State.Misfits)
 	if f.Done() {
 		return done, done
@@ -156,9 +140,13 @@ func misfitOf(residuals []float64) float64 {
 // cost is the negative logarithm of the posterior, where the residuals scatter by misfit.
 func (f *Fit) cost(p Point, residuals []float64, misfit float64) float64 {
 	cost, _ := f.prior.at(p.Shared)
-	for _, s := range f.model.shots[:f.State.Shots] {
+	for _, s := range f.model.shots[:f.shotsIn(f.State)] {
 		cost += f.State.Flicker.cost(s.flickers(p))
 	}
+	return cost + residualCost(residuals, misfit)
+}
+
+func residualCost(residuals []float64, misfit float64) (cost float64) {
 	for _, r := range residuals {
 		cost += degreesOfFreedom / 2.0 * math.Log1p(r*r/(misfit*misfit*degreesOfFreedom))
 	}
@@ -176,9 +164,12 @@ type about struct {
 func (f *Fit) linearise(ctx context.Context) (a about, err error) {
 	s := f.State
 	point := Point{Shared: s.Point.Shared, Flickers: slices.Clone(s.Point.Flickers)} // which the model may lower
+	if f.model.bins.broadening != s.Broadening {
+		f.model.bins = f.sharp.broadened(s.Broadening, f.model.detector(f.start.Shared)[bias])
+	}
 	a.expected = f.expected
-	if len(a.expected) != s.Shots {
-		a.expected, err = f.model.expected(ctx, point, s.Shots)
+	if a.expected == nil {
+		a.expected, err = f.model.expected(ctx, point, f.shotsIn(s))
 		if err != nil {
 			return a, err
 		}
@@ -186,7 +177,7 @@ func (f *Fit) linearise(ctx context.Context) (a about, err error) {
 	residuals := f.residuals(a.expected)
 	a.misfit = max(misfitOf(residuals), 1)
 	a.cost = f.cost(point, residuals, a.misfit)
-	a.equations, err = f.model.linearise(ctx, point, s.Shots, a.misfit)
+	a.equations, err = f.model.linearise(ctx, point, f.shotsIn(s), a.misfit)
 	return a, err
 }
 
@@ -202,42 +193,36 @@ func (f *Fit) Step(ctx context.Context) error {
 	}
 	next := f.State
 	next.Point = here.point
-	misfit, fall := here.misfit, 0.0
+	expected, fall := here.expected, 0.0
 	for range maxTries {
 		trial, _, err := here.solve(f.prior, next.Flicker, next.Damping)
 		if err != nil {
 			return err
 		}
-		expected, err := f.model.expected(ctx, trial, next.Shots)
+		counts, err := f.model.expected(ctx, trial, f.shotsIn(next))
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		residuals := f.residuals(expected)
 		// A step so wild that its lattice cannot be solved fails as any other does.
-		if cost := f.cost(trial, residuals, here.misfit); err == nil && cost < here.cost {
-			misfit, fall = misfitOf(residuals), here.cost-cost
+		if cost := f.cost(trial, f.residuals(counts), here.misfit); err == nil && cost < here.cost {
+			expected, fall = counts, here.cost-cost
 			next.Point = trial
-			next.Flicker, err = here.learnFlicker(trial.Shared, next.Flicker)
-			if err != nil {
-				return err
-			}
-			f.expected = expected
 			next.Damping = max(next.Damping/5, leastDamping)
 			break
 		}
 		next.Damping *= 8
 	}
-	next.Misfits = append(slices.Clip(next.Misfits), misfit)
-
-	// The cost falls by a half for each unknown that moves by its uncertainty.
-	unknowns := float64(f.model.size())
-	if next.Shots < len(f.model.shots) {
-		if fall < unknowns/4 || len(next.Misfits) >= MaxSteps/2 {
-			next.Shots = len(f.model.shots)
-		}
-	} else {
-		next.Converged = fall < unknowns/50
+	next.Flicker, err = here.learnFlicker(next.Point.Shared, next.Flicker)
+	if err != nil {
+		return err
 	}
-	f.State = next
+	residuals := f.residuals(expected)
+	misfit := misfitOf(residuals)
+	next.Misfits = append(slices.Clip(next.Misfits), misfit)
+	f.State = f.advanced(next, outcome{fall: fall, misfitRatio: misfit / here.misfit, residuals: residuals})
+	f.expected = nil
+	if f.State.StageSteps > 0 {
+		f.expected = expected
+	}
 	return nil
 }

@@ -17,6 +17,7 @@ const (
 	inDetector           // [detectorSize]
 	inFrequencies        // [bin]
 	inSpreads            // [bin]
+	inBroadening // a scalar
 	inGains              // [shot]: G·Σp
 	inCounts             // [shot, bin]
 	inPrecisions         // [shot, bin]
@@ -43,7 +44,7 @@ func newBinModel(in []*graph.Node) binModel {
 	for _, unknown := range graph.Split(in[inDetector], 0, detectorSize) {
 		m.detector = append(m.detector, graph.BroadcastToDims(graph.Reshape(unknown, 1, 1, 1), shots, bins, 1))
 	}
-	density := m.density(graph.Reshape(in[inFrequencies], 1, bins, 1), graph.Reshape(in[inSpreads], 1, bins, 1))
+	density := m.density(graph.Reshape(in[inFrequencies], 1, bins, 1), graph.Reshape(in[inSpreads], 1, bins, 1), in[inBroadening])
 	light := graph.Mul(graph.Exp(m.detector[logBrightness]), density)
 	background := graph.Add(m.detector[bias], graph.Mul(m.detector[luminescence], graph.Reshape(in[inGains], shots, 1, 1)))
 	m.counts = graph.Reshape(graph.Add(light, background), shots, bins)
@@ -55,11 +56,12 @@ func newBinModel(in []*graph.Node) binModel {
 // spectrometer's blur add up to a variance v, which the mean of two points at ±√v stands for:
 //
 //	Re i·w·z/(z² − v) = (Re w·y·(|z|² + v) − Im w·x·(|z|² − v))/((|z|² + v)² − 4v·x²).
-func (m binModel) density(frequencies, spreads *graph.Node) *graph.Node {
+func (m binModel) density(frequencies, spreads, broadening *graph.Node) *graph.Node {
 	frequency, netGain, weightRe, weightIm := m.lines[0], m.lines[1], m.lines[2], m.lines[3]
 	v := graph.Add(spreads, m.detector[blur])
+	resolution := graph.Add(graph.Exp(m.detector[logResolution]), broadening)
 	x := graph.Sub(frequencies, frequency)
-	y := graph.Sub(graph.MulScalar(graph.Exp(m.detector[logResolution]), 0.5), netGain)
+	y := graph.Sub(graph.MulScalar(resolution, 0.5), netGain)
 	xSquared := graph.Square(x)
 	norm := graph.Add(xSquared, graph.Square(y))
 	above, below := graph.Add(norm, v), graph.Sub(norm, v)

@@ -9,22 +9,24 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/laseflow/laseflow/internal/statistic"
+"github.com/laseflow/laseflow/pkg/lattice"
 )
 
 // judge refuses a fit that has not found the chip, and adds warnings to one that is in doubt.
 func (f *Fit) judge(c *Calibration) error {
 	const (
 		noticeable  = 1.3  // misfit
+		mostSmooth = 0.03
 		mostMissed  = 0.15 // of the light
 		mostUnknown = 0.1  // of the typical rate, in the detunings
+		mostRatio = 1.5 // between the chip's typical rate and its design's
 	)
 	missed := math.Sqrt(max(c.Misfit*c.Misfit-1, 0)) / c.signalToNoise()
 	switch {
 	case c.Misfit > noticeable && missed > mostMissed:
-		return fmt.Errorf("the best fit misses the spectra by %.0f%% of their light, so it has not found the chip: check that the lattice has this chip's bonds, "+
-			"its coupling and its Q, that each pixel pumps its own cavity, and that the pump stays near half of threshold", 100*missed)
-	case c.Misfit > noticeable:
-		c.warn("the residuals are %.1f times the detector's noise, or %.1f%% of the light: the chip does not quite follow the model, and its rates may be off by more than their uncertainties", c.Misfit, 100*missed)
+		return fmt.Errorf("the best fit misses the spectra by %.0f%% of their light, so it has not found the chip: %s", 100*missed, advice)
+	case c.Misfit > noticeable || smoothness(f.residuals(c.Fitted)) > mostSmooth:
+		c.warn("the residuals are %.2f times the detector's noise, and no mere noise: the chip does not quite follow the model, and its rates may be off by more than their uncertainties", c.Misfit)
 	}
 	if cavity, misfit := f.worstCavity(c.Fitted); misfit > noticeable*max(c.Misfit, 1) {
 		c.warn("the shots that pump cavity %d fit worst, with residuals of %.1f times the detector's noise: the lattice may lack a bond there, and the rates around it are in doubt", cavity, misfit)
@@ -32,8 +34,11 @@ func (f *Fit) judge(c *Calibration) error {
 	if worst := slices.Max(c.DetuningErrors); worst > mostUnknown*typicalRate(c.Lattice) {
 		c.warn("the detuning of cavity %d is known only to %.2g: raise the shots or the exposure, and check that the pump reaches it", floats.MaxIdx(c.DetuningErrors), worst)
 	}
+	if ratio := typicalRate(c.Lattice) / typicalRate(f.design); max(ratio, 1/ratio) > mostRatio {
+		c.warn("the chip's rates are about %.2g times those of its design: if that is a surprise, check the lattice's `q`, which sets their unit", ratio)
+	}
 	if !f.State.Converged {
-		c.warn("the fit was still moving after %d steps, so its rates may be off by more than their uncertainties", MaxSteps)
+		c.warn("the fit was still moving after %d steps, so its rates may be off by more than their uncertainties", len(f.State.Misfits))
 	}
 	return nil
 }
@@ -75,11 +80,11 @@ func (f *Fit) worstCavity(expected [][]float64) (cavity int, misfit float64) {
 
 // recentre moves zero frequency to a chip that lies well away from its design as a whole, where a filter
 // at the design's wavelength would pass no zero mode.
-func (c *Calibration) recentre(designed []float64) {
+func (c *Calibration) recentre(design lattice.Lattice) {
 	cavities := c.Lattice.CavityList()
 	departures := make([]float64, len(cavities))
 	for j, cavity := range cavities {
-		departures[j] = cavity.Detuning - designed[j]
+		departures[j] = cavity.Detuning - design.Detuning(j)
 	}
 	shift, scatter := stat.PopMeanStdDev(departures, nil)
 	byChance := 4 * scatter / math.Sqrt(float64(len(cavities)))

@@ -23,7 +23,6 @@ func ReadLasing(s Spectra) []Line {
 	const (
 		leastHeight   = 6    // in standard deviations of the background
 		leastShoulder = 0.25 // of the typical one
-		medianStep    = 0.954 // between two standard normal numbers
 	)
 	lights, shoulders := make([][]float64, len(s.Counts)), make([]float64, len(s.Counts))
 	for shot, counts := range s.Counts {
@@ -34,11 +33,7 @@ func ReadLasing(s Spectra) []Line {
 
 	lines := make([]Line, len(s.Counts))
 	for shot, light := range lights {
-		steps := make([]float64, len(light)-1)
-		for i := range steps {
-			steps[i] = math.Abs(light[i+1] - light[i])
-		}
-		peak, height := -1, leastHeight*statistic.Median(steps)/medianStep
+		peak, height := -1, leastHeight*pixelNoise(light)
 		for i, count := range light {
 			if count > height && shoulder(light, i) >= leastShoulder*typical {
 				peak, height = i, count

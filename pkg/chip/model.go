@@ -56,13 +56,18 @@ type model struct {
 
 	backend        compute.Backend
 	counts, normal *graph.Exec
-	lights         sync.Pool
-	slopes         []float64 // of a batch
+	workspaces     sync.Pool
+}
+
+// workspace serves one batch at a time.
+type workspace struct {
+	light  emission.Spontaneous
+	slopes []float64
 }
 
 func (m *model) compile(backendName string) (err error) {
-	m.lights.New = func() any { return new(emission.Spontaneous) }
-	m.backend, err = backend.Open(backendName)
+	m.workspaces.New = func() any { return new(workspace) }
+	m.backend, err = backend.OpenSerial(backendName)
 	if err != nil {
 		return err
 	}
@@ -93,13 +98,43 @@ func (m *model) solve(ctx context.Context, light *emission.Spontaneous, array la
 	return light.Solve(ctx, array, s.pump(m.cavities, p))
 }
 
-// batches cuts the first shots into runs whose slopes fit a processor's cache, and yields each run's ends.
-func (m *model) batches(shots int) func(yield func(first, end int) bool) {
-	size := min(max(1<<19/(lineParts*m.cavities*m.rates()), 2), 16)
-	return func(yield func(int, int) bool) {
-		for first := 0; first < shots && yield(first, min(first+size, shots)); first += size {
+// batch is a run of shots, with a graph's outputs for it.
+type batch struct {
+	first, end int
+	outputs    [][]float64
+}
+
+// eachBatch runs a graph over the first shots, in batches whose slopes fit a processor's cache. It spreads
+// them over the cores, and hands them to use in order.
+func (m *model) eachBatch(ctx context.Context, exec *graph.Exec, p Point, shots int, misfit float64, use func(batch)) error {
+	const together = 16 // batches, whose outputs are held at once
+	size := min(max(1<<19/(lineParts*m.cavities*m.rates()), 1), 8)
+	var batches []batch
+	for first := 0; first < shots; first += size {
+		batches = append(batches, batch{first: first, end: min(first+size, shots)})
+	}
+	array := m.latticeAt(m.design, p.Shared)
+	for group := range slices.Chunk(batches, together) {
+		err := parallel.For(ctx, len(group), func(i int) error {
+			space := m.workspaces.Get().(*workspace)
+			defer m.workspaces.Put(space)
+			in, err := m.operands(ctx, space, array, p, group[i], exec == m.normal)
+			if err != nil {
+				return err
+			}
+			floats.Scale(1/misfit, in[inPrecisions].values)
+			group[i].outputs, err = m.run(exec, in)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		for i := range group {
+			use(group[i])
+			group[i].outputs = nil
 		}
 	}
+	return nil
 }
 
 // operand is an input of a graph.
@@ -110,48 +145,45 @@ type operand struct {
 
 func newOperand(values []float64, dimensions ...int) operand { return operand{values, dimensions} }
 
-// operands solves a batch of shots on every core, for the first graph, or with slopes for the second.
-func (m *model) operands(ctx context.Context, array lattice.Lattice, p Point, first, end int, withSlopes bool) ([]operand, error) {
-	shots, n, bins := m.shots[first:end], m.cavities, len(m.bins.frequencies)
+// operands solves a batch of shots, for the first graph, or with slopes for the second.
+func (m *model) operands(ctx context.Context, space *workspace, array lattice.Lattice, p Point, b batch, withSlopes bool) ([]operand, error) {
+	shots, n, rates, bins := m.shots[b.first:b.end], m.cavities, m.rates(), len(m.bins.frequencies)
 	lines, gains := make([]float64, len(shots)*lineParts*n), make([]float64, len(shots))
 	lit := make([]float64, len(shots)*m.mostLit*m.size())
-	m.slopes = slices.Grow(m.slopes[:0], len(lines)*m.rates())[:len(lines)*m.rates()]
-	err := parallel.For(ctx, len(shots), func(i int) error {
-		light := m.lights.Get().(*emission.Spontaneous)
-		defer m.lights.Put(light)
-		found, err := m.solve(ctx, light, array, shots[i], p)
+	space.slopes = slices.Grow(space.slopes[:0], len(lines)*rates)[:len(lines)*rates]
+	for i, s := range shots {
+		found, err := m.solve(ctx, &space.light, array, s, p)
 		if err != nil {
-			return fmt.Errorf("shot %d: %w", first+i+1, err)
+			return nil, fmt.Errorf("shot %d: %w", b.first+i+1, err)
 		}
 		for a := range n {
 			putLine(lines[i*lineParts*n+a:], n, found.Modes[a], found.Weights[a])
 		}
-		gains[i] = floats.Sum(shots[i].gains)
-		if withSlopes {
-			rates := m.rates()
-			light.Slopes(func(a, r int, mode, weight complex128) {
-				putLine(m.slopes[(i*lineParts*n+a)*rates+r:], n*rates, mode, weight)
-			})
-			for k, j := range shots[i].lit {
-				lit[(i*m.mostLit+k)*m.size()+m.efficiencyAt(j)] = 1
-			}
+		gains[i] = floats.Sum(s.gains)
+		for k, j := range s.lit {
+			lit[(i*m.mostLit+k)*m.size()+m.efficiencyAt(j)] = 1
 		}
-		return nil
-	})
+		if withSlopes {
+			space.light.Slopes(func(a, r int, mode, weight complex128) {
+				putLine(space.slopes[(i*lineParts*n+a)*rates+r:], n*rates, mode, weight)
+			})
+		}
+	}
 	in := make([]operand, inputCount)
 	in[inLines] = newOperand(lines, len(shots), lineParts, n)
 	in[inDetector] = newOperand(m.detector(p.Shared), detectorSize)
 	in[inFrequencies] = newOperand(m.bins.frequencies, bins)
 	in[inSpreads] = newOperand(m.bins.spreads, bins)
+	in[inBroadening] = newOperand([]float64{m.bins.broadening})
 	in[inGains] = newOperand(gains, len(shots))
-	in[inCounts] = newOperand(slices.Concat(m.bins.counts[first:end]...), len(shots), bins)
-	in[inPrecisions] = newOperand(slices.Concat(m.bins.precisions[first:end]...), len(shots), bins)
-	in[inSlopes] = newOperand(m.slopes, len(shots), lineParts*n, m.rates())
+	in[inCounts] = newOperand(slices.Concat(m.bins.counts[b.first:b.end]...), len(shots), bins)
+	in[inPrecisions] = newOperand(slices.Concat(m.bins.precisions[b.first:b.end]...), len(shots), bins)
+	in[inSlopes] = newOperand(space.slopes, len(shots), lineParts*n, rates)
 	in[inLit] = newOperand(lit, len(shots), m.mostLit, m.size())
 	if !withSlopes {
 		in = in[:inSlopes]
 	}
-	return in, err
+	return in, nil
 }
 
 // putLine writes the four parts of a line, or of its slope, a stride apart.
@@ -191,52 +223,39 @@ func (m *model) run(exec *graph.Exec, operands []operand) ([][]float64, error) {
 
 // expected returns the counts [shot][bin] of the first shots.
 func (m *model) expected(ctx context.Context, p Point, shots int) ([][]float64, error) {
-	array := m.latticeAt(m.design, p.Shared)
 	var counts [][]float64
-	for first, end := range m.batches(shots) {
-		in, err := m.operands(ctx, array, p, first, end, false)
-		if err != nil {
-			return nil, err
-		}
-		out, err := m.run(m.counts, in)
-		if err != nil {
-			return nil, err
-		}
-		counts = slices.AppendSeq(counts, slices.Chunk(out[0], len(m.bins.frequencies)))
-	}
-	return counts, nil
+	err := m.eachBatch(ctx, m.counts, p, shots, 1, func(b batch) {
+		counts = slices.AppendSeq(counts, slices.Chunk(b.outputs[0], len(m.bins.frequencies)))
+	})
+	return counts, err
 }
 
 // linearise returns the normal equations of the first shots' residuals, whose noise is misfit times that of the detector.
 func (m *model) linearise(ctx context.Context, p Point, shots int, misfit float64) (*equations, error) {
-	array, size := m.latticeAt(m.design, p.Shared), m.size()
+	size := m.size()
 	e := &equations{point: p, curvature: mat.NewSymDense(size, nil), gradient: mat.NewVecDense(size, nil)}
-	for first, end := range m.batches(shots) {
-		in, err := m.operands(ctx, array, p, first, end, true)
-		if err != nil {
-			return nil, err
+	err := m.eachBatch(ctx, m.normal, p, shots, misfit, func(b batch) {
+		curvature, gradient, crosses, flickerGradients := b.outputs[0], b.outputs[1], b.outputs[2], b.outputs[3]
+		floats.Add(e.curvature.RawSymmetric().Data, curvature)
+		floats.Add(e.gradient.RawVector().Data, gradient)
+		for i, s := range m.shots[b.first:b.end] {
+			e.blocks = append(e.blocks, m.blockOf(s, crosses[i*m.mostLit*size:], flickerGradients[i*m.mostLit:]))
 		}
-		floats.Scale(1/misfit, in[inPrecisions].values)
-		out, err := m.run(m.normal, in)
-		if err != nil {
-			return nil, err
-		}
-		floats.Add(e.curvature.RawSymmetric().Data, out[0])
-		floats.Add(e.gradient.RawVector().Data, out[1])
-		for i, s := range m.shots[first:end] {
-			lit := len(s.lit)
-			block := flickerBlock{
-				shot: s, curvature: mat.NewSymDense(lit, nil),
-				cross:    mat.NewDense(lit, size, out[2][i*m.mostLit*size:][:lit*size]),
-				gradient: mat.NewVecDense(lit, out[3][i*m.mostLit:][:lit]),
-			}
-			for a := range lit {
-				for b, j := range s.lit {
-					block.curvature.SetSym(a, b, block.cross.At(a, m.efficiencyAt(j)))
-				}
-			}
-			e.blocks = append(e.blocks, block)
+	})
+	return e, err
+}
+
+// blockOf takes a shot's rows of LᵀJ and Lᵀr. LᵀL is among the former, since a flicker acts as its cavity's efficiency does.
+func (m *model) blockOf(s shot, cross, gradient []float64) flickerBlock {
+	lit := len(s.lit)
+	block := flickerBlock{
+		shot: s, curvature: mat.NewSymDense(lit, nil),
+		cross: mat.NewDense(lit, m.size(), cross[:lit*m.size()]), gradient: mat.NewVecDense(lit, gradient[:lit]),
+	}
+	for a := range lit {
+		for b, j := range s.lit {
+			block.curvature.SetSym(a, b, block.cross.At(a, m.efficiencyAt(j)))
 		}
 	}
-	return e, nil
+	return block
 }

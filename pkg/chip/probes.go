@@ -34,4 +34,5 @@ func Probes(cavities, count, seed int) [][]float64 {
 const (
 	probeStream = iota
 	startStream
+	restartStream
 )

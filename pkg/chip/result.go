@@ -42,6 +42,10 @@ func (f *Fit) Calibration(ctx context.Context) (Calibration, error) {
 		return Calibration{}, err
 	}
 
+	// Residuals that run smoothly from bin to bin hold fewer independent values than there are bins.
+	correlation := smoothness(f.residuals(here.expected))
+	covariance.ScaleSym((1+correlation)/(1-correlation), covariance)
+
 	// Only the efficiencies' ratios are measured, so their common factor goes, with its uncertainty.
 	x, errors := slices.Clone(here.point.Shared), make([]float64, m.size())
 	for i := range errors {
@@ -76,7 +80,7 @@ func (f *Fit) Calibration(ctx context.Context) (Calibration, error) {
 		}
 		c.Noise = append(c.Noise, noise)
 	}
-	c.recentre(f.designed)
+	c.recentre(f.design)
 	err = f.judge(&c)
 	return c, err
 }

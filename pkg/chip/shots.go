@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/laseflow/laseflow/internal/statistic"
@@ -53,16 +54,25 @@ func (s Shots) check(cavities int) error {
 	return nil
 }
 
-// median is the median count of each pixel over the shots, which no cosmic ray moves.
-func (s Spectra) median() []float64 {
-	medians, column := make([]float64, len(s.Axis)), make([]float64, len(s.Counts))
-	for i := range medians {
-		for shot, counts := range s.Counts {
-			column[shot] = float64(counts[i])
+// mean is the mean count of each pixel over the shots.
+func (s Spectra) mean() []float64 {
+	means := make([]float64, len(s.Axis))
+	for _, counts := range s.Counts {
+		for i, count := range counts {
+			means[i] += float64(count) / float64(len(s.Counts))
 		}
-		medians[i] = statistic.Median(column)
 	}
-	return medians
+	return means
+}
+
+// pixelNoise is the standard deviation of a spectrum's noise, from the median of its second differences.
+func pixelNoise(light []float64) float64 {
+	const medianSize = 1.652 // of the second difference of standard normal numbers
+	sizes := make([]float64, max(len(light)-2, 0))
+	for i := range sizes {
+		sizes[i] = math.Abs(light[i] - 2*light[i+1] + light[i+2])
+	}
+	return statistic.Median(sizes) / medianSize
 }
 
 // noiseLaw is the variance of a pixel's count: floor + slope·(count − dark).
@@ -116,6 +126,31 @@ type bins struct {
 	spreads     []float64   // the variance of its pixels' frequencies
 	counts      [][]float64 // [shot][bin]
 	precisions  [][]float64 // [shot][bin]: 1/σ, or 0 where a pixel is clipped
+	broadening float64 // the width that has been added to the spectrometer's Lorentzian
+}
+
+// broadened is the bins as a spectrometer would show them whose Lorentzian is wider by so much, over a
+// background of dark counts. The noise is left as it was. Bins are then only kept half that width apart.
+func (b bins) broadened(width, dark float64) bins {
+	if width == 0 {
+		return b
+	}
+	pitch := math.Abs(b.frequencies[len(b.frequencies)-1]-b.frequencies[0]) / float64(len(b.frequencies)-1)
+	wide := bins{broadening: width, counts: make([][]float64, len(b.counts)), precisions: make([][]float64, len(b.counts))}
+	weights := make([]float64, len(b.frequencies))
+	for i := 0; i < len(b.frequencies); i += max(int(width/2/pitch), 1) {
+		for k, frequency := range b.frequencies {
+			offset := frequency - b.frequencies[i]
+			weights[k] = (math.Atan((2*offset+pitch)/width) - math.Atan((2*offset-pitch)/width)) / math.Pi
+		}
+		wide.frequencies = append(wide.frequencies, b.frequencies[i])
+		wide.spreads = append(wide.spreads, b.spreads[i])
+		for shot, counts := range b.counts {
+			wide.counts[shot] = append(wide.counts[shot], floats.Dot(weights, counts)+dark*(1-floats.Sum(weights)))
+			wide.precisions[shot] = append(wide.precisions[shot], b.precisions[shot][i])
+		}
+	}
+	return wide
 }
 
 // binned takes the pixels from frequency low to high, in bins no wider than width.

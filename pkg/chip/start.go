@@ -1,6 +1,7 @@
 package chip
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -8,7 +9,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/interp"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/laseflow/laseflow/internal/parallel"
@@ -59,81 +59,65 @@ func likelyGains(ctx context.Context, l lattice.Lattice, pumps [][]float64, frac
 	return found, err
 }
 
-// medianSpectrum is the lattice's median light over the pumps, at the given gains, across its band.
-func medianSpectrum(ctx context.Context, l lattice.Lattice, pumps [][]float64, gains []float64) (frequencies, light []float64, err error) {
-	const points = 256
+// meanSpectrum is the lattice's mean light over the pumps, at the given gains, across its band.
+func meanSpectrum(ctx context.Context, l lattice.Lattice, pumps [][]float64, gains []float64) (frequencies, light []float64, err error) {
+	const points = 512
 	low, high := Band(l)
-	spectra := Spectra{Axis: floats.Span(make([]float64, points), low, high)}
+	frequencies, light = floats.Span(make([]float64, points), low, high), make([]float64, points)
+	step := frequencies[1] - frequencies[0]
 	var source emission.Spontaneous
 	for s, pump := range pumps {
 		lines, err := source.Solve(ctx, l, floats.ScaleTo(make([]float64, len(pump)), gains[s], pump))
 		if err != nil {
 			return nil, nil, err
 		}
-		counts := make([]float32, points)
-		for i, frequency := range spectra.Axis {
-			counts[i] = float32(lines.At(frequency, l.Gamma()))
+		for i, frequency := range frequencies {
+			light[i] += lines.At(frequency, 2*step) / float64(len(pumps))
 		}
-		spectra.Counts = append(spectra.Counts, counts)
 	}
-	return spectra.Axis, spectra.median(), nil
-}
-
-// centroid is the middle of the light that stands out of a spectrum's background.
-func centroid(frequencies, light []float64) float64 {
-	cut := slices.Min(light) + (slices.Max(light)-slices.Min(light))/4
-	weights := make([]float64, len(light))
-	for i, value := range light {
-		weights[i] = max(value-cut, 0)
-	}
-	return stat.Mean(frequencies, weights)
+	return frequencies, light, nil
 }
 
 var errDark = errors.New("the spectra show no band of light: check that the pump reaches the chip and that the spectrometer looks at its wavelength, or raise the exposure")
 
-// match returns the design moved and stretched in frequency, so that its median spectrum is most like the measured
-// one. A chip may lie many line widths from its design, and the fit could not find it from there.
+// extent returns the middle and the width of the range that holds all but a tenth of a spectrum's light
+// on either side. The axis ascends. Light counts where it stands out of the background and its noise.
+func extent(axis, light []float64) (middle, width float64, err error) {
+	floor := slices.Sorted(slices.Values(light))[len(light)/20] + 5*pixelNoise(light)
+	weights := make([]float64, len(light))
+	for i, value := range light {
+		weights[i] = max(value-floor, 0)
+	}
+	if floats.Sum(weights) == 0 {
+		return 0, 0, errDark
+	}
+	low, high := stat.Quantile(0.1, stat.Empirical, axis, weights), stat.Quantile(0.9, stat.Empirical, axis, weights)
+	if low == high {
+		return 0, 0, errDark
+	}
+	return (low + high) / 2, high - low, nil
+}
+
+// match returns the design moved and stretched in frequency, so that its light covers the same range as the
+// measured light. A chip may lie many line widths from its design, and the fit could not find it from there.
 func match(ctx context.Context, design lattice.Lattice, scale lattice.Scale, shots Shots, gains []float64) (matched lattice.Lattice, stretch float64, err error) {
 	const (
-		sampled     = 64
-		mostStretch = 10
-		stretches   = 201
-		leastLike   = 0.5 // correlation
-		trusted = 0.9 // of the best correlation
+		sampled = 64
+		trusted = 1.5 // disorder widens the light too, so a stretch up to this leaves the design's own scale
 	)
-	count := min(sampled, len(shots.Pumps))
-	frequencies, light, err := medianSpectrum(ctx, design, shots.Pumps[:count], gains)
+	frequencies, light, err := meanSpectrum(ctx, design, shots.Pumps[:min(sampled, len(shots.Pumps))], gains)
 	if err != nil {
 		return design, 0, err
 	}
-	var expected interp.PiecewiseLinear
-	if err := expected.Fit(frequencies, light); err != nil {
+	from, expected, expectedErr := extent(frequencies, light)
+	wavelength, measured, measuredErr := extent(shots.Axis, shots.mean())
+	if err := cmp.Or(expectedErr, measuredErr); err != nil {
 		return design, 0, err
 	}
-	measured, axis := shots.median(), make([]float64, len(shots.Axis))
-	for i, wavelength := range shots.Axis {
-		axis[i] = scale.FrequencyOf(wavelength)
-	}
-	from, to := centroid(frequencies, light), centroid(axis, measured)
-	if math.IsNaN(to) {
-		return design, 0, errDark
-	}
-	factors := floats.LogSpan(make([]float64, stretches), 1.0/mostStretch, mostStretch)
-	likeness, stretched := make([]float64, stretches), make([]float64, len(axis))
-	for k, factor := range factors {
-		for i, frequency := range axis {
-			stretched[i] = expected.Predict(from + (frequency-to)/factor)
-		}
-		likeness[k] = stat.Correlation(stretched, measured, nil)
-	}
-	best := floats.MaxIdx(likeness)
-	if !(likeness[best] > leastLike) {
-		return design, 0, errDark
-	}
-	// Disorder changes the spectrum's shape too, so the design's own scale stands unless it is clearly wrong.
-	stretch = 1
-	if likeness[stretches/2] < trusted*likeness[best] {
-		stretch = factors[best]
+	to := scale.FrequencyOf(wavelength)
+	stretch = measured / scale.Unit / expected
+	if max(stretch, 1/stretch) < trusted {
+		stretch = 1
 	}
 	cavities, bonds := design.CavityList(), design.Bonds()
 	for j := range cavities {
@@ -175,7 +159,8 @@ func startShots(shots Shots, gains []float64) (started []shot, flickers []float6
 
 // startDetector sets the bias and the brightness of a point, so that its median counts rise as the measured ones do.
 // It returns the typical count of the light.
-func (m *model) startDetector(ctx context.Context, p Point, shots int) (float64, error) {
+func (m *model) startDetector(ctx context.Context, p Point) (float64, error) {
+	shots := m.fewShots()
 	detector := m.detector(p.Shared)
 	detector[logResolution] = math.Log(m.design.Gamma() / 4)
 	expected, err := m.expected(ctx, p, shots)

@@ -5,6 +5,9 @@ import (
 	"math"
 	"slices"
 
+"gonum.org/v1/gonum/floats"
+"gonum.org/v1/gonum/stat"
+
 	"github.com/laseflow/laseflow/internal/kinds/draw"
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -24,9 +27,9 @@ func plotLattice(ctx task.Context, in plotLatticeInputs, p draw.Params) (steps.F
 	}
 	graph := graphOf(l)
 	maps := figure.Block{Panels: []figure.Panel{
-		graph.Map(offsets, &figure.Scale{Label: fmt.Sprintf("λ − %.6g nm (nm)", l.Wavelength), Signed: true}).Picture("wavelengths", "Wavelength"),
-		graph.Map(l.Losses, &figure.Scale{Label: "γ"}).Picture("losses", "Loss"),
-		graph.Map(l.Efficiencies, &figure.Scale{Label: "η"}).Picture("efficiencies", "Pump efficiency"),
+		graph.Map(offsets, &figure.Scale{Label: "Offset (nm)", Signed: true}).Picture("wavelengths", fmt.Sprintf("Wavelength, about %.6g nm", l.Wavelength)),
+		departurePicture(graph, l.Losses, "losses", "Loss"),
+		departurePicture(graph, l.Efficiencies, "efficiencies", "Pump efficiency"),
 	}}
 	if maps.Panels[0].Aspect > 3 {
 		maps.Columns = 1
@@ -45,6 +48,17 @@ func plotLattice(ctx task.Context, in plotLatticeInputs, p draw.Params) (steps.F
 			"The error bars are standard uncertainties, and the curve over the residuals is the detector's own noise.", len(result.Measured))
 	}
 	return p.Render(ctx, d)
+}
+
+// departurePicture shows how far each of some positive values lies from their mean.
+func departurePicture(graph figure.Graph, values []float64, part, title string) figure.Panel {
+	const least = 1 // per cent, under which the colours would show only rounding
+	mean, percents := stat.Mean(values, nil), make([]float64, len(values))
+	for j, value := range values {
+		percents[j] = 100 * (value/mean - 1)
+	}
+	scale := &figure.Scale{Label: "From mean (%)", Signed: true, Max: max(floats.Norm(percents, math.Inf(1)), least)}
+	return graph.Map(percents, scale).Picture(part, fmt.Sprintf("%s, mean %.3g", title, mean))
 }
 
 func graphOf(l steps.Lattice) figure.Graph {
