@@ -8,23 +8,23 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/laseflow/laseflow/internal/statistic"
-"github.com/laseflow/laseflow/pkg/lattice"
+	"github.com/laseflow/laseflow/pkg/lattice"
 )
 
 // judge refuses a fit that has not found the chip, and adds warnings to one that is in doubt.
 func (f *Fit) judge(c *Calibration) error {
 	const (
-		noticeable  = 1.3  // misfit
-		mostSmooth = 0.03
-		mostMissed  = 0.15 // of the light
-		mostUnknown = 0.1  // of the typical rate, in the detunings
-		mostRatio = 1.5 // between the chip's typical rate and its design's
+		noticeable  = 1.3 // misfit
+		mostSmooth  = 0.03
+		mostMissed  = 0.5 // of what tells the spectra apart
+		mostUnknown = 0.1 // of the typical rate, in the detunings
+		mostRatio   = 1.5 // between the chip's typical rate and its design's
 	)
-	missed := math.Sqrt(max(c.Misfit*c.Misfit-1, 0)) / c.signalToNoise()
+	beyondNoise := func(misfit float64) float64 { return math.Sqrt(max(misfit*misfit-1, 0)) }
+	missed := beyondNoise(c.Misfit) / beyondNoise(f.plainMisfit())
 	switch {
 	case c.Misfit > noticeable && missed > mostMissed:
-		return fmt.Errorf("the best fit misses the spectra by %.0f%% of their light, so it has not found the chip: %s", 100*missed, advice)
+		return fmt.Errorf("the best fit leaves residuals of %.1f times the detector's noise, and explains little of how the spectra differ, so it has not found the chip: %s", c.Misfit, advice)
 	case c.Misfit > noticeable || smoothness(f.residuals(c.Fitted)) > mostSmooth:
 		c.warn("the residuals are %.2f times the detector's noise, and no mere noise: the chip does not quite follow the model, and its rates may be off by more than their uncertainties", c.Misfit)
 	}
@@ -47,16 +47,20 @@ func (c *Calibration) warn(format string, args ...any) {
 	c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
 }
 
-// signalToNoise is the median over the bins of the light above a spectrum's background, over its noise.
-func (c *Calibration) signalToNoise() float64 {
-	var ratios []float64
-	for s, counts := range c.Measured {
-		background := slices.Min(counts)
-		for i, count := range counts {
-			ratios = append(ratios, (count-background)/c.Noise[s][i])
-		}
+// plainMisfit is that of a model which knows nothing of the chip, and gives every shot the shape of the mean spectrum.
+func (f *Fit) plainMisfit() float64 {
+	measured := f.model.bins.counts
+	mean := make([]float64, len(measured[0]))
+	for _, counts := range measured {
+		floats.AddScaled(mean, 1/float64(len(measured)), counts)
 	}
-	return statistic.Median(ratios)
+	expected := make([][]float64, len(measured))
+	for s, counts := range measured {
+		offset, factor := stat.LinearRegression(mean, counts, f.model.bins.precisions[s], false)
+		expected[s] = floats.ScaleTo(make([]float64, len(mean)), factor, mean)
+		floats.AddConst(offset, expected[s])
+	}
+	return misfitOf(f.residuals(expected))
 }
 
 // worstCavity is the one whose shots have the highest misfit.
