@@ -56,7 +56,8 @@ class Client(unittest.TestCase):
     def test_a_sweep_is_rows_of_typed_values(self):
         run = self.workflow.run("swept", quiet=True)
         rows = run.rows("swept")
-        self.assertEqual([(r["value"], r["label"]) for r in rows], [(1, "007"), (1, "<b> x"), (2.5, "007"), (2.5, "<b> x")])
+        places = [(row["value"], row["label"]) for row in rows]
+        self.assertEqual(places, [(1, "007"), (1, "<b> x"), (2.5, "007"), (2.5, "<b> x")])
         self.assertEqual((rows[3]["extras"], rows[3]["value (metric)"]), ([1, 2], 5.5))
         self.assertEqual(run[rows[3]["name"]]["value"], 5.5)
         self.assertIn("&lt;b&gt;", run._repr_html_())
