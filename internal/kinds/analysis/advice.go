@@ -25,6 +25,7 @@ type advice struct {
 	suitable threshold.Outlook
 	exposure float64 // to which the peaks refer; 1 where the shots do not say
 	allowed  *steps.Range
+	isUniform bool // the sweep had no other pattern
 	isStated bool    // the shots say what their exposure was
 	headroom float64 // counts, from the dark level to saturation; 0 where unknown
 }
@@ -36,7 +37,7 @@ func adviceOf(data steps.Modes, against string, sweep threshold.Sweep) (*advice,
 	if len(pumps) == 0 || isOne && pumps[0].Mean() < 1 || against == exposureName || data.Widths.Len() == 0 {
 		return nil, nil
 	}
-	a := &advice{against: against, exposure: 1, headroom: data.Origin.Saturation}
+	a := &advice{against: against, isUniform: isOne, exposure: 1, headroom: data.Origin.Saturation}
 	if len(data.Origin.Reference) > 0 && a.headroom > 0 {
 		a.headroom -= float64(slices.Min(data.Origin.Reference))
 	}
@@ -111,6 +112,9 @@ func (a *advice) peakShare(o threshold.Outlook) float64 {
 // String is the advice in sentences.
 func (a *advice) String() string {
 	text := fmt.Sprintf("For a full run, take %s %.4g: about %.0f modes will lase.", a.against, a.suitable.Pump, a.suitable.Modes)
+	if a.isUniform {
+		text += " Random patterns may bring out more."
+	}
 	if a.suitable == a.outlooks[len(a.outlooks)-1] {
 		text += " That is the top of the sweep, and more may lase above it."
 	}
