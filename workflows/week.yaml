@@ -22,9 +22,9 @@ steps:
   modes:    {use: preprocess, in: {shots: monday}}
   model:    {use: fit-gain-model, in: {data: modes}}
 
-  # Tuesday: does the model hold on new shots, which are grey? If so, learn from both days.
-  grey:       {use: perlin-patterns, with: {count: 400, rows: $rows, cols: $cols, levels: 256, seed: 2}}
-  tuesday:    {use: acquire, in: {device: device, patterns: grey}, with: {settings: $settings}}
+  # Tuesday: does the model hold on new shots? If so, learn from both days.
+  more:       {use: perlin-patterns, with: {count: 400, rows: $rows, cols: $cols, seed: 2}}
+  tuesday:    {use: acquire, in: {device: device, patterns: more}, with: {settings: $settings}}
   holds:      {use: predict, in: {model: model, patterns: tuesday}}
   both:       {use: join-shots, in: {shots: [monday, tuesday]}}
   both-modes: {use: preprocess, in: {shots: both}}
