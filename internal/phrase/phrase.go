@@ -13,3 +13,11 @@ func List(items []string, most int) string {
 	}
 	return strings.Join(items, ", ")
 }
+
+// Capitalised starts a text with a capital, unless its first letter is a symbol such as δ.
+func Capitalised(text string) string {
+	if text == "" || text[0] < 'a' || text[0] > 'z' {
+		return text
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}

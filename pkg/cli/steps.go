@@ -104,15 +104,23 @@ func (s section) facts(f flow.Field) string {
 	return strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), "; ")
 }
 
+// about is a field's comment, after its name in words if it has one.
+func about(f flow.Field) string {
+	if f.Label == "" {
+		return f.Comment
+	}
+	return f.Label + ". " + f.Comment
+}
+
 func describe(w io.Writer, d flow.Description) {
 	fmt.Fprintf(w, "%s: %s\n", d.Name, d.Summary)
 	for _, s := range sections(d) {
 		fmt.Fprintf(w, "\n%ss\n", s.title)
 		for _, f := range s.fields {
 			if facts := s.facts(f); facts != "" && f.Comment != "" {
-				fmt.Fprintf(w, "  %s\t%s\n\t(%s)\n", f.Name, f.Comment, facts)
+				fmt.Fprintf(w, "  %s\t%s\n\t(%s)\n", f.Name, about(f), facts)
 			} else {
-				fmt.Fprintf(w, "  %s\t%s%s\n", f.Name, f.Comment, facts)
+				fmt.Fprintf(w, "  %s\t%s%s\n", f.Name, about(f), facts)
 			}
 		}
 	}
@@ -146,7 +154,7 @@ func printReference(described []flow.Description, subjects []subject) error {
 	table := func(s section) {
 		fmt.Fprintf(&page, "\n| %s | | |\n|---|---|---|\n", s.title)
 		for _, f := range s.fields {
-			fmt.Fprintf(&page, "| `%s` | %s | %s |\n", f.Name, cell(s.facts(f)), cell(f.Comment))
+			fmt.Fprintf(&page, "| `%s` | %s | %s |\n", f.Name, cell(s.facts(f)), cell(about(f)))
 		}
 	}
 	if len(shared) > 0 {

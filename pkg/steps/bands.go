@@ -52,18 +52,21 @@ type BandEvaluation struct {
 	Answers      []int     // [n], on the first chip; −1 where nothing lased
 	Confusion    [][]int   // [class, answer], over all the chips
 	ChipAccuracy []float64 // [chips]
-	Accuracy     float64   `metric:"test"` // the mean over the chips
-	// The share of the images whose answer is right, and whose line also lies outside the guard bands.
+	// Test accuracy (share): the test images whose class is named rightly by the band in which the chip lases, as a mean over the chips.
+	Accuracy float64 `metric:"test"`
+	// Accuracy with a safe margin (share): the test images whose answer is right, and whose line also lies outside the guard bands.
 	ResolvedAccuracy float64 `metric:"test"`
 
 	Fired Fired // with a device: the test images' shots, from which all of the above is then read
-	// With a device, the accuracy on the model's own lattice under the same pumps. Without one it is NaN.
+	// Predicted accuracy (share): what the model's own lattice gives under the pumps that were fired; NaN without a device.
 	PredictedAccuracy float64 `metric:"test"`
 
-	// The baselines have no laser and no imperfections. They are NaN where they were not asked for.
-	LogisticAccuracy  float64 `metric:"test"` // of a linear layer on the pixels
-	ReadoutAccuracy   float64 `metric:"test"` // of one on the model's own pumps
-	NetworkAccuracy   float64 `metric:"test"` // of one that is trained together with its own transform
+	// Accuracy of logistic regression (share): a baseline on the pixels, with no laser and no imperfections; NaN unless asked for.
+	LogisticAccuracy float64 `metric:"test"`
+	// Accuracy of a linear readout (share): a baseline in which a linear layer takes the laser's place behind the same pumps.
+	ReadoutAccuracy float64 `metric:"test"`
+	// Accuracy of a network of the same size (share): a baseline in which that linear layer is trained together with its own transform.
+	NetworkAccuracy   float64 `metric:"test"`
 	LogisticConfusion [][]int
 }
 

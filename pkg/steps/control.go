@@ -16,7 +16,8 @@ type Design struct {
 	Origin      Origin
 
 	Aim
-	MeanPump float64 `metric:"" added:"NaN"` // the patterns' mean level
+	// Mean pump level (share): the designed patterns' mean, where a pump that is fully on everywhere is the whole.
+	MeanPump float64 `metric:"" added:"NaN"`
 
 	// What a gain model expects. A TNN leaves these empty.
 	PredictedSMSR       []float64 `unit:"dB" name:"predicted_smsr_db"` // [t]
@@ -69,8 +70,10 @@ type RefinedDesign struct {
 	Before []float64 `unit:"dB" name:"start_smsr_db"` // [t]
 	After  []float64 `unit:"dB" name:"smsr_db"`       // [t]
 
-	Replaced int `metric:""` // patterns
-	Shots    int `metric:""` // that it took, with the references
+	// Patterns improved (patterns): those for which trials on the laser found a better one.
+	Replaced int `metric:""`
+	// Shots used (shots): how many the refinement fired, references included.
+	Shots int `metric:""`
 }
 
 // Designer is a model that turns wanted modes into pump patterns.
@@ -98,11 +101,12 @@ func (p Patterns) ToShow() Design { return Design{Pumps: p.Pumps} }
 
 // Exported are images in a folder, and a table of the modes that each is meant for.
 type Exported struct {
+	// Images written (images): how many files the folder holds for the modulator.
 	Images  int `metric:""`
 	Outputs []task.Output
 }
 
-// Control is what a design's patterns did on the device.
+// Control is what a design's patterns did on the device. A metric is NaN where the design has no target of its sort.
 type Control struct {
 	Wavelengths []float64       `unit:"nm"`
 	Targets     h5.Array[uint8] // [t, m] of 0 and 1
@@ -116,17 +120,23 @@ type Control struct {
 	SMSR        []float64         `unit:"dB" name:"smsr_db"` // [t]
 	Origin      Origin
 
-	// For targets of one mode and of two. They are NaN where the design has none.
-	SingleBest   float64 `metric:"" unit:"dB" name:"smsr_best_db"`
+	// Side-mode suppression, best single mode: how far the wanted mode stands above the strongest unwanted one.
+	SingleBest float64 `metric:"" unit:"dB" name:"smsr_best_db"`
+	// Side-mode suppression, median single mode: how far the wanted mode stands above the strongest unwanted one, over all the targets.
 	SingleMedian float64 `metric:"" unit:"dB" name:"smsr_median_db"`
-	SingleShare  float64 `metric:"" name:"single_10db"`
-	DualBest     float64 `metric:"" unit:"dB" name:"dual_best_db"`
-	DualMedian   float64 `metric:"" unit:"dB" name:"dual_median_db"`
-	DualShare    float64 `metric:"" name:"dual_10db"`
+	// Modes that can be made to lase alone (share): the single-mode targets whose side modes are at least 10 dB weaker.
+	SingleShare float64 `metric:"" name:"single_10db"`
+	// Side-mode suppression, best pair: how far the weaker of two wanted modes stands above the strongest unwanted one.
+	DualBest float64 `metric:"" unit:"dB" name:"dual_best_db"`
+	// Side-mode suppression, median pair: how far the weaker of two wanted modes stands above the strongest unwanted one, over all the pairs.
+	DualMedian float64 `metric:"" unit:"dB" name:"dual_median_db"`
+	// Pairs that can be made to lase alone (share): the two-mode targets whose side modes are at least 10 dB weaker.
+	DualShare float64 `metric:"" name:"dual_10db"`
 
 	MeanIntensities h5.Array[float32] `unit:"counts" added:""` // [t, m], over the repeated shots
 	// The share by which the ratio of two of those exceeds the asked one, in the order that makes it
 	// positive. It is 0 for a target without ratios, and infinite where one of its modes is dark.
-	RatioError       []float64 `added:""` // [t]
-	MedianRatioError float64   `metric:"" name:"ratio_error_median" added:"NaN"`
+	RatioError []float64 `added:""` // [t]
+	// Error of the asked ratios (share): the median by which the ratio of two wanted modes' heights misses the one that was asked.
+	MedianRatioError float64 `metric:"" name:"ratio_error_median" added:"NaN"`
 }

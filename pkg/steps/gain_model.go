@@ -25,34 +25,42 @@ type GainModel struct {
 	Age         int
 	Shots       FittedShots
 
-	Scatter             float64 `metric:"" added:""`     // each mode's own relative standard deviation from shot to shot
+	// Scatter of a mode (share): each mode's own relative standard deviation from shot to shot.
+	Scatter             float64 `metric:"" added:""`
 	SpontaneousEmission float64 `unit:"counts" added:""` // β; at 0, thresholds are sharp
 
-	PumpSaturation            float64 `metric:""` // s; heights bend down with the pump above 0, and up below 0
+	// Pump saturation (dimensionless): the model's s, above 0 where peak heights bend down with the pump, and below 0 where they bend up.
+	PumpSaturation            float64 `metric:""`
 	PumpSaturationUncertainty float64 // a standard deviation
 
 	Usual         UsualConditions `added:""`
 	PowerResponse float64         `added:"1"` // κ: at P times the usual power, G is 1 + κ·(P − 1) times as high
 	ReadJitter    float64         `added:""`  // the relative standard deviation of the pulse energy's readings
 
-	ProfileUncertainty float64 `metric:"" added:"NaN"` // of the median mode, as a share of its profile
+	// Uncertainty of the profiles (share): that of the median mode's gain profile, over the profile's own size.
+	ProfileUncertainty float64 `metric:"" added:"NaN"`
 
-	// On the test shots. The SN's are NaN where none was given.
-	HeightError      float64 `metric:"test"`             // the mean absolute error of the heights, over their mean
-	LeastHeightError float64 `metric:"test" added:"NaN"` // what jitter and scatter would leave of it if the model were exact
-	Accuracy         float64 `metric:"test"`             // of the labels
-	SNAccuracy       float64 `metric:"test" name:"sn_accuracy"`
-	MacroF1          float64 `name:"macro_f1"`
-	SNMacroF1        float64 `name:"sn_macro_f1"`
+	// Error of the peak heights (share): the mean absolute error over the mean height, in shots that the model never saw.
+	HeightError float64 `metric:"test"`
+	// Least possible error (share): what the laser's own jitter and scatter would leave of that error if the model were exact.
+	LeastHeightError float64 `metric:"test" added:"NaN"`
+	// Test accuracy (share): the modes' on/off labels that the gain model predicts, in shots that it never saw.
+	Accuracy float64 `metric:"test"`
+	// Test accuracy of the spectral network (share): the same measure for the network that was given to compare with; NaN without one.
+	SNAccuracy float64 `metric:"test" name:"sn_accuracy"`
+	MacroF1    float64 `name:"macro_f1"`
+	SNMacroF1  float64 `name:"sn_macro_f1"`
 
 	// On the validation shots, before the model learnt from them too. Errors are as HeightError.
 	Regularisation   float64
 	Regularisations  []float64 // that were tried
 	ValidationErrors []float64 // under each of them
-	ValidationError  float64   `metric:""`
-	ErrorAtHalf      float64   // from half of the training shots
-	MoreShotsGain    float64   `metric:""` // the share of the error that twice the shots should remove
-	Stability        []float64 `added:""`  // [m], about the cosine between each profile and the truth, as other fits show it
+	// Validation error (share): the error of the peak heights on the validation shots, before the model learnt from those too.
+	ValidationError float64 `metric:""`
+	ErrorAtHalf     float64 // from half of the training shots
+	// Gain from twice the shots (share): the part of the error that twice as many shots should remove.
+	MoreShotsGain float64   `metric:""`
+	Stability     []float64 `added:""` // [m], about the cosine between each profile and the truth, as other fits show it
 }
 
 // FittedShots are the training and validation shots, to which refine-patterns adds its own.
@@ -75,7 +83,8 @@ type UsualConditions struct {
 type RegisteredModel struct {
 	GainModel
 	Placement
-	FreshHeightError float64   `metric:""` // as HeightError, on the shots that found the placement
+	// Error after the move (share): the error of the peak heights on the shots that found the new placement.
+	FreshHeightError float64   `metric:""`
 	UnderPump        []float64 // [m], the share of each profile that the pump still reaches
 	AddedShots       int       // how many of its shots, at the end, came from registering
 	FirstFitted      GainTerms // where the sample first lay
@@ -83,9 +92,12 @@ type RegisteredModel struct {
 
 // Placement is how a sample lies, against how it lay before.
 type Placement struct {
-	ShiftRows  float64 `metric:"" unit:"pixels"`  // towards the later rows
-	ShiftCols  float64 `metric:"" unit:"pixels"`  // towards the later columns
-	Turn       float64 `metric:"" unit:"degrees"` // anticlockwise, about the middle of the grid
+	// Shift across the rows: how far the sample has moved towards the pump's later rows.
+	ShiftRows float64 `metric:"" unit:"pixels"`
+	// Shift across the columns: how far the sample has moved towards the pump's later columns.
+	ShiftCols float64 `metric:"" unit:"pixels"`
+	// Turn of the sample: anticlockwise, about the middle of the grid.
+	Turn       float64 `metric:"" unit:"degrees"`
 	ExtraPower float64 // the share by which the pump seems stronger
 	ExtraLight float64 // the share by which more light is collected
 }

@@ -22,12 +22,12 @@ type Shots struct {
 	ReferenceShots []int                // how many of the n shots came before each reference
 	Saturation     float64              `unit:"counts"` // 0 where unknown
 	Simulated      bool
-	Parts Parts `added:""` // empty but for joined shots
+	Parts          Parts `added:""` // empty but for joined shots
 }
 
 // Parts are the runs that some shots were joined from.
 type Parts struct {
-	Starts []int // [parts], how many shots came before each
+	Starts []int     // [parts], how many shots came before each
 	Shifts []float64 `unit:"nm"` // [parts], by which its lines were moved back
 }
 
@@ -114,13 +114,20 @@ func (m Modes) AgeOf(row int) int {
 
 // Health is what a user should know about shots before training on them.
 type Health struct {
-	ModeCount      int     `metric:"" name:"modes"`
-	RareModes      int     `metric:""`                           // lase in under 1% of the shots
-	ConstantModes  int     `metric:""`                           // lase in over 99% of the shots
-	LargestDrift   float64 `metric:"" name:"drift_nm" unit:"nm"` // signed
-	Bleaching      float64 `metric:""`                           // the share of the light lost over the run
-	SaturatedShare float64 `metric:""`                           // of the shots, with a clipped peak
-	Explained      float64 `metric:"" added:"NaN"`               // the share of the lines' light that the modes explain
+	// Modes found (modes): the distinct lasing lines in all the spectra.
+	ModeCount int `metric:"" name:"modes"`
+	// Rare modes (modes): those that lase in under 1% of the shots, and so are hard to learn.
+	RareModes int `metric:""`
+	// Constant modes (modes): those that lase in over 99% of the shots, and so are hard to switch off.
+	ConstantModes int `metric:""`
+	// Largest drift: the furthest that the spectrum moved during the run, with its sign.
+	LargestDrift float64 `metric:"" name:"drift_nm" unit:"nm"`
+	// Bleaching (share): the light that the sample lost over the run.
+	Bleaching float64 `metric:""`
+	// Saturated shots (share): those in which the detector clipped a peak.
+	SaturatedShare float64 `metric:""`
+	// Light explained (share): the part of all the lines' light that belongs to the modes found.
+	Explained float64 `metric:"" added:"NaN"`
 }
 
 // Profiles are the modes' spatial gain profiles.

@@ -56,10 +56,14 @@ type Calibration struct {
 	EfficiencyErrors []float64 // [cavities], of each over their geometric mean, which is the design's
 	CouplingErrors   []float64 // [bonds]
 
-	Shots               int     `metric:""` // that were fired, references included
-	DetuningScatter     float64 `metric:""` // the root mean square of the detunings' departures from the design
-	DetuningUncertainty float64 `metric:""` // that of their uncertainties
-	Misfit              float64 `metric:""` // the typical residual over the detector's noise; near 1 where the model holds
+	// Shots used (shots): how many the calibration fired, references included.
+	Shots int `metric:""`
+	// Scatter of the detunings (lattice units): the root mean square of the cavities' departures from their designed frequencies.
+	DetuningScatter float64 `metric:""`
+	// Uncertainty of the detunings (lattice units): the root mean square of their standard uncertainties.
+	DetuningUncertainty float64 `metric:""`
+	// Misfit (ratio): the typical residual over the detector's noise, which is near 1 where the model holds.
+	Misfit float64 `metric:""`
 
 	Settings   map[string]float64 // of the instrument, as given or chosen
 	UsedGain   bool               // the instrument gave the reading `gain`

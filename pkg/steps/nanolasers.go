@@ -39,10 +39,11 @@ type ZeroModeModel struct {
 	Cost               []float64  // [epochs], the mean over each epoch's batches
 	ValidationCost     []float64  // [epochs]; empty where no images were held out
 	ValidationAccuracy []float64
-	Validation         Validation `added:""`  // of the transform that was kept
-	Epochs             int        `metric:""` // that were run
-	TrainedOn          string     // the fingerprint of the training set
-	Simulated          bool       // always: the lattice is a numerical model
+	Validation         Validation `added:""` // of the transform that was kept
+	// Training length (epochs): how many passes over the training images were run.
+	Epochs    int    `metric:""`
+	TrainedOn string // the fingerprint of the training set
+	Simulated bool   // always: the lattice is a numerical model
 }
 
 // Fireable makes a model a [task.Fireable].
@@ -72,8 +73,9 @@ type ZeroModeEvaluation struct {
 	ChipGaps           [][]float64 // [chips, n], with the imperfections
 	ChipAccuracy       []float64   // [chips]
 	Confusion          [][]int     // [label, answer], with 0 for no and 1 for yes, over all the chips
-	Fired              Fired       `added:""`      // with a device: the test images' shots, from which the confusion and the accuracy are then read
-	Accuracy           float64     `metric:"test"` // the mean over the chips
+	Fired              Fired       `added:""` // with a device: the test images' shots, from which the confusion and the accuracy are then read
+	// Test accuracy (share): the test images that the array answers rightly, as a mean over the chips.
+	Accuracy float64 `metric:"test"`
 }
 
 // ChipCount is how many chips the images were shown to.
@@ -106,10 +108,12 @@ type CommitteeEvaluation struct {
 	Answers      []int       // [n], on the first chip
 	Confusion    [][]int     // [class, answer], over all the chips
 	ChipAccuracy []float64   // [chips]
-	Accuracy     float64     `metric:"test"` // the mean over the chips
-	// Where only yes and no are read, and not the gaps' sizes: the share of images whose class alone won all its contests.
-	YesNoAccuracy     float64 `metric:"test"`
-	LogisticAccuracy  float64 `metric:"test"` // of a logistic regression on the same training images, without imperfections
+	// Test accuracy (share): the test images whose class is named rightly, as a mean over the chips.
+	Accuracy float64 `metric:"test"`
+	// Accuracy from yes and no alone (share): the test images whose class alone won all its contests, with the gaps' sizes unread.
+	YesNoAccuracy float64 `metric:"test"`
+	// Accuracy of logistic regression (share): a baseline with no laser and no imperfections, on the same images.
+	LogisticAccuracy  float64 `metric:"test"`
 	LogisticConfusion [][]int
 }
 
@@ -127,6 +131,7 @@ type Answered interface{ ChipCount() int }
 
 // Classification is the array's answer to each of some images.
 type Classification struct {
+	// Images classified (images): how many the array was shown.
 	Images      int `metric:""`
 	ClassNames  []string
 	Contests    []string          // [contests], such as "3 against rest"
@@ -142,13 +147,15 @@ type Classification struct {
 // Emission is what a detector reads from a perfect array that is pumped above threshold.
 type Emission struct {
 	Nanolasers
-	Excess    float64
-	Labels    []uint8   // [n]: 1 for yes, 0 for no
-	Gaps      []float64 // [n], of the eigenvalues at threshold
-	Passed    []float64 // [n], the share of the light within delta of zero frequency; over one half means yes
-	Examples  []EmittedLight
-	Agreement float64 `metric:""`     // the share of images for which the detector and the eigenvalues give one answer
-	Accuracy  float64 `metric:"test"` // of the detector
+	Excess   float64
+	Labels   []uint8   // [n]: 1 for yes, 0 for no
+	Gaps     []float64 // [n], of the eigenvalues at threshold
+	Passed   []float64 // [n], the share of the light within delta of zero frequency; over one half means yes
+	Examples []EmittedLight
+	// Agreement with the eigenvalues (share): the images for which a detector above threshold gives the linear model's answer.
+	Agreement float64 `metric:""`
+	// Accuracy of the detector (share): the test images that are answered rightly by the light which passes the filter.
+	Accuracy  float64 `metric:"test"`
 	Simulated bool    // always
 }
 

@@ -10,8 +10,10 @@ type Network struct {
 	Layers         []Layer   // a kernel and a bias each, from the input on
 	TrainingLoss   []float64 // [epochs], with any L2 penalty
 	ValidationLoss []float64 // [epochs]; empty without validation shots
-	Epochs         int       `metric:""` // how many ran
-	KeptEpoch      int       `metric:""` // the epoch, from 1, whose weights these are
+	// Training length (epochs): how many passes over the training shots were run.
+	Epochs int `metric:""`
+	// Epoch kept (epochs): the pass, counted from 1, whose weights the network has.
+	KeptEpoch int `metric:""`
 	// Of the validation shots' labels, the share that the SN predicts and its cross-entropy.
 	// For a TNN, the SN is shown the patterns that were designed for those labels.
 	Validation Validation `added:""`
@@ -37,10 +39,14 @@ type TNN struct {
 
 // SNEvaluation says how well an SN predicts the labels of the test shots.
 type SNEvaluation struct {
-	Accuracy          float64   `metric:"test"`
-	MacroF1           float64   `metric:"test" name:"macro_f1"`
-	AlwaysOffAccuracy float64   `metric:"test"`
-	LinearAccuracy    float64   `metric:"test"` // of a logistic regression on the training shots
+	// Test accuracy (share): the modes' on/off labels that the network predicts, in shots that it never saw.
+	Accuracy float64 `metric:"test"`
+	// Mean F1 score (0 to 1): the balance of precision and recall, averaged over the modes so that rare ones count in full.
+	MacroF1 float64 `metric:"test" name:"macro_f1"`
+	// Accuracy of always saying off (share): a baseline that learns nothing, and scores well because most modes are off.
+	AlwaysOffAccuracy float64 `metric:"test"`
+	// Accuracy of logistic regression (share): a linear baseline that learns from the same shots.
+	LinearAccuracy    float64   `metric:"test"`
 	LinearMacroF1     float64   `name:"linear_macro_f1"`
 	Wavelengths       []float64 `unit:"nm"`
 	Precision, Recall []float64 // [m]

@@ -20,14 +20,18 @@ type Prediction struct {
 	Spectra     h5.Array[float32] // [n, points], the lines at those intensities, with no background, noise or drift
 	Origin      Origin
 
-	MeanModes float64 `metric:""` // that lase under a pattern
+	// Modes predicted to lase (modes): the mean over the patterns.
+	MeanModes float64 `metric:""`
 
-	// These are NaN unless the patterns came with their shots. An SN has no error of the heights.
-	Holds       float64           `metric:""`               // 1 if the model still describes the laser, and 0 if not
-	Accuracy    float64           `metric:""`               // of the labels
-	HeightError float64           `metric:""`               // the mean absolute error of the heights, over their mean
-	Shift       float64           `metric:"" unit:"pixels"` // how far the sample has moved; 0 if it has not clearly done so
-	Measured    h5.Array[float32] `unit:"counts"`           // [n, m], the powers in those shots
+	// The model holds (1 or 0): 1 if it still describes the laser, and 0 if not; NaN unless the patterns came with their shots.
+	Holds float64 `metric:""`
+	// Accuracy on these shots (share): the modes' on/off labels that the model predicts.
+	Accuracy float64 `metric:""`
+	// Error of the peak heights (share): the mean absolute error over the mean height, on these shots; NaN for an SN.
+	HeightError float64 `metric:""`
+	// Movement of the sample: how far it has moved under the pump; 0 if it has not clearly done so.
+	Shift    float64           `metric:"" unit:"pixels"`
+	Measured h5.Array[float32] `unit:"counts"` // [n, m], the powers in those shots
 }
 
 // AsShots gives the predicted spectra, marked as simulated.
@@ -44,12 +48,18 @@ type Comparison struct {
 	SecondThresholds  []float64
 	Cosines           []float64 // between the two profiles, once any move of the sample is taken out
 
-	FirstModes      int     `metric:""`
-	SecondModes     int     `metric:""`
-	SharedModes     int     `metric:""`
-	Drift           float64 `metric:"" name:"drift_nm" unit:"nm"` // the median shift of the shared modes
-	Cosine          float64 `metric:"" name:"profile_cosine_median"`
-	ThresholdChange float64 `metric:""` // the share by which the median threshold is higher in the second
+	// Modes of the first (modes): how many the first model has.
+	FirstModes int `metric:""`
+	// Modes of the second (modes): how many the second model has.
+	SecondModes int `metric:""`
+	// Shared modes (modes): those that both models have.
+	SharedModes int `metric:""`
+	// Drift between the two: the median shift in wavelength of the shared modes.
+	Drift float64 `metric:"" name:"drift_nm" unit:"nm"`
+	// Likeness of the profiles (cosine): the median over the shared modes, where 1 is the same shape in both models.
+	Cosine float64 `metric:"" name:"profile_cosine_median"`
+	// Rise of the thresholds (share): by how much the median threshold is higher in the second model.
+	ThresholdChange float64 `metric:""`
 	Placement
 	Figure
 }

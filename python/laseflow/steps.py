@@ -104,9 +104,13 @@ class Step:
         """Give a saved dataset a unit, such as "nm"."""
         _channel.send("unit", f"{dataset}\n{unit}")
 
-    def metric(self, name: str, value: SupportsFloat) -> None:
-        """Store a number that the closing table, the report and a sweep's summary show."""
-        _channel.send("metric", f"{name}\n{float(value)!r}")
+    def metric(self, name: str, value: SupportsFloat, *, label: str = "", unit: str = "", meaning: str = "") -> None:
+        """Store a number that the closing table, the report and a sweep's summary show.
+
+        The report names it by its label, and gives its unit and its meaning. It prints the unit "share" as a percentage.
+        """
+        words = [" ".join(text.split()) for text in (label, unit, meaning)]
+        _channel.send("metric", "\n".join([name, repr(float(value)), *words]))
 
     def file(self, name: str) -> str:
         """Return the path at which to write a file that belongs in the output folder."""

@@ -51,7 +51,14 @@ const OutputGroup = "outputs"
 type Result struct {
 	Typed     any            // a value of the promised type, or nil
 	Datasets  []hdf5.Dataset // any others
-	Metrics   []task.Metric
+	Metrics   []Metric
 	Outputs   []task.Output // only people see these: no other step gets them, or runs again for them
 	Simulated bool
+}
+
+// Metric is a figure that a program gave, with what it said of it for readers.
+type Metric struct {
+	Name                 string
+	Value                float64
+	Label, Unit, Meaning string // each may be empty
 }

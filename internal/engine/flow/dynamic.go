@@ -164,7 +164,7 @@ func storeMade(record *store.Record, made dynamic.Result) ([]hdf5.Dataset, error
 		if taken[name] {
 			name += " (metric)"
 		}
-		record.Metrics = append(record.Metrics, store.Metric{Name: m.Name, Value: store.Float(m.Value)})
+		record.Metrics = append(record.Metrics, store.Metric{Name: m.Name, Value: store.Float(m.Value), Label: m.Label, Unit: m.Unit, Meaning: m.Meaning})
 		datasets = append(datasets, hdf5.NewDataset(hdf5.Info{Name: name}, []float64{m.Value}))
 	}
 	record.Previews = []string{dynamic.OutputGroup}

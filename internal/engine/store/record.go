@@ -57,6 +57,11 @@ type Making struct {
 type Metric struct {
 	Name  string `json:"name"`
 	Value Float  `json:"value"`
+
+	// A user's program may say these of its metrics. Those of a kind stand in its declaration.
+	Label   string `json:"label,omitempty"`
+	Unit    string `json:"unit,omitempty"`
+	Meaning string `json:"meaning,omitempty"`
 }
 
 // Float is a number that JSON holds as text, since it may be NaN or infinite.

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/engine/dynamic"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/labfile"
 )
@@ -80,15 +82,28 @@ func readObject(file string) (map[string]json.RawMessage, error) {
 func readMetrics(m *made, file string) error {
 	object, err := readObject(file)
 	for _, name := range slices.Sorted(maps.Keys(object)) {
-		value := math.NaN() // null leaves it so
-		if json.Unmarshal(object[name], &value) != nil {
-			return fmt.Errorf("the metric %q is %.40s, not a number", name, object[name])
+		metric, ok := decodeMetric(object[name])
+		if !ok {
+			return fmt.Errorf("the metric %q is %.40s, not a number, or an object of a value, a label, a unit and a meaning", name, object[name])
 		}
-		if err := m.addMetric(name, value); err != nil {
+		metric.Name = name
+		if err := m.addMetric(metric); err != nil {
 			return err
 		}
 	}
 	return err
+}
+
+// decodeMetric reads a number, or an object that also describes it. A value of null is NaN.
+func decodeMetric(text json.RawMessage) (metric dynamic.Metric, ok bool) {
+	metric.Value = math.NaN()
+	if json.Unmarshal(text, &metric.Value) == nil {
+		return metric, true
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&metric)
+	return metric, err == nil
 }
 
 func readJSONArrays(m *made, file string) error {

@@ -18,7 +18,7 @@ import (
 type made struct {
 	datasets  []hdf5.Dataset
 	inherited map[string]bool // the datasets that were saved only as part of an input
-	metrics   []task.Metric
+	metrics   []dynamic.Metric
 	simulated bool
 }
 
@@ -56,15 +56,16 @@ func (m *made) setUnit(name, unit string) error {
 }
 
 // addMetric takes a metric, in place of an earlier one of its name.
-func (m *made) addMetric(name string, value float64) error {
+func (m *made) addMetric(metric dynamic.Metric) error {
+	name := metric.Name
 	isOdd := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsNumber(r) && !strings.ContainsRune("_-.", r)
 	}
 	if strings.ContainsFunc(name, isOdd) || strings.TrimLeft(name, "-.") != name || name == "" {
 		return fmt.Errorf("%q cannot name a metric; use letters, digits and _", name)
 	}
-	m.metrics = slices.DeleteFunc(m.metrics, func(old task.Metric) bool { return old.Name == name })
-	m.metrics = append(m.metrics, task.Metric{Name: name, Value: value})
+	m.metrics = slices.DeleteFunc(m.metrics, func(old dynamic.Metric) bool { return old.Name == name })
+	m.metrics = append(m.metrics, metric)
 	return nil
 }
 

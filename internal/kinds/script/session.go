@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/laseflow/laseflow/internal/engine/dynamic"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/uses"
 	"github.com/laseflow/laseflow/internal/watch"
@@ -129,12 +130,19 @@ func (s *session) hearResult(word, text string) error {
 	case "unit":
 		return s.made.setUnit(name, value)
 	case "metric":
-		number, err := strconv.ParseFloat(value, 64)
-		return cmp.Or(s.made.addMetric(name, number), err)
+		return s.hearMetric(name, value)
 	default:
 		return fmt.Errorf("the script sent the message %.40q, which laseflow does not know", word)
 	}
 	return nil
+}
+
+// hearMetric takes a line each for the value, the label, the unit and the meaning.
+func (s *session) hearMetric(name, text string) error {
+	var lines [4]string
+	copy(lines[:], strings.Split(text, "\n"))
+	value, err := strconv.ParseFloat(lines[0], 64)
+	return cmp.Or(s.made.addMetric(dynamic.Metric{Name: name, Value: value, Label: lines[1], Unit: lines[2], Meaning: lines[3]}), err)
 }
 
 func (s *session) hearDataset(text string) error {

@@ -44,6 +44,12 @@
 //	added:"NaN"  older files lack the field, and read as this number, bool or string
 //	added:""     older files read as the zero value; in a struct, each field as its own tag says
 //
+// A metric's comment gives its name in words, its unit and its meaning, for the report and for
+// `laseflow steps`. The report prints the unit "share" as a percentage. No key holds a comment.
+//
+//	// Bright patterns (share): those in which more than half of the pixels are lit.
+//	Bright float64 `metric:""`
+//
 // A file that lacks any other dataset cannot be read. So once results are pinned, tag each
 // new field as added, and keep the name and type of the others.
 //
