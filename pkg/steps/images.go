@@ -51,8 +51,9 @@ type LabelledImages struct {
 type ImageSplit struct {
 	Positive, Negative string
 	Training, Test     LabelledImages
-	Black              []float64 `added:""` // [pixels], subtracted from every image; empty where no training image had a negative value
-	Fingerprint        string    // of the training set
+	Spare              LabelledImages `added:""` // up to 2000 more of the rest, which balance left out; none is a copy of a training or a test image
+	Black              []float64      `added:""` // [pixels], subtracted from every image; empty where no training image had a negative value
+	Fingerprint        string         // of the training set
 }
 
 // ClassedImages are images with the class of each.

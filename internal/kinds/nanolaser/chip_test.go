@@ -116,7 +116,9 @@ func TestAChipIsCalibratedAndThenClassifiesWhatItIsFired(t *testing.T) {
 			paths = append(paths, task.Path{Written: path, Files: []string{path}})
 		}
 		read := succeeds(t, describeLattice, task.None{}, plainLattice(func(p *latticeParams) { p.Cavities, p.Bonds = paths[0], paths[1] }))
-		numbers := func(l steps.Lattice) []float64 { return slices.Concat(l.Detunings, l.Losses, l.Efficiencies, l.Couplings, l.X, l.Y) }
+		numbers := func(l steps.Lattice) []float64 {
+			return slices.Concat(l.Detunings, l.Losses, l.Efficiencies, l.Couplings, l.X, l.Y)
+		}
 		if !floats.EqualApprox(numbers(read), numbers(made.Lattice), 1e-5) || read.Rows != 3 || !slices.Equal(read.Pixels, made.Pixels) {
 			t.Errorf("got %+v", read)
 		}
@@ -146,4 +148,22 @@ func TestAChipIsCalibratedAndThenClassifiesWhatItIsFired(t *testing.T) {
 			t.Errorf("the captions are %q and %q", fit.Caption, mode.Caption)
 		}
 	})
+}
+
+func TestOnlyAnUnprotectedLatticeLearnsFromSpareImagesAndNoneIsATestImage(t *testing.T) {
+	data := digitSplit(t, "rest", 1)
+	used := slices.Concat(data.Training.Indices, data.Test.Indices)
+	if len(data.Spare.Indices) < 1400 || slices.Contains(data.Spare.Labels, 1) || slices.ContainsFunc(data.Spare.Indices, func(at int) bool { return slices.Contains(used, at) }) {
+		t.Errorf("the spare images are %v", data.Spare.Indices)
+	}
+	without, p := data, briefTraining(8, 1)
+	without.Spare, p.Rest = steps.LabelledImages{}, "auto"
+	for _, detuning := range []float64{0, 0.3} {
+		l := succeeds(t, describeLattice, task.None{}, plainLattice(func(p *latticeParams) { p.Rows, p.Cols, p.Detuning = 3, 3, detuning }))
+		first := succeeds(t, optimiseTransform, optimiseTransformInputs{Data: data, Lattice: l}, p)
+		second := succeeds(t, optimiseTransform, optimiseTransformInputs{Data: without, Lattice: l}, p)
+		if same := reflect.DeepEqual(first.Transform, second.Transform); same != (detuning == 0) {
+			t.Errorf("at a detuning of %g, the spare images change nothing: %v", detuning, same)
+		}
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/laseflow/laseflow/internal/kinds/draw"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/steps"
 	"github.com/laseflow/laseflow/pkg/zeromode"
@@ -32,7 +33,14 @@ func splitImages(ctx task.Context, in splitImagesInputs, p splitImagesParams) (s
 	if err != nil {
 		return split, err
 	}
+	split.Spare, err = p.spare(in.Data, split)
+	if err != nil {
+		return split, err
+	}
 	split.Black = raiseToLight(ctx, split.Training.Images, split.Test.Images)
+	if split.Black != nil {
+		subtractBlack(split.Spare.Images, split.Black)
+	}
 	split.Fingerprint, err = imageFingerprint(split.Training.Labels, split.Training.Images)
 	return split, err
 }
@@ -69,6 +77,26 @@ func (p splitImagesParams) officialSplit(ctx task.Context, data, official steps.
 		kept.Indices = append(kept.Indices, training.Indices[at])
 	}
 	return kept, test, err
+}
+
+// spare takes images of the rest that a split has not used, evenly from the first to the last.
+func (p splitImagesParams) spare(data steps.Images, split steps.ImageSplit) (steps.LabelledImages, error) {
+	const most = 2000
+	question, err := poseQuestion(data, p.Positive, p.Negative)
+	if err != nil || !question.Balance {
+		return steps.LabelledImages{}, err
+	}
+	var chosen []int
+	for _, at := range zeromode.Unseen(data.Images.Rows(), slices.Concat(split.Training.Images.Rows(), split.Test.Images.Rows())) {
+		if data.Classes[at] != question.Positive {
+			chosen = append(chosen, at)
+		}
+	}
+	places := draw.SpreadOut(len(chosen), most)
+	for i, place := range places {
+		places[i] = chosen[place]
+	}
+	return pickLabelled(data, places, question), nil
 }
 
 // choose takes all the images of a set that the question needs.
