@@ -29,7 +29,7 @@ func (p *Project) Lineage(ctx context.Context, name string) ([]store.Result, err
 	return lineage, err
 }
 
-// FileLineage is Lineage for a result's file. It looks for the others beside that and in the cache.
+// FileLineage is Lineage for a result's file. It looks for the others in the history, and else beside that file and in the cache.
 func FileLineage(path string, o Options) ([]store.Result, error) {
 	s, err := store.Open(CacheDir(o.Cache))
 	if err != nil {
@@ -38,6 +38,13 @@ func FileLineage(path string, o Options) ([]store.Result, error) {
 	first, err := store.ReadFile(path)
 	if err != nil {
 		return nil, err
+	}
+	if origin, err := History().OriginOfKey(first.Key); err == nil {
+		lineage := []store.Result{first}
+		for _, record := range origin.State.Lineage(origin.Step)[1:] {
+			lineage = append(lineage, store.Result{Record: record})
+		}
+		return lineage, nil
 	}
 	lineage, seen := []store.Result{first}, map[store.Key]bool{}
 	for i := 0; i < len(lineage); i++ {

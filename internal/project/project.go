@@ -21,6 +21,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/kinds"
 	"github.com/laseflow/laseflow/internal/phrase"
+	"github.com/laseflow/laseflow/internal/project/history"
 	"github.com/laseflow/laseflow/internal/project/publish"
 	"github.com/laseflow/laseflow/internal/project/report"
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -51,7 +52,8 @@ type Project struct {
 	Graph  *flow.Graph
 	Engine *flow.Engine
 	Out    string
-	Path   string // as in Source
+	Path   string      // as in Source
+	Last   history.Run // its record of the last run
 
 	id       string // what the store knows the workflow by
 	executor Executor
@@ -72,7 +74,7 @@ func CacheDir(dir string) string {
 		return dir
 	}
 	for dir, _ = os.Getwd(); ; dir = filepath.Dir(dir) {
-		if info, err := os.Stat(filepath.Join(dir, CacheName)); err == nil && info.IsDir() {
+		if isFolder(filepath.Join(dir, CacheName)) {
 			return filepath.Join(dir, CacheName)
 		}
 		if dir == filepath.Dir(dir) {
@@ -135,6 +137,12 @@ func notAWorkflow(path string) string {
 // Workflows lists those in the working directory, and those that are shipped.
 func Workflows() []string { return append(workflowsIn("."), workflows.Names()...) }
 
+// IsWorkflow reports whether a name is that of a workflow, and so of no other file.
+func IsWorkflow(name string) bool {
+	_, lacksFile := os.Stat(name + ".yaml")
+	return slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(name)) || lacksFile == nil || slices.Contains(workflows.Names(), name)
+}
+
 func workflowsIn(dir string) []string {
 	paths, _ := filepath.Glob(filepath.Join(dir, "*.y*ml"))
 	return paths
@@ -173,7 +181,7 @@ func New(source Source, o Options) (*Project, error) {
 		p.id = pathFrom(p.Engine.Store.Dir(), source.Path)
 		p.Graph.Pins, err = flow.LoadPins(flow.PinsDir(source.Path))
 	}
-	if source.Text == nil {
+	if !source.IsWritten() {
 		p.id = builtPrefix + source.Name
 	}
 	return p, err
@@ -249,6 +257,7 @@ func (p *Project) Run(ctx context.Context, names ...string) ([]flow.Outcome, err
 		}
 		err = publish.Outputs(context.WithoutCancel(ctx), p.Engine, p.Graph, p.Out, p.owner(p.Out), outcomes)
 		if !errors.Is(err, hdf5.ErrDamaged) || earlier != nil {
+			p.remember(names, outcomes)
 			return outcomes, err
 		}
 		earlier = outcomes

@@ -59,6 +59,7 @@ func execute(ctx context.Context, kinds []task.Kind) int {
 		{"Workflows:", []command{initCommand, runCommand, statusCommand, graphCommand, stepsCommand, notebookCommand}},
 		{"Files and instruments:", []command{inspectCommand, bridgeCommand}},
 		{"Results:", []command{showCommand, exportCommand, packCommand, unpackCommand, verifyCommand, gcCommand}},
+		{"Past runs:", []command{logCommand, diffCommand, rerunCommand}},
 		{"Setting up:", []command{doctorCommand, schemaCommand, workerCommand}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

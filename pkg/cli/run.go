@@ -34,46 +34,63 @@ func runCommand(o *project.Options) *cobra.Command {
 		Example: "  laseflow run microring profiles --set sn.epochs=50",
 		Args:    arguments(1, math.MaxInt),
 	}, o)
+	flags := addRunFlags(cmd, o)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		_, err := flags.run(cmd, o, func() (*project.Project, error) { return project.Open(args[0], *o) }, args[1:])
+		return err
+	}
+	return cmd
+}
+
+// runFlags are those of a command that runs steps, beside the ones that fill in the options.
+type runFlags struct {
+	executor *string
+	asJSON   *bool
+}
+
+func addRunFlags(cmd *cobra.Command, o *project.Options) (flags runFlags) {
 	cmd.Flags().IntVarP(&o.Jobs, "jobs", "j", 0, "steps at once (default: one for each core), or jobs in Slurm's queue (default: 500)")
-	executor := cmd.Flags().String("executor", cluster.Local, "`where` steps run: local or slurm")
+	flags.executor = cmd.Flags().String("executor", cluster.Local, "`where` steps run: local or slurm")
 	completeChoices(cmd, "executor", cluster.Local, cluster.Slurm)
 	cmd.Flags().BoolVar(&o.Measure, "measure", false, "allow real instruments to be started")
 	cmd.Flags().BoolVar(&o.AllowScripts, "allow-scripts", false, "allow the scripts and commands of an unpacked archive to be started")
 	cmd.Flags().StringVar(&o.Out, "out", "", "the `folder` for figures, metrics and the report (default: results/NAME)")
 	backendFlag(cmd, o)
-	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		o.Executor, err = cluster.Named(*executor)
-		if err != nil {
-			return err
-		}
-		display := newProgress(os.Stderr)
-		o.Observe = display.observe
-		p, err := project.Open(args[0], *o)
-		if err != nil {
-			return err
-		}
-		noteOtherCache(p, o)
-		if !backend.SIMD() {
-			fmt.Fprintln(os.Stderr, "laseflow: this program was built without GOEXPERIMENT=simd, so networks train ten or more times slower")
-		}
-		defer context.AfterFunc(cmd.Context(), display.interrupted)()
-		// Ctrl-C ends the reader of a pipe too, and the run has yet to save checkpoints and cancel jobs.
-		brokenPipe := make(chan os.Signal, 1)
-		signal.Notify(brokenPipe, syscall.SIGPIPE)
-		outcomes, err := p.Run(cmd.Context(), args[1:]...)
-		display.close()
-		signal.Stop(brokenPipe)
-		if outcomes == nil {
-			return err
-		}
-		notePins(p, outcomes)
-		if *asJSON {
-			return errors.Join(err, printOutcomesJSON(outcomes), unfinished(outcomes))
-		}
-		return errors.Join(err, printOutcomes(outcomes), printTexts(p, outcomes), unfinished(outcomes))
+	flags.asJSON = jsonFlag(cmd)
+	return flags
+}
+
+// run completes the options, opens a project with them, runs it and prints what came of that.
+func (flags runFlags) run(cmd *cobra.Command, o *project.Options, open func() (*project.Project, error), targets []string) (_ *project.Project, err error) {
+	o.Executor, err = cluster.Named(*flags.executor)
+	if err != nil {
+		return nil, err
 	}
-	return cmd
+	display := newProgress(os.Stderr)
+	o.Observe = display.observe
+	p, err := open()
+	if err != nil {
+		return nil, err
+	}
+	noteOtherCache(p, o)
+	if !backend.SIMD() {
+		fmt.Fprintln(os.Stderr, "laseflow: this program was built without GOEXPERIMENT=simd, so networks train ten or more times slower")
+	}
+	defer context.AfterFunc(cmd.Context(), display.interrupted)()
+	// Ctrl-C ends the reader of a pipe too, and the run has yet to save checkpoints and cancel jobs.
+	brokenPipe := make(chan os.Signal, 1)
+	signal.Notify(brokenPipe, syscall.SIGPIPE)
+	outcomes, err := p.Run(cmd.Context(), targets...)
+	display.close()
+	signal.Stop(brokenPipe)
+	if outcomes == nil {
+		return nil, err
+	}
+	notePins(p, outcomes)
+	if *flags.asJSON {
+		return p, errors.Join(err, printOutcomesJSON(outcomes), unfinished(outcomes))
+	}
+	return p, errors.Join(err, printOutcomes(outcomes), printTexts(p, outcomes), unfinished(outcomes))
 }
 
 func backendFlag(cmd *cobra.Command, o *project.Options) {
@@ -139,21 +156,21 @@ func hashText[H interface {
 
 func printOutcomesJSON(outcomes []flow.Outcome) error {
 	type step struct {
-		Name      string          `json:"name"`
-		Step string `json:"step"`
-		At map[string]any `json:"at,omitempty"`
-		Use       string          `json:"use"`
-		Status    flow.Status     `json:"status"`
-		Seconds   float64         `json:"seconds"`
-		Key       string          `json:"key"`
-		Digest    string          `json:"digest"`
-		File      string          `json:"file"`
-		Metrics   publish.Metrics `json:"metrics"`
-		Outputs map[string]string `json:"outputs,omitempty"` // the dataset of each, by its suffix
-		Simulated bool            `json:"simulated,omitempty"`
-		Pinned    bool            `json:"pinned,omitempty"`
-		Warnings  []string        `json:"warnings,omitempty"`
-		Error     string          `json:"error,omitempty"`
+		Name      string            `json:"name"`
+		Step      string            `json:"step"`
+		At        map[string]any    `json:"at,omitempty"`
+		Use       string            `json:"use"`
+		Status    flow.Status       `json:"status"`
+		Seconds   float64           `json:"seconds"`
+		Key       string            `json:"key"`
+		Digest    string            `json:"digest"`
+		File      string            `json:"file"`
+		Metrics   publish.Metrics   `json:"metrics"`
+		Outputs   map[string]string `json:"outputs,omitempty"` // the dataset of each, by its suffix
+		Simulated bool              `json:"simulated,omitempty"`
+		Pinned    bool              `json:"pinned,omitempty"`
+		Warnings  []string          `json:"warnings,omitempty"`
+		Error     string            `json:"error,omitempty"`
 	}
 	steps := make([]step, len(outcomes))
 	for i, o := range outcomes {

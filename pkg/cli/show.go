@@ -2,10 +2,10 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,52 +24,74 @@ import (
 
 func showCommand(o *project.Options) *cobra.Command {
 	cmd := takesWorkflow(&cobra.Command{
-		Use:   "show {WORKFLOW STEP | FILE.h5}",
-		Short: "Print a result's datasets, metrics and provenance",
-		Args:  arguments(1, 2),
+		Use:   "show {WORKFLOW STEP | FILE | RUN}",
+		Short: "Print a result with its provenance, or what made a file",
+		Long: "Print a result's datasets, metrics and provenance. Given a figure or another file of ours, under any name, print the\n" +
+			"run, parameters and inputs that made it. Given an ID from laseflow log, print that run's workflow as it was written.",
+		Example: "  laseflow show microring profiles\n  laseflow show sent.pdf",
+		Args:    arguments(1, 2),
 	}, o)
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		lineage, err := lineageOf(cmd.Context(), *o, args)
+		if len(args) == 2 {
+			p, err := project.Open(args[0], *o)
+			if err != nil {
+				return err
+			}
+			lineage, err := p.Lineage(cmd.Context(), args[1])
+			if err != nil {
+				return err
+			}
+			return showResult(lineage, *asJSON)
+		}
+		switch name := args[0]; {
+		case slices.Contains([]string{".h5", ".hdf5"}, filepath.Ext(name)):
+			lineage, err := project.FileLineage(name, *o)
+			if err != nil {
+				return err
+			}
+			return showResult(lineage, *asJSON)
+		case project.IsWorkflow(name):
+			return flow.Problemf("name a step too: laseflow show %s STEP", name)
+		}
+		past, err := project.PastRun(args[0])
 		if err != nil {
 			return err
 		}
-		file, err := hdf5.OpenSealed(lineage[0].Path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if *asJSON {
-			return printLineageJSON(lineage, file.Entries)
-		}
-		return printTable(func(w io.Writer) {
-			printResult(w, lineage[0], file.Entries)
-			fmt.Fprintln(w, "\nProvenance")
-			names := map[fmt.Stringer]string{} // by key and, for an input that was made again since, by digest
-			for _, ancestor := range lineage {
-				names[ancestor.Key], names[ancestor.InputDigest()] = ancestor.Made.Step, ancestor.Made.Step
-			}
-			for _, ancestor := range lineage {
-				printMaking(w, ancestor, names)
-			}
-		})
+		return showPast(past, *asJSON)
 	}
 	return cmd
 }
 
-// lineageOf returns a result and then those that it came from, back to the raw inputs.
-func lineageOf(ctx context.Context, o project.Options, args []string) ([]store.Result, error) {
-	if len(args) == 1 {
-		if !strings.HasSuffix(args[0], ".h5") && !strings.HasSuffix(args[0], ".hdf5") {
-			return nil, flow.Problemf("name a step too: laseflow show %s STEP", args[0])
-		}
-		return project.FileLineage(args[0], o)
-	}
-	p, err := project.Open(args[0], o)
+// showResult prints the first of some results, which the others went into.
+func showResult(lineage []store.Result, asJSON bool) error {
+	file, err := hdf5.OpenSealed(lineage[0].Path)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return p.Lineage(ctx, args[1])
+	defer file.Close()
+	if asJSON {
+		return printLineageJSON(lineage, file.Entries)
+	}
+	var records []store.Record
+	for _, result := range lineage {
+		records = append(records, result.Record)
+	}
+	return printTable(func(w io.Writer) {
+		printResult(w, lineage[0], file.Entries)
+		printProvenance(w, records)
+	})
+}
+
+func printProvenance(w io.Writer, lineage []store.Record) {
+	fmt.Fprintln(w, "\nProvenance")
+	names := map[fmt.Stringer]string{} // by key and, for an input that was made again since, by digest
+	for _, ancestor := range lineage {
+		names[ancestor.Key], names[ancestor.InputDigest()] = ancestor.Made.Step, ancestor.Made.Step
+	}
+	for _, ancestor := range lineage {
+		printMaking(w, ancestor, names)
+	}
 }
 
 func printResult(w io.Writer, r store.Result, datasets []hdf5.Entry) {
@@ -113,7 +135,7 @@ func preview(e hdf5.Entry) string {
 	return strings.Join(values, " ")
 }
 
-func printMaking(w io.Writer, r store.Result, names map[fmt.Stringer]string) {
+func printMaking(w io.Writer, r store.Record, names map[fmt.Stringer]string) {
 	fmt.Fprintf(w, "  %s (%s), key %s, digest %s\n", r.Made.Step, r.Recipe.Kind, r.Key.Short(), r.Digest.Short())
 	fmt.Fprintf(w, "    made\t%s in %.2f s, by %s\n", r.Made.Time.Format(time.RFC3339), r.Made.Seconds, r.Made.Build)
 	for _, name := range slices.Sorted(maps.Keys(r.Recipe.Inputs)) {

@@ -67,20 +67,20 @@ func printForecastsJSON(forecasts []flow.Forecast, unfinished []measurement.Stat
 		steps[i] = step{f.Node.Name, f.Node.Use, f.Prospect, append([]string{}, f.Why...), hashText(f.Result.Key), hashText(f.Result.Digest), f.Result.Path, f.Pinned}
 	}
 	type record struct {
-		Folder string `json:"folder"`
-		Sample string `json:"sample"`
-		Shots int `json:"shots"`
-		Asked int `json:"asked"`
-		Latest time.Time `json:"latest"`
-		SecondsLeft float64 `json:"seconds_left"`
-		Fault string `json:"fault,omitempty"`
+		Folder      string    `json:"folder"`
+		Sample      string    `json:"sample"`
+		Shots       int       `json:"shots"`
+		Asked       int       `json:"asked"`
+		Latest      time.Time `json:"latest"`
+		SecondsLeft float64   `json:"seconds_left"`
+		Fault       string    `json:"fault,omitempty"`
 	}
 	var records []record
 	for _, m := range unfinished {
 		records = append(records, record{m.Folder, m.Sample, m.Shots, m.Asked, m.Latest, m.Left.Seconds(), m.Fault})
 	}
 	return printJSON(struct {
-		Steps []step `json:"steps"`
+		Steps      []step   `json:"steps"`
 		Unfinished []record `json:"unfinished,omitempty"`
 	}{steps, records})
 }

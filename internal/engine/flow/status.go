@@ -128,22 +128,35 @@ func (e *Engine) explain(ctx context.Context, g *Graph, req request, waiting boo
 
 // differences says how a request differs from an earlier result's, leaving out inputs that are not known yet.
 func differences(last store.Result, req request, waiting bool) []string {
-	was, is := last.Recipe, req.recipe
+	asked := store.Record{Recipe: req.recipe, Made: store.Making{Files: map[string]string{}}}
+	for _, r := range req.readings {
+		asked.Made.Files[r.param.Key] = r.path.Written
+	}
+	if waiting {
+		return Changes(last.Record, asked)
+	}
+	return append(Changes(last.Record, asked), InputChanges(last.Recipe, req.recipe)...)
+}
+
+// Changes says in words how two results differ in their kind, parameters, files, code and measurements.
+func Changes(before, after store.Record) []string {
+	was, is := before.Recipe, after.Recipe
 	if was.Kind != is.Kind {
 		return []string{fmt.Sprintf("kind %s → %s", was.Kind, is.Kind)}
 	}
 	var reasons []string
 	for _, name := range changed(was.Params, is.Params) {
-		before, had := was.Params[name]
+		then, had := was.Params[name]
 		now, has := is.Params[name]
-		switch i := slices.IndexFunc(req.readings, func(r reading) bool { return r.param.Key == name }); {
+		pathThen, pathNow := before.Made.Files[name], after.Made.Files[name]
+		switch {
 		case !had || !has: // the kind has gained or lost it, which its code shows
-		case i >= 0 && last.Made.Files[name] == req.readings[i].path.Written:
-			reasons = append(reasons, fmt.Sprintf("%s: %s changed", name, last.Made.Files[name]))
-		case i >= 0 || last.Made.Files[name] != "":
-			reasons = append(reasons, fmt.Sprintf("%s %q → %q", name, last.Made.Files[name], strings.Trim(req.node.values[name], `"`)))
+		case pathThen != pathNow:
+			reasons = append(reasons, fmt.Sprintf("%s %q → %q", name, pathThen, pathNow))
+		case pathNow != "":
+			reasons = append(reasons, fmt.Sprintf("%s: %s changed", name, pathNow))
 		default:
-			reasons = append(reasons, fmt.Sprintf("%s %s → %s", name, before, now))
+			reasons = append(reasons, fmt.Sprintf("%s %s → %s", name, then, now))
 		}
 	}
 	parts := changed(was.Code, is.Code)
@@ -158,10 +171,21 @@ func differences(last store.Result, req request, waiting bool) []string {
 	if folders := changed(was.Records, is.Records); len(is.Records) > 0 && len(folders) > 0 {
 		reasons = append(reasons, "the record changed or is gone: "+phrase.List(folders, 3))
 	}
-	for _, in := range req.node.kind.inputs {
-		same := func(a, b store.Input) bool { return a.Digest == b.Digest && a.At == b.At && a.Simulated == b.Simulated }
-		if !waiting && !slices.EqualFunc(was.Inputs[in.Key], is.Inputs[in.Key], same) {
-			reasons = append(reasons, fmt.Sprintf("input %s changed", in.Key))
+	return reasons
+}
+
+// InputChanges names the inputs that differ between two recipes of one kind.
+func InputChanges(was, is store.Recipe) []string {
+	if was.Kind != is.Kind {
+		return nil
+	}
+	same := func(a, b store.Input) bool { return a.Digest == b.Digest && a.At == b.At && a.Simulated == b.Simulated }
+	names := slices.AppendSeq(slices.Collect(maps.Keys(was.Inputs)), maps.Keys(is.Inputs))
+	slices.Sort(names)
+	var reasons []string
+	for _, name := range slices.Compact(names) {
+		if !slices.EqualFunc(was.Inputs[name], is.Inputs[name], same) {
+			reasons = append(reasons, fmt.Sprintf("input %s changed", name))
 		}
 	}
 	return reasons

@@ -24,10 +24,11 @@ const (
 
 // Workflow is a workflow as it was written, before it is checked against any kinds.
 type Workflow struct {
-	Name     string
-	Dir      string            // paths are relative to it
-	Text     []byte            // the file; nil once steps were added in Go
-	Included map[string][]byte // the files that it includes, by their paths from Dir
+	Name      string
+	Dir       string            // paths are relative to it
+	Text      []byte            // the file; nil for one that is built in Go
+	Included  map[string][]byte // the files that it includes, by their paths from Dir
+	Additions []Addition        // the steps that were added in Go
 
 	source         string
 	root           *yaml.Node        // nil for one that is built in Go
@@ -102,6 +103,15 @@ func (w *Workflow) clear() {
 	w.origins = map[*yaml.Node]origin{}
 }
 
+// Addition is what [Workflow.Add] was given.
+type Addition struct {
+	Name       string `json:"name"`
+	Definition string `json:"definition"`
+}
+
+// IsWritten reports whether the workflow is wholly that of a file.
+func (w *Workflow) IsWritten() bool { return w.Text != nil && len(w.Additions) == 0 }
+
 // Add appends a step that is written as it would be in a file, such as
 //
 //	{use: unfold, in: {model: sn}}
@@ -111,7 +121,7 @@ func (w *Workflow) Add(name, definition string) error {
 		w.added = append(w.added, entry{word{name, p.place}, body})
 		p.step(word{name, p.place}, p.fill(body))
 	}
-	w.Text = nil
+	w.Additions = append(w.Additions, Addition{name, definition})
 	return p.problems.orNil()
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // ownNames come and go with a run, so that no wildcard matches them.
-var ownNames = []string{".laseflow", "__pycache__"}
+var ownNames = []string{".laseflow", ".laseflow-history", "__pycache__"}
 
 // outputFolder is where a run puts its figures, within the workflow's folder.
 const outputFolder = "results"

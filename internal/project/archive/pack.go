@@ -41,7 +41,7 @@ const (
 // files that it reads. It returns the paths that it left out for lying outside the workflow's folder, or being hidden.
 func Pack(ctx context.Context, p *project.Project, to string) (outside []string, err error) {
 	w := p.Graph.Workflow
-	if w.Text == nil || len(w.Overrides()) > 0 {
+	if !w.IsWritten() || len(w.Overrides()) > 0 {
 		return nil, errors.New("only a workflow as its file states it can be packed")
 	}
 	if err := mayReplace(p, to); err != nil {

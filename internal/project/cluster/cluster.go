@@ -39,7 +39,7 @@ func Named(executor string) (project.Executor, error) {
 // useSlurm gives the engine an executor. The option Jobs then limits the jobs in the queue.
 func useSlurm(ctx context.Context, p *project.Project) (stop func(), err error) {
 	w, e := p.Graph.Workflow, p.Engine
-	if w.Text == nil {
+	if !w.IsWritten() {
 		return nil, errors.New("a workflow that was built in Go cannot be sent to a cluster; write it to a file")
 	}
 	program, err := os.Executable()

@@ -1,0 +1,98 @@
+package history
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/laseflow/laseflow/internal/engine/store"
+)
+
+// Origin is the run that first made a file.
+type Origin struct {
+	Run   Run
+	State State
+	Step  string // empty for a file that covers many steps, as the report does
+	// Altered says that the file has its step's key in it, but not the bytes that the step made.
+	Altered bool
+}
+
+// ErrUnknown says that no recorded run made a file.
+var ErrUnknown = errors.New("no run in the history made it")
+
+var hexKey = regexp.MustCompile(`[0-9a-f]{64}`)
+
+// OriginOf knows a file by its content, under any name. If it has been edited, it knows it by the key that figures hold.
+func (h History) OriginOf(path string) (Origin, error) {
+	const largest = 512 << 20 // bytes, which no figure reaches
+	file, err := os.Open(path)
+	if err != nil {
+		return Origin{}, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, largest))
+	if err != nil {
+		return Origin{}, err
+	}
+	keys := map[string]bool{}
+	for _, key := range hexKey.FindAll(content, -1) {
+		keys[string(key)] = true
+	}
+	origin, err := h.search(store.Sum(content), keys)
+	if errors.Is(err, ErrUnknown) {
+		err = fmt.Errorf("%s: %w. It may come from another project, or have lost its metadata in a conversion; the history that was searched is %s", path, err, h)
+	}
+	return origin, err
+}
+
+// OriginOfKey is the run that first had a result.
+func (h History) OriginOfKey(key store.Key) (Origin, error) {
+	origin, err := h.search("", map[string]bool{key.String(): true})
+	origin.Altered = false
+	return origin, err
+}
+
+// search returns the first run with an output of that sum, or else the first with the most of the keys.
+func (h History) search(sum string, keys map[string]bool) (Origin, error) {
+	runs, err := h.Runs()
+	if err != nil {
+		return Origin{}, err
+	}
+	var best Origin
+	var unreadable error // it matters only if no other state answers
+	most, seen := 0, map[string]bool{}
+	for _, run := range slices.Backward(runs) {
+		if seen[run.State] {
+			continue
+		}
+		seen[run.State] = true
+		state, err := h.State(run)
+		if err != nil {
+			unreadable = err
+		}
+		var holders []string
+		for _, step := range state.Steps {
+			if slices.ContainsFunc(step.Result.Outputs, func(o store.Output) bool { return o.Sum == sum }) {
+				return Origin{Run: run, State: state, Step: step.Name}, nil
+			}
+			if keys[step.Result.Key.String()] {
+				holders = append(holders, step.Name)
+			}
+		}
+		if len(holders) > most {
+			most = len(holders)
+			best = Origin{Run: run, State: state}
+			if len(keys) == 1 {
+				best.Step, best.Altered = holders[0], true
+			}
+		}
+	}
+	if most == 0 {
+		return Origin{}, cmp.Or(unreadable, ErrUnknown)
+	}
+	return best, nil
+}
