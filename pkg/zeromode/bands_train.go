@@ -146,7 +146,7 @@ func (t *BandTrainer) Step(ctx context.Context) error {
 	gradient, rate, start, end := t.firstOrderGradient, t.recipe.Rate, 0, t.batches.steps()
 	if step >= end {
 		// The shorter the exact stage is, the less of the first one it may undo.
-		rate *= min(math.Sqrt(float64(total-end)/float64(end)), 1)
+		rate *= min(1.5*math.Sqrt(float64(total-end)/float64(end)), 1)
 		gradient, start, end = t.exactGradient, end, total
 	}
 	outputs, err := gradient(ctx)

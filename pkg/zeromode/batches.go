@@ -34,7 +34,9 @@ type Schedule struct {
 	Batch  int     // images a step
 	Rate   float64 // Adam's, at the start; it falls to 0 along a cosine
 	Decay  float64 // each step shrinks a transform by Decay times the rate
-	Jitter float64 // as in a [Recipe]
+	// Jitter and Warp are as in a [Recipe], but every other image is left as it is. Sets whose
+	// pictures are carefully aligned then lose little by a warp that suits handwriting.
+	Jitter float64
 	Warp   Warp
 	Seed   int
 }
@@ -93,9 +95,9 @@ func (b *batches) deal(ctx context.Context, step int) error {
 	return parallel.For(ctx, b.Batch, func(i int) error {
 		shown := first + i
 		at, rng := orders[shown/n][shown%n], stream(b.Seed, jitterStream, shown)
-		image := b.Warp.apply(b.Images[at], rng)
-		if b.Jitter > 0 {
-			image = withNoise(image, b.Jitter*b.background.remainder, rng)
+		image := b.Images[at]
+		if i%2 == step%2 {
+			image = withNoise(b.Warp.apply(image, rng), b.Jitter*b.background.remainder, rng)
 		}
 		b.prepare(b.inputs[i*b.pixels():], image)
 		b.wanted[i] = b.Classes[at]

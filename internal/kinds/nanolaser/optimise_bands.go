@@ -19,7 +19,8 @@ type optimiseBandsInputs struct {
 type optimiseBandsParams struct {
 	// Passes over the training images, in first-order theory. At 0, as many as show three million images, up to 300.
 	Epochs int `min:"0" max:"100000"`
-	// How many images training then solves exactly. At -1, about a minute's worth on one core, up to 40 passes.
+	// How many images training then solves exactly. At -1, about a minute's worth on one core, up to 40 passes, and a quarter of that
+	// where the detunings were chosen.
 	ExactImages int `default:"-1" min:"-1" max:"1000000000"`
 	// `choose` designs the detunings of a chip that is yet to be made, and `keep` takes the lattice as it is.
 	// `auto` chooses them where the lattice has none.
@@ -28,10 +29,10 @@ type optimiseBandsParams struct {
 	MarginNM  float64 `default:"0.1" min:"0" max:"1000" name:"margin_nm"`
 	Batch     int     `default:"128" min:"1" max:"4096"`     // images a step
 	Rate      float64 `default:"0.04" above:"0" max:"10"`    // Adam's rate, which falls to 0 along a cosine
-	Decay     float64 `default:"0.1" min:"0" max:"10"`       // each step shrinks the transform by this times the rate
+	Decay     float64 `default:"0.05" min:"0" max:"10"`      // each step shrinks the transform by this times the rate
 	Sharpness float64 `default:"30" min:"0.001" max:"10000"` // β of the softmax over the modes, times gamma
-	Jitter    float64 `default:"0.25" min:"0" max:"100"`     // noise added to the training images against overfitting, over their root mean square
-	Warp      float64 `default:"0.04" min:"0" max:"1"`       // their random shift, turn and stretch, as a share of half an image; 0 for data that are no pictures
+	Jitter    float64 `default:"0.3" min:"0" max:"100"`      // noise added to every other training image against overfitting, over its root mean square
+	Warp      float64 `default:"0.07" min:"0" max:"1"`       // its random shift, turn and stretch, as a share of half an image; 0 for data that are no pictures
 	PumpNoise float64 `default:"0.1" min:"0" max:"100"`      // in training, each cavity's pump is multiplied by max(0, 1 + pump_noise·normal)
 	validationParams
 	Seed int `default:"1"` // chooses the detunings, the first transform, the batches and the noise
@@ -74,6 +75,9 @@ func optimiseBands(ctx task.Context, in optimiseBandsInputs, p optimiseBandsPara
 	}
 	if p.ExactImages < 0 {
 		recipe.ExactImages = zeromode.UsualExactImages(len(training.Images), cavities)
+		if m.ChoseDetunings { // which leave first-order theory little to be corrected in
+			recipe.ExactImages /= 4
+		}
 	}
 	trainer, err := zeromode.NewBandTrainer(ctx.Backend(), array, training, classes, recipe)
 	if err != nil {
