@@ -10,14 +10,6 @@ steps:
   evaluate-ten:  {use: evaluate-committee, in: {model: committee, data: split-ten}}
   fig-confusion: {use: plot-confusion, in: {evaluation: evaluate-ten}}
 
-  # Ten classes in one shot, on a chip whose flaws are known.
-  flawed:
-    use: lattice
-    with: {detuning: 0.3, coupling_disorder: 0.1, loss_disorder: 0.1, efficiency_disorder: 0.1}
-  bands:     {use: optimise-bands, in: {data: split-ten, lattice: flawed}}
-  one-shot:  {use: evaluate-bands, in: {model: bands, data: split-ten}}
-  fig-bands: {use: plot-bands, in: {evaluation: one-shot}}
-
   # 0 against the rest, trained as in the paper, and under noise.
   split: {use: split-images, in: {data: digits}, with: {positive: 0, negative: rest}}
   model:
