@@ -200,3 +200,14 @@ func TestAMeasurementCanBeWatchedAndItsStatusSeen(t *testing.T) {
 		t.Error("a whole measurement is listed")
 	}
 }
+
+func TestOneSettingCanBeSetOrSweptAlone(t *testing.T) {
+	s := newTable(t)
+	s.write("table.yaml", strings.Replace(s.read("table.yaml"), "patterns: patterns}", "patterns: patterns}, with: {settings: {power: 1, exposure: 2}}, sweep: {settings.exposure: [3, 4]}", 1))
+	s.write("fault", `reply["settings"] = {name: dict(value=1, min=0, max=5) for name in ("power", "exposure")}; note("asked", json.dumps(request.get("settings")))`)
+	s.do("run table.yaml --measure --set shots.settings.power=1.5", 0, "shots[settings.exposure=4]")
+	if asked := s.read("asked"); !strings.Contains(asked, `{"exposure": 3, "power": 1.5}`) || strings.Contains(asked, `"exposure": 2`) {
+		t.Errorf("the instrument was asked for %s", asked)
+	}
+	s.do("status week", 0, "waits on")
+}

@@ -18,7 +18,7 @@ type Pumps struct {
 	Grey     h5.Array[float32] // of levels from 0 to 1
 }
 
-func (p Pumps) count() int { return max(p.Patterns.Len(), p.Grey.Len()) }
+func (p Pumps) patternCount() int { return max(p.Patterns.Len(), p.Grey.Len()) }
 
 func (p Pumps) isFullyLit(i int) bool {
 	if p.Grey.Len() > 0 {
@@ -27,7 +27,7 @@ func (p Pumps) isFullyLit(i int) bool {
 	return !slices.Contains(p.Patterns.Row(i), 0)
 }
 
-func (p *Pumps) drop(rows []int) {
+func (p *Pumps) dropPatterns(rows []int) {
 	if p.Grey.Len() > 0 {
 		takeRows(&p.Grey, rows)
 	} else {

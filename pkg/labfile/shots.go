@@ -37,7 +37,7 @@ type Run struct {
 // Shots are a run's spectra, with the references taken out.
 type Shots struct {
 	Spectra
-	Pumps // empty where the run has none
+	Pumps                            // empty where the run has none
 	References     h5.Array[float32] // [r, points]
 	ReferenceShots []int             // how many shots came before each reference
 	Saturation     float64           // linear; 0 where unknown
@@ -214,7 +214,7 @@ func (run Run) interleaved(n, frames int, listed []int) []int {
 // matchReferences places references that came apart from the spectra.
 func (run Run) matchReferences(shots *Shots) error {
 	n, r := shots.Counts.Len(), shots.References.Len()
-	if patterns := shots.Pumps.count(); patterns > 0 && patterns != n {
+	if patterns := shots.patternCount(); patterns > 0 && patterns != n {
 		return fmt.Errorf("there are %d patterns but %d spectra; laseflow inspect shows what each file holds", patterns, n)
 	}
 	listed := shots.ReferenceShots
@@ -234,7 +234,7 @@ func (run Run) matchReferences(shots *Shots) error {
 // takeOutReferences finds the references among the spectra: where the pattern is
 // full or, if there are more spectra than patterns, at their regular places.
 func (run Run) takeOutReferences(shots *Shots) error {
-	n, frames := shots.Pumps.count(), shots.Counts.Len()
+	n, frames := shots.patternCount(), shots.Counts.Len()
 	if frames == n {
 		return run.takeOutFullyLit(shots)
 	}
@@ -251,19 +251,19 @@ func (run Run) takeOutReferences(shots *Shots) error {
 func (run Run) takeOutFullyLit(shots *Shots) error {
 	var lit []int
 	shots.ReferenceShots = []int{}
-	for i := range shots.Pumps.count() {
+	for i := range shots.patternCount() {
 		if shots.isFullyLit(i) {
 			shots.ReferenceShots = append(shots.ReferenceShots, i-len(lit))
 			lit = append(lit, i)
 		}
 	}
 	switch len(lit) {
-	case shots.Pumps.count():
+	case shots.patternCount():
 		return errors.New("every pattern is fully lit, so there are only references; check `invert`, `threshold` and `offset`")
 	case 0:
 		run.Spectra.warn("there are no references, and no pattern is fully lit; if you took some, name them in `references`")
 	}
-	shots.Pumps.drop(lit)
+	shots.dropPatterns(lit)
 	shots.moveToReferences(lit)
 	return nil
 }

@@ -159,7 +159,7 @@ func (p Pump) Over(pixels int) Pump {
 	if p.Len() != 1 {
 		return p
 	}
-	return Grey(slices.Repeat(p.Levels(), pixels)).Pump()
+	return slices.Repeat(p.Levels(), pixels).Pump()
 }
 
 // Len is the number of pixels.

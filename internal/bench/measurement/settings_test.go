@@ -124,7 +124,7 @@ func TestMoreOfTheSamePatternsFiresOnlyTheNewOnes(t *testing.T) {
 	if !reflect.DeepEqual(l.shots(), whole) {
 		t.Error("the longest record needs the shorter ones")
 	}
-	l.Pumps = append(numbered(21)[1:], numbered(4)...)
+	l.Pumps = slices.Concat(numbered(21)[1:], numbered(4))
 	l.fails("for 24 shots")
 }
 

@@ -77,7 +77,7 @@ func (j *job) mayMeanDarkness(d instrument.Description) bool {
 // withdraw adds a file to the record which says that its latest batches do not count. It returns how many shots they hold.
 func (j *job) withdraw(latest *batch, fault *watchdog.Fault) (shots int, err error) {
 	notice := *latest
-	notice.Format, notice.Fault = fullFormat, fault.Cause.String()
+	notice.Format, notice.Fault = fullFormat, fault.String()
 	frames := 0
 	for _, b := range slices.Backward(j.watch.batches) {
 		if frames >= fault.Frames {

@@ -10,7 +10,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/laseflow/laseflow/internal/engine/dynamic"
 	"github.com/laseflow/laseflow/internal/field"
 	"github.com/laseflow/laseflow/internal/phrase"
 )
@@ -205,7 +204,7 @@ func (k *kind) label(p *param, set setting) (string, error) {
 		return "", err
 	}
 	if p.entry != "" {
-		return params.FieldByIndex(p.Index).Interface().(dynamic.Params).Entry(p.entry), nil
+		return params.FieldByIndex(p.Index).Interface().(mappingParam).Entry(p.entry), nil
 	}
 	return canonical(params.FieldByIndex(p.Index)), nil
 }

@@ -83,10 +83,16 @@ func (c *checker) promisedType(s *step, k *kind) reflect.Type {
 	return nil
 }
 
+// mappingParam is a parameter whose entries can be set and swept one by one.
+type mappingParam interface {
+	// Entry is the canonical form of one entry's value.
+	Entry(name string) string
+}
+
 // entryParam is a parameter such as params.dark, which is one entry of a mapping. It is nil if the name is no such thing.
 func (k *kind) entryParam(name string) *param {
 	whole, entry, _ := strings.Cut(name, ".")
-	if entry == "" || k.param(whole) == nil || k.param(whole).Type != dynamicParamsType {
+	if entry == "" || k.param(whole) == nil || !k.param(whole).Type.Implements(reflect.TypeFor[mappingParam]()) {
 		return nil
 	}
 	p := *k.param(whole)
@@ -98,7 +104,11 @@ func (k *kind) entryParam(name string) *param {
 func withEntry(mapping *yaml.Node, name string, value *yaml.Node) *yaml.Node {
 	added := &yaml.Node{Kind: yaml.MappingNode}
 	if mapping != nil {
-		added.Content = slices.Clone(mapping.Content)
+		for pair := range slices.Chunk(mapping.Content, 2) {
+			if pair[0].Value != name {
+				added.Content = append(added.Content, pair...)
+			}
+		}
 	}
 	added.Content = append(added.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: name}, value)
 	return added

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/laseflow/laseflow/pkg/steps"
 )
@@ -44,6 +45,14 @@ func (v *settingValues) UnmarshalYAML(decode func(any) error) error {
 		return nil
 	}
 	return decode((*[]*float64)(v))
+}
+
+// Entry writes one setting's values, and so lets a workflow set or sweep it alone, as settings.power.
+func (s Settings) Entry(name string) string {
+	if len(s[name]) == 1 {
+		return fmt.Sprint(s[name][0])
+	}
+	return strings.ReplaceAll(fmt.Sprint(s[name]), " ", ", ")
 }
 
 // Fixed gives the settings of a step that cannot sweep them.
