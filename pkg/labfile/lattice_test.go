@@ -33,6 +33,7 @@ func TestBondsReadAlikeHoweverTheyWereSaved(t *testing.T) {
 		"plain":          "from,to,coupling\n0,1,0.5\n2,1,-1.25",
 		"counted from 1": "from to coupling\n1 2 0.5\n\n# the second\n3  2  -1.25\n",
 		"German Excel":   "\ufeffFrom;To;Coupling;\r\n0;1;0,5;\r\n2;1;\u22121,25;\r\n;;;\r\n",
+		"with notes":     "sep=,\nfrom,,to,coupling,note\n0,,1,0.5,\"weak, etched\"\n2,,1,-1.25,\n",
 		"pandas":         ",to,from,coupling\n0,1.0,0.0,0.5\n1,1.0,2.0,-1.25\n",
 		"in nm":          "\"from\"\t\"to\"\t\"Coupling (nm)\"\r0\t1\t1\r2\t1\t-2.5\r",
 	} {

@@ -23,9 +23,12 @@ type typedTable struct {
 	Lines  []int                // the line of each row, counted from 1
 }
 
+// noteColumn names the column that may hold anything.
+const noteColumn = "note"
+
 // readTypedTable reads a text, or a workbook's first sheet, whose columns have some of the given names. Nothing is
 // guessed: it refuses another name, and a cell that is no number. It passes over empty lines, those that start
-// with #, and a first column without a name, in which pandas counts the rows.
+// with #, empty columns, one of notes, and a first column without a name, in which pandas counts the rows.
 func readTypedTable(ctx context.Context, path string, known []string) (typedTable, error) {
 	text, err := typedText(ctx, path)
 	if err != nil {
@@ -37,7 +40,7 @@ func readTypedTable(ctx context.Context, path string, known []string) (typedTabl
 	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n") {
 		trimmed := strings.Trim(line, " \t,;")
 		switch {
-		case trimmed == "" || trimmed[0] == '#':
+		case trimmed == "" || trimmed[0] == '#' || strings.HasPrefix(trimmed, "sep="): // the last is a hint to Excel
 		case names == nil:
 			d.separator = separatorOfNames(line)
 			names, err = columnNames(d.split(nil, []byte(line)), known)
@@ -101,16 +104,17 @@ func separatorOfNames(line string) byte {
 
 func columnNames(cells [][]byte, known []string) ([]string, error) {
 	var names []string
-	for i, cell := range withoutEmptyEnd(cells) {
+	for _, cell := range withoutEmptyEnd(cells) {
 		words := strings.FieldsFunc(strings.ToLower(string(cell)), func(r rune) bool { return strings.ContainsRune(" _()[]", r) })
 		name := strings.Join(words, "_")
 		switch {
 		case isNumeral(name):
 			return nil, fmt.Errorf("the table starts with numbers; put a line of names above them, from %s", list(known))
+		case name == "" || name == noteColumn:
 		case slices.Contains(names, name):
 			return nil, fmt.Errorf("two columns are named %q; keep one", name)
-		case !slices.Contains(known, name) && (i > 0 || name != ""):
-			return nil, fmt.Errorf("a column is named %.40q%s", name, phrase.Suggest(name, known))
+		case !slices.Contains(known, name):
+			return nil, fmt.Errorf("a column is named %.40q%s", name, phrase.Suggest(name, append(slices.Clip(known), noteColumn)))
 		}
 		names = append(names, name)
 	}
@@ -126,12 +130,18 @@ func withoutEmptyEnd(cells [][]byte) [][]byte {
 
 func (c typedTable) addRow(names []string, cells [][]byte, separator byte) error {
 	cells = withoutEmptyEnd(cells)
+	if len(cells) == len(names)-1 && names[len(cells)] == noteColumn {
+		names = names[:len(cells)]
+	}
 	if len(cells) != len(names) {
 		return fmt.Errorf("there are %d cells under %d names; give each column one number, and use a decimal point where commas separate them", len(cells), len(names))
 	}
 	for i, cell := range cells {
-		if names[i] == "" {
+		if names[i] == noteColumn || names[i] == "" && (i == 0 || len(cell) == 0) {
 			continue
+		}
+		if names[i] == "" {
+			return fmt.Errorf("column %d holds %.40q, but has no name; give it one", i+1, cell)
 		}
 		d := dialect{separator: separator, decimal: '.'}
 		if bytes.IndexByte(cell, ',') >= 0 {

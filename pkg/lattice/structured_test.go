@@ -102,3 +102,16 @@ func TestOnlyALatticeThatIsNotSparseIsLeftToGonum(t *testing.T) {
 		t.Errorf("dense %v, with %d modes", s.Dense, len(s.Modes))
 	}
 }
+
+func TestTheStructuredSolverServesNearlyEveryRandomGraph(t *testing.T) {
+	solved, dense := 0, 0
+	eachRandomGraph(t, func(t *testing.T, l Lattice, pump []float64) {
+		solved++
+		if threshold(t, l, pump).Dense {
+			dense++
+		}
+	})
+	if 20*dense > solved {
+		t.Errorf("gonum solved %d of %d", dense, solved)
+	}
+}

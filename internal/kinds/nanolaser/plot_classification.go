@@ -171,7 +171,7 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 	array := solvable(latticeOf(e.Nanolasers))
 	sublattices := []string{"A", "B"}
 	if array.Sublattice(0) == 0 {
-		sublattices = []string{"all cavities"}
+		sublattices = []string{""}
 	}
 	for _, x := range examples {
 		field := make([]complex128, len(x.pump))
@@ -189,7 +189,11 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 				}
 			}
 			cells := cavityPicture(latticeOf(e.Nanolasers), power, scale)
-			panels = append(panels, cells(fmt.Sprint("image-", x.image), fmt.Sprintf("Answer %s: %.0f%% on %s", answerText(e.Gaps[x.image]), total, name)))
+			title := "Answer " + answerText(e.Gaps[x.image])
+			if name != "" {
+				title += fmt.Sprintf(": %.0f%% on %s", total, name)
+			}
+			panels = append(panels, cells(fmt.Sprint("image-", x.image), title))
 		}
 		classes = append(classes, fmt.Sprintf("%d (%s)", x.image, x.title))
 	}
