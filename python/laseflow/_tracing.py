@@ -31,6 +31,8 @@ HELPERS = {"os", "posixpath", "genericpath", "pathlib", "glob", "subprocess", "c
 FINDERS = {"importlib", "_frozen_importlib_external", "importlib_metadata", "pkgutil", "pkg_resources"}
 # The compiled parts of these open no file by name.
 PLAIN_PACKAGES = {"numpy", "scipy", "pandas", "matplotlib", "kiwisolver", "contourpy", "fontTools", "PIL", "sklearn", "yaml"}
+# The flags of an open that the engine does not watch: see package watch.
+UNSEEN = os.O_RDONLY | os.O_APPEND | os.O_SYNC | os.O_NOCTTY | os.O_CLOEXEC
 
 
 def is_site(folder: str) -> bool:
@@ -77,12 +79,13 @@ class Wrapper:
 class Tracer:
     def __init__(self, script: str) -> None:
         self.home = os.getcwd()
+        self.scratch = _channel.folder()
         self.told: set[tuple[str, str]] = set()
         self.standard_imports: set[str] = set()
         library = os.path.dirname(os.__file__)
         self.standard = [folder for folder in sys.path if os.path.dirname(folder) == library and not is_site(folder)]
         self.standard += [library, os.path.dirname(library) + "/python{}{}.zip".format(*sys.version_info)]
-        self.installed = tuple(folder + "/" for folder in [*self.standard, _channel.folder(), *filter(is_site, sys.path)])
+        self.installed = tuple(folder + "/" for folder in [*self.standard, self.scratch, *filter(is_site, sys.path)])
         system = SYSTEM.split()
         for prefix in {sys.prefix, sys.base_prefix} - {self.home}:
             system += [f"{prefix}/{name}" for name in ("bin", "etc", "lib", "lib64", "share", "ssl")]
@@ -115,7 +118,7 @@ class Tracer:
             self.on_open(getattr(module, "__file__", None), None, os.O_RDONLY)
         _channel.send("start", "\n".join(self.installed + self.system))
         self.wrap_os()
-        self.bypass_bytecode()
+        self.wrap_loader()
         sys.meta_path.insert(0, self)
         sys.addaudithook(self.on_event)
 
@@ -140,6 +143,8 @@ class Tracer:
         if not isinstance(path, (str, bytes, os.PathLike)):
             return None
         name = os.fsdecode(path)
+        if name.startswith(self.installed):  # as nearly all do
+            return None
         if not name.startswith("/") and os.getcwd() != self.home:
             name = os.path.join(os.getcwd(), name)
         whole = os.path.join(self.home, name) + "/"
@@ -154,7 +159,7 @@ class Tracer:
             self.handlers[event](*args)
 
     def on_open(self, path: object, _mode: str | None, flags: int) -> None:
-        if name := self.name_of(path):
+        if flags != UNSEEN and (name := self.name_of(path)):
             self.tell("open", f"{flags} {name}")
 
     def on_change(self, word: str, path: object, dir_fd: int = -1) -> None:
@@ -224,14 +229,14 @@ class Tracer:
 
     def search_path(self, folders: Sequence[str]) -> list[str]:
         found = [os.path.abspath(folder) for folder in folders if isinstance(folder, str)]
-        return [folder for folder in found if folder not in self.standard and not folder.startswith(_channel.folder())]
+        return [folder for folder in found if folder not in self.standard and not folder.startswith(self.scratch)]
 
     def find_spec(self, module: str, path: Sequence[str] | None, _target: object = None, /) -> None:
         """Note where an import looks, and leave the finding to the other finders."""
         if path is not None:
-            own = [folder for folder in self.search_path(path) if not (folder + "/").startswith(self.installed)]
+            own = [folder for folder in path if not f"{folder}/".startswith(self.installed)]
             if own:
-                self.tell("module", module.rpartition(".")[2] + " in " + ":".join(own))
+                self.tell("module", module.rpartition(".")[2] + " in " + ":".join(self.search_path(own)))
         elif module in getattr(sys, "stdlib_module_names", ()):
             self.standard_imports.add(module)
         else:
@@ -259,17 +264,24 @@ class Tracer:
 
         environment.__getitem__ = get_announced
 
-    def bypass_bytecode(self) -> None:
-        """Compile the user's modules afresh. Python trusts a .pyc while its source keeps its size and its second."""
+    def wrap_loader(self) -> None:
         loader: Any = SourceFileLoader
-        get_code = loader.get_code
+        get_code, get_data = loader.get_code, loader.get_data
+
+        def get_data_unseen(module_loader: Any, path: str) -> Any:
+            """Read installed code without waiting for the engine, which knows it by its package."""
+            if not os.fspath(path).startswith(self.installed):
+                return get_data(module_loader, path)
+            with open(os.open(path, UNSEEN), "rb", buffering=0) as file:
+                return file.read()
 
         def get_fresh_code(module_loader: Any, module: str) -> Any:
+            """Compile the user's modules afresh. Python trusts a .pyc while its source keeps its size and its second."""
             if module_loader.path.startswith(self.installed):
                 return get_code(module_loader, module)
             return module_loader.source_to_code(module_loader.get_data(module_loader.path), module_loader.path)
 
-        loader.get_code = get_fresh_code
+        loader.get_code, loader.get_data = get_fresh_code, get_data_unseen
 
 
 def parents(*paths: str) -> set[str]:
