@@ -36,7 +36,7 @@ test:
 	go test ./...
 
 test-docs: build
-	@scripts/need python
+	@scripts/need python octave
 	go test -tags docs -count=1 ./docs
 
 test-slurm:
@@ -44,10 +44,11 @@ test-slurm:
 	scripts/with-slurm go test ./pkg/cli -count=1 -parallel=8 -run 'Slurm|Executors'
 
 lint: $(LINT)
-	@scripts/need go cc hdf5
+	@scripts/need go cc hdf5 python mypy ruff
 	@unformatted=$$("$$(go env GOROOT)/bin/gofmt" -l $$(git ls-files '*.go')) && test -z "$$unformatted" || { echo "not formatted: $$unformatted"; exit 1; }
 	go vet ./...
 	$(LINT) run ./...
+	scripts/lint-python
 
 $(LINT):
 	@scripts/need go

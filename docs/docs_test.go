@@ -14,11 +14,13 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/laseflow/laseflow/internal/testenv"
 )
 
 var (
 	fenced   = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
-	fileName = regexp.MustCompile(`^(?:#|//) ([\w-]+\.\w+)\n`)
+	fileName = regexp.MustCompile(`^(?:#|//|%) ([\w-]+\.\w+)\n`)
 	code     = regexp.MustCompile("`[^`]*`")
 	link     = regexp.MustCompile(`\]\(([^)#:]+)(?:#[^)]*)?\)`)
 )
@@ -55,7 +57,7 @@ func TestThePages(t *testing.T) {
 func run(t *testing.T, root, dir, script string) {
 	shell := exec.CommandContext(t.Context(), "bash", "-euxo", "pipefail", "-c", script)
 	shell.Dir = dir
-	shell.Env = append(shell.Environ(), "LASEFLOW_CLONE="+root, "LASEFLOW_CACHE="+filepath.Join(root, ".laseflow"),
+	shell.Env = append(shell.Environ(), "LASEFLOW_CLONE="+root, "LASEFLOW_PYTHON="+testenv.Interpreter(), "LASEFLOW_CACHE="+filepath.Join(root, ".laseflow"),
 		"PATH="+strings.Join([]string{filepath.Join(root, "bin"), os.Getenv("PATH")}, string(os.PathListSeparator)))
 	if out, err := shell.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)

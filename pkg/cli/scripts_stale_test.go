@@ -2,10 +2,11 @@ package cli_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -204,10 +205,15 @@ os.makedirs("extra", exist_ok=True)
 open("extra/journal", "a").write("ran\n")
 if not os.path.exists("kept"):
     open("kept", "w").write("1")
+value += len(os.listdir("extra")) + int(dict(os.environ).get("LAB_GAIN", 0))
 laseflow.step().metric("value", value + float(open("kept").read()))`)
-	s.goesStale("not run before", 2)
+	s.goesStale("not run before", 3)
 	s.write("kept", "2")
-	s.goesStale("kept changed", 3)
+	s.goesStale("kept changed", 4)
+	s.write("extra/of-the-user", "")
+	s.goesStale("other files match extra/*", 5)
+	s.env = append(s.env, "LAB_GAIN=1")
+	s.goesStale("the environment", 6)
 }
 
 // waitingScript has read gain.txt once "fit" stands in the file ran, and goes on when hold is removed.
@@ -262,13 +268,14 @@ func (s *shell) awaitNothingLeft() {
 	s.Helper()
 	child, _, _ := strings.Cut(s.read("ran"), "\n")
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
-		state, _ := exec.Command("ps", "-o", "stat=", "-p", child).Output()
+		state, _ := os.ReadFile("/proc/" + child + "/status")
+		ended := syscall.Kill(must(strconv.Atoi(child)), 0) != nil || strings.Contains(string(state), "zombie")
 		scratch := must(filepath.Glob(s.path("scratch/laseflow-*")))
-		if (len(state) == 0 || state[0] == 'Z') && scratch == nil {
+		if ended && scratch == nil {
 			return
 		}
 		if time.Now().After(deadline) {
-			s.Fatalf("process %s is in the state %q, and %v is left", child, state, scratch)
+			s.Fatalf("process %s has ended: %t; %v is left", child, ended, scratch)
 		}
 	}
 }

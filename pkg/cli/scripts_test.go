@@ -43,6 +43,9 @@ open(step.file("notes.txt"), "w").write("and a new file")`)
 	s.do("verify", 0, "0 damaged")
 	s.do("gc", 0, "removed 1 file")
 	s.run("w.yaml", "")
+	if notes := must(os.ReadDir(s.path(".laseflow/consulted"))); len(notes) != 1 {
+		t.Errorf("gc left the notes %v", notes)
+	}
 	s.run("w.yaml --set dark.params.dark=4", "dark modes")
 }
 

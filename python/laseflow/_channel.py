@@ -7,7 +7,7 @@ dealt with it, so it looks at a file before the script does.
 from __future__ import annotations
 
 import os
-from _thread import RLock
+from _thread import RLock  # type: ignore[attr-defined]  # importing threading would slow every step
 
 FOLDER_VARIABLE = "LASEFLOW_STEP"
 

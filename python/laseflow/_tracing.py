@@ -22,9 +22,6 @@ if TYPE_CHECKING:
 # What libraries read here belongs to the machine, and is no part of a result.
 SYSTEM = "/bin /etc /lib /lib64 /sbin /var/cache /var/lib /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share"
 SYSTEM += " /usr/local/lib /usr/local/share /System /Library /private/etc /nix/store"
-# These say where and on how many cores a step runs, or only differ from one shell to the next.
-PLACE_VARIABLES = ("SLURM_", "SSH_", "LASEFLOW_STEP")
-PLACE_NAMES = {"_", "PWD", "OLDPWD", "SHLVL", "HOSTNAME", "TMPDIR", "CUDA_VISIBLE_DEVICES"}
 # These act for whoever called them.
 HELPERS = {"os", "posixpath", "genericpath", "pathlib", "glob", "subprocess", "ctypes", "collections", "_collections_abc"}
 # These list folders only to find modules.
@@ -204,8 +201,7 @@ class Tracer:
             self.tell("entry", name)
 
     def on_variable(self, name: str) -> None:
-        says_where = name in PLACE_NAMES or name.startswith(PLACE_VARIABLES) or name.endswith("_NUM_THREADS")
-        if not says_where and self.user_asks():
+        if self.user_asks():
             self.tell("variable", name)
 
     def on_program(self, program: str | bytes | os.PathLike[str]) -> None:
@@ -256,13 +252,17 @@ class Tracer:
                     abilities.add(wrapper)
 
         environment: Any = type(os.environ)
-        get = environment.__getitem__
+        get, list_all = environment.__getitem__, environment.__iter__
 
         def get_announced(variables: object, name: str | bytes) -> Any:
             self.on_variable(os.fsdecode(name))
             return get(variables, name)
 
-        environment.__getitem__ = get_announced
+        def list_announced(variables: object) -> Any:
+            self.on_variable("*")
+            return list_all(variables)
+
+        environment.__getitem__, environment.__iter__ = get_announced, list_announced
 
     def wrap_loader(self) -> None:
         loader: Any = SourceFileLoader

@@ -72,23 +72,22 @@ class Step:
         _channel.send("simulated")
 
     def save(self, base: Mapping[str, ArrayLike] | None = None, /, **datasets: ArrayLike | Mapping[str, Any]) -> None:
-        """Store datasets by name, on top of those of a base such as an input. A dict becomes a group."""
+        """Store datasets by name, on top of those of a base such as an input. A dict adds to a group."""
         units = base.units if isinstance(base, Result) else {}
-        for name in base or {}:
-            if name not in datasets and name.partition("/")[0] not in datasets and base is not None:
-                self._save(name, base[name], units, inherited=isinstance(base, Result))
-        for name, values in datasets.items():
-            self._save(name, values, units, inherited=False)
+        base = base or {}
+        kept: dict[str, object] = {name: base[name] for name in base if name not in datasets}
+        for name, values in {**kept, **datasets}.items():
+            self._save(name, values, units)
 
-    def _save(self, name: str, values: object, units: Mapping[str, str], inherited: bool) -> None:
+    def _save(self, name: str, values: object, units: Mapping[str, str]) -> None:
         import json
 
         if isinstance(values, Mapping):
             for member, inner in values.items():
-                self._save(f"{name}/{member}", inner, units, inherited)
+                self._save(f"{name}/{member}", inner, units)
             return
         array = storable(name, values)
-        described: dict[str, Any] = {"name": name, "shape": array.shape, "unit": units.get(name, ""), "inherited": inherited}
+        described: dict[str, Any] = {"name": name, "shape": array.shape, "unit": units.get(name, "")}
         self._saves += 1
         described["file"] = f"saved-{os.getpid()}-{self._saves}"
         with open(os.path.join(_channel.folder(), described["file"]), "wb") as file:

@@ -58,7 +58,10 @@ func (s *Store) Collect(plan Planner, dryRun bool) ([]Garbage, error) {
 			}
 		}
 	}
-	return garbage, nil
+	if dryRun {
+		return garbage, nil
+	}
+	return garbage, s.dropNotes(needed)
 }
 
 func (s *Store) describe(folder string, key Key, rest string) string {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,11 +35,37 @@ func (s *Store) NoteConsulted(recipe Recipe, dir string, names []string) error {
 }
 
 func (s *Store) consultedPath(recipe Recipe, dir string) string {
-	place := ""
-	if dir != "" {
-		place, _ = filepath.Rel(resolved(s.dir), resolved(dir)) // so that the two can move together
+	if dir == "" {
+		return s.path(consulted, recipe.Asked().String()+"."+everywhere)
 	}
+	place, _ := filepath.Rel(resolved(s.dir), resolved(dir)) // so that the two can move together
 	return s.path(consulted, Sum([]byte(recipe.Asked().String()+place)))
+}
+
+// everywhere ends the name of a note that holds for all folders.
+const everywhere = "all"
+
+// dropNotes removes those of such notes that lead to no needed result.
+func (s *Store) dropNotes(needed map[Key]bool) error {
+	entries, err := s.list(consulted)
+	unneeded := map[Key]string{}
+	for _, entry := range entries {
+		if asked, rest, ours := cutKey(entry.Name()); ours && rest == everywhere && !needed[asked] {
+			unneeded[asked] = entry.Name()
+		}
+	}
+	for key := range needed {
+		if len(unneeded) == 0 {
+			break
+		}
+		if result, err := s.Get(key); err == nil {
+			delete(unneeded, result.Recipe.Asked())
+		}
+	}
+	for _, name := range unneeded {
+		err = errors.Join(err, os.Remove(s.path(consulted, name)))
+	}
+	return err
 }
 
 // resolved is the absolute path of a folder, with its links followed if it exists.

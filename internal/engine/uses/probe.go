@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -133,8 +134,26 @@ func stampState(path string) string {
 	return fmt.Sprintf("%d bytes at %d ns", stamp.Size, stamp.Modified)
 }
 
+// saysWhere reports whether a variable tells where and on how many cores a step runs, which
+// is no part of any key, or only differs from one shell to the next.
+func saysWhere(variable string) bool {
+	const names = "_ PWD OLDPWD SHLVL HOSTNAME TMPDIR CUDA_VISIBLE_DEVICES LASEFLOW_STEP"
+	return slices.Contains(strings.Fields(names), variable) || strings.HasSuffix(variable, "_NUM_THREADS") ||
+		strings.HasPrefix(variable, "SLURM") || strings.HasPrefix(variable, "SSH_")
+}
+
 // variableState is a hash, since results are shared and a variable may hold a secret.
 func variableState(name string) string {
+	if name == "*" {
+		var names []string
+		for _, assignment := range os.Environ() {
+			if name, _, _ := strings.Cut(assignment, "="); !saysWhere(name) {
+				names = append(names, name)
+			}
+		}
+		slices.Sort(names)
+		return store.Sum([]byte(strings.Join(names, "=")))
+	}
 	value, set := os.LookupEnv(name)
 	if !set {
 		return absent

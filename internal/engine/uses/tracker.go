@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -61,6 +63,10 @@ func (t *Tracker) Note(ctx context.Context, use Use) {
 			folders[i] = t.shorten(dir)
 		}
 		t.add(ctx, Use{use.Kind, modules + searchedIn + strings.Join(folders, ":")})
+	case Variable:
+		if !saysWhere(use.Name) {
+			t.add(ctx, use)
+		}
 	case Doubt:
 		t.states[use.String()] = rand.Text()
 	default:
@@ -106,25 +112,16 @@ func (t *Tracker) MakeFolder(path string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if entryState(t.Path(path)) == absent {
-		t.ownDirs = append(t.ownDirs, t.Path(path)+"/")
+		t.ownDirs = append(t.ownDirs, t.Path(t.clean(path)))
 	}
 }
 
 func (t *Tracker) historyOf(path string) *history {
 	path = t.Path(t.clean(path))
 	if t.files[path] == nil {
-		t.files[path] = &history{own: t.inOwnFolder(path)}
+		t.files[path] = &history{}
 	}
 	return t.files[path]
-}
-
-func (t *Tracker) inOwnFolder(path string) bool {
-	for _, dir := range t.ownDirs {
-		if strings.HasPrefix(path, dir) {
-			return true
-		}
-	}
-	return false
 }
 
 func (t *Tracker) notePath(ctx context.Context, use Use, h *history) {
@@ -145,9 +142,6 @@ func (t *Tracker) notePath(ctx context.Context, use Use, h *history) {
 func (t *Tracker) noteGlob(ctx context.Context, pattern string) {
 	if rest, ok := strings.CutPrefix(pattern, Escape(t.dir)+"/"); ok {
 		pattern = rest
-	}
-	if t.inOwnFolder(t.Path(pattern)) {
-		return
 	}
 	for _, name := range t.spellings(filepath.Clean(pattern)) {
 		t.add(ctx, Use{Glob, name})
@@ -207,6 +201,7 @@ func (t *Tracker) ForgetChanged(kept map[string]bool) {
 func (t *Tracker) Finish(ctx context.Context) (States, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.forgetTemporary()
 	blind := len(t.states.Doubts()) > 0 // then the program may have changed the file unseen
 	for path, h := range t.files {
 		if h.changed {
@@ -219,6 +214,20 @@ func (t *Tracker) Finish(ctx context.Context) (States, error) {
 		}
 	}
 	return t.states, ctx.Err()
+}
+
+// forgetTemporary drops all uses within the folders that the program made and has removed again.
+func (t *Tracker) forgetTemporary() {
+	gone := slices.DeleteFunc(t.ownDirs, func(dir string) bool { return entryState(dir) != absent })
+	isGone := func(path string) bool {
+		return slices.ContainsFunc(gone, func(dir string) bool { return strings.HasPrefix(t.Path(path), dir+"/") })
+	}
+	maps.DeleteFunc(t.files, func(path string, _ *history) bool { return isGone(path) })
+	for name := range t.states.Only(File, Entry, Stamp, Glob) {
+		if isGone(Parse(name).Name) {
+			delete(t.states, name)
+		}
+	}
 }
 
 func isDeviceOrFolder(path string) bool {

@@ -23,7 +23,7 @@ const (
 	Entry       Kind = "entry"       // whether a file, a folder or nothing stands at a path
 	Stamp       Kind = "stamp"       // the size of the file at a path, and when it was modified
 	Glob        Kind = "glob"        // the names that match a pattern
-	Variable    Kind = "variable"    // the value of an environment variable, as a hash
+	Variable    Kind = "variable"    // the value of an environment variable, as a hash; for *, which variables there are
 	Program     Kind = "program"     // where a command's first word leads, and the content of that file
 	Interpreter Kind = "interpreter" // the same, for Python
 	Module      Kind = "module"      // "NAME in FOLDER:FOLDER": where Python finds that, and an installed package's version and code

@@ -64,11 +64,11 @@ func command(ctx task.Context, inputs dynamic.Inputs, p commandParams) (dynamic.
 		return dynamic.Result{}, j.failure(p.Command[0], err, "")
 	}
 	j.used.ForgetChanged(listed) // such as a history that it keeps
-	made, err := j.readMade(p.Gives)
+	made, err := j.readMade(inputs, p.Gives)
 	if err != nil {
 		return dynamic.Result{}, err
 	}
-	return j.result(made, inputs, p.Gives)
+	return j.result(made, p.Gives)
 }
 
 // noteWords notes the files that a command names.

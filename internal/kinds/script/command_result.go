@@ -19,8 +19,8 @@ import (
 )
 
 // readMade reads the files in which a command leaves its datasets and its metrics.
-func (j *job) readMade(gives string) (made, error) {
-	var m made
+func (j *job) readMade(inputs dynamic.Inputs, gives string) (made, error) {
+	m := made{inputs: inputs}
 	readArrays := func(m *made, file string) error { return j.readArrays(m, file, gives) }
 	for _, file := range []struct {
 		name string
@@ -48,9 +48,7 @@ func (j *job) readArrays(m *made, file, gives string) error {
 	if err != nil {
 		return err
 	}
-	if gives != "" { // an input that is saved again has empty arrays, and units
-		unread = slices.DeleteFunc(unread, func(name string) bool { return !strings.HasPrefix(name, "class_names") })
-	}
+	unread = slices.DeleteFunc(unread, m.cameWithInput) // such as the empty arrays of an input that is saved again
 	if len(unread) > 0 {
 		j.Warn("%s holds %s, which is left out; only arrays of real numbers are read from it, and text from result.json", path.Base(file), strings.Join(unread, ", "))
 	}
@@ -59,7 +57,7 @@ func (j *job) readArrays(m *made, file, gives string) error {
 		if gives == "" && path.Ext(file) == ".mat" && len(info.Shape) == 2 { // where a number and a list are matrices too
 			info.Shape = slices.DeleteFunc(info.Shape, func(length int) bool { return length == 1 })
 		}
-		if err := m.add(hdf5.NewDataset(info, arrays[name].Data), false); err != nil {
+		if err := m.add(hdf5.NewDataset(info, arrays[name].Data)); err != nil {
 			return err
 		}
 	}
@@ -126,7 +124,7 @@ func addMembers(m *made, group string, object map[string]json.RawMessage) error 
 		}
 		d, err := parseArray(group+member, object[member])
 		if err == nil {
-			err = m.add(d, false)
+			err = m.add(d)
 		}
 		if err != nil {
 			return err

@@ -3,10 +3,8 @@ package script
 import (
 	"fmt"
 	"math"
-	"path"
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/laseflow/laseflow/internal/engine/dynamic"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
@@ -40,9 +38,9 @@ func emptyResult(gives string) any {
 }
 
 // conform makes a result of one of our types from a program's datasets. It checks what is there, and fills in the rest.
-func conform(ctx task.Context, gives string, m made, inputs dynamic.Inputs, simulated bool) (any, error) {
+func conform(ctx task.Context, gives string, m made, simulated bool) (any, error) {
 	result := emptyResult(gives)
-	ancestors := ancestryOf(inputs)
+	ancestors := ancestryOf(m.inputs)
 	defaults, err := hdf5.Marshal(struct {
 		Origin    steps.Origin
 		Drift     float64 `name:"drift_nm"` // these two metrics of modes are not known to be 0
@@ -51,13 +49,13 @@ func conform(ctx task.Context, gives string, m made, inputs dynamic.Inputs, simu
 	if err != nil {
 		return nil, err
 	}
-	defaults = slices.DeleteFunc(defaults, func(d hdf5.Dataset) bool { return m.has(d.Name) })
+	defaults = slices.DeleteFunc(defaults, func(d hdf5.Dataset) bool { return hasDataset(m.datasets, d.Name) })
 	unused, err := hdf5.Adapt(append(defaults, m.datasets...), result)
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range unused {
-		if m.has(name) && !m.inherited[name] && !strings.HasPrefix(path.Base(name), "(") {
+		if hasDataset(m.datasets, name) && !m.cameWithInput(name) {
 			return nil, fmt.Errorf("that type has no dataset %q%s", name, phrase.Suggest(name, datasetNames(gives)))
 		}
 	}
@@ -85,11 +83,6 @@ func conform(ctx task.Context, gives string, m made, inputs dynamic.Inputs, simu
 		ancestors.completeOrigin(ctx, origin, wavelengths, simulated)
 	}
 	return reflect.ValueOf(result).Elem().Interface(), err
-}
-
-func (m made) has(name string) bool {
-	_, has := m.inherited[name]
-	return has
 }
 
 func datasetNames(gives string) []string {

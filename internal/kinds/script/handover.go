@@ -20,13 +20,12 @@ import (
 
 // rawDataset describes a dataset whose numbers fill a file in the scratch folder, as they lie in memory.
 type rawDataset struct {
-	Name      string    `json:"name"`
-	Type      hdf5.Type `json:"type"`
-	Shape     []int     `json:"shape"`
-	Unit      string    `json:"unit"`
-	Texts     []string  `json:"texts"`
-	File      string    `json:"file"`
-	Inherited bool      `json:"inherited,omitempty"` // a script saved it only as part of an input
+	Name  string    `json:"name"`
+	Type  hdf5.Type `json:"type"`
+	Shape []int     `json:"shape"`
+	Unit  string    `json:"unit"`
+	Texts []string  `json:"texts"`
+	File  string    `json:"file"`
 }
 
 // A writer copies an input's datasets into the scratch folder, under a name of its

@@ -17,20 +17,34 @@ import (
 // made is what a program has saved, before it is checked against the type that its step gives.
 type made struct {
 	datasets  []hdf5.Dataset
-	inherited map[string]bool // the datasets that were saved only as part of an input
+	inputs    dynamic.Inputs
 	metrics   []dynamic.Metric
 	simulated bool
 }
 
+func hasDataset(datasets []hdf5.Dataset, name string) bool {
+	return slices.ContainsFunc(datasets, func(d hdf5.Dataset) bool { return d.Name == name })
+}
+
+// cameWithInput reports whether an input has a dataset of that name, so that the program may only have passed it on.
+func (m *made) cameWithInput(name string) bool {
+	for _, input := range m.inputs {
+		if slices.ContainsFunc(input.Sources, func(s dynamic.Source) bool { return hasDataset(s.Datasets, name) }) {
+			return true
+		}
+	}
+	return false
+}
+
 // add takes a dataset, in place of an earlier one of its name.
-func (m *made) add(d hdf5.Dataset, inherited bool) error {
+func (m *made) add(d hdf5.Dataset) error {
 	for part := range strings.SplitSeq(d.Name, "/") {
-		if err := hdf5.CheckKey(part); err != nil && !inherited {
+		if err := hdf5.CheckKey(part); err != nil && !m.cameWithInput(d.Name) {
 			return err
 		}
 	}
 	if top, _, _ := strings.Cut(d.Name, "/"); top == dynamic.OutputGroup {
-		if inherited {
+		if m.cameWithInput(d.Name) {
 			return nil
 		}
 		return fmt.Errorf("a result keeps its files under %q, so a dataset needs another name", top)
@@ -39,10 +53,6 @@ func (m *made) add(d hdf5.Dataset, inherited bool) error {
 		return old.Name == d.Name || strings.HasPrefix(old.Name, d.Name+"/") || strings.HasPrefix(d.Name, old.Name+"/")
 	})
 	m.datasets = append(m.datasets, d)
-	if m.inherited == nil {
-		m.inherited = map[string]bool{}
-	}
-	m.inherited[d.Name] = inherited
 	return nil
 }
 
@@ -70,13 +80,13 @@ func (m *made) addMetric(metric dynamic.Metric) error {
 }
 
 // result puts together what a program that has succeeded leaves.
-func (j *job) result(m made, inputs dynamic.Inputs, gives string) (dynamic.Result, error) {
+func (j *job) result(m made, gives string) (dynamic.Result, error) {
 	const logBytes = 1 << 20
-	result := dynamic.Result{Datasets: m.datasets, Metrics: m.metrics, Simulated: m.simulated || anySimulated(inputs)}
+	result := dynamic.Result{Datasets: m.datasets, Metrics: m.metrics, Simulated: m.simulated || anySimulated(m.inputs)}
 	var err error
 	if gives != "" {
 		result.Datasets = nil
-		result.Typed, err = conform(j, gives, m, inputs, result.Simulated)
+		result.Typed, err = conform(j, gives, m, result.Simulated)
 		if err != nil {
 			return result, fmt.Errorf("it does not give %s: %w", gives, err)
 		}

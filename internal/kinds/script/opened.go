@@ -43,14 +43,14 @@ func (j *job) noteOpen(path string, flags int) {
 }
 
 // isPassing reports whether a path holds nothing that a result could rest on:
-// the kernel's own files, the job's scratch folder, or a cache of fonts.
+// the kernel's own files, the job's scratch folder, laseflow's cache, or one of fonts.
 func (j *job) isPassing(path string) bool {
 	path += "/"
 	if strings.HasPrefix(path, "/dev/shm/") {
 		return strings.HasPrefix(path, j.scratch+"/")
 	}
 	return hasPrefix(path, "/proc/", "/sys/", "/dev/", j.scratch+"/") ||
-		strings.Contains(path, "/.cache/matplotlib/") || strings.Contains(path, "/fontconfig/") ||
+		strings.Contains("/"+path, "/.laseflow/") || strings.Contains(path, "/.cache/matplotlib/") || strings.Contains(path, "/fontconfig/") ||
 		strings.HasPrefix(filepath.Base(path), "fontlist-v")
 }
 

@@ -62,7 +62,7 @@ func runPython(ctx task.Context, inputs dynamic.Inputs, p pythonParams) (dynamic
 		relative, _ := filepath.Rel(ctx.Lab().Dir, script) // it was joined to that
 		script = j.used.Path(relative)
 	}
-	s := &session{job: j, interpreter: interpreter}
+	s := &session{job: j, interpreter: interpreter, made: made{inputs: inputs}}
 	if err := s.run(script); err != nil {
 		return dynamic.Result{}, j.failure(p.Script.Written, err, s.traceback)
 	}
@@ -72,7 +72,7 @@ func runPython(ctx task.Context, inputs dynamic.Inputs, p pythonParams) (dynamic
 	if len(s.unseen) > 0 && !j.watched && len(p.Reads) == 0 {
 		j.used.Note(j, uses.Use{Kind: uses.Doubt, Name: s.unseen[0] + ", and this system does not show which files that opens; list them under reads"})
 	}
-	return j.result(s.made, inputs, p.Gives)
+	return j.result(s.made, p.Gives)
 }
 
 // findInterpreter notes the interpreter, and all that decides which one it is and where it looks for modules.

@@ -167,5 +167,5 @@ func (s *session) hearDataset(text string) error {
 	if err != nil {
 		return err
 	}
-	return s.made.add(d, described.Inherited)
+	return s.made.add(d)
 }
