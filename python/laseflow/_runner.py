@@ -15,14 +15,14 @@ def main() -> None:
     # The folder of this package stays, for the interpreters that multiprocessing starts.
     own = os.path.dirname(os.path.dirname(__file__))
     sys.path[:] = [os.path.dirname(os.path.realpath(script)), own, *(folder for folder in sys.path if folder != own)]
-    module = type(sys)("__main__")
-    module.__file__ = script
-    sys.modules["__main__"] = module
     with open(script, "rb") as file:  # which is in the step's key already
         source = file.read()
     _channel.connect()
     tracer = Tracer(script)
     tracer.start()
+    module = type(sys)("__main__")
+    module.__file__ = script
+    sys.modules["__main__"] = module
     try:
         exec(compile(source, script, "exec", dont_inherit=True), module.__dict__)
     except Exception as error:

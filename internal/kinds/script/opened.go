@@ -46,8 +46,8 @@ func (j *job) noteOpen(path string, flags int) {
 // the kernel's own files, the job's scratch folder, laseflow's cache, or one of fonts.
 func (j *job) isPassing(path string) bool {
 	path += "/"
-	if strings.HasPrefix(path, "/dev/shm/") {
-		return strings.HasPrefix(path, j.scratch+"/")
+	if strings.HasPrefix(path, "/dev/shm/") { // which holds semaphores, and people's files too
+		return hasPrefix(path, "/dev/shm/sem.", j.scratch+"/")
 	}
 	return hasPrefix(path, "/proc/", "/sys/", "/dev/", j.scratch+"/") ||
 		strings.Contains("/"+path, "/.laseflow/") || strings.Contains(path, "/.cache/matplotlib/") || strings.Contains(path, "/fontconfig/") ||
