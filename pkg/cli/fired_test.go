@@ -155,3 +155,13 @@ func TestOldSpectraNeverScoreANewDesignsImages(t *testing.T) {
 		s.do("run laser.yaml", 1, "no shot has pattern 2 of the design")
 	}
 }
+
+func TestShotsThatWereChosenInRoundsAreKept(t *testing.T) {
+	s := newLab(t)
+	s.edit("laser.yaml", "{use: acquire, in: {device: device, patterns: patterns}}", "{use: acquire-rounds, in: {device: device}, with: {rows: 4, cols: 4, shots: 250, uncertainty: 0}}")
+	taken := s.scores("run laser.yaml shots --measure")["shots"]
+	s.discard(".laseflow")
+	if kept := s.scores("run laser.yaml shots", "shots: these are the shots that were chosen")["shots"]; kept.Digest != taken.Digest {
+		t.Errorf("the shots were %+v, and are now %+v", taken, kept)
+	}
+}

@@ -41,12 +41,18 @@ func (m *Model) excesses(shot Shot) []float64 {
 // correctedBy returns the model with its losses changed to agree with some shots
 // of like patterns. Near those patterns, that mends what the model's form cannot hold.
 func (m *Model) correctedBy(shots []Measured) *Model {
-	const modelWeight = 0.3 // in shots
+	return m.corrected(shots, func(int) float64 { return modelWeight })
+}
+
+// modelWeight is how many shots the model counts for against them.
+const modelWeight = 0.3
+
+func (m *Model) corrected(shots []Measured, weightOf func(mode int) float64) *Model {
 	corrected := *m
 	corrected.Modes = slices.Clone(m.Modes)
 	for _, shot := range shots {
 		for k, excess := range m.excesses(m.shareOut(shot.Shot)) {
-			corrected.Modes[k].Loss -= excess / (float64(len(shots)) + modelWeight)
+			corrected.Modes[k].Loss -= excess / (float64(len(shots)) + weightOf(k))
 		}
 	}
 	return &corrected

@@ -76,12 +76,18 @@ func (r *refiner) fireTrims(ctx context.Context, contests []int, count int) erro
 }
 
 // nearby is the model as the shots of the winner and of its trims correct it.
+// A strong line scatters by more than the model misses it, so there the model counts for several shots.
 func (c *contest) nearby(model *Model) *Model {
 	var shots []Measured
 	for _, e := range c.trims {
 		shots = append(shots, e.shots...)
 	}
-	return model.correctedBy(shots)
+	const heightError = 0.1 // the model's, as a share of a strong line
+	heights := model.newBalance().heights(model.gains(c.trims[0].pattern))
+	return model.corrected(shots, func(m int) float64 {
+		modelVariance := square(model.Modes[m].Margin) + square(heightError*heights[m])
+		return max(share(square(model.Scatter*heights[m]), modelVariance), modelWeight)
+	})
 }
 
 // trim adds a pattern near the latest one, if that was fired and can be bettered.

@@ -65,8 +65,8 @@ func acquireRounds(ctx task.Context, in roundsInputs, p roundsParams) (steps.Sho
 		return steps.Shots{}, fmt.Errorf("with %d shots taken in %d rounds: %w", rounds.Fired, len(taken), err)
 	}
 	if p.Uncertainty > 0 && reached > p.Uncertainty {
-		ctx.Warn("the budget of %d shots is spent, and the median profile is uncertain by %.1f%%, not %.1f%%. About %.0f shots in all would reach that",
-			p.Shots, 100*reached, 100*p.Uncertainty, float64(p.Shots)*reached*reached/(p.Uncertainty*p.Uncertainty))
+		ctx.Warn("the budget of %d shots is spent, and the median profile is uncertain by %.1f%%, not %.1f%%: raise shots, or pump harder if many modes seldom lase",
+			p.Shots, 100*reached, 100*p.Uncertainty)
 	}
 	return all, nil
 }
@@ -93,4 +93,3 @@ func analysed(ctx task.Context, shots steps.Shots) (survey, error) {
 	origin := steps.Origin{DarkNoise: a.DarkNoise, LitNoise: a.LitNoise, Settings: shots.Settings}
 	return newSurvey(steps.DesignScope{Rows: shape[1], Cols: shape[2], Origin: origin}, a.Limits, fired, conditions), nil
 }
-

@@ -123,7 +123,7 @@ func predictHeights(ctx task.Context, result *steps.Prediction, stored steps.Any
 		ctx.Warn("the model does not hold: %s", movedAdvice(fix.Placement))
 	case !gain.Holds(result.HeightError, g.HeightError):
 		result.Holds = 0
-		ctx.Warn("the model does not hold: it misses these shots' heights by %.0f%%, and missed its own test shots by %.0f%%. The sample has not moved, and the pump seems %+.0f%% and the collected light %+.0f%% stronger. "+
+		ctx.Warn("the model does not hold: it misses these shots' heights by %.0f%%, and missed its own test shots by %.0f%%. The sample has not moved, but the pump seems to have changed by %+.0f%% and the collected light by %+.0f%%. "+
 			"If those are large, register-sample allows for them. Otherwise fit a new model", 100*result.HeightError, 100*g.HeightError, 100*fix.ExtraPower, 100*fix.ExtraLight)
 	}
 	return nil
