@@ -6,15 +6,14 @@ import os
 import sys
 
 from . import _channel
-from ._tracing import Tracer
+from ._tracing import OWN, Tracer
 
 
 def main() -> None:
     script = sys.argv[1]
     sys.argv = [script]
     # The folder of this package stays, for the interpreters that multiprocessing starts.
-    own = os.path.dirname(os.path.dirname(__file__))
-    sys.path[:] = [os.path.dirname(os.path.realpath(script)), own, *(folder for folder in sys.path if folder != own)]
+    sys.path[:] = [os.path.dirname(os.path.realpath(script)), OWN, *(folder for folder in sys.path if folder != OWN)]
     with open(script, "rb") as file:  # which is in the step's key already
         source = file.read()
     _channel.connect()
@@ -37,7 +36,7 @@ def report(error: Exception) -> None:
     import traceback
 
     failure = traceback.TracebackException.from_exception(error)
-    failure.stack[:] = [frame for frame in failure.stack if not frame.filename.startswith(_channel.folder())]
+    failure.stack[:] = [frame for frame in failure.stack if not frame.filename.startswith(OWN)]
     text = "".join(failure.format())
     sys.stderr.write(text)
     headline = list(failure.format_exception_only())[-1].strip()

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
+# The folder from which this package was imported.
+OWN = os.path.dirname(os.path.dirname(__file__))
 # What libraries read here belongs to the machine, and is no part of a result.
 SYSTEM = "/bin /etc /lib /lib64 /sbin /var/cache /var/lib /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share"
 SYSTEM += " /usr/local/lib /usr/local/share /System /Library /private/etc /nix/store"
@@ -76,13 +78,12 @@ class Wrapper:
 class Tracer:
     def __init__(self, script: str) -> None:
         self.home = os.getcwd()
-        self.scratch = _channel.folder()
         self.told: set[tuple[str, str]] = set()
         self.standard_imports: set[str] = set()
         library = os.path.dirname(os.__file__)
         self.standard = [folder for folder in sys.path if os.path.dirname(folder) == library and not is_site(folder)]
         self.standard += [library, os.path.dirname(library) + "/python{}{}.zip".format(*sys.version_info)]
-        self.installed = tuple(folder + "/" for folder in [*self.standard, self.scratch, *filter(is_site, sys.path)])
+        self.installed = tuple(folder + "/" for folder in [*self.standard, _channel.folder(), OWN, *filter(is_site, sys.path)])
         system = SYSTEM.split()
         for prefix in {sys.prefix, sys.base_prefix} - {self.home}:
             system += [f"{prefix}/{name}" for name in ("bin", "etc", "lib", "lib64", "share", "ssl")]
@@ -225,7 +226,7 @@ class Tracer:
 
     def search_path(self, folders: Sequence[str]) -> list[str]:
         found = [os.path.abspath(folder) for folder in folders if isinstance(folder, str)]
-        return [folder for folder in found if folder not in self.standard and not folder.startswith(self.scratch)]
+        return [folder for folder in found if folder not in self.standard and folder != OWN]
 
     def find_spec(self, module: str, path: Sequence[str] | None, _target: object = None, /) -> None:
         """Note where an import looks, and leave the finding to the other finders."""

@@ -21,6 +21,9 @@ type Host interface {
 	Uses() *uses.Tracker
 	// LogFile is the place for what the program prints. The file is kept only if the step fails.
 	LogFile() string
+	// Workshop is the place for a folder that only saves work, and that all steps share while the kind's
+	// code stays the same. The kind makes it. It is empty where the cache is only read.
+	Workshop() string
 }
 
 // Inputs are a step's inputs, under any names and of any types.

@@ -49,6 +49,11 @@ func (c *stepContext) Uses() *uses.Tracker { return c.tracker }
 // LogFile implements dynamic.Host.
 func (c *stepContext) LogFile() string { return c.engine.Store.LogPath(c.recipe.Asked()) }
 
+// Workshop implements dynamic.Host.
+func (c *stepContext) Workshop() string {
+	return c.engine.Store.Workshop(store.Recipe{Kind: c.recipe.Kind, Code: c.recipe.Code}.Key())
+}
+
 // restOnUses puts what a step's program has used into its recipe.
 func (c *stepContext) restOnUses(record *store.Record) error {
 	states, err := c.tracker.Finish(c)

@@ -42,6 +42,14 @@ func (s *Store) LogPath(key Key) string {
 	return s.path(logs, key.String()+".log")
 }
 
+// Workshop is the place for a folder of files that a kind makes once. It is empty where the store is only read.
+func (s *Store) Workshop(code Key) string {
+	if !s.writable {
+		return ""
+	}
+	return s.path(workshops, code.String())
+}
+
 // Get looks a result up. A miss wraps fs.ErrNotExist or hdf5.ErrDamaged.
 func (s *Store) Get(key Key) (Result, error) { return s.GetFrom(s.path(objects), key) }
 

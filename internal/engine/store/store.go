@@ -37,6 +37,7 @@ const (
 	memos       = "memos"       // hashes that are slow to compute
 	consulted   = "consulted"   // which measurements each step read, and what its program used
 	logs        = "logs"        // KEY.log, of a program that is running or has failed
+	workshops   = "workshops"   // KEY/, what a kind of that code makes once, such as the Python package
 )
 
 // Store is a cache in a folder.
@@ -74,7 +75,7 @@ func Create(dir string) (*Store, error) {
 		return nil, err
 	}
 	s.writable = true
-	for _, folder := range []string{objects, checkpoints, locks, usages, journals, memos, consulted, logs} {
+	for _, folder := range []string{objects, checkpoints, locks, usages, journals, memos, consulted, logs, workshops} {
 		if err := os.MkdirAll(s.path(folder), 0o777); err != nil {
 			return nil, fmt.Errorf("the cache cannot be created: %w", err)
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/dynamic"
 	"github.com/laseflow/laseflow/internal/engine/uses"
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/python"
 )
 
 type pythonParams struct {
@@ -29,15 +28,6 @@ const interpreterVariable = "LASEFLOW_PYTHON"
 // defaultInterpreter is the Python of a step that names none.
 func defaultInterpreter() string { return cmp.Or(os.Getenv(interpreterVariable), "python3") }
 
-// starter runs from the folder that holds the package, so that no file of the user's can stand in for that.
-const starter = `import os, sys
-if sys.version_info < (3, 9):
-    sys.exit("a step needs Python 3.9 or later, and %s is %s" % (sys.executable, sys.version.split()[0]))
-sys.path.insert(0, os.path.dirname(__file__))
-from laseflow._runner import main
-main()
-`
-
 func runPython(ctx task.Context, inputs dynamic.Inputs, p pythonParams) (dynamic.Result, error) {
 	script, err := p.Script.One("script")
 	if err != nil {
@@ -55,15 +45,19 @@ func runPython(ctx task.Context, inputs dynamic.Inputs, p pythonParams) (dynamic
 	if _, err := j.noteReads(p.Reads); err != nil {
 		return dynamic.Result{}, err
 	}
-	if err := j.layOutForPython(inputs, p.Params); err != nil {
+	if err := j.describeStep(inputs, p.Params, j.writeRaw); err != nil {
 		return dynamic.Result{}, fmt.Errorf("its inputs cannot be written to %s; set TMPDIR to a folder with more room: %w", j.scratch, err)
 	}
 	if !filepath.IsAbs(p.Script.Written) && !strings.HasPrefix(p.Script.Written, "~/") {
 		relative, _ := filepath.Rel(ctx.Lab().Dir, script) // it was joined to that
 		script = j.used.Path(relative)
 	}
+	start, err := j.installPackage()
+	if err != nil {
+		return dynamic.Result{}, fmt.Errorf("the Python package cannot be written: %w", err)
+	}
 	s := &session{job: j, interpreter: interpreter, made: made{inputs: inputs}}
-	if err := s.run(script); err != nil {
+	if err := s.run(start, script); err != nil {
 		return dynamic.Result{}, j.failure(p.Script.Written, err, s.traceback)
 	}
 	if s.fault != nil {
@@ -101,14 +95,4 @@ func (j *job) findInterpreter(named string) (string, error) {
 		j.used.Note(j, uses.Use{Kind: uses.Variable, Name: name})
 	}
 	return path, nil
-}
-
-func (j *job) layOutForPython(inputs dynamic.Inputs, params dynamic.Params) error {
-	if err := os.CopyFS(j.path("python"), python.Package); err != nil {
-		return err
-	}
-	if err := os.WriteFile(j.path("python", "start.py"), []byte(starter), 0o666); err != nil {
-		return err
-	}
-	return j.describeStep(inputs, params, j.writeRaw)
 }

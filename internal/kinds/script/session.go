@@ -32,7 +32,7 @@ type session struct {
 	fault     error // the first message that could not be taken
 }
 
-func (s *session) run(script string) error {
+func (s *session) run(start, script string) error {
 	answers, err := s.openPipe("answers")
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func (s *session) run(script string) error {
 		"PYTHONHASHSEED=" + cmp.Or(os.Getenv("PYTHONHASHSEED"), "0"), // so that a set has one order
 		"MPLBACKEND=Agg", // so that plt.show() waits for nobody
 	}
-	return s.job.run([]string{s.interpreter, "-u", s.path("python", "start.py"), script}, environment, s.see)
+	return s.job.run([]string{s.interpreter, "-u", start, script}, environment, s.see)
 }
 
 // see takes an open that the kernel shows, which may be one that Python's hooks do not.
