@@ -104,3 +104,14 @@ func TestTablesMatchAcrossADriftButNotAcrossLasers(t *testing.T) {
 		t.Errorf("another laser's modes match as %v", got)
 	}
 }
+
+func TestAMoveMustExplainMostOfTheAddedError(t *testing.T) {
+	for _, c := range []struct {
+		moved, unmoved float64
+		want           bool
+	}{{0.25, 0.9, true}, {0.25, 0.4, false}, {0.45, 1.2, false}} {
+		if got := ExplainsMost(c.moved, c.unmoved, 0.06); got != c.want {
+			t.Errorf("an error of %g, down from %g: got %v", c.moved, c.unmoved, got)
+		}
+	}
+}

@@ -65,6 +65,13 @@ func Holds(fresh, tested float64) bool {
 	return ExcessMisfit(fresh, tested) < max(tolerated, 0.75*tested)
 }
 
+// ExplainsMost says whether a move accounts for a laser well enough to design from, though the model no longer
+// [Holds]. A move by part of a pixel shows detail that the profiles never resolved, as across a thin waveguide.
+func ExplainsMost(moved, unmoved, tested float64) bool {
+	const tolerated = 0.35 // of the heights
+	return ExcessMisfit(moved, tested) < min(tolerated, ExcessMisfit(unmoved, tested)/2)
+}
+
 // Shortfall is the median of the decibels by which the SMSR of some designs fell short of their forecasts, over those that
 // were to reach the goal. It is beyond chance if it is more than a model's errors leave on a laser that has not changed.
 func Shortfall(forecast, measured []float64) (median float64, beyondChance bool) {

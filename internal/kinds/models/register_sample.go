@@ -50,7 +50,16 @@ func registerSample(ctx task.Context, in registerInputs, p registerParams) (step
 	if err != nil {
 		return steps.RegisteredModel{}, err
 	}
-	if !gain.Holds(misfit, result.HeightError) {
+	unmoved, err := model.Placed(expected).Misfit(ctx, shots)
+	if err != nil {
+		return steps.RegisteredModel{}, err
+	}
+	switch {
+	case gain.Holds(misfit, result.HeightError):
+	case gain.ExplainsMost(misfit, unmoved, result.HeightError):
+		ctx.Warn("the move brings the error of the heights from %.0f%% down to %.0f%%, but it was %.0f%% before the move: refine the new designs, or take new shots and fit again",
+			100*unmoved, 100*misfit, 100*result.HeightError)
+	default:
 		return steps.RegisteredModel{}, fmt.Errorf("no move explains the shots. At best, with %v, the model misses their heights by %.0f%%, and it missed its own test shots by %.0f%%. "+
 			"The sample has changed, or has moved by more than a third of the grid: realign it and raise take, or take new shots and fit again", fix.Placement, 100*misfit, 100*result.HeightError)
 	}
