@@ -9,10 +9,7 @@ import (
 	"sync"
 
 	"github.com/gomlx/compute"
-	"github.com/gomlx/compute/dtypes"
-	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/core/tensors"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -122,8 +119,8 @@ func (m *model) eachBatch(ctx context.Context, exec *graph.Exec, p Point, shots 
 			if err != nil {
 				return err
 			}
-			floats.Scale(1/misfit, in[inPrecisions].values)
-			group[i].outputs, err = m.run(exec, in)
+			floats.Scale(1/misfit, in[inPrecisions].Values)
+			group[i].outputs, err = backend.Call(m.backend, exec, in)
 			return err
 		})
 		if err != nil {
@@ -137,13 +134,11 @@ func (m *model) eachBatch(ctx context.Context, exec *graph.Exec, p Point, shots 
 	return nil
 }
 
-// operand is an input of a graph.
-type operand struct {
-	values     []float64
-	dimensions []int
-}
+type operand = backend.Operand[float64]
 
-func newOperand(values []float64, dimensions ...int) operand { return operand{values, dimensions} }
+func newOperand(values []float64, dimensions ...int) operand {
+	return operand{Values: values, Dimensions: dimensions}
+}
 
 // operands solves a batch of shots, for the first graph, or with slopes for the second.
 func (m *model) operands(ctx context.Context, space *workspace, array lattice.Lattice, p Point, b batch, withSlopes bool) ([]operand, error) {
@@ -192,33 +187,6 @@ func putLine(dst []float64, stride int, mode, weight complex128) {
 	dst[stride] = imag(mode)
 	dst[2*stride] = real(weight)
 	dst[3*stride] = imag(weight)
-}
-
-// run executes a graph. It hands all buffers back to the backend for the next call.
-func (m *model) run(exec *graph.Exec, operands []operand) ([][]float64, error) {
-	args := make([]any, len(operands))
-	for i, o := range operands {
-		buffer, err := m.backend.BufferFromFlatData(0, o.values, shapes.Make(dtypes.Float64, o.dimensions...))
-		if err != nil {
-			return nil, err
-		}
-		tensor, err := tensors.FromBuffer(buffer)
-		if err != nil {
-			return nil, err
-		}
-		defer tensor.MustFinalizeAll()
-		args[i] = tensor
-	}
-	outputs, err := exec.Call(args...)
-	if err != nil {
-		return nil, fmt.Errorf("the spectra in GoMLX: %w", err)
-	}
-	results := make([][]float64, len(outputs))
-	for i, output := range outputs {
-		results[i] = tensors.MustCopyFlatData[float64](output)
-		output.MustFinalizeAll()
-	}
-	return results, nil
 }
 
 // expected returns the counts [shot][bin] of the first shots.

@@ -43,7 +43,7 @@ type ZeroModeModel struct {
 	// Training length (epochs): how many passes over the training images were run.
 	Epochs    int    `metric:""`
 	TrainedOn string // the fingerprint of the training set
-	Simulated bool   // always: the lattice is a numerical model
+	Simulated bool   // unless the lattice was calibrated on a real chip
 }
 
 // Fireable makes a model a [task.Fireable].
@@ -73,7 +73,8 @@ type ZeroModeEvaluation struct {
 	ChipGaps           [][]float64 // [chips, n], with the imperfections
 	ChipAccuracy       []float64   // [chips]
 	Confusion          [][]int     // [label, answer], with 0 for no and 1 for yes, over all the chips
-	Fired              Fired       `added:""` // with a device: the test images' shots, from which the confusion and the accuracy are then read
+	Fired              Fired       `added:""`     // with a device: the test images' shots, from which the confusion and the accuracy are then read
+	Simulated          bool        `added:"true"` // the answers are computed, or the device is simulated
 	// Test accuracy (share): the test images that the array answers rightly, as a mean over the chips.
 	Accuracy float64 `metric:"test"`
 }
@@ -142,6 +143,7 @@ type Classification struct {
 	Wavelengths []float64         `unit:"nm" added:""` // [n], of the lasing mode, for bands alone
 	Pumps       h5.Array[float64] // [n, contests, rows, cols]: |transform · pixels|
 	Outputs     []task.Output     // the answers and gaps as ".csv"
+	Simulated   bool              `added:"true"` // always: the answers are computed
 }
 
 // Emission is what a detector reads from a perfect array that is pumped above threshold.

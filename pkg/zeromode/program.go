@@ -5,7 +5,6 @@ import (
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/core/tensors"
 
 	"github.com/laseflow/laseflow/internal/backend"
 )
@@ -46,34 +45,13 @@ func (p *program[T]) close() {
 	p.backend.Finalize()
 }
 
-// run returns the graph's outputs, flattened. It hands all buffers back to the backend for the next call.
+// run returns the graph's outputs, flattened.
 func (p *program[T]) run(inputs ...array[T]) ([][]T, error) {
-	args := make([]any, len(inputs))
+	operands := make([]backend.Operand[T], len(inputs))
 	for i, input := range inputs {
-		buffer, err := p.backend.BufferFromFlatData(0, *input.values, input.shape)
-		if err != nil {
-			return nil, err
-		}
-		tensor, err := tensors.FromBuffer(buffer)
-		if err != nil {
-			return nil, err
-		}
-		defer tensor.MustFinalizeAll()
-		args[i] = tensor
+		operands[i] = backend.Operand[T]{Values: *input.values, Dimensions: input.shape.Dimensions}
 	}
-	results, err := p.exec.Call(args...)
-	if err != nil {
-		return nil, err
-	}
-	outputs := make([][]T, len(results))
-	for i, result := range results {
-		defer result.MustFinalizeAll()
-		outputs[i], err = tensors.CopyFlatData[T](result)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return outputs, nil
+	return backend.Call(p.backend, p.exec, operands)
 }
 
 func widened(values []float32) []float64 {

@@ -141,6 +141,16 @@ func TestAChipIsCalibratedAndThenClassifiesWhatItIsFired(t *testing.T) {
 		}
 	})
 
+	t.Run("only what rests on a real chip is unmarked", func(t *testing.T) {
+		onBench := made
+		onBench.Simulated = false
+		measured := succeeds(t, optimiseTransform, optimiseTransformInputs{Data: data, Lattice: onBench}, briefTraining(8, 1))
+		computed := succeeds(t, evaluateTransform, evaluateTransformInputs{Model: measured, Data: data}, evaluateTransformParams{trialParams: trialParams{Chips: 1}})
+		if measured.Simulated || !computed.Simulated || !model.Simulated || !fired.Simulated {
+			t.Errorf("the marks are %v, %v, %v and %v", measured.Simulated, computed.Simulated, model.Simulated, fired.Simulated)
+		}
+	})
+
 	t.Run("figures", func(t *testing.T) {
 		fit := succeeds(t, plotLattice, plotLatticeInputs{made}, drawtest.DraftStyle())
 		mode := succeeds(t, plotLasingMode, plotEvaluationInputs{fired}, plotExamplesParams{Params: drawtest.DraftStyle()})

@@ -66,7 +66,7 @@ func newClassification(images int, classNames, contests []string, l steps.Lattic
 	}
 	return steps.Classification{
 		ClassNames: classNames, Contests: contests, Answers: make([]int, images), Outright: make([]uint8, images),
-		Pumps: h5.Array[float64]{Shape: []int{images, len(contests), l.Rows, l.Cols}},
+		Pumps: h5.Array[float64]{Shape: []int{images, len(contests), l.Rows, l.Cols}}, Simulated: true,
 	}, nil
 }
 

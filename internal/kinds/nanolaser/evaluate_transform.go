@@ -50,7 +50,7 @@ func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p evaluateT
 	warnOfChance(ctx, [][]int{perfect[0][:], perfect[1][:]})
 	e := steps.ZeroModeEvaluation{
 		Nanolasers: model.Nanolasers, LabelledImages: in.Data.Test, Imperfections: p.imperfections(), Positive: in.Data.Positive, Negative: in.Data.Negative,
-		Transform: model.Transform, Gaps: gaps, InitialGaps: initial,
+		Transform: model.Transform, Gaps: gaps, InitialGaps: initial, Simulated: true,
 	}
 	if in.Device != nil {
 		return p.evaluateOnDevice(ctx, in.Device, classifier, e)
@@ -80,6 +80,7 @@ func (p firingParams) evaluateOnDevice(ctx task.Context, device steps.Device, c 
 	if err != nil {
 		return e, err
 	}
+	e.Simulated = e.Fired.Simulated
 	labels, answers := make([]int, len(pumps)), make([]int, len(pumps))
 	for i, frequency := range e.Fired.Lasing {
 		labels[i] = int(e.Labels[i])

@@ -83,6 +83,12 @@ func inputLattice(given steps.AnyLattice) (steps.Lattice, error) {
 	return l, solvable(l).Check()
 }
 
+// isMeasured reports whether a lattice was calibrated on a real chip.
+func isMeasured(given steps.AnyLattice) bool {
+	calibration, calibrated := given.(steps.Calibration)
+	return calibrated && !calibration.Simulated
+}
+
 func paperLattice() steps.Lattice {
 	return storedRectangle(lattice.Rectangle{Rows: 8, Cols: 8, KappaX: 1, KappaY: 1, Gamma: 0.2})
 }
