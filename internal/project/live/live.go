@@ -85,8 +85,8 @@ func (m *Monitor) Close(ctx context.Context) {
 func (m *Monitor) follow(ctx context.Context) {
 	m.read(ctx)
 	m.show(true)
-	if path, err := filepath.Abs(m.page); err == nil && !m.failed {
-		m.engine.Notice("watch the shots in " + path)
+	if !m.failed {
+		m.engine.Notice("watch the shots in " + m.page)
 	}
 	for {
 		select {
