@@ -21,3 +21,6 @@ func Capitalised(text string) string {
 	}
 	return strings.ToUpper(text[:1]) + text[1:]
 }
+
+// InWords turns a name such as pump_noise into words.
+func InWords(name string) string { return strings.ReplaceAll(name, "_", " ") }

@@ -24,8 +24,11 @@ import laseflow
 step = laseflow.step()
 shots = step.inputs["shots"]
 step.save(shots, spectra=shots["spectra"] - step.params["dark"])
-step.metric("peak", shots["spectra"].max())`)
+step.metric("peak", shots["spectra"].max(), label="Tallest\npeak", unit="counts", meaning="Over all shots.")`)
 	first := s.run("w.yaml", "*")
+	if page := s.read("results/w/report.html"); !strings.Contains(page, "Tallest peak<small>Over all shots.") || !strings.Contains(page, "<small>counts") {
+		t.Error("the report lacks what the script said of its metric")
+	}
 	s.python(`
 import h5py
 raw, dark = (h5py.File(name) for name in sys.argv[1:])

@@ -13,6 +13,7 @@ import (
 type Axis struct {
 	Label    string  // the quantity and its unit, which also heads its column in the CSV
 	Min, Max float64 // both 0 for the data's range with a margin; a Min above Max reverses the axis
+	Ceiling  float64 // a value that the quantity cannot pass, such as 1 for a share, and at which error bars are cut; 0 for none
 	Log      bool
 	Whole    bool    // it counts something, so that ticks are whole numbers
 	Headroom float64 // leaves this share of the data's range free above it, for labels
@@ -28,6 +29,8 @@ type Tick struct {
 }
 
 func (t Tick) minor() bool { return t.Label == "" }
+
+func labelled(ticks []Tick) []Tick { return slices.DeleteFunc(slices.Clone(ticks), Tick.minor) }
 
 // extent is the range of some finite values.
 type extent struct{ low, high, leastPositive float64 }
@@ -77,7 +80,23 @@ func (a Axis) spanning(data extent) Axis {
 	if a.Log {
 		a.Min, a.Max = math.Pow(10, a.Min), math.Pow(10, a.Max)
 	}
+	if ceiling := a.ceilingOver(data); a.Min < ceiling {
+		a.Max = min(a.Max, ceiling)
+	}
 	return a
+}
+
+// ceilingOver is where the axis must end. No margin carries it past 1 or 100, since the data may be shares or percentages.
+func (a Axis) ceilingOver(data extent) float64 {
+	switch {
+	case a.Ceiling != 0:
+		return a.Ceiling
+	case a.Whole || a.Log || a.Headroom > 0 || data.high <= 0 || data.high > 100:
+		return math.Inf(1)
+	case data.high <= 1:
+		return 1
+	}
+	return 100
 }
 
 // shows reports whether a value has a place on the axis, if perhaps beyond its ends.
@@ -103,9 +122,9 @@ func (a Axis) ticks(length vg.Length, room func(label string) vg.Length) []Tick 
 		return nil
 	}
 	fits := func(ticks []Tick) bool {
-		labelled := slices.DeleteFunc(slices.Clone(ticks), Tick.minor)
-		for i := 1; i < len(labelled); i++ {
-			p, q := labelled[i-1], labelled[i]
+		major := labelled(ticks)
+		for i := 1; i < len(major); i++ {
+			p, q := major[i-1], major[i]
 			if length*vg.Length(math.Abs(a.share(q.Value)-a.share(p.Value))) < (room(p.Label)+room(q.Label))/2 {
 				return false
 			}
@@ -120,13 +139,14 @@ func (a Axis) ticks(length vg.Length, room func(label string) vg.Length) []Tick 
 		if a.Whole {
 			low = max(low, 1)
 		}
-		labelled := []float64{1, 2, 5}
-		if high/low >= 100 {
-			labelled = []float64{1}
-		} else if !fits(decades(low, high, labelled...)) {
-			labelled = []float64{1, 3}
+		dense, sparse := decades(low, high, 1, 2, 5), decades(low, high, 1, 3)
+		switch {
+		case high/low >= 100:
+			return thinned(decades(low, high, 1), fits)
+		case !fits(dense) && len(labelled(sparse)) > 1:
+			return thinned(sparse, fits)
 		}
-		return thinned(decades(low, high, labelled...), fits)
+		return thinned(dense, fits)
 	}
 	const most = 8 // intervals, on any axis
 	var last []Tick
@@ -147,6 +167,7 @@ func (a Axis) ticks(length vg.Length, room func(label string) vg.Length) []Tick 
 }
 
 // thinned keeps every nth label, for the least n that fits. The other ticks become minor.
+// The last n that it tries before a lone label keeps the two outermost, which give a scale.
 func thinned(ticks []Tick, fits func([]Tick) bool) []Tick {
 	for every := 1; ; every++ {
 		thin, seen := slices.Clone(ticks), 0
@@ -181,12 +202,12 @@ func multiples(low, high, digit float64, power int) []Tick {
 }
 
 // decades lists 1 to 9 times each power of ten within a range, with labels on the given digits.
-func decades(low, high float64, labelled ...float64) []Tick {
+func decades(low, high float64, digits ...float64) []Tick {
 	var ticks []Tick
 	for power := int(math.Floor(math.Log10(low))); math.Pow10(power) <= high; power++ {
 		for digit := 1.0; digit < 10; digit++ {
 			tick := Tick{Value: digit * math.Pow10(power)}
-			if slices.Contains(labelled, digit) {
+			if slices.Contains(digits, digit) {
 				tick.Label = strconv.FormatFloat(tick.Value, 'f', max(0, -power), 64)
 				if low <= 1e-4 || high >= 1e5 {
 					tick.Label = scientific(tick.Value)

@@ -7,6 +7,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -133,7 +134,11 @@ func (d direction) setRange(p *Panel, ends [2]float64) error {
 	}
 	stretch := 1.0
 	if i := slices.IndexFunc(p.Layers, is[Map]); i >= 0 {
-		cropped, share, err := p.Layers[i].(Map).cropped(d, low, high)
+		from, to, err := a.placesOf(low, high)
+		if err != nil {
+			return err
+		}
+		cropped, share, err := p.Layers[i].(Map).cropped(d, from, to)
 		if err != nil {
 			return err
 		}
@@ -149,6 +154,28 @@ func (d direction) setRange(p *Panel, ends [2]float64) error {
 		p.Aspect *= stretch
 	}
 	return nil
+}
+
+// placesOf finds a range on an axis. Where the ticks name a map's cells by numbers, such as wavelengths, the range is in those.
+func (a Axis) placesOf(low, high float64) (from, to float64, err error) {
+	ticks := labelled(a.Ticks)
+	if len(ticks) == 0 {
+		return low, high, nil
+	}
+	places := noExtent()
+	for _, tick := range ticks {
+		number, err := strconv.ParseFloat(strings.ReplaceAll(tick.Label, "−", "-"), 64)
+		if err != nil {
+			return low, high, nil
+		}
+		if low <= number && number <= high {
+			places.add(tick.Value)
+		}
+	}
+	if places.low > places.high {
+		return 0, 0, fmt.Errorf("the axis %q runs from %s to %s, and has no cell from %g to %g", a.Label, ticks[0].Label, ticks[len(ticks)-1].Label, low, high)
+	}
+	return places.low, places.high, nil
 }
 
 // lettering returns what is printed for the part at a place.

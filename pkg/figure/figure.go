@@ -21,6 +21,9 @@ import (
 	"errors"
 	"fmt"
 	"image/png"
+	"math"
+
+	"gonum.org/v1/plot/vg"
 )
 
 // Journals' column widths, in mm.
@@ -32,8 +35,8 @@ const (
 // Figure is blocks of panels, one under another.
 type Figure struct {
 	Blocks  []Block
-	Caption string // goes into the files' metadata
-	Note    string // is printed in a corner, such as "Simulated data"
+	Caption string // of the whole; the captions of the panels that are drawn follow it, and all go into the files' metadata
+	Note    string // is printed in a corner and ends the caption, such as "Simulated data"
 	Key     string // names what made the figure, and goes into every file
 }
 
@@ -47,6 +50,7 @@ type Block struct {
 type Panel struct {
 	Part   string // panels of one part share a letter, and are chosen together
 	Title  string
+	Caption string // whole sentences, which the figure's caption gives after the part's letter
 	X, Y   Axis
 	Aspect float64 // width over height; 0 for 4:3
 	Exact  bool    // the aspect must hold, as in a picture of a chip
@@ -56,7 +60,7 @@ type Panel struct {
 // Style is how a figure is printed. The zero value suits a single column.
 type Style struct {
 	Width    float64  // mm
-	Height   float64  // mm; 0 for what the panels need
+	Height   float64  // mm; 0 for what the panels need, up to a journal's page
 	Serif    bool     // Liberation Serif, with the metrics of Times, for Liberation Sans, with those of Arial
 	FontSize float64  // pt; 0 for 8
 	DPI      int      // of the PNG; 0 for 300
@@ -70,7 +74,7 @@ type Style struct {
 // Files are a figure in each format.
 type Files struct {
 	PDF, SVG, PNG, CSV []byte
-	Caption            string   // the figure's, and what it must add about data that is off the scale
+	Caption            string   // the figure's and its panels', and what it must add about data that is off the scale
 	Warnings           []string // of text that is cut short, and of data that has no place on its axes
 }
 
@@ -104,6 +108,16 @@ func (f Figure) Preview(style Style) ([]byte, error) {
 	}
 	file, err := page.png(inFewColours(page.raster(dpi)), dpi, png.BestSpeed)
 	return file, cmp.Or(page.regular.fault(), err)
+}
+
+// Narrow draws the figure as an SVG of a single column, for a phone. Its panels take as many rows as they need.
+func (f Figure) Narrow(style Style) ([]byte, error) {
+	style.Width, style.Height, style.FontSize = SingleColumn, 0, usualFontSize
+	page, err := layOutWithin(f, style, vg.Length(math.Inf(1)))
+	if err != nil {
+		return nil, err
+	}
+	return page.svg()
 }
 
 // prepare lays the figure out, and settles the PNG's resolution.

@@ -6,7 +6,7 @@ import (
 	"gonum.org/v1/plot/vg"
 )
 
-// title is no line, or one, or two where it is too long: broken at a comma, or else at the space nearest its middle.
+// title is no line, or one, or two where it is too long: broken after a comma, or else at the space nearest its middle.
 func (f *frame) title() []label {
 	title := f.panel.Title
 	if title == "" {
@@ -14,7 +14,8 @@ func (f *frame) title() []label {
 	}
 	room, width, texts := (f.cell.X+f.Size().X)/2, label{text: title, face: f.regular}.width(), []string{title}
 	if words := strings.Fields(title); width > room && strings.Contains(title, ", ") {
-		texts = strings.SplitN(title, ", ", 2)
+		texts = strings.SplitAfterN(title, ", ", 2)
+		texts[0] = strings.TrimSpace(texts[0])
 	} else if width > 1.2*room && len(words) > 2 {
 		first := 1
 		for first < len(words)-1 && len(strings.Join(words[:first], " "))+len(words[first])/2 < len(title)/2 {

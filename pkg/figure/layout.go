@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/plot/vg"
 )
@@ -16,6 +15,8 @@ type page struct {
 	width, height vg.Length
 	frames        []*frame
 	colourings    map[*Scale]*colouring
+	tallest       vg.Length // the height that it aims to keep within
+	remark        string    // what its height has cost, for a warning
 }
 
 // Distances, in ems.
@@ -25,8 +26,14 @@ const (
 	noteRoom   = 1.2
 )
 
-// tallest is the most that a figure grows to by itself: a journal's page.
-const tallest = 235 * vg.Millimeter
+// pageHeight is the most that a figure grows to by itself: a journal's page, in mm.
+const pageHeight = 235
+
+// Font sizes, in pt.
+const (
+	usualFontSize = 8
+	leastFontSize = 6 // to which text shrinks so that a figure fits a page
+)
 
 // grid is a block's frames in rows.
 type grid struct {
@@ -37,7 +44,6 @@ type grid struct {
 
 // newPage chooses and edits the panels, and gives each a frame that has no place yet.
 func newPage(f Figure, style Style) (_ *page, grids []*grid, err error) {
-	style.FontSize = cmp.Or(style.FontSize, 8)
 	p := &page{Figure: f, width: vg.Length(cmp.Or(style.Width, SingleColumn)) * vg.Millimeter}
 	if p.typeface, err = newTypeface(style); err != nil {
 		return nil, nil, err
@@ -70,15 +76,37 @@ func newPage(f Figure, style Style) (_ *page, grids []*grid, err error) {
 		}
 		grids, p.frames = append(grids, g), append(p.frames, g.frames...)
 	}
-	p.Caption = strings.TrimSpace(p.Caption + p.offScaleCaption())
+	p.Caption = p.caption(letter)
 	return p, grids, p.rename(style.Rename)
 }
 
+// layOut fits a figure on a page, unless its height is given. Smaller text lets more panels stand in a row.
 func layOut(f Figure, style Style) (*page, error) {
+	style.FontSize = cmp.Or(style.FontSize, usualFontSize)
+	tallest := vg.Length(pageHeight*max(1, style.Width/DoubleColumn)) * vg.Millimeter // a poster's figure grows in proportion
+	asked, err := layOutWithin(f, style, tallest)
+	if err != nil || style.Height > 0 || asked.height <= tallest {
+		return asked, err
+	}
+	const wayOut = "draw fewer panels, raise width, or give a height"
+	for smaller := style; smaller.FontSize > leastFontSize; {
+		smaller.FontSize = max(leastFontSize, smaller.FontSize-0.5)
+		if p, err := layOutWithin(f, smaller, tallest); err == nil && p.height <= tallest {
+			p.remark = fmt.Sprintf("its text is %g pt and not %g, so that it fits a page of %.0f mm: %s", smaller.FontSize, style.FontSize, tallest/vg.Millimeter, wayOut)
+			return p, nil
+		}
+	}
+	asked.remark = fmt.Sprintf("it is %.0f mm tall, since no legible size fits a page of %.0f mm: %s", asked.height/vg.Millimeter, tallest/vg.Millimeter, wayOut)
+	return asked, nil
+}
+
+// layOutWithin flattens the panels somewhat, where that keeps the figure within a height.
+func layOutWithin(f Figure, style Style, tallest vg.Length) (*page, error) {
 	p, grids, err := newPage(f, style)
 	if err != nil {
 		return nil, err
 	}
+	p.tallest = tallest
 	height := vg.Length(style.Height) * vg.Millimeter
 	for p.arrange(grids, height); ; p.arrange(grids, height) {
 		crowded := slices.IndexFunc(grids, func(g *grid) bool { return g.columns > 1 && g.crowded(p.width) })
@@ -229,8 +257,7 @@ func (p *page) arrange(grids []*grid, height vg.Length) {
 			}
 			fixed, data = fixed+r.top+r.bottom+gutter*p.em, data+rows[i].height
 		}
-		// A figure that is far too tall for a page keeps legible panels all the same.
-		p.height = cmp.Or(height, min(fixed+data, max(tallest, fixed+0.7*data)))
+		p.height = cmp.Or(height, min(fixed+data, max(p.tallest, fixed+p.flattest(rows)*data)))
 		top := p.height - pageMargin*p.em
 		for _, r := range rows {
 			r.height *= (p.height - fixed) / data
@@ -243,6 +270,12 @@ func (p *page) arrange(grids []*grid, height vg.Length) {
 			}
 		}
 	}
+}
+
+// flattest is the share of their height to which rows may be flattened to fit a page. Their axes' labels need about 6 ems.
+func (p *page) flattest(rows []row) vg.Length {
+	lowest := slices.MinFunc(rows, func(a, b row) int { return cmp.Compare(a.height, b.height) })
+	return min(0.7, 6*p.em/lowest.height)
 }
 
 func (r row) place(top vg.Length) {

@@ -115,3 +115,62 @@ func TestTicksAreRoundAndFew(t *testing.T) {
 		}
 	}
 }
+
+func TestALogAxisHasTwoNumbersOrMore(t *testing.T) {
+	for low := 1.0; low < 10; low += 0.3 {
+		for ratio := 1.1; ratio < 1e4; ratio *= 1.3 {
+			for _, length := range []vg.Length{50, 80, 150} {
+				axis := Axis{Min: low, Max: low * ratio, Log: true}
+				if ticks := labelled(axis.ticks(length, func(string) vg.Length { return 14 })); len(ticks) < 2 {
+					t.Errorf("from %.3g to %.3g along %v pt, the numbers are %v", axis.Min, axis.Max, length, ticks)
+				}
+			}
+		}
+	}
+}
+
+func TestNoAxisOfSharesPassesTheWhole(t *testing.T) {
+	for _, test := range []struct {
+		axis   Axis
+		points Points
+		want   float64
+	}{
+		{Axis{}, Points{Y: []float64{1, 1}}, 1},
+		{Axis{}, Points{Y: []float64{20, 99}}, 100},
+		{Axis{Ceiling: 1}, Points{Y: []float64{0.97, 0.99}, Error: []float64{0.04, 0.04}}, 1},
+		{Axis{}, Points{Y: []float64{0, 2}}, 2.1},
+	} {
+		test.points.X = []float64{1, 2}
+		if got := newFrame(Panel{Y: test.axis, Layers: []Layer{test.points}}, typeface{}).y.Max; got != test.want {
+			t.Errorf("the axis of %v ends at %g, want %g", test.points.Y, got, test.want)
+		}
+	}
+}
+
+func TestATitleOnTwoLinesKeepsItsComma(t *testing.T) {
+	const title = "The spectrum under uniform pump at noon, with every one of the modes marked"
+	p, err := layOut(Figure{Blocks: []Block{{Panels: []Panel{{Title: title}}}}}, Style{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if lines := p.frames[0].title(); len(lines) != 2 || lines[0].text+" "+lines[1].text != title {
+		t.Errorf("the title is set as %v", lines)
+	}
+}
+
+func TestAFigureFitsAPageOrSaysWhyNot(t *testing.T) {
+	for panels, want := range map[int]string{7: "", 10: "so that it fits a page", 40: "no legible size fits"} {
+		block := Block{Columns: 1, Panels: make([]Panel, panels)}
+		for i := range block.Panels {
+			block.Panels[i].Aspect = 4
+		}
+		p, err := layOut(Figure{Blocks: []Block{block}}, Style{Width: DoubleColumn - 60})
+		if err != nil {
+			t.Fatal(err)
+		}
+		fits := p.height <= pageHeight*vg.Millimeter
+		if warnings := strings.Join(p.warnings(), ""); fits != (panels < 40) || !strings.Contains(warnings, want) || (warnings == "") != (want == "") {
+			t.Errorf("%d panels are %.0f mm tall, with the warnings %q", panels, p.height/vg.Millimeter, warnings)
+		}
+	}
+}

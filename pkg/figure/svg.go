@@ -50,13 +50,15 @@ func (p *page) svg() ([]byte, error) {
 		head = fmt.Appendf(head, "@font-face{font-family:'Liberation %s';font-weight:%d;unicode-range:%s;src:url(data:font/ttf;base64,%s)}\n",
 			face.Font.Variant, 400+300*i, ranges, base64.StdEncoding.EncodeToString(fpdf.UTF8CutFont(file, string(runes))))
 	}
-	head = append(head, "</style>\n"+`<g stroke-linejoin="round" text-rendering="geometricPrecision" xml:space="preserve">`+"\n"...)
+	head = append(head, "</style>\n"+`<g stroke-linejoin="round" text-rendering="geometricPrecision">`+"\n"...)
 
 	var drawing bytes.Buffer
 	_, err := c.WriteTo(&drawing)
 	// vgsvg calls its PNGs JPEGs, and lets them keep their own proportions. Text holds no bare < or ".
 	body := bytes.ReplaceAll(drawing.Bytes(), []byte(`"data:image/jpg`), []byte(`"data:image/png`))
 	body = bytes.ReplaceAll(body, []byte("<image "), []byte(`<image preserveAspectRatio="none" style="image-rendering:pixelated" `))
+	// A run of text may start with a space. Chromium keeps that only if the element itself says so.
+	body = bytes.ReplaceAll(body, []byte("<text "), []byte(`<text xml:space="preserve" `))
 	first, last := bytes.Index(body, []byte("<g ")), bytes.LastIndex(body, []byte("</svg>"))
 	return slices.Concat(body[:first], head, body[first:last], []byte("</g>\n"), body[last:]), err
 }

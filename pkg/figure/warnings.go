@@ -9,6 +9,9 @@ import (
 // warnings tells what a page that has been drawn leaves out.
 func (p *page) warnings() []string {
 	var all []string
+	if p.remark != "" {
+		all = append(all, p.remark)
+	}
 	for _, f := range p.frames {
 		for _, warning := range f.warnings() {
 			if warning = fmt.Sprintf("panel %s: %s", f.name, warning); !slices.Contains(all, warning) {

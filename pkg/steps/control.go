@@ -24,7 +24,8 @@ type Design struct {
 	Reachable           []uint8   // [t]; 1 from 10 dB up
 	Obstacle            []float64 `unit:"nm"` // [t], the side mode that is in the way, or else the target that is too weak
 	PredictedRatioError []float64 `added:""`  // [t], as in a [Control]; empty where no ratio is asked
-	Outputs             []task.Output
+	// A table with a row for each target: its modes, and the side-mode suppression (SMSR) that the model predicts.
+	Outputs []task.Output
 }
 
 // Aim is what a design asks beyond its modes.

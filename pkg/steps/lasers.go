@@ -101,7 +101,8 @@ type Modes struct {
 	ReferenceShots []int             // [r], how many shots came before each
 	ReferenceDrift []float64         `unit:"nm"` // [r]; Origin.Axis less this is the corrected axis
 	Health
-	Outputs []task.Output `added:"" preview:""` // the shots as an image, with the tracks on top
+	// Every shot's spectrum as a row of an image, with the lines that belong to a mode tinted.
+	Outputs []task.Output `added:"" preview:""`
 }
 
 // AgeOf is how many shots were fired before a row's. A file without ages had them in its rows' numbers.

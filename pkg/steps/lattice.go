@@ -62,7 +62,7 @@ type Calibration struct {
 	DetuningScatter float64 `metric:""`
 	// Uncertainty of the detunings (lattice units): the root mean square of their standard uncertainties.
 	DetuningUncertainty float64 `metric:""`
-	// Misfit (ratio): the typical residual over the detector's noise, which is near 1 where the model holds.
+	// Misfit (dimensionless): the typical residual over the detector's noise, which is near 1 where the model holds.
 	Misfit float64 `metric:""`
 
 	Settings   map[string]float64 // of the instrument, as given or chosen

@@ -142,7 +142,7 @@ type Classification struct {
 	Gaps        [][]float64       // [n, contests]; empty for bands
 	Wavelengths []float64         `unit:"nm" added:""` // [n], of the lasing mode, for bands alone
 	Pumps       h5.Array[float64] // [n, contests, rows, cols]: |transform · pixels|
-	Outputs     []task.Output     // the answers and gaps as ".csv"
+	Outputs     []task.Output     // A table of each image's answer and gaps.
 	Simulated   bool              `added:"true"` // always: the answers are computed
 }
 

@@ -12,7 +12,7 @@ type Network struct {
 	ValidationLoss []float64 // [epochs]; empty without validation shots
 	// Training length (epochs): how many passes over the training shots were run.
 	Epochs int `metric:""`
-	// Epoch kept (epochs): the pass, counted from 1, whose weights the network has.
+	// Training that was kept (epochs): the network has the weights from the end of this pass.
 	KeptEpoch int `metric:""`
 	// Of the validation shots' labels, the share that the SN predicts and its cross-entropy.
 	// For a TNN, the SN is shown the patterns that were designed for those labels.
@@ -41,7 +41,7 @@ type TNN struct {
 type SNEvaluation struct {
 	// Test accuracy (share): the modes' on/off labels that the network predicts, in shots that it never saw.
 	Accuracy float64 `metric:"test"`
-	// Mean F1 score (0 to 1): the balance of precision and recall, averaged over the modes so that rare ones count in full.
+	// Mean F1 score (dimensionless): the balance of precision and recall, averaged over the modes so that rare ones count in full.
 	MacroF1 float64 `metric:"test" name:"macro_f1"`
 	// Accuracy of always saying off (share): a baseline that learns nothing, and scores well because most modes are off.
 	AlwaysOffAccuracy float64 `metric:"test"`

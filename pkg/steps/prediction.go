@@ -23,7 +23,7 @@ type Prediction struct {
 	// Modes predicted to lase (modes): the mean over the patterns.
 	MeanModes float64 `metric:""`
 
-	// The model holds (1 or 0): 1 if it still describes the laser, and 0 if not; NaN unless the patterns came with their shots.
+	// The model holds (dimensionless): 1 if it still describes the laser, and 0 if not; NaN unless the patterns came with their shots.
 	Holds float64 `metric:""`
 	// Accuracy on these shots (share): the modes' on/off labels that the model predicts.
 	Accuracy float64 `metric:""`
@@ -56,7 +56,7 @@ type Comparison struct {
 	SharedModes int `metric:""`
 	// Drift between the two: the median shift in wavelength of the shared modes.
 	Drift float64 `metric:"" name:"drift_nm" unit:"nm"`
-	// Likeness of the profiles (cosine): the median over the shared modes, where 1 is the same shape in both models.
+	// Likeness of the profiles (dimensionless): the median cosine over the shared modes, where 1 is the same shape in both models.
 	Cosine float64 `metric:"" name:"profile_cosine_median"`
 	// Rise of the thresholds (share): by how much the median threshold is higher in the second model.
 	ThresholdChange float64 `metric:""`

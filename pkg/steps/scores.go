@@ -32,10 +32,10 @@ type ProfileScore struct {
 	Matching
 	Cosines []float64 // for each true mode, to its profile; 0 where Match is −1
 
-	// Likeness to the true profile, median (cosine): 1 is a gain profile of exactly the simulator's shape, and a resolvable mode that was
+	// Likeness to the true profile, median (dimensionless): a cosine, where 1 is exactly the simulator's gain profile, and a resolvable mode that was
 	// missed counts as 0.
 	Median float64 `metric:"test" name:"profile_cosine_median"`
-	// Likeness to the true profile, worst mode (cosine): the lowest among the resolvable modes, which is 0 if one was missed.
+	// Likeness to the true profile, worst mode (dimensionless): the lowest cosine among the resolvable modes, which is 0 if one was missed.
 	Least float64 `metric:"test" name:"profile_cosine_min"`
 
 	// Pairs of related modes (pairs): modes found that are one supermode, a whole number of free spectral ranges apart.

@@ -13,7 +13,8 @@ type Summary struct {
 	Points    SweepPoints
 	Groups    SweepGroups
 	Simulated bool
-	Outputs   []task.Output // the groups as ".csv" and ".txt", and the points as ".points.csv"
+	// Tables of the sweep. Each metric is the mean of n runs, with their standard deviation.
+	Outputs []task.Output
 }
 
 // SweepAxis is a swept parameter, with its value in each row of a table.

@@ -73,6 +73,11 @@ func (ks *Kinds) Build(w *Workflow) (*Graph, error) {
 		}
 	}
 	g.Nodes = g.all
+	if len(x.problems) == 0 {
+		for _, h := range w.Account.Results {
+			x.headline(h)
+		}
+	}
 	slices.SortStableFunc(x.problems, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.Place.Source, b.Place.Source), cmp.Compare(a.Place.Line, b.Place.Line))
 	})

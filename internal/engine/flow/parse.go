@@ -50,7 +50,9 @@ func (w *Workflow) read() error {
 	w.clear()
 	p := parser{workflow: w, scope: w.scopes[""], place: Place{Source: w.source, Line: 1}, documents: map[string]*yaml.Node{}}
 	if w.root != nil {
+		w.Account.File = filepath.Base(w.source)
 		p.file(w.root, nil, nil)
+		w.partShown()
 	}
 	for _, e := range w.added {
 		p.place = e.key.place
@@ -184,7 +186,7 @@ func (p *parser) word(node *yaml.Node, what string) word {
 	return word{node.Value, p.place.at(node)}
 }
 
-var fileKeys = []string{"name", "description", "params", "inputs", "resources", "include", "steps"}
+var fileKeys = []string{"name", "title", "description", "credits", "results", "params", "inputs", "resources", "include", "steps"}
 
 // file reads a workflow, or a block with the inputs and values that its include gives.
 func (p *parser) file(node *yaml.Node, inputs []wire, values map[string]*shared) {
@@ -230,9 +232,11 @@ func (p *parser) section(e entry) {
 	case key == "resources":
 		p.scope.resources = p.resources(p.fill(e.value), "")
 	case key == "params" || key == "inputs":
-	case key == "description" || strings.HasPrefix(key, "x-"): // for readers, and for anchors
-	case len(e.value.Content) > 0 && e.value.Content[0].Value == "use":
+	case strings.HasPrefix(key, "x-"): // for anchors
+	case key != "description" && len(e.value.Content) > 0 && e.value.Content[0].Value == "use":
 		p.problems.add(e.key.place, `%q looks like a step; indent it under "steps:"`, key)
+	case key == "title" || key == "description" || key == "credits" || key == "results":
+		p.account(e)
 	default:
 		p.problems.add(e.key.place, "unknown key %q%s", key, hint(key, fileKeys))
 	}
@@ -256,7 +260,7 @@ func (p *parser) wires(node *yaml.Node, about string) []wire {
 	return wires
 }
 
-var stepKeys = []string{"use", "in", "with", "sweep", "resources"}
+var stepKeys = []string{"use", "in", "with", "sweep", "resources", "description"}
 
 func (p *parser) step(name word, node *yaml.Node) {
 	s := &step{name: word{p.scope.prefix + name.text, name.place}, scope: p.scope}
@@ -284,6 +288,8 @@ func (p *parser) step(name word, node *yaml.Node) {
 			}
 		case "sweep":
 			p.sweep(s, e.value)
+		case "description":
+			s.description = p.prose(e.value, what)
 		case "resources":
 			s.resources = p.resources(e.value, s.about())
 		default:

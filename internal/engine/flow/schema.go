@@ -52,13 +52,16 @@ func (ks *Kinds) Schema() ([]byte, error) {
 		})
 	}
 	resources := object{"$ref": "#/definitions/resources"}
-	step := closed(object{"use": orShared(object{"enum": ks.Names()}), "in": object{}, "with": object{}, "sweep": object{}, "resources": resources})
+	step := closed(object{"use": orShared(object{"enum": ks.Names()}), "in": object{}, "with": object{}, "sweep": object{}, "resources": resources, "description": name})
 	step["required"], step["allOf"] = []string{"use"}, byKind
 	amount, mapping := orShared(object{"type": "number"}), object{"type": "object"}
 	include := closed(object{"file": name, "in": mapping, "with": mapping})
 	include["required"] = []string{"file"}
+	names := object{"type": []string{"string", "array"}, "items": name}
+	headline := closed(object{"text": name, "show": names, "metrics": names, "compare": object{"type": "object", "additionalProperties": names}})
 	root := closed(object{
-		"name": name, "description": name, "resources": resources,
+		"name": name, "title": name, "description": name, "credits": names, "resources": resources,
+		"results": object{"type": "object", "additionalProperties": object{"anyOf": []object{names, headline}}, "description": "The main results, by heading, which open the report."},
 		"params":  object{"type": "object", "description": "Values that steps share as $NAME, and that --set params.NAME= reaches."},
 		"inputs":  object{"type": []string{"string", "array"}, "items": name, "description": "The steps that this block is given by the workflow that includes it."},
 		"include": object{"type": "object", "additionalProperties": object{"anyOf": []object{name, include}}},

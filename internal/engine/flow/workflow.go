@@ -29,6 +29,7 @@ type Workflow struct {
 	Text      []byte            // the file; nil for one that is built in Go
 	Included  map[string][]byte // the files that it includes, by their paths from Dir
 	Additions []Addition        // the steps that were added in Go
+	Account   Account
 
 	source         string
 	root           *yaml.Node        // nil for one that is built in Go
@@ -54,6 +55,7 @@ type step struct {
 	axes    []*axis
 	follows []follower
 
+	description string
 	resources []setting
 }
 
@@ -97,7 +99,7 @@ func New(name, dir string) *Workflow {
 }
 
 func (w *Workflow) clear() {
-	w.steps, w.overrides = nil, nil
+	w.steps, w.overrides, w.Account = nil, nil, Account{}
 	w.byName = map[string]*step{}
 	w.scopes = map[string]*scope{"": {file: filepath.Base(w.source)}}
 	w.origins = map[*yaml.Node]origin{}

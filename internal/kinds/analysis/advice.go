@@ -173,7 +173,13 @@ func (a *advice) panels() []figure.Panel {
 	}
 	pump := figure.Axis{Label: a.against}
 	return []figure.Panel{
-		{Part: "outlook", Title: fmt.Sprintf("Take %s %.4g", a.against, a.suitable.Pump), Aspect: 1.5, X: pump, Y: figure.Axis{Label: "Modes in a full run", Whole: true}, Layers: []figure.Layer{suggested, modes}},
-		{Part: "peak", Aspect: 1.5, X: pump, Y: figure.Axis{Label: "Tallest peak (counts)"}, Layers: peakLayers},
+		{
+Caption: "The modes that a run of random patterns can expect, with a blue line at the suggested value.",
+Part: "outlook", Title: fmt.Sprintf("Take %s %.4g", a.against, a.suitable.Pump), Aspect: 1.5, X: pump, Y: figure.Axis{Label: "Modes in a full run", Whole: true}, Layers: []figure.Layer{suggested, modes},
+},
+		{
+Caption: "The tallest peak that a run of random patterns can expect.",
+Part: "peak", Aspect: 1.5, X: pump, Y: figure.Axis{Label: "Tallest peak (counts)"}, Layers: peakLayers,
+},
 	}
 }

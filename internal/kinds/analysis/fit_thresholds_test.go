@@ -125,6 +125,11 @@ func TestTracksAreSortedByTheSweepAndCanBeZoomed(t *testing.T) {
 	if got := drawtest.PlottedColumn(t, f, "Only visible", "current"); !slices.Equal(got, []float64{5, 5, 5, 12, 12, 20}) {
 		t.Errorf("lines are visible at %g mA", got)
 	}
+	p.YRange = draw.PerPanel[[2]float64]{"all": {10, 25}}
+	f = drawtest.Drawn(t, "high", plotTracks, plotTracksInputs{shots, data}, p)
+	if got := drawtest.PlottedColumn(t, f, "Only visible", "current"); !slices.Equal(got, []float64{12, 12, 20}) {
+		t.Errorf("from 10 to 25 mA, lines are visible at %g", got)
+	}
 	p.SortBy, p.XRange, p.YRange = "none", draw.PerPanel[[2]float64]{"all": {851.5, 852.5}}, draw.PerPanel[[2]float64]{"all": {2, 3}}
 	f = drawtest.Drawn(t, "zoomed", plotTracks, plotTracksInputs{shots, data}, p)
 	if got := drawtest.PlottedColumn(t, f, "", "Shot"); !slices.Equal(got, []float64{2, 3}) {

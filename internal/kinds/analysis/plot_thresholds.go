@@ -28,23 +28,23 @@ func drawThresholds(data steps.Modes, against string, fit threshold.Result, advi
 		}
 		title = "Threshold " + withError(whole.Threshold, whole.ThresholdError)
 	}
-	panel := func(part, title string, y figure.Axis, layers ...figure.Layer) figure.Panel {
-		return figure.Panel{Part: part, Title: title, Aspect: 1.5, X: pump, Y: y, Layers: slices.Concat(behind, layers)}
+	panel := func(part, title, caption string, y figure.Axis, layers ...figure.Layer) figure.Panel {
+		return figure.Panel{Part: part, Title: title, Caption: caption, Aspect: 1.5, X: pump, Y: y, Layers: slices.Concat(behind, layers)}
 	}
 
 	panels := []figure.Panel{
-		panel("light", title, figure.Axis{Label: "Power"}, lightLayers(whole)...),
-		panel("width", "", figure.Axis{Label: "Line width (nm)"}, widthPoints(data, data.Conditions[against])),
-		panel("modes", "", figure.Axis{Label: "Power of a mode", Log: true}, strongestModes(data.Wavelengths, fit.Modes)...),
+		panel("light", title, "The power of the lasing modes together.", figure.Axis{Label: "Power"}, lightLayers(whole)...),
+		panel("width", "", "The width of the strongest line.", figure.Axis{Label: "Line width (nm)"}, widthPoints(data, data.Conditions[against])),
+		panel("modes", "", "The power of the strongest modes.", figure.Axis{Label: "Power of a mode", Log: true}, strongestModes(data.Wavelengths, fit.Modes)...),
 	}
-	caption := fmt.Sprintf("Against %s: the power of the lasing modes together, the width of the strongest line, and the power of the strongest modes.", against)
+	caption := fmt.Sprintf("How the laser starts to lase in a sweep of %s.", against)
 	if len(behind) > 0 {
 		panels = append(panels, thresholdsPanel(data, against, fit.Modes))
-		caption += " The dashed line is the threshold. Then comes each mode's threshold. Bands and bars reach one standard deviation each way."
+		caption += " A dashed line in a shaded band marks its threshold, with one standard deviation each way."
 	}
 	if advice != nil {
 		panels = append(panels, advice.panels()...)
-		caption += " Last are the modes and the tallest peak that a run of random patterns can expect. " + advice.String()
+		caption += " " + advice.String()
 	}
 	blocks := []figure.Block{{Columns: draw.EvenColumns(len(panels), 3), Panels: panels}}
 	return draw.Drawing{Width: figure.DoubleColumn, Simulated: data.Origin.Simulated, Caption: caption, Blocks: blocks}
@@ -136,6 +136,7 @@ func strongestModes(wavelengths []float64, modes []threshold.Estimate) []figure.
 
 func thresholdsPanel(data steps.Modes, against string, modes []threshold.Estimate) figure.Panel {
 	panel := figure.Panel{Part: "thresholds", Aspect: 1.5, X: figure.Axis{Label: "Wavelength (nm)"}, Y: figure.Axis{Label: "Threshold in " + against}}
+	panel.Caption = "Each mode's own threshold, with one standard deviation each way."
 	for _, style := range []struct {
 		basis threshold.Basis
 		set   figure.Points

@@ -47,8 +47,15 @@ func plotTracks(ctx task.Context, in plotTracksInputs, p plotTracksParams) (step
 		if ends, given := p.XRange[key]; given {
 			t.zoomAcross(ends)
 		}
-		if ends, given := p.YRange[key]; given {
+		ends, given := p.YRange[key]
+		switch {
+		case given && t.sortedBy == "":
 			t.zoomDown(ends)
+		case given:
+			if err := t.keepValues(ends); err != nil {
+				return steps.Figure{}, err
+			}
+			delete(p.YRange, key) // the figure's ticks name too few of the values to crop by
 		}
 	}
 	d, err := t.draw(ctx, figure.Style{Width: cmp.Or(width, figure.DoubleColumn), Height: p.Height, FontSize: p.FontSize, DPI: p.DPI})
@@ -138,6 +145,19 @@ func (t *tracks) zoomDown(ends [2]float64) {
 		t.order = t.order[int(first):int(end)]
 		t.skipped += int(first)
 	}
+}
+
+// keepValues keeps the shots at which the condition that sorts them lies within a range.
+func (t *tracks) keepValues(ends [2]float64) error {
+	values := t.shots.Conditions[t.sortedBy]
+	low, high := min(ends[0], ends[1]), max(ends[0], ends[1])
+	kept := slices.DeleteFunc(slices.Clone(t.order), func(shot int) bool { return !(low <= values[shot] && values[shot] <= high) })
+	if len(kept) == 0 {
+		return fmt.Errorf("y_range: the shots are sorted by %s, which reaches %g, and none has a value from %g to %g",
+			t.sortedBy, values[t.order[len(t.order)-1]], low, high)
+	}
+	t.order = kept
+	return nil
 }
 
 // trackTints are for lasing modes and then for visible ones. Neighbouring modes take turns, so that the eye can follow each.
@@ -231,7 +251,7 @@ func (t *tracks) shotAxis() figure.Axis {
 		}
 		digits := 4 + max(0, int(math.Log10(math.Abs(values[shot])+1))-3) // keeps a large value whole
 		label := figure.Minus(strconv.FormatFloat(values[shot], 'g', digits, 64))
-		ticks = append(ticks, figure.Tick{Value: float64(t.skipped) + float64(first+place)/2 + 1, Label: label})
+		ticks = append(ticks, figure.Tick{Value: float64(first+place)/2 + 1, Label: label})
 		first = place + 1
 	}
 	const most = 100

@@ -33,11 +33,11 @@ type PreprocessParams struct {
 	Breaks string `default:"stop" oneof:"stop join"`
 
 	// The whole mode table, in nm as under `wavelengths` in the result, in place of the modes found.
-	Wavelengths []float64 `above:"0"`
+	Wavelengths []float64 `above:"0" unit:"nm"`
 	// A file that lists the whole mode table in nm, such as an edited export of wavelengths.
 	Table task.Path
-	Add   []float64 `above:"0"` // Modes to add to the table, in nm.
-	Drop  []float64 `above:"0"` // Modes to leave out of the table, in nm.
+	Add   []float64 `above:"0" unit:"nm"` // Modes to add to the table, in nm.
+	Drop  []float64 `above:"0" unit:"nm"` // Modes to leave out of the table, in nm.
 }
 
 // Check applies the rules that the tags cannot state.

@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"strconv"
-	"strings"
 
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -18,11 +17,11 @@ import (
 type Params struct {
 	// `single` (86 mm), `double` (178 mm) or a number of mm. Without it, the column width that suits the figure.
 	Width string
-	// In mm; 0 for what the panels need.
-	Height float64 `min:"0" max:"2000"`
+	// In mm; 0 for what the panels need, up to a journal's page.
+	Height float64 `min:"0" max:"2000" unit:"mm"`
 	// Liberation Sans or Serif, which have the metrics of Arial and Times.
 	Font     string   `default:"sans" oneof:"sans serif"`
-	FontSize float64  `default:"8" min:"3" max:"72"`                 // Of the axes' labels, in pt.
+	FontSize float64  `default:"8" min:"3" max:"72" unit:"pt"`                 // Of the axes' labels, in pt.
 	DPI      int      `default:"300" min:"30" max:"2400" name:"dpi"` // The PNG's resolution.
 	Panels   []string // The panels to draw, by name or letter. Without it, all.
 	// A .ttf, .otf or .ttc file for characters that the built-in fonts lack, such as Chinese ones.
@@ -57,7 +56,7 @@ func (p Params) Millimetres() (float64, error) {
 type Drawing struct {
 	Width     float64 // that suits it, in mm
 	Simulated bool
-	Caption   string
+	Caption   string // of the whole figure; what one panel shows goes in that panel's own
 	Blocks    []figure.Block
 }
 
@@ -65,19 +64,19 @@ type Drawing struct {
 func (d Drawing) Figure() figure.Figure {
 	f := figure.Figure{Blocks: d.Blocks, Caption: d.Caption}
 	if d.Simulated {
-		f.Note, f.Caption = "Simulated data", d.Caption+" Simulated data."
+		f.Note = "Simulated data"
 	}
 	return f
 }
+
+// widestOnAPhone is the width in mm up to which a figure's text can be read when it is shrunk to a phone's screen.
+const widestOnAPhone = 100
 
 // Render makes the files of a drawing, in the style of the parameters.
 func (p Params) Render(ctx task.Context, d Drawing) (steps.Figure, error) {
 	width, err := p.Millimetres()
 	if err != nil {
 		return steps.Figure{}, err
-	}
-	if len(p.Panels) > 0 {
-		d.Caption += " Only these panels are drawn: " + strings.Join(p.Panels, ", ") + "."
 	}
 	f := d.Figure()
 	f.Key = ctx.Key()
@@ -98,9 +97,21 @@ func (p Params) Render(ctx task.Context, d Drawing) (steps.Figure, error) {
 	for _, warning := range files.Warnings {
 		ctx.Warn("%s", warning)
 	}
-	return steps.Figure{Caption: files.Caption, Simulated: d.Simulated, Outputs: []task.Output{
+	var narrow []byte
+	if style.Width > widestOnAPhone {
+		narrow, _ = f.Narrow(style) // without one, the report lets its reader pan across the wide figure
+	}
+	return steps.Figure{Caption: files.Caption, Simulated: d.Simulated, NarrowSVG: narrow, Outputs: []task.Output{
 		{Suffix: ".pdf", Data: files.PDF}, {Suffix: ".svg", Data: files.SVG}, {Suffix: ".png", Data: files.PNG}, {Suffix: ".csv", Data: files.CSV},
 	}}, nil
+}
+
+// Captioned gives some panels one caption.
+func Captioned(caption string, panels ...figure.Panel) []figure.Panel {
+	for i := range panels {
+		panels[i].Caption = caption
+	}
+	return panels
 }
 
 // SideBySide is one row of panels.

@@ -28,7 +28,7 @@ func PumpScale(pumps ...pattern.Pump) *figure.Scale {
 // Panels draws the pump, if there is one, and then the spectrum. A rule marks a saturation that the spectrum comes near.
 func (s Shot) Panels(scale *figure.Scale) []figure.Panel {
 	spectrum := figure.Panel{
-		Part: "spectra", Title: s.Title, Aspect: 2,
+		Part: "spectra", Title: s.Title, Caption: "The raw spectrum of each.", Aspect: 2,
 		X: figure.Axis{Label: "Wavelength (nm)"}, Y: figure.Axis{Label: "Intensity (counts)"},
 		Layers: []figure.Layer{figure.Line{Name: "spectrum", Quiet: true, Thin: true, X: s.Axis, Y: Plotted(s.Counts)}},
 	}
@@ -39,5 +39,5 @@ func (s Shot) Panels(scale *figure.Scale) []figure.Panel {
 		return []figure.Panel{spectrum}
 	}
 	pump := figure.Map{Rows: s.Rows, Cols: s.Cols, Values: Plotted(s.Pump.Levels()), Scale: scale}
-	return []figure.Panel{pump.Picture("patterns", ""), spectrum}
+	return append(Captioned("The pump pattern of each.", pump.Picture("patterns", "")), spectrum)
 }

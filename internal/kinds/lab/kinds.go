@@ -11,7 +11,7 @@ func Kinds() []task.Kind {
 		task.Define("import-patterns", "Read pump patterns of your own from files, for a device to fire.", importPatterns),
 		task.Define("import-shots", "Read spectra from a laboratory's files, with any patterns and conditions.", ImportShots),
 		task.Define("instrument", "Describe a real pump and spectrometer. Later steps start it, under --measure.", describeInstrument).Placed(task.Attached).WithAdapter(RealDevice),
-		task.Define("load-images", "Load images and their classes.", LoadImages),
+		task.Define("load-images", "Load images and their classes: your own, or else the UCI handwritten digits.", LoadImages),
 		task.Define("plot-shots", "Draw shots as they were taken: each pattern beside its raw spectrum.", plotShots).Placed(task.Light),
 		task.Define("join-shots", "Join the shots of several days or files into one run, on one wavelength axis.", joinShots),
 		task.Define("perlin-patterns", "Make clustered random pump patterns from Perlin noise.", perlinPatterns),

@@ -45,7 +45,7 @@ func plotShots(ctx task.Context, in plotShotsInputs, p plotShotsParams) (steps.F
 	pumps := inputs.Pumps(shots.Pumps)
 	scale := draw.PumpScale(pumps...)
 	block := figure.Block{Columns: 2}
-	caption := fmt.Sprintf("The raw spectra of %d of the %d shots.", len(picked), count)
+	caption := fmt.Sprintf("A look at %d of the %d shots.", len(picked), count)
 	for _, i := range picked {
 		shot := draw.Shot{Title: fmt.Sprint("Shot ", i+1), Axis: shots.Axis, Counts: shots.Spectra.Row(i), Saturation: shots.Saturation}
 		if len(pumps) > 0 {
@@ -55,9 +55,6 @@ func plotShots(ctx task.Context, in plotShotsInputs, p plotShotsParams) (steps.F
 		if conditions := describeConditions(shots.Conditions, i); conditions != "" {
 			caption += fmt.Sprintf(" Shot %d has %s.", i+1, conditions)
 		}
-	}
-	if len(pumps) > 0 {
-		caption = strings.Replace(caption, ".", ", each beside its pump pattern.", 1)
 	}
 	return p.Render(ctx, draw.Drawing{Width: figure.DoubleColumn, Simulated: shots.Simulated, Caption: caption, Blocks: []figure.Block{block}})
 }

@@ -16,12 +16,12 @@ type roundsInputs struct{ Device steps.Device }
 
 type roundsParams struct {
 	// The most shots to take, with the references.
-	Shots int `default:"1000" min:"100" max:"100000"`
+	Shots int `default:"1000" min:"100" max:"100000" unit:"shots"`
 	// Stop once the median mode's profile is this certain, as a share of itself: the `profile_uncertainty`
 	// of fit-gain-model. At 0 the whole budget is spent.
 	Uncertainty float64 `default:"0.1" min:"0" max:"1"`
-	Rows        int     `default:"26" min:"1" max:"4096"` // The pump's superpixels, down.
-	Cols        int     `default:"30" min:"1" max:"4096"` // The pump's superpixels, across.
+	Rows        int     `default:"26" min:"1" max:"4096" unit:"superpixels"` // The pump's superpixels, down.
+	Cols        int     `default:"30" min:"1" max:"4096" unit:"superpixels"` // The pump's superpixels, across.
 	// The instrument's settings, such as {power: 1.3, exposure: 2}.
 	Settings inputs.Settings
 	Seed     int `default:"1"` // Another seed gives other patterns.

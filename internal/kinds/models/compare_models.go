@@ -183,8 +183,8 @@ func drawComparison(c steps.Comparison, first, second side) draw.Drawing {
 	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: first.Origin.Simulated || second.Origin.Simulated, Caption: first.name + " beside " + second.name + "."}
 	add := func(panel figure.Panel, caption string) {
 		if len(panel.Layers) > 0 {
+			panel.Caption = caption
 			d.Blocks = append(d.Blocks, draw.SideBySide(panel)...)
-			d.Caption += " " + caption
 		}
 	}
 	add(spectra, "The spectra under uniform pump.")

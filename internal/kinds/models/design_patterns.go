@@ -29,7 +29,7 @@ type designParams struct {
 	// Use the least pump that gives `smsr_db`, and not the pump that gives the highest SMSR.
 	LeastPump bool
 	// The SMSR that is enough with `least_pump`, in dB.
-	SMSR float64 `name:"smsr_db" default:"13" min:"3" max:"60"`
+	SMSR float64 `name:"smsr_db" default:"13" min:"3" max:"60" unit:"dB"`
 	// `model` asks the model for the best pattern. `profile` just pumps the targets' own gain profiles, for comparison.
 	Method string `default:"model" oneof:"model profile"`
 }

@@ -21,7 +21,7 @@ type refineInputs struct {
 
 type refineParams struct {
 	// The most shots to take, with the references. A small design takes fewer.
-	Shots int `default:"1000" min:"4" max:"100000"`
+	Shots int `default:"1000" min:"4" max:"100000" unit:"shots"`
 	// Another take asks for fresh shots.
 	Take int `default:"1" min:"1" max:"1000000"`
 }

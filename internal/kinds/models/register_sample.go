@@ -19,7 +19,7 @@ type registerInputs struct {
 
 type registerParams struct {
 	// The shots to take, with the two references.
-	Shots int `default:"200" min:"20" max:"100000"`
+	Shots int `default:"200" min:"20" max:"100000" unit:"shots"`
 	// Another take asks for fresh shots, as after a further move.
 	Take int `default:"1" min:"1" max:"1000000"`
 }

@@ -19,7 +19,7 @@ import (
 type exportPumpsInputs struct{ Classification steps.Classification }
 
 type exportPumpsParams struct {
-	Superpixel int `default:"16" min:"1" max:"1024"` // the side of the square of pixels that pumps one cavity
+	Superpixel int `default:"16" min:"1" max:"1024" unit:"pixels"` // the side of the square of pixels that pumps one cavity
 }
 
 func exportPumps(ctx task.Context, in exportPumpsInputs, p exportPumpsParams) (steps.Exported, error) {

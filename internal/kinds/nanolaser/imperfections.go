@@ -14,7 +14,7 @@ type imperfectionParams struct {
 	ImageNoise       float64 `min:"0" max:"100"`   // the standard deviation of each pixel, over the image's root mean square
 	Levels           int     `min:"0" max:"65536"` // of the modulator, from dark to a pattern's brightest cavity; 0 for a continuous one
 	PumpNoise        float64 `min:"0" max:"100"`   // each cavity's pump is multiplied by max(0, 1 + pump_noise·normal), afresh for each shot
-	Detuning         float64 `min:"0" max:"1e30"`  // the standard deviation of a chip's cavity frequencies, in the couplings' unit
+	Detuning         float64 `min:"0" max:"1e30" unit:"lattice units"`  // the standard deviation of a chip's cavity frequencies, in the couplings' unit
 	CouplingDisorder float64 `min:"0" max:"2"`     // that of the logarithm of its couplings
 	LossDisorder     float64 `min:"0" max:"2"`     // that of the logarithm of its losses
 }

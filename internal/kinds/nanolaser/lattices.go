@@ -16,11 +16,11 @@ var usualScale = lattice.Scale{Wavelength: 1550, Unit: 1}
 type nanolaserParams struct {
 	Rows    int     `default:"8" min:"1" max:"4096"`     // rows of cavities, where there is no input `lattice`
 	Cols    int     `default:"8" min:"1" max:"4096"`     // columns of cavities, likewise
-	KappaX  float64 `default:"1"`                        // the coupling along a row, likewise
-	KappaY  float64 `default:"1"`                        // the coupling along a column, likewise
-	Gamma   float64 `default:"0.2" above:"0"`            // the loss of a cavity, likewise
-	Delta   float64 `default:"0.01" min:"0"`             // a mode within this of zero frequency means yes
-	DeltaNM float64 `min:"0" max:"1000" name:"delta_nm"` // delta in nm, which replaces it unless it is 0
+	KappaX  float64 `default:"1" unit:"lattice units"`                        // the coupling along a row, likewise
+	KappaY  float64 `default:"1" unit:"lattice units"`                        // the coupling along a column, likewise
+	Gamma   float64 `default:"0.2" above:"0" unit:"lattice units"`            // the loss of a cavity, likewise
+	Delta   float64 `default:"0.01" min:"0" unit:"lattice units"`             // a mode within this of zero frequency means yes
+	DeltaNM float64 `min:"0" max:"1000" name:"delta_nm" unit:"nm"` // delta in nm, which replaces it unless it is 0
 }
 
 func (p nanolaserParams) rectangle() lattice.Rectangle {

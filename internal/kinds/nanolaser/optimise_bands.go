@@ -26,7 +26,7 @@ type optimiseBandsParams struct {
 	// `auto` chooses them where the lattice has none.
 	Detunings string `default:"auto" oneof:"auto choose keep"`
 	// The least distance in nm between the lines of two classes. Give at least twice the spectrometer's resolution.
-	MarginNM  float64 `default:"0.1" min:"0" max:"1000" name:"margin_nm"`
+	MarginNM  float64 `default:"0.1" min:"0" max:"1000" name:"margin_nm" unit:"nm"`
 	Batch     int     `default:"128" min:"1" max:"4096"`     // images a step
 	Rate      float64 `default:"0.04" above:"0" max:"10"`    // Adam's rate, which falls to 0 along a cosine
 	Decay     float64 `default:"0.05" min:"0" max:"10"`      // each step shrinks the transform by this times the rate

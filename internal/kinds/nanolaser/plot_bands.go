@@ -50,9 +50,10 @@ func plotBands(ctx task.Context, in plotBandsInputs, p plotBandsParams) (steps.F
 			pump[j] /= peak
 		}
 		pumpPicture := cavityPicture(e.Lattice, pump, &figure.Scale{Label: "Grey level"})
-		panels = append(panels, image.Picture(part, "Class "+e.ClassNames[e.Classes[i]]), pumpPicture(part, "Pump"), spectrum)
+		class := "Class " + e.ClassNames[e.Classes[i]]
+		panels = append(panels, draw.Captioned(imageCaption(class, i), image.Picture(part, class), pumpPicture(part, "Pump"), spectrum)...)
 	}
-	isFired, shown := len(e.Fired.Lasing) > 0, "the lattice's modes at threshold, without noise"
+	isFired, shown := len(e.Fired.Lasing) > 0, "the lattice's modes at threshold, without noise and with the lasing one ringed"
 	if isFired {
 		shown = "the spectra that the device gave"
 	}

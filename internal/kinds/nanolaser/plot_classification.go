@@ -7,7 +7,6 @@ import (
 	"math"
 	"math/cmplx"
 	"slices"
-	"strings"
 
 	"github.com/laseflow/laseflow/internal/kinds/draw"
 	"github.com/laseflow/laseflow/pkg/figure"
@@ -30,6 +29,13 @@ type lasingExample struct {
 	image    int
 	pump     []float64
 	spectrum lattice.Spectrum // has no modes under a blank pump
+}
+
+func (x lasingExample) caption() string { return imageCaption(x.title, x.image) }
+
+// imageCaption tells an image's place from its class, since both may be small numbers.
+func imageCaption(class string, index int) string {
+	return fmt.Sprintf("%s, at index %d of the test set.", class, index)
 }
 
 // typicalImages are those of the yes and the no class with the median gap.
@@ -113,12 +119,13 @@ func plotClassification(ctx task.Context, in plotEvaluationInputs, p plotExample
 		image := figure.Map{Rows: e.Images.Shape[1], Cols: e.Images.Shape[2], Values: pixels, Scale: &figure.Scale{Label: "Pixel value", Signed: slices.Min(pixels) < 0}}
 		pump := cavityPicture(array, gain, &figure.Scale{Label: inLosses("Gain")})
 		part := fmt.Sprint("image-", x.image)
-		panels = append(panels, image.Picture(part, x.title), pump(part, "Pump"), eigenvaluePanel(e, x, part))
+		panels = append(panels, draw.Captioned(x.caption(), image.Picture(part, x.title), pump(part, "Pump"), eigenvaluePanel(e, x, part))...)
 	}
 	return p.Render(ctx, draw.Drawing{
 		Width: figure.DoubleColumn, Simulated: true, Blocks: []figure.Block{{Columns: 3, Panels: panels}},
 		Caption: fmt.Sprintf("Test images, and at the lasing threshold their pumps and the eigenvalues ε, in units of the loss γ. "+
-			"The answer is yes where the lasing mode lies within δ = %.3g γ of zero frequency.", e.Delta/e.Gamma),
+			"The array answers whether the class is %s. It says yes where the lasing mode is one of the blue ones, which lie within δ = %.3g γ of zero frequency. "+
+			"The gap is how much more gain the best blue mode has than the best grey one.", e.Positive, e.Delta/e.Gamma),
 	})
 }
 
@@ -139,9 +146,9 @@ func eigenvaluePanel(e steps.ZeroModeEvaluation, x lasingExample, part string) f
 		}
 	}
 	gap := e.Gaps[x.image]
-	title := fmt.Sprintf("Gap %s γ: %s", gapText(gap/e.Gamma), answerText(gap))
+	title := fmt.Sprintf("Gap %s γ: answer %s", gapText(gap/e.Gamma), answerText(gap))
 	if len(x.spectrum.Modes) == 0 {
-		title = "Nothing lases: no"
+		title = "Nothing lases: answer no"
 	}
 	return figure.Panel{
 		Part: part, Title: title, Aspect: 1.9, X: figure.Axis{Label: inLosses("Re ε")}, Y: figure.Axis{Label: inLosses("Im ε"), Headroom: 0.05},
@@ -167,7 +174,6 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 		return steps.Figure{}, err
 	}
 	var panels []figure.Panel
-	var classes []string
 	array := solvable(latticeOf(e.Nanolasers))
 	sublattices := []string{"A", "B"}
 	if array.Sublattice(0) == 0 {
@@ -193,9 +199,8 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 			if name != "" {
 				title += fmt.Sprintf(": %.0f%% on %s", total, name)
 			}
-			panels = append(panels, cells(fmt.Sprint("image-", x.image), title))
+			panels = append(panels, draw.Captioned(x.caption(), cells(fmt.Sprint("image-", x.image), title))...)
 		}
-		classes = append(classes, fmt.Sprintf("%d (%s)", x.image, x.title))
 	}
 	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: true, Blocks: []figure.Block{{Columns: 2 * len(sublattices), Panels: panels}}}
 	if len(examples) == 1 {
@@ -204,7 +209,7 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 	if panels[0].Aspect > 3 {
 		d.Blocks[0].Columns = len(sublattices)
 	}
-	d.Caption = "The lasing mode's power for test image " + strings.Join(classes, " and ")
+	d.Caption = "The lasing mode's power in each cavity"
 	if len(sublattices) == 2 {
 		d.Caption += ", on the sublattices A and B, with the other one blanked out"
 	}

@@ -18,31 +18,40 @@ func plotConfusion(ctx task.Context, in plotConfusionInputs, p draw.Params) (ste
 	case steps.ZeroModeEvaluation:
 		counts := [][]int{{e.Confusion[1][1], e.Confusion[1][0]}, {e.Confusion[0][1], e.Confusion[0][0]}}
 		d.Blocks = draw.SideBySide(confusionPanel("confusion", "Accuracy", e.Accuracy, counts, []string{e.Positive, e.Negative}, []string{"yes", "no"}, scale))
-		d.Caption = fmt.Sprintf("The answers for %d test images to the question whether the class is %s.", len(e.Labels), e.Positive)
+		d.Caption = fmt.Sprintf("The answers for %d test images to the question whether the class is %s.", len(e.Labels), e.Positive) + chipsCaption(e)
 		if len(e.Fired.Lasing) > 0 {
 			d.Simulated = e.Fired.Simulated
 			d.Caption += " Each was read from the device's spectrum."
 		}
 	case steps.CommitteeEvaluation:
-		d.Width, d.Blocks = figure.DoubleColumn, draw.SideBySide(
-			confusionPanel("array", "Nanolaser array:", e.Accuracy, e.Confusion, e.ClassNames, e.ClassNames, scale),
-			confusionPanel("logistic", "Logistic regression:", e.LogisticAccuracy, e.LogisticConfusion, e.ClassNames, e.ClassNames, scale))
-		d.Caption = fmt.Sprintf("The classes given to %d test images by the array's spectra, and by logistic regression on their pixels.", len(e.Classes))
+		array := confusionPanel("array", "Nanolaser array:", e.Accuracy, e.Confusion, e.ClassNames, e.ClassNames, scale)
+		array.Caption = "By the array's spectra." + chipsCaption(e)
+		d.Width, d.Blocks = figure.DoubleColumn, draw.SideBySide(array, logisticPanel(e.LogisticAccuracy, e.LogisticConfusion, e.ClassNames, scale))
+		d.Caption = fmt.Sprintf("The classes given to %d test images.", len(e.Classes))
 	case steps.BandEvaluation:
-		panels := []figure.Panel{confusionPanel("array", "One shot:", e.Accuracy, e.Confusion, e.ClassNames, e.ClassNames, scale)}
-		d.Caption = fmt.Sprintf("The classes given to %d test images by the band in which the array lases.", len(e.Classes))
-		d.Simulated = len(e.Fired.Lasing) == 0 || e.Fired.Simulated
+		array := confusionPanel("array", "One shot:", e.Accuracy, e.Confusion, e.ClassNames, e.ClassNames, scale)
+		array.Caption = "By the band in which the array lases." + chipsCaption(e)
+		d.Blocks = draw.SideBySide(array)
 		if len(e.LogisticConfusion) > 0 {
-			panels = append(panels, confusionPanel("logistic", "Logistic regression:", e.LogisticAccuracy, e.LogisticConfusion, e.ClassNames, e.ClassNames, scale))
-			d.Width = figure.DoubleColumn
-			d.Caption += " Beside them are those of logistic regression on their pixels."
+			d.Width, d.Blocks = figure.DoubleColumn, draw.SideBySide(array, logisticPanel(e.LogisticAccuracy, e.LogisticConfusion, e.ClassNames, scale))
 		}
-		d.Blocks = draw.SideBySide(panels...)
-	}
-	if chips := in.Evaluation.ChipCount(); chips > 1 {
-		d.Caption += fmt.Sprintf(" The array's answers are added up over %d imperfect chips.", chips)
+		d.Caption = fmt.Sprintf("The classes given to %d test images.", len(e.Classes))
+		d.Simulated = len(e.Fired.Lasing) == 0 || e.Fired.Simulated
 	}
 	return p.Render(ctx, d)
+}
+
+func chipsCaption(e steps.Answered) string {
+	if e.ChipCount() < 2 {
+		return ""
+	}
+	return fmt.Sprintf(" The answers are added up over %d imperfect chips.", e.ChipCount())
+}
+
+func logisticPanel(accuracy float64, counts [][]int, classes []string, scale *figure.Scale) figure.Panel {
+	panel := confusionPanel("logistic", "Logistic regression:", accuracy, counts, classes, classes, scale)
+	panel.Caption = "By logistic regression on their pixels."
+	return panel
 }
 
 func confusionPanel(part, title string, accuracy float64, counts [][]int, classes, answers []string, scale *figure.Scale) figure.Panel {

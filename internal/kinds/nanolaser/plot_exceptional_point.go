@@ -37,7 +37,7 @@ func plotExceptionalPoint(ctx task.Context, in plotEvaluationInputs, p plotExcep
 	if err != nil {
 		return steps.Figure{}, err
 	}
-	caption := fmt.Sprintf("The eigenvalues ε of the linear model against the pump for test image %d, in units of the loss γ. ", x.image)
+	caption := fmt.Sprintf("The eigenvalues ε of the linear model against the pump, in units of the loss γ, for the image at index %d of the test set. ", x.image)
 	if len(paths.Pair) > 0 {
 		caption += fmt.Sprintf("At %.3g times the threshold, two modes meet in an exceptional point and become zero modes.", paths.Pumps[paths.Merged])
 	} else {
@@ -45,12 +45,14 @@ func plotExceptionalPoint(ctx task.Context, in plotEvaluationInputs, p plotExcep
 	}
 	frequency := pathsPanel(paths, "frequency", "Re ε", func(e complex128) float64 { return real(e) })
 	gain := pathsPanel(paths, "gain", "Im ε", func(e complex128) float64 { return imag(e) })
+	frequency.Caption, gain.Caption = "The modes' frequencies.", "The modes' net gains."
 	if len(paths.Pair) > 0 { // the other modes' frequencies would dwarf the pair's
 		var reach float64
 		for _, modes := range paths.Modes {
 			reach = max(reach, 1.25*math.Abs(real(modes[paths.Pair[0]])))
 		}
 		frequency.Y.Min, frequency.Y.Max = -reach, reach
+		frequency.Caption = "The frequencies of the modes near zero."
 	}
 	return p.Render(ctx, draw.Drawing{Width: figure.DoubleColumn, Simulated: true, Caption: caption, Blocks: draw.SideBySide(frequency, gain)})
 }
@@ -73,6 +75,9 @@ func pathsPanel(m lattice.Paths, name, quantity string, part func(complex128) fl
 			panel.Layers = append(panel.Layers, path(k))
 		}
 	}
+	if len(panel.Layers) > 0 {
+		panel.Layers = append(panel.Layers, figure.Line{Name: "Other modes", Colour: figure.LightGrey, Thin: true}) // their entry in the legend
+	}
 	if !slices.Contains(m.Pair, lasing) {
 		line := path(lasing)
 		line.Name, line.Quiet, line.Colour = "First to lase", false, figure.Black
@@ -81,6 +86,7 @@ func pathsPanel(m lattice.Paths, name, quantity string, part func(complex128) fl
 	panel.Layers = append(panel.Layers, figure.Rule{Name: "Threshold", At: 1})
 	for i, k := range m.Pair {
 		line := path(k)
+		line.Name, line.Quiet = fmt.Sprint("Merging mode ", i+1), false
 		line.Colour, line.Thin, line.Dashed = figure.Nth(i), false, i == 1
 		panel.Layers = append(panel.Layers, line)
 	}

@@ -14,12 +14,13 @@ import (
 func plotGaps(ctx task.Context, in plotEvaluationInputs, p draw.Params) (steps.Figure, error) {
 	e := in.Evaluation
 	bins := newGapBins(slices.Concat(e.InitialGaps, e.Gaps), e.Gamma)
-	caption := "The spectral gaps of the test images, in units of the loss γ. The answer is yes to the right of the line."
+	caption := "The spectral gaps of the test images, in units of the loss γ: how much more gain the best mode near zero frequency has than any other. " +
+		"The answer is yes to the right of the line."
 	if e.Imperfections != (steps.Imperfections{}) || len(e.Fired.Lasing) > 0 {
 		caption += " They are computed on the model's own lattice, without noise."
 	}
 	panel := func(part, title string, gaps []float64) figure.Panel {
-		panel := figure.Panel{Part: part, Aspect: 1.7, X: figure.Axis{Label: inLosses("Gap")}, Y: figure.Axis{Label: "Test images", Whole: true}}
+		panel := figure.Panel{Part: part, Caption: title + ".", Aspect: 1.7, X: figure.Axis{Label: inLosses("Gap")}, Y: figure.Axis{Label: "Test images", Whole: true}}
 		var classes [2][]float64
 		right, infinite := 0, 0
 		for i, gap := range gaps {

@@ -31,12 +31,15 @@ func plotLattice(ctx task.Context, in plotLatticeInputs, p draw.Params) (steps.F
 		departurePicture(graph, l.Losses, "losses", "Loss"),
 		departurePicture(graph, l.Efficiencies, "efficiencies", "Pump efficiency"),
 	}}
+	for i, caption := range []string{"Each cavity's own wavelength.", "Each cavity's loss.", "How strongly the pump acts on each cavity."} {
+		maps.Panels[i].Caption = caption
+	}
 	if maps.Panels[0].Aspect > 3 {
 		maps.Columns = 1
 	}
 	d := draw.Drawing{
 		Width: figure.DoubleColumn, Blocks: []figure.Block{maps},
-		Caption: fmt.Sprintf("The %d cavities' wavelengths, losses and pump efficiencies. A bond's width is in proportion to its coupling, and a rate of 1 is %.3g nm.", l.Cavities(), l.Unit),
+		Caption: fmt.Sprintf("A lattice of %d cavities. In its maps a bond's width is in proportion to its coupling, and a rate of 1 is %.3g nm.", l.Cavities(), l.Unit),
 	}
 	switch result := in.Lattice.(type) {
 	case steps.NanolaserChip:
@@ -44,8 +47,7 @@ func plotLattice(ctx task.Context, in plotLatticeInputs, p draw.Params) (steps.F
 	case steps.Calibration:
 		d.Simulated = result.Simulated
 		d.Blocks = append(d.Blocks, fitBlocks(result)...)
-		d.Caption += fmt.Sprintf(" They were fitted to %d spectra, of which those with the lowest, the median and the highest residuals are shown. "+
-			"The error bars are standard uncertainties, and the curve over the residuals is the detector's own noise.", len(result.Measured))
+		d.Caption += fmt.Sprintf(" It was fitted to %d spectra.", len(result.Measured))
 	}
 	return p.Render(ctx, d)
 }
@@ -92,6 +94,7 @@ func fitBlocks(c steps.Calibration) []figure.Block {
 		name := []string{"best", "median", "worst"}[k]
 		s := slices.Index(squares, ranked[rank])
 		spectra = append(spectra, figure.Panel{
+			Caption: "The spectrum with the " + name + " fit.",
 			Part: name, Title: fmt.Sprintf("Shot %d, the %s fit", s+1, name), Aspect: 1.35, X: figure.Axis{Label: "Wavelength (nm)"}, Y: figure.Axis{Label: "Counts"},
 			Layers: []figure.Layer{
 				figure.Points{Name: "Measured", Quiet: k > 0, X: c.Axis, Y: c.Measured[s], Colour: figure.Grey, Size: 0.55},
@@ -115,6 +118,7 @@ func residualPanel(residuals []float64, misfit float64) figure.Panel {
 		normal.Y = append(normal.Y, float64(len(residuals))*bars.Width*math.Exp(-x*x/2)/math.Sqrt(2*math.Pi))
 	}
 	return figure.Panel{
+		Caption: "The residuals of the fit, under the curve of the detector's own noise.",
 		Part: "residuals", Title: fmt.Sprintf("Misfit %.2f", misfit), Aspect: 1.35,
 		X: figure.Axis{Label: "Residual / noise"}, Y: figure.Axis{Label: "Points"}, Layers: []figure.Layer{bars, normal},
 	}
@@ -126,6 +130,7 @@ func ratePanel(part, of, rate string, values, uncertainties []float64) figure.Pa
 		points.X = append(points.X, float64(i))
 	}
 	return figure.Panel{
+		Caption: "The fitted " + part + ", with their standard uncertainties.",
 		Part: part, Title: fmt.Sprintf("Uncertainty ≤ %.2g", slices.Max(uncertainties)), Aspect: 1.35,
 		X: figure.Axis{Label: of, Whole: true}, Y: figure.Axis{Label: rate}, Layers: []figure.Layer{points},
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
@@ -48,7 +49,11 @@ func TestZeroModeFiguresSuitAnyLattice(t *testing.T) {
 			if total := floats.Sum(slices.DeleteFunc(power, math.IsNaN)); math.Abs(total-100) > 1e-6 {
 				t.Errorf("a dark lattice and a mode have %g%% of power", total)
 			}
-			drawtest.Drawn(t, "paths", plotExceptionalPoint, in, plotExceptionalPointParams{-1, style})
+			paths := drawtest.Drawn(t, "paths", plotExceptionalPoint, in, plotExceptionalPointParams{-1, style})
+			svg := string(paths.Outputs[1].Data)
+			if !strings.Contains(svg, ">Other modes<") || strings.Contains(svg, ">Exceptional point<") != strings.Contains(svg, ">Merging mode 2<") {
+				t.Error("some curves are not in the legend")
+			}
 			if counted := floats.Sum(drawtest.PlottedColumn(t, drawtest.Drawn(t, "gaps", plotGaps, in, style), "", "Test images")); counted != 24 {
 				t.Errorf("two histograms of 12 gaps, some infinite, count %g", counted)
 			}

@@ -52,20 +52,16 @@ func plotArray(ctx task.Context, in plotArrayInputs, p plotArrayParams) (steps.F
 		return steps.Figure{}, err
 	}
 	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: origin.Simulated}
-	switch {
-	case !simulated:
-		d.Blocks, d.Caption = draw.SideBySide(pumpOverview(view, in.Data)...), "How often each pixel was pumped, how much of the sample each shot pumped"
-	case len(view.array.X) == 1:
-		d.Blocks, d.Caption = draw.SideBySide(arrayOverview(view)...), "A ring alone"
-	default:
-		d.Blocks, d.Caption = draw.SideBySide(arrayOverview(view)...), fmt.Sprintf("The array of %d rings, the spread of its diameters and gaps", len(view.array.X))
+	if simulated {
+		d.Blocks = draw.SideBySide(arrayOverview(view)...)
+	} else {
+		d.Blocks = draw.SideBySide(pumpOverview(view, in.Data)...)
 	}
 	if hasData {
 		samples := samplePanels(view, inputs.Pumps(in.Data.Pumps), p.Samples)
-		d.Blocks = append(d.Blocks, figure.Block{Columns: draw.EvenColumns(len(samples), 6), Panels: samples})
-		d.Caption += fmt.Sprintf(", and %d of the %d pump patterns", len(samples), in.Data.Count())
+		caption := fmt.Sprintf("The pump patterns of %d of the %d shots.", len(samples), in.Data.Count())
+		d.Blocks = append(d.Blocks, figure.Block{Columns: draw.EvenColumns(len(samples), 6), Panels: draw.Captioned(caption, samples...)})
 	}
-	d.Caption += "."
 	if simulated && len(view.array.GainSpectrum.Axis) > 0 {
 		emission, err := emissionPanel(ctx, device)
 		if err != nil {
@@ -77,7 +73,6 @@ func plotArray(ctx task.Context, in plotArrayInputs, p plotArrayParams) (steps.F
 		} else {
 			d.Blocks = append(d.Blocks, figure.Block{Panels: spectra})
 		}
-		d.Caption += " The quantum dots' gain at several levels of pump, and the emission under uniform pump."
 	}
 	return p.Render(ctx, d)
 }
@@ -93,6 +88,7 @@ func samplePanels(view chipView, pumps []pattern.Pump, count int) []figure.Panel
 
 func gainSpectrumPanel(spectrum steps.GainSpectrum) figure.Panel {
 	panel := figure.Panel{Part: "gain", Aspect: 1.5, X: figure.Axis{Label: "Wavelength (nm)"}, Y: figure.Axis{Label: "Gain / ring loss"}}
+	panel.Caption = "The quantum dots' gain at several levels of pump."
 	for i, level := range spectrum.Levels {
 		panel.Layers = append(panel.Layers, figure.Line{Name: fmt.Sprintf("%.0f%%", 100*level), X: spectrum.Axis, Y: spectrum.Gain[i], Colour: figure.Ramp(1 - level)})
 	}
@@ -108,22 +104,31 @@ func emissionPanel(ctx task.Context, device simulatedArray) (figure.Panel, error
 		return figure.Panel{}, err
 	}
 	band := wavelengthAxis(array.GainSpectrum.Axis, steps.Origin{})
-	return spectrumPanel("emission", "", band, 1.5, spectrumLine(shots.Axis, shots.Spectra.Row(0))), nil
+	panel := spectrumPanel("emission", "", band, 1.5, spectrumLine(shots.Axis, shots.Spectra.Row(0)))
+	panel.Caption = "The emission under uniform pump."
+	return panel, nil
 }
 
 func arrayOverview(view chipView) []figure.Panel {
 	a := view.array
 	reach := slices.Max(a.Diameters)/2 + 1.5*a.RingWidth
 	rings := figure.Panel{
-		Part: "array", Aspect: 1, Exact: true,
+		Part: "array", Caption: fmt.Sprintf("The array of %d rings.", len(a.X)), Aspect: 1, Exact: true,
 		X:      figure.Axis{Label: "x (µm)", Min: slices.Min(a.X) - reach, Max: slices.Max(a.X) + reach},
 		Y:      figure.Axis{Label: "y (µm)", Min: slices.Max(a.Y) + reach, Max: slices.Min(a.Y) - reach},
 		Layers: []figure.Layer{figure.Circles{Name: "ring", Unit: "µm", X: a.X, Y: a.Y, Diameters: a.Diameters, Width: a.RingWidth, Colour: figure.Blue}},
 	}
+	if len(a.X) == 1 {
+		rings.Caption = "A ring alone."
+	}
 	if len(a.Gaps) == 0 {
 		return []figure.Panel{rings}
 	}
-	return []figure.Panel{rings, histogramPanel("diameters", "Diameter (µm)", "Rings", a.Diameters), histogramPanel("gaps", "Gap (nm)", "Pairs of neighbours", a.Gaps)}
+	return []figure.Panel{
+		rings,
+		histogramPanel("diameters", "The spread of the rings' diameters.", "Diameter (µm)", "Rings", a.Diameters),
+		histogramPanel("gaps", "The spread of the gaps between neighbouring rings.", "Gap (nm)", "Pairs of neighbours", a.Gaps),
+	}
 }
 
 // pumpOverview stands in for the geometry of a laser where that is unknown.
@@ -135,15 +140,16 @@ func pumpOverview(view chipView, data steps.Modes) []figure.Panel {
 		filled = append(filled, 100*floats.Sum(pixels)/float64(len(pixels)))
 	}
 	panel := view.picture("coverage", "", coverage, &figure.Scale{Label: "Pumped (% of shots)", Max: 100}, figure.ScaleBar{Unit: view.unit})
-	return []figure.Panel{panel, histogramPanel("fill", "Pumped area (%)", "Shots", filled)}
+	panel.Caption = "How often each pixel was pumped."
+	return []figure.Panel{panel, histogramPanel("fill", "How much of the sample each shot pumped.", "Pumped area (%)", "Shots", filled)}
 }
 
-func histogramPanel(part, quantity, counted string, values []float64) figure.Panel {
+func histogramPanel(part, caption, quantity, counted string, values []float64) figure.Panel {
 	low, high := slices.Min(values), slices.Max(values)
 	if high-low <= 1e-9*max(1, math.Abs(high)) {
 		low, high = low-0.5, high+0.5
 	}
 	bars := figure.Histogram(values, low, high, min(31, 1+2*int(math.Sqrt(float64(len(values)))/2)))
 	bars.Colour = figure.Blue
-	return figure.Panel{Part: part, Aspect: 1.1, X: figure.Axis{Label: quantity}, Y: figure.Axis{Label: counted, Whole: true}, Layers: []figure.Layer{bars}}
+	return figure.Panel{Part: part, Caption: caption, Aspect: 1.1, X: figure.Axis{Label: quantity}, Y: figure.Axis{Label: counted, Whole: true}, Layers: []figure.Layer{bars}}
 }

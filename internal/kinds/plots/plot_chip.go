@@ -15,9 +15,9 @@ import (
 // chipParams belong to the figures that show the chip from above.
 type chipParams struct {
 	// A pump pixel's width on a measured laser, in µm, for the scale bar. At 0, lengths are in pixels.
-	PixelWidth float64 `min:"0" max:"100000"`
+	PixelWidth float64 `min:"0" max:"100000" unit:"µm"`
 	// Its height, in µm; 0 for a square.
-	PixelHeight float64 `min:"0" max:"100000"`
+	PixelHeight float64 `min:"0" max:"100000" unit:"µm"`
 	draw.Params
 }
 

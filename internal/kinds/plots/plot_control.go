@@ -53,6 +53,8 @@ func aimedAt(targets []aimed, modes ...int) (aimed, bool) {
 	return targets[i], true
 }
 
+const smsrInWords = "SMSR is the side-mode suppression ratio."
+
 func smsrText(c steps.Control, target aimed) string {
 	return figure.Minus(fmt.Sprintf("SMSR %.1f dB", c.SMSR[target.index]))
 }
@@ -84,7 +86,7 @@ func controlledSpectrum(c steps.Control, target aimed, part, title string, aspec
 
 type plotSingleModesParams struct {
 	Count int       `default:"6" min:"1" max:"30"` // How many modes to show, from the highest SMSR down.
-	Modes []float64 `min:"0"`                      // The modes to show instead, in nm.
+	Modes []float64 `min:"0" unit:"nm"`                      // The modes to show instead, in nm.
 	chipParams
 }
 
@@ -122,14 +124,14 @@ func plotSingleModes(ctx task.Context, in plotControlInputs, p plotSingleModesPa
 		patterns = append(patterns, view.picture("patterns", name, levelsOf(inputs.Pumps(c.Pumps)[target.index]), pump))
 	}
 	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: c.Origin.Simulated, Blocks: []figure.Block{
-		{Columns: draw.EvenColumns(len(shown), 3), Panels: spectra},
-		{Columns: draw.EvenColumns(len(shown), 6), Panels: view.withScaleBar(patterns...)},
+		{Columns: draw.EvenColumns(len(shown), 3), Panels: draw.Captioned("The spectrum under each pattern, with the wanted mode marked.", spectra...)},
+		{Columns: draw.EvenColumns(len(shown), 6), Panels: draw.Captioned("The pump pattern for each mode.", view.withScaleBar(patterns...)...)},
 		{Panels: []figure.Panel{suppressionPanel(c, singles, shown)}},
 	}}
 	if len(shown) == 1 {
 		d.Width = figure.SingleColumn
 	}
-	d.Caption = which + ": their spectra, with the target marked, their pump patterns, and the side-mode suppression ratio (SMSR) of every target."
+	d.Caption = which + ". " + smsrInWords
 	return p.Render(ctx, d)
 }
 
@@ -145,13 +147,13 @@ func suppressionPanel(c steps.Control, singles, shown []aimed) figure.Panel {
 	}
 	sets[1].Quiet = len(sets[1].X) == 0
 	return figure.Panel{
-		Part: "smsr", Aspect: 7, X: wavelengthAxis(c.Wavelengths, c.Origin), Y: figure.Axis{Label: "SMSR (dB)"},
+		Part: "smsr", Caption: "The SMSR of every single-mode target.", Aspect: 7, X: wavelengthAxis(c.Wavelengths, c.Origin), Y: figure.Axis{Label: "SMSR (dB)"},
 		Layers: []figure.Layer{sets[0], sets[1], figure.Rule{Name: "10 dB", At: 10, Level: true}},
 	}
 }
 
 type plotDualModeParams struct {
-	Modes []float64 `min:"0"` // The two modes, in nm. Without them, the pair with the highest SMSR.
+	Modes []float64 `min:"0" unit:"nm"` // The two modes, in nm. Without them, the pair with the highest SMSR.
 	chipParams
 }
 
@@ -194,8 +196,9 @@ func plotDualMode(ctx task.Context, in plotControlInputs, p plotDualModeParams) 
 	if len(target.modes) == 2 {
 		title += " and " + draw.Nanometres(c.Wavelengths, target.modes[1])
 	}
-	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: c.Origin.Simulated, Caption: fmt.Sprintf("%s, at %s: its spectrum and its pump pattern.", which, title)}
+	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: c.Origin.Simulated, Caption: fmt.Sprintf("%s, at %s. %s", which, title, smsrInWords)}
 	maps := []figure.Panel{view.picture("pattern", "Designed pattern", levelsOf(inputs.Pumps(c.Pumps)[target.index]), draw.PumpScale(inputs.Pumps(c.Pumps)...))}
+	maps[0].Caption = "The pump pattern that was designed for it."
 	sum, summed := make([]float64, view.rows*view.cols), 0
 	for _, m := range target.modes {
 		if single, ok := aimedAt(singles, m); ok {
@@ -209,9 +212,10 @@ func plotDualMode(ctx task.Context, in plotControlInputs, p plotDualModeParams) 
 			scale = &figure.Scale{Label: "Summed pump", Max: 2}
 		}
 		maps = append(maps, view.picture("sum", "Sum of single patterns", sum, scale))
-		d.Caption += " Beside that is the sum of the patterns for each mode alone."
+		maps[1].Caption = "The sum of the patterns for each mode alone."
 	}
 	spectrum := controlledSpectrum(c, target, "spectrum", title+", "+smsrText(c, target), 1.9*max(1, min(3, maps[0].Aspect)))
+	spectrum.Caption = "Its spectrum, with the wanted light marked."
 	d.Blocks = draw.SideBySide(slices.Insert(view.withScaleBar(maps...), 0, spectrum)...)
 	return p.Render(ctx, d)
 }

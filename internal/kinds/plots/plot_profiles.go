@@ -17,7 +17,7 @@ type plotProfilesInputs struct {
 }
 
 type plotProfileParams struct {
-	Wavelength float64 `min:"0"` // The mode, in nm; 0 for the one whose gain is most localised.
+	Wavelength float64 `min:"0" unit:"nm"` // The mode, in nm; 0 for the one whose gain is most localised.
 	chipParams
 }
 

@@ -15,7 +15,7 @@ import (
 type abcParams struct {
 	// Modes A, B and C, in nm. Without them, A and B are the most similar two that are
 	// well apart in the spectrum, and C is a localised mode that is unlike both.
-	Modes []float64 `min:"0"`
+	Modes []float64 `min:"0" unit:"nm"`
 }
 
 // choose returns A, B and C, or as many of them as the laser has.
@@ -124,7 +124,7 @@ func plotABC(ctx task.Context, in plotProfilesInputs, p plotABCParams) (steps.Fi
 	if err != nil {
 		return steps.Figure{}, err
 	}
-	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: origin.Simulated, Caption: "Modes with their gain profiles, and the cosine similarity S between those. " + abcCaption(profiles, modes)}
+	d := draw.Drawing{Width: figure.DoubleColumn, Simulated: origin.Simulated, Caption: "Modes compared by S, the cosine similarity of their gain profiles. " + abcCaption(profiles, modes)}
 	if len(modes) == 1 {
 		d.Width = figure.SingleColumn
 	}
@@ -139,7 +139,9 @@ func plotABC(ctx task.Context, in plotProfilesInputs, p plotABCParams) (steps.Fi
 			mark.Name, mark.Quiet, mark.Labels, mark.Colour, mark.Size = abcName(i), true, []string{abcName(i)}, figure.Nth(i), 1.3
 			bands, marks = append(bands, figure.Band{From: w - half, To: w + half, Colour: figure.Nth(i).Tint(0.2)}), append(marks, mark)
 		}
-		d.Blocks = draw.SideBySide(spectrumPanel("spectrum", "Uniform pump", band, 4.5, append(append(bands, line), marks...)...))
+		spectrum := spectrumPanel("spectrum", "Uniform pump", band, 4.5, append(append(bands, line), marks...)...)
+		spectrum.Caption = "The spectrum under uniform pump, with those modes marked."
+		d.Blocks = draw.SideBySide(spectrum)
 	}
 	var panels []figure.Panel
 	scale := gainScale()
@@ -150,6 +152,6 @@ func plotABC(ctx task.Context, in plotProfilesInputs, p plotABCParams) (steps.Fi
 		}
 		panels = append(panels, view.picture("profiles", title, unitPeak(profiles.Profiles.Row(m)), scale, view.rings(false)...))
 	}
-	d.Blocks = append(d.Blocks, figure.Block{Panels: view.withScaleBar(panels...)})
+	d.Blocks = append(d.Blocks, figure.Block{Panels: draw.Captioned("Their gain profiles.", view.withScaleBar(panels...)...)})
 	return p.Render(ctx, d)
 }

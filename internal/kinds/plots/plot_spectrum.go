@@ -24,16 +24,18 @@ func plotSpectrum(ctx task.Context, in plotModesInputs, p draw.Params) (steps.Fi
 	}
 	width := min((band.Max-band.Min)/300, max(origin.LineWidth, 1e-4))
 	blocks := draw.SideBySide(figure.Panel{
+		Caption: fmt.Sprintf("The share of the %d shots in which each mode lased.", data.Labels.Len()),
 		Part: "lasing", Aspect: 7, X: band, Y: figure.Axis{Label: "Lasing (% of shots)"},
 		Layers: []figure.Layer{figure.Bars{X: data.Wavelengths, Y: share, Width: width, Colour: figure.Vermilion}},
 	})
-	caption := fmt.Sprintf("The share of the %d shots in which each mode lased. The run has no spectrum under uniform pump.", data.Labels.Len())
+	caption := "The run has no spectrum under uniform pump."
 	if len(origin.Reference) > 0 {
 		line := spectrumLine(origin.Axis, origin.Reference)
 		marks := peakMarks(line, underUniformPump(data.Wavelengths, origin), origin)
 		marks.Name, marks.Quiet, marks.Colour = "modes", true, figure.Vermilion
-		blocks = append(draw.SideBySide(spectrumPanel("spectrum", "Uniform pump", band, 3.6, line, marks)), blocks...)
-		caption = fmt.Sprintf("The spectrum under uniform pump, with the modes that were found in %d shots, and the share of those shots in which each lased.", data.Labels.Len())
+		spectrum := spectrumPanel("spectrum", "Uniform pump", band, 3.6, line, marks)
+		spectrum.Caption = "The spectrum under uniform pump, with a mark for each mode that was found."
+		blocks, caption = append(draw.SideBySide(spectrum), blocks...), ""
 	}
 	return p.Render(ctx, draw.Drawing{Width: figure.DoubleColumn, Simulated: origin.Simulated, Caption: caption, Blocks: blocks})
 }
@@ -121,10 +123,10 @@ func plotDrift(ctx task.Context, in plotModesInputs, p draw.Params) (steps.Figur
 	const shown = 5 // references
 	data, origin := in.Data, in.Data.Origin
 	course := figure.Panel{
-		Part: "drift", X: figure.Axis{Label: "Shot", Whole: true}, Y: figure.Axis{Label: "Drift (nm)"},
+		Part: "drift", Caption: "The drift of the lines over the run.", X: figure.Axis{Label: "Shot", Whole: true}, Y: figure.Axis{Label: "Drift (nm)"},
 		Layers: []figure.Layer{figure.Line{Name: "Shots", X: draw.Ordinals(len(data.Drift)), Y: data.Drift, Colour: figure.Grey}},
 	}
-	d := draw.Drawing{Width: figure.SingleColumn, Simulated: origin.Simulated, Caption: "The drift of the lines. The run has no reference spectra.", Blocks: draw.SideBySide(course)}
+	d := draw.Drawing{Width: figure.SingleColumn, Simulated: origin.Simulated, Caption: "The run has no reference spectra.", Blocks: draw.SideBySide(course)}
 	if data.References.Len() == 0 {
 		return p.Render(ctx, d)
 	}
@@ -148,8 +150,9 @@ func plotDrift(ctx task.Context, in plotModesInputs, p draw.Params) (steps.Figur
 		add(&before, 0, between)
 		add(&after, data.ReferenceDrift[r], between)
 	}
-	d.Width, d.Blocks = figure.DoubleColumn, draw.SideBySide(before, after, course)
-	d.Caption = fmt.Sprintf("The line at %s in %d of the %d reference spectra, from dark to light, before and after the correction for drift, and the drift over the run.",
-		draw.Nanometres(data.Wavelengths, strongest), len(picked), data.References.Len())
+	line := fmt.Sprintf("The line at %s in %d of the %d reference spectra, from dark to light,", draw.Nanometres(data.Wavelengths, strongest), len(picked), data.References.Len())
+	before.Caption = line + " as measured."
+	after.Caption = line + " after the correction for drift."
+	d.Width, d.Caption, d.Blocks = figure.DoubleColumn, "", draw.SideBySide(before, after, course)
 	return p.Render(ctx, d)
 }

@@ -121,6 +121,16 @@ func TestMicroringFiguresSuitAnyMeasuredLaser(t *testing.T) {
 	}
 }
 
+func TestTheSimilarityMapIsCroppedInNanometres(t *testing.T) {
+	_, profiles, _ := inventedLaser(6, 2, 2, false)
+	want, p := profiles.Wavelengths[1:4], plotSimilarityParams{Params: drawtest.DraftStyle()}
+	p.XRange = map[string][2]float64{"all": {want[0] - 0.1, want[2] + 0.1}}
+	shown := drawtest.PlottedColumn(t, drawtest.Drawn(t, "cropped", plotSimilarity, plotSimilarityInputs{profiles}, p), "", "Mode (nm)")
+	if shown = slices.Compact(slices.Sorted(slices.Values(shown))); !slices.Equal(shown, want) {
+		t.Errorf("the map shows %g nm, want %g", shown, want)
+	}
+}
+
 func TestDriftIsCorrectedTheRightWay(t *testing.T) {
 	data, _, _ := inventedLaser(1, 2, 2, false)
 	for part, want := range map[string]float64{"before": 1550.12, "after": 1550} {

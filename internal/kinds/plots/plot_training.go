@@ -15,15 +15,15 @@ type plotTrainingInputs struct {
 }
 
 func plotTraining(ctx task.Context, in plotTrainingInputs, p draw.Params) (steps.Figure, error) {
-	curves := func(part, title string, n steps.Network) figure.Panel {
+	curves := func(part, title, caption string, n steps.Network) figure.Panel {
 		panel := learningPanel("Loss", n.TrainingLoss, n.ValidationLoss)
-		panel.Part, panel.Title = part, title
+		panel.Part, panel.Title, panel.Caption = part, title, caption
 		panel.Layers = append(panel.Layers, figure.Rule{Name: "Kept", At: float64(n.KeptEpoch)})
 		return panel
 	}
-	panels, width := []figure.Panel{curves("sn", "Spectral network", in.SN.Network)}, float64(figure.SingleColumn)
+	panels, width := []figure.Panel{curves("sn", "Spectral network", "The network that predicts which modes lase under a pattern.", in.SN.Network)}, float64(figure.SingleColumn)
 	if len(in.TNN.TrainingLoss) > 0 {
-		panels, width = append(panels, curves("tnn", "Tandem network", in.TNN.Network)), figure.DoubleColumn
+		panels, width = append(panels, curves("tnn", "Tandem network", "The network that designs a pattern for wanted modes.", in.TNN.Network)), figure.DoubleColumn
 	}
 	return p.Render(ctx, draw.Drawing{
 		Width: width, Simulated: in.SN.Origin.Simulated, Blocks: draw.SideBySide(panels...),

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/kinds/draw"
+	"github.com/laseflow/laseflow/internal/phrase"
 	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -70,6 +71,9 @@ func plotSweep(ctx task.Context, in plotSweepInputs, p plotSweepParams) (steps.F
 				return steps.Figure{}, err
 			}
 			panel.Part = fmt.Sprint(metric, "-", len(panels)+1)
+			if isShare(in.Summaries, metric) {
+				panel.Y.Ceiling = 1
+			}
 			panels, curves = append(panels, panel), curves[n:]
 		}
 	}
@@ -77,7 +81,7 @@ func plotSweep(ctx task.Context, in plotSweepInputs, p plotSweepParams) (steps.F
 		d.Width = figure.SingleColumn
 	}
 	d.Blocks = []figure.Block{{Columns: draw.EvenColumns(len(panels), 3), Panels: panels}}
-	d.Caption = sweepCaption(in.Summaries, metrics)
+	d.Caption = sweepCaption(in.Summaries)
 	return p.Render(ctx, d)
 }
 
@@ -106,6 +110,17 @@ func (p plotSweepParams) metricsOf(summaries []steps.Summary) ([]string, error) 
 		return nil, fmt.Errorf("there are %d names for %d summaries: give one each", len(p.Names), len(summaries))
 	}
 	return metrics, nil
+}
+
+// isShare reports whether no run takes a metric beyond 0 and 1, as none can an accuracy.
+func isShare(summaries []steps.Summary, metric string) bool {
+	for _, s := range summaries {
+		m := slices.Index(s.Metrics, metric)
+		if m >= 0 && slices.ContainsFunc(s.Points.Values.Rows(), func(run []float64) bool { return run[m] < 0 || run[m] > 1 }) {
+			return false
+		}
+	}
+	return true
 }
 
 // sweepCurve is one series of a summary.
@@ -192,6 +207,14 @@ func (p plotSweepParams) panel(ctx task.Context, metric string, curves []sweepCu
 	}
 	axis, places := sweepAxis(curves)
 	panel := figure.Panel{Aspect: 1.45, X: axis, Y: figure.Axis{Label: metric}}
+	panel.Caption = "The sweep's " + phrase.InWords(metric)
+	if axis.Label != "" {
+		panel.Caption += " against " + phrase.InWords(axis.Label)
+	}
+	if !p.Overlay && curves[0].title != "" {
+		panel.Caption += ", for " + curves[0].title
+	}
+	panel.Caption += "."
 	for i, c := range curves {
 		if p.Overlay {
 			c.name = strings.Trim(cmp.Or(c.title, fmt.Sprint("Summary ", c.summary+1))+", "+c.name, ", ")
@@ -216,21 +239,20 @@ func (p plotSweepParams) panel(ctx task.Context, metric string, curves []sweepCu
 	return panel, nil
 }
 
-func sweepCaption(summaries []steps.Summary, metrics []string) string {
+func sweepCaption(summaries []steps.Summary) string {
 	var counts []int
 	var over []string
 	for _, s := range summaries {
 		counts, over = append(counts, s.Groups.Count...), append(over, s.Groups.Over...)
 	}
-	caption := "The sweep's " + strings.Join(metrics, " and ") + "."
 	least, most := slices.Min(counts), slices.Max(counts)
 	if most == 1 {
-		return caption + " Each point is one run."
+		return "Each point is one run."
 	}
 	runs := strconv.Itoa(most)
 	if least < most {
 		runs = fmt.Sprint(least, " to ", most)
 	}
-	return fmt.Sprintf("%s Each point is the mean of %s runs over %s, and its bar is one standard deviation each way.",
-		caption, runs, strings.Join(slices.Compact(slices.Sorted(slices.Values(over))), " and "))
+	return fmt.Sprintf("Each point is the mean of %s runs over %s, and its bar is one standard deviation each way.",
+		runs, strings.Join(slices.Compact(slices.Sorted(slices.Values(over))), " and "))
 }

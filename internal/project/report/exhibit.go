@@ -40,6 +40,7 @@ func (p Picture) URI() template.URL {
 type Exhibit struct {
 	Caption  string
 	SVG, PNG []byte // a figure has one or both
+	Narrow   []byte // an SVG of the figure in one column, if it has one
 	Header   []string
 	Rows     [][]string
 	More     int // rows that are left out
@@ -87,6 +88,9 @@ func ExhibitOf(r store.Record, datasets []hdf5.Dataset) Exhibit {
 		if d.Name == "caption" && d.Type == hdf5.String && d.Len() == 1 {
 			e.Caption = d.Text(0)
 		}
+		if d.Name == "narrow_svg" && d.Type == hdf5.Uint8 {
+			e.Narrow = d.Bytes()
+		}
 		if d.Name == "choice/point" && r.IsPreview(d) && d.Type == hdf5.String && d.Len() == 1 {
 			picked = " The point that was picked: " + d.Text(0) + "."
 		}
@@ -110,6 +114,21 @@ func (e Exhibit) Picture() Picture {
 	return Picture{SVG, e.SVG, screenWidth(e.SVG)}
 }
 
+// NarrowSource is the figure as a phone should show it. It is empty where there is no such form.
+func (e Exhibit) NarrowSource() template.Srcset {
+	if len(e.Narrow) == 0 {
+		return ""
+	}
+	return template.Srcset(Picture{Type: SVG, Data: e.Narrow}.URI())
+}
+
+// NeedsPanning reports whether the figure's text would be too small at the width of a phone.
+func (e Exhibit) NeedsPanning() bool {
+	const widest = 500 // pixels, which is a little over a single column
+	width := screenWidth(e.SVG)
+	return len(e.Narrow) == 0 && (width == 0 || width > widest)
+}
+
 // screenWidth enlarges a figure's printed width, since a journal's letters are too small for a screen.
 func screenWidth(svg []byte) int {
 	const pixelsPerPoint = 1.7
@@ -130,7 +149,6 @@ func screenWidth(svg []byte) int {
 
 // readTable reports whether text is a table.
 func (e *Exhibit) readTable(text []byte) bool {
-	const mostRows = 200
 	reader := csv.NewReader(bytes.NewReader(text))
 	reader.Comment = '#'
 	rows, err := reader.ReadAll()

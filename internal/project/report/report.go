@@ -1,5 +1,5 @@
-// Package report writes a workflow's results as one HTML page that needs no other file:
-// the graph, metrics, warnings, figures, tables, parameters and provenance.
+// Package report writes a workflow's results as one HTML page that needs no other file. It opens with what the
+// workflow says of itself and with its main results. Warnings, figures, numbers, tables and provenance follow.
 //
 // The page has no script. Text from a workflow or a result is escaped, and pictures are images.
 // Each section is cut at a stated length, so that the page of a large sweep stays small.
@@ -7,18 +7,33 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	_ "embed"
 	"fmt"
 	"html/template"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
-//go:embed report.html
-var pageTemplate string
+var (
+	//go:embed report.html
+	pageTemplate string
+	//go:embed report.css
+	styleSheet string
+)
+
+// The lengths at which the page's lists are cut.
+const (
+	mostSteps    = 200
+	mostExhibits = 60
+	mostRows     = 200
+)
 
 // Report is the state of a workflow after a run.
 type Report struct {
@@ -31,9 +46,13 @@ type Report struct {
 // Version changes whenever the page would. It reads no result.
 func (r Report) Version() string {
 	h := sha256.New()
-	fmt.Fprintln(h, pageTemplate, r.Build, r.Workflow.Name, r.Workflow.Overrides())
+	fmt.Fprintln(h, pageTemplate, styleSheet, r.Build, r.Workflow.Name, r.Workflow.Account, r.Workflow.Overrides())
+	steps := stepsOf(r.Steps)
+	for _, s := range steps[:min(len(steps), mostSteps)] {
+		fmt.Fprintln(h, s.Summary(), s.Description(), s.Metrics(), s.Settings())
+	}
 	for _, f := range r.Steps {
-		fmt.Fprintln(h, f.Node.Name, f.Node.Use, f.Prospect, f.Pinned, f.Why, f.Result.Key, f.Result.Made.Time.UnixNano(), inputsOf(f.Node))
+		fmt.Fprintln(h, f.Node.Name, f.Node.Use, f.Prospect, f.Pinned, f.Why, f.Result.Key, f.Result.Made.Time.UnixNano())
 		if f.Prospect != flow.WouldReuse {
 			fmt.Fprintln(h, f.Node.Params()) // it may have no key yet
 		}
@@ -55,92 +74,151 @@ func (s *section[T]) add(item T, most int) {
 	}
 }
 
-// step is a forecast, with what the template asks of it.
-type step struct {
-	flow.Forecast
-	Exhibit
-	Figure string // the name of one of its program's figures
-}
-
-func (s step) Done() bool { return s.Prospect == flow.WouldReuse }
-
-func (s step) Inputs() []input { return inputsOf(s.Node) }
-
-// Params gives a file as it was written, with the hash of its content.
-func (s step) Params() map[string]string {
-	if s.Done() {
-		return s.Result.Recipe.Params
-	}
-	return s.Node.Params()
-}
-
-// input names the first steps that feed one input.
-type input struct {
-	Name string
-	From section[string]
-}
-
-func inputsOf(n *flow.Node) []input {
-	const mostSources = 12
-	inputs := make([]input, len(n.Links))
-	for i, link := range n.Links {
-		inputs[i].Name = link.Input
-		for _, from := range link.From {
-			inputs[i].From.add(from.Name, mostSources)
-		}
-	}
-	return inputs
+func firstOf[T any](items []T, most int) section[T] {
+	kept, more := first(items, most)
+	return section[T]{kept, more}
 }
 
 // page is the template's data.
 type page struct {
 	Report
+	Style     template.CSS
 	Done      int
 	Simulated bool
-	Graph     Picture
-	NoGraph   error
 
-	Pending, Warned, Measured, Figures, Tables, All section[step]
+	Pending   section[flow.Forecast]
+	Headlines []headline
+	Story     section[*step]
+	Warnings  section[*warning]
+	Figures   section[*exhibit]
+	Numbers   []metricTable
+	Sweeps    section[sweepTable]
+	Tables    section[*exhibit]
+	Sources   section[source]
+	Graph     Picture
+	All       section[*step]
+
+	steps   []*step
+	byName  map[string]*step
+	shown   map[string]bool // the steps whose figures or tables stand among the headlines
+	figures int             // how many have been numbered
 }
 
 // HTML writes the page.
 func (r Report) HTML() ([]byte, error) {
-	const mostSteps, mostExhibits = 500, 60
-	p := page{Report: r}
-	p.Graph, p.NoGraph = Graph(Outline(r.Steps))
+	p := &page{Report: r, Style: template.CSS(styleSheet), steps: stepsOf(r.Steps), byName: map[string]*step{}, shown: map[string]bool{}}
+	for _, s := range p.steps {
+		p.byName[s.Step] = s
+	}
 	for _, f := range r.Steps {
-		s := step{Forecast: f}
-		p.All.add(s, mostSteps)
-		if !s.Done() {
-			p.Pending.add(s, mostExhibits)
+		if f.Prospect != flow.WouldReuse {
+			p.Pending.add(f, mostExhibits)
 			continue
 		}
-		p.Done, p.Simulated = p.Done+1, p.Simulated || f.Result.Simulated
-		if len(f.Result.Warnings) > 0 {
-			p.Warned.add(s, mostSteps)
-		}
-		if len(f.Result.Metrics) > 0 {
-			p.Measured.add(s, mostSteps)
-		}
-		if IsFigure(f.Result.Record) {
-			p.Figures.add(s, mostExhibits)
-		} else if IsTable(f.Result.Record) {
-			p.Tables.add(s, mostExhibits)
-		}
-		for s.Figure, s.Result.Record = range NamedFigures(f.Result.Record) {
-			p.Figures.add(s, mostExhibits)
-		}
+		p.Done++
+		p.Simulated = p.Simulated || f.Result.Simulated
 	}
-	for _, steps := range [][]step{p.Figures.Items, p.Tables.Items} {
-		for i, s := range steps {
-			datasets, err := r.Load(s.Result)
-			if err != nil {
-				return nil, fmt.Errorf("step %s: %w", s.Node.Name, err)
-			}
-			steps[i].Exhibit = ExhibitOf(s.Result.Record, datasets)
-		}
+	if err := p.addHeadlines(); err != nil {
+		return nil, err
 	}
+	if err := p.addExhibits(); err != nil {
+		return nil, err
+	}
+	p.All = firstOf(p.steps, mostSteps)
+	p.addStory()
+	p.addWarnings()
+	p.addNumbers()
+	p.addSources()
+	p.addGraph()
+
+	functions := template.FuncMap{"paragraphs": paragraphs}
 	var text bytes.Buffer
-	err := template.Must(template.New("report").Parse(pageTemplate)).Execute(&text, p)
+	err := template.Must(template.New("report").Funcs(functions).Parse(pageTemplate)).Execute(&text, p)
 	return text.Bytes(), err
+}
+
+// Title is the workflow's, or else its name.
+func (p *page) Title() string { return cmp.Or(p.Workflow.Account.Title, p.Workflow.Name) }
+
+// Included lists the files of the workflow's blocks.
+func (p *page) Included() []string { return slices.Sorted(maps.Keys(p.Workflow.Included)) }
+
+// paragraphs parts a text at its empty lines.
+func paragraphs(text string) []string {
+	return slices.DeleteFunc(strings.Split(text, "\n\n"), func(paragraph string) bool { return strings.TrimSpace(paragraph) == "" })
+}
+
+// addStory tells what was done: in the author's words where there are any, and otherwise in those of the kinds. Figures speak for themselves.
+func (p *page) addStory() {
+	told := slices.DeleteFunc(slices.Clone(p.steps), (*step).onlyDraws)
+	if described := slices.DeleteFunc(slices.Clone(told), func(s *step) bool { return s.Description() == "" }); len(described) > 0 {
+		told = described
+	}
+	p.Story = firstOf(told, mostSteps)
+}
+
+// warning is one text, however many points of a sweep have it.
+type warning struct {
+	flow.Forecast // the first of them
+	Text          string
+	Others        int
+}
+
+func (p *page) addWarnings() {
+	for _, s := range p.steps {
+		byText := map[string]*warning{}
+		for _, f := range s.Done {
+			for _, text := range f.Result.Warnings {
+				if known := byText[text]; known != nil {
+					known.Others++
+					continue
+				}
+				byText[text] = &warning{Forecast: f, Text: text}
+				p.Warnings.add(byText[text], mostSteps)
+			}
+		}
+	}
+}
+
+// source is a file or a measurement that a step read.
+type source struct {
+	Step, Name string
+	Begun      string // of a measurement
+}
+
+func (p *page) addSources() {
+	listed := map[string]bool{}
+	add := func(s source) {
+		if s.Name != "" && !listed[s.Name] {
+			listed[s.Name] = true
+			p.Sources.add(s, mostExhibits)
+		}
+	}
+	for _, f := range p.Steps {
+		made := f.Result.Made
+		for _, parameter := range slices.Sorted(maps.Keys(made.Files)) {
+			add(source{Step: f.Node.Step, Name: made.Files[parameter]})
+		}
+		for _, folder := range slices.Sorted(maps.Keys(made.Measured)) {
+			add(source{Step: f.Node.Step, Name: folder, Begun: made.Measured[folder].Format(timeLayout)})
+		}
+	}
+}
+
+const timeLayout = "2006-01-02 15:04 MST"
+
+// addGraph leaves out the steps that only draw, which would make it too wide for a page. It adds none that is too large.
+func (p *page) addGraph() {
+	needed := map[string]bool{}
+	for _, s := range p.steps {
+		for _, name := range s.Sources() {
+			needed[name] = true
+		}
+	}
+	drawn := slices.DeleteFunc(slices.Clone(p.Steps), func(f flow.Forecast) bool {
+		return !needed[f.Node.Step] && p.byName[f.Node.Step].onlyDraws()
+	})
+	if len(drawn) > 0 {
+		p.Graph, _ = Graph(Outline(drawn))
+	}
 }

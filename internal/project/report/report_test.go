@@ -1,6 +1,7 @@
 package report_test
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -27,7 +28,7 @@ const (
 
 type (
 	noteParams struct {
-		Text, Suffix string
+		Text, Suffix, Content string
 		Fail         bool
 		Seed         int
 	}
@@ -46,7 +47,7 @@ func writeNote(ctx task.Context, _ task.None, p noteParams) (note, error) {
 	}
 	ctx.Warn("mind %s", p.Text)
 	content := map[string]string{".svg": drawing, ".csv": "name,value\n\"" + strings.ReplaceAll(p.Text, `"`, `""`) + "\",0.123456789\n", ".txt": "just " + p.Text}
-	return note{"about " + p.Text, 0.25, p.Suffix == ".svg", []task.Output{{Suffix: p.Suffix, Data: []byte(content[p.Suffix])}}}, nil
+	return note{"about " + p.Text, 0.25, p.Suffix == ".svg", []task.Output{{Suffix: p.Suffix, Data: []byte(cmp.Or(p.Content, content[p.Suffix]))}}}, nil
 }
 
 // run returns the project in dir after a run, and its report.
@@ -57,7 +58,8 @@ func run(t *testing.T, dir, steps string, set ...string) (*project.Project, stri
 		t.Fatal(err)
 	}
 	p, err := project.New(project.Source{Workflow: w}, project.Options{
-		Cache: filepath.Join(dir, "cache"), Out: dir, Set: set, Kinds: []task.Kind{task.Define("note", "", writeNote)},
+		Cache: filepath.Join(dir, "cache"), Out: dir, Set: set, 
+Kinds: []task.Kind{task.Define("note", "", writeNote), task.Define("trial", "Try.", runTrial), task.Define("wide", "", drawWide)},
 	})
 	if err == nil {
 		_, err = p.Run(t.Context())
@@ -74,13 +76,18 @@ func TestEveryPartIsThereAndTextStaysText(t *testing.T) {
   figure: {use: note, with: {text: 'TEXT', suffix: .svg}}
   table:  {use: note, with: {suffix: .csv}, sweep: {text: ['TEXT']}}
   words:  {use: note, with: {suffix: .txt}}
-  broken: {use: note, with: {text: 'TEXT', fail: true}}
+  broken: {use: note, with: {text: 'TEXT', fail: true}, description: 'does TEXT'}
+title: 'title TEXT'
+description: 'tells TEXT'
+credits: 'thanks TEXT'
+results: {'head TEXT': {text: 'says TEXT', compare: {'way TEXT': words}}}
 `, "TEXT", markup), "words.text="+markup)
 	if strings.Contains(page, "<script") {
 		t.Error("text became markup")
 	}
 	for _, want := range []string{
-		"3 of 4 steps up to date", "--set words.text=" + markup, "failed on " + markup, "mind " + markup, "level 0.25",
+		"3 of 4 steps up to date", "--set words.text=" + markup, "failed on " + markup, "mind " + markup, "<td>0.25</td>",
+"does " + markup, "title " + markup, "tells " + markup, "thanks " + markup, "head " + markup, "says " + markup, "way " + markup,
 		"about " + markup, `width="170" src="data:image/svg+xml;base64,` + base64.StdEncoding.EncodeToString([]byte(drawing)),
 		"<td>" + markup + "</td><td>0.123457</td>", "<pre>just " + markup, `figure</a> <span class="tag">simulated`, "digest ", project.Build(),
 	} {
@@ -91,7 +98,7 @@ func TestEveryPartIsThereAndTextStaysText(t *testing.T) {
 	if strings.Contains(page, `words</a> <span class="tag">simulated`) {
 		t.Error("a result that is not simulated is marked so")
 	}
-	for _, link := range regexp.MustCompile(`(?:src|href)="([^"]*)`).FindAllStringSubmatch(page, -1) {
+	for _, link := range regexp.MustCompile(`(?:src|srcset|href)="([^"]*)`).FindAllStringSubmatch(page, -1) {
 		if !strings.HasPrefix(link[1], "#") && !strings.HasPrefix(link[1], "data:") {
 			t.Errorf("the page needs %s", link[1])
 		}
@@ -123,12 +130,25 @@ func TestThePageIsRebuiltOnlyWhenItWouldChange(t *testing.T) {
 func TestTenThousandStepsGiveASmallPage(t *testing.T) {
 	r := report.Report{Workflow: flow.New("large", "."), Load: func(store.Result) ([]hdf5.Dataset, error) { return nil, nil }}
 	for i := range 10_000 {
-		f := flow.Forecast{Node: &flow.Node{Name: fmt.Sprint("s", i), Step: fmt.Sprint("s", i)}, Prospect: flow.WouldReuse}
+		if err := r.Workflow.Add(fmt.Sprint("s", i), "{use: note}"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	kinds, err := flow.NewKinds(task.Define("note", "", writeNote))
+	if err != nil {
+		t.Fatal(err)
+	}
+	graph, err := kinds.Build(r.Workflow)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, n := range graph.Nodes {
+		f := flow.Forecast{Node: n, Prospect: flow.WouldReuse}
 		f.Result.Metrics, f.Result.Outputs = []store.Metric{{Name: "level"}}, []store.Output{{Suffix: ".png"}}
 		r.Steps = append(r.Steps, f)
 	}
 	page, err := r.HTML()
-	if err != nil || len(page) > 500_000 || !strings.Contains(string(page), "9500 more are left out") || !strings.Contains(string(page), "9940 more") {
+	if err != nil || len(page) > 500_000 || !strings.Contains(string(page), "9800 more are left out") || !strings.Contains(string(page), "9940 more") {
 		t.Errorf("%d bytes, %v", len(page), err)
 	}
 }

@@ -34,7 +34,7 @@
 // A result is stored in HDF5. A number, a bool, a string, a rectangular slice of those,
 // an h5.Array or a *mat.Dense is a dataset. A struct, any other slice, or a map with
 // string keys is a group. A field of type []Output holds files for the output
-// folder. The tags are:
+// folder, and its comment is their caption in the report. The tags are:
 //
 //	unit:"nm"    the dataset's unit
 //	metric:""    the number also appears in the closing table and in --json

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/laseflow/laseflow/internal/kinds/draw"
@@ -31,6 +32,10 @@ func Drawn[I, P any](t *testing.T, name string, kind func(task.Context, I, P) (s
 	}
 	if marked := bytes.Contains(f.Outputs[1].Data, []byte(">Simulated data</text>")); marked != f.Simulated {
 		t.Errorf("%s: simulated is %v, but its mark is %v", name, f.Simulated, marked)
+	}
+	// A part's letter is bold, and nothing else is.
+	if lettered := bytes.Contains(f.Outputs[1].Data, []byte("font-weight:700")); lettered && !strings.Contains(f.Caption, "(a") {
+		t.Errorf("%s: its caption does not cite its panels: %s", name, f.Caption)
 	}
 	return f
 }
