@@ -62,7 +62,7 @@ func ExcessMisfit(misfit, least float64) float64 {
 // Holds says whether a model whose test shots had some misfit still describes the laser, given that of fresh shots.
 func Holds(fresh, tested float64) bool {
 	const tolerated = 0.2 // of the heights
-	return ExcessMisfit(fresh, tested) < max(tolerated, 0.75*tested)
+	return ExcessMisfit(fresh, tested) < max(tolerated, tested)
 }
 
 // ExplainsMost says whether a move accounts for a laser well enough to design from, though the model no longer
