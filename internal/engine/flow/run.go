@@ -79,6 +79,7 @@ func (e *Engine) Run(ctx context.Context, g *Graph, id string) ([]Outcome, error
 	if err != nil {
 		return nil, err
 	}
+	e.probers.Clear()
 	cores := runtime.GOMAXPROCS(0)
 	r := &run{Engine: e, graph: g, journal: journal, usage: e.Store.Usage(id), states: make([]state, len(g.all)),
 		lookups: make(chan struct{}, 2*cores), computes: make(chan struct{}, cmp.Or(e.Jobs, cores))}

@@ -51,6 +51,7 @@ func (e *Engine) Survey(ctx context.Context, g *Graph) ([]Forecast, error) {
 }
 
 func (e *Engine) foresee(ctx context.Context, g *Graph, explain func(req request, waiting bool) []string) ([]Forecast, error) {
+	e.probers.Clear()
 	byIndex := make([]Forecast, len(g.all))
 	forecasts := make([]Forecast, len(g.Nodes))
 	for i, n := range g.Nodes {

@@ -32,15 +32,15 @@ func (e *Engine) consult(ctx context.Context, g *Graph, req *request) {
 	tried := req.recipe
 	for i, names := range e.Store.Consulted(req.recipe, "") {
 		tried.Uses = e.prober(g).States(ctx, names)
-		found := e.Store.Has(tried.Key())
+		key := tried.Key()
+		found := e.Store.Has(key)
 		if i == 0 || found {
-			req.recipe = tried
+			req.recipe, req.key = tried, key
 		}
 		if found {
-			break
+			return
 		}
 	}
-	req.key = req.recipe.Key()
 }
 
 // Uses implements dynamic.Host.

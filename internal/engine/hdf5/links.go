@@ -1,6 +1,7 @@
 package hdf5
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 )
@@ -23,6 +24,9 @@ func (l Link) Beside(path string) string {
 // LinkedFiles lists the files into which a file's external links lead, whether they exist or not.
 // It lists none for a file that cannot be opened as HDF5.
 func LinkedFiles(path string) []string {
+	if !hasSignature(path) { // the library takes far longer to say so
+		return nil
+	}
 	f, err := open(path)
 	if err != nil {
 		return nil
@@ -40,4 +44,23 @@ func LinkedFiles(path string) []string {
 	})
 	slices.Sort(files)
 	return slices.Compact(files)
+}
+
+// hasSignature reports whether HDF5's signature stands at a place where it may: at 0, 512, 1024, 2048 and so on.
+func hasSignature(path string) bool {
+	const signature = "\x89HDF\r\n\x1a\n"
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	found := make([]byte, len(signature))
+	for offset := int64(0); ; offset = max(512, 2*offset) {
+		if _, err := file.ReadAt(found, offset); err != nil {
+			return false
+		}
+		if string(found) == signature {
+			return true
+		}
+	}
 }

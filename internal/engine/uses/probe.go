@@ -25,8 +25,8 @@ type Prober struct {
 	known sync.Map
 }
 
-// NewProber returns a prober for one run of the workflow in a folder. It looks at an
-// installed package once, and again only after something was installed beside it.
+// NewProber returns a prober for one run of the workflow in a folder. It looks at each module and program
+// once. Its trackers look at an installed package again after something was installed beside it.
 func NewProber(s *store.Store, dir string) *Prober {
 	dir, _ = filepath.Abs(dir) // fails only without a working directory, and then so does every path
 	if target, err := filepath.EvalSymlinks(dir); err == nil {
@@ -35,13 +35,16 @@ func NewProber(s *store.Store, dir string) *Prober {
 	return &Prober{store: s, dir: dir}
 }
 
-// once remembers what find gives for a question, while the file or folder at path keeps its stamp.
+// once remembers what find gives for a question, while the file or folder at path keeps its stamp, or for good if path is empty.
 func once[T any](p *Prober, question, path string, find func() T) T {
 	type key struct {
 		question, path string
 		stamp          store.Stamp
 	}
-	stamp, _ := store.StampOf(path) // the zero stamp stands for what is not there
+	var stamp store.Stamp
+	if path != "" {
+		stamp, _ = store.StampOf(path) // the zero stamp stands for what is not there
+	}
 	answer, _ := p.known.LoadOrStore(key{question, path, stamp}, sync.OnceValue(find))
 	return answer.(func() T)()
 }
@@ -60,10 +63,13 @@ func (p *Prober) States(ctx context.Context, names []string) States {
 	var files, paths []string
 	for _, name := range names {
 		use := Parse(name)
-		if use.Kind == File && entryState(p.Path(use.Name)) == string(File) {
+		switch {
+		case use.Kind == File && entryState(p.Path(use.Name)) == string(File):
 			files = append(files, name)
 			paths = append(paths, p.Path(use.Name))
-		} else {
+		case slices.Contains([]Kind{Module, Shadow, Program, Interpreter}, use.Kind): // which many steps share
+			states[name] = once(p, name, "", func() string { return p.state(ctx, use) })
+		default:
 			states[name] = p.state(ctx, use)
 		}
 	}

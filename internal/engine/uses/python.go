@@ -1,6 +1,7 @@
 package uses
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -45,10 +46,9 @@ func (p *Prober) moduleState(ctx context.Context, name string) string {
 	var version string
 	var places []string
 	for _, dir := range folders {
-		index := p.index(dir)
-		for _, entry := range index.modules[module] {
+		for _, entry := range p.index(dir).modules[module] {
 			if len(places) == 0 {
-				version = index.versions()[strings.ToLower(module)]
+				version = p.version(dir, module)
 			}
 			places = append(places, filepath.Join(dir, entry))
 			if isSite(dir) {
@@ -91,49 +91,60 @@ func isCode(name string) bool {
 
 // folderIndex is what Python can import from one folder.
 type folderIndex struct {
-	modules  map[string][]string      // the entries that may hold each module
-	versions func() map[string]string // by module, in lower case
+	modules  map[string][]string // the entries that may hold each module
+	projects []string            // the folders that installers leave, such as PyYAML-6.0.dist-info
 }
 
 func (p *Prober) index(dir string) folderIndex {
-	dir = p.Path(dir)
-	read := func() folderIndex {
+	return once(p, "index", p.Path(dir), func() folderIndex {
 		index := folderIndex{modules: map[string][]string{}}
-		entries, _ := os.ReadDir(dir) // what cannot be listed holds none
+		entries, _ := os.ReadDir(p.Path(dir)) // what cannot be listed holds none
 		for _, entry := range entries {
 			module, _, hasExtension := strings.Cut(entry.Name(), ".")
 			if !hasExtension || isCode(entry.Name()) {
 				index.modules[module] = append(index.modules[module], entry.Name())
 			}
-		}
-		index.versions = func() map[string]string {
-			return once(p, "versions", dir, func() map[string]string { return installedVersions(dir, entries) })
-		}
-		return index
-	}
-	return once(p, "index", dir, read)
-}
-
-// installedVersions reads the folders that installers leave, such as PyYAML-6.0.dist-info.
-func installedVersions(dir string, entries []fs.DirEntry) map[string]string {
-	versions := map[string]string{}
-	for _, entry := range entries {
-		extension := filepath.Ext(entry.Name())
-		if extension != ".dist-info" && extension != ".egg-info" {
-			continue
-		}
-		project, version, _ := strings.Cut(strings.TrimSuffix(entry.Name(), extension), "-")
-		for _, metadata := range []string{"METADATA", "PKG-INFO"} {
-			if stated := statedVersion(filepath.Join(dir, entry.Name(), metadata)); stated != "" {
-				version = stated
+			if extension := filepath.Ext(entry.Name()); extension == ".dist-info" || extension == ".egg-info" {
+				index.projects = append(index.projects, entry.Name())
 			}
 		}
-		modules, _ := os.ReadFile(filepath.Join(dir, entry.Name(), "top_level.txt")) // only some have it
-		for _, module := range append(strings.Fields(string(modules)), project) {
-			versions[strings.ToLower(module)] = version
-		}
+		return index
+	})
+}
+
+// version is that of the project in a folder which bears a module's name, or else of the one that lists it as its own.
+func (p *Prober) version(dir, module string) string {
+	projects := p.index(dir).projects
+	split := func(project string) (name, version string) {
+		name, version, _ = strings.Cut(strings.TrimSuffix(project, filepath.Ext(project)), "-")
+		return name, version
 	}
-	return versions
+	i := slices.IndexFunc(projects, func(project string) bool {
+		name, _ := split(project)
+		return strings.EqualFold(name, module)
+	})
+	if i < 0 {
+		listed := p.topLevel(dir)
+		i = slices.IndexFunc(projects, func(project string) bool { return slices.Contains(listed[project], module) })
+	}
+	if i < 0 {
+		return ""
+	}
+	metadata := filepath.Join(p.Path(dir), projects[i])
+	_, named := split(projects[i])
+	return cmp.Or(statedVersion(filepath.Join(metadata, "METADATA")), statedVersion(filepath.Join(metadata, "PKG-INFO")), named)
+}
+
+// topLevel gives the modules that each project in a folder lists. Only some do.
+func (p *Prober) topLevel(dir string) map[string][]string {
+	return once(p, "top level", p.Path(dir), func() map[string][]string {
+		modules := map[string][]string{}
+		for _, project := range p.index(dir).projects {
+			text, _ := os.ReadFile(filepath.Join(p.Path(dir), project, "top_level.txt"))
+			modules[project] = strings.Fields(string(text))
+		}
+		return modules
+	})
 }
 
 // statedVersion reads the field Version, which stands at the top of a package's metadata.

@@ -71,7 +71,7 @@ func readObject(file string) (map[string]json.RawMessage, error) {
 		return nil, err
 	}
 	var object map[string]json.RawMessage
-	if err := json.Unmarshal(text, &object); err != nil {
+	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &object); err != nil {
 		return nil, fmt.Errorf(`it must be one JSON object, such as {"peak": 3.5}, with null for NaN: %w`, err)
 	}
 	return object, nil
