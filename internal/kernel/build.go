@@ -72,7 +72,7 @@ const gopls = "golang.org/x/tools/gopls@v0.24.0"
 
 // buildGopls builds it unless it is there. Cells run without it, so a failure is only reported.
 func (s Setup) buildGopls(ctx context.Context, goCommand string) {
-	built, err := buildinfo.ReadFile(filepath.Join(s.bin(), "gopls"))
+	built, err := buildinfo.ReadFile(s.gopls())
 	if err == nil && built.Main.Path+"@"+built.Main.Version == gopls {
 		return
 	}
@@ -87,7 +87,7 @@ func (s Setup) command(ctx context.Context, goCommand, workspace string, argumen
 	for name, value := range buildEnvironment() {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
-	cmd.Env = append(cmd.Env, "GOWORK="+workspace, "GOBIN="+s.bin(), "PWD="+s.source())
+	cmd.Env = append(cmd.Env, "GOWORK="+workspace, "GOBIN="+s.home, "PWD="+s.source())
 	return cmd
 }
 

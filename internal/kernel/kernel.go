@@ -66,6 +66,7 @@ func (s Setup) Install(ctx context.Context) (string, error) {
 
 func (s Setup) source() string { return filepath.Join(s.home, "source") }
 func (s Setup) bin() string    { return filepath.Join(s.home, "bin") }
+func (s Setup) gopls() string  { return filepath.Join(s.home, "gopls") }
 
 // locate finds the folders. Jupyter's is as jupyter_core.paths has it.
 func (s *Setup) locate() error {
@@ -86,8 +87,9 @@ func (s *Setup) locate() error {
 }
 
 // goScript is the go command as GoNB sees it. It skips the bare "go get" that comes before every cell, since the
-// source brings its modules. It fails once the cell is interrupted, since GoNB would start the cell all the same.
-const goScript = `[ "$*" = get ] && exit
+// source brings its modules, and the trial "go mod tidy" for which gopls would use the network.
+// It fails once the cell is interrupted, since GoNB would start the cell all the same.
+const goScript = `case "$*" in get | "mod tidy -modfile="*) exit ;; esac
 [ "$1" = build ] || exec %[1]s "$@"
 %[1]s "$@" || exit
 [ ! -e "$` + cellfiles.Interrupted + `" ] || { echo "interrupted before the cell started" >&2; exit 1; }`
@@ -97,6 +99,12 @@ func (s Setup) writeCommands(goCommand string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
+	}
+	if _, err := os.Stat(s.gopls()); err == nil {
+		// It reads all the source when the kernel starts, which must not hold the first cells up.
+		if err := writeScript(filepath.Join(s.bin(), "gopls"), `exec nice %s "$@"`, s.gopls()); err != nil {
+			return err
+		}
 	}
 	return errors.Join(
 		writeScript(filepath.Join(s.bin(), "go"), goScript, goCommand),
