@@ -61,12 +61,19 @@ func showFigure(e report.Exhibit, name string) {
 // table is all that is shown but pictures. Any part may be empty.
 type table struct {
 	Name, Caption string
+	Findings      []finding // results in words, which only a notebook shows; the rows have them too
 	Notes         []string
+	Fold          string // where it is set, a notebook shows this in place of the rows until the reader opens them
 	Header        []string
 	Rows          []row
 	More          int // rows that are left out
 	Text          string
 	Footer        string
+}
+
+type finding struct {
+	Step string
+	report.Finding
 }
 
 type row struct {

@@ -88,3 +88,16 @@ func TestALineIsAnEarlierCellsUnlessThisOneHoldsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestResultsInWordsStandBeforeWarningsAndTheFoldedSteps(t *testing.T) {
+	inEmptyFolder(t)
+	var run *Results
+	expect(t, 0, func() { run = measured.With(Step("modes", "preprocess").In("shots", "shots")).Run("modes") }, "4 ran")
+	summary := run.summary(watch(), true)
+	summary.Notes = []string{"a warning"}
+	page := render("table", summary)
+	results, warning, steps := strings.Index(page, " modes</b>"), strings.Index(page, "a warning"), strings.Index(page, "<details>")
+	if !(0 < results && results < warning && warning < steps && steps < strings.Index(page, "<th")) || !strings.Contains(page, "modes (simulated)") {
+		t.Errorf("the cell shows %s", page)
+	}
+}

@@ -50,11 +50,11 @@ func (r *Results) summary(live *progress, inFull bool) table {
 		case o.Status == flow.Skipped && started:
 			status = "interrupted"
 		}
-		asked := len(r.steps) == 0 || slices.Contains(r.steps, o.Node.Step) || slices.Contains(r.steps, o.Node.Name)
-		if started || o.Status == flow.Failed || inFull && asked && len(o.Result.Metrics) > 0 {
+		if started || o.Status == flow.Failed || inFull && r.wasAsked(o.Node) && len(o.Result.Metrics) > 0 {
 			t.addRow(row{Cells: []string{o.Node.Name, status, metricsText(o.Result.Record)}, Losses: cmp.Or(pace, &report.Pace{}).Losses})
 		}
-		if r.told[o.Node] = inFull || o.Status == flow.Ran; r.told[o.Node] {
+		r.told[o.Node] = inFull || o.Status == flow.Ran
+		if r.told[o.Node] {
 			t.Notes = append(t.Notes, warningsOf(o)...)
 		}
 	}
@@ -64,7 +64,50 @@ func (r *Results) summary(live *progress, inFull bool) table {
 	if inFull && len(r.outcomes) > 0 {
 		t.Footer = fmt.Sprintf("%d ran, %d cached. The report is %s.", counts[flow.Ran], counts[flow.Cached], filepath.Join(r.project.Out, publish.ReportName))
 	}
+	if inFull {
+		t.Findings = r.findings()
+	}
+	if isSound := counts[flow.Failed]+counts[flow.Skipped] == 0; isSound && (!inFull || len(t.Findings) > 0) {
+		t.Fold = "The steps, with their times and metrics"
+	}
 	return t
+}
+
+func (r *Results) wasAsked(n *flow.Node) bool {
+	return len(r.steps) == 0 || slices.ContainsFunc(r.steps, n.IsCalled)
+}
+
+// findings are the metrics of the steps that were named or, for a whole workflow, of those in its
+// main results. There are none where they would be too many to take in.
+func (r *Results) findings() []finding {
+	const most = 24
+	var findings []finding
+	for _, o := range r.outcomes {
+		name := o.Node.Name
+		if o.Result.Simulated {
+			name += " (simulated)"
+		}
+		for _, f := range report.Findings(o.Node, o.Result) {
+			if r.wasAsked(o.Node) && (len(r.steps) > 0 || isMainResult(r.project.Graph.Workflow.Account.Results, o.Node.Step, f.Name)) {
+				findings = append(findings, finding{name, f})
+				name = ""
+			}
+		}
+		if len(findings) > most {
+			return nil
+		}
+	}
+	return findings
+}
+
+// isMainResult reports whether a workflow's headlines show a metric. Without any, all are main.
+func isMainResult(headlines []flow.Headline, step, metric string) bool {
+	shows := func(item flow.Item) bool { return item.Step == step && (item.Metric == "" || item.Metric == metric) }
+	compares := func(method flow.Method) bool { return slices.Contains(method.Steps, step) }
+	return len(headlines) == 0 || slices.ContainsFunc(headlines, func(h flow.Headline) bool {
+		isRow := len(h.Metrics) == 0 || slices.Contains(h.Metrics, metric)
+		return slices.ContainsFunc(h.Show, shows) || isRow && slices.ContainsFunc(h.Methods, compares)
+	})
 }
 
 func metricsText(r store.Record) string {

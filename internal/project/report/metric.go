@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/phrase"
 )
 
@@ -116,4 +117,21 @@ func (q quantity) number(value float64) string {
 		text = fmt.Sprintf("%.0f", value)
 	}
 	return strings.ReplaceAll(text, "-", "−")
+}
+
+// Finding is one metric of a result, as a reader is told of it.
+type Finding struct {
+	Name, Label, Value, Meaning string
+}
+
+// Findings gives a result's metrics in words, but for those that have no value.
+func Findings(n *flow.Node, result store.Result) []Finding {
+	s := &step{Node: n, Done: []flow.Forecast{{Node: n, Result: result}}}
+	var findings []Finding
+	for _, q := range s.quantities() {
+		if r := q.readingOf(s); r.Number != "" {
+			findings = append(findings, Finding{q.Name, q.Label, strings.TrimSpace(r.Number + " " + r.Unit), q.Meaning})
+		}
+	}
+	return findings
 }
