@@ -7,8 +7,8 @@ description: |
   weights show where each mode takes its gain. A second network then designs patterns that make a chosen mode, or pair
   of modes, lase alone.
 
-  This follows Ng et al., at the paper's size and with its recipes. The laser is simulated, so the results can be
-  checked against its true modes.
+  This follows Ng et al., and by default has the paper's size and recipes. The laser is simulated, so the results can
+  be checked against its true modes.
 credits:
   - >
     The method is that of Ng et al., "Mode visualisation and control of complex lasers using neural networks".

@@ -22,6 +22,7 @@ import (
 	"fmt"
 	"image/png"
 	"math"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 )
@@ -48,13 +49,13 @@ type Block struct {
 
 // Panel is one pair of axes.
 type Panel struct {
-	Part   string // panels of one part share a letter, and are chosen together
-	Title  string
+	Part    string // panels of one part share a letter, and are chosen together
+	Title   string
 	Caption string // whole sentences, which the figure's caption gives after the part's letter
-	X, Y   Axis
-	Aspect float64 // width over height; 0 for 4:3
-	Exact  bool    // the aspect must hold, as in a picture of a chip
-	Layers []Layer // drawn in order
+	X, Y    Axis
+	Aspect  float64 // width over height; 0 for 4:3
+	Exact   bool    // the aspect must hold, as in a picture of a chip
+	Layers  []Layer // drawn in order
 }
 
 // Style is how a figure is printed. The zero value suits a single column.
@@ -113,6 +114,12 @@ func (f Figure) Preview(style Style) ([]byte, error) {
 // Narrow draws the figure as an SVG of a single column, for a phone. Its panels take as many rows as they need.
 func (f Figure) Narrow(style Style) ([]byte, error) {
 	style.Width, style.Height, style.FontSize = SingleColumn, 0, usualFontSize
+	f.Blocks = slices.Clone(f.Blocks)
+	for i, block := range f.Blocks {
+		if slices.ContainsFunc(block.Panels, func(p Panel) bool { return !p.X.Hidden }) { // only pictures stay side by side
+			f.Blocks[i].Columns = 1
+		}
+	}
 	page, err := layOutWithin(f, style, vg.Length(math.Inf(1)))
 	if err != nil {
 		return nil, err

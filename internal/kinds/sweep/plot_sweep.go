@@ -207,7 +207,7 @@ func (p plotSweepParams) panel(ctx task.Context, metric string, curves []sweepCu
 	}
 	axis, places := sweepAxis(curves)
 	panel := figure.Panel{Aspect: 1.45, X: axis, Y: figure.Axis{Label: metric}}
-	panel.Caption = "The sweep's " + phrase.InWords(metric)
+	panel.Caption = "The " + phrase.InWords(metric)
 	if axis.Label != "" {
 		panel.Caption += " against " + phrase.InWords(axis.Label)
 	}
@@ -247,12 +247,12 @@ func sweepCaption(summaries []steps.Summary) string {
 	}
 	least, most := slices.Min(counts), slices.Max(counts)
 	if most == 1 {
-		return "Each point is one run."
+		return "A sweep, in which each point is one run."
 	}
 	runs := strconv.Itoa(most)
 	if least < most {
 		runs = fmt.Sprint(least, " to ", most)
 	}
-	return fmt.Sprintf("Each point is the mean of %s runs over %s, and its bar is one standard deviation each way.",
+	return fmt.Sprintf("A sweep, in which each point is the mean of %s runs over %s, and its bar is one standard deviation each way.",
 		runs, strings.Join(slices.Compact(slices.Sorted(slices.Values(over))), " and "))
 }

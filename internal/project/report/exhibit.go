@@ -114,12 +114,12 @@ func (e Exhibit) Picture() Picture {
 	return Picture{SVG, e.SVG, screenWidth(e.SVG)}
 }
 
-// NarrowSource is the figure as a phone should show it. It is empty where there is no such form.
-func (e Exhibit) NarrowSource() template.Srcset {
+// NarrowPicture is the figure as a phone should show it, or nil.
+func (e Exhibit) NarrowPicture() *Picture {
 	if len(e.Narrow) == 0 {
-		return ""
+		return nil
 	}
-	return template.Srcset(Picture{Type: SVG, Data: e.Narrow}.URI())
+	return &Picture{Type: SVG, Data: e.Narrow}
 }
 
 // NeedsPanning reports whether the figure's text would be too small at the width of a phone.

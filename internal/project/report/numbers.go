@@ -19,6 +19,9 @@ type method struct {
 // Simulated reports whether any of its numbers rests on a simulation.
 func (m method) Simulated() bool { return slices.ContainsFunc(m.Steps, (*step).Simulated) }
 
+// Warned reports whether any of its steps has a warning.
+func (m method) Warned() bool { return slices.ContainsFunc(m.Steps, (*step).Warned) }
+
 // metricTable sets methods side by side, with a row for each metric.
 type metricTable struct {
 	Caption string

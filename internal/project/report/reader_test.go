@@ -73,7 +73,7 @@ func TestThePageOpensWithWhatWasDoneAndFound(t *testing.T) {
 		"The answer Modes found 1 mode The distinct lasing lines", "Largest drift −0.25 nm", "no result for new explained",
 		"Side by side Old New Undeclared 7 7 Bleaching The light that the sample lost over the run. 25% 99.99%",
 		"Look here. Figure 1. The new way. Three lines. fig from new",
-		"What was done Try the old way. old · right 0.25 · width 3 nm Try the new way.", "All the numbers", "old new Modes found",
+		"What was done Try the old way. old · right = 0.25 · width = 3 nm Try the new way.", "All the numbers", "old new Modes found",
 		"Data from a friend.", "old trial", "width = 3 nm", "new trial", "Defaults: width 2 nm.", "left to the step: epochs")
 	if text := words(page); strings.Contains(text, "-1 ") || strings.Contains(text, "NaN") || strings.Contains(text, "Figure 2") {
 		t.Errorf("the page has a value that means nothing, or its figure twice: %s", text)
@@ -111,7 +111,7 @@ func TestThePageFitsAPhoneAndPaper(t *testing.T) {
 	page := crowdedPage(t)
 	const unfold = `document.querySelectorAll("details").forEach(fold => fold.open = true); const width = document.documentElement.clientWidth;`
 	got := testenv.InBrowser(t, page, 390, unfold+`
-		const figure = document.querySelector("picture img"), ticks = 7 * 96 / 72 * figure.clientWidth / figure.naturalWidth;
+		const figure = [...document.querySelectorAll("section img")].find(img => img.clientWidth > 0), ticks = 7 * 96 / 72 * figure.clientWidth / figure.naturalWidth;
 		return [document.documentElement.scrollWidth <= width, figure.clientWidth <= width, ticks >= 9 || ticks].join()`)
 	if got != "true,true,true" {
 		t.Errorf("on a phone, whether the page fits, the figure fits and its numbers are 9 px high: %s", got)

@@ -29,8 +29,8 @@ const (
 type (
 	noteParams struct {
 		Text, Suffix, Content string
-		Fail         bool
-		Seed         int
+		Fail                  bool
+		Seed                  int
 	}
 	note struct {
 		Caption   string
@@ -58,8 +58,8 @@ func run(t *testing.T, dir, steps string, set ...string) (*project.Project, stri
 		t.Fatal(err)
 	}
 	p, err := project.New(project.Source{Workflow: w}, project.Options{
-		Cache: filepath.Join(dir, "cache"), Out: dir, Set: set, 
-Kinds: []task.Kind{task.Define("note", "", writeNote), task.Define("trial", "Try.", runTrial), task.Define("wide", "", drawWide)},
+		Cache: filepath.Join(dir, "cache"), Out: dir, Set: set,
+		Kinds: []task.Kind{task.Define("note", "", writeNote), task.Define("trial", "Try.", runTrial), task.Define("wide", "", drawWide)},
 	})
 	if err == nil {
 		_, err = p.Run(t.Context())
@@ -87,7 +87,7 @@ results: {'head TEXT': {text: 'says TEXT', compare: {'way TEXT': words}}}
 	}
 	for _, want := range []string{
 		"3 of 4 steps up to date", "--set words.text=" + markup, "failed on " + markup, "mind " + markup, "<td>0.25</td>",
-"does " + markup, "title " + markup, "tells " + markup, "thanks " + markup, "head " + markup, "says " + markup, "way " + markup,
+		"does " + markup, "title " + markup, "tells " + markup, "thanks " + markup, "head " + markup, "says " + markup, "way " + markup + ` <a class="tag" href="#.warnings">`,
 		"about " + markup, `width="170" src="data:image/svg+xml;base64,` + base64.StdEncoding.EncodeToString([]byte(drawing)),
 		"<td>" + markup + "</td><td>0.123457</td>", "<pre>just " + markup, `figure</a> <span class="tag">simulated`, "digest ", project.Build(),
 	} {
@@ -98,7 +98,7 @@ results: {'head TEXT': {text: 'says TEXT', compare: {'way TEXT': words}}}
 	if strings.Contains(page, `words</a> <span class="tag">simulated`) {
 		t.Error("a result that is not simulated is marked so")
 	}
-	for _, link := range regexp.MustCompile(`(?:src|srcset|href)="([^"]*)`).FindAllStringSubmatch(page, -1) {
+	for _, link := range regexp.MustCompile(`(?:src|href)="([^"]*)`).FindAllStringSubmatch(page, -1) {
 		if !strings.HasPrefix(link[1], "#") && !strings.HasPrefix(link[1], "data:") {
 			t.Errorf("the page needs %s", link[1])
 		}

@@ -45,6 +45,11 @@ func (s *step) Simulated() bool {
 	return slices.ContainsFunc(s.Done, func(f flow.Forecast) bool { return f.Result.Simulated })
 }
 
+// Warned reports whether any of its results has a warning.
+func (s *step) Warned() bool {
+	return slices.ContainsFunc(s.Done, func(f flow.Forecast) bool { return len(f.Result.Warnings) > 0 })
+}
+
 func (s *step) isSwept() bool { return len(s.Points) > 1 }
 
 func (s *step) onlyDraws() bool { return s.ResultType() == reflect.TypeFor[steps.Figure]() }
