@@ -20,6 +20,8 @@ import (
 type Tracker struct {
 	*Prober
 
+	searches sync.WaitGroup
+
 	mu      sync.Mutex
 	states  States
 	files   map[string]*history // by absolute path
@@ -58,11 +60,7 @@ func (t *Tracker) Note(ctx context.Context, use Use) {
 	case Glob:
 		t.noteGlob(ctx, use.Name)
 	case Module, Shadow:
-		modules, folders := cutSearch(use.Name)
-		for i, dir := range folders {
-			folders[i] = t.shorten(dir)
-		}
-		t.add(ctx, Use{use.Kind, modules + searchedIn + strings.Join(folders, ":")})
+		t.noteSearch(ctx, use)
 	case Variable:
 		if !saysWhere(use.Name) {
 			t.add(ctx, use)
@@ -139,6 +137,21 @@ func (t *Tracker) notePath(ctx context.Context, use Use, h *history) {
 	}
 }
 
+// noteSearch lets the program go on, since a large package takes as long to look through as to import.
+func (t *Tracker) noteSearch(ctx context.Context, use Use) {
+	modules, folders := cutSearch(use.Name)
+	for i, dir := range folders {
+		folders[i] = t.shorten(dir)
+	}
+	use.Name = modules + searchedIn + strings.Join(folders, ":")
+	t.searches.Go(func() {
+		state := t.state(ctx, use)
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		t.states[use.String()] = state
+	})
+}
+
 func (t *Tracker) noteGlob(ctx context.Context, pattern string) {
 	if rest, ok := strings.CutPrefix(pattern, Escape(t.dir)+"/"); ok {
 		pattern = rest
@@ -199,6 +212,7 @@ func (t *Tracker) ForgetChanged(kept map[string]bool) {
 // Finish gives the states of all that the program used. It fails if something
 // else changed a file after the program had opened it, since no state then tells what was read.
 func (t *Tracker) Finish(ctx context.Context) (States, error) {
+	t.searches.Wait()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.forgetTemporary()
