@@ -1,12 +1,14 @@
 package flow
 
 import (
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/laseflow/laseflow/internal/field"
 	"github.com/laseflow/laseflow/internal/phrase"
 )
 
@@ -140,9 +142,7 @@ func (x *expander) headline(h Headline) {
 			if k := x.kindOf(s); k.runsProgram() || k.chooses { // only a run tells its metrics
 				metrics = nil
 			}
-			for _, m := range x.nodes[s][0].Metrics() {
-				declared = append(declared, m.Name)
-			}
+			declared = append(declared, declaredMetrics(x.kindOf(s).resultType)...)
 		}
 		for _, metric := range metrics {
 			if metric != "" && !slices.Contains(declared, metric) {
@@ -160,11 +160,29 @@ func (x *expander) headline(h Headline) {
 	check(compared, h.Metrics)
 }
 
+// declaredMetrics names those of a type of result, without reading its source.
+func declaredMetrics(result reflect.Type) []string {
+	var names []string
+	for _, f := range field.List(result) {
+		if f.Has("metric") {
+			names = append(names, f.Key)
+		} else if f.Type.Kind() == reflect.Struct {
+			for _, inner := range declaredMetrics(f.Type) {
+				names = append(names, f.Key+"_"+inner)
+			}
+		}
+	}
+	return names
+}
+
 // Description is what the workflow says of the node's step.
 func (n *Node) Description() string { return n.step.description }
 
 // Summary is what the node's kind says of itself.
 func (n *Node) Summary() string { return n.kind.Summary }
+
+// HasOwnSource reports whether the node's kind is a user's, with comments that are not laseflow's.
+func (n *Node) HasOwnSource() bool { return n.kind.Source != nil }
 
 // Metrics describes those that the node's type of result declares.
 func (n *Node) Metrics() []Field {

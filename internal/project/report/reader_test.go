@@ -68,7 +68,8 @@ results:
 `
 
 func TestThePageOpensWithWhatWasDoneAndFound(t *testing.T) {
-	_, page := run(t, t.TempDir(), comparison)
+	dir := t.TempDir()
+	_, page := run(t, dir, comparison)
 	expectInOrder(t, words(page), "Two ways From the workflow notes.yaml", "What bleaches less?",
 		"The answer Modes found 1 mode The distinct lasing lines", "Largest drift −0.25 nm", "no result for new explained",
 		"Side by side Old New Undeclared 7 7 Bleaching The light that the sample lost over the run. 25% 99.99%",
@@ -78,7 +79,7 @@ func TestThePageOpensWithWhatWasDoneAndFound(t *testing.T) {
 	if text := words(page); strings.Contains(text, "-1 ") || strings.Contains(text, "NaN") || strings.Contains(text, "Figure 2") {
 		t.Errorf("the page has a value that means nothing, or its figure twice: %s", text)
 	}
-	if _, reworded := run(t, t.TempDir(), strings.Replace(comparison, "old way", "first way", 1)); !strings.Contains(reworded, "first way") {
+	if _, reworded := run(t, dir, strings.Replace(comparison, "old way", "first way", 1)); !strings.Contains(reworded, "first way") {
 		t.Error("a new description is not shown")
 	}
 }

@@ -46,10 +46,16 @@ type Report struct {
 // Version changes whenever the page would. It reads no result.
 func (r Report) Version() string {
 	h := sha256.New()
-	fmt.Fprintln(h, pageTemplate, styleSheet, r.Build, r.Workflow.Name, r.Workflow.Account, r.Workflow.Overrides())
-	steps := stepsOf(r.Steps)
-	for _, s := range steps[:min(len(steps), mostSteps)] {
-		fmt.Fprintln(h, s.Summary(), s.Description(), s.Metrics(), s.Settings())
+	w := r.Workflow
+	fmt.Fprintln(h, pageTemplate, styleSheet, r.Build, w.Name, w.Account.File, w.Additions, w.Overrides())
+	h.Write(w.Text)
+	for _, file := range slices.Sorted(maps.Keys(w.Included)) {
+		h.Write(w.Included[file])
+	}
+	for _, s := range firstOf(stepsOf(r.Steps), mostSteps).Items {
+		if s.HasOwnSource() { // Build stands for the words of all other kinds, which take a while to read
+			fmt.Fprintln(h, s.Summary(), s.Metrics(), s.Parameters())
+		}
 	}
 	for _, f := range r.Steps {
 		fmt.Fprintln(h, f.Node.Name, f.Node.Use, f.Prospect, f.Pinned, f.Why, f.Result.Key, f.Result.Made.Time.UnixNano())
