@@ -4,7 +4,7 @@ title: A nanolaser chip in the loop
 description: |
   No chip is made exactly as it was designed. We measure how this lattice of nanolasers departs from its design, and
   train a classifier for the chip as it is. Then we fire handwritten digits at it as pump patterns, and read from each
-  spectrum whether the digit is a zero. The chip is simulated.
+  spectrum whether the digit is a zero. As shipped, the chip is simulated.
 credits:
   - >
     The classifier is that of Tirabassi, Ji, Masoller and Yacomotti, "Binary image classification using collective

@@ -6,11 +6,11 @@ name: week
 title: A week at the bench
 description: |
   We find the threshold of a multimode laser, learn where each of its modes takes its gain, and design pump patterns
-  that make single modes lase alone. Then the sample moves, and we find it again. The instrument is a virtual one, so
-  every result is simulated.
+  that make single modes lase alone. Then the sample moves, and we find it again. As shipped,
+  this workflow runs on a virtual instrument.
 credits:
   - >
-    The spectra come from laseflow's virtual instrument.
+    This workflow comes from laseflow's "A week at the bench".
 
 results:
   Where does it lase?: [curve.threshold, curve.suggested_pump, curve.expected_modes]

@@ -13,7 +13,7 @@ type Summary struct {
 	Points    SweepPoints
 	Groups    SweepGroups
 	Simulated bool
-	// Tables of the sweep. Each metric is the mean of n runs, with their standard deviation.
+	// The sweep's metrics, each as the mean of n runs with their standard deviation.
 	Outputs []task.Output
 }
 

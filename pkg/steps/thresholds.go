@@ -12,19 +12,18 @@ type Thresholds struct {
 	SlopeErrors     []float64 // [m]
 	Basis           []string  // [m]: fitted, bracketed, never lases, always lases or erratic
 
-	// Lasing threshold (unit of the sweep): the value of the swept condition at which the laser first lases.
+	// Lasing threshold (in the swept unit): the value of the swept condition at which the laser first lases.
 	Threshold float64 `metric:""`
-	// Uncertainty of the threshold (unit of the sweep): one standard deviation.
+	// Uncertainty of the threshold (in the swept unit): one standard deviation.
 	ThresholdError float64 `metric:""`
-	// Slope above threshold (counts per unit of the sweep): how fast the light of all the modes together rises.
+	// Slope above threshold (counts per swept unit): how fast the light of all the modes together rises.
 	Slope float64 `metric:""`
-	// Uncertainty of the slope (counts per unit of the sweep): one standard deviation.
+	// Uncertainty of the slope (counts per swept unit): one standard deviation.
 	SlopeError float64 `metric:""`
 
-	// Suggested pump (unit of the sweep): the lowest value at which nine in ten of the modes lase under random patterns; NaN without
-	// patterns.
+	// Suggested pump (in the swept unit): the lowest value at which nine in ten of the modes lase under random patterns.
 	SuggestedPump float64 `metric:"" added:"NaN"`
-	// Suggested exposure (unit of the exposure): at which the tallest peak then takes 80% of the detector's range; a factor where the shots
+	// Suggested exposure (in the exposure's unit): at which the tallest peak then takes 80% of the detector's range; a factor where the shots
 	// have no exposure.
 	SuggestedExposure float64 `metric:"" added:"NaN"`
 	// Modes to expect (modes): how many should lase in a full run of random patterns at the suggested pump.

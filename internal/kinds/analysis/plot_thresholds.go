@@ -33,9 +33,9 @@ func drawThresholds(data steps.Modes, against string, fit threshold.Result, advi
 	}
 
 	panels := []figure.Panel{
-		panel("light", title, "The power of the lasing modes together.", figure.Axis{Label: "Power"}, lightLayers(whole)...),
+		panel("light", title, "The power of the lasing modes together.", figure.Axis{Label: "Light (counts)"}, lightLayers(whole)...),
 		panel("width", "", "The width of the strongest line.", figure.Axis{Label: "Line width (nm)"}, widthPoints(data, data.Conditions[against])),
-		panel("modes", "", "The power of the strongest modes.", figure.Axis{Label: "Power of a mode", Log: true}, strongestModes(data.Wavelengths, fit.Modes)...),
+		panel("modes", "", "The power of the strongest modes.", figure.Axis{Label: "Light of a mode (counts)", Log: true}, strongestModes(data.Wavelengths, fit.Modes)...),
 	}
 	caption := fmt.Sprintf("How the laser starts to lase in a sweep of %s.", against)
 	if len(behind) > 0 {

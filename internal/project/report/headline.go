@@ -36,6 +36,7 @@ func (p *page) addHeadlines() error {
 				return err
 			}
 		}
+		h.Missing = distinct(h.Missing)
 		p.Headlines = append(p.Headlines, h)
 	}
 	return nil

@@ -146,7 +146,10 @@ func valuesText(p flow.Field, values []string) string {
 			texts[i] = "automatic"
 		}
 	}
-	return strings.TrimSpace(phrase.List(texts, most) + " " + p.Unit)
+	if p.Unit == "" || p.Unit == p.Name {
+		return phrase.List(texts, most)
+	}
+	return phrase.List(texts, most) + " " + p.Unit
 }
 
 // unquoted gives a canonical value as people write it.
