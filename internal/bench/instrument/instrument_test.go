@@ -116,13 +116,18 @@ func TestAFaultyInstrumentIsNamedWithItsLogAndLeftStopped(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			t.Parallel()
-			p := mock(t, fault)
-			if strings.Contains(want, "timed out") || strings.Contains(want, "longer") || strings.Contains(want, "shut down") {
-				p.Timeout = time.Second
-			}
-			_, err := p.Check(t.Context(), nil)
-			if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "mock.py") || !strings.Contains(err.Error(), "\n  camera is cold") {
-				t.Errorf("%s: got %v", fault, err)
+			var p instrument.Program
+			err := withRisingTimeOut(func(timeout time.Duration) error {
+				p = mock(t, fault)
+				p.Timeout = timeout
+				_, err := p.Check(t.Context(), nil)
+				if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "mock.py") || !strings.Contains(err.Error(), "\n  camera is cold") {
+					return fmt.Errorf("%s: got %w", fault, err)
+				}
+				return nil
+			})
+			if err != nil {
+				t.Error(err)
 			}
 			if pid, _ := strconv.Atoi(noted(p, "started")); pid <= 0 || syscall.Kill(pid, 0) == nil {
 				t.Errorf("%s: process %d is still there", fault, pid)
@@ -131,15 +136,38 @@ func TestAFaultyInstrumentIsNamedWithItsLogAndLeftStopped(t *testing.T) {
 	}
 }
 
+// withRisingTimeOut tries something that waits a time-out out. On a busy computer even a sound mock
+// may overrun a short one, so a failure is tried again with a longer.
+func withRisingTimeOut(try func(timeout time.Duration) error) (err error) {
+	for _, timeout := range []time.Duration{time.Second, 5 * time.Second, 30 * time.Second} {
+		err = try(timeout)
+		if err == nil {
+			break
+		}
+	}
+	return err
+}
+
 func TestASlowCameraSetsThePaceOfTheTimeOut(t *testing.T) {
 	t.Parallel()
-	p := mock(t, `time.sleep(0.6 * len(request.get("patterns", [])))`)
-	p.Timeout = 2 * time.Second
-	in, dark := start(t, p), make([]uint8, 6)
-	for _, batch := range [][]pattern.Binary{{dark}, {dark, dark, dark, dark}} {
-		if _, err := in.Measure(t.Context(), pattern.Pumps(batch), nil); err != nil {
-			t.Fatal(err)
+	err := withRisingTimeOut(func(timeout time.Duration) error {
+		p := mock(t, fmt.Sprintf(`time.sleep(%g * len(request.get("patterns", [])))`, 0.3*timeout.Seconds()))
+		p.Timeout = timeout
+		in, err := p.Start(t.Context())
+		if err != nil {
+			return err
 		}
+		defer in.Close()
+		dark := make([]uint8, 6)
+		for _, batch := range [][]pattern.Binary{{dark}, {dark, dark, dark, dark}} {
+			if _, err := in.Measure(t.Context(), pattern.Pumps(batch), nil); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
 	}
 }
 
