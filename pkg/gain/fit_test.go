@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"gonum.org/v1/gonum/floats"
 	"github.com/laseflow/laseflow/pkg/pattern"
+	"gonum.org/v1/gonum/floats"
 )
 
 func TestAFitFindsEveryTerm(t *testing.T) {

@@ -96,7 +96,9 @@ func smsr[T float32 | float64](heights []T, target Target) float64 {
 	return 10 * math.Log10(weakest/side)
 }
 
-func (l *testLaser) smsr(pump pattern.Pump, target Target) float64 { return smsr(l.heights(pump, 1), target) }
+func (l *testLaser) smsr(pump pattern.Pump, target Target) float64 {
+	return smsr(l.heights(pump, 1), target)
+}
 
 func (l *testLaser) target(modes ...int) Target {
 	target := make([]uint8, len(l.Modes))

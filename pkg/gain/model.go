@@ -151,16 +151,16 @@ func (s Setup) check(shots []Shot) error {
 	}
 	for i, shot := range shots {
 		if shot.Pattern.Len() != s.Rows*s.Cols || len(shot.Heights) != len(s.Limits) || shot.Clipped != nil && len(shot.Clipped) != len(s.Limits) {
-			return fmt.Errorf("shot %d has %d pixels and %d modes, but the laser has %d and %d", i, shot.Pattern.Len(), len(shot.Heights), s.Rows*s.Cols, len(s.Limits))
+			return fmt.Errorf("shot %d has %d pixels and %d modes, but the laser has %d and %d", i+1, shot.Pattern.Len(), len(shot.Heights), s.Rows*s.Cols, len(s.Limits))
 		}
 		if pixels, err := shot.Pattern.Binary(); err == nil && slices.Max(pixels) > 1 {
-			return fmt.Errorf("the pattern of shot %d holds the value %d, but a binary pixel is 0 or 1", i, slices.Max(pixels))
+			return fmt.Errorf("the pattern of shot %d holds the value %d, but a binary pixel is 0 or 1", i+1, slices.Max(pixels))
 		}
 		if !(shot.ExtraPower >= -1) || math.IsInf(shot.ExtraPower, 0) {
-			return fmt.Errorf("shot %d has %g times the usual power, but a power is finite and not negative", i, 1+shot.ExtraPower)
+			return fmt.Errorf("shot %d has %g times the usual power, but a power is finite and not negative", i+1, 1+shot.ExtraPower)
 		}
 		if low, high := slices.Min(shot.Heights), slices.Max(shot.Heights); !(low >= 0 && high <= math.MaxFloat32) {
-			return fmt.Errorf("shot %d has heights from %g to %g, but a height is finite and not negative", i, low, high)
+			return fmt.Errorf("shot %d has heights from %g to %g, but a height is finite and not negative", i+1, low, high)
 		}
 	}
 	return nil

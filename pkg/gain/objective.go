@@ -21,14 +21,14 @@ import (
 //
 // This is exact while at most one side mode lases. Where ratios are asked, a penalty on the heights' departure from them is taken off.
 type objective struct {
-	model   *Model
-	targets []int     // the modes that should lase
-	ratios  []float64 // of their heights, with the least at 1; nil where any will do
-	strictness float64 // the weight of the ratios against the suppression
-	totals  []float64 // counts, of each mode's gain
-	losses  []float64 // counts
-	floor   float64   // counts, which is added to each side mode's height
-	widths  []float64 // counts, over which each mode's threshold is blurred
+	model      *Model
+	targets    []int     // the modes that should lase
+	ratios     []float64 // of their heights, with the least at 1; nil where any will do
+	strictness float64   // the weight of the ratios against the suppression
+	totals     []float64 // counts, of each mode's gain
+	losses     []float64 // counts
+	floor      float64   // counts, which is added to each side mode's height
+	widths     []float64 // counts, over which each mode's threshold is blurred
 
 	inverse       [][]float64 // [targets, targets], C_TT⁻¹
 	quenching     [][]float64 // [targets, modes], C_mT
@@ -39,14 +39,14 @@ type objective struct {
 	suppression float64
 
 	// These are left by value, for gradient. All but the last four have a value for each mode.
-	dGainDPumped  []float64
-	net           []float64 // counts, with the targets alone
-	sides         []float64 // counts, each side mode's height
-	dSideDNet     []float64
-	dValueDSide   []float64
-	heights       []float64 // counts, of each target before its threshold is rounded
-	dValueDHeight []float64
-	departures    []float64 // of the logarithm of each target's height from its share
+	dGainDPumped    []float64
+	net             []float64 // counts, with the targets alone
+	sides           []float64 // counts, each side mode's height
+	dSideDNet       []float64
+	dValueDSide     []float64
+	heights         []float64 // counts, of each target before its threshold is rounded
+	dValueDHeight   []float64
+	departures      []float64 // of the logarithm of each target's height from its share
 	dPenaltyDHeight []float64
 }
 

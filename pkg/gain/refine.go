@@ -120,7 +120,7 @@ func (job Refinement) check() error {
 	var targets []Target
 	for t, start := range job.Starts {
 		if start.Pattern.Len() != job.Model.Rows*job.Model.Cols {
-			return fmt.Errorf("pattern %d has %d pixels, but the model has %d×%d", t, start.Pattern.Len(), job.Model.Rows, job.Model.Cols)
+			return fmt.Errorf("pattern %d has %d pixels, but the model has %d×%d", t+1, start.Pattern.Len(), job.Model.Rows, job.Model.Cols)
 		}
 		targets = append(targets, start.Target)
 	}

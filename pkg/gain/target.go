@@ -58,14 +58,14 @@ func (t Target) steps() int { return max(t.Levels-1, 1) }
 func (m *Model) checkTargets(targets []Target) error {
 	for t, target := range targets {
 		if len(target.Modes) != len(m.Modes) || slices.Max(target.Modes) != 1 {
-			return fmt.Errorf("target %d is %v, but a target has a 0 or 1 for each of the %d modes, and at least one 1", t, target.Modes, len(m.Modes))
+			return fmt.Errorf("target %d is %v, but a target has a 0 or 1 for each of the %d modes, and at least one 1", t+1, target.Modes, len(m.Modes))
 		}
 		if target.Ratios == nil {
 			continue
 		}
 		for n, wanted := range target.Modes {
 			if len(target.Ratios) != len(m.Modes) || wanted == 1 && !(target.Ratios[n] > 0) {
-				return fmt.Errorf("target %d has the ratios %g, but needs one for each of the %d modes, and positive ones for those that lase", t, target.Ratios, len(m.Modes))
+				return fmt.Errorf("target %d has the ratios %g, but needs one for each of the %d modes, and positive ones for those that lase", t+1, target.Ratios, len(m.Modes))
 			}
 		}
 	}

@@ -59,7 +59,7 @@ func TestThePumpTellsTheModesOfABlendApart(t *testing.T) {
 
 func TestRefiningSpeaksOfABlendByItsEntry(t *testing.T) {
 	l, job := blendedLaser(t)
-	uniform := pattern.Uniform(testRows*testCols).Pump()
+	uniform := pattern.Uniform(testRows * testCols).Pump()
 	for m := range 6 {
 		job.Starts = append(job.Starts, Trial{Target{Modes: l.target(m).Modes[:6]}, uniform})
 	}
