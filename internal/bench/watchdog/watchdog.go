@@ -55,6 +55,9 @@ type Watchdog struct {
 	ranked  []step    // of the latest lit shots under the present settings
 	unsure  int       // how many of those came after the last probe
 	probed  bool
+
+	repeated  bool // since the last probe, a noisy frame has come twice in a row
+	mayRepeat bool // that has happened with a sound camera, as in a simulation without noise
 }
 
 // step is how a lit shot differs from the frame before.
@@ -77,6 +80,9 @@ func (w *Watchdog) Reference(frame []float32) (suspect bool) {
 
 // Shot takes a shot's frame. One whose pump is dark all over is expected to show nothing, and is not lit.
 func (w *Watchdog) Shot(frame []float32, lit bool) {
+	if !w.mayRepeat && slices.Equal(frame, w.previous) && noiseOf(frame) > 0 {
+		w.repeated = true
+	}
 	d := w.note(frame)
 	if lit {
 		w.ranked = append(w.ranked[max(0, len(w.ranked)-memory):], step{d.broad, !d.standsOut})
@@ -99,6 +105,9 @@ func (w *Watchdog) note(frame []float32) difference {
 
 // Suspect reports whether the latest shots call for a probe.
 func (w *Watchdog) Suspect() bool {
+	if w.repeated {
+		return true
+	}
 	unsure := min(w.unsure, len(w.ranked))
 	if w.probed && unsure < stillShots {
 		return false
@@ -208,7 +217,11 @@ func (w *Watchdog) clear() {
 	if w.pending != nil {
 		w.reference = w.pending
 	}
-	w.pending, w.changes, w.unsure, w.probed = nil, nil, 0, true
+	w.mayRepeat = w.mayRepeat || w.repeated
+	w.repeated = false
+	w.pending, w.changes = nil, nil
+	w.unsure = 0
+	w.probed = true
 }
 
 // affected counts the latest frames that change no more than those of a faulty probe, and the one that led into them.

@@ -102,7 +102,11 @@ func TestAFaultIsFoundSoonAndAllItsShotsAreCounted(t *testing.T) {
 							fail(l)
 						}
 					})
-					if fault == nil || fired > onset+max(2*batch, 40) || fault.Frames < fired-onset {
+					allowed := max(2*batch, 20)
+					if name == "frozen camera" && l.noise > 0 {
+						allowed = batch
+					}
+					if fault == nil || fired > onset+allowed || fault.Frames < fired-onset {
 						t.Errorf("%s of the %s laser at shot %d, in batches of %d: %#v after %d shots", name, kind, onset, batch, fault, fired)
 					}
 				}
