@@ -38,8 +38,8 @@ var Bridge string
 const (
 	maxPixels      = 1 << 24
 	maxPoints      = 1 << 20
-	maxLevels = 1 << 16
-	maxReadings = 64 // that a reply has room for
+	maxLevels      = 1 << 16
+	maxReadings    = 64      // that a reply has room for
 	maxShots       = 1000    // in a batch, which is what a crash can lose
 	maxBatchValues = 1 << 24 // of a batch's patterns, and of its spectra
 	numberBytes    = 32      // room for one number in JSON
@@ -91,12 +91,12 @@ type Instrument struct {
 	Description
 	Warnings []string // of what it said that was passed over
 
-	process *process
-	perShot time.Duration                     // in the last batch
-	slowest time.Duration // the longest that a shot has taken
-	settings map[string]float64 // of the last batch
-	linear  bool                              // a spectrum under uniform pump has shown it
-	last    struct{ request, spectra []byte } // the batch before
+	process  *process
+	perShot  time.Duration                     // in the last batch
+	slowest  time.Duration                     // the longest that a shot has taken
+	settings map[string]float64                // of the last batch
+	linear   bool                              // a spectrum under uniform pump has shown it
+	last     struct{ request, spectra []byte } // the batch before
 }
 
 // Start runs the program and greets it. The caller closes it.

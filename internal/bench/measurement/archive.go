@@ -26,7 +26,7 @@ type Archive struct {
 	Measure  bool                  // instruments may be started
 	Progress func(done, total int) // if not nil, hears how many of the missing shots are in
 	Notice   func(text string)     // if not nil, hears why nothing seems to happen
-	Firing func(folder string) // if not nil, hears of the record that is about to grow
+	Firing   func(folder string)   // if not nil, hears of the record that is about to grow
 
 	// Used, if not nil, hears of the record that answers a request, as soon as that holds a batch.
 	Used func(folder string, began time.Time) error
@@ -115,7 +115,7 @@ func (a Archive) entries(sample string) ([]entry, error) {
 
 // open finds a request's record, and what that lacks.
 func (a Archive) open(ctx context.Context, request Request) (*job, error) {
-	j := &job{Archive: a, Request: request, identity: request.identify(len(request.Pumps))}
+	j := &job{Archive: a, Request: request, asked: request, identity: request.identify(len(request.Pumps))}
 	usual := filepath.Join(a.Dir, j.identity.name())
 	if err := j.read(ctx, usual); err != nil {
 		return nil, err
@@ -167,6 +167,7 @@ func (j *job) read(ctx context.Context, folder string) error {
 	if len(j.batches) > 0 && !j.batches[0].equal(j.identity) {
 		return fmt.Errorf("%s holds another measurement than its name says: rename that folder", folder)
 	}
+	j.arrange(r.passes())
 	j.missing = missing(j.stretches(), len(j.Pumps))
 	return nil
 }

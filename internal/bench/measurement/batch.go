@@ -45,14 +45,17 @@ type batch struct {
 	First      int       // how many of the measurement's shots come before it
 	Reference  bool      // it is one spectrum under uniform pump, and none of the shots
 	Patterns   h5.Array[uint8]
-	Grey h5.Array[float32] `name:"patterns" instead:""` // as they were shown
-	Spectra    h5.Array[float32] `unit:"counts"`
+	Grey       h5.Array[float32]    `name:"patterns" instead:""` // as they were shown
+	Spectra    h5.Array[float32]    `unit:"counts"`
 	Conditions map[string][]float64 `added:""` // each setting and reading, in each shot
-	Ranges map[string]Range `added:""` // of the instrument's settings
+	Ranges     map[string]Range     `added:""` // of the instrument's settings
+
+	// Where a sweep's patterns have grown in number, EarlierPasses holds how many there were each time before.
+	EarlierPasses []int `added:""`
 
 	// A file with a Fault holds no new shots. It says that those in the files from number Withdraws up to itself do not count.
-	Fault string `added:""`
-	Withdraws int `added:""`
+	Fault     string `added:""`
+	Withdraws int    `added:""`
 
 	number int `name:"-"` // of its file
 }
@@ -60,7 +63,7 @@ type batch struct {
 // Range is the values that an instrument allows for a setting.
 type Range struct {
 	Min, Max float64
-	Unit string
+	Unit     string
 }
 
 // arrival is when the batch came.

@@ -13,21 +13,36 @@ import (
 // A request for more of the same patterns goes on from the record of the shorter one. Its own
 // record begins with copies of that one's batches, so that each folder stands alone.
 
-// inherit gives a job without files the batches of the record that holds most of its first shots, if there is one.
+// inherit gives a job without files the batches of the record that holds most of its shots, if there is one.
 func (j *job) inherit(ctx context.Context) error {
-	lacking := len(j.Pumps)
+	lacking := len(j.asked.Pumps)
+	perValue := j.asked.perValue()
+	values := len(j.asked.Pumps) / perValue
 	for _, e := range j.others {
-		if count := e.Shape[0]; count >= len(j.Pumps) || e.simulated != j.Simulated || !e.equal(j.identify(count)) {
+		count := e.Shape[0]
+		if count >= len(j.asked.Pumps) || e.simulated != j.Simulated {
+			continue
+		}
+		isBeginning := e.equal(j.asked.identify(count))
+		isEarlierPass := !isBeginning && count%values == 0 && e.equal(j.asked.inPasses(count/values).identify(count))
+		if !isBeginning && !isEarlierPass {
 			continue
 		}
 		shorter, err := loadFolder(ctx, e.folder)
 		if err != nil {
 			return err
 		}
-		spans := missing(shorter.stretches(), len(j.Pumps))
+		passes := shorter.passes()
+		if isEarlierPass {
+			passes = append(slices.Clip(passes), count/values)
+		} else if len(passes) > 0 {
+			continue // its shots stand in another order than this request's first ones
+		}
+		spans := missing(shorter.stretches(), len(j.asked.Pumps))
 		if shots, _ := cost(spans, 0); shots < lacking {
 			lacking = shots
 			j.batches, j.missing, j.inherited = shorter.batches, spans, e.folder
+			j.arrange(passes)
 		}
 	}
 	return nil
@@ -44,7 +59,7 @@ func (j *job) copyInherited() error {
 	copies := slices.Clone(j.batches)
 	for i, original := range copies {
 		b := *original
-		b.Identity, b.number = j.identity, i+1
+		b.Identity, b.EarlierPasses, b.number = j.identity, j.earlierPasses, i+1
 		if err := b.save(filepath.Join(draft, batchName(b.number))); err != nil {
 			return err
 		}

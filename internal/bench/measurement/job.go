@@ -18,15 +18,17 @@ import (
 // job is a request with its record.
 type job struct {
 	Archive
-	Request
+	Request // in the order of the record
 	*record
-	identity Identity
-	folder   string
-	missing  []span
-	others   []entry // the sample's other measurements, where this one has no files
-	inherited string // the folder of a shorter measurement, whose batches this one begins with
-	watch *watch // nil without a watchdog
-	warnings []string
+	asked         Request  // in its own order
+	identity      Identity // of what was asked
+	earlierPasses []int    // as in a batch
+	folder        string
+	missing       []span
+	others        []entry // the sample's other measurements, where this one has no files
+	inherited     string  // the folder of a shorter measurement, whose batches this one begins with
+	watch         *watch  // nil without a watchdog
+	warnings      []string
 }
 
 // measure takes what is missing. The caller holds the lock.
@@ -64,7 +66,8 @@ func (j *job) fits(d instrument.Description) error {
 		return nil
 	}
 	const remedy = "set it back to resume, or ask for another take"
-	switch first := j.batches[0]; {
+	first := j.batches[0]
+	switch {
 	case !sameAxis(d.Wavelengths, first.Axis):
 		return fmt.Errorf("the wavelength axis of instrument %v has changed from %s to %s: %s", j.Program, describe(first.Axis), describe(d.Wavelengths), remedy)
 	case d.Saturation != first.Saturation:
@@ -72,7 +75,7 @@ func (j *job) fits(d instrument.Description) error {
 	}
 	inForce := d.InForce(j.Settings)
 	for _, name := range slices.Sorted(maps.Keys(inForce)) {
-		if was := j.batches[0].Conditions[name]; j.batches[0].Reference && was != nil && was[0] != inForce[name] {
+		if was := first.Conditions[name]; first.Reference && was != nil && was[0] != inForce[name] {
 			return fmt.Errorf("the %s of instrument %v has changed from %g to %g: %s", name, j.Program, was[0], inForce[name], remedy)
 		}
 	}
@@ -91,7 +94,8 @@ func (j *job) drive(ctx context.Context, in *instrument.Instrument) error {
 	total, _ := cost(j.missing, 0)
 	done := 0
 	advance := func(shots int) {
-		if done += shots; j.Progress != nil {
+		done += shots
+		if j.Progress != nil {
 			j.Progress(done, total)
 		}
 	}
@@ -138,6 +142,7 @@ func (j *job) take(ctx context.Context, in *instrument.Instrument, b batch, pump
 		return err
 	}
 	b.Identity, b.Time, b.Simulated = j.identity, time.Now().Format(time.RFC3339Nano), j.Simulated
+	b.EarlierPasses = j.earlierPasses
 	b.hold(shots, in.Description)
 	if err := j.add(&b); err != nil {
 		return err

@@ -370,10 +370,10 @@ func TestForeignFilesAreRefused(t *testing.T) {
 // The record in testdata has format 1, which every later version must still answer from.
 func ExampleArchive() {
 	shots, err := measurement.Archive{Dir: "testdata"}.Shots(context.Background(), measurement.Request{
-		Sample:   "format-1",
-		Program:  instrument.Program{Command: []string{"python3", "mock.py"}},
-		Take:     1,
-		Rows: 2, Cols: 3, Pumps: numbered(2),
+		Sample:  "format-1",
+		Program: instrument.Program{Command: []string{"python3", "mock.py"}},
+		Take:    1,
+		Rows:    2, Cols: 3, Pumps: numbered(2),
 	})
 	fmt.Println(shots.Axis, shots.Spectra.Rows(), shots.References.Rows(), shots.ReferenceShots, shots.Saturation, err)
 	// Output: [632 631 630] [[1 1 7] [2 2 7]] [[63 0 7] [63 3 7]] [0 2] 4095 <nil>

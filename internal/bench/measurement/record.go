@@ -32,15 +32,15 @@ import (
 
 // Shots are the intact shots of a measurement, in the order of its patterns.
 type Shots struct {
-	Rows, Cols int
-	Pumps []pattern.Pump // as they were shown
-	Settings map[string]float64 // that were asked for, as in a [Request]
-	Ranges map[string]Range // of the instrument's settings
-	Conditions map[string][]float64 // each setting and reading, in each shot; NaN where a batch lacks it
-	Spectra        h5.Array[float32] // [n, points]
-	Axis           []float64         // nm, as the instrument gave it
-	References     h5.Array[float32] // [r, points], under uniform pump
-	ReferenceShots []int             // the shots before each; a count comes twice where work was resumed there
+	Rows, Cols     int
+	Pumps          []pattern.Pump       // as they were shown
+	Settings       map[string]float64   // that were asked for, as in a [Request]
+	Ranges         map[string]Range     // of the instrument's settings
+	Conditions     map[string][]float64 // each setting and reading, in each shot; NaN where a batch lacks it
+	Spectra        h5.Array[float32]    // [n, points]
+	Axis           []float64            // nm, as the instrument gave it
+	References     h5.Array[float32]    // [r, points], under uniform pump
+	ReferenceShots []int                // the shots before each; a count comes twice where work was resumed there
 	Saturation     float64
 	Simulated      bool
 	Warnings       []string
@@ -49,7 +49,7 @@ type Shots struct {
 // record is what a measurement's files hold.
 type record struct {
 	batches []*batch // those that are intact and not withdrawn, in the order in which they came
-	newest *batch // of the intact files
+	newest  *batch   // of the intact files
 	damage  []error
 	last    int // the highest number of a file, intact or not
 }

@@ -17,13 +17,13 @@ type Request struct {
 	Sample         string // a name for the chip and its alignment
 	Program        instrument.Program
 	Take           int
-	Rows, Cols     int // 1 and 1 for pumps that are uniform over any grid
+	Rows, Cols     int                  // 1 and 1 for pumps that are uniform over any grid
 	Pumps          []pattern.Pump       // at least one
 	Settings       map[string]float64   // of the references, and of the shots but for what is swept
 	Swept          map[string][]float64 // settings that have a value for each shot
 	ReferenceEvery int                  // 0 for none between the first and the last
 	Simulated      bool                 // the instrument is a virtual one
-	Watchdog bool // measuring stops if the camera freezes or the pump dies
+	Watchdog       bool                 // measuring stops if the camera freezes or the pump dies
 	Tolerance      float64              // the share by which the light may have changed, beyond its scatter, when a record is resumed
 }
 

@@ -128,6 +128,41 @@ func TestMoreOfTheSamePatternsFiresOnlyTheNewOnes(t *testing.T) {
 	l.fails("for 24 shots")
 }
 
+func TestMorePatternsUnderAListOfSettingsFiresOnlyTheNewOnes(t *testing.T) {
+	l := newLab(t)
+	l.fault("usual = 1" + settable)
+	l.Settings, l.ReferenceEvery = map[string]float64{"power": 2}, 0
+	var shots measurement.Shots
+	for _, count := range []int{2, 3, 5, 5} {
+		l.Pumps = slices.Repeat(numbered(count), 2)
+		l.Swept = map[string][]float64{"power": slices.Concat(slices.Repeat([]float64{1}, count), slices.Repeat([]float64{2}, count))}
+		var err error
+		shots, err = l.Shots(t.Context(), l.Request)
+		must(t, err)
+	}
+	var patterns []float32
+	for _, spectrum := range shots.Spectra.Rows() {
+		patterns = append(patterns, spectrum[0])
+	}
+	if !slices.Equal(patterns, []float32{1, 2, 1, 2, 3, 3, 4, 5, 4, 5}) || !slices.Equal(shots.Conditions["power"], []float64{1, 1, 2, 2, 1, 2, 1, 1, 2, 2}) {
+		t.Errorf("the patterns %v had the powers %v", patterns, shots.Conditions["power"])
+	}
+	if fired := l.count("fired"); fired != 10+3*2 {
+		t.Errorf("ten shots in three passes took %d frames", fired)
+	}
+
+	l.Pumps = slices.Repeat(numbered(7), 2)
+	l.Swept = map[string][]float64{"power": {1, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2}}
+	l.fault("usual = 1\nif turn == 3: sys.exit(1)" + settable)
+	l.fails("keeps 12 of the 14")
+	l.fault("usual = 1" + settable)
+	shots, err := l.Shots(t.Context(), l.Request)
+	must(t, err)
+	if !reflect.DeepEqual(shots.Pumps[12:], numbered(7)[5:]) || !slices.Equal(shots.Conditions["power"][10:], []float64{1, 1, 2, 2}) {
+		t.Errorf("the resumed pass has %v at %v", shots.Pumps[10:], shots.Conditions["power"][10:])
+	}
+}
+
 func TestADeadPumpStopsTheRunAndItsShotsAreTakenAgain(t *testing.T) {
 	l := newLab(t)
 	l.Pumps, l.ReferenceEvery, l.Watchdog, l.Tolerance = numbered(60), 0, true, 0.1
@@ -160,6 +195,12 @@ func TestDarknessThatWasAskedForStopsNothing(t *testing.T) {
 	for name, change := range map[string]func(*lab){
 		"dark patterns": func(l *lab) { l.Pumps = slices.Concat(numbered(12), dark) },
 		"a background":  func(l *lab) { l.Settings = map[string]float64{"power": 0} },
+		"a sweep whose highest value is dark": func(l *lab) {
+			l.fault(`reply["settings"] = dict(filter=dict(value=0, min=0, max=9))
+exposure, move, drift = int(request.get("settings", {}).get("filter", 0) < 9), 0, 0` + laser)
+			l.Pumps = slices.Repeat(numbered(52), 2)
+			l.Settings, l.Swept = map[string]float64{"filter": 9}, map[string][]float64{"filter": append(make([]float64, 52), slices.Repeat([]float64{9}, 52)...)}
+		},
 		"a curve that ends in the dark": func(l *lab) {
 			l.Pumps = numbered(40)
 			l.Settings, l.Swept = map[string]float64{"power": 1}, map[string][]float64{"power": append(slices.Repeat([]float64{1}, 20), make([]float64, 20)...)}

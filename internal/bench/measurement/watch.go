@@ -62,12 +62,17 @@ func (w *watch) suspects(b *batch, settings map[string]float64) bool {
 	return w.Suspect()
 }
 
-// mayMeanDarkness reports whether a run without any light may be what was wanted: a background,
-// with a setting turned right down, or one short step of a threshold curve.
+// mayMeanDarkness reports whether references without any light may be what was wanted: a background, with a
+// setting turned right down; one short step of a threshold curve; or a sweep whose highest value is its darkest.
 func (j *job) mayMeanDarkness(d instrument.Description) bool {
 	const shortRun = 100 // shots
 	for name, value := range j.Settings {
 		if value == 0 || value == d.Settings[name].Min {
+			return true
+		}
+	}
+	for name := range j.Swept {
+		if name != "power" && name != "exposure" { // it may be an attenuation, or a temperature
 			return true
 		}
 	}

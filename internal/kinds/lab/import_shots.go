@@ -91,7 +91,7 @@ func ImportShots(ctx task.Context, _ task.None, p ImportParams) (steps.Shots, er
 		Saturation:     p.Saturation,
 	})
 	return steps.Shots{
-		Pumps: steps.Pumps(read.Pumps),
+		Pumps:          steps.Pumps(read.Pumps),
 		Conditions:     read.Conditions,
 		Spectra:        read.Counts,
 		Axis:           read.Axis,

@@ -13,8 +13,8 @@ import (
 
 type perlinParams struct {
 	Count int `default:"7000" min:"1" max:"10000000" unit:"patterns"` // How many patterns to make.
-	Rows  int `default:"26" min:"1" max:"4096" unit:"superpixels"`       // The pump's superpixels, down.
-	Cols  int `default:"30" min:"1" max:"4096" unit:"superpixels"`       // The pump's superpixels, across.
+	Rows  int `default:"26" min:"1" max:"4096" unit:"superpixels"`    // The pump's superpixels, down.
+	Cols  int `default:"30" min:"1" max:"4096" unit:"superpixels"`    // The pump's superpixels, across.
 	// Pixels a noise cell, which is about the size of a cluster. Patterns take a
 	// list's scales in turn, and a mix resolves finer detail than one scale.
 	Scale []float64 `default:"[2, 3, 4, 6]" min:"1" max:"4096"`
