@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
 
 	"github.com/laseflow/laseflow/internal/statistic"
 )
@@ -32,11 +31,11 @@ func (a *Analysis) findSweepBreak(run Run) *Break {
 
 // findLeap fits a line to the few levels on each side of a place, and continues both to it. A laser's light
 // also leaps at threshold and where it hops to another mode. So it must lase on both sides, and in the same modes.
+// At a kink the two lines meet, so they must stand apart over the whole step.
 func findLeap(levels []level) *Break {
 	const (
 		fewest, most = 3, 5 // levels to a side
 		certain      = 6    // standard errors
-		alike        = 0.95 // the cosine between the modes' powers
 	)
 	scatter := relativeScatter(levels)
 	var clearest *Break
@@ -61,12 +60,34 @@ func findLeap(levels []level) *Break {
 		}
 		ratio := to / from
 		significance := math.Abs(math.Log(ratio)) / math.Hypot(fromError/from, toError/to)
-		cosine := floats.Dot(last.powers, next.powers) / (floats.Norm(last.powers, 2) * floats.Norm(next.powers, 2))
-		if max(ratio, 1/ratio) > leastBreak && significance > best && cosine > alike {
+		meetAt := func(l level) bool {
+			from, _ := continued(before, l.swept, scatter)
+			to, _ := continued(after, l.swept, scatter)
+			return math.Log(to/from)/math.Log(ratio) < 0.5 || min(from, to) <= 0
+		}
+		isKink := meetAt(last) || meetAt(next)
+		if max(ratio, 1/ratio) > leastBreak && significance > best && !isKink && haveSameModes(last, next) {
 			clearest, best = &Break{Shot: next.first, Light: ratio}, significance
 		}
 	}
 	return clearest
+}
+
+// haveSameModes reports whether two levels share their light out alike, as they do if only the exposure differs.
+func haveSameModes(first, second level) bool {
+	const (
+		alike       = 0.95 // the cosine between the modes' powers
+		notable     = 0.05 // a mode's share of the light
+		switchRatio = 5    // by which such a share changes where the mode is switched on or off
+	)
+	firstSum, secondSum := floats.Sum(first.powers), floats.Sum(second.powers)
+	for m := range first.powers {
+		was, is := first.powers[m]/firstSum, second.powers[m]/secondSum
+		if max(was, is) > max(notable, switchRatio*min(was, is)) {
+			return false
+		}
+	}
+	return floats.Dot(first.powers, second.powers) > alike*floats.Norm(first.powers, 2)*floats.Norm(second.powers, 2)
 }
 
 func isDark(l level) bool { return !l.lases }
@@ -141,18 +162,6 @@ func continued(levels []level, at, scatter float64) (light, standardError float6
 		y = append(y, l.total)
 		weights = append(weights, 1/square(scatter*l.total))
 	}
-	weight := floats.Sum(weights)
-	meanX, meanY := stat.Mean(x, weights), stat.Mean(y, weights)
-	var spread, covariance, misfit float64
-	for i := range x {
-		spread += weights[i] * square(x[i]-meanX)
-		covariance += weights[i] * (x[i] - meanX) * (y[i] - meanY)
-	}
-	slope := covariance / spread
-	light = meanY - slope*meanX
-	for i := range x {
-		misfit += weights[i] * square(y[i]-light-slope*x[i])
-	}
-	variance := (1/weight + meanX*meanX/spread) * max(misfit/float64(len(x)-2), 1)
-	return light, math.Sqrt(variance)
+	fit := fitLine(x, y, weights)
+	return fit.intercept, math.Sqrt(fit.variance * max(fit.misfit, 1))
 }

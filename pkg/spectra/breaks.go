@@ -193,9 +193,10 @@ func (r Run) pumpedAlike(from, split, to int) bool {
 	return true
 }
 
-// traitsOf gives, a row each, every pattern's fill, its fill's distance from a half, and how much neighbouring pixels differ.
+// traitsOf gives, a row each, every pattern's fill, its fill's distance from a half, how much
+// neighbouring pixels differ, and the mean square of its levels, which grey pixels lower.
 func traitsOf(patterns []pattern.Pump) [][]float64 {
-	var fills, extremes, grains []float64
+	var fills, extremes, grains, squares []float64
 	levels := make([]float64, patterns[0].Len())
 	for _, p := range patterns {
 		clear(levels)
@@ -203,8 +204,9 @@ func traitsOf(patterns []pattern.Pump) [][]float64 {
 		fills = append(fills, p.Mean())
 		extremes = append(extremes, math.Abs(p.Mean()-0.5))
 		grains = append(grains, floats.Distance(levels[1:], levels[:len(levels)-1], 1))
+		squares = append(squares, floats.Dot(levels, levels)/float64(len(levels)))
 	}
-	return [][]float64{fills, extremes, grains}
+	return [][]float64{fills, extremes, grains, squares}
 }
 
 func meanPump(patterns []pattern.Pump) []float64 {

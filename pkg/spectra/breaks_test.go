@@ -55,3 +55,23 @@ func TestAChangeOfExposureWithinASweepIsFoundUnlessItIsStated(t *testing.T) {
 		}
 	}
 }
+
+func TestALasersOwnKinkOrSwitchIsNoBreak(t *testing.T) {
+	switching := func(before, after float64) func(float64) float64 {
+		return func(mA float64) float64 {
+			if mA < 5 {
+				return above(1.5, before)(mA)
+			}
+			return above(1.5, after)(mA)
+		}
+	}
+	for name, s := range map[string]sweep{
+		"a kink":                      lasingAs(steps(16, 0.5, 8), func(mA float64) float64 { return above(1, 1000)(mA) + above(4, 9000)(mA) }),
+		"a switch behind a polariser": lasingAs(steps(40, 0.2, 8), switching(6000, 3600), switching(24, 600)),
+	} {
+		run, _ := s.record(1)
+		if found := mustAnalyse(t, run, Edits{}).FindBreak(run); found != nil {
+			t.Errorf("%s gave: %v", name, found)
+		}
+	}
+}

@@ -15,6 +15,7 @@ type verdict struct {
 	// isSpontaneous says that it is luminescence or stray light however strong it gets, and so part of the background.
 	isSpontaneous bool
 	isStrayLight  bool // it is so because it has no threshold under random patterns
+	isEcho        bool // it is so because it holds a constant share of another track's light
 }
 
 // judge says of each track from which area it lases, and how often it does. The readouts
@@ -70,14 +71,16 @@ func (d *detector) visibleIn(noise float64) float64 {
 func (d *detector) judgeSeries(verdicts []verdict, c census, readouts []readout, s *series) {
 	const slack = 4 // faint lines are measured low below the kink, and a mode that lases grows far more than this
 	unnarrowed := d.unnarrowed(readouts, c.strongest)
-	k := findKink(s.condition(), readouts, d.visibleIn(c.noise))
+	visible := d.visibleIn(c.noise)
+	k := findKink(s.condition(), readouts, visible)
 	isProportional := proportional(len(verdicts), s.condition(), readouts)
 	for t, below := range k.areasBelow(len(verdicts), readouts) {
 		v := &verdicts[t]
 		v.limit = max(v.limit, unnarrowed)
 		greatest := quantile(c.areas[t], 1)
 		// One that is too faint to be seen below the kink must show its proportion above it.
-		keepsPace := greatest < slack*k.growth*below || below == 0 && isProportional[t]
+		isTooFaint := below == 0 && greatest < slack*k.growth*visible
+		keepsPace := greatest < slack*k.growth*below || isTooFaint && isProportional[t]
 		v.isSpontaneous = k.below != nil && keepsPace && greatest < c.strongest/2
 		if !v.isSpontaneous {
 			v.limit = max(v.limit, 1.01*below)

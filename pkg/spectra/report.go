@@ -18,6 +18,7 @@ type Analysis struct {
 	Wavelengths []float64
 	Limits      []float64 // the power from which each mode counts as lasing
 	Fixed       []float64 // nm, stray light, which counts as background: lines that have no threshold, or stood still while the modes drifted
+	Echoes      []float64 // nm, lines that would be modes, but hold a small and constant share of another's light. They count as background
 	Speckled    bool      // the spikes stood somewhere else in every shot, so all of them count as one mode
 	LineWidth   float64   // nm, the usual full width at half maximum
 	Saturation  float64   // the level at which the detector was seen to clip, or 0
@@ -92,8 +93,11 @@ func (d *detector) report(lines *Lines, frames []frame, readouts []readout, leas
 			modes = append(modes, t)
 		} else if verdicts[t].isStrayLight && !track.fixed {
 			a.Fixed = append(a.Fixed, track.Wavelength)
+		} else if verdicts[t].isEcho && verdicts[t].lasing >= least && !track.dropped {
+			a.Echoes = append(a.Echoes, track.Wavelength)
 		}
 	}
+	slices.Sort(a.Echoes)
 	slices.Sort(a.Fixed)
 	wavelength := func(t int) float64 { return cmp.Or(lines.Tracks[t].named, lines.Tracks[t].Wavelength) }
 	slices.SortFunc(modes, func(s, t int) int { return cmp.Compare(wavelength(s), wavelength(t)) })

@@ -9,15 +9,16 @@ import (
 
 // This file tells the lines that are no modes though they recur: stray light, and the instrument's echoes of a line.
 
-// hasNoThreshold reports whether a line's area is a + b·fill in every frame, with an a that is not below zero.
-// Room light has b = 0. Scattered pump light and fringes on the luminescence have a = 0. A mode has
-// a threshold, so its a is negative, and it answers to the pixels and to its rivals. An area is 0 where the line is not seen.
+// hasNoThreshold reports whether a line's area is a + b·fill in every frame, with one of the two terms alone.
+// Room light has b = 0. Scattered pump light and fringes on the luminescence have a = 0. A mode answers to the pixels
+// and to its rivals, and has both terms: its threshold makes a negative, and saturation may make it positive. An area is 0 where the line is not seen.
 func hasNoThreshold(areas, fills []float64, visible float64) bool {
 	const (
-		fewest  = 50  // frames
-		steady  = 0.1 // the scatter that the pump's jitter may bring, over the mean area
-		nearly  = 0.2 // how far a may lie below zero, likewise
-		certain = 3   // standard errors
+		fewest  = 50   // frames
+		steady  = 0.1  // the scatter that the pump's jitter may bring, over the mean area
+		nearly  = 0.2  // the most that the other term may be, likewise
+		bias    = 0.03 // how far below zero the reading of a line may put a, likewise
+		certain = 3    // standard errors
 	)
 	n := float64(len(areas))
 	mean := stat.Mean(areas, nil)
@@ -33,7 +34,10 @@ func hasNoThreshold(areas, fills []float64, visible float64) bool {
 	scatter := quantile(misses, 0.68)
 	interceptError := scatter * math.Hypot(1, meanFill/fillScatter) / math.Sqrt(n)
 	isSteady := scatter < math.Hypot(steady*mean, 2*visible/significance)
-	return isSteady && intercept-certain*interceptError > -nearly*mean
+	margin := certain * interceptError
+	mayHaveThreshold := intercept-margin < -nearly*mean || intercept+margin < -bias*mean-visible
+	saturates := min(intercept, slope*meanFill)-margin > nearly*mean
+	return isSteady && !mayHaveThreshold && !saturates
 }
 
 // setAsideSteady finds the peaks that stand in one place and have no threshold, before they can hide the drift.
@@ -120,9 +124,15 @@ func markEchoes(verdicts []verdict, areas [][]float64, visible float64) {
 		var plain, faint []int
 		for t, own := range areas {
 			shares := sharesOf(own, source)
-			if echoes(own, source, quantile(shares, 0.5), visible) {
+			if len(shares) == 0 {
+				continue
+			}
+			share := quantile(shares, 0.5)
+			switch {
+			case hasOwnThreshold(own, source, share, visible):
+			case echoes(own, source, share, visible):
 				plain = append(plain, t)
-			} else if len(shares) > 0 && slices.Max(shares) < faintEcho {
+			case slices.Max(shares) < faintEcho:
 				faint = append(faint, t)
 			}
 		}
@@ -130,6 +140,7 @@ func markEchoes(verdicts []verdict, areas [][]float64, visible float64) {
 			plain = append(plain, faint...)
 		}
 		for _, t := range plain {
+			verdicts[t].isEcho = verdicts[t].isEcho || !verdicts[t].isSpontaneous
 			verdicts[t].isSpontaneous = true
 		}
 	}
@@ -155,6 +166,28 @@ func sharesOf(own, source []float64) (shares []float64) {
 		shares = append(shares, area/max(source[i], area))
 	}
 	return shares
+}
+
+// hasOwnThreshold reports whether a track sets in later than the source, which no echo does. Its area is fitted as
+// a + b·source, and a must lie further below zero than the scatter and the reading of a faint line can put it.
+func hasOwnThreshold(own, source []float64, share, visible float64) bool {
+	const (
+		fewest  = 4    // shots
+		certain = 4    // standard errors
+		scatter = 0.03 // of an area, beside the noise; it only sets the weights
+	)
+	var x, y, weights []float64
+	for i, area := range own {
+		if expected := share * source[i]; expected > unseen*visible {
+			x, y = append(x, source[i]), append(y, area)
+			weights = append(weights, 1/(square(visible/significance)+square(scatter*expected)))
+		}
+	}
+	if len(x) < fewest {
+		return false
+	}
+	fit := fitLine(x, y, weights)
+	return fit.intercept+certain*math.Sqrt(fit.variance*fit.misfit) < -visible
 }
 
 func echoes(own, source []float64, share, visible float64) bool {

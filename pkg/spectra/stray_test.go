@@ -105,3 +105,60 @@ func TestAnInstrumentsEchoesAndFringesAreNoModesOfASweep(t *testing.T) {
 		}
 	}
 }
+
+func TestAModeThatSaturatesOrHasALowThresholdIsNoStrayLight(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for name, c := range map[string]struct {
+		area    func(fill float64) float64
+		isStray bool
+	}{
+		"a lamp":          {func(float64) float64 { return 1 }, true},
+		"scattered pump":  {func(fill float64) float64 { return fill }, true},
+		"a low threshold": {func(fill float64) float64 { return fill - 0.05 }, false},
+		"saturation":      {func(fill float64) float64 { return (fill - 0.15) / (fill + 0.2) }, false},
+	} {
+		fills := steps(400, 0.3, 0.8)
+		var areas []float64
+		for _, fill := range fills {
+			areas = append(areas, c.area(fill)*(1+0.03*r.NormFloat64()))
+		}
+		if hasNoThreshold(areas, fills, 0.002) != c.isStray {
+			t.Errorf("%s: want stray light to be %v", name, c.isStray)
+		}
+	}
+}
+
+// lasingAs is a sweep of modes 0.5 nm apart, each with its power against the current.
+func lasingAs(currents []float64, powers ...func(mA float64) float64) sweep {
+	return sweep{
+		from: 849, to: 855, points: 600, resolution: 0.04, conditions: [][]float64{currents},
+		modes: func(step int, _ *rand.Rand) (modes []emitter) {
+			for m, power := range powers {
+				mA := currents[step]
+				modes = append(modes, emitter{851 + 0.5*float64(m) + 0.02*mA, 0.04, power(mA), power(mA) > 0})
+			}
+			return modes
+		},
+	}
+}
+
+func above(threshold, slope float64) func(float64) float64 {
+	return func(mA float64) float64 { return slope * max(mA-threshold, 0) }
+}
+
+func TestAModeWithAThresholdOfItsOwnIsNeitherAnEchoNorBackground(t *testing.T) {
+	for name, second := range map[string]func(float64) float64{
+		"a faint mode":         above(3, 150),
+		"a close threshold":    above(2.2, 500),
+		"a mode that leaps on": func(mA float64) float64 { return 1500 * mA * max(math.Copysign(1, mA-4.5), 0) },
+	} {
+		run, _ := lasingAs(steps(40, 0.2, 8), above(2, 8000), second).record(1)
+		if a := mustAnalyse(t, run, Edits{}); len(a.Wavelengths) != 2 {
+			t.Errorf("%s: the modes are %.3f, and the echoes %.3f", name, a.Wavelengths, a.Echoes)
+		}
+	}
+	run, _ := lasingAs(steps(40, 0.2, 8), above(2, 8000), above(2, 300)).record(1)
+	if a := mustAnalyse(t, run, Edits{}); len(a.Wavelengths) != 1 || len(a.Echoes) != 1 {
+		t.Errorf("beside a ghost, the modes are %.3f, and the echoes %.3f", a.Wavelengths, a.Echoes)
+	}
+}

@@ -123,7 +123,7 @@ type Health struct {
 	ConstantModes int `metric:""`
 	// Largest drift: the furthest that the spectrum moved during the run, with its sign.
 	LargestDrift float64 `metric:"" name:"drift_nm" unit:"nm"`
-	// Bleaching (share): the light that the sample lost over the run.
+	// Bleaching (share): the light that the sample lost over the run, or 0 where the run cannot tell that from none.
 	Bleaching float64 `metric:""`
 	// Saturated shots (share): those in which the detector clipped a peak.
 	SaturatedShare float64 `metric:""`

@@ -70,6 +70,9 @@ func diagnose(ctx task.Context, a *spectra.Analysis, run spectra.Run) steps.Heal
 	if len(a.Fixed) > 0 {
 		ctx.Warn("the lines at %s nm have no threshold or do not drift with the modes, so they count as stray light or fringes. Block that light, since it would lower a measured SMSR", strings.Trim(fmt.Sprintf("%.3f", a.Fixed), "[]"))
 	}
+	if len(a.Echoes) > 0 {
+		ctx.Warn("the lines at %s nm hold a small and constant share of a stronger line's light, so they count as the spectrometer's side lobes or ghosts. If they are modes, list them under add", strings.Trim(fmt.Sprintf("%.3f", a.Echoes), "[]"))
+	}
 	if h.Saturated >= 0.01 {
 		ctx.Warn("%.0f%% of the shots have a saturated peak, clipped at %.6g. Their labels hold, but those powers come from the peaks' flanks: shorten the exposure", 100*h.Saturated, a.Saturation)
 	}
