@@ -2,15 +2,20 @@ package project
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/engine/store"
+	"github.com/laseflow/laseflow/internal/project/export"
 	"github.com/laseflow/laseflow/internal/project/history"
+	"github.com/laseflow/laseflow/internal/project/publish"
 )
 
 // History is that of the nearest folder, at or above the working directory, that has a history or a cache.
@@ -36,16 +41,28 @@ func isFolder(path string) bool {
 func (p *Project) remember(targets []string, outcomes []flow.Outcome) {
 	h, w := History(), p.Graph.Workflow
 	root := filepath.Dir(string(h))
-	run := history.Run{Time: time.Now(), Workflow: w.Name, Overrides: w.Overrides(), Targets: targets, Build: p.Engine.Build}
+	run := history.Run{Time: time.Now(), Workflow: w.Name, Overrides: w.Overrides(), Targets: targets, Build: p.Engine.Build, RerunOf: p.rerunOf}
 	if p.Path != "" {
 		run.File = pathFrom(root, p.Path)
 	}
+	if metrics, err := os.ReadFile(filepath.Join(p.Out, publish.MetricsName)); err == nil {
+		run.Metrics = store.Sum(metrics)
+	}
 	dir, _ := filepath.Rel(realPath(root), realPath(w.Dir)) // both are absolute
 	var err error
-	p.Last, err = h.Add(run, history.State{Dir: dir, Text: w.Text, Included: w.Included, Added: w.Additions}, outcomes)
+	p.Last, err = h.Add(run, history.State{Dir: dir, Text: w.Text, Included: w.Included, Added: w.Additions, Unpacked: p.Graph.Pins != nil}, outcomes)
 	if err != nil {
 		p.Engine.Notice(fmt.Sprintf("this run cannot be added to the history: %v", err))
 	}
+}
+
+// Export is [export.Result], and notes the file in the history. The file stands without that, so a failure there is passed over.
+func (p *Project) Export(ctx context.Context, result store.Result, to string, names ...string) error {
+	if err := export.Result(ctx, p.Engine.Store, result, to, names...); err != nil {
+		return err
+	}
+	_ = History().AddExport(to, result.Key)
+	return nil
 }
 
 // PastRuns lists the runs of a workflow, named by its file or by its name, or with "" of all. The newest is first.
@@ -80,7 +97,11 @@ func PastRun(idOrFile string) (history.Origin, error) {
 // Restore opens a workflow as it stood in a past run, with that run's overrides and the defaults
 // of its release. It reads today's data files and scripts, and writes to an output folder of its own.
 func Restore(past history.Origin, o Options) (*Project, error) {
-	o.Out = cmp.Or(o.Out, filepath.Join("results", past.Run.Workflow+"@"+past.Run.ID))
+	folder := past.Run.Workflow + "@" + past.Run.ID
+	if len(o.Set) > 0 { // what stands under the run's own name has the run's parameters
+		folder += "+" + store.Sum([]byte(strings.Join(o.Set, "\n")))[:8]
+	}
+	o.Out = cmp.Or(o.Out, filepath.Join("results", folder))
 	open := func(overrides []string) (*Project, error) {
 		source, err := pastSource(past)
 		if err != nil {
@@ -98,6 +119,10 @@ func Restore(past history.Origin, o Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
+	if past.State.Unpacked && p.Graph.Pins == nil {
+		p.Graph.Pins = &flow.Pins{} // they have been moved, which is no leave to start the archive's programs
+	}
+	p.rerunOf = past.Run.ID
 	p.id = builtPrefix + "the last rerun" // so that the cache goes on holding what the workflow needs today
 	return p, nil
 }

@@ -56,6 +56,7 @@ type Project struct {
 	Last   history.Run // its record of the last run
 
 	id       string // what the store knows the workflow by
+	rerunOf  string // the ID of the run that it restores
 	executor Executor
 }
 

@@ -68,7 +68,7 @@ func tally(run history.Run) string {
 	return text
 }
 
-// callOf is what followed "laseflow run", quoted for a shell.
+// callOf is what followed "laseflow run", quoted for a shell, and for a rerun the run that it restored.
 func callOf(run history.Run) string {
 	words := slices.Concat([]string{cmp.Or(run.File, run.Workflow)}, run.Targets)
 	for _, override := range run.Overrides {
@@ -78,6 +78,9 @@ func callOf(run history.Run) string {
 		if !plainWord.MatchString(word) {
 			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
+	}
+	if run.RerunOf != "" {
+		words = append(words, "(as it stood in run "+run.RerunOf+")")
 	}
 	return strings.Join(words, " ")
 }
@@ -186,7 +189,7 @@ func rerunCommand(o *project.Options) *cobra.Command {
 func compareRerun(past history.Origin, rerun history.Run) error {
 	now, err := project.History().State(rerun)
 	if err != nil {
-		return err
+		return fmt.Errorf("the results are made, but cannot be compared with those of run %s: %w", past.Run.ID, err)
 	}
 	rerunSteps := map[string]bool{}
 	for _, step := range now.Steps {

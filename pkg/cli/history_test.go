@@ -42,6 +42,8 @@ func TestASentFigureCanBeTracedAndMadeAgainAfterEverythingHasChanged(t *testing.
 		s.write("edited"+suffix, s.read("first/fig.plot"+suffix)+"\n")
 	}
 	s.do("export lab/w.yaml fig.plot sent.h5 --set patterns.rows=8", 0)
+	s.do("export lab/w.yaml patterns sent.npz --set patterns.rows=8", 0)
+	s.do("export lab/w.yaml patterns part.h5 -d patterns --set patterns.rows=8", 0)
 	edited := strings.Replace(sentWorkflow, "seed: 7", "seed: 8", 1)
 	s.write("lab/w.yaml", edited)
 	s.write("lab/block.yaml", strings.Replace(sentBlock, "Monday", "Tuesday", 1))
@@ -68,15 +70,22 @@ func TestASentFigureCanBeTracedAndMadeAgainAfterEverythingHasChanged(t *testing.
 		s.do("show edited"+suffix, 0, first, "edited or converted")
 	}
 	s.do("show sent.h5", 0, "patterns (perlin-patterns)")
+	for _, file := range []string{"sent.npz", "part.h5"} {
+		if printed := s.do("show "+file, 0, "step patterns, in run "+first).stdout.String(); strings.Contains(printed, "edited") {
+			t.Errorf("an export passes for edited:\n%s", printed)
+		}
+	}
+	s.do("show first/metrics.json", 0, "in run "+first)
 	s.do("show first/report.html", 0, "in run "+first)
 	s.do("show "+first[:5], 0, "seed: 7", "title: Monday")
 	s.do("diff sent.pdf "+second, 0, "seed 7 → 8", "rows 8 → 26", "Tuesday", "input data changed")
 
 	s.do("rerun sent.pdf", 0, "Every result is the same")
+	s.do("rerun "+first+" --set patterns.seed=9", 0, "not those of run", "seed 7 → 9")
+	s.do("log", 0, "(as it stood in run "+first+")")
 	if s.read("results/w@"+first+"/fig.plot.pdf") != s.read("sent.pdf") || s.read("lab/w.yaml") != edited {
 		t.Error("the figure is another, or the workflow was touched")
 	}
-	s.do("rerun "+first+" --set patterns.seed=9", 0, "not those of run", "seed 7 → 9")
 }
 
 func TestARerunTakesTheDefaultsOfItsTimeAndNamesAFileThatChanged(t *testing.T) {
@@ -117,4 +126,19 @@ func TestWhatTheHistoryLacksIsNamedAndNoRunFailsForIt(t *testing.T) {
 
 	s.write(".laseflow-history", "a file in the way")
 	s.do("run w.yaml", 0, "cannot be added to the history")
+}
+
+func TestARerunStartsNoProgramOfAnArchiveWhosePinsHaveMoved(t *testing.T) {
+	s := newShell(t)
+	s.write("w.yaml", `steps: {tool: {use: command, with: {command: [sh, -c, 'echo "{\"x\": 1}" > "$LASEFLOW_STEP/result.json"']}}}`)
+	s.do("run w.yaml", 0)
+	s.do("pack w.yaml a.zip", 0)
+	s.do("unpack a.zip", 0)
+	s.do("run a/w.yaml", 0, "pinned")
+	if err := os.Rename(s.path("a/w.pinned"), s.path("a/renamed.pinned")); err != nil {
+		t.Fatal(err)
+	}
+	rerun := "rerun --cache fresh " + s.pastRuns("")[0].ID
+	s.do(rerun, 1, "--allow-scripts")
+	s.do(rerun+" --allow-scripts", 0, "Every result is the same")
 }

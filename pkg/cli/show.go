@@ -18,7 +18,6 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/engine/uses"
 	"github.com/laseflow/laseflow/internal/project"
-	"github.com/laseflow/laseflow/internal/project/export"
 	"github.com/laseflow/laseflow/internal/project/publish"
 )
 
@@ -47,10 +46,12 @@ func showCommand(o *project.Options) *cobra.Command {
 		switch name := args[0]; {
 		case slices.Contains([]string{".h5", ".hdf5"}, filepath.Ext(name)):
 			lineage, err := project.FileLineage(name, *o)
-			if err != nil {
+			if err == nil {
+				return showResult(lineage, *asJSON)
+			}
+			if _, unknown := project.PastRun(name); unknown != nil { // it may be a part of a result
 				return err
 			}
-			return showResult(lineage, *asJSON)
 		case project.IsWorkflow(name):
 			return flow.Problemf("name a step too: laseflow show %s STEP", name)
 		}
@@ -197,7 +198,7 @@ func exportCommand(o *project.Options) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return export.Result(cmd.Context(), p.Engine.Store, lineage[0], args[2], *datasets...)
+		return p.Export(cmd.Context(), lineage[0], args[2], *datasets...)
 	}
 	return cmd
 }

@@ -90,7 +90,7 @@ func Get[T any](r *Results, step string) T {
 // figure to a .pdf, .svg or .png. The only file that it replaces is an earlier export.
 func (r *Results) Export(step, file string, datasets ...string) {
 	result := r.one(step).Result
-	checkStep(step, export.Result(context.Background(), r.project.Engine.Store, result, file, datasets...))
+	checkStep(step, r.project.Export(context.Background(), result, file, datasets...))
 }
 
 func checkStep(step string, err error) {

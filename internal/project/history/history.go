@@ -2,6 +2,7 @@
 //
 //	runs/TIME-ID.json      one run: when it was, and which state it reached
 //	states/HASH.json.gz    the workflow as it was written, and each step's recipe, metrics and outputs' hashes
+//	exports/HASH           the key of the result that a file with this hash was exported from
 //
 // Runs that reach the same state share its file. Every file is written once, so
 // that processes need no lock, and copies of a project merge without a conflict.
@@ -50,6 +51,8 @@ type Run struct {
 	Failed    int       `json:"failed"`
 	Skipped   int       `json:"skipped"`
 	State     string    `json:"state"`
+	RerunOf   string    `json:"rerun_of,omitempty"` // the run whose workflow it had, in place of the file's
+	Metrics   string    `json:"metrics,omitempty"`  // the hash of its metrics.json
 }
 
 // State is a workflow, and what its steps came to.
@@ -58,7 +61,8 @@ type State struct {
 	Text     []byte            `json:"text,omitempty"`
 	Included map[string][]byte `json:"included,omitempty"`
 	Added    []flow.Addition   `json:"added,omitempty"`
-	Steps    []Step            `json:"steps"` // each after its inputs
+	Unpacked bool              `json:"unpacked,omitempty"` // it came in an archive, and so did its programs
+	Steps    []Step            `json:"steps"`              // each after its inputs
 }
 
 // Step is one step, or one point of a sweep.
@@ -79,7 +83,7 @@ func (h History) Add(run Run, state State, outcomes []flow.Outcome) (Run, error)
 		if o.Done() {
 			step.Result = o.Result.Record
 		} else {
-			step.Failure = fmt.Sprint(o.Status, ": ", o.Err)
+			step.Failure, _, _ = strings.Cut(fmt.Sprint(o.Status, ": ", o.Err), "\n") // a traceback may follow
 		}
 		state.Steps = append(state.Steps, step)
 		name = fmt.Appendln(name, step.Name, step.Failure, step.Result.Key, step.Result.Digest)

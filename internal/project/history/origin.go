@@ -2,13 +2,17 @@ package history
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 
+	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
@@ -26,27 +30,59 @@ var ErrUnknown = errors.New("no run in the history made it")
 
 var hexKey = regexp.MustCompile(`[0-9a-f]{64}`)
 
+// AddExport records that a file was exported from a result, since few formats have room for a key.
+func (h History) AddExport(path string, key store.Key) error {
+	sum, _, err := marksOf(path)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(h.exportPath(sum)), 0o777); err != nil {
+		return err
+	}
+	if _, err := os.Stat(h.exportPath(sum)); err == nil {
+		return nil
+	}
+	return atomicfile.Replace(h.exportPath(sum), []byte(key.String()))
+}
+
+func (h History) exportPath(sum string) string { return filepath.Join(string(h), "exports", sum) }
+
 // OriginOf knows a file by its content, under any name. If it has been edited, it knows it by the key that figures hold.
 func (h History) OriginOf(path string) (Origin, error) {
-	const largest = 512 << 20 // bytes, which no figure reaches
-	file, err := os.Open(path)
+	sum, start, err := marksOf(path)
 	if err != nil {
 		return Origin{}, err
 	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, largest))
-	if err != nil {
-		return Origin{}, err
+	exportedFrom, notExported := os.ReadFile(h.exportPath(sum))
+	if notExported == nil {
+		start = exportedFrom
 	}
 	keys := map[string]bool{}
-	for _, key := range hexKey.FindAll(content, -1) {
+	for _, key := range hexKey.FindAll(start, -1) {
 		keys[string(key)] = true
 	}
-	origin, err := h.search(store.Sum(content), keys)
+	origin, err := h.search(sum, keys)
+	origin.Altered = origin.Altered && notExported != nil
 	if errors.Is(err, ErrUnknown) {
-		err = fmt.Errorf("%s: %w. It may come from another project, or have lost its metadata in a conversion; the history that was searched is %s", path, err, h)
+		err = fmt.Errorf("%s: %w. It may come from another project, be older than the history, or have lost its metadata in a conversion; the history that was searched is %s", path, err, h)
 	}
 	return origin, err
+}
+
+// marksOf returns a file's hash, and as much of its start as a figure may fill.
+func marksOf(path string) (sum string, start []byte, err error) {
+	const largest = 64 << 20 // bytes
+	file, err := os.Open(path)
+	if err != nil {
+		return "", nil, err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	start, err = io.ReadAll(io.TeeReader(io.LimitReader(file, largest), hash))
+	if err == nil {
+		_, err = io.Copy(hash, file)
+	}
+	return hex.EncodeToString(hash.Sum(nil)), start, err
 }
 
 // OriginOfKey is the run that first had a result.
@@ -66,6 +102,10 @@ func (h History) search(sum string, keys map[string]bool) (Origin, error) {
 	var unreadable error // it matters only if no other state answers
 	most, seen := 0, map[string]bool{}
 	for _, run := range slices.Backward(runs) {
+		if sum != "" && run.Metrics == sum {
+			state, err := h.State(run)
+			return Origin{Run: run, State: state}, err
+		}
 		if seen[run.State] {
 			continue
 		}

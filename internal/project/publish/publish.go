@@ -19,6 +19,9 @@ import (
 // ReportName is the report's file in the output folder.
 const ReportName = "report.html"
 
+// MetricsName is the name of the file that holds every step's metrics.
+const MetricsName = "metrics.json"
+
 // Outputs writes to dir the metrics, the report and the outputs of every step that is up to date, in this run or not.
 // Afterwards, a file that stands under the name of an output is up to date.
 func Outputs(ctx context.Context, engine *flow.Engine, graph *flow.Graph, dir string, owner Owner, outcomes []flow.Outcome) error {
@@ -41,7 +44,7 @@ func Outputs(ctx context.Context, engine *flow.Engine, graph *flow.Graph, dir st
 		}
 	}
 	metrics, err := metricsFile(graph.Workflow, forecasts)
-	failures = append(failures, err, out.put("metrics.json", "", store.Sum(metrics), func() ([]byte, error) { return metrics, nil }))
+	failures = append(failures, err, out.put(MetricsName, "", store.Sum(metrics), func() ([]byte, error) { return metrics, nil }))
 	if !errors.Is(errors.Join(failures...), hdf5.ErrDamaged) { // the run repeats first
 		page := report.Report{Workflow: graph.Workflow, Steps: forecasts, Build: engine.Build, Load: engine.Load}
 		failures = append(failures, out.put(ReportName, "", page.Version(), page.HTML))
