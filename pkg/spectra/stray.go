@@ -36,7 +36,7 @@ func hasNoThreshold(areas, fills []float64, visible float64) bool {
 	isSteady := scatter < math.Hypot(steady*mean, 2*visible/significance)
 	margin := certain * interceptError
 	mayHaveThreshold := intercept-margin < -nearly*mean || intercept+margin < -bias*mean-visible
-	saturates := min(intercept, slope*meanFill)-margin > nearly*mean
+	saturates := min(intercept, slope*meanFill)-margin > nearly/2*mean
 	return isSteady && !mayHaveThreshold && !saturates
 }
 
@@ -206,7 +206,7 @@ func echoes(own, source []float64, share, visible float64) bool {
 	var misses, sources []float64
 	for i, area := range own {
 		if expected := share * source[i]; max(area, expected) > unseen*visible {
-			misses = append(misses, math.Abs(area/expected-1))
+			misses = append(misses, max(math.Abs(area-expected)-visible/2, 0)/expected) // beyond the noise
 			sources = append(sources, source[i])
 		}
 	}
