@@ -94,6 +94,20 @@ func PastRun(idOrFile string) (history.Origin, error) {
 	return history.Origin{Run: run, State: state}, err
 }
 
+// CachedOrigin returns the file in the cache of the result that drew a figure, or "". The cache may know one that is older than the history.
+func CachedOrigin(figure string, o Options) string {
+	key, ok := history.KeyIn(figure)
+	cache, err := store.Open(CacheDir(o.Cache))
+	if !ok || err != nil {
+		return ""
+	}
+	result, err := cache.Get(key)
+	if err != nil {
+		return ""
+	}
+	return result.Path
+}
+
 // Restore opens a workflow as it stood in a past run, with that run's overrides and the defaults
 // of its release. It reads today's data files and scripts, and writes to an output folder of its own.
 func Restore(past history.Origin, o Options) (*Project, error) {

@@ -44,6 +44,9 @@ func TestASentFigureCanBeTracedAndMadeAgainAfterEverythingHasChanged(t *testing.
 	s.do("export lab/w.yaml fig.plot sent.h5 --set patterns.rows=8", 0)
 	s.do("export lab/w.yaml patterns sent.npz --set patterns.rows=8", 0)
 	s.do("export lab/w.yaml patterns part.h5 -d patterns --set patterns.rows=8", 0)
+	must(0, os.Rename(s.path(".laseflow-history"), s.path("aside")))
+	s.do("show sent.pdf", 0, "Monday", "patterns (perlin-patterns)") // from the cache alone
+	must(0, os.Rename(s.path("aside"), s.path(".laseflow-history")))
 	edited := strings.Replace(sentWorkflow, "seed: 7", "seed: 8", 1)
 	s.write("lab/w.yaml", edited)
 	s.write("lab/block.yaml", strings.Replace(sentBlock, "Monday", "Tuesday", 1))

@@ -55,11 +55,19 @@ func showCommand(o *project.Options) *cobra.Command {
 		case project.IsWorkflow(name):
 			return flow.Problemf("name a step too: laseflow show %s STEP", name)
 		}
-		past, err := project.PastRun(args[0])
+		past, unknown := project.PastRun(args[0])
+		if unknown == nil {
+			return showPast(past, *asJSON)
+		}
+		cached := project.CachedOrigin(args[0], *o)
+		if cached == "" {
+			return unknown
+		}
+		lineage, err := project.FileLineage(cached, *o)
 		if err != nil {
 			return err
 		}
-		return showPast(past, *asJSON)
+		return showResult(lineage, *asJSON)
 	}
 	return cmd
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
@@ -67,6 +68,17 @@ func (h History) OriginOf(path string) (Origin, error) {
 		err = fmt.Errorf("%s: %w. It may come from another project, be older than the history, or have lost its metadata in a conversion; the history that was searched is %s", path, err, h)
 	}
 	return origin, err
+}
+
+// KeyIn returns the key that a figure holds, if it holds one and no other.
+func KeyIn(path string) (key store.Key, ok bool) {
+	_, start, err := marksOf(path)
+	found := slices.CompactFunc(hexKey.FindAll(start, -1), bytes.Equal)
+	if err != nil || len(found) != 1 {
+		return key, false
+	}
+	err = key.UnmarshalText(found[0])
+	return key, err == nil
 }
 
 // marksOf returns a file's hash, and as much of its start as a figure may fill.
