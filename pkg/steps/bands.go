@@ -68,7 +68,12 @@ type BandEvaluation struct {
 	// Accuracy of a network of the same size (share): a baseline in which that linear layer is trained together with its own transform.
 	NetworkAccuracy   float64 `metric:"test"`
 	LogisticConfusion [][]int
+
+	Simulated bool // the answers are computed, or the device is simulated
 }
 
 // ChipCount is how many chips the images were shown to.
 func (e BandEvaluation) ChipCount() int { return len(e.ChipAccuracy) }
+
+// Observed makes an evaluation a [task.Observation].
+func (e BandEvaluation) Observed() bool { return !e.Simulated }

@@ -81,6 +81,9 @@ type Calibration struct {
 	Outputs   []task.Output // "/cavities.csv" and "/bonds.csv", which the kind lattice reads
 }
 
+// Observed makes a calibration a [task.Observation].
+func (c Calibration) Observed() bool { return !c.Simulated }
+
 // NanolaserChip is a simulated chip under a pump and a spectrometer, and goes wherever a [Device] does.
 // Its lattice is the truth.
 type NanolaserChip struct {

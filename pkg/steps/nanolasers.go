@@ -43,7 +43,7 @@ type ZeroModeModel struct {
 	// Training length (epochs): how many passes over the training images were run.
 	Epochs    int    `metric:""`
 	TrainedOn string // the fingerprint of the training set
-	Simulated bool   // unless the lattice was calibrated on a real chip
+	Simulated bool   // always: the lattice is a numerical model
 }
 
 // Fireable makes a model a [task.Fireable].
@@ -81,6 +81,9 @@ type ZeroModeEvaluation struct {
 
 // ChipCount is how many chips the images were shown to.
 func (e ZeroModeEvaluation) ChipCount() int { return len(e.ChipAccuracy) }
+
+// Observed makes an evaluation a [task.Observation].
+func (e ZeroModeEvaluation) Observed() bool { return !e.Simulated }
 
 // Committee is a zero-mode classifier for each of several yes-or-no contests between classes.
 type Committee struct {

@@ -102,11 +102,7 @@ func (c BandClassifier) Pump(image []float64) []float64 { return c.optics().Pump
 
 // PumpsIn returns each image's pump as it would reach the cavities in a trial, with the noise that [BandClassifier.Lasing] meets.
 func (c BandClassifier) PumpsIn(t Trial, images [][]float64) [][]float64 {
-	shoot, pumps := c.optics().shooter(t, 0, images), make([][]float64, len(images))
-	for i := range pumps {
-		pumps[i] = shoot(i).pump
-	}
-	return pumps
+	return c.optics().PumpsIn(t, images)
 }
 
 // Lasing returns the frequency of the first mode to lase under each image, from the exact eigenvalues.

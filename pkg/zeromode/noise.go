@@ -83,6 +83,16 @@ func (c Classifier) GapsIn(ctx context.Context, t Trial, images [][]float64) ([]
 	return c.readIn(ctx, t, 0, images, c.gap)
 }
 
+// PumpsIn returns each image's pump as it would reach the cavities in a trial, with the noise that [Classifier.GapsIn] meets.
+func (c Classifier) PumpsIn(t Trial, images [][]float64) [][]float64 {
+	shoot := c.shooter(t, 0, images)
+	pumps := make([][]float64, len(images))
+	for i := range pumps {
+		pumps[i] = shoot(i).pump
+	}
+	return pumps
+}
+
 func (c Classifier) readIn(ctx context.Context, t Trial, member int, images [][]float64, read func(modes []complex128) float64) ([]float64, error) {
 	if err := c.check(images); err != nil {
 		return nil, err

@@ -64,8 +64,10 @@ func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable b
 	if err != nil {
 		return record, nil, err
 	}
-	for from := range n.sources {
-		record.Simulated = record.Simulated || req.inputs(from).Simulated
+	if observation, ok := result.Interface().(task.Observation); !ok || !observation.Observed() {
+		for from := range n.sources {
+			record.Simulated = record.Simulated || req.inputs(from).Simulated
+		}
 	}
 	record.Simulated = record.Simulated || slices.ContainsFunc(datasets, saysSimulated)
 	record.Warnings, record.Made.Time, record.Made.Seconds = host.warnings, time.Now().UTC(), time.Since(began).Seconds()

@@ -32,7 +32,7 @@ func TestBandsNameEveryClassInOneShot(t *testing.T) {
 		t.Errorf("the model holds out %v, validates as %v, and has the edges %v", model.Schedule.HeldOut, model.Validation, model.Edges)
 	}
 	clear(data.Test.Images.Row(0)) // under which nothing lases
-	e := succeeds(t, evaluateBands, evaluateBandsInputs{Model: model, Data: data}, evaluateBandsParams{trialParams: trialParams{Chips: 1}, Baselines: true})
+	e := succeeds(t, evaluateBands, evaluateBandsInputs{Model: model, Data: data}, evaluateBandsParams{testParams: testParams{trialParams: trialParams{Chips: 1}}, Baselines: true})
 	if want := 14.0 / 15; e.Accuracy != want || e.ResolvedAccuracy != want || e.Answers[0] != -1 || min(e.LogisticAccuracy, e.ReadoutAccuracy, e.NetworkAccuracy) < want {
 		t.Errorf("the answers are %v for %v, beside the baselines %g, %g and %g", e.Answers, e.Classes, e.LogisticAccuracy, e.ReadoutAccuracy, e.NetworkAccuracy)
 	}
@@ -72,12 +72,17 @@ func TestBandsAreReadFromTheSpectraOfTheChipThatTheyWereTrainedFor(t *testing.T)
 	}
 	data := stripeSplit(t, 1)
 	model := succeeds(t, optimiseBands, optimiseBandsInputs{data, made(1)}, briefBands("auto"))
-	p := evaluateBandsParams{firingParams: firingParams{Take: 1}}
+	p := evaluateBandsParams{testParams: testParams{firingParams: firingParams{Take: 1}}}
 	p.PumpNoise = 0.05
 	own := succeeds(t, evaluateBands, evaluateBandsInputs{model, data, chipDevice(made(1))}, p)
 	other := succeeds(t, evaluateBands, evaluateBandsInputs{model, data, chipDevice(made(2))}, p)
 	if own.Accuracy != 1 || other.Accuracy > 0.8 || other.PredictedAccuracy != 1 {
 		t.Errorf("its own chip gets %g right, and another %g where %g is predicted", own.Accuracy, other.Accuracy, other.PredictedAccuracy)
+	}
+	computed := succeeds(t, evaluateBands, evaluateBandsInputs{Model: model, Data: data}, evaluateBandsParams{testParams: testParams{trialParams: trialParams{Chips: 1}}})
+	onBench := succeeds(t, evaluateBands, evaluateBandsInputs{model, data, realChip{chipDevice(made(1))}}, p)
+	if own.Observed() || computed.Observed() || !onBench.Observed() || onBench.Simulated {
+		t.Errorf("the marks are %v on a simulated chip, %v on none and %v on a real one", own.Simulated, computed.Simulated, onBench.Simulated)
 	}
 	drawtest.Drawn(t, "bands-fired", plotBands, plotBandsInputs{own}, plotBandsParams{Params: drawtest.DraftStyle()})
 }

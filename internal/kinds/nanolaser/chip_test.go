@@ -91,6 +91,15 @@ func (c countedChip) Shoot(ctx task.Context, request steps.ShotRequest) (steps.S
 	return shots, err
 }
 
+// realChip stands for an instrument, whose shots are not marked as simulated.
+type realChip struct{ steps.Device }
+
+func (c realChip) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Shots, error) {
+	shots, err := c.Device.Shoot(ctx, request)
+	shots.Simulated = false
+	return shots, err
+}
+
 func TestAChipIsCalibratedAndThenClassifiesWhatItIsFired(t *testing.T) {
 	design := succeeds(t, describeLattice, task.None{}, plainLattice(func(p *latticeParams) { p.Shape, p.Rows, p.Cols, p.Q = "honeycomb", 3, 5, 8000 }))
 	truth := succeeds(t, makeChip, chipInputs{design}, chipParams{
@@ -127,7 +136,7 @@ func TestAChipIsCalibratedAndThenClassifiesWhatItIsFired(t *testing.T) {
 	data, p := digitSplit(t, "1", 1), briefTraining(8, 6)
 	p.Delta = 0.2
 	model := succeeds(t, optimiseTransform, optimiseTransformInputs{Data: data, Lattice: made}, p)
-	fired := succeeds(t, evaluateTransform, evaluateTransformInputs{Model: model, Data: data, Device: chipDevice(truth)}, evaluateTransformParams{firingParams: firing})
+	fired := succeeds(t, evaluateTransform, evaluateTransformInputs{Model: model, Data: data, Device: chipDevice(truth)}, testParams{firingParams: firing})
 	if fired.Accuracy < 0.97 || fired.Fired.Spectra.Len() != 90 {
 		t.Errorf("%d spectra give an accuracy of %g", fired.Fired.Spectra.Len(), fired.Accuracy)
 	}
@@ -135,19 +144,17 @@ func TestAChipIsCalibratedAndThenClassifiesWhatItIsFired(t *testing.T) {
 	t.Run("the answers come from the spectra", func(t *testing.T) {
 		elsewhere := truth
 		elsewhere.Wavelength += 0.6 * truth.Unit
-		e := succeeds(t, evaluateTransform, evaluateTransformInputs{Model: model, Data: data, Device: chipDevice(elsewhere)}, evaluateTransformParams{firingParams: firing})
+		e := succeeds(t, evaluateTransform, evaluateTransformInputs{Model: model, Data: data, Device: chipDevice(elsewhere)}, testParams{firingParams: firing})
 		if e.Confusion[1][1] > 0 || !slices.Equal(e.Gaps, fired.Gaps) {
 			t.Errorf("a chip outside the filter has the confusion %v", e.Confusion)
 		}
 	})
 
-	t.Run("only what rests on a real chip is unmarked", func(t *testing.T) {
-		onBench := made
-		onBench.Simulated = false
-		measured := succeeds(t, optimiseTransform, optimiseTransformInputs{Data: data, Lattice: onBench}, briefTraining(8, 1))
-		computed := succeeds(t, evaluateTransform, evaluateTransformInputs{Model: measured, Data: data}, evaluateTransformParams{trialParams: trialParams{Chips: 1}})
-		if measured.Simulated || !computed.Simulated || !model.Simulated || !fired.Simulated {
-			t.Errorf("the marks are %v, %v, %v and %v", measured.Simulated, computed.Simulated, model.Simulated, fired.Simulated)
+	t.Run("only what a real chip answers is unmarked", func(t *testing.T) {
+		onBench := succeeds(t, evaluateTransform, evaluateTransformInputs{Model: model, Data: data, Device: realChip{chipDevice(truth)}}, testParams{firingParams: firing})
+		computed := succeeds(t, evaluateTransform, evaluateTransformInputs{Model: model, Data: data}, testParams{trialParams: trialParams{Chips: 1}})
+		if !onBench.Observed() || computed.Observed() || fired.Observed() || made.Observed() {
+			t.Errorf("the marks are %v, %v, %v and %v", onBench.Simulated, computed.Simulated, fired.Simulated, made.Simulated)
 		}
 	})
 

@@ -2,13 +2,11 @@ package nanolaser
 
 import (
 	"cmp"
-	"errors"
 	"math"
 
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
-	"github.com/laseflow/laseflow/pkg/lattice"
 	"github.com/laseflow/laseflow/pkg/steps"
 	"github.com/laseflow/laseflow/pkg/zeromode"
 )
@@ -20,22 +18,17 @@ type evaluateBandsInputs struct {
 }
 
 type evaluateBandsParams struct {
-	trialParams
-	firingParams
+	testParams
 	Baselines bool `default:"true"` // also train the three models without a laser, which takes about as long as the epochs did
 }
 
-func (p evaluateBandsParams) Check() error {
-	return cmp.Or(p.trialParams.Check(), p.firingParams.Check())
-}
-
 func evaluateBands(ctx task.Context, in evaluateBandsInputs, p evaluateBandsParams) (steps.BandEvaluation, error) {
-	if err := checkTrainedOn(in.Model.TrainedOn, in.Data.Fingerprint); err != nil {
+	if err := cmp.Or(p.checkDevice(in.Device), checkTrainedOn(in.Model.TrainedOn, in.Data.Fingerprint)); err != nil {
 		return steps.BandEvaluation{}, err
 	}
 	classifier, test, none := bandClassifier(in.Model.Bands), in.Data.Test, math.NaN()
 	e := steps.BandEvaluation{
-		Bands: in.Model.Bands, ClassedImages: test, Imperfections: p.imperfections(),
+		Bands: in.Model.Bands, ClassedImages: test, Imperfections: p.imperfections(), Simulated: true,
 		PredictedAccuracy: none, LogisticAccuracy: none, ReadoutAccuracy: none, NetworkAccuracy: none,
 	}
 	var err error
@@ -65,9 +58,6 @@ func evaluateBands(ctx task.Context, in evaluateBandsInputs, p evaluateBandsPara
 }
 
 func (p evaluateBandsParams) onChips(ctx task.Context, e *steps.BandEvaluation, c zeromode.BandClassifier) error {
-	if len(p.Settings) > 0 {
-		return errNoDevice
-	}
 	var lasing [][]float64
 	err := p.eachChip(ctx, func(trial zeromode.Trial) error {
 		frequencies, err := c.Lasing(ctx, trial, e.Images.Rows())
@@ -82,10 +72,7 @@ func (p evaluateBandsParams) onChips(ctx task.Context, e *steps.BandEvaluation, 
 
 // onDevice puts any noise of the images or the pump into the patterns that it fires.
 func (p evaluateBandsParams) onDevice(ctx task.Context, e *steps.BandEvaluation, c zeromode.BandClassifier, device steps.Device) error {
-	trial := zeromode.Trial{Noise: zeroModeNoise(p.imperfections()), Seed: p.Seed}
-	if trial.Chip != (lattice.Spread{}) {
-		return errors.New("a device has flaws of its own: leave out detuning, coupling_disorder and loss_disorder, or the input `device`")
-	}
+	trial := p.trial(0)
 	predicted, err := c.Lasing(ctx, trial, e.Images.Rows())
 	if err != nil {
 		return err
@@ -94,14 +81,10 @@ func (p evaluateBandsParams) onDevice(ctx task.Context, e *steps.BandEvaluation,
 	if err != nil {
 		return err
 	}
+	e.Simulated = e.Fired.Simulated
 	scoreBands(ctx, e, c.Bands, [][]float64{e.Fired.Lasing})
 	e.PredictedAccuracy = tally(newConfusion(len(e.ClassNames)), e.Classes, c.Bands.Answers(predicted))
-
-	const tolerated = 0.05 // loss of accuracy, well beyond what a calibrated chip shows
-	if e.Accuracy < e.PredictedAccuracy-tolerated {
-		ctx.Warn("the device gets %.0f%% right, and the model's lattice %.0f%%: see that the spectra cover every band, and train on a fresh calibration of this chip",
-			100*e.Accuracy, 100*e.PredictedAccuracy)
-	}
+	warnOfShortfall(ctx, e.Accuracy, e.PredictedAccuracy)
 	if pixel := pixelWidth(e.Fired.Axis); e.Margin < 2*pixel {
 		ctx.Warn("the bands are %.2g nm apart, under two pixels of the spectrometer (%.2g nm each): train with a wider margin_nm", e.Margin, pixel)
 	}

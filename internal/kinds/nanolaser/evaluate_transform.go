@@ -2,7 +2,6 @@ package nanolaser
 
 import (
 	"cmp"
-	"errors"
 	"math"
 	"slices"
 
@@ -17,24 +16,9 @@ type evaluateTransformInputs struct {
 	Device steps.Device `optional:""`
 }
 
-type evaluateTransformParams struct {
-	trialParams
-	firingParams
-}
-
-func (p evaluateTransformParams) Check() error {
-	return cmp.Or(p.trialParams.Check(), p.firingParams.Check())
-}
-
-func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p evaluateTransformParams) (steps.ZeroModeEvaluation, error) {
-	switch {
-	case in.Device != nil && p.imperfections() != (steps.Imperfections{}):
-		return steps.ZeroModeEvaluation{}, errors.New("a device has imperfections of its own: leave out the simulated ones, or the input `device`")
-	case in.Device == nil && len(p.Settings) > 0:
-		return steps.ZeroModeEvaluation{}, errNoDevice
-	}
+func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p testParams) (steps.ZeroModeEvaluation, error) {
 	model, test := in.Model, imageExamples(in.Data.Test)
-	if err := checkTrainedOn(model.TrainedOn, in.Data.Fingerprint); err != nil {
+	if err := cmp.Or(p.checkDevice(in.Device), checkTrainedOn(model.TrainedOn, in.Data.Fingerprint)); err != nil {
 		return steps.ZeroModeEvaluation{}, err
 	}
 	classifier := zeroModeClassifier(model.Nanolasers, model.Transform)
@@ -69,14 +53,16 @@ func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p evaluateT
 	return e, err
 }
 
-// evaluateOnDevice fires each test image once. The answer is yes where the line that lases lies within δ.
-func (p firingParams) evaluateOnDevice(ctx task.Context, device steps.Device, c zeromode.Classifier, e steps.ZeroModeEvaluation) (steps.ZeroModeEvaluation, error) {
-	var pumps [][]float64
-	for _, image := range e.Images.Rows() {
-		pumps = append(pumps, c.Pump(image))
+// evaluateOnDevice fires each test image once, with any noise of the images or the pump in its pattern.
+// The answer is yes where the line that lases lies within δ.
+func (p testParams) evaluateOnDevice(ctx task.Context, device steps.Device, c zeromode.Classifier, e steps.ZeroModeEvaluation) (steps.ZeroModeEvaluation, error) {
+	test, array, trial := imageExamples(e.LabelledImages), latticeOf(e.Nanolasers), p.trial(0)
+	predicted, err := c.GapsIn(ctx, trial, test.Images)
+	if err != nil {
+		return e, err
 	}
-	var err error
-	e.Fired, err = p.fire(ctx, device, latticeOf(e.Nanolasers), pumps)
+	pumps := c.PumpsIn(trial, test.Images)
+	e.Fired, err = p.fire(ctx, device, array, pumps)
 	if err != nil {
 		return e, err
 	}
@@ -91,8 +77,9 @@ func (p firingParams) evaluateOnDevice(ctx task.Context, device steps.Device, c 
 	e.Confusion = newConfusion(2)
 	e.Accuracy = tally(e.Confusion, labels, answers)
 	e.ChipAccuracy = []float64{e.Accuracy}
-	if pixel := pixelWidth(e.Fired.Axis); e.Delta*latticeOf(e.Nanolasers).Unit < pixel {
-		ctx.Warn("delta is %.2g nm, under a pixel of the spectrometer (%.2g nm): train with a wider one", e.Delta*latticeOf(e.Nanolasers).Unit, pixel)
+	warnOfShortfall(ctx, e.Accuracy, zeromode.Score(predicted, test.Labels).Accuracy())
+	if delta, pixel := e.Delta*array.Unit, pixelWidth(e.Fired.Axis); delta < pixel {
+		ctx.Warn("delta is %.2g nm, under a pixel of the spectrometer (%.2g nm): train with a wider one", delta, pixel)
 	}
 	return e, nil
 }

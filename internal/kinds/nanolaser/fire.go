@@ -1,6 +1,7 @@
 package nanolaser
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/chip"
 	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/lattice"
 	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
@@ -26,7 +28,33 @@ func (p firingParams) Check() error {
 	return err
 }
 
-var errNoDevice = errors.New("settings are those of a device: give the step the input `device`")
+// testParams are those of an evaluation, which runs on computed chips or else on a device.
+type testParams struct {
+	trialParams
+	firingParams
+}
+
+func (p testParams) Check() error { return cmp.Or(p.trialParams.Check(), p.firingParams.Check()) }
+
+// checkDevice refuses parameters that would have no effect with this device, or without one.
+func (p testParams) checkDevice(device steps.Device) error {
+	switch {
+	case device == nil && len(p.Settings) > 0:
+		return errors.New("settings are those of a device: give the step the input `device`")
+	case device != nil && p.trial(0).Chip != (lattice.Spread{}):
+		return errors.New("a device has flaws of its own: leave out detuning, coupling_disorder and loss_disorder, or the input `device`")
+	}
+	return nil
+}
+
+// warnOfShortfall compares a device's accuracy with that of the model's lattice under the same pumps.
+func warnOfShortfall(ctx task.Context, measured, predicted float64) {
+	const tolerated = 0.05 // well beyond what a calibrated chip loses
+	if measured < predicted-tolerated {
+		ctx.Warn("the device gets %.0f%% right, and the model's lattice %.0f%%: see that the spectra cover the chip's lines, and train on a fresh calibration of this chip",
+			100*measured, 100*predicted)
+	}
+}
 
 // rounds prepares to fire patterns of the lattice's shape.
 func (p firingParams) rounds(device steps.Device, l steps.Lattice) *inputs.Rounds {

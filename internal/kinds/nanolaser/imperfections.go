@@ -11,12 +11,12 @@ import (
 
 // imperfectionParams are the parameters that choose the [steps.Imperfections].
 type imperfectionParams struct {
-	ImageNoise       float64 `min:"0" max:"100"`   // the standard deviation of each pixel, over the image's root mean square
-	Levels           int     `min:"0" max:"65536"` // of the modulator, from dark to a pattern's brightest cavity; 0 for a continuous one
-	PumpNoise        float64 `min:"0" max:"100"`   // each cavity's pump is multiplied by max(0, 1 + pump_noise·normal), afresh for each shot
-	Detuning         float64 `min:"0" max:"1e30" unit:"lattice units"`  // the standard deviation of a chip's cavity frequencies, in the couplings' unit
-	CouplingDisorder float64 `min:"0" max:"2"`     // that of the logarithm of its couplings
-	LossDisorder     float64 `min:"0" max:"2"`     // that of the logarithm of its losses
+	ImageNoise       float64 `min:"0" max:"100"`                       // the standard deviation of each pixel, over the image's root mean square
+	Levels           int     `min:"0" max:"65536"`                     // of the modulator, from dark to a pattern's brightest cavity; 0 for a continuous one
+	PumpNoise        float64 `min:"0" max:"100"`                       // each cavity's pump is multiplied by max(0, 1 + pump_noise·normal), afresh for each shot
+	Detuning         float64 `min:"0" max:"1e30" unit:"lattice units"` // the standard deviation of a chip's cavity frequencies, in the couplings' unit
+	CouplingDisorder float64 `min:"0" max:"2"`                         // that of the logarithm of its couplings
+	LossDisorder     float64 `min:"0" max:"2"`                         // that of the logarithm of its losses
 }
 
 func (p imperfectionParams) imperfections() steps.Imperfections {
@@ -49,13 +49,17 @@ type trialParams struct {
 
 func (p trialParams) Check() error { return checkImperfections(p.imperfections()) }
 
+func (p trialParams) trial(chip int) zeromode.Trial {
+	return zeromode.Trial{Noise: zeroModeNoise(p.imperfections()), Seed: p.Seed, Number: chip}
+}
+
 // eachChip calls try for every chip, or once where they would all be alike.
 func (p trialParams) eachChip(ctx task.Context, try func(zeromode.Trial) error) error {
 	if p.imperfections() == (steps.Imperfections{Levels: p.Levels}) {
 		p.Chips = 1
 	}
 	for chip := range p.Chips {
-		if err := try(zeromode.Trial{Noise: zeroModeNoise(p.imperfections()), Seed: p.Seed, Number: chip}); err != nil {
+		if err := try(p.trial(chip)); err != nil {
 			return err
 		}
 		ctx.Progress(chip+1, p.Chips)

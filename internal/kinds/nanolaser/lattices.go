@@ -14,12 +14,12 @@ var usualScale = lattice.Scale{Wavelength: 1550, Unit: 1}
 
 // nanolaserParams choose a detector, and the rectangle that serves where a step has no input `lattice`.
 type nanolaserParams struct {
-	Rows    int     `default:"8" min:"1" max:"4096"`     // rows of cavities, where there is no input `lattice`
-	Cols    int     `default:"8" min:"1" max:"4096"`     // columns of cavities, likewise
-	KappaX  float64 `default:"1" unit:"lattice units"`                        // the coupling along a row, likewise
-	KappaY  float64 `default:"1" unit:"lattice units"`                        // the coupling along a column, likewise
-	Gamma   float64 `default:"0.2" above:"0" unit:"lattice units"`            // the loss of a cavity, likewise
-	Delta   float64 `default:"0.01" min:"0" unit:"lattice units"`             // a mode within this of zero frequency means yes
+	Rows    int     `default:"8" min:"1" max:"4096"`               // rows of cavities, where there is no input `lattice`
+	Cols    int     `default:"8" min:"1" max:"4096"`               // columns of cavities, likewise
+	KappaX  float64 `default:"1" unit:"lattice units"`             // the coupling along a row, likewise
+	KappaY  float64 `default:"1" unit:"lattice units"`             // the coupling along a column, likewise
+	Gamma   float64 `default:"0.2" above:"0" unit:"lattice units"` // the loss of a cavity, likewise
+	Delta   float64 `default:"0.01" min:"0" unit:"lattice units"`  // a mode within this of zero frequency means yes
 	DeltaNM float64 `min:"0" max:"1000" name:"delta_nm" unit:"nm"` // delta in nm, which replaces it unless it is 0
 }
 
@@ -81,12 +81,6 @@ func inputLattice(given steps.AnyLattice) (steps.Lattice, error) {
 		return l, errors.New("the lattice needs a positive `wavelength` and `unit`")
 	}
 	return l, solvable(l).Check()
-}
-
-// isMeasured reports whether a lattice was calibrated on a real chip.
-func isMeasured(given steps.AnyLattice) bool {
-	calibration, calibrated := given.(steps.Calibration)
-	return calibrated && !calibration.Simulated
 }
 
 func paperLattice() steps.Lattice {

@@ -96,7 +96,7 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 		Nanolasers: array, Positive: in.Data.Positive, Negative: in.Data.Negative, ImageShape: in.Data.Training.Images.Shape[1:],
 		Transform: trainer.Classifier().Transform, InitialTransform: start.Transform,
 		Cost: history.Cost, ValidationCost: history.ValidationCost, ValidationAccuracy: history.ValidationAccuracy, Validation: kept,
-		Epochs: len(history.Cost), Black: in.Data.Black, TrainedOn: in.Data.Fingerprint, Simulated: !isMeasured(in.Lattice),
+		Epochs: len(history.Cost), Black: in.Data.Black, TrainedOn: in.Data.Fingerprint, Simulated: true,
 	}, nil
 }
 

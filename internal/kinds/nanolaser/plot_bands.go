@@ -53,12 +53,12 @@ func plotBands(ctx task.Context, in plotBandsInputs, p plotBandsParams) (steps.F
 		class := "Class " + e.ClassNames[e.Classes[i]]
 		panels = append(panels, draw.Captioned(imageCaption(class, i), image.Picture(part, class), pumpPicture(part, "Pump"), spectrum)...)
 	}
-	isFired, shown := len(e.Fired.Lasing) > 0, "the lattice's modes at threshold, without noise and with the lasing one ringed"
-	if isFired {
+	shown := "the lattice's modes at threshold, without noise and with the lasing one ringed"
+	if len(e.Fired.Lasing) > 0 {
 		shown = "the spectra that the device gave"
 	}
 	return p.Render(ctx, draw.Drawing{
-		Width: figure.DoubleColumn, Simulated: !isFired || e.Fired.Simulated, Blocks: []figure.Block{{Columns: 3, Panels: panels}},
+		Width: figure.DoubleColumn, Simulated: e.Simulated, Blocks: []figure.Block{{Columns: 3, Panels: panels}},
 		Caption: fmt.Sprintf("Test images, their pumps, and %s. Each shaded band of wavelengths names a class, and the bands lie %g nm apart.", shown, e.Margin),
 	})
 }

@@ -19,8 +19,8 @@ func plotConfusion(ctx task.Context, in plotConfusionInputs, p draw.Params) (ste
 		counts := [][]int{{e.Confusion[1][1], e.Confusion[1][0]}, {e.Confusion[0][1], e.Confusion[0][0]}}
 		d.Blocks = draw.SideBySide(confusionPanel("confusion", "Accuracy", e.Accuracy, counts, []string{e.Positive, e.Negative}, []string{"yes", "no"}, scale))
 		d.Caption = fmt.Sprintf("The answers for %d test images to the question whether the class is %s.", len(e.Labels), e.Positive) + chipsCaption(e)
+		d.Simulated = e.Simulated
 		if len(e.Fired.Lasing) > 0 {
-			d.Simulated = e.Fired.Simulated
 			d.Caption += " Each was read from the device's spectrum."
 		}
 	case steps.CommitteeEvaluation:
@@ -36,7 +36,7 @@ func plotConfusion(ctx task.Context, in plotConfusionInputs, p draw.Params) (ste
 			d.Width, d.Blocks = figure.DoubleColumn, draw.SideBySide(array, logisticPanel(e.LogisticAccuracy, e.LogisticConfusion, e.ClassNames, scale))
 		}
 		d.Caption = fmt.Sprintf("The classes given to %d test images.", len(e.Classes))
-		d.Simulated = len(e.Fired.Lasing) == 0 || e.Fired.Simulated
+		d.Simulated = e.Simulated
 	}
 	return p.Render(ctx, d)
 }

@@ -143,7 +143,7 @@ func TestTrainingUnderNoiseWithstandsIt(t *testing.T) {
 	var accuracy []float64
 	for _, met := range []imperfectionParams{{}, noise.imperfectionParams} {
 		model, data := stripeModel(t, met)
-		e := succeeds(t, evaluateTransform, evaluateTransformInputs{Model: model, Data: data}, evaluateTransformParams{trialParams: noise})
+		e := succeeds(t, evaluateTransform, evaluateTransformInputs{Model: model, Data: data}, testParams{trialParams: noise})
 		if len(e.ChipGaps) != 10 || math.Abs(e.Accuracy-stat.Mean(e.ChipAccuracy, nil)) > 1e-12 || slices.Equal(e.Gaps, e.ChipGaps[0]) {
 			t.Errorf("accuracy %g from the chips' %v", e.Accuracy, e.ChipAccuracy)
 		}
@@ -157,7 +157,7 @@ func TestTrainingUnderNoiseWithstandsIt(t *testing.T) {
 func TestTheDetectorAgreesWithTheEigenvalues(t *testing.T) {
 	model, data := stripeModel(t, imperfectionParams{})
 	clear(data.Test.Images.Row(5))
-	in := simulateEmissionInputs{succeeds(t, evaluateTransform, evaluateTransformInputs{Model: model, Data: data}, evaluateTransformParams{trialParams: trialParams{Chips: 1}})}
+	in := simulateEmissionInputs{succeeds(t, evaluateTransform, evaluateTransformInputs{Model: model, Data: data}, testParams{trialParams: trialParams{Chips: 1}})}
 	p := simulateEmissionParams{Excess: 0.05, Wait: 20, Spontaneous: 1e-6, Seed: 1}
 	e := succeeds(t, simulateEmission, in, p)
 	if e.Agreement != 1 || e.Accuracy != in.Evaluation.Accuracy || len(e.Examples) != 2 || e.Detects(5) {

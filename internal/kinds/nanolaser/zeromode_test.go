@@ -59,7 +59,7 @@ func TestZeroModesTellZerosFromOnes(t *testing.T) {
 		t.Fatalf("split into %v and %v", data.Training.Images.Shape, data.Test.Images.Shape)
 	}
 	model := trainedTransform(ctx, t, data, briefTraining(8, 3))
-	result, err := evaluateTransform(ctx, evaluateTransformInputs{Model: model, Data: data}, evaluateTransformParams{trialParams: trialParams{Chips: 1}})
+	result, err := evaluateTransform(ctx, evaluateTransformInputs{Model: model, Data: data}, testParams{trialParams: trialParams{Chips: 1}})
 	if err != nil || result.Accuracy < 0.97 || result.Confusion[1][0]+result.Confusion[1][1] != 45 || len(ctx.Warnings) > 0 {
 		t.Fatalf("confusion %v, warnings %q, error %v", result.Confusion, ctx.Warnings, err)
 	}
@@ -87,7 +87,7 @@ func TestZeroModesTellZerosFromOnes(t *testing.T) {
 func TestATransformIsOnlyEvaluatedOnItsOwnData(t *testing.T) {
 	ctx := tasktest.Context(t)
 	model := trainedTransform(ctx, t, digitSplit(t, "rest", 1), briefTraining(2, 1))
-	_, err := evaluateTransform(ctx, evaluateTransformInputs{Model: model, Data: digitSplit(t, "rest", 2)}, evaluateTransformParams{trialParams: trialParams{Chips: 1}})
+	_, err := evaluateTransform(ctx, evaluateTransformInputs{Model: model, Data: digitSplit(t, "rest", 2)}, testParams{trialParams: trialParams{Chips: 1}})
 	if !strings.Contains(fmt.Sprint(err), "trained on other data") {
 		t.Errorf("got %v", err)
 	}
@@ -96,7 +96,7 @@ func TestATransformIsOnlyEvaluatedOnItsOwnData(t *testing.T) {
 func TestAFilterThatPassesEveryModeDrawsAWarning(t *testing.T) {
 	ctx, data, p := tasktest.Context(t), digitSplit(t, "1", 1), briefTraining(2, 1)
 	p.Delta = 100
-	_, err := evaluateTransform(ctx, evaluateTransformInputs{Model: trainedTransform(ctx, t, data, p), Data: data}, evaluateTransformParams{trialParams: trialParams{Chips: 1}})
+	_, err := evaluateTransform(ctx, evaluateTransformInputs{Model: trainedTransform(ctx, t, data, p), Data: data}, testParams{trialParams: trialParams{Chips: 1}})
 	if err != nil || !strings.Contains(fmt.Sprint(ctx.Warnings), "the same answer") {
 		t.Errorf("warnings %q, error %v", ctx.Warnings, err)
 	}

@@ -246,6 +246,13 @@ type Chooser interface {
 	Chosen() int
 }
 
+// Observation marks a result that may have been read from a real instrument. It is then not marked as
+// simulated, even where a simulation chose what the instrument was shown.
+type Observation interface {
+	// Observed reports whether it was.
+	Observed() bool
+}
+
 // Coordinate is the value of one swept parameter.
 type Coordinate struct {
 	Axis  string // "seed", or "sn.seed" where several steps sweep a seed
