@@ -65,6 +65,25 @@ func Holds(fresh, tested float64) bool {
 	return ExcessMisfit(fresh, tested) < max(tolerated, tested)
 }
 
+// CountUnlike counts the fresh shots whose power or lit share lies clearly outside the range of those that a model was fitted to.
+func CountUnlike(fitted, fresh []Shot) (count int) {
+	const slack = 0.05 // of the usual power, and of the grid
+	var powers, fills []float64
+	for _, shot := range fitted {
+		powers = append(powers, shot.ExtraPower)
+		fills = append(fills, shot.Pattern.Mean())
+	}
+	isOutside := func(value float64, known []float64) bool {
+		return value < floats.Min(known)-slack || value > floats.Max(known)+slack
+	}
+	for _, shot := range fresh {
+		if isOutside(shot.ExtraPower, powers) || isOutside(shot.Pattern.Mean(), fills) {
+			count++
+		}
+	}
+	return count
+}
+
 // ExplainsMost says whether a move accounts for a laser well enough to design from, though the model no longer
 // [Holds]. A move by part of a pixel shows detail that the profiles never resolved, as across a thin waveguide.
 func ExplainsMost(moved, unmoved, tested float64) bool {

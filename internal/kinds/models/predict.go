@@ -12,6 +12,7 @@ import (
 	"github.com/laseflow/laseflow/pkg/gain"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/nets"
+	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/spectra"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
@@ -37,6 +38,13 @@ func predict(ctx task.Context, in predictInputs, p predictParams) (steps.Predict
 	scope, pumps := in.Model.Scope(), in.Patterns.AsPumps()
 	if err := inputs.NeedPatterns(pumps); err != nil {
 		return steps.Prediction{}, err
+	}
+	if shape := pumps.Shape(); shape[1]*shape[2] == 1 { // a uniform pump, which suits any grid
+		var spread []pattern.Pump
+		for _, pump := range inputs.Pumps(pumps) {
+			spread = append(spread, pump.Over(scope.Rows*scope.Cols))
+		}
+		pumps = inputs.StoredPumps(spread, scope.Rows, scope.Cols)
 	}
 	if shape := pumps.Shape(); shape[1] != scope.Rows || shape[2] != scope.Cols {
 		return steps.Prediction{}, fmt.Errorf("the patterns have %d rows and %d cols, but the model has %d and %d: give the patterns the model's rows and cols", shape[1], shape[2], scope.Rows, scope.Cols)
@@ -77,8 +85,8 @@ func predict(ctx task.Context, in predictInputs, p predictParams) (steps.Predict
 }
 
 func predictHeights(ctx task.Context, result *steps.Prediction, stored steps.AnyGainModel, patterns steps.Patterned, power float64) error {
-	g, scope, model := stored.AsRegistered(), stored.Scope(), presentModel(stored)
-	seen, err := observe(ctx, patterns, scope, usualOf(g.Usual))
+	model := presentModel(stored)
+	seen, err := observe(ctx, patterns, stored.Scope(), usualOf(stored.AsRegistered().Usual))
 	if err != nil {
 		return err
 	}
@@ -100,9 +108,15 @@ func predictHeights(ctx task.Context, result *steps.Prediction, stored steps.Any
 	if seen.shots == nil {
 		return nil
 	}
+	return checkHeights(ctx, result, stored, seen)
+}
 
+// checkHeights says whether a gain model's prediction holds for the shots that were seen, and warns of the reason if not.
+func checkHeights(ctx task.Context, result *steps.Prediction, stored steps.AnyGainModel, seen observation) (err error) {
+	model := presentModel(stored)
+	tested := stored.AsRegistered().HeightError
 	var measured [][]float32
-	for _, shot := range shots {
+	for _, shot := range seen.shots {
 		measured = append(measured, shot.Heights)
 	}
 	// The labels come from the model's own limits, as those of its test shots did.
@@ -121,12 +135,21 @@ func predictHeights(ctx task.Context, result *steps.Prediction, stored steps.Any
 	case fix.Moved:
 		result.Holds, result.Shift = 0, math.Hypot(fix.Rows-placement.Rows, fix.Cols-placement.Cols)
 		ctx.Warn("the model does not hold: %s", movedAdvice(fix.Placement))
-	case !gain.Holds(result.HeightError, g.HeightError):
+	case !gain.Holds(result.HeightError, tested):
 		result.Holds = 0
-		ctx.Warn("the model does not hold: it misses these shots' heights by %.0f%%, and missed its own test shots by %.0f%%. The sample has not moved, but the pump seems to have changed by %+.0f%% and the collected light by %+.0f%%. "+
-			"If those are large, register-sample allows for them. Otherwise fit a new model", 100*result.HeightError, 100*g.HeightError, 100*fix.ExtraPower, 100*fix.ExtraLight)
+		ctx.Warn("the model does not hold: it misses these shots' heights by %.0f%%, and missed its own test shots by %.0f%%. %s",
+			100*result.HeightError, 100*tested, explainMisfit(gainShotsOf(stored.AsRegistered().Shots), kept.shots, fix))
 	}
 	return nil
+}
+
+// explainMisfit advises on fresh shots that a model misses, though the sample has not moved.
+func explainMisfit(fitted, fresh []gain.Shot, fix gain.Fix) string {
+	if 2*gain.CountUnlike(fitted, fresh) > len(fresh) {
+		return "But most of these shots have a power or a lit share beyond those that it was fitted to, so the laser may not have changed: check with random patterns at the model's own settings"
+	}
+	return fmt.Sprintf("The sample has not moved, but the pump seems %.2f times as strong, and %.2f times the light is collected. "+
+		"If those are far from 1, register-sample allows for them. Otherwise fit a new model", 1+fix.ExtraPower, 1+fix.ExtraLight)
 }
 
 func predictLabels(ctx task.Context, result *steps.Prediction, sn steps.SN, patterns steps.Patterned) error {
@@ -180,7 +203,7 @@ func observe(ctx task.Context, patterns steps.Patterned, scope steps.DesignScope
 			return seen, errors.New("the modes of these shots are not the model's, at any drift: check that it is the same sample, or give the raw shots in place of their preprocess step")
 		}
 		for i, pump := range inputs.Pumps(given.Pumps) {
-			shot := gain.Shot{Pattern: pump, Heights: atPlaces(given.Intensities.Row(i), places), Age: scope.Origin.Shots + i}
+			shot := gain.Shot{Pattern: pump.Over(scope.Rows * scope.Cols), Heights: atPlaces(given.Intensities.Row(i), places), Age: scope.Origin.Shots + i}
 			seen.shots = append(seen.shots, usual.Relate(shot, conditionsAt(given.Conditions, i)))
 			seen.labels = append(seen.labels, atPlaces(given.Labels.Row(i), places))
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
+	"github.com/laseflow/laseflow/pkg/gain"
 	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
@@ -71,6 +72,23 @@ func TestAWeekWithOneModel(t *testing.T) {
 			if cosine := statistic.Median(cosines); cosine < 0.95 {
 				t.Errorf("%T: the median cosine between the spectra is %.3f", given, cosine)
 			}
+		}
+	})
+
+	t.Run("uniform shots are predicted, and a misfit far from the model's power is put down to that", func(t *testing.T) {
+		ctx := tasktest.Context(t)
+		uniform := inputs.StoredPumps(slices.Repeat([]pattern.Pump{pattern.Uniform(1).Pump()}, 10), 1, 1)
+		shots := kindtest.Shoot(t, ctx, still, steps.ShotRequest{Pumps: uniform, Settings: model.Origin.Settings, Take: 1})
+		if p := must(predict(ctx, predictInputs{model, shots}, predictParams{1}))(t); p.MeanModes < 2 || p.Shift != 0 {
+			t.Errorf("%.1f modes lase under uniform pump, at a shift of %g", p.MeanModes, p.Shift)
+		}
+		fitted := gainShotsOf(model.Shots)
+		stronger := slices.Clone(fitted[:10])
+		for i := range stronger {
+			stronger[i].ExtraPower = 0.4
+		}
+		if !strings.Contains(explainMisfit(fitted, stronger, gain.Fix{}), "own settings") || !strings.Contains(explainMisfit(fitted, fitted[:10], gain.Fix{}), "register-sample") {
+			t.Error("the advice does not follow the shots' power")
 		}
 	})
 
