@@ -78,7 +78,8 @@ func (m *Model) newLocator(shots []Shot) *locator {
 		var implied, deviation []float64
 		var seen []bool
 		for n, mode := range m.Modes {
-			height, faintest := float64(shot.Heights[n]), m.faintestOver(floor, n)
+			height := float64(shot.Heights[n])
+			faintest := m.faintestOver(floor, n)
 			net, slope := impliedNetGain(max(height, faintest), m.Spontaneous*max(mode.Loss, 0))
 			competition := -m.netGainBeside(shot.Heights, n, mode.Loss)
 			implied = append(implied, net+competition)
@@ -100,12 +101,15 @@ func (m *Model) newLocator(shots []Shot) *locator {
 
 // cost is the negative log likelihood of every stride-th shot, with Cauchy errors.
 func (l *locator) cost(p Placement, stride int) (cost float64) {
-	m, light := l.model, 1+p.ExtraLight
-	links, bend := p.links(m.Setup), newBend(m.Saturation)
+	m := l.model
+	light := 1 + p.ExtraLight
+	links := p.links(m.Setup)
+	bend := newBend(m.Saturation)
 	// The errors are shared between the model's counts and the detector's, so that no scale of light is favoured.
 	scale := math.Sqrt(light)
 	for n, mode := range m.Modes {
-		profile, total := underPump(links, mode.Gain), mode.total()
+		profile := underPump(links, mode.Gain)
+		total := mode.total()
 		for i := 0; i < len(l.shots); i += stride {
 			shot := l.shots[i]
 			gain, _ := bend.at(floats.Dot(profile, l.pumps[i]), total)

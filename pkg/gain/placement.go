@@ -43,7 +43,8 @@ func (p Placement) links(s Setup) []link {
 	links := make([]link, 0, 4*s.Rows*s.Cols)
 	for sample := range s.Rows * s.Cols {
 		y, x := float64(sample/s.Cols)-middleRow, float64(sample%s.Cols)-middleCol
-		row, col := middleRow-sin*x+cos*y+p.Rows, middleCol+cos*x+sin*y+p.Cols
+		row := middleRow - sin*x + cos*y + p.Rows
+		col := middleCol + cos*x + sin*y + p.Cols
 		top, left := int(math.Floor(row)), int(math.Floor(col))
 		for r := max(top, 0); r <= min(top+1, s.Rows-1); r++ {
 			for c := max(left, 0); c <= min(left+1, s.Cols-1); c++ {

@@ -217,7 +217,8 @@ func (r *refiner) refit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.Model, r.placed = model, model.Placed(r.Placement)
+	r.Model = model
+	r.placed = model.Placed(r.Placement)
 	return parallel.For(ctx, len(r.contests), func(t int) error {
 		r.contests[t].findHidden(r.placed)
 		return nil

@@ -41,7 +41,9 @@ func (j *job) inherit(ctx context.Context) error {
 		spans := missing(shorter.stretches(), len(j.asked.Pumps))
 		if shots, _ := cost(spans, 0); shots < lacking {
 			lacking = shots
-			j.batches, j.missing, j.inherited = shorter.batches, spans, e.folder
+			j.batches = shorter.batches
+			j.missing = spans
+			j.inherited = e.folder
 			j.arrange(passes)
 		}
 	}
@@ -59,7 +61,9 @@ func (j *job) copyInherited() error {
 	copies := slices.Clone(j.batches)
 	for i, original := range copies {
 		b := *original
-		b.Identity, b.EarlierPasses, b.number = j.identity, j.earlierPasses, i+1
+		b.Identity = j.identity
+		b.EarlierPasses = j.earlierPasses
+		b.number = i + 1
 		if err := b.save(filepath.Join(draft, batchName(b.number))); err != nil {
 			return err
 		}

@@ -141,7 +141,9 @@ func (j *job) take(ctx context.Context, in *instrument.Instrument, b batch, pump
 	if err != nil {
 		return err
 	}
-	b.Identity, b.Time, b.Simulated = j.identity, time.Now().Format(time.RFC3339Nano), j.Simulated
+	b.Identity = j.identity
+	b.Time = time.Now().Format(time.RFC3339Nano)
+	b.Simulated = j.Simulated
 	b.EarlierPasses = j.earlierPasses
 	b.hold(shots, in.Description)
 	if err := j.add(&b); err != nil {

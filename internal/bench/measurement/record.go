@@ -153,7 +153,10 @@ func Read(ctx context.Context, files []string) (Shots, error) {
 // shots joins stretches, of which there is at least one.
 func (r *record) shots(stretches []stretch) Shots {
 	first := r.batches[0]
-	shots := Shots{Rows: first.Shape[1], Cols: first.Shape[2], Settings: first.Settings, Ranges: r.batches[len(r.batches)-1].Ranges, Axis: first.Axis, Saturation: first.Saturation}
+	shots := Shots{
+		Rows: first.Shape[1], Cols: first.Shape[2], Axis: first.Axis, Saturation: first.Saturation,
+		Settings: first.Settings, Ranges: r.batches[len(r.batches)-1].Ranges,
+	}
 	var fired []*batch
 	var spectra, references [][]float32
 	var previous *batch
@@ -172,7 +175,8 @@ func (r *record) shots(stretches []stretch) Shots {
 		previous = b
 	}
 	shots.Conditions = joinConditions(fired, len(spectra))
-	shots.Spectra, shots.References = h5.Stack(spectra, len(first.Axis)), h5.Stack(references, len(first.Axis))
+	shots.Spectra = h5.Stack(spectra, len(first.Axis))
+	shots.References = h5.Stack(references, len(first.Axis))
 	for _, damage := range r.damage {
 		shots.Warnings = append(shots.Warnings, fmt.Sprintf("%v; the file is kept, and not used", damage))
 	}

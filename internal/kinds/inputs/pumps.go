@@ -31,11 +31,3 @@ func StoredPumps(pumps []pattern.Pump, rows, cols int) steps.Pumps {
 	}
 	return steps.Pumps{Grey: h5.Stack(pattern.Levels(pumps), rows, cols)}
 }
-
-// BinaryPumps is for a kind that needs patterns, and holds only for binary ones.
-func BinaryPumps(stored steps.Pumps) ([]pattern.Binary, error) {
-	if err := NeedPatterns(stored); err != nil {
-		return nil, err
-	}
-	return pattern.Binaries(Pumps(stored))
-}

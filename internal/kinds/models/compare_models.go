@@ -83,7 +83,8 @@ func alignedCosines(ctx task.Context, first, second side, places []int) ([]float
 	var from, onto [][]float64
 	for m, n := range places {
 		if n >= 0 {
-			from, onto = append(from, a.Row(m)), append(onto, b.Row(n))
+			from = append(from, a.Row(m))
+			onto = append(onto, b.Row(n))
 		}
 	}
 	fix, err := gain.Align(ctx, a.Shape[1], a.Shape[2], from, onto)
@@ -107,7 +108,9 @@ func tabulate(c *steps.Comparison, first, second side, places []int, cosines []f
 	for m, n := range places {
 		r := row{first.Wavelengths[m], first.Wavelengths[m], nan, first.thresholds[m], nan, nan}
 		if n >= 0 {
-			r.secondNM, r.secondThreshold, r.cosine = second.Wavelengths[n], second.thresholds[n], cosines[m]
+			r.secondNM = second.Wavelengths[n]
+			r.secondThreshold = second.thresholds[n]
+			r.cosine = cosines[m]
 			shifts = append(shifts, r.secondNM-r.firstNM)
 		}
 		rows = append(rows, r)
@@ -128,7 +131,9 @@ func tabulate(c *steps.Comparison, first, second side, places []int, cosines []f
 		changes = append(changes, r.secondThreshold/r.firstThreshold-1)
 	}
 	c.SharedModes = len(shifts)
-	c.Drift, c.Cosine, c.ThresholdChange = knownMedian(shifts), knownMedian(c.Cosines), knownMedian(changes)
+	c.Drift = knownMedian(shifts)
+	c.Cosine = knownMedian(c.Cosines)
+	c.ThresholdChange = knownMedian(changes)
 	if c.SharedModes == 0 {
 		c.ThresholdChange = knownMedian(second.thresholds)/knownMedian(first.thresholds) - 1
 	}

@@ -22,7 +22,8 @@ type gainInputs struct {
 }
 
 func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel, error) {
-	data, withSN := in.Data, len(in.SN.Layers) > 0
+	data := in.Data
+	withSN := len(in.SN.Layers) > 0
 	if err := inputs.NeedPatterns(data.Pumps); err != nil {
 		return steps.GainModel{}, err
 	}
@@ -32,7 +33,9 @@ func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel
 		}
 	}
 	s := surveyOf(data)
-	training, validating, test := s.withRole(data.Role, steps.RoleTraining), s.withRole(data.Role, steps.RoleValidation), s.withRole(data.Role, steps.RoleTest)
+	training := s.withRole(data.Role, steps.RoleTraining)
+	validating := s.withRole(data.Role, steps.RoleValidation)
+	test := s.withRole(data.Role, steps.RoleTest)
 	if len(test) == 0 {
 		return steps.GainModel{}, errors.New("data has no test shots: raise test_fraction in its preprocess step")
 	}
@@ -47,7 +50,9 @@ func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel
 	result.Origin.Settings = s.settings(data)
 	storeGainModel(&result, model, slices.Concat(training, validating))
 	result.Regularisations, result.ValidationErrors = validation.Regularisations, validation.Errors
-	result.ValidationError, result.ErrorAtHalf, result.MoreShotsGain = validation.Error, validation.ErrorAtHalf, validation.MoreShotsGain
+	result.ValidationError = validation.Error
+	result.ErrorAtHalf = validation.ErrorAtHalf
+	result.MoreShotsGain = validation.MoreShotsGain
 	result.Stability = validation.Stability
 
 	result.HeightError, err = model.Misfit(ctx, test)
@@ -69,7 +74,10 @@ func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel
 		}
 	}
 	score := nets.Compare(labelsOf(heights, data.Limit), labels)
-	result.Accuracy, result.MacroF1, result.SNAccuracy, result.SNMacroF1 = score.Accuracy(), score.MacroF1(), math.NaN(), math.NaN()
+	result.Accuracy = score.Accuracy()
+	result.MacroF1 = score.MacroF1()
+	result.SNAccuracy = math.NaN()
+	result.SNMacroF1 = math.NaN()
 	if withSN {
 		predicted, err := weightsOf(in.SN.Network).Predict(ctx, ctx.Backend(), pumpsOf(test))
 		if err != nil {

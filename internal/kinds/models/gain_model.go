@@ -17,13 +17,20 @@ import (
 
 // storeGainModel writes a model's terms and shots into a result, and leaves the rest of it as it is.
 func storeGainModel(g *steps.GainModel, model *gain.Model, shots []gain.Shot) {
-	m, n, rows, cols := len(model.Modes), len(shots), model.Rows, model.Cols
-	g.Limit, g.Age, g.Regularisation = model.Limits, model.Age, model.Regularisation
-	g.Jitter, g.ReadJitter, g.Scatter = model.Jitter, model.ReadJitter, model.Scatter
+	m, n := len(model.Modes), len(shots)
+	rows, cols := model.Rows, model.Cols
+	g.Limit = model.Limits
+	g.Age = model.Age
+	g.Regularisation = model.Regularisation
+	g.Jitter = model.Jitter
+	g.ReadJitter = model.ReadJitter
+	g.Scatter = model.Scatter
 	g.SpontaneousEmission, g.PowerResponse = model.Spontaneous, model.PowerResponse
-	g.PumpSaturation, g.PumpSaturationUncertainty = model.Saturation, model.SaturationUncertainty
+	g.PumpSaturation = model.Saturation
+	g.PumpSaturationUncertainty = model.SaturationUncertainty
 	g.ProfileUncertainty = model.ProfileUncertainty()
-	g.Profiles.Profiles, g.Uncertainty = h5.NewArray[float64](m, rows, cols), h5.NewArray[float64](m, rows, cols)
+	g.Profiles.Profiles = h5.NewArray[float64](m, rows, cols)
+	g.Uncertainty = h5.NewArray[float64](m, rows, cols)
 	g.Competition = h5.NewArray[float64](m, m)
 	for _, perMode := range []*[]float64{&g.Loss, &g.Thresholds, &g.Bleaching, &g.Noise, &g.Margin} {
 		*perMode = make([]float64, m)
@@ -32,7 +39,9 @@ func storeGainModel(g *steps.GainModel, model *gain.Model, shots []gain.Shot) {
 		copy(g.Profiles.Profiles.Row(k), mode.Gain)
 		copy(g.Uncertainty.Row(k), mode.Uncertainty)
 		copy(g.Competition.Row(k), mode.Competition)
-		g.Loss[k], g.Thresholds[k], g.Bleaching[k] = mode.Loss, mode.Threshold(), mode.Bleaching
+		g.Loss[k] = mode.Loss
+		g.Thresholds[k] = mode.Threshold()
+		g.Bleaching[k] = mode.Bleaching
 		g.Noise[k], g.Margin[k] = mode.Noise, mode.Margin
 	}
 	g.Similarity = h5.Array[float64]{Shape: []int{m, m}, Data: statistic.Cosines(g.Profiles.Profiles.Rows())}

@@ -27,7 +27,9 @@ type refineParams struct {
 }
 
 func refinePatterns(ctx task.Context, in refineInputs, p refineParams) (steps.RefinedDesign, error) {
-	start, stored, scope := in.Design.AsDesign(), in.Model.AsRegistered(), in.Model.Scope()
+	start := in.Design.AsDesign()
+	stored := in.Model.AsRegistered()
+	scope := in.Model.Scope()
 	if !slices.Equal(start.Wavelengths, scope.Wavelengths) {
 		return steps.RefinedDesign{}, errors.New("design and model have different modes: make both from the same preprocess step")
 	}
