@@ -55,10 +55,19 @@ func TestThePages(t *testing.T) {
 
 // run shares the project's cache, so that the papers' networks are trained once for all the checks.
 func run(t *testing.T, root, dir, script string) {
+	interpreter, err := exec.LookPath(testenv.Interpreter())
+	if err != nil {
+		t.Fatal(err)
+	}
+	programs := t.TempDir() // where python3 is the one with NumPy, as a reader's is
+	python := "#!/bin/sh\nexec '" + interpreter + `' "$@"` + "\n"
+	if err := os.WriteFile(filepath.Join(programs, "python3"), []byte(python), 0o777); err != nil {
+		t.Fatal(err)
+	}
 	shell := exec.CommandContext(t.Context(), "bash", "-euxo", "pipefail", "-c", script)
 	shell.Dir = dir
 	shell.Env = append(shell.Environ(), "LASEFLOW_CLONE="+root, "LASEFLOW_PYTHON="+testenv.Interpreter(), "LASEFLOW_CACHE="+filepath.Join(root, ".laseflow"),
-		"PATH="+strings.Join([]string{filepath.Join(root, "bin"), os.Getenv("PATH")}, string(os.PathListSeparator)))
+		"PATH="+strings.Join([]string{filepath.Join(root, "bin"), programs, os.Getenv("PATH")}, string(os.PathListSeparator)))
 	if out, err := shell.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}

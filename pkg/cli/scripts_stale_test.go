@@ -109,6 +109,66 @@ laseflow.step().metric("value", value)
 	s.run("w.yaml", "")
 }
 
+func TestAScriptRunsAgainForLinksAndForWhatItsOtherPythonsUse(t *testing.T) {
+	s := newScripts(t)
+	s.write("w.yaml", fitStep)
+	s.write("code/fit.py", `
+import glob, multiprocessing, os, pathlib, subprocess, sys, tempfile, laseflow
+def count(pattern):
+    return len(glob.glob(pattern, recursive=True))
+if __name__ == "__main__":
+    value = float((pathlib.Path("latest").resolve() / "gain").read_text()) + count("**/*.csv")
+    with os.scandir("monday") as entries:
+        value += sum(entry.stat().st_mtime < 1e9 for entry in entries)
+    with tempfile.TemporaryDirectory() as folder:
+        os.symlink(os.path.abspath("linked"), folder + "/input")
+        value += float(open(folder + "/input").read())
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        value += pool.apply(count, ["*.spe"])
+    value += float(subprocess.check_output([sys.executable, "-c", "import os; print(+os.path.exists('flag'))"]))
+    subprocess.run(["true"])
+    laseflow.step().metric("value", value)`)
+	for name, text := range map[string]string{"monday/gain": "1", "tuesday/gain": "2", "linked": "0"} {
+		s.write(name, text)
+	}
+	_ = os.Symlink("monday", s.path("latest"))
+	s.goesStale("not run before", 1)
+	if runtime.GOOS != "linux" {
+		t.Skip("elsewhere a script that starts programs runs every time")
+	}
+
+	s.env = append(s.env, "PATH=/nowhere:"+os.Getenv("PATH"))
+	s.write("monday/.DS_Store", "")
+	s.run("w.yaml", "")
+	s.remove("monday/.DS_Store")
+
+	s.remove("latest")
+	_ = os.Symlink("tuesday", s.path("latest"))
+	_ = os.Chtimes(s.path("monday/gain"), time.Unix(1, 0), time.Unix(1, 0))
+	for _, name := range []string{"results/by-hand.csv", "linked", "new.spe", "flag"} {
+		s.write(name, "1")
+	}
+	s.do("status w.yaml", 0, "monday/gain changed", "match **/*.csv", "linked changed", "match *.spe", "flag has appeared")
+	s.goesStale("the link latest changed", 7)
+}
+
+func TestAScriptRunsAgainWhenAnEditableInstallLeadsElsewhere(t *testing.T) {
+	s := newScripts(t)
+	s.write("w.yaml", fitStep)
+	s.write("code/fit.py", "import laseflow, lab\nlaseflow.step().metric('value', lab.value)")
+	s.write("stable/lab.py", "value = 1")
+	s.write("new/lab.py", "value = 2")
+	s.python("import venv; venv.create('.venv', symlinks=True)")
+	s.env = []string{"LASEFLOW_PYTHON=.venv/bin/python"}
+	site, _ := filepath.Rel(s.dir, must(filepath.Glob(s.path(".venv/lib/*/site-packages")))[0])
+	s.write(site+"/lab.pth", s.path("stable"))
+	s.goesStale("not run before", 1)
+	s.write(site+"/unrelated.pth", s.path("unrelated"))
+	s.run("w.yaml", "")
+	s.write(site+"/lab.pth", s.path("new"))
+	s.goesStale("lab.pth changed", 2)
+}
+
 func TestAScriptRunsAgainForItsInterpreterAndItsPackages(t *testing.T) {
 	s := newScripts(t)
 	s.write("w.yaml", "steps:\n  fit: {use: python, with: {script: fit.py, interpreter: ./python}}\n")
@@ -134,6 +194,8 @@ func TestAScriptRunsAgainForItsInterpreterAndItsPackages(t *testing.T) {
 	_ = os.Rename(s.path("site-packages/Peak_Tools-1.0.dist-info"), s.path("site-packages/Peak_Tools-1.1.dist-info"))
 	s.goesStale("package peaks 1.0 → 1.1", 1)
 	s.write("site-packages/peaks/shape.py", "width = 2")
+	s.goesStale("package peaks changed", 2)
+	s.write("site-packages/peaks/calibration.txt", "")
 	s.goesStale("package peaks changed", 2)
 	s.writeProgram("python", wrapper+"# another\n")
 	s.goesStale("the interpreter ./python changed", 2)
@@ -218,9 +280,9 @@ laseflow.step().metric("value", value + float(open("kept").read()))`)
 
 // waitingScript has read gain.txt once "fit" stands in the file ran, and goes on when hold is removed.
 const waitingScript = `
-import subprocess, time, laseflow
+import os, subprocess, laseflow
 value = float(open("gain.txt").read())
-child = subprocess.Popen(["sleep", "600"])
+child = subprocess.Popen(["sleep", "600"], preexec_fn=os.setpgrp if os.path.isdir("/proc") else None)
 open("ran", "a").write("%d\nfit\n" % child.pid)
 subprocess.run(["sh", "-c", "while [ -e hold ]; do sleep 0.02; done"])
 laseflow.step().metric("value", value)`

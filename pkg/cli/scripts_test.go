@@ -78,6 +78,28 @@ step.save(wavelengths=model["wavelengths"], targets=np.eye(len(profiles)), patte
 	}
 }
 
+func TestAScriptDropsShotsWithAllThatBelongsToThem(t *testing.T) {
+	s := newScripts(t)
+	s.write("w.yaml", smallMicrorings+`
+  even:  {use: python, in: {data: shots}, with: {script: even.py, gives: shots}}
+  modes: {use: preprocess, in: {shots: even}}
+  fewer: {use: python, in: {data: modes}, with: {script: even.py, gives: modes}}`)
+	s.write("even.py", `
+import laseflow, numpy as np
+step = laseflow.step()
+data = step.inputs["data"]
+if "spectra" in data:
+    data["spectra"] -= 1
+step.save(data.take(np.arange(len(data["conditions"]["power"])) % 2 == 0))`)
+	steps := s.run("w.yaml", "*")
+	s.python(`
+import h5py
+raw, even, modes, fewer = (h5py.File(name) for name in sys.argv[1:])
+assert (even["spectra"][()] == raw["spectra"][::2] - 1).all() and (fewer["patterns"][()] == raw["patterns"][::4]).all()
+assert (even["reference_shots"][()] == raw["reference_shots"][()] // 2).all() and (fewer["age"][()] == modes["age"][::2]).all()`,
+		steps[2].File, steps[3].File, steps[4].File, steps[5].File)
+}
+
 // scriptedSweep is a case of TestExecutors.
 func scriptedSweep(s *shell, on string) {
 	s.env = append(s.env, "LASEFLOW_PYTHON="+testenv.Interpreter())
@@ -120,6 +142,7 @@ func TestAScriptsFaultsAreNamedWithTheirPlace(t *testing.T) {
 		"import no_such_package":  "name another Python in `interpreter`",
 		"raise SystemExit('why')": "exit status 1\n  why",
 		"import laseflow\nlaseflow.step().params['dark']":   "no 'dark' under `params`",
+		"import laseflow\nlaseflow.step().save([1])":        "a dataset needs a name",
 		"import laseflow\nlaseflow.step().file('../up')":    "would not lie in the step's output folder",
 		"import laseflow\nlaseflow.step().metric('a b', 1)": `"a b" cannot name a metric`,
 	} {
@@ -206,6 +229,43 @@ assert open("results/w/fit/argument").read() == "$(touch hit); *" and not os.pat
 	s.do("run w.yaml --set fit.reads=tablse", 1, `did you mean "tables"?`)
 	s.write("tool.sh", "echo out of range >&2; exit 3")
 	s.do("run w.yaml", 1, "sh: exit status 3\n  out of range")
+}
+
+func TestABlocksProgramsRunInItsFolder(t *testing.T) {
+	s := newScripts(t)
+	s.write("w.yaml", "include: {a: a/block.yaml, b: b/block.yaml}")
+	for i, block := range []string{"a", "b"} {
+		s.write(block+"/block.yaml", `steps:
+  fit:  {use: python, with: {script: fit.py}}
+  tool: {use: command, with: {command: [sh, tool.sh], reads: [gain.txt]}}`)
+		s.write(block+"/fit.py", "import laseflow\nlaseflow.step().metric('value', float(open('gain.txt').read()))")
+		s.write(block+"/tool.sh", `echo "{\"value\": $(cat gain.txt)}" > "$LASEFLOW_STEP/metrics.json"`)
+		s.write(block+"/gain.txt", "12"[i:i+1])
+	}
+	for i, step := range s.run("w.yaml", "*") {
+		if want := float64(1 + i/2); step.Metrics["value"] != want {
+			t.Errorf("%s has %v, want %v", step.Name, step.Metrics, want)
+		}
+	}
+	s.write("b/gain.txt", "3")
+	s.write("a/tool.sh", s.read("a/tool.sh")+" # edited")
+	s.run("w.yaml", "a.tool b.fit b.tool")
+	s.do("run w.yaml --set a.fit.folder=c", 1, "which is no folder")
+	s.do("gc", 0)
+	if left := must(os.ReadDir(s.path(".laseflow/workshops"))); len(left) > 0 {
+		t.Errorf("gc left %v", left)
+	}
+}
+
+func TestACommandsScalarsKeepTheirShape(t *testing.T) {
+	s := newScripts(t)
+	s.write("w.yaml", "steps: {fit: {use: command, with: {command: ["+testenv.Interpreter()+", tool.py]}}}")
+	s.write("tool.py", `
+import os, h5py, numpy as np
+os.chdir(os.environ["LASEFLOW_STEP"])
+np.savez("result", a=1, b=[1])
+h5py.File("result.h5", "w").update(c=1, d=[1])`)
+	s.python("import h5py; assert [d.shape for d in h5py.File(sys.argv[1]).values()] == [(), (1,), (), (1,)]", s.run("w.yaml", "fit")[0].File)
 }
 
 func TestInitMakesThePackageImportable(t *testing.T) {

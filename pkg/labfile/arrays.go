@@ -24,6 +24,9 @@ func ReadArrays(ctx context.Context, path string) (arrays map[string]h5.Array[fl
 			if err != nil {
 				return fmt.Errorf("%q: %w", p.name, err)
 			}
+			if p.isScalar {
+				array.Shape = nil
+			}
 			arrays[slashed(path, p.name)] = array
 		}
 		for _, s := range f.skipped {

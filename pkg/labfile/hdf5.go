@@ -139,7 +139,8 @@ func captionOf(a hdf5.Attributes) string {
 func (p part) fromBoxes(dataset *hdf5.Boxes) part {
 	rank := len(dataset.Shape)
 	whole := dataset.Shape
-	if rank == 0 {
+	p.isScalar = rank == 0
+	if p.isScalar {
 		whole = []int{1}
 	}
 	e := element{code: fmt.Sprintf("%.1s%d", dataset.Type, dataset.Type.Size())}

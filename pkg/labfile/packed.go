@@ -88,11 +88,12 @@ func fill(dst []float64, value func(i int) float64) {
 // packed describes an array whose values follow each other in the stream that open
 // returns. The stream is read to its end, where an archive checks its sum.
 func packed(name string, shape []int, columnMajor bool, e element, open func() (io.Reader, error)) part {
-	if len(shape) == 0 {
+	isScalar := len(shape) == 0
+	if isScalar {
 		shape = []int{1}
 	}
 	var r io.Reader
-	return part{name: name, stored: shape, columnMajor: columnMajor, fetch: func(b box, buf *buffer) (_ func() error, err error) {
+	return part{name: name, stored: shape, isScalar: isScalar, columnMajor: columnMajor, fetch: func(b box, buf *buffer) (_ func() error, err error) {
 		if b.offset == 0 {
 			r, err = open()
 		}

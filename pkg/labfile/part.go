@@ -18,6 +18,7 @@ const (
 type part struct {
 	name        string
 	stored      []int   // the lengths in the file, in the order in which its writer shows them
+	isScalar    bool    // the file gives it no dimension, and stored gives it one
 	columnMajor bool    // the first index runs fastest
 	kept        [][]int // by dimension, the entries that belong to the part; nil for all
 

@@ -8,17 +8,23 @@ import sys
 from . import _channel
 from ._tracing import OWN, Tracer
 
+# It names the step whose Pythons are traced. One that belongs to a run within that step has another.
+TRACED_VARIABLE = "LASEFLOW_TRACED"
+
 
 def main() -> None:
     script = sys.argv[1]
     sys.argv = [script]
-    # The folder of this package stays, for the interpreters that multiprocessing starts.
-    sys.path[:] = [os.path.dirname(os.path.realpath(script)), OWN, *(folder for folder in sys.path if folder != OWN)]
+    sys.path[:] = [folder for folder in sys.path if folder != OWN]
+    # Each Python that the script starts finds this package, and beside it a sitecustomize.py that calls follow.
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [OWN, os.environ.get("PYTHONPATH")]))
+    os.environ[TRACED_VARIABLE] = _channel.folder()
     with open(script, "rb") as file:  # which is in the step's key already
         source = file.read()
     _channel.connect()
     tracer = Tracer(script)
     tracer.start()
+    sys.path[:0] = [os.path.dirname(os.path.realpath(script)), OWN]
     module = type(sys)("__main__")
     module.__file__ = script
     sys.modules["__main__"] = module
@@ -29,6 +35,17 @@ def main() -> None:
         sys.exit(1)
     finally:
         tracer.finish()
+
+
+def follow() -> None:
+    """Trace a Python that a step's script has started, as subprocess and multiprocessing do."""
+    if os.environ.get(TRACED_VARIABLE, "") != os.environ.get(_channel.FOLDER_VARIABLE):
+        return
+    import atexit
+
+    tracer = Tracer(os.path.abspath(sys.argv[0]))
+    tracer.start()
+    atexit.register(tracer.finish)
 
 
 def report(error: Exception) -> None:

@@ -1,6 +1,6 @@
 """Tells the engine what a script uses: files, listings, modules, programs and environment variables.
 
-Audit hooks show most of it. Python raises no event for os.stat or os.environ, so those are wrapped.
+Audit hooks show most of it. Python raises no event for os.stat, os.readlink or os.environ, so those are wrapped.
 What C code opens is seen by the engine itself.
 """
 
@@ -10,8 +10,10 @@ import os
 import site
 import sys
 from _frozen_importlib_external import SourceFileLoader
+from _functools import partial  # importing functools would slow the start of every step
 
 from . import _channel
+from ._stand_ins import Listing, Wrapper
 
 TYPE_CHECKING = False  # importing typing would slow the start of every step
 if TYPE_CHECKING:
@@ -22,8 +24,9 @@ if TYPE_CHECKING:
 # The folder from which this package was imported.
 OWN = os.path.dirname(os.path.dirname(__file__))
 # What libraries read here belongs to the machine, and is no part of a result.
-SYSTEM = "/bin /etc /lib /lib64 /sbin /var/cache /var/lib /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share"
-SYSTEM += " /usr/local/lib /usr/local/share /System /Library /private/etc /nix/store"
+SYSTEM = "/bin /etc /lib /lib64 /sbin /var/cache /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share"
+SYSTEM += " /usr/local/lib /System /Library /private/etc /nix/store"
+SYSTEM += " /usr/local/share/fonts /var/lib/ghostscript /var/lib/sss /var/lib/texmf"  # a laboratory's data may lie beside these
 # These act for whoever called them.
 HELPERS = {"os", "posixpath", "genericpath", "pathlib", "glob", "subprocess", "ctypes", "collections", "_collections_abc"}
 # These list folders only to find modules.
@@ -51,33 +54,17 @@ def callers() -> Iterator[FrameType]:
     """Yield the helpers' frames that led here, innermost first, and then the frame that they act for."""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
-        if frame.f_globals is not globals():
+        if frame.f_globals.get("__name__") not in (__name__, Wrapper.__module__):
             yield frame
             if package_of(frame) not in HELPERS:
                 return
         frame = frame.f_back
 
 
-class Wrapper:
-    """A function that is announced before it is called. Like a built-in one, it does not bind as a method."""
-
-    def __init__(self, function: Callable[..., Any], announce: Callable[[object], None]) -> None:
-        self.__wrapped__ = function
-        self.__name__ = function.__name__
-        self.announce = announce
-
-    def __call__(self, path: object, *args: Any, **options: Any) -> Any:
-        if options.get("dir_fd") is None:
-            self.announce(path)
-        return self.__wrapped__(path, *args, **options)
-
-    def __reduce__(self) -> str:
-        return self.__name__
-
-
 class Tracer:
     def __init__(self, script: str) -> None:
-        self.home = os.getcwd()
+        self.home = os.environ["LASEFLOW_WORKFLOW_FOLDER"]  # from which the engine reads a relative path
+        self.own_modules: list[str] = []  # the files of those that are not installed
         self.told: set[tuple[str, str]] = set()
         self.standard_imports: set[str] = set()
         library = os.path.dirname(os.__file__)
@@ -116,6 +103,8 @@ class Tracer:
             self.on_open(getattr(module, "__file__", None), None, os.O_RDONLY)
         _channel.send("start", "\n".join(self.installed + self.system))
         self.wrap_os()
+        self.wrap_scandir()
+        self.wrap_environment()
         self.wrap_loader()
         sys.meta_path.insert(0, self)
         sys.addaudithook(self.on_event)
@@ -123,6 +112,24 @@ class Tracer:
     def finish(self) -> None:
         ahead = [folder for folder in self.search_path(sys.path) if not is_site(folder)]
         _channel.send("shadow", ",".join(sorted(self.standard_imports)) + " in " + ":".join(ahead))
+        if self.own_modules:
+            for folder in filter(is_site, sys.path):
+                self.tell_editable_installs(folder)
+
+    def tell_editable_installs(self, site_folder: str) -> None:
+        """Note the files by which `pip install -e` led to one of the script's modules. Python read them as it started."""
+        for name in os.listdir(site_folder) if os.path.isdir(site_folder) else []:
+            if not name.endswith((".pth", "_finder.py")):
+                continue
+            path = os.path.join(site_folder, name)
+            try:
+                with open(path, errors="replace") as file:
+                    words = file.read().replace("'", "\n").splitlines()  # a .pth has a path a line, and a finder quotes its paths
+            except OSError:
+                continue
+            places = tuple(word for word in words if word.startswith("/"))
+            if any(module.startswith(places) for module in self.own_modules):
+                self.tell("open", f"{os.O_RDONLY} {path}")
 
     def tell(self, word: str, text: str) -> None:
         if (word, text) not in self.told:
@@ -201,14 +208,21 @@ class Tracer:
         if name := self.name_of(path):
             self.tell("entry", name)
 
+    def on_link(self, path: object) -> None:
+        if name := self.name_of(path):
+            self.tell("link", name)
+
     def on_variable(self, name: str) -> None:
-        if self.user_asks():
+        finds_program = any(frame.f_code.co_name == "get_exec_path" for frame in callers())  # which on_program notes more exactly
+        if self.user_asks() and not finds_program:
             self.tell("variable", name)
 
     def on_program(self, program: str | bytes | os.PathLike[str]) -> None:
         if self.user_asks():
-            self.tell("program", os.fsdecode(program))
-            self.tell("unseen", "it starts " + os.fsdecode(program))
+            word = os.fsdecode(program)
+            path = self.name_of(word) if "/" in word else None
+            self.tell("program", path or word)
+            self.tell("unseen", "it starts " + word)
 
     def on_library(self, path: object) -> None:
         if path is not None and self.user_asks():
@@ -243,7 +257,7 @@ class Tracer:
             self.tell("module", module + " in " + ":".join(folders))
 
     def wrap_os(self) -> None:
-        for name, announce in (("stat", self.on_stat), ("lstat", self.on_stat), ("access", self.on_access)):
+        for name, announce in {"stat": self.on_stat, "lstat": self.on_stat, "access": self.on_access, "readlink": self.on_link}.items():
             original = getattr(os, name)
             wrapper = Wrapper(original, announce)
             wrapper.__module__ = "os"
@@ -252,6 +266,17 @@ class Tracer:
                 if original in abilities:
                     abilities.add(wrapper)
 
+    def wrap_scandir(self) -> None:
+        scandir = os.scandir
+
+        def scandir_announced(path: Any = None) -> Any:
+            is_direct = self.is_users(next(callers())) and not isinstance(path, int)
+            return Listing(scandir(path)) if is_direct else scandir(path)
+
+        os.scandir = partial(scandir_announced)  # which, like a built-in function, does not bind as a method
+        os.supports_fd.add(os.scandir)
+
+    def wrap_environment(self) -> None:
         environment: Any = type(os.environ)
         get, list_all = environment.__getitem__, environment.__iter__
 
@@ -280,6 +305,7 @@ class Tracer:
             """Compile the user's modules afresh. Python trusts a .pyc while its source keeps its size and its second."""
             if module_loader.path.startswith(self.installed):
                 return get_code(module_loader, module)
+            self.own_modules.append(module_loader.path)
             return module_loader.source_to_code(module_loader.get_data(module_loader.path), module_loader.path)
 
         loader.get_code, loader.get_data = get_fresh_code, get_data_unseen

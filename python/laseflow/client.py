@@ -104,6 +104,7 @@ class Workflow:
         *steps: str,
         set: Mapping[str, object] | None = None,
         measure: bool = False,
+        allow_scripts: bool = False,
         jobs: int | None = None,
         executor: str | None = None,
         backend: str | None = None,
@@ -116,7 +117,8 @@ class Workflow:
         the command's flags. `quiet` hides the progress, and gives the steps' warnings as Python's.
         """
         overrides = _overrides(set)
-        flags = _flags(jobs=jobs, executor=executor, backend=backend, out=out) + (["--measure"] if measure else [])
+        flags = _flags(jobs=jobs, executor=executor, backend=backend, out=out)
+        flags += [flag for flag, wanted in {"--measure": measure, "--allow-scripts": allow_scripts}.items() if wanted]
         status, output, said = self._call("run", ["--json", *overrides, *flags], steps, echo=not quiet)
         if not output:
             raise Error(said)

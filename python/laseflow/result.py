@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class Result(Mapping[str, "NDArray[Any]"]):
     """The datasets of one result. Each is read when it is first asked for, and is the caller's own copy.
 
-    A dataset in a group has a name such as "conditions/power".
+    A dataset in a group has a name such as "conditions/power". The group's own name gives a dict.
     """
 
     def __init__(
@@ -31,15 +31,18 @@ class Result(Mapping[str, "NDArray[Any]"]):
         self._load = load
         self._loaded: dict[str, NDArray[Any]] = {}
 
-    def __getitem__(self, name: str) -> NDArray[Any]:
+    def __getitem__(self, name: str) -> Any:
         if name not in self.units:
+            group = {member.removeprefix(f"{name}/"): self[member] for member in self if member.startswith(f"{name}/")}
+            if group:
+                return group
             raise KeyError(f"there is no dataset {name!r}; this result has {', '.join(self) or 'none'}")
         if name not in self._loaded:
             self._loaded[name] = self._load(name)
         return self._loaded[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self.units
+        return name in self.units or any(member.startswith(f"{name}/") for member in self)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.units)

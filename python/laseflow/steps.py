@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
     from numpy.typing import ArrayLike, NDArray
 
+# The datasets of shots and of modes that have a row for each shot, beside the conditions.
+PER_SHOT = {"patterns", "spectra", "labels", "intensities", "centres", "widths", "saturated", "role", "age", "drift"}
+
 
 class Input(Result):
     """A result that a step is given. In a list of them, `at` has each one's place in its sweep."""
@@ -24,6 +27,35 @@ class Input(Result):
         metrics = {name: float(value) for name, value in described["metrics"].items()}
         super().__init__(units, self._read, metrics, described["simulated"])
         self.at: dict[str, Any] = described["at"]
+
+    def __setitem__(self, name: str, values: ArrayLike) -> None:
+        """Replace or add a dataset in the script's copy, as `shots["spectra"] -= dark` does."""
+        import numpy as np
+
+        self.units.setdefault(name, "")
+        self._loaded[name] = np.asanyarray(values)
+
+    def take(self, kept: ArrayLike) -> Result:
+        """Keep some of these shots, or of these modes' shots: by a truth value for each, or by their rising numbers."""
+        import numpy as np
+
+        is_shots = "reference_shots" in self and "origin/shots" not in self
+        if not is_shots and "role" not in self:
+            raise TypeError("take is for shots and for modes; index the datasets of any other result yourself")
+        rows = np.arange(len(self["spectra" if is_shots else "role"]))[np.asarray(kept)]
+        if np.any(np.diff(rows) <= 0):
+            raise ValueError("the shots must stay in their order, since drift and bleaching are read from that")
+
+        def load(name: str) -> NDArray[Any]:
+            values = self[name]
+            if is_shots and name in ("reference_shots", "parts/starts"):  # which count the shots before them
+                return np.searchsorted(rows, values)
+            if name == "age" and values.size == 0:
+                return rows
+            has_a_row_a_shot = name in PER_SHOT or name.startswith("conditions/")
+            return values[rows] if has_a_row_a_shot and values.size else values
+
+        return Result(self.units, load, self.metrics, self.simulated)
 
     def _read(self, name: str) -> NDArray[Any]:
         import numpy as np
@@ -73,6 +105,8 @@ class Step:
 
     def save(self, base: Mapping[str, ArrayLike] | None = None, /, **datasets: ArrayLike | Mapping[str, Any]) -> None:
         """Store datasets by name, on top of those of a base such as an input. A dict adds to a group."""
+        if base is not None and not isinstance(base, Mapping):
+            raise TypeError("a dataset needs a name, as in step.save(spectra=array); only an input or a dict may stand before the names")
         units = base.units if isinstance(base, Result) else {}
         base = base or {}
         kept: dict[str, object] = {name: base[name] for name in base if name not in datasets}
@@ -108,6 +142,8 @@ class Step:
 
         The report names it by its label, and gives its unit and its meaning. It prints the unit "share" as a percentage.
         """
+        if getattr(value, "size", 1) != 1:
+            raise TypeError(f"the metric {name!r} must be one number; store an array with step.save")
         words = [" ".join(text.split()) for text in (label, unit, meaning)]
         _channel.send("metric", "\n".join([name, repr(float(value)), *words]))
 

@@ -74,6 +74,7 @@ func (c *checker) rebase(s *step, k *kind) {
 			}
 		}
 	}
+	c.placeInBlock(s, k)
 }
 
 func (c *checker) inputs(s *step, k *kind) {

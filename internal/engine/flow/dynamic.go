@@ -62,15 +62,7 @@ func (ks *Kinds) retype(k *kind, result reflect.Type) {
 // promisedType reads the parameter that is tagged gives. It is nil where that is not set, or is wrong.
 func (c *checker) promisedType(s *step, k *kind) reflect.Type {
 	gives := func(name word) bool { return k.param(name.text) != nil && k.param(name.text).Has("gives") }
-	var swept []word
-	for _, a := range s.axes {
-		for _, col := range a.columns {
-			swept = append(swept, col.param)
-		}
-	}
-	for _, f := range s.follows {
-		swept = append(swept, f.param)
-	}
+	swept := s.swept()
 	if i := slices.IndexFunc(swept, gives); i >= 0 {
 		c.fail(s, swept[i].place, "%q cannot be swept, since later steps are checked against it; put it under with", swept[i].text)
 	}
@@ -81,6 +73,37 @@ func (c *checker) promisedType(s *step, k *kind) reflect.Type {
 		}
 	}
 	return nil
+}
+
+// placeInBlock gives the folder of a step's block to the parameter that is tagged here, unless the step sets that.
+func (c *checker) placeInBlock(s *step, k *kind) {
+	if s.scope.folder == "" || s.scope.folder == "." {
+		return
+	}
+	set := s.swept()
+	for _, setting := range s.with {
+		set = append(set, setting.param)
+	}
+	for _, p := range k.params {
+		if p.Has("here") && !slices.ContainsFunc(set, func(name word) bool { return name.text == p.Key }) {
+			folder := &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: s.scope.folder}
+			s.with = append(s.with, setting{param: word{text: p.Key, place: s.name.place}, value: folder})
+		}
+	}
+}
+
+// swept lists the parameters that stand under a step's sweep.
+func (s *step) swept() []word {
+	var names []word
+	for _, a := range s.axes {
+		for _, col := range a.columns {
+			names = append(names, col.param)
+		}
+	}
+	for _, f := range s.follows {
+		names = append(names, f.param)
+	}
+	return names
 }
 
 // mappingParam is a parameter whose entries can be set and swept one by one.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -61,7 +62,21 @@ func (s *Store) Collect(plan Planner, dryRun bool) ([]Garbage, error) {
 	if dryRun {
 		return garbage, nil
 	}
+	if !slices.Contains(slices.Collect(maps.Values(busy)), true) {
+		if err := s.emptyWorkshops(); err != nil {
+			return garbage, err
+		}
+	}
 	return garbage, s.dropNotes(needed)
+}
+
+// emptyWorkshops removes what kinds have made to save work. No step may be running.
+func (s *Store) emptyWorkshops() error {
+	entries, err := s.list(workshops)
+	for _, entry := range entries {
+		err = errors.Join(err, os.RemoveAll(s.path(workshops, entry.Name())))
+	}
+	return err
 }
 
 func (s *Store) describe(folder string, key Key, rest string) string {

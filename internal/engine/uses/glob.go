@@ -7,11 +7,11 @@ import (
 	"strings"
 )
 
-// ownNames come and go with a run, so that no wildcard matches them.
-var ownNames = []string{".laseflow", ".laseflow-history", "__pycache__"}
+// passingNames come with a run, or with a look at a folder, so no wildcard matches them.
+var passingNames = []string{".laseflow", ".laseflow-history", "__pycache__", ".DS_Store"}
 
-// outputFolder is where a run puts its figures, within the workflow's folder.
-const outputFolder = "results"
+// resultsName is that of the folder in which each workflow has its output folder. A user may keep data in it too.
+const resultsName = "results"
 
 // deepest is the most levels that ** descends, which ends any loop of links.
 const deepest = 32
@@ -77,9 +77,23 @@ func (p *Prober) list(dir string) []string {
 	var paths []string
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if !slices.Contains(ownNames, entry.Name()) && p.Path(path) != p.Path(outputFolder) {
+		if !slices.Contains(passingNames, entry.Name()) && !p.isOutput(path) {
 			paths = append(paths, path)
 		}
 	}
 	return paths
+}
+
+// isOutput reports whether a path is a run's output folder, or a folder results that holds nothing else.
+func (p *Prober) isOutput(path string) bool {
+	whole := p.Path(path)
+	if filepath.Base(whole) == resultsName {
+		return entryState(whole) == folder && len(p.list(path)) == 0
+	}
+	if filepath.Base(filepath.Dir(whole)) != resultsName {
+		return false
+	}
+	entries, err := os.ReadDir(whole)
+	isLedger := func(entry os.DirEntry) bool { return strings.HasSuffix(entry.Name(), ".outputs.json") }
+	return err == nil && (len(entries) == 0 || slices.ContainsFunc(entries, isLedger))
 }

@@ -92,6 +92,8 @@ func (p *Prober) state(ctx context.Context, use Use) string {
 		return entryState(p.Path(use.Name))
 	case Stamp:
 		return stampState(p.Path(use.Name))
+	case Link:
+		return linkState(p.Path(use.Name))
 	case Glob:
 		return store.Sum([]byte(strings.Join(p.Matches(use.Name), "\x00")))
 	case Variable:
@@ -140,6 +142,14 @@ func stampState(path string) string {
 	return fmt.Sprintf("%d bytes at %d ns", stamp.Size, stamp.Modified)
 }
 
+func linkState(path string) string {
+	target, err := os.Readlink(path)
+	if err != nil {
+		return entryState(path)
+	}
+	return "to " + target
+}
+
 // saysWhere reports whether a variable tells where and on how many cores a step runs, which
 // is no part of any key, or only differs from one shell to the next.
 func saysWhere(variable string) bool {
@@ -169,14 +179,20 @@ func variableState(name string) string {
 
 // Locate finds the program that a command's first word names: on the PATH or, if it has a slash, from the workflow's folder.
 func (p *Prober) Locate(word string) (string, error) {
-	if rest, ok := strings.CutPrefix(word, "~/"); ok {
-		home, _ := os.UserHomeDir() // without one, the program is not found
-		word = filepath.Join(home, rest)
-	}
 	if strings.Contains(word, "/") {
-		word = p.Path(word)
+		word = p.Path(ExpandHome(word))
 	}
 	return exec.LookPath(word)
+}
+
+// ExpandHome writes out a path that starts with ~/.
+func ExpandHome(path string) string {
+	rest, ok := strings.CutPrefix(path, "~/")
+	if !ok {
+		return path
+	}
+	home, _ := os.UserHomeDir() // without one, nothing is found there
+	return filepath.Join(home, rest)
 }
 
 // programState holds the program's place as well as its content: two virtual

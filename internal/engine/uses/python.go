@@ -14,7 +14,7 @@ import (
 )
 
 // A Module's state is its version, if an installer has noted one, a space, and a hash of where it is found.
-// The code of an installed package is in that hash. That of any other module is among the files that were read.
+// The files of an installed package are in that hash. The code of any other module is among the files that were read.
 
 const searchedIn = " in "
 
@@ -89,6 +89,11 @@ func isCode(name string) bool {
 	return slices.Contains([]string{".py", ".pyc", ".so"}, filepath.Ext(name))
 }
 
+// isForTools reports whether a package ships a file only for compilers and type checkers. These are many, and no script reads them.
+func isForTools(name string) bool {
+	return slices.Contains([]string{".pyi", ".pxd", ".pyx", ".h", ".hpp", ".c", ".cpp", ".a"}, filepath.Ext(name))
+}
+
 // folderIndex is what Python can import from one folder.
 type folderIndex struct {
 	modules  map[string][]string // the entries that may hold each module
@@ -161,7 +166,7 @@ func statedVersion(path string) string {
 	return strings.TrimSpace(version)
 }
 
-// codeSum hashes the names and contents of an installed package's code, apart from its tests.
+// codeSum hashes the names and contents of an installed package's code and data, apart from its tests.
 func (p *Prober) codeSum(ctx context.Context, site, entry string) string {
 	root, err := filepath.EvalSymlinks(filepath.Join(site, entry))
 	if err != nil {
@@ -173,7 +178,7 @@ func (p *Prober) codeSum(ctx context.Context, site, entry string) string {
 		case err != nil: // nor can Python read it
 		case d.IsDir() && (d.Name() == "tests" || d.Name() == "__pycache__"):
 			return fs.SkipDir
-		case isCode(d.Name()) && (d.Type().IsRegular() || entryState(path) == string(File)):
+		case !isForTools(d.Name()) && (d.Type().IsRegular() || entryState(path) == string(File)):
 			paths = append(paths, path)
 			names = append(names, strings.TrimPrefix(path, root))
 		}

@@ -52,11 +52,16 @@ func (t *Tracker) Note(ctx context.Context, use Use) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch use.Kind {
-	case File, Entry, Stamp:
+	case File, Entry, Stamp, Link:
+		use.Name = t.behindOwnLinks(use.Name)
 		h := t.historyOf(use.Name)
 		t.notePath(ctx, use, h)
-		h.missed = h.missed || !h.own && entryState(t.Path(use.Name)) == absent
-		h.opened = h.opened && use.Kind != File
+		if !h.own && entryState(t.Path(use.Name)) == absent {
+			h.missed = true
+		}
+		if use.Kind == File {
+			h.opened = false // it does read what was there
+		}
 	case Glob:
 		t.noteGlob(ctx, use.Name)
 	case Module, Shadow:
@@ -112,6 +117,28 @@ func (t *Tracker) MakeFolder(path string) {
 	if entryState(t.Path(path)) == absent {
 		t.ownDirs = append(t.ownDirs, t.Path(t.clean(path)))
 	}
+}
+
+// behindOwnLinks follows the links in a folder that the program made, since the folder may go and what they lead to stay.
+func (t *Tracker) behindOwnLinks(path string) string {
+	whole := t.Path(path)
+	if !isWithin(whole, t.ownDirs) {
+		return path
+	}
+	target, err := filepath.EvalSymlinks(whole)
+	if err != nil {
+		return path
+	}
+	for _, dir := range t.ownDirs {
+		if dir, err := filepath.EvalSymlinks(dir); err == nil && isWithin(target, []string{dir}) {
+			return path
+		}
+	}
+	return target
+}
+
+func isWithin(path string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(path, dir+"/") })
 }
 
 func (t *Tracker) historyOf(path string) *history {
@@ -233,12 +260,9 @@ func (t *Tracker) Finish(ctx context.Context) (States, error) {
 // forgetTemporary drops all uses within the folders that the program made and has removed again.
 func (t *Tracker) forgetTemporary() {
 	gone := slices.DeleteFunc(t.ownDirs, func(dir string) bool { return entryState(dir) != absent })
-	isGone := func(path string) bool {
-		return slices.ContainsFunc(gone, func(dir string) bool { return strings.HasPrefix(t.Path(path), dir+"/") })
-	}
-	maps.DeleteFunc(t.files, func(path string, _ *history) bool { return isGone(path) })
-	for name := range t.states.Only(File, Entry, Stamp, Glob) {
-		if isGone(Parse(name).Name) {
+	maps.DeleteFunc(t.files, func(path string, _ *history) bool { return isWithin(path, gone) })
+	for name := range t.states.Only(File, Entry, Stamp, Link, Glob) {
+		if isWithin(t.Path(Parse(name).Name), gone) {
 			delete(t.states, name)
 		}
 	}

@@ -22,6 +22,7 @@ const (
 	File        Kind = "file"        // the content of the file at a path
 	Entry       Kind = "entry"       // whether a file, a folder or nothing stands at a path
 	Stamp       Kind = "stamp"       // the size of the file at a path, and when it was modified
+	Link        Kind = "link"        // where the symbolic link at a path leads
 	Glob        Kind = "glob"        // the names that match a pattern
 	Variable    Kind = "variable"    // the value of an environment variable, as a hash; for *, which variables there are
 	Program     Kind = "program"     // where a command's first word leads, and the content of that file
@@ -117,6 +118,8 @@ func (u Use) describe(was, is string) string {
 	switch u.Kind {
 	case Glob:
 		return "other files match " + u.Name
+	case Link:
+		return "the link " + u.Name + " " + verb(was, is)
 	case Variable:
 		return "the environment variable " + u.Name + " changed"
 	case Program, Interpreter:

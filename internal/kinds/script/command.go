@@ -16,7 +16,7 @@ import (
 )
 
 type commandParams struct {
-	// The program and its arguments, as a list of words. It runs in the workflow's folder, and no shell reads it.
+	// The program and its arguments, as a list of words. No shell reads it.
 	Command []string `required:""`
 	// The files, folders or globs that it reads. A word of the command that names a file counts too.
 	Reads []string `paths:""`
@@ -33,12 +33,12 @@ func (p commandParams) Check() error {
 }
 
 func command(ctx task.Context, inputs dynamic.Inputs, p commandParams) (dynamic.Result, error) {
-	j, err := newJob(ctx)
+	j, err := newJob(ctx, p.Folder)
 	if err != nil {
 		return dynamic.Result{}, err
 	}
 	defer j.close()
-	program, err := j.locate(uses.Use{Kind: uses.Program, Name: p.Command[0]})
+	program, err := j.locate(uses.Use{Kind: uses.Program, Name: j.program(p.Command[0])})
 	if err != nil {
 		return dynamic.Result{}, err
 	}
@@ -58,7 +58,7 @@ func command(ctx task.Context, inputs dynamic.Inputs, p commandParams) (dynamic.
 	if err != nil {
 		return dynamic.Result{}, err
 	}
-	err = j.run(append([]string{program}, p.Command[1:]...), []string{"LASEFLOW_STEP=" + j.scratch}, j.seeInFolder)
+	err = j.run(append([]string{program}, p.Command[1:]...), nil, j.seeInFolder)
 	stop()
 	if err != nil {
 		return dynamic.Result{}, j.failure(p.Command[0], err, "")
@@ -74,27 +74,32 @@ func command(ctx task.Context, inputs dynamic.Inputs, p commandParams) (dynamic.
 // noteWords notes the files that a command names.
 func (j *job) noteWords(words []string) {
 	for i, word := range words {
-		info, err := os.Stat(j.used.Path(word))
+		path := j.fromFolder(word)
+		info, err := os.Stat(j.used.Path(path))
 		isOwnProgram := filepath.IsLocal(word) && strings.Contains(word, "/")
 		if err == nil && info.Mode().IsRegular() && (i > 0 || isOwnProgram) {
-			j.used.Note(j, uses.Use{Kind: uses.File, Name: word})
+			j.used.Note(j, uses.Use{Kind: uses.File, Name: path})
 		}
 	}
 }
 
-// seeInFolder notes the files in the workflow's folder that a command opens, in case reads forgets one.
-// Outside that, nothing tells a laboratory's file from the program's own.
+// seeInFolder notes the files that a command opens in the workflow's folder or its own, in case reads forgets one.
+// Outside those, nothing tells a laboratory's file from the program's own.
 func (j *job) seeInFolder(open watch.Open) {
 	if open.Program != "" {
 		j.seeInFolder(watch.Open{Path: open.Program})
 	}
 	path := j.nameOf(open)
-	relative, err := filepath.Rel(j.used.Dir(), j.used.Path(path))
-	if err != nil || !filepath.IsLocal(relative) || open.Flags&syscall.O_DIRECTORY != 0 {
-		return
-	}
-	isInstalled := func(folder string) bool { return folder == "site-packages" || folder == ".git" }
-	if !slices.ContainsFunc(strings.Split(relative, "/"), isInstalled) {
+	whole := j.used.Path(path)
+	isOwn := isOwnFile(j.used.Dir(), whole) || isOwnFile(j.used.Path(j.folder), whole)
+	if isOwn && open.Flags&syscall.O_DIRECTORY == 0 {
 		j.noteOpen(path, open.Flags)
 	}
+}
+
+// isOwnFile reports whether a path lies in a folder, and is not among what pip or git keeps there.
+func isOwnFile(folder, path string) bool {
+	relative, err := filepath.Rel(folder, path)
+	names := strings.Split(relative, "/")
+	return err == nil && filepath.IsLocal(relative) && !slices.Contains(names, "site-packages") && !slices.Contains(names, ".git")
 }

@@ -166,7 +166,11 @@ func parseArray(name string, text json.RawMessage) (hdf5.Dataset, error) {
 		case nil:
 			numbers = append(numbers, math.NaN())
 		case bool:
-			numbers = append(numbers, map[bool]float64{true: 1}[value])
+			if value {
+				numbers = append(numbers, 1)
+			} else {
+				numbers = append(numbers, 0)
+			}
 		case string:
 			texts = append(texts, value)
 		}

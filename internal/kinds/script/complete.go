@@ -56,23 +56,30 @@ func checkReferences(references h5.Array[float32], before []int, shots, points a
 	}
 	err := cmp.Or(
 		need("references", references.Shape, axis{"references", anyLength}, points),
-		need("reference_shots", shapeOf(before), axis{"references", references.Len()}),
 		finite("references", references.Data),
-		within("reference_shots", before, 0, shots.length),
 	)
-	if err == nil && !slices.IsSorted(before) {
+	if err != nil {
+		return fmt.Errorf("%w; references are spectra too, so treat them as you do the others", err)
+	}
+	if err := need("reference_shots", shapeOf(before), axis{"references", references.Len()}); err != nil {
+		return err
+	}
+	if err := within("reference_shots", before, 0, shots.length); err != nil {
+		return fmt.Errorf("%w; it says how many shots came before each reference, so count it anew if you drop shots, as shots.take(kept) does in Python", err)
+	}
+	if !slices.IsSorted(before) {
 		return errors.New("reference_shots must not fall: it says how many shots came before each reference")
 	}
-	return err
+	return nil
 }
 
-func completeShots(s *steps.Shots) error {
+func completeShots(s *steps.Shots, given []steps.Shots) error {
 	shots, points := axis{"shots", s.Spectra.Len()}, axis{"points", len(s.Axis)}
 	rising := slices.Clone(s.Axis)
 	if len(rising) > 1 && rising[0] > rising[len(rising)-1] {
 		slices.Reverse(rising)
 	}
-	return cmp.Or(
+	err := cmp.Or(
 		need("axis", shapeOf(s.Axis), axis{"points", anyLength}),
 		ascending("axis", rising),
 		need("spectra", s.Spectra.Shape, axis{"shots", anyLength}, points),
@@ -82,6 +89,13 @@ func completeShots(s *steps.Shots) error {
 		finite("saturation", []float64{s.Saturation}),
 		notNegative("saturation", []float64{s.Saturation}),
 	)
+	if err != nil {
+		return err
+	}
+	for _, input := range given {
+		renewSaturation(s, input)
+	}
+	return nil
 }
 
 // checkModeList checks the wavelengths of a result's modes, and its origin.

@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -14,12 +15,17 @@ import (
 )
 
 // completeModes makes a whole mode table of no more than wavelengths and intensities.
-func completeModes(ctx task.Context, m *steps.Modes) error {
+func completeModes(ctx task.Context, m *steps.Modes, given []steps.Modes) error {
 	if len(m.ReferenceDrift) == 0 { // references that came with the shots say nothing until they are aligned
 		m.References, m.ReferenceShots = h5.Array[float32]{}, nil
 	}
 	if err := checkModes(m); err != nil {
 		return err
+	}
+	for _, input := range given {
+		if err := dropOutdatedLabels(m, input); err != nil {
+			return err
+		}
 	}
 	shots, modes := m.Intensities.Len(), len(m.Wavelengths)
 	if len(m.Labels.Data) == 0 {
@@ -27,6 +33,12 @@ func completeModes(ctx task.Context, m *steps.Modes) error {
 	}
 	if len(m.Limit) == 0 {
 		m.Limit = weakestLasing(m)
+	}
+	if math.IsInf(m.Limit[0], 1) {
+		return errors.New("no mode lases in any shot, so nothing says what counts as lasing; check the intensities, or save limit")
+	}
+	if slices.Contains(m.Limit, 0) {
+		return errors.New("limit holds 0, but it is the least intensity at which a mode lases, and so is above 0")
 	}
 	if len(m.Saturated.Data) == 0 {
 		m.Saturated = h5.NewArray[uint8](shots, modes)
@@ -73,11 +85,15 @@ func checkModes(m *steps.Modes) error {
 	)
 }
 
-// label counts a mode as lasing from its limit up or, without limits, wherever it is seen.
+// lases counts the intensity at place i of the table as lasing from its mode's limit up or, without limits, wherever it is seen.
+func lases(m *steps.Modes, i int, intensity float32) bool {
+	return intensity > 0 && (len(m.Limit) == 0 || float64(intensity) >= m.Limit[i%len(m.Limit)])
+}
+
 func label(ctx task.Context, m *steps.Modes) {
 	m.Labels = h5.NewArray[uint8](m.Intensities.Shape...)
 	for i, intensity := range m.Intensities.Data {
-		if intensity > 0 && (len(m.Limit) == 0 || float64(intensity) >= m.Limit[i%len(m.Limit)]) {
+		if lases(m, i, intensity) {
 			m.Labels.Data[i] = 1
 		}
 	}
@@ -86,7 +102,8 @@ func label(ctx task.Context, m *steps.Modes) {
 	}
 }
 
-// weakestLasing is each mode's least intensity among the shots in which it lases. One that never does gets the others' least.
+// weakestLasing is each mode's least intensity among the shots in which it lases. One that never does gets the others' least,
+// which is +Inf if none does.
 func weakestLasing(m *steps.Modes) []float64 {
 	weakest := slices.Repeat([]float64{math.Inf(1)}, len(m.Wavelengths))
 	for i, intensity := range m.Intensities.Data {
@@ -95,9 +112,6 @@ func weakestLasing(m *steps.Modes) []float64 {
 		}
 	}
 	least := slices.Min(weakest)
-	if math.IsInf(least, 1) {
-		least = 0
-	}
 	for mode, intensity := range weakest {
 		if math.IsInf(intensity, 1) {
 			weakest[mode] = least

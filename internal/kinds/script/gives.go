@@ -1,6 +1,7 @@
 package script
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"reflect"
@@ -17,6 +18,8 @@ import (
 type programParams struct {
 	// The program's own parameters, which reach it as data. A sweep or --set names one as params.NAME.
 	Params dynamic.Params
+	// The folder in which it runs. Without this it is that of the file in which the step stands.
+	Folder string `paths:"" here:""`
 	// The type of its result, which is then checked, and which later steps take. Without it the result is any datasets.
 	Gives string `gives:"" oneof:"shots modes profiles patterns design images"`
 }
@@ -39,6 +42,9 @@ func emptyResult(gives string) any {
 
 // conform makes a result of one of our types from a program's datasets. It checks what is there, and fills in the rest.
 func conform(ctx task.Context, gives string, m made, simulated bool) (any, error) {
+	if len(m.datasets) == 0 {
+		return nil, errors.New("it saved no dataset; a script does that with step.save, and a command in a file such as result.h5")
+	}
 	result := emptyResult(gives)
 	ancestors := ancestryOf(m.inputs)
 	defaults, err := hdf5.Marshal(struct {
@@ -64,10 +70,10 @@ func conform(ctx task.Context, gives string, m made, simulated bool) (any, error
 	switch r := result.(type) {
 	case *steps.Shots:
 		r.Simulated = r.Simulated || simulated
-		err = completeShots(r)
+		err = completeShots(r, givenAs[steps.Shots](m.inputs))
 	case *steps.Modes:
 		origin, wavelengths = &r.Origin, r.Wavelengths
-		err = completeModes(ctx, r)
+		err = completeModes(ctx, r, givenAs[steps.Modes](m.inputs))
 	case *steps.Profiles:
 		origin, wavelengths = &r.Origin, r.Wavelengths
 		err = completeProfiles(r)

@@ -50,7 +50,8 @@ func (j *job) describeStep(inputs dynamic.Inputs, params dynamic.Params, write w
 			if err != nil {
 				return err
 			}
-			sources = append(sources, fmt.Sprintf(`{%s, "at": %s, "metrics": %s, "simulated": %t}`, where, placeOf(source), metricsOf(source), source.Simulated))
+			const layout = `{%s, "at": %s, "metrics": %s, "simulated": %t}`
+			sources = append(sources, fmt.Sprintf(layout, where, placeOf(source), metricsOf(source), source.Simulated))
 		}
 		value := strings.Join(sources, ", ")
 		if inputs[name].Gathered {

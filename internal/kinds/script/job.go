@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -17,10 +18,11 @@ import (
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
 
-// job is one run of a program, in the workflow's folder, with a scratch folder of its own.
+// job is one run of a program, with a scratch folder of its own.
 type job struct {
 	dynamic.Host
 	used    *uses.Tracker
+	folder  string // in which it runs, from the workflow's
 	scratch string
 	log     string
 	watched bool // every file that it opened was seen
@@ -29,18 +31,18 @@ type job struct {
 	guardInput io.WriteCloser
 }
 
-// guardScript outlives laseflow, however that ends, since the end of its input wakes it. It then
-// kills the process group that it was last told of, and removes the scratch folder. No user's word reaches it.
-const guardScript = `group=; while read -r line; do group=$line; done; [ -z "$group" ] || kill -s KILL -- "-$group"; rm -rf -- "$0"`
-
 // outputsFolder is where, in the scratch folder, a program puts its files.
 const outputsFolder = "outputs"
 
 // newJob prepares a job, which the caller closes.
-func newJob(ctx task.Context) (*job, error) {
+func newJob(ctx task.Context, folder string) (*job, error) {
 	host, ok := ctx.(dynamic.Host)
 	if !ok {
 		return nil, errors.New("a program can be run only as a step of a workflow")
+	}
+	folder = uses.ExpandHome(folder)
+	if info, err := os.Stat(host.Uses().Path(folder)); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("it cannot run in %s, which is no folder; a path is relative to the workflow file", host.Uses().Path(folder))
 	}
 	scratch, err := os.MkdirTemp("", "laseflow-step-")
 	if err == nil {
@@ -52,7 +54,7 @@ func newJob(ctx task.Context) (*job, error) {
 	if err != nil {
 		return nil, fmt.Errorf("there is no room for its scratch folder; set TMPDIR to a folder with some: %w", err)
 	}
-	j := &job{Host: host, used: host.Uses(), scratch: scratch, log: host.LogFile()}
+	j := &job{Host: host, used: host.Uses(), folder: folder, scratch: scratch, log: host.LogFile()}
 	if j.log == "" {
 		j.log = j.path("log")
 	}
@@ -81,6 +83,22 @@ func (j *job) path(elements ...string) string {
 	return filepath.Join(append([]string{j.scratch}, elements...)...)
 }
 
+// fromFolder spells from the workflow's folder a path that the program would read from its own.
+func (j *job) fromFolder(path string) string {
+	if j.folder == "" || filepath.IsAbs(path) || strings.HasPrefix(path, "~/") {
+		return path
+	}
+	return j.folder + "/" + strings.TrimPrefix(path, "./")
+}
+
+// program does the same for a word that names a program, unless that is to be found on the PATH.
+func (j *job) program(word string) string {
+	if !strings.Contains(word, "/") {
+		return word
+	}
+	return j.fromFolder(word)
+}
+
 // locate finds a program, and notes it as a use.
 func (j *job) locate(use uses.Use) (string, error) {
 	path, err := j.used.Locate(use.Name)
@@ -104,8 +122,9 @@ func (j *job) run(words, environment []string, seen func(watch.Open)) error {
 	}
 	defer log.Close()
 	cmd := exec.CommandContext(j, words[0], words[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = j.used.Dir(), log, log
-	cmd.Env = append(cmd.Environ(), environment...)
+	cmd.Dir = j.used.Path(j.folder)
+	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Env = slices.Concat(cmd.Environ(), environment, []string{"LASEFLOW_STEP=" + j.scratch})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = grace
@@ -125,12 +144,13 @@ func (j *job) run(words, environment []string, seen func(watch.Open)) error {
 	if err != nil {
 		return fmt.Errorf("it cannot be started: %w", err)
 	}
-	if j.watched = stop != nil; j.watched {
+	j.watched = stop != nil
+	if j.watched {
 		defer stop()
 	}
 	_, _ = fmt.Fprintln(j.guardInput, cmd.Process.Pid)
 	err = cmd.Wait()
-	_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+	killSession(cmd.Process.Pid)
 	_, _ = fmt.Fprintln(j.guardInput)
 	if j.Err() != nil {
 		return j.Err()

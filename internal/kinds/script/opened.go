@@ -49,9 +49,14 @@ func (j *job) isPassing(path string) bool {
 	if strings.HasPrefix(path, "/dev/shm/") { // which holds semaphores, and people's files too
 		return hasPrefix(path, "/dev/shm/sem.", j.scratch+"/")
 	}
-	return hasPrefix(path, "/proc/", "/sys/", "/dev/", j.scratch+"/") ||
-		strings.Contains("/"+path, "/.laseflow/") || strings.Contains(path, "/.cache/matplotlib/") || strings.Contains(path, "/fontconfig/") ||
-		strings.HasPrefix(filepath.Base(path), "fontlist-v")
+	isCache := strings.Contains("/"+path, "/.laseflow/")
+	return hasPrefix(path, "/proc/", "/sys/", "/dev/", j.scratch+"/") || isCache || isFontCache(path)
+}
+
+// isFontCache reports whether a path lies where matplotlib or fontconfig lists the machine's fonts.
+func isFontCache(path string) bool {
+	isList := strings.HasPrefix(filepath.Base(path), "fontlist-v") // matplotlib's, wherever MPLCONFIGDIR puts it
+	return isList || strings.Contains(path, "/.cache/matplotlib/") || strings.Contains(path, "/fontconfig/")
 }
 
 func hasPrefix(text string, prefixes ...string) bool {
@@ -62,11 +67,7 @@ func hasPrefix(text string, prefixes ...string) bool {
 func (j *job) noteReads(patterns []string) (map[string]bool, error) {
 	listed := map[string]bool{}
 	for _, written := range patterns {
-		pattern := written
-		if rest, ok := strings.CutPrefix(written, "~/"); ok {
-			home, _ := os.UserHomeDir() // without one, nothing matches
-			pattern = filepath.Join(home, rest)
-		}
+		pattern := uses.ExpandHome(written)
 		if info, err := os.Stat(j.used.Path(pattern)); err == nil && info.IsDir() {
 			pattern = filepath.Join(uses.Escape(pattern), "**")
 		} else if err == nil {

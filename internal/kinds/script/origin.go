@@ -55,7 +55,7 @@ func ancestryIn(datasets []hdf5.Dataset) ancestry {
 		slices.Reverse(origin.Axis)
 		slices.Reverse(origin.Reference)
 	}
-	return ancestry{origin, shots}
+	return ancestry{origin: origin, shots: shots}
 }
 
 // completeOrigin gives an origin its mark, and the line width by which later steps find a mode and read new spectra.

@@ -21,6 +21,21 @@ sys.dont_write_bytecode = asked
 main()
 `
 
+// customizer is run by every Python that a script starts, of whatever age. It first runs the sitecustomize that it hides.
+const customizer = `import os, sys
+own = sys.modules.pop(__name__)
+sys.path.remove(os.path.dirname(__file__))
+try:
+    import sitecustomize
+except ImportError:
+    sys.modules[__name__] = own
+finally:
+    sys.path.insert(0, os.path.dirname(__file__))
+if sys.version_info >= (3, 9):
+    from laseflow._runner import follow
+    follow()
+`
+
 // installPackage returns the path of the starter, beside a copy of the Python package. Steps share
 // that copy, since compiling it anew would be a quarter of all that a step costs beyond Python's start.
 func (j *job) installPackage() (string, error) {
@@ -42,8 +57,10 @@ func (j *job) installPackage() (string, error) {
 	if err := os.CopyFS(whole, python.Package); err != nil {
 		return "", err
 	}
-	if err := os.WriteFile(filepath.Join(whole, starterName), []byte(starter), 0o666); err != nil {
-		return "", err
+	for name, text := range map[string]string{starterName: starter, "sitecustomize.py": customizer} {
+		if err := os.WriteFile(filepath.Join(whole, name), []byte(text), 0o666); err != nil {
+			return "", err
+		}
 	}
 	_ = os.Rename(whole, folder) // another step may have been first
 	_, err = os.Stat(path)

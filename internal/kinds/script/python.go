@@ -13,7 +13,7 @@ import (
 )
 
 type pythonParams struct {
-	// The script. It runs in the workflow's folder, and calls laseflow.step().
+	// The script, which calls laseflow.step().
 	Script task.Path `required:""`
 	programParams
 	// The Python that runs it. Without this it is the one in LASEFLOW_PYTHON, or else python3.
@@ -33,7 +33,7 @@ func runPython(ctx task.Context, inputs dynamic.Inputs, p pythonParams) (dynamic
 	if err != nil {
 		return dynamic.Result{}, err
 	}
-	j, err := newJob(ctx)
+	j, err := newJob(ctx, p.Folder)
 	if err != nil {
 		return dynamic.Result{}, err
 	}
@@ -75,24 +75,29 @@ func (j *job) findInterpreter(named string) (string, error) {
 	if named == "" {
 		variables = append(variables, interpreterVariable)
 	}
-	path, err := j.locate(uses.Use{Kind: uses.Interpreter, Name: cmp.Or(named, defaultInterpreter())})
+	path, err := j.locate(uses.Use{Kind: uses.Interpreter, Name: cmp.Or(j.program(named), defaultInterpreter())})
 	if err != nil {
 		return "", fmt.Errorf("%w; name a Python in `interpreter` or %s", err, interpreterVariable)
 	}
 	if filepath.Base(filepath.Dir(path)) == "shims" { // of pyenv, asdf or mise, which choose a version anew each time
 		variables = append(variables, "PYENV_VERSION", "ASDF_PYTHON_VERSION")
-		j.used.Note(j, uses.Use{Kind: uses.File, Name: filepath.Join(path, "..", "..", "version")})
-		for dir := "."; ; dir = filepath.Join(dir, "..") {
-			for _, name := range []string{".python-version", ".tool-versions", "mise.toml"} {
-				j.used.Note(j, uses.Use{Kind: uses.File, Name: filepath.Join(dir, name)})
-			}
-			if j.used.Path(dir) == "/" {
-				break
-			}
-		}
+		j.noteVersionFiles(path)
 	}
 	for _, name := range variables {
 		j.used.Note(j, uses.Use{Kind: uses.Variable, Name: name})
 	}
 	return path, nil
+}
+
+// noteVersionFiles notes the files that tell a shim which Python to start: its manager's own, and those in every folder on the way up.
+func (j *job) noteVersionFiles(shim string) {
+	j.used.Note(j, uses.Use{Kind: uses.File, Name: filepath.Join(shim, "..", "..", "version")})
+	for dir := filepath.Clean(j.folder); ; dir = filepath.Join(dir, "..") {
+		for _, name := range []string{".python-version", ".tool-versions", "mise.toml"} {
+			j.used.Note(j, uses.Use{Kind: uses.File, Name: filepath.Join(dir, name)})
+		}
+		if j.used.Path(dir) == "/" {
+			return
+		}
+	}
 }

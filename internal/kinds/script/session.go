@@ -48,7 +48,7 @@ func (s *session) run(start, script string) error {
 	}
 	defer stop()
 	environment := []string{
-		"LASEFLOW_STEP=" + s.scratch,
+		"LASEFLOW_WORKFLOW_FOLDER=" + s.used.Dir(),
 		"PYTHONHASHSEED=" + cmp.Or(os.Getenv("PYTHONHASHSEED"), "0"), // so that a set has one order
 		"MPLBACKEND=Agg", // so that plt.show() waits for nobody
 	}
@@ -65,7 +65,8 @@ func (s *session) see(open watch.Open) {
 	if open.Program != "" && !isQuiet(open.Program) {
 		s.noteOpen(open.Program, os.O_RDONLY)
 	}
-	switch path := s.nameOf(open); {
+	path := s.nameOf(open)
+	switch {
 	case isQuiet(path) || s.isPassing(path) || isSoughtLibrary(path):
 	case open.Flags&syscall.O_DIRECTORY == 0:
 		s.noteOpen(path, open.Flags)
@@ -85,7 +86,7 @@ func isSoughtLibrary(path string) bool {
 
 func (s *session) hear(word, text string) error {
 	switch kind := uses.Kind(word); kind {
-	case uses.Entry, uses.Stamp, uses.Glob:
+	case uses.Entry, uses.Stamp, uses.Link, uses.Glob:
 		if !s.isPassing(text) {
 			s.used.Note(s, uses.Use{Kind: kind, Name: text})
 		}
@@ -105,7 +106,7 @@ func (s *session) hear(word, text string) error {
 		s.used.MakeFolder(text)
 	case "start":
 		folders := strings.Split(text, "\n")
-		s.quiet.Store(&folders)
+		s.quiet.CompareAndSwap(nil, &folders) // later ones come from the Pythons that the script starts
 	case "unseen":
 		s.unseen = append(s.unseen, text)
 	case "error":

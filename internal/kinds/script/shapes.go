@@ -76,10 +76,11 @@ func notNegative[T h5.Number | int](name string, values []T) error {
 	return nil
 }
 
-// ascending checks wavelengths, which are positive and never repeat.
+// ascending checks wavelengths, which are in nm and never repeat.
 func ascending(name string, wavelengths []float64) error {
+	const shortest = 10 // nm; anything less is in metres, µm or eV
 	for i, wavelength := range wavelengths {
-		if !(wavelength > 0) || math.IsInf(wavelength, 0) {
+		if !(wavelength >= shortest) || math.IsInf(wavelength, 0) {
 			return fmt.Errorf("%s holds %g, which is no wavelength in nm", name, wavelength)
 		}
 		if i > 0 && wavelength <= wavelengths[i-1] {
