@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/engine/dynamic"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 )
@@ -60,7 +61,7 @@ func NamedFigures(r store.Record) iter.Seq2[string, store.Record] {
 		for _, o := range r.Outputs {
 			extension := path.Ext(o.Suffix)
 			name, isNamed := strings.CutPrefix(strings.TrimSuffix(o.Suffix, extension), "/")
-			if isNamed && len(r.Recipe.Uses) > 0 && (extension == ".png" || extension == ".svg") {
+			if isNamed && slices.Contains(r.Previews, dynamic.OutputGroup) && (extension == ".png" || extension == ".svg") {
 				o.Suffix = extension
 				pictures[name] = append(pictures[name], o)
 			}
