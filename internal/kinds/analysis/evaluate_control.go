@@ -122,7 +122,11 @@ func measureRatios(control *steps.Control, aim steps.Aim, a *spectra.Analysis, t
 
 // warnOfShortfall notices patterns that no longer fit the sample. A design without a forecast shows that only when most of them miss their modes.
 func warnOfShortfall(ctx task.Context, design steps.Design, control steps.Control) {
-	const advice = "The sample may have moved since the model's shots: check the model on fresh shots with predict, or find the move with register-sample"
+	const few = 5 // targets, of which a sound model may well have most wrong
+	advice := "The sample may have moved since the model's shots: check the model on fresh shots with predict, or find the move with register-sample"
+	if design.Count() <= few {
+		advice += ". With so few targets the model may just be wrong about them, which refine-patterns mends"
+	}
 	if len(design.PredictedSMSR) > 0 {
 		if shortfall, beyondChance := gain.Shortfall(design.PredictedSMSR, control.SMSR); beyondChance {
 			ctx.Warn("the SMSR of the median reachable target is %.0f dB under its forecast. %s", shortfall, advice)
