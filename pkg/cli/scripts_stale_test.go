@@ -278,6 +278,19 @@ laseflow.step().metric("value", value + float(open("kept").read()))`)
 	s.goesStale("the environment", 6)
 }
 
+func TestADatabaseThatAScriptBeganCountsOnceItIsFilled(t *testing.T) {
+	s := newScripts(t)
+	s.write("w.yaml", fitStep)
+	s.write("code/fit.py", `
+import sqlite3, laseflow
+database = sqlite3.connect("gains.db")
+database.execute("create table if not exists gains (gain)")
+laseflow.step().metric("value", len(database.execute("select * from gains").fetchall()))`)
+	s.goesStale("not run before", 0)
+	s.python("import sqlite3; sqlite3.connect('gains.db', isolation_level=None).execute('insert into gains values (1)')")
+	s.goesStale("gains.db changed", 1)
+}
+
 // waitingScript has read gain.txt once "fit" stands in the file ran, and goes on when hold is removed.
 const waitingScript = `
 import os, subprocess, laseflow

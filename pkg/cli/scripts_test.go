@@ -182,6 +182,10 @@ laseflow.step().metric("value", helper.gain * len(glob.glob("data/*")) * float(o
 	s.write("tool.sh", "echo edited >> ran")
 	s.do("status w.yaml", 0, "code/helper.py changed", "tool.sh changed")
 	s.do("run w.yaml", 1, "2 steps failed", "--allow-scripts")
+	s.write("copy.yaml", s.read("w.yaml"))
+	s.do("run copy.yaml", 1, "2 steps failed", "--allow-scripts")
+	s.write("../mine.yaml", "include: {paper: paper/w.yaml}")
+	s.do("run ../mine.yaml", 1, "2 steps failed", "--allow-scripts")
 	for command, status := range map[string]int{"graph w.yaml": 0, "show w.yaml fit": 1, "verify w.yaml": 0, "gc": 0} {
 		s.do(command, status)
 	}

@@ -227,6 +227,8 @@ class Tracer:
     def on_library(self, path: object) -> None:
         if path is not None and self.user_asks():
             self.tell("unseen", f"it loads {path}")
+            if "/" in str(path):  # otherwise the loader looks for it, as the engine sees
+                self.on_open(path, None, os.O_RDONLY)
 
     def on_import(self, module: str, compiled_file: str | None, *_: object) -> None:
         if module in ("multiprocessing.popen_spawn_posix", "multiprocessing.popen_forkserver"):

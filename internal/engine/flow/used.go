@@ -3,7 +3,11 @@ package flow
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
+	"os"
+	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/laseflow/laseflow/internal/engine/store"
@@ -97,13 +101,24 @@ func ownFiles(recipe store.Recipe) []string {
 	return slices.Sorted(maps.Values(uses.States(recipe.Uses).Local().Only(uses.File)))
 }
 
-var errUntrusted = errors.New("it has no pinned result as it now stands, and would start a program that came with the archive. " +
+var errUntrusted = errors.New("it has no pinned result as it now stands, and would start a program from the folder of an unpacked archive. " +
 	"Read that program, and if you trust it, run again with --allow-scripts")
 
 // mayRun refuses to start a program of an unpacked archive, unless the reader has asked for that.
 func (e *Engine) mayRun(g *Graph, n *Node) error {
-	if n.kind.runsProgram() && g.Pins != nil && !e.AllowScripts {
-		return errUntrusted
+	if !n.kind.runsProgram() || e.AllowScripts {
+		return nil
+	}
+	for s := n.step.scope; s != nil; s = s.outer {
+		if isUnpacked(filepath.Join(locate(g.Workflow.Dir, s.folder))) {
+			return errUntrusted
+		}
 	}
 	return nil
+}
+
+// isUnpacked reports whether a folder has any workflow's pins. A copy of that workflow has none of its own, but names the same programs.
+func isUnpacked(folder string) bool {
+	listings, _ := fs.Glob(os.DirFS(folder), path.Join(PinsDir("*"), PinsFile)) // the pattern is sound
+	return len(listings) > 0
 }

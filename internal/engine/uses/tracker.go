@@ -35,6 +35,7 @@ type history struct {
 	read    bool
 	missed  bool // the program looked for it, and it was not there
 	opened  bool // for update, which some libraries try before they replace a file
+	begun   bool // it was not there when the program opened it for update, as a database is at first
 	changed bool // the program may have written to it
 	own     bool // all that it holds came from the program
 }
@@ -85,7 +86,10 @@ func (t *Tracker) Update(ctx context.Context, path string) {
 	h.opened = h.opened || !h.read
 	t.notePath(ctx, Use{File, path}, h)
 	h.changed = true
-	h.own = h.own || entryState(t.Path(path)) == absent
+	if entryState(t.Path(path)) == absent {
+		h.own = true
+		h.begun = true
+	}
 }
 
 // Change notes that the program adds to a file, or removes it.
@@ -104,6 +108,7 @@ func (t *Tracker) Replace(path string) {
 	h := t.historyOf(path)
 	h.changed = true
 	h.own = true
+	h.begun = false
 	if h.opened {
 		h.read = false
 	}
@@ -232,6 +237,7 @@ func (t *Tracker) ForgetChanged(kept map[string]bool) {
 		if h.changed && !kept[path] {
 			h.read = false
 			h.missed = false
+			h.begun = false
 		}
 	}
 }
@@ -282,7 +288,7 @@ func (t *Tracker) settle(ctx context.Context, path string, h *history) {
 		delete(t.states, use.String())
 	}
 	// A program that makes a file because it finds none would read that file the next time.
-	if h.missed && entryState(path) == string(File) {
+	if (h.missed || h.begun) && entryState(path) == string(File) {
 		for _, name := range t.spellings(path) {
 			t.add(ctx, Use{File, name})
 		}

@@ -33,7 +33,7 @@ func (j *job) noteOpen(path string, flags int) {
 	case j.isPassing(path):
 	case flags&os.O_TRUNC != 0:
 		j.used.Replace(path)
-	case flags&os.O_WRONLY != 0:
+	case flags&(os.O_WRONLY|os.O_EXCL) != 0:
 		j.used.Change(path)
 	case flags&(os.O_RDWR|os.O_CREATE) != 0:
 		j.used.Update(j, path)
