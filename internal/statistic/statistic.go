@@ -32,3 +32,12 @@ func Cosines(rows [][]float64) []float64 {
 	}
 	return cosines
 }
+
+// SpreadOut picks up to count of n places, evenly from the first to the last.
+func SpreadOut(n, count int) []int {
+	places := make([]int, min(n, count))
+	for i := range places {
+		places[i] = i * (n - 1) / max(len(places)-1, 1)
+	}
+	return places
+}

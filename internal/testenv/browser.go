@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
 )
 
 // framed shows a page in a frame, which can be narrower than any window, and writes down what a script makes of it.

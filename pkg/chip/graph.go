@@ -17,7 +17,7 @@ const (
 	inDetector           // [detectorSize]
 	inFrequencies        // [bin]
 	inSpreads            // [bin]
-	inBroadening // a scalar
+	inBroadening         // a scalar
 	inGains              // [shot]: G·Σp
 	inCounts             // [shot, bin]
 	inPrecisions         // [shot, bin]

@@ -3,7 +3,7 @@ package chip
 import (
 	"context"
 	"math"
-"slices"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -13,8 +13,8 @@ import (
 
 // Calibration is a chip as a [Fit] found it, in the unit of its design.
 type Calibration struct {
-	Lattice lattice.Lattice
-	Scale lattice.Scale // the design's, unless the chip as a whole lies at another wavelength
+	Lattice  lattice.Lattice
+	Scale    lattice.Scale // the design's, unless the chip as a whole lies at another wavelength
 	Warnings []string
 
 	// The standard uncertainty of each rate. Where the residuals exceed the detector's noise, they have grown to match.

@@ -21,7 +21,9 @@ type Spectra struct {
 	Saturation float64     // the count at which the detector clips; 0 where unknown
 }
 
-func (s Spectra) clipped(count float32) bool { return s.Saturation > 0 && float64(count) >= s.Saturation }
+func (s Spectra) clipped(count float32) bool {
+	return s.Saturation > 0 && float64(count) >= s.Saturation
+}
 
 // Shots are a chip's spectra below threshold, all at one exposure, with what pumped them.
 type Shots struct {
@@ -126,7 +128,7 @@ type bins struct {
 	spreads     []float64   // the variance of its pixels' frequencies
 	counts      [][]float64 // [shot][bin]
 	precisions  [][]float64 // [shot][bin]: 1/σ, or 0 where a pixel is clipped
-	broadening float64 // the width that has been added to the spectrometer's Lorentzian
+	broadening  float64     // the width that has been added to the spectrometer's Lorentzian
 }
 
 // broadened is the bins as a spectrometer would show them whose Lorentzian is wider by so much, over a

@@ -32,7 +32,7 @@ type Format struct {
 	Unit      string // of spectra: "linear" or "db", whatever the file says
 	AxisUnit  string // of their axis, whatever the file says: "nm", "um", "thz", "ev", "cm-1" and so on
 
-	asStored bool // parts with numbered names stay apart
+	asStored   bool // parts with numbered names stay apart
 	inSeries   bool // the file is one of several
 	classWords int  // the column of a text, counted from 1, whose cells are classes even where they are numbers
 }

@@ -20,7 +20,7 @@ type Grid struct {
 	Rows, Cols int // of a pattern; 0 for as many as the file holds
 	Mirrors
 	Threshold float64 // a mirror above it is white; with 0, grey is kept, or else an error
-	White float64 // the value of the full pump in grey patterns; 0 to tell it from the values
+	White     float64 // the value of the full pump in grey patterns; 0 to tell it from the values
 	// Order says whether a flat pattern lists its rows or its columns one after another.
 	// Otherwise it is the rows, and patterns that only make sense the other way are an error.
 	Order Layout

@@ -11,9 +11,9 @@ import (
 
 // binned is patterns as one layout of superpixels reads them.
 type binned struct {
-	data       []uint8
+	data []uint8
 	binLayout
-	mixed      int64 // the superpixels that have both black and white mirrors
+	mixed int64 // the superpixels that have both black and white mirrors
 }
 
 func (b binned) frame() image.Point { return image.Pt(b.first.cols, b.first.rows) }

@@ -98,7 +98,7 @@ const (
 	// maxWeights keeps other layers to about as much, and maxSums does so for what a batch holds in them.
 	maxWeights = 1 << 26
 	maxSums    = 1 << 27
-	maxDepth = 64
+	maxDepth   = 64
 )
 
 // plan is a recipe, worked out for one network and its shots.
@@ -108,11 +108,11 @@ type plan struct {
 	loss                 lossFunc
 
 	epochs, patience, batch int
-	rate                    float64 // at its peak
-	schedule func(peak, progress float64) float64 // gives the rate, for progress in (0, 1)
-	l2                      float64                        // the weight of Σw² over the hidden kernels, or over the only one
-	centre                  float32                        // is taken from every input
-	gain                    float64                        // scales the first weights
+	rate                    float64                              // at its peak
+	schedule                func(peak, progress float64) float64 // gives the rate, for progress in (0, 1)
+	l2                      float64                              // the weight of Σw² over the hidden kernels, or over the only one
+	centre                  float32                              // is taken from every input
+	gain                    float64                              // scales the first weights
 }
 
 // apply lets the options override the recipe.

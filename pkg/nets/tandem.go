@@ -59,7 +59,7 @@ func TrainTandem(ctx context.Context, sn Network, alpha float64, levels int, tra
 type tandem struct {
 	sn          Network
 	alpha       float64
-	levels int
+	levels      int
 	meanPattern Network // one linear layer, from labels to pixels
 }
 

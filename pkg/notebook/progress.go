@@ -15,7 +15,7 @@ import (
 
 // progress is one block of a cell's output, which follows a run.
 type progress struct {
-	id string // of the block
+	id      string // of the block
 	shotsID string // of a second one, with the shots that an instrument is firing
 
 	mu      sync.Mutex
@@ -28,7 +28,9 @@ type progress struct {
 	notices []string
 }
 
-func watch() *progress { return &progress{id: gonbui.UniqueId(), shotsID: gonbui.UniqueId(), paces: map[*flow.Node]*report.Pace{}} }
+func watch() *progress {
+	return &progress{id: gonbui.UniqueId(), shotsID: gonbui.UniqueId(), paces: map[*flow.Node]*report.Pace{}}
+}
 
 func (p *progress) observe(e flow.Event) {
 	const redrawAfter = 300 * time.Millisecond

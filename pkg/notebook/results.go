@@ -22,7 +22,7 @@ import (
 type Results struct {
 	workflow Workflow
 	project  *project.Project // nil until the steps have been run
-	steps    []string // that were asked for
+	steps    []string         // that were asked for
 	outcomes []flow.Outcome
 	byName   map[string][]flow.Outcome // of a step, and of each point of a sweep
 	told     map[*flow.Node]bool       // whose warnings the cell has shown

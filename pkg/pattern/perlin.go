@@ -89,7 +89,7 @@ type gradient struct{ x, y float64 }
 type canvas struct {
 	rows, cols []position
 	gradients  []gradient
-	noise []float64 // at each pixel
+	noise      []float64 // at each pixel
 }
 
 func newCanvas(rows, cols int) *canvas {

@@ -10,7 +10,7 @@ import (
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
-// bleaching returns the share of its light that the laser lost over the run, or 0 where that is within the error.
+// bleaching returns the share of its light that the laser lost over the run, with its standard error.
 //
 // The shots show it best, but only like patterns can be compared. The references are all alike, but they are few,
 // and lose a smaller share since they are far above threshold. So where they span half of the run they bound
@@ -19,7 +19,6 @@ func (a *Analysis) bleaching(run Run) (loss, stdErr float64) {
 	const (
 		apart   = 0.15 // the most by which the two answers may differ
 		precise = 0.05 // a standard error
-		certain = 2.5  // standard errors
 	)
 	stdErr = 1
 	if !a.isSweep {
@@ -32,9 +31,6 @@ func (a *Analysis) bleaching(run Run) (loss, stdErr float64) {
 			loss, stdErr = bound, boundError
 		}
 		loss = min(max(loss, bound-apart), bound+apart)
-	}
-	if math.Abs(loss) < certain*stdErr {
-		return 0, stdErr
 	}
 	return loss, stdErr
 }

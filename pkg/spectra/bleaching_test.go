@@ -41,7 +41,7 @@ func TestBleachingIsReadAmongLikePatterns(t *testing.T) {
 		for _, want := range []float64{0, 0.3} {
 			for seed := range uint64(4) {
 				a, run := fading(seed, c.shots, want, c.grain)
-				if got, stdErr := a.bleaching(run); math.Abs(got-want) > 0.3*want {
+				if got, stdErr := a.bleaching(run); math.Abs(got-want) > max(2.5*stdErr, 0.3*want) || stdErr > 0.06 {
 					t.Errorf("%s, seed %d: bleaching is %.3f ± %.3f, want %g", name, seed, got, stdErr, want)
 				}
 			}

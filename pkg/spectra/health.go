@@ -15,7 +15,7 @@ type Health struct {
 	Saturated float64   // the share of the shots in which a mode is clipped
 	Unlisted  float64   // the share of the shots whose strongest line lases, and is no mode of the table
 	Drift     float64   // nm, the farthest from the first reference, with its sign
-	Bleaching float64   // the share of its light that the laser lost; 0 where the run cannot tell that from none
+	Bleaching float64   // the share of its light that the laser lost
 	// BleachingError is its standard error, which comes of the patterns' variety.
 	BleachingError float64
 }

@@ -123,8 +123,10 @@ type Health struct {
 	ConstantModes int `metric:""`
 	// Largest drift: the furthest that the spectrum moved during the run, with its sign.
 	LargestDrift float64 `metric:"" name:"drift_nm" unit:"nm"`
-	// Bleaching (share): the light that the sample lost over the run, or 0 where the run cannot tell that from none.
+	// Bleaching (share): the light that the sample lost over the run.
 	Bleaching float64 `metric:""`
+	// Error of the bleaching (share): one standard deviation, which is 100% where the run cannot show any.
+	BleachingError float64 `metric:"" added:"NaN"`
 	// Saturated shots (share): those in which the detector clipped a peak.
 	SaturatedShare float64 `metric:""`
 	// Light explained (share): the part of all the lines' light that belongs to the modes found.

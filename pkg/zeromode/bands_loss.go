@@ -65,7 +65,9 @@ func (c bandCost) differentiate(inputs []*graph.Node, netGains func(pump *graph.
 	// Near an exceptional point the slopes diverge, so each image's has a bound. That is on the
 	// change in its cost for a relative change in its pump.
 	const steepest = 3 // times the sharpness
-	length := func(x *graph.Node) *graph.Node { return graph.Sqrt(graph.ReduceAndKeep(graph.Square(x), graph.ReduceSum, 1)) }
+	length := func(x *graph.Node) *graph.Node {
+		return graph.Sqrt(graph.ReduceAndKeep(graph.Square(x), graph.ReduceSum, 1))
+	}
 	excess := graph.DivScalar(graph.Mul(length(slopes), length(sums)), steepest*c.sharpness)
 	slopes = graph.Mul(slopes, graph.Reciprocal(graph.MaxScalar(excess, 1)))
 	return []*graph.Node{graph.ReduceAllMean(costs), byWeights(slopes, images)}

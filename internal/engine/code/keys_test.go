@@ -114,15 +114,19 @@ func TestBumpingALibraryRerunsOnlyTheKindsThatImportIt(t *testing.T) {
 }
 
 func TestEditingTheEngineOrAnInterfaceRerunsNothing(t *testing.T) {
-	engine := editing(t, "pkg/cli/", "pkg/notebook/", "internal/project/", "internal/engine/flow/", "internal/engine/store/", "internal/engine/slurm/")
+	engine := editing(t, "pkg/cli/", "pkg/notebook/", "internal/project/", "internal/engine/flow/", "internal/engine/slurm/")
 	if got := changed(t, engine); len(got) > 0 {
 		t.Errorf("it reruns %v", got)
+	}
+	// What a program has read is told by the store's hashes of files.
+	if got, want := changed(t, editing(t, "internal/engine/store/")), []string{"command", "python"}; !slices.Equal(got, want) {
+		t.Errorf("editing the store reruns %v, want %v", got, want)
 	}
 }
 
 func TestEditingTheHDF5LayerRerunsOnlyTheKindsThatOpenFiles(t *testing.T) {
 	got := changed(t, editing(t, "internal/engine/hdf5/"))
-	if want := []string{"import-patterns", "import-shots", "instrument's adapter", "load-images", "preprocess"}; !slices.Equal(got, want) {
+	if want := []string{"command", "import-patterns", "import-shots", "instrument's adapter", "load-images", "preprocess", "python"}; !slices.Equal(got, want) {
 		t.Errorf("it reruns %v, want %v", got, want)
 	}
 	wantKinds(t, changed(t, editing(t, "internal/engine/hdf5/lzf.go")), "import-shots", "")
@@ -139,7 +143,7 @@ func TestEditingThePlotsRerunsOnlyTheKindsThatDraw(t *testing.T) {
 	got := changed(t, editing(t, "pkg/figure/", "internal/kinds/draw/", "internal/kinds/plots/", "internal/kinds/nanolaser/plot_"))
 	wantKinds(t, got, "plot-profile plot-sweep", "")
 	for _, kind := range got {
-		if !strings.HasPrefix(kind, "plot-") && kind != "fit-thresholds" && kind != "preprocess" {
+		if !strings.HasPrefix(kind+"-", "plot-") && !slices.Contains([]string{"compare-models", "fit-thresholds", "preprocess"}, kind) {
 			t.Errorf("it reruns %s", kind)
 		}
 	}

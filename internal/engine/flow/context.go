@@ -37,7 +37,9 @@ func (c *stepContext) Lab() task.Lab {
 	return task.Lab{Dir: c.graph.Workflow.Dir, Measure: c.engine.Measure, Used: c.used, Firing: c.firing}
 }
 
-func (c *stepContext) firing(folder string) { c.engine.tell(Event{Node: c.node, Type: Firing, Text: folder}) }
+func (c *stepContext) firing(folder string) {
+	c.engine.tell(Event{Node: c.node, Type: Firing, Text: folder})
+}
 
 func (c *stepContext) Progress(done, total int) {
 	c.mu.Lock()

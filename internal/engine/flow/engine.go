@@ -54,7 +54,7 @@ const (
 	Noticed                   // the user should know something
 	Ended
 	Firing // it adds shots to the record in a folder
-	Shown // there is a new view of those shots, in HTML
+	Shown  // there is a new view of those shots, in HTML
 )
 
 func (e *Engine) tell(event Event) {

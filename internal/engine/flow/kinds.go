@@ -20,7 +20,7 @@ var library = code.New(laseflow.Module, laseflow.Source)
 
 // Kinds are the step kinds that workflows may use.
 type Kinds struct {
-	byName map[string]*kind
+	byName   map[string]*kind
 	subjects []string // in the order of their first kinds
 }
 
@@ -33,7 +33,7 @@ type kind struct {
 	adaptedBy                        *kind // the kind that declares the adapter of resultType, if any does
 	declared                         *kind // this kind, or the one of which it is a step's own copy
 	typedBy                          *kind // a kind whose function returns resultType
-	chooses bool // its function returns a task.Chooser
+	chooses                          bool  // its function returns a task.Chooser
 }
 
 // input is a field of a kind's input struct.
@@ -45,7 +45,7 @@ type input struct {
 }
 
 var (
-	pointType = reflect.TypeFor[task.Point]()
+	pointType    = reflect.TypeFor[task.Point]()
 	datasetsType = reflect.TypeFor[task.Datasets]()
 )
 
@@ -54,7 +54,9 @@ func (in *input) accepts(k *kind) bool {
 }
 
 // takesAny reports whether an input takes every type of result. It is then told the result's metrics.
-func (in *input) takesAny() bool { return in.takes == pointType || in.takes == sourceType || in.takes == datasetsType }
+func (in *input) takesAny() bool {
+	return in.takes == pointType || in.takes == sourceType || in.takes == datasetsType
+}
 
 // adapts reports whether a kind's result reaches the input through an adapter.
 func (in *input) adapts(k *kind) bool {

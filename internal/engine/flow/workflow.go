@@ -56,7 +56,7 @@ type step struct {
 	follows []follower
 
 	description string
-	resources []setting
+	resources   []setting
 }
 
 // word is a name and where it stands.

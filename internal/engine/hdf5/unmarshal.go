@@ -28,7 +28,7 @@ func Unmarshal(datasets []Dataset, into any) error {
 type tree struct {
 	datasets map[string]Dataset
 	members  map[string][]string // the names in each group
-	adapted map[string]bool // the datasets that Adapt has taken; nil for Unmarshal
+	adapted  map[string]bool     // the datasets that Adapt has taken; nil for Unmarshal
 }
 
 func newTree(datasets []Dataset) tree {

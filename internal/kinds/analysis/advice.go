@@ -20,14 +20,14 @@ const exposureName = "exposure"
 
 // advice is what a sweep of a patterned pump says of a full run.
 type advice struct {
-	against  string
-	outlooks []threshold.Outlook
-	suitable threshold.Outlook
-	exposure float64 // to which the peaks refer; 1 where the shots do not say
-	allowed  *steps.Range
-	isUniform bool // the sweep had no other pattern
-	isStated bool    // the shots say what their exposure was
-	headroom float64 // counts, from the dark level to saturation; 0 where unknown
+	against   string
+	outlooks  []threshold.Outlook
+	suitable  threshold.Outlook
+	exposure  float64 // to which the peaks refer; 1 where the shots do not say
+	allowed   *steps.Range
+	isUniform bool    // the sweep had no other pattern
+	isStated  bool    // the shots say what their exposure was
+	headroom  float64 // counts, from the dark level to saturation; 0 where unknown
 }
 
 // adviceOf returns nil where the sweep says nothing of a full run.
@@ -174,12 +174,12 @@ func (a *advice) panels() []figure.Panel {
 	pump := figure.Axis{Label: a.against}
 	return []figure.Panel{
 		{
-Caption: "The modes that a run of random patterns can expect, with a blue line at the suggested value.",
-Part: "outlook", Title: fmt.Sprintf("Take %s %.4g", a.against, a.suitable.Pump), Aspect: 1.5, X: pump, Y: figure.Axis{Label: "Modes in a full run", Whole: true}, Layers: []figure.Layer{suggested, modes},
-},
+			Caption: "The modes that a run of random patterns can expect, with a blue line at the suggested value.",
+			Part:    "outlook", Title: fmt.Sprintf("Take %s %.4g", a.against, a.suitable.Pump), Aspect: 1.5, X: pump, Y: figure.Axis{Label: "Modes in a full run", Whole: true}, Layers: []figure.Layer{suggested, modes},
+		},
 		{
-Caption: "The tallest peak that a run of random patterns can expect.",
-Part: "peak", Aspect: 1.5, X: pump, Y: figure.Axis{Label: "Tallest peak (counts)"}, Layers: peakLayers,
-},
+			Caption: "The tallest peak that a run of random patterns can expect.",
+			Part:    "peak", Aspect: 1.5, X: pump, Y: figure.Axis{Label: "Tallest peak (counts)"}, Layers: peakLayers,
+		},
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/kinds/draw"
 	"github.com/laseflow/laseflow/internal/kinds/inputs"
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/internal/waterfall"
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -256,7 +257,7 @@ func (t *tracks) shotAxis() figure.Axis {
 	}
 	const most = 100
 	axis := figure.Axis{Label: t.sortedBy}
-	for _, i := range draw.SpreadOut(len(ticks), most) {
+	for _, i := range statistic.SpreadOut(len(ticks), most) {
 		axis.Ticks = append(axis.Ticks, ticks[i])
 	}
 	return axis

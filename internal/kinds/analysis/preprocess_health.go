@@ -94,6 +94,6 @@ func diagnose(ctx task.Context, a *spectra.Analysis, run spectra.Run) steps.Heal
 	}
 	return steps.Health{
 		ModeCount: len(h.Rates), RareModes: len(rare), ConstantModes: len(constant), Explained: a.Explained,
-		LargestDrift: h.Drift, Bleaching: h.Bleaching, SaturatedShare: h.Saturated,
+		LargestDrift: h.Drift, Bleaching: h.Bleaching, BleachingError: h.BleachingError, SaturatedShare: h.Saturated,
 	}
 }

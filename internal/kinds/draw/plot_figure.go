@@ -21,7 +21,7 @@ type Params struct {
 	Height float64 `min:"0" max:"2000" unit:"mm"`
 	// Liberation Sans or Serif, which have the metrics of Arial and Times.
 	Font     string   `default:"sans" oneof:"sans serif"`
-	FontSize float64  `default:"8" min:"3" max:"72" unit:"pt"`                 // Of the axes' labels, in pt.
+	FontSize float64  `default:"8" min:"3" max:"72" unit:"pt"`       // Of the axes' labels, in pt.
 	DPI      int      `default:"300" min:"30" max:"2400" name:"dpi"` // The PNG's resolution.
 	Panels   []string // The panels to draw, by name or letter. Without it, all.
 	// A .ttf, .otf or .ttc file for characters that the built-in fonts lack, such as Chinese ones.
@@ -133,15 +133,6 @@ func Ordinals(n int) []float64 {
 		numbers[i] = float64(i + 1)
 	}
 	return numbers
-}
-
-// SpreadOut picks up to count of n places, evenly from the first to the last.
-func SpreadOut(n, count int) []int {
-	places := make([]int, min(n, count))
-	for i := range places {
-		places[i] = i * (n - 1) / max(len(places)-1, 1)
-	}
-	return places
 }
 
 // EvenColumns shares panels among the fewest rows that hold at most so many each.

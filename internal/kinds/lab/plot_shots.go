@@ -9,6 +9,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/kinds/draw"
 	"github.com/laseflow/laseflow/internal/kinds/inputs"
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/steps"
@@ -32,7 +33,7 @@ func (p plotShotsParams) Check() error {
 
 func plotShots(ctx task.Context, in plotShotsInputs, p plotShotsParams) (steps.Figure, error) {
 	shots, count := in.Shots, in.Shots.Spectra.Len()
-	picked := draw.SpreadOut(count, 3)
+	picked := statistic.SpreadOut(count, 3)
 	if len(p.Numbers) > 0 {
 		picked = nil
 	}

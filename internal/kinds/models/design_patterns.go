@@ -87,7 +87,7 @@ type aimer interface {
 
 func binaryAim() steps.Aim { return steps.Aim{GreyLevels: 2} }
 
-var errNoHeights = errors.New("ratios and least_pump need the modes' heights, which only the search of a gain model knows: give a model from fit-gain-model, and leave method out")
+const needsHeights = "ratios and least_pump need the modes' heights, which only the search of a gain model knows: give a model from fit-gain-model, and leave method out"
 
 func asksForHeights(aim steps.Aim) bool { return aim.Ratios.Len() > 0 || aim.EnoughSMSR > 0 }
 
@@ -179,7 +179,7 @@ func (p profilePumper) Design(ctx task.Context, targets h5.Array[uint8]) (steps.
 
 func (p profilePumper) designFor(_ task.Context, targets h5.Array[uint8], aim steps.Aim) (steps.Design, error) {
 	if asksForHeights(aim) {
-		return steps.Design{}, errNoHeights
+		return steps.Design{}, errors.New(needsHeights)
 	}
 	var pumps []pattern.Pump
 	for _, target := range targets.Rows() {

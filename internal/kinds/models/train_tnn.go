@@ -1,6 +1,8 @@
 package models
 
 import (
+	"errors"
+
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/nets"
@@ -61,7 +63,7 @@ func (t tandem) Design(ctx task.Context, targets h5.Array[uint8]) (steps.Design,
 // for, its answer means little, so it is rounded to those first.
 func (t tandem) designFor(ctx task.Context, targets h5.Array[uint8], aim steps.Aim) (steps.Design, error) {
 	if asksForHeights(aim) {
-		return steps.Design{}, errNoHeights
+		return steps.Design{}, errors.New(needsHeights)
 	}
 	levels := aim.GreyLevels
 	if t.Levels > 0 && t.Levels != levels {

@@ -42,10 +42,10 @@ type chipParams struct {
 	PumpNoise float64 `default:"0.02" min:"0" max:"1"`    // the relative standard deviation of each cavity's pump, from shot to shot
 	ReadsGain bool    `default:"true"`                    // the shots have the reading `gain`
 
-	Points     int     `default:"512" min:"16" max:"65536"` // in a spectrum, which spans the design's band
-	Resolution float64 `default:"0.25" min:"0" max:"100"`   // the spectrometer's full width at half maximum, over the loss
-	Brightness float64 `default:"25" above:"0" max:"1e9"`   // the counts for a spectral density of one over the loss, at an exposure of 1
-	ReadNoise  float64 `default:"4" min:"0" max:"10000" unit:"counts"`    // in counts
+	Points     int     `default:"512" min:"16" max:"65536"`            // in a spectrum, which spans the design's band
+	Resolution float64 `default:"0.25" min:"0" max:"100"`              // the spectrometer's full width at half maximum, over the loss
+	Brightness float64 `default:"25" above:"0" max:"1e9"`              // the counts for a spectral density of one over the loss, at an exposure of 1
+	ReadNoise  float64 `default:"4" min:"0" max:"10000" unit:"counts"` // in counts
 }
 
 func makeChip(_ task.Context, in chipInputs, p chipParams) (steps.NanolaserChip, error) {

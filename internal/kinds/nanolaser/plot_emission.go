@@ -48,7 +48,7 @@ func emittedSpectrumPanel(e steps.Emission, light steps.EmittedLight, colour fig
 	return figure.Panel{
 		Part: fmt.Sprint("image-", i), Title: answersText(e, i),
 		Caption: imageCaption("The spectrum for an image whose right answer is "+answerText(float64(e.Labels[i])), i),
-		Aspect: 2, X: figure.Axis{Label: inLosses("Frequency")}, Y: figure.Axis{Label: "Power (dB)"},
+		Aspect:  2, X: figure.Axis{Label: inLosses("Frequency")}, Y: figure.Axis{Label: "Power (dB)"},
 		Layers: []figure.Layer{figure.Band{Name: "Filter", From: -e.Delta / e.Gamma, To: e.Delta / e.Gamma, Colour: figure.SkyBlue.Tint(0.4)}, line},
 	}
 }
@@ -64,7 +64,7 @@ func agreementPanel(e steps.Emission) figure.Panel {
 	}
 	panel := figure.Panel{
 		Caption: "The share of the light that passes the filter, against the gap, for every image.",
-		Part: "agreement", Title: fmt.Sprintf("%d of %d answers agree", len(agree.X), len(e.Gaps)), Aspect: 1.6,
+		Part:    "agreement", Title: fmt.Sprintf("%d of %d answers agree", len(agree.X), len(e.Gaps)), Aspect: 1.6,
 		X: figure.Axis{Label: inLosses("Gap at threshold")}, Y: figure.Axis{Label: "Share of light in the filter", Min: -0.05, Max: 1.05},
 		Layers: []figure.Layer{figure.Rule{}, figure.Rule{At: 0.5, Level: true}, agree},
 	}

@@ -5,10 +5,11 @@ import (
 	"math"
 	"slices"
 
-"gonum.org/v1/gonum/floats"
-"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/laseflow/laseflow/internal/kinds/draw"
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/steps"
@@ -90,12 +91,12 @@ func fitBlocks(c steps.Calibration) []figure.Block {
 	}
 	ranked := slices.Sorted(slices.Values(squares))
 	var spectra []figure.Panel
-	for k, rank := range draw.SpreadOut(len(ranked), 3) {
+	for k, rank := range statistic.SpreadOut(len(ranked), 3) {
 		name := []string{"best", "median", "worst"}[k]
 		s := slices.Index(squares, ranked[rank])
 		spectra = append(spectra, figure.Panel{
 			Caption: "The spectrum with the " + name + " fit.",
-			Part: name, Title: fmt.Sprintf("Shot %d, the %s fit", s+1, name), Aspect: 1.35, X: figure.Axis{Label: "Wavelength (nm)"}, Y: figure.Axis{Label: "Counts"},
+			Part:    name, Title: fmt.Sprintf("Shot %d, the %s fit", s+1, name), Aspect: 1.35, X: figure.Axis{Label: "Wavelength (nm)"}, Y: figure.Axis{Label: "Counts"},
 			Layers: []figure.Layer{
 				figure.Points{Name: "Measured", Quiet: k > 0, X: c.Axis, Y: c.Measured[s], Colour: figure.Grey, Size: 0.55},
 				figure.Line{Name: "Fit", Quiet: k > 0, X: c.Axis, Y: c.Fitted[s], Colour: figure.Vermilion, Thin: true},
@@ -119,7 +120,7 @@ func residualPanel(residuals []float64, misfit float64) figure.Panel {
 	}
 	return figure.Panel{
 		Caption: "The residuals of the fit, under the curve of the detector's own noise.",
-		Part: "residuals", Title: fmt.Sprintf("Misfit %.2f", misfit), Aspect: 1.35,
+		Part:    "residuals", Title: fmt.Sprintf("Misfit %.2f", misfit), Aspect: 1.35,
 		X: figure.Axis{Label: "Residual / noise"}, Y: figure.Axis{Label: "Points"}, Layers: []figure.Layer{bars, normal},
 	}
 }
@@ -131,7 +132,7 @@ func ratePanel(part, of, rate string, values, uncertainties []float64) figure.Pa
 	}
 	return figure.Panel{
 		Caption: "The fitted " + part + ", with their standard uncertainties.",
-		Part: part, Title: fmt.Sprintf("Uncertainty ≤ %.2g", slices.Max(uncertainties)), Aspect: 1.35,
+		Part:    part, Title: fmt.Sprintf("Uncertainty ≤ %.2g", slices.Max(uncertainties)), Aspect: 1.35,
 		X: figure.Axis{Label: of, Whole: true}, Y: figure.Axis{Label: rate}, Layers: []figure.Layer{points},
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/laseflow/laseflow/internal/kinds/draw"
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/steps"
 	"github.com/laseflow/laseflow/pkg/zeromode"
@@ -92,7 +92,7 @@ func (p splitImagesParams) spare(data steps.Images, split steps.ImageSplit) (ste
 			chosen = append(chosen, at)
 		}
 	}
-	places := draw.SpreadOut(len(chosen), most)
+	places := statistic.SpreadOut(len(chosen), most)
 	for i, place := range places {
 		places[i] = chosen[place]
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/kinds/draw"
 	"github.com/laseflow/laseflow/internal/kinds/inputs"
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
@@ -80,7 +81,7 @@ func plotArray(ctx task.Context, in plotArrayInputs, p plotArrayParams) (steps.F
 func samplePanels(view chipView, pumps []pattern.Pump, count int) []figure.Panel {
 	var samples []figure.Panel
 	scale := draw.PumpScale(pumps...)
-	for _, shot := range draw.SpreadOut(len(pumps), count) {
+	for _, shot := range statistic.SpreadOut(len(pumps), count) {
 		samples = append(samples, view.picture("patterns", fmt.Sprint("Shot ", shot+1), levelsOf(pumps[shot]), scale, view.rings(false)...))
 	}
 	return view.withScaleBar(samples...)

@@ -86,7 +86,7 @@ func controlledSpectrum(c steps.Control, target aimed, part, title string, aspec
 
 type plotSingleModesParams struct {
 	Count int       `default:"6" min:"1" max:"30"` // How many modes to show, from the highest SMSR down.
-	Modes []float64 `min:"0" unit:"nm"`                      // The modes to show instead, in nm.
+	Modes []float64 `min:"0" unit:"nm"`            // The modes to show instead, in nm.
 	chipParams
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/laseflow/laseflow/internal/kinds/draw"
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/steps"
@@ -25,7 +26,7 @@ func plotSpectrum(ctx task.Context, in plotModesInputs, p draw.Params) (steps.Fi
 	width := min((band.Max-band.Min)/300, max(origin.LineWidth, 1e-4))
 	blocks := draw.SideBySide(figure.Panel{
 		Caption: fmt.Sprintf("The share of the %d shots in which each mode lased.", data.Labels.Len()),
-		Part: "lasing", Aspect: 7, X: band, Y: figure.Axis{Label: "Lasing (% of shots)"},
+		Part:    "lasing", Aspect: 7, X: band, Y: figure.Axis{Label: "Lasing (% of shots)"},
 		Layers: []figure.Layer{figure.Bars{X: data.Wavelengths, Y: share, Width: width, Colour: figure.Vermilion}},
 	})
 	caption := "The run has no spectrum under uniform pump."
@@ -138,11 +139,11 @@ func plotDrift(ctx task.Context, in plotModesInputs, p draw.Params) (steps.Figur
 	band := wavelengthAxis([]float64{centre + slices.Min(data.ReferenceDrift), centre + slices.Max(data.ReferenceDrift)}, steps.Origin{LineWidth: origin.LineWidth / 3})
 	before, after := spectrumPanel("before", "As measured", band, 0), spectrumPanel("after", "Corrected", band, 0)
 	before.Y.Headroom, after.Y.Headroom = 0, 0
-	picked := draw.SpreadOut(data.References.Len(), shown)
+	picked := statistic.SpreadOut(data.References.Len(), shown)
 	for i, r := range picked {
 		add := func(panel *figure.Panel, drift float64, quiet bool) {
 			line := spectrumLine(shifted(origin.Axis, -drift), data.References.Row(r))
-			line.Name, line.Quiet, line.Thin = fmt.Sprint("Shot ", data.ReferenceShots[r]), quiet, false
+			line.Name, line.Quiet, line.Thin = fmt.Sprint("After ", data.ReferenceShots[r], " shots"), quiet, false
 			line.Colour = figure.Ramp(1 - float64(i)/float64(max(len(picked)-1, 1)))
 			panel.Layers = append(panel.Layers, line)
 		}

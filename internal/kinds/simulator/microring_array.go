@@ -16,45 +16,45 @@ import (
 type MicroringParams struct {
 	Seed int `default:"1"` // Draws the chip's disorder, and the noise of its shots.
 
-	Rings     int     `default:"10" min:"1" max:"30"`       // Rings along each side of the square array.
+	Rings     int     `default:"10" min:"1" max:"30"`                 // Rings along each side of the square array.
 	Diameter  float64 `default:"10" above:"0" max:"1000" unit:"µm"`   // The mean ring's diameter, in µm.
 	Spread    float64 `default:"0.12" min:"0" max:"10" unit:"µm"`     // Diameters lie within this of the mean, and so gaps between 0 and twice this, in µm.
 	RingWidth float64 `default:"2" above:"0" max:"100" unit:"µm"`     // The waveguide's width, in µm.
-	Coupling  float64 `default:"0.4" min:"0" max:"1"`       // The share of the field that crosses between rings that touch.
+	Coupling  float64 `default:"0.4" min:"0" max:"1"`                 // The share of the field that crosses between rings that touch.
 	BandStart float64 `default:"622" min:"100" max:"20000" unit:"nm"` // Where the gain band starts, in nm.
 	BandEnd   float64 `default:"634" min:"100" max:"20000" unit:"nm"` // Where the gain band ends, in nm.
-	Modes     int     `default:"31" min:"1" max:"300"`      // How many modes can reach threshold. Competition keeps a few of them dark, and a small array has fewer.
-	Chips     int     `default:"24" min:"1" max:"100"`      // Copies of the array to etch. The one with the most distinct peaks is used.
+	Modes     int     `default:"31" min:"1" max:"300"`                // How many modes can reach threshold. Competition keeps a few of them dark, and a small array has fewer.
+	Chips     int     `default:"24" min:"1" max:"100"`                // Copies of the array to etch. The one with the most distinct peaks is used.
 
-	Rows           int     `default:"26" min:"1" max:"256" unit:"superpixels"`     // The pump's superpixels, down.
-	Cols           int     `default:"30" min:"1" max:"256" unit:"superpixels"`     // The pump's superpixels, across.
-	PixelWidth     float64 `default:"4" above:"0" max:"1000" unit:"µm"`   // A superpixel's width on the chip, in µm.
-	PixelHeight    float64 `default:"4.7" above:"0" max:"1000" unit:"µm"` // A superpixel's height on the chip, in µm.
-	Pump           float64 `default:"1" above:"0" max:"100"`    // The pump's power over the threshold of the first mode beyond `modes`.
-	Blur           float64 `default:"0" min:"0" max:"100" unit:"µm"`      // The standard deviation of the pump's optical blur, in µm.
-	PumpSaturation float64 `default:"0" min:"0" max:"100"`      // s, where a mode's pumped share f counts as f(1 + s)/(1 + sf).
-	Jitter         float64 `default:"0.02" min:"0" max:"0.5"`   // The pump's relative standard deviation from shot to shot.
+	Rows           int     `default:"26" min:"1" max:"256" unit:"superpixels"` // The pump's superpixels, down.
+	Cols           int     `default:"30" min:"1" max:"256" unit:"superpixels"` // The pump's superpixels, across.
+	PixelWidth     float64 `default:"4" above:"0" max:"1000" unit:"µm"`        // A superpixel's width on the chip, in µm.
+	PixelHeight    float64 `default:"4.7" above:"0" max:"1000" unit:"µm"`      // A superpixel's height on the chip, in µm.
+	Pump           float64 `default:"1" above:"0" max:"100"`                   // The pump's power over the threshold of the first mode beyond `modes`.
+	Blur           float64 `default:"0" min:"0" max:"100" unit:"µm"`           // The standard deviation of the pump's optical blur, in µm.
+	PumpSaturation float64 `default:"0" min:"0" max:"100"`                     // s, where a mode's pumped share f counts as f(1 + s)/(1 + sf).
+	Jitter         float64 `default:"0.02" min:"0" max:"0.5"`                  // The pump's relative standard deviation from shot to shot.
 	Meter          bool    // A meter reads each pulse's energy, as the condition `pulse_energy`.
-	Drift          float64 `default:"-0.03" min:"-1" max:"1" unit:"nm per 1000 shots"`  // The modes' shift per thousand shots, in nm. It slows with age.
-	Bleaching      float64 `default:"0.003" min:"0" max:"0.5"` // The share of the gain lost per thousand shots. It slows with age.
+	Drift          float64 `default:"-0.03" min:"-1" max:"1" unit:"nm per 1000 shots"` // The modes' shift per thousand shots, in nm. It slows with age.
+	Bleaching      float64 `default:"0.003" min:"0" max:"0.5"`                         // The share of the gain lost per thousand shots. It slows with age.
 
-	Move []float64 `min:"-256" max:"256"` // How far the same chip has moved under the pump, as `[rows, cols]`.
+	Move []float64 `min:"-256" max:"256"`                // How far the same chip has moved under the pump, as `[rows, cols]`.
 	Turn float64   `min:"-180" max:"180" unit:"degrees"` // How far it has turned about the middle of the pump, in degrees anticlockwise.
 
 	CarrierShift   float64 `default:"0" min:"-10" max:"10" unit:"nm"` // How far carriers move a mode that the pump covers whole, in nm. Negative is to the blue, as is usual.
 	ThermalShift   float64 `default:"0" min:"-10" max:"10" unit:"nm"` // How far heat moves every mode under uniform pump, in nm. Positive is to the red, as is usual.
 	Chirp          float64 `default:"0" min:"-10" max:"10" unit:"nm"` // The mean length of the tail of a line that takes all of its mode's gain, in nm. Positive is to the red.
-	Spontaneous    float64 `default:"0" min:"0" max:"1"`    // β, the spontaneous emission into a mode over its gain. It rounds the thresholds, and shows modes below them.
-	PartitionNoise float64 `default:"0" min:"0" max:"1"`    // The relative standard deviation of a lone mode's power from shot to shot. Modes that share gain trade it.
+	Spontaneous    float64 `default:"0" min:"0" max:"1"`              // β, the spontaneous emission into a mode over its gain. It rounds the thresholds, and shows modes below them.
+	PartitionNoise float64 `default:"0" min:"0" max:"1"`              // The relative standard deviation of a lone mode's power from shot to shot. Modes that share gain trade it.
 	Reshaping      bool    // The pump mixes modes that lie closer than the contrast of gain and absorption between them.
 	CavityWidth    float64 `default:"0.1" above:"0" max:"10" unit:"nm"` // The modes' mean width without gain or absorption, in nm. It matters only with `spontaneous` or `reshaping`.
 
-	Points     int     `default:"1024" min:"16" max:"65536"` // Points in a spectrum, which spans the gain band and a quarter of it on each side.
-	LineWidth  float64 `default:"0.05" above:"0" max:"100" unit:"nm"`  // The spectrometer's resolution, as a full width at half maximum in nm.
-	Exposure   float64 `default:"0.6" above:"0" max:"1000"`  // The strongest peak under uniform pump, over the CCD's 65535 counts. Above 1 it saturates.
-	Background float64 `default:"300" min:"0" max:"60000" unit:"counts"`   // The broad luminescence under uniform pump, in counts.
-	ReadNoise  float64 `default:"6" min:"0" max:"10000" unit:"counts"`     // The CCD's read noise, in counts.
-	CosmicRays float64 `default:"0.02" min:"0" max:"1"`      // The share of frames that a cosmic ray strikes.
+	Points     int     `default:"1024" min:"16" max:"65536"`             // Points in a spectrum, which spans the gain band and a quarter of it on each side.
+	LineWidth  float64 `default:"0.05" above:"0" max:"100" unit:"nm"`    // The spectrometer's resolution, as a full width at half maximum in nm.
+	Exposure   float64 `default:"0.6" above:"0" max:"1000"`              // The strongest peak under uniform pump, over the CCD's 65535 counts. Above 1 it saturates.
+	Background float64 `default:"300" min:"0" max:"60000" unit:"counts"` // The broad luminescence under uniform pump, in counts.
+	ReadNoise  float64 `default:"6" min:"0" max:"10000" unit:"counts"`   // The CCD's read noise, in counts.
+	CosmicRays float64 `default:"0.02" min:"0" max:"1"`                  // The share of frames that a cosmic ray strikes.
 }
 
 func (p MicroringParams) array() laser.Array {

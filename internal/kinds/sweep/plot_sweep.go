@@ -222,7 +222,7 @@ func (p plotSweepParams) panel(ctx task.Context, metric string, curves []sweepCu
 			panel.Title = c.title
 		}
 		points := figure.Points{Name: c.name, Colour: figure.Nth(i), Marker: figure.Marker(i % 4), ErrorLabel: metric + " sd", Joined: axis.Ticks == nil, Size: 1.15}
-		order := draw.SpreadOut(len(c.x), len(c.x))
+		order := statistic.SpreadOut(len(c.x), len(c.x))
 		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(places[c.x[a]], places[c.x[b]]) })
 		for _, j := range order {
 			x := places[c.x[j]]
