@@ -204,13 +204,13 @@ func TestThreadsChangeNoBit(t *testing.T) {
 
 func TestBadShotsAreRefused(t *testing.T) {
 	for want, spoil := range map[string]func(s *Setup, shots []Shot) []Shot{
-		"too few":          func(_ *Setup, shots []Shot) []Shot { return shots[:5] },
-		"superpixels":      func(s *Setup, shots []Shot) []Shot { s.Rows = 1000; return shots },
-		"detection limits": func(s *Setup, shots []Shot) []Shot { s.Limits[2] = 0; return shots },
-		"3 has 7 pixels":   func(_ *Setup, shots []Shot) []Shot { shots[3].Pattern = pattern.Uniform(7).Pump(); return shots },
-		"the value 255":    func(_ *Setup, shots []Shot) []Shot { shots[3].Pattern.Above(0)[0] = 255; return shots },
-		"finite":           func(_ *Setup, shots []Shot) []Shot { shots[3].Heights[1] = float32(math.NaN()); return shots },
-		"the same pattern": func(_ *Setup, shots []Shot) []Shot { return slices.Repeat(shots[:1], 20) },
+		"too few":             func(_ *Setup, shots []Shot) []Shot { return shots[:5] },
+		"superpixels":         func(s *Setup, shots []Shot) []Shot { s.Rows = 1000; return shots },
+		"detection limits":    func(s *Setup, shots []Shot) []Shot { s.Limits[2] = 0; return shots },
+		"shot 4 has 7 pixels": func(_ *Setup, shots []Shot) []Shot { shots[3].Pattern = pattern.Uniform(7).Pump(); return shots },
+		"the value 255":       func(_ *Setup, shots []Shot) []Shot { shots[3].Pattern.Above(0)[0] = 255; return shots },
+		"finite":              func(_ *Setup, shots []Shot) []Shot { shots[3].Heights[1] = float32(math.NaN()); return shots },
+		"the same pattern":    func(_ *Setup, shots []Shot) []Shot { return slices.Repeat(shots[:1], 20) },
 	} {
 		l := blobs(1, 1)
 		shots := spoil(&l.Setup, l.survey(t, 20))
