@@ -276,6 +276,8 @@ laseflow.step().metric("value", value + float(open("kept").read()))`)
 	s.goesStale("other files match extra/*", 5)
 	s.env = append(s.env, "LAB_GAIN=1")
 	s.goesStale("the environment", 6)
+	s.env = append(s.env, "TERM_SESSION_ID=another", "TMUX_PANE=%2")
+	s.run("w.yaml", "")
 }
 
 func TestADatabaseThatAScriptBeganCountsOnceItIsFilled(t *testing.T) {

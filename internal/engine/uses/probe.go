@@ -150,12 +150,18 @@ func linkState(path string) string {
 	return "to " + target
 }
 
-// saysWhere reports whether a variable tells where and on how many cores a step runs, which
-// is no part of any key, or only differs from one shell to the next.
+// placeVariables tell where and on how many cores a step runs, or differ from one terminal to the next.
+// They are no part of a key, though a script that copies its environment for a program reads them all.
+var placeVariables = strings.Fields(`
+	HOSTNAME TMPDIR CUDA_VISIBLE_DEVICES LASEFLOW_STEP SLURM* *_NUM_THREADS
+	_ PWD OLDPWD SHLVL SSH_* DISPLAY XAUTHORITY XDG_SESSION_* DBUS_SESSION_BUS_ADDRESS SECURITYSESSIONID XPC_*
+	TERM TERM_SESSION_ID TERM_PROGRAM* COLORTERM WINDOWID STY TMUX* ITERM_* GNOME_TERMINAL_* KONSOLE_* WT_SESSION VSCODE_* JPY_*`)
+
 func saysWhere(variable string) bool {
-	const names = "_ PWD OLDPWD SHLVL HOSTNAME TMPDIR CUDA_VISIBLE_DEVICES LASEFLOW_STEP"
-	return slices.Contains(strings.Fields(names), variable) || strings.HasSuffix(variable, "_NUM_THREADS") ||
-		strings.HasPrefix(variable, "SLURM") || strings.HasPrefix(variable, "SSH_")
+	return slices.ContainsFunc(placeVariables, func(pattern string) bool {
+		matches, _ := filepath.Match(pattern, variable) // the patterns are sound
+		return matches
+	})
 }
 
 // variableState is a hash, since results are shared and a variable may hold a secret.
