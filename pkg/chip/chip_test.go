@@ -130,6 +130,20 @@ func TestAFitFindsAChipWithinItsUncertainties(t *testing.T) {
 	}
 }
 
+func TestAFitNearThresholdResolvesItsNarrowLines(t *testing.T) {
+	chain := lattice.Chain{Cavities: 4, First: 1, Second: 1, Gamma: 0.2}.Lattice()
+	bench := benchOf(chain, 0.3)
+	shots := fire(t, bench, Probes(4, 40, 1), 0.98, 1)
+	shots.Fraction = 0.98
+	c, err := calibrate(t, chain, telecom, shots, math.MaxInt)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if worst := floats.Norm(pulls(c, bench.Lattice), math.Inf(1)); worst > 3 || c.Misfit > 1.1 {
+		t.Errorf("a rate is off by %.1f times its uncertainty, at a misfit of %.2f", worst, c.Misfit)
+	}
+}
+
 func TestAFitFindsAChipFarFromItsDesignsWavelengthAndScale(t *testing.T) {
 	bench := benchOf(square, 0.3)
 	c, err := calibrate(t, square, lattice.Scale{Wavelength: 1570, Unit: 3}, probed(t, bench), math.MaxInt)

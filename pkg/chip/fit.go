@@ -63,7 +63,7 @@ func NewFit(ctx context.Context, backend string, design lattice.Lattice, scale l
 	floats.Scale(stretch, gains)
 	m := &model{layout: layout{design.Cavities(), len(design.Bonds())}, design: design}
 	low, high := Band(design)
-	m.bins, err = shots.binned(scale, low, high, design.Gamma()/2)
+	m.bins, err = shots.binned(scale, low, high, binWidth(design, scale, shots.Spectra))
 	if err != nil {
 		return nil, err
 	}
@@ -87,6 +87,13 @@ func NewFit(ctx context.Context, backend string, design lattice.Lattice, scale l
 	f.prior = m.newPrior(start.Shared, typicalRate(design), design.Gamma(), count)
 	f.State = f.restarted(State{})
 	return f, nil
+}
+
+// binWidth is half the typical width of the tallest lines, which narrow as the pump nears threshold.
+func binWidth(design lattice.Lattice, scale lattice.Scale, s Spectra) float64 {
+	finest, coarsest := design.Gamma()/5, design.Gamma()/2
+	half := TypicalWidth(ReadLasing(s)) / scale.Unit / 2
+	return min(max(half, finest), coarsest)
 }
 
 // Close frees the compiled graphs.
@@ -153,15 +160,15 @@ func residualCost(residuals []float64, misfit float64) (cost float64) {
 	return cost
 }
 
-// about is the fit's present point, with what a step needs to know of it.
-type about struct {
+// linearisation is the fit's present point, with what a step needs to know of it.
+type linearisation struct {
 	*equations
 	expected [][]float64
 	misfit   float64
 	cost     float64
 }
 
-func (f *Fit) linearise(ctx context.Context) (a about, err error) {
+func (f *Fit) linearise(ctx context.Context) (a linearisation, err error) {
 	s := f.State
 	point := Point{Shared: s.Point.Shared, Flickers: slices.Clone(s.Point.Flickers)} // which the model may lower
 	if f.model.bins.broadening != s.Broadening {
@@ -203,9 +210,11 @@ func (f *Fit) Step(ctx context.Context) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		// A step so wild that its lattice cannot be solved fails as any other does.
-		if cost := f.cost(trial, f.residuals(counts), here.misfit); err == nil && cost < here.cost {
-			expected, fall = counts, here.cost-cost
+		solved := err == nil // a step so wild that its lattice cannot be solved fails as any other does
+		cost := f.cost(trial, f.residuals(counts), here.misfit)
+		if solved && cost < here.cost {
+			expected = counts
+			fall = here.cost - cost
 			next.Point = trial
 			next.Damping = max(next.Damping/5, leastDamping)
 			break

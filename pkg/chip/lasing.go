@@ -47,6 +47,17 @@ func ReadLasing(s Spectra) []Line {
 	return lines
 }
 
+// TypicalWidth is the median width of some lines in nm, and 0 where all their spectra were dark.
+func TypicalWidth(lines []Line) float64 {
+	var widths []float64
+	for _, line := range lines {
+		if !math.IsNaN(line.Width) {
+			widths = append(widths, line.Width)
+		}
+	}
+	return statistic.Median(widths)
+}
+
 func aboveBackground(counts []float32) []float64 {
 	light := make([]float64, len(counts))
 	for i, count := range counts {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
 
@@ -43,23 +44,14 @@ func (f *Fit) Calibration(ctx context.Context) (Calibration, error) {
 	}
 
 	// Residuals that run smoothly from bin to bin hold fewer independent values than there are bins.
-	correlation := smoothness(f.residuals(here.expected))
+	residuals := f.residuals(here.expected)
+	correlation := smoothness(residuals)
 	covariance.ScaleSym((1+correlation)/(1-correlation), covariance)
 
-	// Only the efficiencies' ratios are measured, so their common factor goes, with its uncertainty.
-	x, errors := slices.Clone(here.point.Shared), make([]float64, m.size())
-	for i := range errors {
-		errors[i] = math.Sqrt(covariance.At(i, i))
-	}
-	common := stat.Mean(m.efficiencies(x), nil)
-	for j := range m.cavities {
-		m.efficiencies(x)[j] -= common
-	}
-	copy(m.efficiencies(errors), errorsAboutTheMean(covariance.SliceSym(m.efficiencyAt(0), m.efficiencyAt(m.cavities))))
-
+	x, errors := m.withoutCommonEfficiency(here.point.Shared, covariance)
 	c := Calibration{
 		Lattice: m.latticeAt(m.design, x), Scale: f.scale, DetuningErrors: m.detunings(errors),
-		Misfit: misfitOf(f.residuals(here.expected)), Flicker: f.State.Flicker,
+		Misfit: misfitOf(residuals), Flicker: f.State.Flicker,
 		Resolution: math.Exp(m.detector(x)[logResolution]) * f.scale.Unit,
 		Measured:   m.bins.counts, Fitted: here.expected,
 	}
@@ -83,6 +75,21 @@ func (f *Fit) Calibration(ctx context.Context) (Calibration, error) {
 	c.recentre(f.design)
 	err = f.judge(&c)
 	return c, err
+}
+
+// withoutCommonEfficiency returns the unknowns and their standard uncertainties. Only the efficiencies'
+// ratios are measured, so their common factor goes, with its uncertainty.
+func (l layout) withoutCommonEfficiency(shared []float64, covariance *mat.SymDense) (x, errors []float64) {
+	x = slices.Clone(shared)
+	floats.AddConst(-stat.Mean(l.efficiencies(x), nil), l.efficiencies(x))
+
+	errors = make([]float64, l.size())
+	for i := range errors {
+		errors[i] = math.Sqrt(covariance.At(i, i))
+	}
+	ofEfficiencies := covariance.SliceSym(l.efficiencyAt(0), l.efficiencyAt(l.cavities))
+	copy(l.efficiencies(errors), errorsAboutTheMean(ofEfficiencies))
+	return x, errors
 }
 
 // errorsAboutTheMean returns the standard deviation of each variable less the mean of them all.

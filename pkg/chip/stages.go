@@ -109,12 +109,16 @@ func (f *Fit) advanced(s State, step outcome) State {
 // afterStart keeps the best start, and either makes another or begins to polish.
 func (f *Fit) afterStart(s State, residuals []float64) State {
 	if cost := residualCost(residuals, 1); s.Starts == 1 || cost < s.BestCost {
-		s.Best, s.BestFlicker, s.BestCost = s.Point, s.Flicker, cost
+		s.Best = s.Point
+		s.BestFlicker = s.Flicker
+		s.BestCost = cost
 	}
 	if smoothness(residuals) > 0 && s.Starts < maxStarts {
 		return f.restarted(s)
 	}
-	s.Point, s.Flicker, s.Polishing = s.Best, s.BestFlicker, true
+	s.Point = s.Best
+	s.Flicker = s.BestFlicker
+	s.Polishing = true
 	s.Damping = min(s.Damping, 0.01)
 	return s
 }

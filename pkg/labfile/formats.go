@@ -78,7 +78,7 @@ func (f *file) read(ctx context.Context, path string, src *io.SectionReader, for
 	return nil
 }
 
-var errBinary = errors.New("the file is binary, but no SPE, SIF, NumPy, MATLAB v5 or v7.3, HDF5, Excel or image file; export it as one of those, or as text in UTF-8")
+var errBinary = errors.New("the file is binary, but no SPE, SIF, NumPy, MATLAB v5 or v7.3, HDF5, IDX, Excel or image file; export it as one of those, or as text in UTF-8")
 
 // isBinary reports whether the start of a file holds what no text does: a NUL, or many control characters.
 func isBinary(start []byte) bool {

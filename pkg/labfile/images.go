@@ -142,7 +142,7 @@ func (l Labelling) stack(p part, n int, frames Layout) (s stack, err error) {
 	s.plane = slices.DeleteFunc(p.spread(), func(d int) bool { return d == s.frame })
 	switch {
 	case s.count() != n:
-		return s, fmt.Errorf("its size is %s, but there are %d classes", sizeText(p.shape()), n)
+		return s, fmt.Errorf("its size is %s, but there are %d classes: give one class for each image", sizeText(p.shape()), n)
 	case len(s.plane) == 1:
 		s.rows, s.cols, err = unflatten(p.length(s.plane[0]), l.Rows, l.Cols)
 	case len(s.plane) == 2:

@@ -16,6 +16,7 @@ type Bands struct {
 // BandSchedule is what training showed to the transform, so that the baselines can be shown the same.
 type BandSchedule struct {
 	Epochs, Batch             int
+	ExactImages               int // that followed the epochs
 	Rate, Decay, Jitter, Warp float64
 	Seed                      int
 	HeldOut                   []int // the positions of the training images that were kept for validation

@@ -1,7 +1,10 @@
 package zeromode
 
 import (
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/laseflow/laseflow/pkg/lattice"
 )
@@ -25,10 +28,7 @@ func Detune(l lattice.Lattice, classes int, margin float64, seed int) (lattice.L
 	if err := checkClasses(classes, n); err != nil {
 		return l, err
 	}
-	rate := l.Gamma()
-	for _, bond := range l.Bonds() {
-		rate = max(rate, bond.Kappa, -bond.Kappa)
-	}
+	rate := strongestRate(l)
 	cavities, rng := l.CavityList(), stream(seed, detuningStream, 0)
 	for j := range cavities {
 		cavities[j].Detuning = scatter * rate * rng.NormFloat64()
@@ -51,6 +51,26 @@ func Detune(l lattice.Lattice, classes int, margin float64, seed int) (lattice.L
 		cavities[j].Detuning -= (top - spacing) / 2
 	}
 	return l.WithCavities(cavities), nil
+}
+
+// IsNearlyMirrored reports whether a lattice's modes come in pairs of nearly the same intensities, between
+// which a pump can hardly choose. They do on two sublattices whose cavities are all but equally detuned.
+func IsNearlyMirrored(l lattice.Lattice) bool {
+	const leastScatter = 0.1 // of the strongest coupling
+	detunings := make([]float64, l.Cavities())
+	for j := range detunings {
+		detunings[j] = l.Detuning(j)
+	}
+	return l.Sublattice(0) != 0 && stat.PopStdDev(detunings, nil) < leastScatter*strongestRate(l)
+}
+
+// strongestRate is the strongest coupling, or the loss where that is larger.
+func strongestRate(l lattice.Lattice) float64 {
+	rate := l.Gamma()
+	for _, bond := range l.Bonds() {
+		rate = max(rate, math.Abs(bond.Kappa))
+	}
+	return rate
 }
 
 // A region is the cavities from start up to, but not including, end.

@@ -137,27 +137,40 @@ func (t *BandTrainer) Classifier() BandClassifier {
 	return BandClassifier{t.lattice, t.bands, mat.NewDense(t.lattice.Cavities(), t.batches.pixels(), entries)}
 }
 
+// stage is the steps from start up to, but not including, end.
+type stage struct {
+	start, end int
+	rate       float64                                    // Adam's, at the start
+	gradient   func(context.Context) ([][]float32, error) // gives the cost, and its gradient by the transform
+}
+
+func (t *BandTrainer) stageAt(step int) stage {
+	firstOrder := t.batches.steps()
+	if step < firstOrder {
+		return stage{end: firstOrder, rate: t.recipe.Rate, gradient: t.firstOrderGradient}
+	}
+	// The shorter the exact stage is, the less of the first one it may undo.
+	exact := t.batches.stepsFor(t.recipe.ExactImages)
+	share := min(1.5*math.Sqrt(float64(exact)/float64(firstOrder)), 1)
+	return stage{start: firstOrder, end: firstOrder + exact, rate: share * t.recipe.Rate, gradient: t.exactGradient}
+}
+
 // Step trains on the next batch. After an error, as from an interrupt, the state is as it was.
 func (t *BandTrainer) Step(ctx context.Context) error {
-	step, total := t.steps()
+	step, _ := t.steps()
 	if err := t.deal(ctx, step); err != nil {
 		return err
 	}
-	gradient, rate, start, end := t.firstOrderGradient, t.recipe.Rate, 0, t.batches.steps()
-	if step >= end {
-		// The shorter the exact stage is, the less of the first one it may undo.
-		rate *= min(1.5*math.Sqrt(float64(total-end)/float64(end)), 1)
-		gradient, start, end = t.exactGradient, end, total
-	}
-	outputs, err := gradient(ctx)
+	stage := t.stageAt(step)
+	outputs, err := stage.gradient(ctx)
 	if err != nil {
 		return err
 	}
 	s := &t.State
-	s.Transform.descend(outputs[1], rate*cosine(step-start, end-start), t.recipe.Decay)
+	s.Transform.descend(outputs[1], stage.rate*cosine(step-stage.start, stage.end-stage.start), t.recipe.Decay)
 	s.RoundCost += float64(outputs[0][0])
 	s.RoundSize++
-	if step+1 == end || s.RoundSize == t.batches.stepsFor(len(t.batches.Images)) {
+	if step+1 == stage.end || s.RoundSize == t.batches.stepsFor(len(t.batches.Images)) {
 		s.Cost = append(s.Cost, s.RoundCost/float64(s.RoundSize))
 		s.RoundCost, s.RoundSize = 0, 0
 	}

@@ -19,6 +19,13 @@ type Baselines struct {
 	Network  []int // on |M·image| for another M of that size, which is trained with the layer
 }
 
+// BaselineEpochs gives the baselines as many passes over the images as both stages gave a classifier. They stop
+// at the usual number, or at the classifier's epochs where those are more.
+func BaselineEpochs(epochs, exactImages, images int) int {
+	exactPasses := (exactImages + images - 1) / images
+	return max(epochs, min(epochs+exactPasses, UsualEpochs(images)))
+}
+
 // Baselines trains those models on the very batches that the schedule dealt to the classifier, and
 // returns their answers to the test images. It reports each batch to progress.
 func (c BandClassifier) Baselines(ctx context.Context, backendName string, training Classed, s Schedule,

@@ -50,6 +50,36 @@ func TestBandsNameEveryClassInOneShot(t *testing.T) {
 	}
 }
 
+func TestBaselinesGetThePassesOfBothStages(t *testing.T) {
+	data, p := stripeSplit(t, 1), briefBands("auto")
+	p.Epochs, p.ExactImages, p.Batch = 1, 20*len(data.Training.Classes), 4096
+	model := succeeds(t, optimiseBands, optimiseBandsInputs{data, smallLattice()}, p)
+	ctx := &lastProgress{Context: tasktest.Context(t)}
+	_, err := evaluateBands(ctx, evaluateBandsInputs{Model: model, Data: data}, evaluateBandsParams{testParams{trialParams: trialParams{Chips: 1}}, true})
+	if err != nil || ctx.total != 21 {
+		t.Errorf("the baselines took %d passes, want 21; error %v", ctx.total, err)
+	}
+}
+
+type lastProgress struct {
+	task.Context
+	total int
+}
+
+func (p *lastProgress) Progress(_, total int) { p.total = total }
+
+func TestBandsWarnOfALatticeThatIsHardlyDetuned(t *testing.T) {
+	p := briefBands("auto")
+	p.Epochs, p.ExactImages = 1, 0
+	for detuning, warnings := range map[float64]int{0.02: 1, 0.3: 0} {
+		l := succeeds(t, describeLattice, task.None{}, plainLattice(func(p *latticeParams) { p.Rows, p.Cols, p.Detuning = 3, 4, detuning }))
+		ctx := tasktest.Context(t)
+		if _, err := optimiseBands(ctx, optimiseBandsInputs{stripeSplit(t, 1), l}, p); err != nil || len(ctx.Warnings) != warnings {
+			t.Errorf("a detuning of %g gives the warnings %q, error %v", detuning, ctx.Warnings, err)
+		}
+	}
+}
+
 func TestBandsThatCannotWorkAreRefused(t *testing.T) {
 	data := stripeSplit(t, 1)
 	pair := storedRectangle(lattice.Rectangle{Rows: 1, Cols: 2, KappaX: 1, Gamma: 0.2})

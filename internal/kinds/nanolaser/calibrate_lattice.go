@@ -51,38 +51,52 @@ func calibrateLattice(ctx task.Context, in calibrateInputs, p calibrateParams) (
 		return steps.Calibration{}, err
 	}
 	probes := probeShots(ctx, design, shots)
-	fit, err := chip.NewFit(ctx, ctx.Backend(), solvable(design), scaleOf(design), probes)
-	if err != nil {
-		return steps.Calibration{}, err
-	}
-	defer fit.Close()
-	if err := runTransformTrainer(ctx, fit, &fit.State); err != nil {
-		return steps.Calibration{}, err
-	}
-	found, err := fit.Calibration(ctx)
+	found, misfits, err := fitChip(ctx, design, probes)
 	if err != nil {
 		return steps.Calibration{}, err
 	}
 	for _, warning := range found.Warnings {
 		ctx.Warn("%s", warning)
 	}
-	c := steps.Calibration{
-		Lattice: withRates(design, found.Lattice, found.Scale),
+	c := storedCalibration(design, probes, found)
+	c.Shots = p.Shots
+	c.Settings = prober.rounds.Settings
+	c.Misfits = misfits
+	c.Simulated = shots.Simulated
+	c.Outputs, err = calibrationTables(c)
+	return c, err
+}
+
+// fitChip also returns the misfit after each step.
+func fitChip(ctx task.Context, design steps.Lattice, probes chip.Shots) (chip.Calibration, []float64, error) {
+	fit, err := chip.NewFit(ctx, ctx.Backend(), solvable(design), scaleOf(design), probes)
+	if err != nil {
+		return chip.Calibration{}, nil, err
+	}
+	defer fit.Close()
+	if err := optimise(ctx, fit, &fit.State); err != nil {
+		return chip.Calibration{}, nil, err
+	}
+	found, err := fit.Calibration(ctx)
+	return found, fit.State.Misfits, err
+}
+
+func storedCalibration(design steps.Lattice, probes chip.Shots, found chip.Calibration) steps.Calibration {
+	made := withRates(design, found.Lattice, found.Scale)
+	rootCount := math.Sqrt(float64(design.Cavities()))
+	return steps.Calibration{
+		Lattice: made,
 
 		DetuningErrors: found.DetuningErrors, LossErrors: found.LossErrors,
 		EfficiencyErrors: found.EfficiencyErrors, CouplingErrors: found.CouplingErrors,
 
-		Shots: p.Shots, Misfit: found.Misfit, Settings: prober.rounds.Settings, UsedGain: probes.Gains != nil,
-		PumpNoise: found.Flicker.Own, Resolution: found.Resolution, Misfits: fit.State.Misfits,
+		DetuningScatter:     floats.Distance(made.Detunings, design.Detunings, 2) / rootCount,
+		DetuningUncertainty: floats.Norm(found.DetuningErrors, 2) / rootCount,
+
+		Misfit: found.Misfit, UsedGain: probes.Gains != nil, PumpNoise: found.Flicker.Own, Resolution: found.Resolution,
 
 		Probes: probes.Pumps, Axis: found.Wavelengths, Measured: found.Measured, Fitted: found.Fitted, Noise: found.Noise,
-		Simulated: shots.Simulated,
 	}
-	rootCount := math.Sqrt(float64(design.Cavities()))
-	c.DetuningScatter = floats.Distance(c.Detunings, design.Detunings, 2) / rootCount
-	c.DetuningUncertainty = floats.Norm(c.DetuningErrors, 2) / rootCount
-	c.Outputs, err = calibrationTables(c)
-	return c, err
 }
 
 // prober fires a budget of probes in rounds. Each reference takes the place of a probe.

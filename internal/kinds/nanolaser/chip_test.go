@@ -62,6 +62,18 @@ func TestALatticeSaysWhenItHasNoProtectedZeroMode(t *testing.T) {
 	}
 }
 
+func TestTrainingWarnsWhereNoModeLiesWithinDelta(t *testing.T) {
+	ring := succeeds(t, describeLattice, task.None{}, plainLattice(func(p *latticeParams) { p.Shape, p.Length = "ring", 11 }))
+	for delta, warns := range map[float64]bool{0.1: true, 0.3: false} { // the nearest mode lies at 2·cos(6π/11)
+		ctx, p := tasktest.Context(t), briefTraining(8, 1)
+		p.Delta = delta
+		_, err := optimiseTransform(ctx, optimiseTransformInputs{Data: digitSplit(t, "1", 1), Lattice: ring}, p)
+		if err != nil || strings.Contains(strings.Join(ctx.Warnings, ""), "lies 0.28 from zero") != warns {
+			t.Errorf("a delta of %g gives the warnings %q, error %v", delta, ctx.Warnings, err)
+		}
+	}
+}
+
 func TestPhysicalUnitsFollowThePaper(t *testing.T) {
 	const wavelength, q, lightSpeed = 1550.0, 5000.0, 299792.458 // nm and ps
 	l := succeeds(t, describeLattice, task.None{}, plainLattice(func(p *latticeParams) { p.Q = q }))

@@ -45,7 +45,9 @@ func evaluateBands(ctx task.Context, in evaluateBandsInputs, p evaluateBandsPara
 	}
 
 	training, _ := separate(in.Data.Training, in.Model.Schedule.HeldOut)
-	baselines, err := classifier.Baselines(ctx, ctx.Backend(), training, bandSchedule(in.Model), test.Images.Rows(), ctx.Progress)
+	schedule := bandSchedule(in.Model)
+	schedule.Epochs = zeromode.BaselineEpochs(schedule.Epochs, in.Model.Schedule.ExactImages, len(training.Images))
+	baselines, err := classifier.Baselines(ctx, ctx.Backend(), training, schedule, test.Images.Rows(), ctx.Progress)
 	if err != nil {
 		return e, err
 	}

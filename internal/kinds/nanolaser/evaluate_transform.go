@@ -40,16 +40,20 @@ func evaluateTransform(ctx task.Context, in evaluateTransformInputs, p testParam
 		return p.evaluateOnDevice(ctx, in.Device, classifier, e)
 	}
 	err = p.eachChip(ctx, func(trial zeromode.Trial) (err error) {
+		onChip := gaps
 		if trial.Noise != (zeromode.Noise{}) {
-			if gaps, err = classifier.GapsIn(ctx, trial, test.Images); err != nil {
-				return err
-			}
+			onChip, err = classifier.GapsIn(ctx, trial, test.Images)
 		}
-		e.ChipGaps, e.ChipAccuracy = append(e.ChipGaps, gaps), append(e.ChipAccuracy, zeromode.Score(gaps, test.Labels).Accuracy())
+		if err != nil {
+			return err
+		}
+		e.ChipGaps = append(e.ChipGaps, onChip)
+		e.ChipAccuracy = append(e.ChipAccuracy, zeromode.Score(onChip, test.Labels).Accuracy())
 		return nil
 	})
 	counts := zeromode.Score(slices.Concat(e.ChipGaps...), slices.Repeat(test.Labels, len(e.ChipGaps)))
-	e.Confusion, e.Accuracy = [][]int{counts[0][:], counts[1][:]}, counts.Accuracy()
+	e.Confusion = [][]int{counts[0][:], counts[1][:]}
+	e.Accuracy = counts.Accuracy()
 	return e, err
 }
 
@@ -92,7 +96,9 @@ func warnOfChance(ctx task.Context, confusion [][]int) {
 		for _, count := range answers {
 			images += count
 		}
-		all, right, commonest = all+images, right+answers[class], max(commonest, images)
+		all += images
+		right += answers[class]
+		commonest = max(commonest, images)
 	}
 	if 4*(all-right) > 3*(all-commonest) {
 		ctx.Warn("%.0f%% of the answers are right, and the same answer to every image would give %.0f%%: train for longer, or choose a lattice and a delta for which some modes lie within delta and others outside",

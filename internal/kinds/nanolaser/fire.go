@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/laseflow/laseflow/internal/kinds/inputs"
-	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/chip"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/lattice"
@@ -68,13 +67,10 @@ func (p firingParams) fire(ctx task.Context, device steps.Device, l steps.Lattic
 		return steps.Fired{}, err
 	}
 	fired := steps.Fired{Axis: shots.Axis, Spectra: shots.Spectra, Simulated: shots.Simulated}
-	var widths []float64
-	dark := 0
-	for i, line := range chip.ReadLasing(spectraOf(shots)) {
+	lines, dark := chip.ReadLasing(spectraOf(shots)), 0
+	for i, line := range lines {
 		fired.Lasing = append(fired.Lasing, scaleOf(l).FrequencyOf(line.Wavelength))
-		if !math.IsNaN(line.Width) {
-			widths = append(widths, line.Width)
-		} else if slices.Max(pumps[i]) > 0 {
+		if math.IsNaN(line.Wavelength) && slices.Max(pumps[i]) > 0 {
 			dark++
 		}
 	}
@@ -82,7 +78,7 @@ func (p firingParams) fire(ctx task.Context, device steps.Device, l steps.Lattic
 		ctx.Warn("%d of the %d spectra show no line, and count as shots in which nothing lased: raise the device's pump or its exposure in `settings`", dark, len(pumps))
 	}
 	// A passive cavity's line is 2γ wide, and one near threshold only as wide as the spectrometer makes it.
-	if width, passive := statistic.Median(widths), 2*solvable(l).Gamma()*l.Unit; width > passive/2 {
+	if width, passive := chip.TypicalWidth(lines), 2*solvable(l).Gamma()*l.Unit; width > passive/2 {
 		ctx.Warn("the tallest lines are %.2g nm wide, and a passive cavity's is %.2g nm, so they may not be the modes that lase: pump the chip nearer to its threshold", width, passive)
 	}
 	return fired, nil

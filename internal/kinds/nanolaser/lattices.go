@@ -3,8 +3,10 @@ package nanolaser
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
+	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/lattice"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
@@ -60,6 +62,26 @@ func (p nanolaserParams) nanolasers(given steps.AnyLattice) (steps.Nanolasers, e
 		n.Delta = p.DeltaNM / l.Unit
 	}
 	return n, checkTrainable(array)
+}
+
+// warnOfEmptyFilter warns where no mode lies within δ, on a lattice whose pump cannot make a zero mode either.
+func warnOfEmptyFilter(ctx task.Context, n steps.Nanolasers) error {
+	array := solvable(n.Lattice)
+	if array.Mirrored() {
+		return nil
+	}
+	cold, err := array.ColdModes()
+	if err != nil {
+		return err
+	}
+	nearest := math.Inf(1)
+	for _, frequency := range cold.Frequencies {
+		nearest = min(nearest, math.Abs(frequency))
+	}
+	if nearest > n.Delta {
+		ctx.Warn("the lattice has no protected zero mode, and its nearest mode lies %.2g from zero frequency, outside a delta of %.2g: it may never say yes, so raise delta past that", nearest, n.Delta)
+	}
+	return nil
 }
 
 // inputLattice is the lattice of an optional input, or else the paper's. A script may have made it, so it is checked.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/steps"
 	"github.com/laseflow/laseflow/pkg/zeromode"
@@ -49,20 +51,17 @@ func optimiseBands(ctx task.Context, in optimiseBandsInputs, p optimiseBandsPara
 	if max(cavities, p.Batch)*pixels > maxTransformEntries {
 		return m, fmt.Errorf("%d cavities, or a batch of %d images, by %d pixels have over %d entries: use a smaller lattice, batch or images", cavities, p.Batch, pixels, maxTransformEntries)
 	}
-	array, margin := solvable(m.Lattice), p.MarginNM/m.Lattice.Unit
-	isDetuned := slices.Min(m.Lattice.Detunings) < slices.Max(m.Lattice.Detunings)
-	m.ChoseDetunings = p.Detunings == "choose" || p.Detunings == "auto" && !isDetuned
+	m.ChoseDetunings = p.choosesDetunings(m.Lattice)
 	if m.ChoseDetunings {
-		array, err = zeromode.Detune(array, classes, margin, p.Seed)
+		m.Lattice, err = p.detune(ctx, m.Lattice, classes)
 		if err != nil {
 			return m, err
 		}
-		m.Lattice = withRates(m.Lattice, array, scaleOf(m.Lattice))
-		if slices.Min(m.Lattice.Wavelengths) < m.Lattice.Wavelength/2 {
-			return m, errors.New("the bands would span more than the lattice's own wavelength: use fewer classes, weaker couplings or a narrower margin")
-		}
-		ctx.Warn("the model is for a chip that is yet to be made, with its cavities detuned to between %.1f and %.1f nm; for one that exists, give its calibration as `lattice`",
-			slices.Min(m.Lattice.Wavelengths), slices.Max(m.Lattice.Wavelengths))
+	}
+	array := solvable(m.Lattice)
+	if zeromode.IsNearlyMirrored(array) {
+		ctx.Warn("the cavities' detunings scatter by only %.2g, so a pump can hardly choose between the modes at ±f and the accuracy will suffer; for a chip that is yet to be made, set `detunings: choose`",
+			stat.PopStdDev(m.Lattice.Detunings, nil))
 	}
 
 	m.Schedule, err = p.schedule(data)
@@ -70,21 +69,16 @@ func optimiseBands(ctx task.Context, in optimiseBandsInputs, p optimiseBandsPara
 		return m, err
 	}
 	training, validation := separate(data, m.Schedule.HeldOut)
+	m.Schedule.ExactImages = p.exactImages(len(training.Images), cavities, m.ChoseDetunings)
 	recipe := zeromode.BandRecipe{
-		Schedule: bandSchedule(m), ExactImages: p.ExactImages, Sharpness: p.Sharpness, PumpNoise: p.PumpNoise, Margin: margin,
-	}
-	if p.ExactImages < 0 {
-		recipe.ExactImages = zeromode.UsualExactImages(len(training.Images), cavities)
-		if m.ChoseDetunings { // which leave first-order theory little to be corrected in
-			recipe.ExactImages /= 4
-		}
+		Schedule: bandSchedule(m), ExactImages: m.Schedule.ExactImages, Sharpness: p.Sharpness, PumpNoise: p.PumpNoise, Margin: p.MarginNM / m.Lattice.Unit,
 	}
 	trainer, err := zeromode.NewBandTrainer(ctx.Backend(), array, training, classes, recipe)
 	if err != nil {
 		return m, err
 	}
 	defer trainer.Close()
-	if err := runTransformTrainer(ctx, trainer, &trainer.State); err != nil {
+	if err := optimise(ctx, trainer, &trainer.State); err != nil {
 		return m, err
 	}
 	classifier := trainer.Classifier()
@@ -100,6 +94,28 @@ func optimiseBands(ctx task.Context, in optimiseBandsInputs, p optimiseBandsPara
 	return m, err
 }
 
+func (p optimiseBandsParams) choosesDetunings(l steps.Lattice) bool {
+	if p.Detunings == "auto" {
+		return slices.Min(l.Detunings) == slices.Max(l.Detunings)
+	}
+	return p.Detunings == "choose"
+}
+
+// detune designs a chip with a region for each class.
+func (p optimiseBandsParams) detune(ctx task.Context, l steps.Lattice, classes int) (steps.Lattice, error) {
+	array, err := zeromode.Detune(solvable(l), classes, p.MarginNM/l.Unit, p.Seed)
+	if err != nil {
+		return l, err
+	}
+	l = withRates(l, array, scaleOf(l))
+	shortest, longest := slices.Min(l.Wavelengths), slices.Max(l.Wavelengths)
+	if shortest < l.Wavelength/2 {
+		return l, errors.New("the bands would span more than the lattice's own wavelength: use fewer classes, weaker couplings or a narrower margin")
+	}
+	ctx.Warn("the model is for a chip that is yet to be made, with its cavities detuned to between %.1f and %.1f nm; for one that exists, give its calibration as `lattice`", shortest, longest)
+	return l, nil
+}
+
 func (p optimiseBandsParams) schedule(data steps.ClassedImages) (s steps.BandSchedule, err error) {
 	s = steps.BandSchedule{Batch: p.Batch, Rate: p.Rate, Decay: p.Decay, Jitter: p.Jitter, Warp: p.Warp, Seed: p.Seed}
 	s.HeldOut, err = p.holdOut(data, p.Seed)
@@ -108,6 +124,16 @@ func (p optimiseBandsParams) schedule(data steps.ClassedImages) (s steps.BandSch
 	}
 	s.Epochs = cmp.Or(p.Epochs, zeromode.UsualEpochs(len(data.Classes)-len(s.HeldOut)))
 	return s, nil
+}
+
+func (p optimiseBandsParams) exactImages(images, cavities int, choseDetunings bool) int {
+	switch {
+	case p.ExactImages >= 0:
+		return p.ExactImages
+	case choseDetunings: // which leave first-order theory little to be corrected in
+		return zeromode.UsualExactImages(images, cavities) / 4
+	}
+	return zeromode.UsualExactImages(images, cavities)
 }
 
 // separate parts the images at some ascending positions from the others, without copying them.

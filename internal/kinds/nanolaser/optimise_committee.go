@@ -44,6 +44,9 @@ func optimiseCommittee(ctx task.Context, in optimiseCommitteeInputs, p optimiseC
 	if err != nil {
 		return steps.Committee{}, err
 	}
+	if err := warnOfEmptyFilter(ctx, array); err != nil {
+		return steps.Committee{}, err
+	}
 	training, classes := in.Data.Training, len(in.Data.ClassNames)
 	if classes > maxClasses {
 		return steps.Committee{}, fmt.Errorf("the images have %d classes, and the limit is %d: check that the right column was read as the class", classes, maxClasses)
@@ -75,7 +78,7 @@ func optimiseCommittee(ctx task.Context, in optimiseCommitteeInputs, p optimiseC
 		return steps.Committee{}, err
 	}
 	defer trainer.Close()
-	if err := runTransformTrainer(ctx, trainer, &trainer.State); err != nil {
+	if err := optimise(ctx, trainer, &trainer.State); err != nil {
 		return steps.Committee{}, err
 	}
 	c := steps.Committee{

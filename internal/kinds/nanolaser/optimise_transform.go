@@ -2,7 +2,6 @@ package nanolaser
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
@@ -65,8 +64,11 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 			return steps.ZeroModeModel{}, fmt.Errorf("`validate` and `patience` need images to hold out: %w", err)
 		}
 	}
+	if err := warnOfEmptyFilter(ctx, array); err != nil {
+		return steps.ZeroModeModel{}, err
+	}
 	negatives := 0
-	if spare := imageExamples(in.Data.Spare); len(spare.Images) > 0 && (p.Rest == "all" || p.Rest == "auto" && !solvable(array.Lattice).Mirrored()) {
+	if spare := imageExamples(in.Data.Spare); len(spare.Images) > 0 && p.takesAllTheRest(array) {
 		training = zeromode.Examples{Images: slices.Concat(training.Images, spare.Images), Labels: slices.Concat(training.Labels, spare.Labels)}
 		negatives = restPerYes
 	}
@@ -80,7 +82,7 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 		return steps.ZeroModeModel{}, err
 	}
 	defer trainer.Close()
-	if err := runTransformTrainer(ctx, trainer, &trainer.State); err != nil {
+	if err := optimise(ctx, trainer, &trainer.State); err != nil {
 		return steps.ZeroModeModel{}, err
 	}
 	history := trainer.State.History
@@ -100,26 +102,6 @@ func optimiseTransform(ctx task.Context, in optimiseTransformInputs, p optimiseT
 	}, nil
 }
 
-// transformTrainer trains one transform, or a committee of them.
-type transformTrainer interface {
-	Step(context.Context) error
-	Done() bool
-	Progress() (done, total int)
-	Costs() []float64
-}
-
-// runTransformTrainer trains from the last checkpoint of the trainer's state to the end.
-func runTransformTrainer[State any](ctx task.Context, trainer transformTrainer, state *State) error {
-	ctx.Resume(state)
-	for shown := 0; !trainer.Done(); {
-		stepErr := trainer.Step(ctx) // leaves the state whole, so it is worth saving even after an interrupt
-		if err := cmp.Or(ctx.Checkpoint(state), stepErr); err != nil {
-			return err
-		}
-		ctx.Progress(trainer.Progress())
-		for costs := trainer.Costs(); shown < len(costs); shown++ {
-			ctx.Loss(costs[shown])
-		}
-	}
-	return nil
+func (p optimiseTransformParams) takesAllTheRest(array steps.Nanolasers) bool {
+	return p.Rest == "all" || p.Rest == "auto" && !solvable(array.Lattice).Mirrored()
 }
