@@ -202,7 +202,7 @@ func (g *grid) rows(page vg.Length) []row {
 	for frames := range slices.Chunk(g.frames, g.columns) {
 		r := row{frames: frames, widths: widths, sides: sides}
 		for c, f := range frames {
-			m, height := f.reserved, widths[c]/f.columnAspect()
+			m, height := f.reserved, widths[c]/max(f.columnAspect(), f.aspect())
 			if !f.y.Hidden || f.bar && !g.hangsBar() {
 				height = max(height, uprightLabel*f.em)
 			}
