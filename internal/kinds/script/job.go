@@ -104,7 +104,7 @@ func (j *job) locate(use uses.Use) (string, error) {
 	path, err := j.used.Locate(use.Name)
 	if err != nil {
 		var advice string
-		if strings.Contains(use.Name, " ") {
+		if use.Kind == uses.Program && strings.Contains(use.Name, " ") {
 			advice = "; no shell splits it, so write each word on its own"
 		}
 		return "", fmt.Errorf("the %s %s cannot be started: %w%s", use.Kind, use.Name, errors.Unwrap(err), advice)

@@ -77,7 +77,7 @@ func (j *job) findInterpreter(named string) (string, error) {
 	}
 	path, err := j.locate(uses.Use{Kind: uses.Interpreter, Name: cmp.Or(j.program(named), defaultInterpreter())})
 	if err != nil {
-		return "", fmt.Errorf("%w; name a Python in `interpreter` or %s", err, interpreterVariable)
+		return "", fmt.Errorf("%w; name a Python in `interpreter` or %s; for an environment, that is the path of its bin/python", err, interpreterVariable)
 	}
 	if filepath.Base(filepath.Dir(path)) == "shims" { // of pyenv, asdf or mise, which choose a version anew each time
 		variables = append(variables, "PYENV_VERSION", "ASDF_PYTHON_VERSION")
