@@ -29,10 +29,10 @@ func (f *Fit) judge(c *Calibration) error {
 		c.warn("the residuals are %.2f times the detector's noise, and no mere noise: the chip does not quite follow the model, and its rates may be off by more than their uncertainties; check that the lattice has the weak bonds too, and that the spectrometer's response is flat", c.Misfit)
 	}
 	if cavity, misfit := f.worstCavity(c.Fitted); misfit > noticeable*max(c.Misfit, 1) {
-		c.warn("the shots that pump cavity %d fit worst, with residuals of %.1f times the detector's noise: the lattice may lack a bond there, and the rates around it are in doubt", cavity, misfit)
+		c.warn("the shots that pump cavity %d, counted from 0, fit worst, with residuals of %.1f times the detector's noise: the lattice may lack a bond there, and the rates around it are in doubt", cavity, misfit)
 	}
 	if worst := slices.Max(c.DetuningErrors); worst > mostUnknown*typicalRate(c.Lattice) {
-		c.warn("the detuning of cavity %d is known only to %.2g: raise the shots or the exposure, and check that the pump reaches it", floats.MaxIdx(c.DetuningErrors), worst)
+		c.warn("the detuning of cavity %d, counted from 0, is known only to %.2g: raise the shots or the exposure, and check that the pump reaches it", floats.MaxIdx(c.DetuningErrors), worst)
 	}
 	if ratio := typicalRate(c.Lattice) / typicalRate(f.design); max(ratio, 1/ratio) > mostRatio {
 		c.warn("the chip's rates are about %.2g times those of its design: if that is a surprise, check the lattice's `q`, which sets their unit", ratio)

@@ -23,6 +23,7 @@ type LatticeFiles struct {
 // Graph is a lattice with the places of its cavities.
 type Graph struct {
 	Lattice lattice.Lattice
+	Numbers []int           // by which the tables name each cavity
 	Points  []lattice.Point // nil where the files give none
 
 	Rows, Cols int   // of a pump pattern
@@ -170,6 +171,7 @@ func (c typedTable) places() (Graph, error) {
 		if first := slices.Index(g.Pixels, pixel); first >= 0 {
 			return g, fmt.Errorf("lines %d and %d have the same row and col; give each cavity a pixel of its own", c.Lines[first], c.Lines[j])
 		}
+		g.Numbers = append(g.Numbers, int(number))
 		g.Pixels = append(g.Pixels, pixel)
 		if c.Values["x"] != nil || c.Values["row"] != nil {
 			g.Points = append(g.Points, lattice.Point{X: c.valueOr("x", j, col), Y: c.valueOr("y", j, row)})

@@ -15,6 +15,7 @@ type Lattice struct {
 	Efficiencies []float64 // [cavities]: the gain that it takes from a unit of pump
 	From, To     []int     // [bonds]: the two cavities, counted from 0
 	Couplings    []float64 // [bonds]
+	Numbers      []int     `added:""` // [cavities]: what the user's tables call each; empty where there were none
 
 	X, Y       []float64 // [cavities]: where figures draw each, with y downwards
 	Rows, Cols int       // of a pump pattern
@@ -31,6 +32,14 @@ type Lattice struct {
 
 // Cavities is the number of cavities.
 func (l Lattice) Cavities() int { return len(l.Detunings) }
+
+// Number is what the user's tables call a cavity, or else its place from 0.
+func (l Lattice) Number(cavity int) int {
+	if len(l.Numbers) != l.Cavities() {
+		return cavity
+	}
+	return l.Numbers[cavity]
+}
 
 // Pattern places a value for each cavity on its pixel. A pixel that pumps no cavity is 0.
 func (l Lattice) Pattern(values []float64) []float64 {

@@ -1,6 +1,8 @@
 package steps
 
 import (
+	"math"
+
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -81,6 +83,11 @@ type ZeroModeEvaluation struct {
 
 // ChipCount is how many chips the images were shown to.
 func (e ZeroModeEvaluation) ChipCount() int { return len(e.ChipAccuracy) }
+
+// DeviceSaysYes reports whether the line that a device gave for a test image lies within δ.
+func (e ZeroModeEvaluation) DeviceSaysYes(image int) bool {
+	return math.Abs(e.Fired.Lasing[image]) <= e.Delta
+}
 
 // Observed makes an evaluation a [task.Observation].
 func (e ZeroModeEvaluation) Observed() bool { return !e.Simulated }

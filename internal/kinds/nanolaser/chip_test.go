@@ -114,6 +114,9 @@ func (c realChip) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Shot
 
 func TestAChipIsCalibratedAndThenClassifiesWhatItIsFired(t *testing.T) {
 	design := succeeds(t, describeLattice, task.None{}, plainLattice(func(p *latticeParams) { p.Shape, p.Rows, p.Cols, p.Q = "honeycomb", 3, 5, 8000 }))
+	for j := range design.Cavities() {
+		design.Numbers = append(design.Numbers, 100-j) // as a table of cavities may number them
+	}
 	truth := succeeds(t, makeChip, chipInputs{design}, chipParams{
 		Seed: 1, Detuning: 0.3, CouplingDisorder: 0.1, LossDisorder: 0.1, EfficiencyDisorder: 0.1,
 		Levels: 256, PumpNoise: 0.02, ReadsGain: true, Points: 512, Resolution: 0.25, Brightness: 25, ReadNoise: 4,
@@ -140,6 +143,9 @@ func TestAChipIsCalibratedAndThenClassifiesWhatItIsFired(t *testing.T) {
 		numbers := func(l steps.Lattice) []float64 {
 			return slices.Concat(l.Detunings, l.Losses, l.Efficiencies, l.Couplings, l.X, l.Y)
 		}
+		if !slices.Equal(read.Numbers, design.Numbers) {
+			t.Errorf("the cavities are numbered %v, want %v", read.Numbers, design.Numbers)
+		}
 		if !floats.EqualApprox(numbers(read), numbers(made.Lattice), 1e-5) || read.Rows != 3 || !slices.Equal(read.Pixels, made.Pixels) {
 			t.Errorf("got %+v", read)
 		}
@@ -159,6 +165,10 @@ func TestAChipIsCalibratedAndThenClassifiesWhatItIsFired(t *testing.T) {
 		e := succeeds(t, evaluateTransform, evaluateTransformInputs{Model: model, Data: data, Device: chipDevice(elsewhere)}, testParams{firingParams: firing})
 		if e.Confusion[1][1] > 0 || !slices.Equal(e.Gaps, fired.Gaps) {
 			t.Errorf("a chip outside the filter has the confusion %v", e.Confusion)
+		}
+		examples, err := lasingExamples(tasktest.Context(t), e, nil)
+		if title := eigenvaluePanel(e, examples[0], "").Title; err != nil || title != "Model: yes; device: no" {
+			t.Errorf("its figure says %q, error %v", title, err)
 		}
 	})
 

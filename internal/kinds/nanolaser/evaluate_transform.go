@@ -2,7 +2,6 @@ package nanolaser
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/laseflow/laseflow/pkg/flow/task"
@@ -72,9 +71,9 @@ func (p testParams) evaluateOnDevice(ctx task.Context, device steps.Device, c ze
 	}
 	e.Simulated = e.Fired.Simulated
 	labels, answers := make([]int, len(pumps)), make([]int, len(pumps))
-	for i, frequency := range e.Fired.Lasing {
+	for i := range pumps {
 		labels[i] = int(e.Labels[i])
-		if math.Abs(frequency) <= e.Delta {
+		if e.DeviceSaysYes(i) {
 			answers[i] = 1
 		}
 	}

@@ -110,6 +110,7 @@ func (p latticeParams) design(ctx task.Context) (lattice.Lattice, steps.Lattice,
 	}
 	layout := layOut("file", g.Rows, g.Cols, g.Points)
 	layout.Pixels = g.Pixels
+	layout.Numbers = g.Numbers
 	return g.Lattice, layout, err
 }
 

@@ -174,10 +174,10 @@ func layOut(shape string, rows, cols int, points []lattice.Point) steps.Lattice 
 	return l
 }
 
-// withRates returns a result with the shape, places and pixels of layout, and the cavities and bonds of array.
+// withRates returns a result with the shape, numbers, places and pixels of layout, and the cavities and bonds of array.
 func withRates(layout steps.Lattice, array lattice.Lattice, scale lattice.Scale) steps.Lattice {
 	l := steps.Lattice{
-		Shape: layout.Shape, X: layout.X, Y: layout.Y, Rows: layout.Rows, Cols: layout.Cols, Pixels: layout.Pixels,
+		Shape: layout.Shape, Numbers: layout.Numbers, X: layout.X, Y: layout.Y, Rows: layout.Rows, Cols: layout.Cols, Pixels: layout.Pixels,
 		Wavelength: scale.Wavelength, Unit: scale.Unit, TimeUnit: scale.Time(), Symmetric: array.Mirrored(),
 	}
 	for _, cavity := range array.CavityList() {

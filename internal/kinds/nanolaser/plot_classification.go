@@ -91,8 +91,10 @@ func className(e steps.ZeroModeEvaluation, label uint8) string {
 	return "Class " + e.Negative
 }
 
-func answerText(gap float64) string {
-	if gap > 0 {
+func answerText(gap float64) string { return yesOrNo(gap > 0) }
+
+func yesOrNo(yes bool) string {
+	if yes {
 		return "yes"
 	}
 	return "no"
@@ -125,7 +127,7 @@ func plotClassification(ctx task.Context, in plotEvaluationInputs, p plotExample
 		Width: figure.DoubleColumn, Simulated: true, Blocks: []figure.Block{{Columns: 3, Panels: panels}},
 		Caption: fmt.Sprintf("Test images, and at the lasing threshold their pumps and the eigenvalues ε, in units of the loss γ. "+
 			"The array answers whether the class is %s. It says yes where the lasing mode is one of the blue ones, which lie within δ = %.3g γ of zero frequency. "+
-			"The gap is how much more gain the best blue mode has than the best grey one.", e.Positive, e.Delta/e.Gamma),
+			"The gap is how much more gain the best blue mode has than the best grey one.", e.Positive, e.Delta/e.Gamma) + modelCaption(e),
 	})
 }
 
@@ -150,13 +152,29 @@ func eigenvaluePanel(e steps.ZeroModeEvaluation, x lasingExample, part string) f
 	if len(x.spectrum.Modes) == 0 {
 		title = "Nothing lases: answer no"
 	}
-	return figure.Panel{
+	panel := figure.Panel{
 		Part: part, Title: title, Aspect: 1.9, X: figure.Axis{Label: inLosses("Re ε")}, Y: figure.Axis{Label: inLosses("Im ε"), Headroom: 0.05},
 		Layers: []figure.Layer{
 			figure.Band{Name: "|Re ε| ≤ δ", From: -e.Delta / e.Gamma, To: e.Delta / e.Gamma, Colour: figure.SkyBlue.Tint(0.6)},
 			figure.Rule{Level: true}, others, selected, lasing,
 		},
 	}
+	if len(e.Fired.Lasing) > 0 {
+		frequency := e.Fired.Lasing[x.image]
+		panel.Title = fmt.Sprintf("Model: %s; device: %s", answerText(gap), yesOrNo(e.DeviceSaysYes(x.image)))
+		if !math.IsNaN(frequency) {
+			panel.Layers = append(panel.Layers, figure.Rule{Name: "Device", At: frequency / e.Gamma})
+		}
+	}
+	return panel
+}
+
+// modelCaption tells what is computed from what was measured, where an evaluation ran on a device.
+func modelCaption(e steps.ZeroModeEvaluation) string {
+	if len(e.Fired.Lasing) == 0 {
+		return ""
+	}
+	return " The modes are those of the model's lattice, and the device may answer otherwise."
 }
 
 func gapText(gap float64) string {
@@ -218,5 +236,6 @@ func plotLasingMode(ctx task.Context, in plotEvaluationInputs, p plotExamplesPar
 	} else {
 		d.Caption += ". Only a zero mode can have more of its power on one of them."
 	}
+	d.Caption += modelCaption(e)
 	return p.Render(ctx, d)
 }

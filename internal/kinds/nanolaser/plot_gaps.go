@@ -48,7 +48,7 @@ func plotGaps(ctx task.Context, in plotEvaluationInputs, p draw.Params) (steps.F
 		caption += " Infinite gaps, where all modes or none lie within δ, count in the shaded bins at the ends."
 		before, after = bins.markInfinite(before), bins.markInfinite(after)
 	}
-	return p.Render(ctx, draw.Drawing{Width: figure.DoubleColumn, Simulated: true, Caption: caption, Blocks: draw.SideBySide(before, after)})
+	return p.Render(ctx, draw.Drawing{Width: figure.DoubleColumn, Simulated: true, Caption: caption + modelCaption(e), Blocks: draw.SideBySide(before, after)})
 }
 
 // gapBins have an edge at 0, so that no bin mixes the answers. Bin n holds the gaps above n widths, up to n+1.

@@ -103,9 +103,10 @@ func fitBlocks(c steps.Calibration) []figure.Block {
 			},
 		})
 	}
-	rates := []figure.Panel{residualPanel(residuals, c.Misfit), ratePanel("detunings", "Cavity", "Detuning", c.Detunings, c.DetuningErrors)}
+	rates := []figure.Panel{residualPanel(residuals, c.Misfit), ratePanel("detunings", "Cavity", "Detuning", c.Number, c.Detunings, c.DetuningErrors)}
 	if len(c.Couplings) > 0 {
-		rates = append(rates, ratePanel("couplings", "Bond", "Coupling", c.Couplings, c.CouplingErrors))
+		place := func(bond int) int { return bond }
+		rates = append(rates, ratePanel("couplings", "Bond", "Coupling", place, c.Couplings, c.CouplingErrors))
 	}
 	return []figure.Block{{Panels: spectra}, {Panels: rates}}
 }
@@ -125,10 +126,10 @@ func residualPanel(residuals []float64, misfit float64) figure.Panel {
 	}
 }
 
-func ratePanel(part, of, rate string, values, uncertainties []float64) figure.Panel {
+func ratePanel(part, of, rate string, number func(int) int, values, uncertainties []float64) figure.Panel {
 	points := figure.Points{Name: part, Quiet: true, Y: values, Error: uncertainties, ErrorLabel: "Standard uncertainty", Colour: figure.Blue, Size: 0.55}
 	for i := range values {
-		points.X = append(points.X, float64(i))
+		points.X = append(points.X, float64(number(i)))
 	}
 	return figure.Panel{
 		Caption: "The fitted " + part + ", with their standard uncertainties.",
