@@ -27,7 +27,7 @@ func newReleasedLab(t *testing.T) *shell {
 func newLab(t *testing.T) *shell {
 	s := newReleasedLab(t)
 	s.discard("measurements", ".laseflow")
-	s.edit("laser.yaml", "python3", fmt.Sprintf("%q", testenv.Interpreter()))
+	s.edit("python3", fmt.Sprintf("%q", testenv.Interpreter()))
 	return s
 }
 
@@ -37,7 +37,8 @@ func (s *shell) discard(names ...string) {
 	}
 }
 
-func (s *shell) edit(name, old, replacement string) {
+func (s *shell) edit(old, replacement string) {
+	const name = "laser.yaml"
 	s.write(name, strings.Replace(s.read(name), old, replacement, 1))
 }
 
@@ -75,7 +76,7 @@ func TestTheRecordsAndFiredDesignsOfTheReleaseAreScoredWithoutAShot(t *testing.T
 
 func TestADesignOfTheReleaseDoesNotAnswerForAnEditedWorkflow(t *testing.T) {
 	s := newReleasedLab(t)
-	s.edit("laser.yaml", "targets: singles", "targets: pairs")
+	s.edit("targets: singles", "targets: pairs")
 	if steps := s.scores("run laser.yaml design"); steps["design"].Status != "ran" {
 		t.Errorf("design is %+v", steps["design"])
 	}
@@ -150,7 +151,7 @@ func TestOldSpectraNeverScoreANewDesignsImages(t *testing.T) {
 	s.discard(".laseflow")
 	suppresses("the images that were fired are read from", saysFired)
 
-	s.edit("laser.yaml", "[[620.6], [621.3]]", "[[620.6], [620.6, 621.3]]")
+	s.edit("[[620.6], [621.3]]", "[[620.6], [620.6, 621.3]]")
 	for range 2 {
 		s.do("run laser.yaml", 1, "no shot has pattern 2 of the design")
 	}
@@ -158,7 +159,7 @@ func TestOldSpectraNeverScoreANewDesignsImages(t *testing.T) {
 
 func TestShotsThatWereChosenInRoundsAreKept(t *testing.T) {
 	s := newLab(t)
-	s.edit("laser.yaml", "{use: acquire, in: {device: device, patterns: patterns}}", "{use: acquire-rounds, in: {device: device}, with: {rows: 4, cols: 4, shots: 250, uncertainty: 0}}")
+	s.edit("{use: acquire, in: {device: device, patterns: patterns}}", "{use: acquire-rounds, in: {device: device}, with: {rows: 4, cols: 4, shots: 250, uncertainty: 0}}")
 	taken := s.scores("run laser.yaml shots --measure")["shots"]
 	s.discard(".laseflow")
 	if kept := s.scores("run laser.yaml shots", "shots: these are the shots that were chosen")["shots"]; kept.Digest != taken.Digest {

@@ -10,7 +10,7 @@ import (
 func TestChromiumSetsSpacesWhereTheyStand(t *testing.T) {
 	const unit = "10⁻³ mW cm⁻² s  ℏ ω"
 	svg := string(render(t, Figure{Blocks: []Block{{Panels: []Panel{{Title: unit}}}}}, Style{DPI: 30}).SVG)
-	got := testenv.InBrowser(t, svg[strings.Index(svg, "<svg"):], 600, `
+	got := testenv.InBrowser(t, svg[max(strings.Index(svg, "<svg"), 0):], 600, `
 		const spaced = [...document.querySelectorAll("text")].filter(text => text.textContent.includes(" "));
 		return spaced.map(text => text.textContent.length - text.getNumberOfChars()).join()`)
 	if got != "0,0,0" {

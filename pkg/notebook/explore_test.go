@@ -3,6 +3,7 @@ package notebook
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,7 +98,7 @@ func TestResultsInWordsStandBeforeWarningsAndTheFoldedSteps(t *testing.T) {
 	summary.Notes = []string{"a warning"}
 	page := render("table", summary)
 	results, warning, steps := strings.Index(page, " modes</b>"), strings.Index(page, "a warning"), strings.Index(page, "<details>")
-	if !(0 < results && results < warning && warning < steps && steps < strings.Index(page, "<th")) || !strings.Contains(page, "modes (simulated)") {
+	if !slices.IsSorted([]int{0, results, warning, steps, strings.Index(page, "<th")}) || !strings.Contains(page, "modes (simulated)") {
 		t.Errorf("the cell shows %s", page)
 	}
 }

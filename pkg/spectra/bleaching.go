@@ -30,7 +30,7 @@ func (a *Analysis) bleaching(run Run) (loss, stdErr float64) {
 		if stdErr > max(precise, boundError) {
 			loss, stdErr = bound, boundError
 		}
-		loss = min(max(loss, bound-apart), bound+apart)
+		loss = min(max(loss, bound-apart-boundError), bound+apart+boundError)
 	}
 	return loss, stdErr
 }
@@ -51,7 +51,11 @@ func (f fade) loss() (loss, stdErr float64) {
 }
 
 func (a *Analysis) lossOfReferences(places []int) (loss, stdErr float64) {
-	const jitter = 0.04 // of a reference's light, which a few of them cannot show
+	// The least scatter of a reference's light. A few of them cannot show how large it is, so more is assumed.
+	jitter := 0.04
+	if len(places) < 5 {
+		jitter = 0.12
+	}
 	times := make([]float64, len(places))
 	for i, place := range places {
 		times[i] = float64(place) / float64(len(a.Shots))

@@ -2,6 +2,7 @@ package spectra
 
 import (
 	"cmp"
+	"hash/maphash"
 	"math"
 	"slices"
 
@@ -40,6 +41,7 @@ func (a *Analysis) findMove(run Run) *Break {
 	}
 	var products mat.SymDense
 	products.SymOuterK(1, footprints)
+	omitShared(&products, run.Patterns)
 	scatter := pairScatter(&products)
 
 	var clearest *Break
@@ -49,7 +51,7 @@ func (a *Analysis) findMove(run Run) *Break {
 		before, pairsBefore := meanProduct(&products, from, split, from, split)
 		after, pairsAfter := meanProduct(&products, split, to, split, to)
 		across, pairsAcross := meanProduct(&products, from, split, split, to)
-		if min(before, after) <= max(before, after, 0)/4 {
+		if !(min(before, after) > max(before, after, 0)/4) {
 			continue // one side hardly follows its patterns, which is for the check of order to explain
 		}
 		within := math.Sqrt(before * after)
@@ -109,11 +111,29 @@ func setFootprint(footprint []float64, shots []Reading, patterns []pattern.Pump,
 	}
 }
 
-// meanProduct is the mean product of two different blocks, one from each range, and how many ordered pairs there are.
+// omitShared sets to NaN the products of blocks that have a pattern in common, and so some noise. Each block has with itself.
+func omitShared(products *mat.SymDense, patterns []pattern.Pump) {
+	seed, blocks := maphash.MakeSeed(), products.SymmetricDim()
+	holders := map[uint64][]int{}
+	for block := range blocks {
+		for _, pump := range patterns[block*len(patterns)/blocks : (block+1)*len(patterns)/blocks] {
+			hash := pump.Hash(seed)
+			if slices.Contains(holders[hash], block) {
+				continue
+			}
+			holders[hash] = append(holders[hash], block)
+			for _, other := range holders[hash] {
+				products.SetSym(block, other, math.NaN())
+			}
+		}
+	}
+}
+
+// meanProduct is the mean product of two blocks, one from each range, and how many ordered pairs there are.
 func meanProduct(products *mat.SymDense, fromRow, toRow, fromColumn, toColumn int) (mean, pairs float64) {
 	for row := fromRow; row < toRow; row++ {
 		for column := fromColumn; column < toColumn; column++ {
-			if row != column {
+			if !math.IsNaN(products.At(row, column)) {
 				mean += products.At(row, column)
 				pairs++
 			}
@@ -133,7 +153,9 @@ func pairScatter(products *mat.SymDense) float64 {
 	var residuals []float64
 	for row := range n {
 		for column := range row {
-			residuals = append(residuals, products.At(row, column)-means[row]-means[column])
+			if residual := products.At(row, column) - means[row] - means[column]; !math.IsNaN(residual) {
+				residuals = append(residuals, residual)
+			}
 		}
 	}
 	return stat.StdDev(residuals, nil)

@@ -4,8 +4,6 @@ import (
 	"math"
 	"slices"
 	"testing"
-
-	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 func TestASampleThatMovesWithinARunIsFound(t *testing.T) {
@@ -17,11 +15,26 @@ func TestASampleThatMovesWithinARunIsFound(t *testing.T) {
 		for i := movedAt; i < l.shots; i++ {
 			pixels, _ := run.Patterns[i].Binary()
 			const half = testPixels / 2 // so that the order check still finds the spectra to follow their patterns
-			run.Patterns[i] = pattern.Binary(slices.Concat(pixels[1:half], pixels[:1], pixels[half:])).Pump()
+			run.Patterns[i] = slices.Concat(pixels[1:half], pixels[:1], pixels[half:]).Pump()
 		}
 		found := mustAnalyse(t, run, Edits{}).FindBreak(run)
 		if found == nil || !found.Moved || math.Abs(float64(found.Shot-movedAt)) > 30 {
 			t.Errorf("seed %d: a move after %d shots gave %v", seed, movedAt, found)
+		}
+	}
+}
+
+func TestPatternsThatAreFiredAgainAreNoMove(t *testing.T) {
+	for seed := range uint64(3) {
+		l := plainLaser(seed)
+		l.references, l.drift = nil, 0
+		run, _ := l.shoot()
+		for range 4 {
+			run.Patterns = append(run.Patterns, run.Patterns[470:500]...)
+			run.Spectra = append(run.Spectra, run.Spectra[470:500]...)
+		}
+		if found := mustAnalyse(t, run, Edits{}).FindBreak(run); found != nil {
+			t.Errorf("seed %d: %v", seed, found)
 		}
 	}
 }

@@ -89,11 +89,12 @@ func (d *detector) report(lines *Lines, frames []frame, readouts []readout, leas
 	var modes []int
 	for t, track := range lines.Tracks {
 		isFound := verdicts[t].lasing >= least && !verdicts[t].isSpontaneous
-		if !track.dropped && (isFound || track.named != 0) {
+		switch {
+		case !track.dropped && (isFound || track.named != 0):
 			modes = append(modes, t)
-		} else if verdicts[t].isStrayLight && !track.fixed {
+		case verdicts[t].isStrayLight && !track.fixed:
 			a.Fixed = append(a.Fixed, track.Wavelength)
-		} else if verdicts[t].isEcho && verdicts[t].lasing >= least && !track.dropped {
+		case verdicts[t].isEcho && verdicts[t].lasing >= least && !track.dropped:
 			a.Echoes = append(a.Echoes, track.Wavelength)
 		}
 	}

@@ -110,7 +110,8 @@ func (e *Engine) mayRun(g *Graph, n *Node) error {
 		return nil
 	}
 	for s := n.step.scope; s != nil; s = s.outer {
-		if isUnpacked(filepath.Join(locate(g.Workflow.Dir, s.folder))) {
+		start, rest := locate(g.Workflow.Dir, s.folder)
+		if isUnpacked(filepath.Join(start, rest)) {
 			return errUntrusted
 		}
 	}
