@@ -83,13 +83,17 @@ func officialClassSplit(ctx task.Context, data steps.Splittable, official steps.
 		subtractBlack(test.Images, black)
 	}
 	unseen, err := unseenPositions(ctx, all.Images, test.Images)
-	return pickClassed(all, unseen), test, err
+	// The images move up in place, since a copy of a large set would double the step's memory.
+	training.Images = h5.Array[float64]{Shape: append([]int{len(unseen)}, all.Images.Shape[1:]...), Data: all.Images.Data[:0]}
+	for _, at := range unseen {
+		training.Images.Data = append(training.Images.Data, all.Images.Row(at)...)
+		training.Classes = append(training.Classes, all.Classes[at])
+		training.Indices = append(training.Indices, all.Indices[at])
+	}
+	return training, test, err
 }
 
 func pickClassed(all steps.ClassedImages, positions []int) steps.ClassedImages {
-	if len(positions) == len(all.Classes) { // which saves a copy of a large set
-		return all
-	}
 	set := steps.ClassedImages{Images: pickImages(all.Images, positions)}
 	for _, at := range positions {
 		set.Classes = append(set.Classes, all.Classes[at])

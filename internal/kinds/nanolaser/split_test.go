@@ -120,7 +120,12 @@ func TestAnOfficialTestSetStaysWholeAndUnseen(t *testing.T) {
 	floats.ScaleTo(data.Images.Row(4), 3, official.Images.Row(1))
 	ctx := tasktest.Context(t)
 
-	classes := must(splitClasses(ctx, splitClassesInputs{data, official}, splitClassesParams{0.25, 1}))
+	private := data
+	private.Images.Data = slices.Clone(data.Images.Data)
+	classes := must(splitClasses(ctx, splitClassesInputs{private, official}, splitClassesParams{0.25, 1}))
+	if !slices.Equal(classes.Training.Images.Data, pickImages(data.Images, classes.Training.Indices).Data) {
+		t.Error("the training images are not those at their indices")
+	}
 	if !slices.Equal(classes.Training.Indices, []int{0, 1, 2, 3, 5}) || !slices.Equal(classes.Test.Classes, []int{2, 1, 1}) {
 		t.Errorf("split-classes trains on %v, and tests the classes %v", classes.Training.Indices, classes.Test.Classes)
 	}
