@@ -26,7 +26,8 @@ func (f *Fit) judge(c *Calibration) error {
 	case c.Misfit > noticeable && missed > mostMissed:
 		return fmt.Errorf("the best fit leaves residuals of %.1f times the detector's noise, and explains little of how the spectra differ, so it has not found the chip: %s", c.Misfit, advice)
 	case c.Misfit > noticeable || smoothness(f.residuals(c.Fitted)) > mostSmooth:
-		c.warn("the residuals are %.2f times the detector's noise, and no mere noise: the chip does not quite follow the model, and its rates may be off by more than their uncertainties; check that the lattice has the weak bonds too, and that the spectrometer's response is flat", c.Misfit)
+		c.warn("the residuals are no mere noise, at a misfit of %.2f, so the chip does not quite follow the model and its rates may be off by more than their uncertainties: "+
+			"check that the lattice has the weak bonds too, that the spectrometer's response is flat, and that the pump stays near half of threshold", c.Misfit)
 	}
 	if cavity, misfit := f.worstCavity(c.Fitted); misfit > noticeable*max(c.Misfit, 1) {
 		c.warn("the shots that pump cavity %d, counted from 0, fit worst, with residuals of %.1f times the detector's noise: the lattice may lack a bond there, and the rates around it are in doubt", cavity, misfit)

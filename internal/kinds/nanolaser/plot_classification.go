@@ -163,7 +163,7 @@ func eigenvaluePanel(e steps.ZeroModeEvaluation, x lasingExample, part string) f
 		frequency := e.Fired.Lasing[x.image]
 		panel.Title = fmt.Sprintf("Model: %s; device: %s", answerText(gap), yesOrNo(e.DeviceSaysYes(x.image)))
 		if !math.IsNaN(frequency) {
-			panel.Layers = append(panel.Layers, figure.Rule{Name: "Device", At: frequency / e.Gamma})
+			panel.Layers = append(panel.Layers, figure.Rule{Name: "Device", At: frequency / e.Gamma, Colour: figure.Vermilion})
 		}
 	}
 	return panel
