@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -39,8 +40,11 @@ func (a Array) number(entry int) int {
 	return a.Numbers[entry]
 }
 
-// Pick keeps the entries along the first axis that have the given numbers, counted from 1.
+// Pick keeps the entries along the first axis that have the given numbers, counted from 1. Without any, it keeps all.
 func (a Array) Pick(numbers []int) (Array, error) {
+	if len(numbers) == 0 {
+		return a, nil
+	}
 	if len(a.Shape) == 0 {
 		return a, fmt.Errorf("%s is a single number, and has no rows", a.subject())
 	}
@@ -53,6 +57,17 @@ func (a Array) Pick(numbers []int) (Array, error) {
 		picked.Values = append(picked.Values, a.Values[(number-1)*size:number*size]...)
 	}
 	return picked, nil
+}
+
+// PickRows is [Array.Pick] for y. Where x has a value for each row, it loses those of the rows that are left out.
+func PickRows(x, y Array, numbers []int) (pickedX, pickedY Array, err error) {
+	pickedY, err = y.Pick(numbers)
+	alongRows := len(y.Shape) == 1 || len(y.Shape) == 2 && len(x.Values) != y.Shape[1]
+	if err != nil || !alongRows || len(x.Values) != y.Shape[0] {
+		return x, pickedY, err
+	}
+	pickedX, err = x.Pick(numbers)
+	return pickedX, pickedY, err
 }
 
 // The most that one sketch holds.
@@ -77,6 +92,11 @@ func Lines(x Array, arrays []Array, asPoints bool) (figure.Panel, error) {
 		return figure.Panel{}, fmt.Errorf("that makes %d lines, and one panel holds %d: choose some rows, or draw an image", len(lines), MostLines)
 	}
 	panel := figure.Panel{X: figure.Axis{Label: cmp.Or(x.Label(), "Number"), Whole: x.Values == nil}, Y: figure.Axis{Label: commonLabel(arrays)}}
+	panel.Caption = gapsIn(arrays...)
+	if len(lines) > mostNamed {
+		key := fmt.Sprintf("The %d series run from %s, the lightest, to %s, the darkest.", len(lines), lines[0].Name, lines[len(lines)-1].Name)
+		panel.Caption = strings.TrimSpace(key + " " + panel.Caption)
+	}
 	for i, line := range lines {
 		line.Colour = figure.Nth(i)
 		line.Quiet = len(lines) == 1 || len(lines) > mostNamed
@@ -96,6 +116,9 @@ func Lines(x Array, arrays []Array, asPoints bool) (figure.Panel, error) {
 func linesOf(a, x Array) ([]figure.Line, error) {
 	if len(a.Shape) == 0 || len(a.Shape) > 2 || len(a.Values) == 0 {
 		return nil, fmt.Errorf("%s has the shape %v, and lines need a list or a table of numbers", a.subject(), a.Shape)
+	}
+	if len(a.Shape) == 2 && a.Shape[1] == 1 { // a column vector
+		a.Shape = a.Shape[:1]
 	}
 	points := a.Shape[len(a.Shape)-1]
 	count := len(a.Values) / points
@@ -145,8 +168,11 @@ func Images(x, a Array) ([]figure.Panel, error) {
 		return nil, fmt.Errorf("%s has the shape %v, and an image needs a table of numbers or a stack of them", a.subject(), a.Shape)
 	}
 	rows, cols := a.Shape[len(a.Shape)-2], a.Shape[len(a.Shape)-1]
-	scale := &figure.Scale{Label: a.Label(), Signed: slices.ContainsFunc(a.Values, func(v float64) bool { return v < 0 && !math.IsInf(v, 0) })}
+	scale := scaleOf(a)
 	if len(a.Shape) == 3 {
+		if x.Values != nil {
+			return nil, fmt.Errorf("%s is a stack of images, which have no axis for %s", a.subject(), cmp.Or(x.Name, "x"))
+		}
 		if a.Shape[0] > MostImages {
 			return nil, fmt.Errorf("%s holds %d images, and one figure holds %d: choose some rows", a.subject(), a.Shape[0], MostImages)
 		}
@@ -155,10 +181,16 @@ func Images(x, a Array) ([]figure.Panel, error) {
 			title := fmt.Sprint(a.number(len(panels)))
 			panels = append(panels, figure.Map{Name: title, Rows: rows, Cols: cols, Values: values, Scale: scale}.Picture("images", title))
 		}
+		panels[0].Caption = gapsIn(a)
 		return panels, nil
 	}
 	image := figure.Map{Rows: rows, Cols: cols, Values: a.Values, Scale: scale, Left: 0.5, Right: float64(cols) + 0.5, Top: 0.5, Bottom: float64(rows) + 0.5}
 	panel := figure.Panel{X: figure.Axis{Label: "Column", Whole: true}, Y: figure.Axis{Label: "Row", Whole: true}}
+	panel.Caption = gapsIn(a)
+	if aspect := float64(cols) / float64(rows); x.Values == nil && 0.5 <= aspect && aspect <= 3 { // square cells, as in a pump pattern
+		panel.Aspect = aspect
+		panel.Exact = true
+	}
 	for row, number := range a.Numbers {
 		panel.Y.Ticks = append(panel.Y.Ticks, figure.Tick{Value: float64(row + 1), Label: fmt.Sprint(number)})
 	}
@@ -173,6 +205,36 @@ func Images(x, a Array) ([]figure.Panel, error) {
 	}
 	panel.Layers = []figure.Layer{image}
 	return []figure.Panel{panel}, nil
+}
+
+// scaleOf begins at 0, unless the values lie so far above it that all would look alike, as wavelengths do.
+func scaleOf(a Array) *figure.Scale {
+	scale := &figure.Scale{Label: a.Label()}
+	if values := finiteOf(a.Values); len(values) > 0 {
+		low, high := slices.Min(values), slices.Max(values)
+		scale.Signed = low < 0
+		if low > high/2 && high-low > 1e-6*high {
+			scale.Min = low
+		}
+	}
+	return scale
+}
+
+func finiteOf(values []float64) []float64 {
+	return slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+}
+
+// gapsIn is a sentence about the values that cannot be drawn, or nothing.
+func gapsIn(arrays ...Array) string {
+	all, drawn := 0, 0
+	for _, a := range arrays {
+		all += len(a.Values)
+		drawn += len(finiteOf(a.Values))
+	}
+	if drawn == all {
+		return ""
+	}
+	return fmt.Sprintf("Values that are NaN or infinite are left blank (%d of %d).", all-drawn, all)
 }
 
 // spread lays an image along an axis that need not be evenly spaced: each of its even columns shows the nearest of the old ones.
@@ -210,7 +272,7 @@ func Histogram(arrays []Array, bins int) (figure.Panel, error) {
 	const fewest, most = 5, 60
 	finite := make([][]float64, len(arrays))
 	for i, a := range arrays {
-		finite[i] = slices.DeleteFunc(slices.Clone(a.Values), func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+		finite[i] = finiteOf(a.Values)
 	}
 	all := slices.Concat(finite...)
 	if len(all) == 0 {
@@ -220,6 +282,9 @@ func Histogram(arrays []Array, bins int) (figure.Panel, error) {
 		bins = min(max(int(math.Sqrt(float64(len(all)))), fewest), most)
 	}
 	low, high := slices.Min(all), slices.Max(all)
+	if math.IsInf(high-low, 0) {
+		return figure.Panel{}, fmt.Errorf("the values run from %g to %g, which is too far to count: scale them down", low, high)
+	}
 	areWhole := !slices.ContainsFunc(all, func(v float64) bool { return v != math.Round(v) })
 	if areWhole || low == high {
 		// Each bin holds as many whole numbers as the next, or else some would stand out for no reason.

@@ -49,6 +49,17 @@ func TestAnImageStandsAtItsTruePlacesOnAnUnevenAxis(t *testing.T) {
 	}
 }
 
+func TestAnImageOfWavelengthsHasItsOwnScaleAndTellsOfGaps(t *testing.T) {
+	panels, err := Images(Array{}, Array{Shape: []int{2, 2}, Values: []float64{627, 628, math.NaN(), 630}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	files, err := figure.Figure{Blocks: []figure.Block{{Panels: panels}}}.Render(figure.Style{DPI: 30})
+	if err != nil || !strings.Contains(string(files.SVG), ">628") || !strings.Contains(files.Caption, "left blank (1 of 4)") {
+		t.Errorf("the colour bar has no 628, or the caption is %q: %v", files.Caption, err)
+	}
+}
+
 func TestAHistogramCountsEveryFiniteValueInFairBins(t *testing.T) {
 	panel, err := Histogram([]Array{list(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, math.NaN(), math.Inf(1))}, 5)
 	if err != nil {
@@ -64,7 +75,8 @@ func TestWhatCannotBeDrawnIsRefusedByName(t *testing.T) {
 	_, flat := Images(Array{}, list(1, 2))
 	_, beyond := table.Pick([]int{4})
 	_, empty := Histogram([]Array{list(math.NaN())}, 0)
-	for want, err := range map[string]error{"power has the shape [3 2]": misfit, "needs a table": flat, "power has no row 4": beyond, "no finite value": empty} {
+	_, vast := Histogram([]Array{list(-1e308, 1e308)}, 0)
+	for want, err := range map[string]error{"too far to count": vast, "power has the shape [3 2]": misfit, "needs a table": flat, "power has no row 4": beyond, "no finite value": empty} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -60,6 +60,7 @@ type Scale struct {
 	Label  string
 	Signed bool     // blue through white to red, with white at 0
 	Grey   bool     // white to black, which leaves the hues to a map's tints
+	Min    float64  // where a scale of positive values begins; a signed one ignores it
 	Max    float64  // 0 for the largest magnitude in the maps
 	Levels []string // names the values 0, 1, …, where there are no others
 }
@@ -107,6 +108,9 @@ func newColouring(s Scale, values extent, e Edits) *colouring {
 		c.high = s.Max
 	} else if s.Signed {
 		c.high = max(c.high, -c.low)
+	}
+	if 0 < s.Min && s.Min < c.high {
+		c.low = s.Min
 	}
 	if c.high-c.low < 1/huge {
 		c.high = 1

@@ -62,7 +62,7 @@ const (
 	thickLine = vg.Length(0.9)
 )
 
-// Line joins points. It breaks where a value is not finite.
+// Line joins points. It breaks where a value is not finite, and a point that is left alone becomes a dot.
 type Line struct {
 	Name   string
 	Quiet  bool // keeps the name out of the legend
@@ -101,6 +101,11 @@ func (l Line) draw(f *frame) {
 	}
 	for _, run := range f.ClipLinesXY(runs...) {
 		f.StrokeLines(l.style(), envelope(run))
+	}
+	for _, run := range runs {
+		if len(run) == 1 && f.Contains(run[0]) {
+			f.DrawGlyphNoClip(draw.GlyphStyle{Color: orBlack(l.Colour), Radius: l.style().Width, Shape: draw.CircleGlyph{}}, run[0])
+		}
 	}
 	if l.Dotted {
 		Points{X: l.X, Y: l.Y, Colour: l.Colour, Size: 0.85}.draw(f)

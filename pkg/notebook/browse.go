@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"html/template"
+	"path"
 	"slices"
 	"strings"
 
@@ -54,6 +55,7 @@ type album struct {
 	Titles     []string
 	Note       string
 	Rows, Cols int
+	Subject    string // of the pictures
 	Pictures   packed // [pages, rows, cols]
 	Axis       []float64
 	Spectra    packed // [pages, points]
@@ -83,8 +85,9 @@ func albumOf(entries []hdf5.Entry, numbers []int) (album, error) {
 		}
 		return hdf5.Entry{}
 	}
-	pictures := find(3, "patterns", "profiles", "images")
-	spectra, axis := find(2, "spectra"), find(1, "axis", "origin/axis")
+	pictures := find(3, "patterns", "profiles", "images", "training/images")
+	pictured := path.Base(pictures.Name)
+	spectra, axis := find(2, "spectra", "fired/spectra"), find(1, "axis", "origin/axis", "fired/axis")
 	a := album{Label: "Intensity"}
 	if spectra.Name == "" {
 		spectra, axis = find(2, "intensities"), find(1, "wavelengths")
@@ -94,6 +97,9 @@ func albumOf(entries []hdf5.Entry, numbers []int) (album, error) {
 		spectra = hdf5.Entry{}
 	}
 	lead := cmp.Or(spectra.Name, pictures.Name)
+	if pictured == "images" { // their spectra are those of a chip that was shown them
+		lead = pictures.Name
+	}
 	if lead == "" {
 		return a, errors.New("it has no spectra, patterns, profiles or images to step through; Show lists what it has")
 	}
@@ -124,6 +130,7 @@ func albumOf(entries []hdf5.Entry, numbers []int) (album, error) {
 	}
 	if pictures.Name != "" {
 		a.Rows, a.Cols = pictures.Shape[1], pictures.Shape[2]
+		a.Subject = map[string]string{"patterns": "pump", "profiles": "gain profile", "images": "pixel values"}[pictured]
 	}
 	if spectra.Name != "" {
 		a.Axis = valuesOf(axis, 0, axis.Len())
@@ -143,7 +150,7 @@ func rowOf(d hdf5.Entry, number int) []float64 {
 
 // pageTitle numbers a page, and adds a mode's wavelength, a design's targets or a shot's conditions.
 func pageTitle(entries []hdf5.Entry, lead string, number, count int) string {
-	noun := map[string]string{"profiles": "Mode", "images": "Image", "patterns": "Pattern"}[lead]
+	noun := map[string]string{"profiles": "Mode", "images": "Image", "training/images": "Training image", "patterns": "Pattern"}[lead]
 	var details []string
 	var wavelengths []float64
 	if i := slices.IndexFunc(entries, func(e hdf5.Entry) bool { return e.Name == "wavelengths" && e.Type != hdf5.String }); i >= 0 {

@@ -25,8 +25,8 @@ function browse(root, album) {
   if (album.Rows === 0) picture.remove();
   if (axis.length === 0) graph.remove();
 
-  const least = (values) => values.reduce((a, b) => (b < a ? b : a), Infinity);
-  const greatest = (values) => values.reduce((a, b) => (b > a ? b : a), -Infinity);
+  const least = (values) => values.filter(Number.isFinite).reduce((a, b) => (b < a ? b : a), Infinity);
+  const greatest = (values) => values.filter(Number.isFinite).reduce((a, b) => (b > a ? b : a), -Infinity);
   const padding = album.Stems ? Math.max(0.03 * (greatest(axis) - least(axis)), 0.1) : 0;
   const whole = [least(axis) - padding, greatest(axis) + padding];
   const margin = { left: 64, right: 12, top: 8, bottom: 40 };
@@ -36,14 +36,16 @@ function browse(root, album) {
   // drawPicture shades from white to blue, and to red below zero. It returns the words for that scale.
   function drawPicture(page) {
     const values = pictures.subarray(page * album.Rows * album.Cols, (page + 1) * album.Rows * album.Cols);
-    const top = greatest(values.map(Math.abs));
+    const top = Math.max(greatest(values.map(Math.abs)), 0);
     const image = new ImageData(album.Cols, album.Rows);
     values.forEach((value, i) => {
       const full = value < 0 ? [213, 94, 0] : [0, 64, 128];
-      image.data.set([...full.map((channel) => 255 + ((channel - 255) * Math.abs(value)) / (top || 1)), 255], 4 * i);
+      const shade = full.map((channel) => 255 + ((channel - 255) * Math.abs(value)) / (top || 1));
+      image.data.set([...(Number.isFinite(value) ? shade : [150, 150, 150]), 255], 4 * i);
     });
     picture.getContext("2d").putImageData(image, 0, 0);
-    return `White is 0 and blue is ${+top.toPrecision(3)}${least(values) < 0 ? "; red is below 0" : ""}.`;
+    const keys = ["white is 0", top > 0 && `blue is ${+top.toPrecision(3)}`, least(values) < 0 && "red is below 0", !values.every(Number.isFinite) && "grey has no value"];
+    return `The picture shows the ${album.Subject}: ${keys.filter(Boolean).join(", ")}.`;
   }
 
   // ticks returns round numbers between two others, about so many.
@@ -57,7 +59,7 @@ function browse(root, album) {
   function drawGraph(page) {
     const values = spectra.subarray(page * axis.length, (page + 1) * axis.length);
     const shown = values.filter((_, i) => axis[i] >= range[0] && axis[i] <= range[1]);
-    const low = album.Stems || shown.length === 0 ? 0 : least(shown);
+    const low = album.Stems || !shown.some(Number.isFinite) ? 0 : least(shown);
     const high = greatest(shown) > low ? low + 1.05 * (greatest(shown) - low) : low + 1;
     const [width, height] = [graph.clientWidth || 600, 260];
     const [across, up] = [width - margin.left - margin.right, height - margin.top - margin.bottom];
@@ -89,6 +91,7 @@ function browse(root, album) {
     pen.beginPath();
     values.forEach((value, i) => {
       if (album.Stems) pen.moveTo(x(axis[i]), y(0));
+      else if (!Number.isFinite(values[i - 1])) pen.moveTo(x(axis[i]), y(value)); // the line breaks at a gap
       pen.lineTo(x(axis[i]), y(value));
     });
     pen.strokeStyle = "#0072b2";
@@ -96,7 +99,7 @@ function browse(root, album) {
     pen.stroke();
     pen.fillStyle = "#0072b233";
     if (dragged) pen.fillRect(dragged[0], 0, dragged[1] - dragged[0], height);
-    return `It shows ${range[0].toFixed(3)} to ${range[1].toFixed(3)} nm: drag across the spectrum to zoom in, and click to zoom out.`;
+    return `The spectrum runs from ${range[0].toFixed(3)} to ${range[1].toFixed(3)} nm: drag across it to zoom in, and click to zoom out.`;
   }
 
   function draw() {

@@ -31,7 +31,9 @@ func Points[N Numbers](y N, styles ...Style) { drawLines(arrayOf(y), styles, tru
 
 func drawLines(y sketch.Array, styles []Style, asPoints bool) {
 	l := lookOf(styles)
-	panel, err := sketch.Lines(l.x, []sketch.Array{y}, asPoints)
+	x, y, err := sketch.PickRows(l.x, y, l.rows)
+	check(err)
+	panel, err := sketch.Lines(x, []sketch.Array{y}, asPoints)
 	check(err)
 	l.show("lines", panel)
 }
@@ -39,23 +41,39 @@ func drawLines(y sketch.Array, styles []Style, asPoints bool) {
 // Image draws a table as an image, and a stack of tables as an image each.
 func Image[N Numbers](values N, styles ...Style) {
 	l := lookOf(styles)
-	panels, err := sketch.Images(l.x, arrayOf(values))
+	picked, err := arrayOf(values).Pick(l.rows)
+	check(err)
+	panels, err := sketch.Images(l.x, picked)
 	check(err)
 	l.show("image", panels...)
 }
 
 // Histogram counts the finite values of an array.
 func Histogram[N Numbers](values N, styles ...Style) {
-	panel, err := sketch.Histogram([]sketch.Array{arrayOf(values)}, 0)
+	l := lookOf(styles)
+	if l.x.Values != nil {
+		check(errors.New("a histogram counts its values, and has no use for Against"))
+	}
+	picked, err := arrayOf(values).Pick(l.rows)
 	check(err)
-	lookOf(styles).show("histogram", panel)
+	panel, err := sketch.Histogram([]sketch.Array{picked}, 0)
+	check(err)
+	l.show("histogram", panel)
 }
 
 // Style changes what [Lines], [Points], [Image] or [Histogram] draws.
 type Style func(*look)
 
 // Against gives the values along the x axis. Without it, they are numbered from 1.
-func Against[N Numbers](x N) Style { return func(l *look) { l.x = arrayOf(x) } }
+func Against[N Numbers](x N) Style {
+	return func(l *look) {
+		l.x = arrayOf(x)
+		l.x.Name = "x"
+	}
+}
+
+// Rows draws only the entries along the first axis, such as shots or modes, that have these numbers. They are counted from 1.
+func Rows(numbers ...int) Style { return func(l *look) { l.rows = numbers } }
 
 // Labels names the axes, each with its unit.
 func Labels(x, y string) Style { return func(l *look) { l.xLabel, l.yLabel = x, y } }
@@ -64,16 +82,18 @@ func Labels(x, y string) Style { return func(l *look) { l.xLabel, l.yLabel = x, 
 func Title(title string) Style { return func(l *look) { l.title = title } }
 
 // LogY gives the y axis a logarithmic scale.
-func LogY() Style { return func(l *look) { l.logY = true } }
+func LogY() Style { return func(l *look) { l.edits.Y.Log = map[string]bool{figure.All: true} } }
 
 // Between shows a part of the x axis.
-func Between(from, to float64) Style { return func(l *look) { l.from, l.to = from, to } }
+func Between(from, to float64) Style {
+	return func(l *look) { l.edits.X.Range = map[string][2]float64{figure.All: {from, to}} }
+}
 
 type look struct {
 	x                     sketch.Array
+	rows                  []int
 	xLabel, yLabel, title string
-	from, to              float64
-	logY                  bool
+	edits                 figure.Edits
 }
 
 func lookOf(styles []Style) (l look) {
@@ -86,26 +106,32 @@ func lookOf(styles []Style) (l look) {
 func (l look) show(name string, panels ...figure.Panel) {
 	const columns = 6
 	first := &panels[0]
-	first.Title = cmp.Or(l.title, first.Title)
+	if l.title != "" && first.Title != "" { // an image of a stack keeps its number
+		first.Title = ", " + first.Title
+	}
+	first.Title = l.title + first.Title
 	first.X.Label = cmp.Or(l.xLabel, first.X.Label)
 	first.Y.Label = cmp.Or(l.yLabel, first.Y.Label)
-	first.X.Min, first.X.Max = l.from, l.to
-	first.Y.Log = l.logY
-	if len(panels) == 1 && !first.Exact {
+	style := figure.Style{Edits: l.edits}
+	if len(panels) == 1 && first.Exact {
+		style.Width = figure.SingleColumn // or else it would fill the screen
+	} else if len(panels) == 1 {
 		first.Aspect = 2.2
 	}
 	drawn := figure.Figure{Blocks: []figure.Block{{Columns: min(columns, len(panels)), Panels: panels}}}
 	if readSimulated {
 		drawn.Note = "This cell reads simulated data"
 	}
-	check(showDrawn(drawn, cmp.Or(l.title, name)))
+	check(showDrawn(drawn, style, cmp.Or(l.title, name)))
 }
 
 // readSimulated says that this cell has taken numbers from a simulated result. They carry no mark of their own.
 var readSimulated bool
 
-func showDrawn(drawn figure.Figure, name string) error {
-	files, err := drawn.Render(figure.Style{Width: figure.DoubleColumn, DPI: 150})
+func showDrawn(drawn figure.Figure, style figure.Style, name string) error {
+	style.Width = cmp.Or(style.Width, figure.DoubleColumn)
+	style.DPI = 150
+	files, err := drawn.Render(style)
 	if err != nil {
 		return err
 	}
@@ -120,9 +146,9 @@ func showDrawn(drawn figure.Figure, name string) error {
 func Plot[P figure.Figure | *figure.Figure | *plot.Plot](p P) {
 	switch p := any(p).(type) {
 	case figure.Figure:
-		check(showDrawn(p, "figure"))
+		check(showDrawn(p, figure.Style{}, "figure"))
 	case *figure.Figure:
-		check(showDrawn(*p, "figure"))
+		check(showDrawn(*p, figure.Style{}, "figure"))
 	case *plot.Plot:
 		canvas, err := p.WriterTo(14*vg.Centimeter, 9*vg.Centimeter, "svg")
 		check(err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/figure"
+	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 var measured = New("measured",
@@ -30,6 +31,19 @@ func TestAnyArrayIsDrawnInOneLine(t *testing.T) {
 	expect(t, 1, func() { Lines([][]float64{{1, 2}, {3}}) }, "the rows differ in length")
 	expect(t, 1, func() { Lines([]float64{1, 2}, Against([]float64{1})) }, "does not fit the 1 values of x")
 	expect(t, 1, func() { Image(&mat.Dense{}) }, "needs a table of numbers")
+}
+
+func TestStylesChooseRowsAndCropAnImage(t *testing.T) {
+	stack := h5.Array[uint8]{Shape: []int{60, 2, 2}, Data: make([]uint8, 240)}
+	table := [][]float64{{1, 2, 3}, {4, 5, 6}}
+	expect(t, 1, func() { Image(stack) }, "choose some rows")
+	expect(t, 0, func() { Image(stack, Rows(2, 60)) }, "[image]")
+	expect(t, 0, func() { Lines([]float64{1, 2, 3}, Against([]int{7, 8, 9}), Rows(1, 3)) }, "[lines]")
+	expect(t, 0, func() { Lines(mat.NewDense(300, 1, nil)) }, "[lines]", "not series")
+	expect(t, 0, func() { Lines(mat.NewDense(9, 2, nil)) }, "from Row 1, the lightest, to Row 9, the darkest")
+	expect(t, 1, func() { Histogram(table, Rows(3)) }, "no row 3: they go from 1 to 2")
+	expect(t, 1, func() { Image(table, Between(7, 9)) }, "has no cell from 7 to 9")
+	expect(t, 1, func() { Image(table, LogY()) }, "cannot be log")
 }
 
 func TestThePlotKindDrawsAnyDatasetUnderTheTitleAsTyped(t *testing.T) {
@@ -70,8 +84,8 @@ func TestAReaderStepsThroughShotsAndZoomsInASavedPage(t *testing.T) {
 		seen.push(graph.toDataURL());
 		const fits = document.documentElement.scrollWidth <= innerWidth;
 		return [document.body.innerText, new Set(seen).size + " views", "fits " + fits, performance.getEntriesByType("resource").length + " loaded"].join("; ")`)
-	middle := fmt.Sprintf("It shows %.1f", (a.Axis[0]+a.Axis[len(a.Axis)-1])/2-0.05)
-	for _, want := range []string{"Shot 150 of 150", "Simulated data", middle, "3 views", "fits true", "0 loaded"} {
+	middle := fmt.Sprintf("runs from %.1f", (a.Axis[0]+a.Axis[len(a.Axis)-1])/2-0.05)
+	for _, want := range []string{"Shot 150 of 150", "The picture shows the pump", "Simulated data", middle, "3 views", "fits true", "0 loaded"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("the page lacks %q: %s", want, got)
 		}

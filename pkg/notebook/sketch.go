@@ -76,7 +76,7 @@ func showSketch(datasets []hdf5.Entry, o flow.Outcome) {
 	if o.Result.Simulated {
 		drawn.Note = "Simulated data"
 	}
-	if err := showDrawn(drawn, "the arrays of "+o.Node.Name); err != nil {
+	if err := showDrawn(drawn, figure.Style{}, "the arrays of "+o.Node.Name); err != nil {
 		table{Footer: "Its arrays cannot be drawn: " + err.Error()}.show()
 	}
 }

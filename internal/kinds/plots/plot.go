@@ -71,22 +71,19 @@ func (p plotParams) arrays(data task.Datasets) (x sketch.Array, ys []sketch.Arra
 			return x, nil, err
 		}
 	}
-	alongRows := false // x has a value for each row, and so loses those that are not picked
+	wholeX := x
 	for _, name := range p.Y {
 		y, err := arrayOf(data, name)
-		if err == nil && p.Rows != nil {
-			alongRows = len(y.Shape) == 1 || len(y.Shape) == 2 && len(x.Values) != y.Shape[1]
-			y, err = y.Pick(p.Rows)
+		if err != nil {
+			return x, nil, err
 		}
+		x, y, err = sketch.PickRows(wholeX, y, p.Rows)
 		if err != nil {
 			return x, nil, err
 		}
 		ys = append(ys, y)
 	}
-	if p.X != "" && alongRows {
-		x, err = x.Pick(p.Rows)
-	}
-	return x, ys, err
+	return x, ys, nil
 }
 
 func arrayOf(data task.Datasets, name string) (sketch.Array, error) {
