@@ -128,11 +128,19 @@ type sweepCurve struct {
 	summary     int
 	title, name string // of its summary, and of its place on the other axes
 	along       string // the x axis
+	rival       string // another axis that would have served as well, where x was not named
 	x           []string
 	mean, sd    []float64
 }
 
 func distinct(values []string) int { return len(slices.Compact(slices.Sorted(slices.Values(values)))) }
+
+// freeOf lists the axes that tell series apart along x. One that goes together with x, or has one value, does not.
+func freeOf(x steps.SweepAxis, g steps.SweepGroups) []steps.SweepAxis {
+	return slices.DeleteFunc(slices.Clone(g.Axes), func(a steps.SweepAxis) bool {
+		return len(rowsByPlace([]steps.SweepAxis{x, a}, len(g.Count))) == distinct(x.Values)
+	})
+}
 
 func (p plotSweepParams) curves(s steps.Summary, metric string) ([]sweepCurve, error) {
 	g := s.Groups
@@ -144,15 +152,20 @@ func (p plotSweepParams) curves(s steps.Summary, metric string) ([]sweepCurve, e
 	if len(candidates) == 0 {
 		return nil, fmt.Errorf("x is %q, which is not an axis of the summary: choose from %q", p.X, axisNames(axes))
 	}
-	along := slices.MaxFunc(candidates, func(a, b steps.SweepAxis) int { return cmp.Compare(distinct(a.Values), distinct(b.Values)) })
-	// An axis that goes together with x, or has one value, tells no series apart.
-	others := slices.DeleteFunc(axes, func(a steps.SweepAxis) bool {
-		return len(rowsByPlace([]steps.SweepAxis{along, a}, len(g.Count))) == distinct(along.Values)
-	})
+	// Of axes with as many values, those that go together name methods, and a lone one is what they are tried against.
+	suitability := func(a, b steps.SweepAxis) int {
+		return cmp.Or(cmp.Compare(distinct(a.Values), distinct(b.Values)), cmp.Compare(len(freeOf(a, g)), len(freeOf(b, g))))
+	}
+	along := slices.MaxFunc(candidates, suitability)
+	others := freeOf(along, g)
+	rival := ""
+	if i := slices.IndexFunc(others, func(a steps.SweepAxis) bool { return suitability(a, along) == 0 }); i >= 0 && p.X == "" {
+		rival = others[i].Name
+	}
 	var curves []sweepCurve
 	m := slices.Index(s.Metrics, metric)
 	for _, rows := range rowsByPlace(others, len(g.Count)) {
-		c := sweepCurve{name: placeOf(others, rows[0]), along: along.Name}
+		c := sweepCurve{name: placeOf(others, rows[0]), along: along.Name, rival: rival}
 		for _, row := range rows {
 			c.x, c.mean, c.sd = append(c.x, along.Values[row]), append(c.mean, g.Mean.Row(row)[m]), append(c.sd, g.SD.Row(row)[m])
 		}
@@ -205,11 +218,14 @@ func (p plotSweepParams) panel(ctx task.Context, metric string, curves []sweepCu
 	if len(curves) > most {
 		return figure.Panel{}, fmt.Errorf("%s would have %d series, and %d can be told apart: average over more axes with the summary's `over`", metric, len(curves), most)
 	}
+	if c := curves[0]; c.rival != "" && len(p.XLabel) > 0 { // the label would hide a wrong guess
+		ctx.Warn("the x axis is %s, though %s has as many values: name the one that x_label means with x", c.along, c.rival)
+	}
 	axis, places := sweepAxis(curves)
 	panel := figure.Panel{Aspect: 1.45, X: axis, Y: figure.Axis{Label: metric}}
 	panel.Caption = "The " + phrase.InWords(metric)
 	if axis.Label != "" {
-		panel.Caption += " against " + phrase.InWords(axis.Label)
+		panel.Caption += " against " + phrase.InWords(axis.Label[strings.LastIndex(axis.Label, ".")+1:])
 	}
 	if !p.Overlay && curves[0].title != "" {
 		panel.Caption += ", for " + curves[0].title

@@ -121,6 +121,32 @@ func TestSummariesStandSideBySideOrTogether(t *testing.T) {
 	}
 }
 
+func TestATieForTheXAxisGoesToTheLoneOneOrIsTold(t *testing.T) {
+	swept := func(axes ...string) plotSweepInputs { // all but the last go together
+		var points []task.Point
+		for i := range 4 {
+			point := task.Point{Metrics: []task.Metric{{Name: "accuracy", Value: 0.5}}}
+			for _, axis := range axes[:len(axes)-1] {
+				point.At = append(point.At, task.Coordinate{Axis: axis, Value: fmt.Sprint(i / 2)})
+			}
+			point.At = append(point.At, task.Coordinate{Axis: axes[len(axes)-1], Value: fmt.Sprint(i % 2)})
+			points = append(points, point)
+		}
+		return plotSweepInputs{[]steps.Summary{summarised(t, points)}}
+	}
+	p := plotSweepParams{Params: drawtest.DraftStyle()}
+	p.XLabel = draw.PerPanel[string]{"all": "Noise"}
+	ctx := tasktest.Context(t)
+	f, err := plotSweep(ctx, swept("epochs", "jitter", "test.noise"), p)
+	if err != nil || !strings.Contains(f.Caption, "against noise.") || len(ctx.Warnings) > 0 {
+		t.Errorf("got the caption %q, the warnings %q and %v", f.Caption, ctx.Warnings, err)
+	}
+	_, err = plotSweep(ctx, swept("epochs", "noise"), p)
+	if err != nil || len(ctx.Warnings) != 1 || !strings.Contains(ctx.Warnings[0], "is epochs, though noise has as many") {
+		t.Errorf("got the warnings %q and %v", ctx.Warnings, err)
+	}
+}
+
 func TestTheScaleFollowsTheSpacing(t *testing.T) {
 	for want, sweeps := range map[bool][][]float64{true: {{0.001, 0.01, 0.1}, {250, 500, 1000, 2000, 7000}}, false: {{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}, {0, 0.1, 10}, {5}}} {
 		for _, values := range sweeps {
