@@ -4,7 +4,8 @@ title: A nanolaser chip in the loop
 description: |
   No chip is made exactly as it was designed. We measure how this lattice of nanolasers departs from its design, and
   train a classifier for the chip as it is. Then we fire handwritten digits at it as pump patterns, and read from each
-  spectrum whether the digit is a zero. As shipped, the chip is simulated.
+  spectrum whether the digit is a zero. A second classifier names all ten digits in one shot each, by the band of
+  wavelengths in which the chip lases. As shipped, the chip is simulated.
 credits:
   - >
     The classifier is that of Tirabassi, Ji, Masoller and Yacomotti, "Binary image classification using collective
@@ -14,8 +15,11 @@ credits:
     Repository, 1998, doi 10.24432/C50P49. Their licence is CC BY 4.0.
 
 results:
-  How often does the chip answer rightly?: [fired.accuracy, fig-confusion]
-  How well is the chip known?: [made.detuning_scatter, made.detuning_uncertainty, made.misfit]
+  Can the chip tell a zero from the other digits?: [fired.accuracy, fig-confusion]
+  Can it name all ten digits in one shot?: [one-shot.accuracy, one-shot.logistic_accuracy, fig-bands]
+  How well is the chip known?:
+    text: One lattice unit is the coupling between two neighbouring cavities, as it was designed.
+    show: [made.detuning_scatter, made.detuning_uncertainty, made.misfit]
 
 steps:
   design: {use: lattice}
@@ -47,8 +51,14 @@ steps:
 
   # Ten classes in one shot
   split-ten: {use: split-classes, in: {data: digits}}
-  bands:     {use: optimise-bands, in: {data: split-ten, lattice: made}}
-  one-shot:  {use: evaluate-bands, in: {model: bands, data: split-ten, device: chip}}
+  bands:
+    description: Give each of the ten digits a band of wavelengths, and learn a transform that makes the chip lase in it.
+    use: optimise-bands
+    in: {data: split-ten, lattice: made}
+  one-shot:
+    description: Fire each test image once, and name its digit by the band of the tallest line.
+    use: evaluate-bands
+    in: {model: bands, data: split-ten, device: chip}
 
   # The figures
   fig-chip:           {use: plot-lattice, in: {lattice: made}}

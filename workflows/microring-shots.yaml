@@ -51,6 +51,7 @@ steps:
     in: {points: quality}
     with: {metrics: [profile_cosine_median, profile_cosine_min]}
   fig-shots:
+    description: How well the network predicts which modes lase, and how like the true gain profiles its own are.
     use: plot-sweep
     in: {summaries: [accuracy-table, quality-table]}
     with: {x_scale: log, x_label: Shots, metrics: [accuracy, profile_cosine_median], y_label: [SN test accuracy, Median cosine to the true profile]}

@@ -95,6 +95,9 @@ steps:
     use: summarise
     in: {points: loss}
   fig-noise:
+    description: >
+      The test accuracy under each imperfection alone, as the mean over 20 chips. The plain classifier is trained as in
+      the paper, and the other under pump noise and detuning. κ is the coupling between cavities.
     use: plot-sweep
     in: {summaries: [by-pump, by-image, by-levels, by-detuning, by-coupling, by-loss]}
     with:

@@ -15,11 +15,11 @@ type EditParams struct {
 	Title PerPanel[string]
 	// Of the first x axis and all with its quantity; or by panel, as for title; or a list, one a panel.
 	XLabel PerPanel[string]
-	YLabel PerPanel[string]     // As x_label.
-	XRange PerPanel[[2]float64] // `[from, to]`, given as x_label is. It crops a map.
-	YRange PerPanel[[2]float64] // As x_range.
-	XScale PerPanel[string]     // `linear` or `log`, given as x_label is.
-	YScale PerPanel[string]     // As x_scale.
+	YLabel PerPanel[string]     // The label of the y axis, given as x_label is.
+	XRange PerPanel[[2]float64] // The ends of the x axis, `[from, to]`, given as x_label is. It crops a map.
+	YRange PerPanel[[2]float64] // The ends of the y axis, given as x_range is.
+	XScale PerPanel[string]     // Whether the x axis is `linear` or `log`, given as x_label is.
+	YScale PerPanel[string]     // Whether the y axis is `linear` or `log`.
 	// New words for whole titles, labels and names: `{Class 0: Zeros}`. `""` removes them.
 	Rename renaming
 	// The first panel's letter as it is printed, such as `(a)` or `C`, or `none`.

@@ -18,6 +18,7 @@ type exhibit struct {
 	Name   string        // of one of a program's figures
 	Number int           // of a figure, from 1; 0 for a table
 	Table  table
+	Folded bool // it is a figure like one above, of another point of a sweep
 }
 
 // exhibitsOf lists those of every point, without their content.
@@ -38,12 +39,14 @@ func exhibitsOf(s *step) []*exhibit {
 
 // addExhibits adds those that no headline has shown.
 func (p *page) addExhibits() error {
+	const mostUnfolded = 3 // points of a sweep
 	for _, s := range p.steps {
 		if p.shown[s.Step] {
 			continue
 		}
 		for _, e := range exhibitsOf(s) {
 			if IsFigure(e.Point.Result.Record) {
+				e.Folded = len(s.Done) > mostUnfolded && e.Point.Node != s.Done[0].Node
 				p.Figures.add(e, mostExhibits)
 			} else {
 				p.Tables.add(e, mostExhibits)
@@ -68,10 +71,15 @@ func (p *page) load(exhibits []*exhibit) error {
 			continue
 		}
 		var known []quantity
+		headings := map[string]string{}
 		for _, name := range e.Step.Sources() {
-			known = append(known, p.byName[name].quantities()...)
+			source := p.byName[name]
+			known = append(known, source.quantities()...)
+			for _, c := range source.At {
+				headings[c.Axis] = axisHeading(source.Node, c.Axis)
+			}
 		}
-		e.Table = tableOf(e.Exhibit, known)
+		e.Table = tableOf(e.Exhibit, known, headings)
 	}
 	return nil
 }

@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/phrase"
+	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/pkg/steps"
 )
 
 // method is a column of metrics, and the steps that give them.
@@ -84,7 +88,7 @@ func (p *page) addNumbers() {
 		switch sort := fmt.Sprint(s.Use, quantities); {
 		case len(quantities) == 0:
 		case s.isSwept():
-			p.Sweeps.add(newSweepTable(s, quantities), mostExhibits)
+			p.Sweeps.add(sweepTable{s, p.isSummarised(s), pointsOf(s, quantities)}, mostExhibits)
 		default:
 			if _, known := index[sort]; !known {
 				index[sort] = len(alike)
@@ -104,18 +108,52 @@ func (p *page) addNumbers() {
 
 // sweepTable has a row for each point of a sweep.
 type sweepTable struct {
-	Step *step
+	Step       *step
+	Summarised bool // another step's table has the gist of it
 	table
 }
 
-func newSweepTable(s *step, quantities []quantity) sweepTable {
+func (p *page) isSummarised(s *step) bool {
+	return slices.ContainsFunc(p.steps, func(other *step) bool {
+		return other.ResultType() == reflect.TypeFor[steps.Summary]() && len(other.Done) > 0 && slices.Contains(other.Sources(), s.Step)
+	})
+}
+
+// axisHeading words an axis of a step's sweep. One that an earlier step sweeps is named with that step,
+// or else the noise of a training would pass for the noise of its test.
+func axisHeading(n *flow.Node, axis string) string {
+	if dot := strings.LastIndex(axis, "."); dot >= 0 {
+		if axis[:dot] == n.Step {
+			return phrase.InWords(axis[dot+1:])
+		}
+		return phrase.InWords(axis[dot+1:]) + " of " + axis[:dot]
+	}
+	if sweeper := sweeperOf(n, axis); sweeper != n {
+		return phrase.InWords(axis) + " of " + sweeper.Step
+	}
+	return phrase.InWords(axis)
+}
+
+// sweeperOf follows an axis back to the step that sweeps it.
+func sweeperOf(n *flow.Node, axis string) *flow.Node {
+	for _, link := range n.Links {
+		for _, from := range link.From {
+			if slices.ContainsFunc(from.At, func(c task.Coordinate) bool { return c.Axis == axis }) {
+				return sweeperOf(from, axis)
+			}
+		}
+	}
+	return n
+}
+
+func pointsOf(s *step, quantities []quantity) table {
 	quantities = slices.DeleteFunc(quantities, func(q quantity) bool {
 		return !slices.ContainsFunc(s.Done, func(f flow.Forecast) bool { return !math.IsNaN(q.valueIn(f)) })
 	})
 	points := firstOf(s.Done, mostRows)
 	t := table{Keys: len(s.At), Terms: quantities, More: points.More}
 	for _, c := range s.At {
-		t.Header = append(t.Header, phrase.InWords(c.Axis))
+		t.Header = append(t.Header, axisHeading(s.Node, c.Axis))
 	}
 	for _, q := range quantities {
 		t.Header = append(t.Header, q.Heading())
@@ -130,5 +168,5 @@ func newSweepTable(s *step, quantities []quantity) sweepTable {
 		}
 		t.Rows = append(t.Rows, row)
 	}
-	return sweepTable{s, t}
+	return t
 }

@@ -37,6 +37,10 @@ func runTrial(_ task.Context, _ task.None, p trialParams) (trial, error) {
 	return trial{steps.Health{ModeCount: 1, LargestDrift: -0.25, Bleaching: p.Right, Explained: math.NaN()}, 7}, nil
 }
 
+func runRetrial(ctx task.Context, _ struct{ Of trial }, p trialParams) (trial, error) {
+	return runTrial(ctx, task.None{}, p)
+}
+
 // words is a page's text.
 func words(page string) string {
 	page = regexp.MustCompile(`(?s)<style>.*</style>|<[^>]*>`).ReplaceAllString(page, " ")
@@ -92,6 +96,18 @@ func TestASweepOpensWithItsFigureAndFoldsItsPoints(t *testing.T) {
 	expectInOrder(t, words(page), "Main results Figure 1.", "points: 20 right Modes found (modes)", "n Bleaching 20 10.5% ± 5.9%")
 	if strings.Count(page, `<details class="fold">`) != 1 {
 		t.Error("the points are not folded, or their summary is")
+	}
+}
+
+func TestASweepNamesWhoseAxesItHasAndFoldsWhatRepeats(t *testing.T) {
+	_, page := run(t, t.TempDir(), `
+  runs:  {use: trial, sweep: {right: [0.1, 0.2]}}
+  table: {use: summarise, in: {points: runs}, with: {metrics: bleaching}}
+  fig:   {use: wide, in: {of: runs}, with: {x_range: [0, 2], title: "A: b"}, sweep: {dpi: [30, 31, 32, 33]}}
+  rerun: {use: retrial, in: {of: runs}, with: {right: 0.5}}`)
+	expectInOrder(t, words(page), "Figure 1.", "Figure 2: fig[dpi=31]", "points: 2 right Modes", "points: 2 right of runs Modes", "title = A: b", "x_range = [0, 2]")
+	if figures, points := strings.Count(page, `"fold again">`), strings.Count(page, `"fold">`); figures != 3 || points != 1 {
+		t.Errorf("%d figures and %d tables are folded, want the 3 later figures and the points that have a summary", figures, points)
 	}
 }
 

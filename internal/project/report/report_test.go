@@ -59,7 +59,7 @@ func run(t *testing.T, dir, steps string, set ...string) (*project.Project, stri
 	}
 	p, err := project.New(project.Source{Workflow: w}, project.Options{
 		Cache: filepath.Join(dir, "cache"), Out: dir, Set: set,
-		Kinds: []task.Kind{task.Define("note", "", writeNote), task.Define("trial", "Try.", runTrial), task.Define("wide", "", drawWide)},
+		Kinds: []task.Kind{task.Define("note", "", writeNote), task.Define("trial", "Try.", runTrial), task.Define("retrial", "", runRetrial), task.Define("wide", "", drawWide)},
 	})
 	if err == nil {
 		_, err = p.Run(t.Context())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/phrase"
+	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
@@ -110,12 +111,12 @@ func (s *step) Settings() settings {
 	for _, p := range s.Parameters() {
 		var values []string
 		for _, f := range s.Points {
-			values = append(values, f.Node.Params()[p.Name])
+			values = append(values, s.asTyped(f.Node.Params()[p.Name]))
 		}
 		values = distinct(values)
 		switch {
 		case s.IsSet(p.Name):
-			all.Given = append(all.Given, setting{p.Name, valuesText(p, values), phrase.Capitalised(p.Comment)})
+			all.Given = append(all.Given, setting{p.Name, valuesText(p, values), phrase.Capitalised(strings.ReplaceAll(p.Comment, "`", ""))})
 		case isAutomatic(p, values[0]) || slices.Contains([]string{"0", "false", `""`, "[]", "{}"}, values[0]):
 			all.Unset = append(all.Unset, p.Name)
 		default:
@@ -123,6 +124,15 @@ func (s *step) Settings() settings {
 		}
 	}
 	return all
+}
+
+// asTyped takes the key off a figure's edit that goes to all its panels, since the author gave a lone value.
+func (s *step) asTyped(value string) string {
+	lone, isForAll := strings.CutPrefix(strings.TrimSuffix(value, "}"), "{"+figure.All+": ")
+	if isText := unquoted(lone) != lone; s.onlyDraws() && isForAll && (isText || !strings.Contains(lone, ": ")) {
+		return lone
+	}
+	return value
 }
 
 // Brief is those of the author's settings that fit into a line of the story.

@@ -47,14 +47,14 @@ func (t table) Parts() []table {
 }
 
 // tableOf words an exhibit's table. Where two columns are the mean and the standard deviation of a known metric, as in a sweep's summary, they become one.
-func tableOf(e Exhibit, known []quantity) table {
+func tableOf(e Exhibit, known []quantity, headings map[string]string) table {
 	t := table{Rows: make([][]string, len(e.Rows)), More: e.More, Keys: 1}
 	for column := 0; column < len(e.Header); column++ {
 		i := slices.IndexFunc(known, func(q quantity) bool {
 			return column+1 < len(e.Header) && e.Header[column] == q.Name+"_mean" && e.Header[column+1] == q.Name+"_sd"
 		})
 		if i < 0 {
-			t.Header = append(t.Header, phrase.InWords(e.Header[column]))
+			t.Header = append(t.Header, cmp.Or(headings[e.Header[column]], phrase.InWords(e.Header[column])))
 			for r, row := range e.Rows {
 				t.Rows[r] = append(t.Rows[r], row[column])
 			}
