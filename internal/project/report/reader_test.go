@@ -34,7 +34,7 @@ type trial struct {
 }
 
 func runTrial(_ task.Context, _ task.None, p trialParams) (trial, error) {
-	return trial{steps.Health{ModeCount: 1, LargestDrift: -0.25, Bleaching: p.Right, Explained: math.NaN()}, 7}, nil
+	return trial{steps.Health{ModeCount: 1, LargestDrift: -0.25, Bleaching: p.Right, Explained: math.NaN()}, 7 + p.Right}, nil
 }
 
 func runRetrial(ctx task.Context, _ struct{ Of trial }, p trialParams) (trial, error) {
@@ -76,7 +76,7 @@ func TestThePageOpensWithWhatWasDoneAndFound(t *testing.T) {
 	_, page := run(t, dir, comparison)
 	expectInOrder(t, words(page), "Two ways From the workflow notes.yaml", "What bleaches less?",
 		"The answer Modes found 1 mode The distinct lasing lines", "Largest drift −0.25 nm", "no result for new explained",
-		"Side by side Old New Undeclared 7 7 Bleaching The light that the sample lost over the run. 25% 99.99%",
+		"Side by side Old New Undeclared 7.25 8 Bleaching The light that the sample lost over the run. 25% 99.99%",
 		"Look here. Figure 1. The new way. Three lines. fig from new",
 		"What was done Try the old way. old · right = 0.25 · width = 3 nm Try the new way.", "All the numbers", "old new Modes found",
 		"Data from a friend.", "old trial", "width = 3 nm", "new trial", "Defaults: width 2 nm.", "left to the step: epochs")
@@ -91,9 +91,9 @@ func TestThePageOpensWithWhatWasDoneAndFound(t *testing.T) {
 func TestASweepOpensWithItsFigureAndFoldsItsPoints(t *testing.T) {
 	_, page := run(t, t.TempDir(), `
   runs:  {use: trial, sweep: {right: {from: 0.01, to: 0.2, count: 20}}}
-  table: {use: summarise, in: {points: runs}, with: {metrics: bleaching, over: right}}
+  table: {use: summarise, in: {points: runs}, with: {metrics: [bleaching, undeclared], over: right}}
   fig:   {use: wide, in: {of: runs}, with: {dpi: 30}}`)
-	expectInOrder(t, words(page), "Main results Figure 1.", "points: 20 right Modes found (modes)", "n Bleaching 20 10.5% ± 5.9%")
+	expectInOrder(t, words(page), "Main results Figure 1.", "points: 20 right Modes found (modes)", "n Bleaching Undeclared 20 10.5% ± 5.9% 7.105 ± 0.059")
 	if strings.Count(page, `<details class="fold">`) != 1 {
 		t.Error("the points are not folded, or their summary is")
 	}

@@ -73,16 +73,25 @@ func tableOf(e Exhibit, known []quantity, headings map[string]string) table {
 	return t
 }
 
-func (q quantity) meanText(mean, deviation string) string {
-	number := func(cell string) string {
-		value, err := strconv.ParseFloat(cell, 64)
-		if err != nil {
-			value = math.NaN()
-		}
-		return q.number(value)
+// meanText gives a deviation to two digits, and its mean to no more places than that.
+func (q quantity) meanText(meanCell, deviationCell string) string {
+	mean, deviation := numberIn(meanCell), numberIn(deviationCell)
+	if math.IsNaN(deviation) {
+		return cmp.Or(q.number(mean), noValue)
 	}
-	if number(deviation) == "" {
-		return cmp.Or(number(mean), noValue)
+	if q.Unit != share && deviation > 0 && !math.IsInf(deviation, 0) {
+		lastPlace := math.Pow(10, math.Floor(math.Log10(deviation))-1)
+		mean = lastPlace * math.Round(mean/lastPlace)
+		deviation = lastPlace * math.Round(deviation/lastPlace)
 	}
-	return number(mean) + " ± " + number(deviation)
+	return q.number(mean) + " ± " + q.number(deviation)
+}
+
+// numberIn is NaN for a cell that holds none.
+func numberIn(cell string) float64 {
+	value, err := strconv.ParseFloat(cell, 64)
+	if err != nil {
+		return math.NaN()
+	}
+	return value
 }
