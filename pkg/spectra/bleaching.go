@@ -51,11 +51,8 @@ func (f fade) loss() (loss, stdErr float64) {
 }
 
 func (a *Analysis) lossOfReferences(places []int) (loss, stdErr float64) {
-	// The least scatter of a reference's light. A few of them cannot show how large it is, so more is assumed.
-	jitter := 0.04
-	if len(places) < 5 {
-		jitter = 0.12
-	}
+	// The least scatter of a reference's light. Two of them show none of it, so more is assumed of the fewest.
+	jitter := max(0.04, 0.12/float64(len(places)-1))
 	times := make([]float64, len(places))
 	for i, place := range places {
 		times[i] = float64(place) / float64(len(a.Shots))

@@ -137,7 +137,7 @@ func TestDriftIsCorrectedTheRightWay(t *testing.T) {
 		style := drawtest.DraftStyle()
 		style.Panels = []string{part}
 		f := drawtest.Drawn(t, part, plotDrift, plotModesInputs{data}, style)
-		if peak := drawtest.PlottedColumn(t, f, "Shot 40", "Wavelength (nm)")[floats.MaxIdx(drawtest.PlottedColumn(t, f, "Shot 40", "Intensity (counts)"))]; math.Abs(peak-want) > 0.02 {
+		if peak := drawtest.PlottedColumn(t, f, "After 40 shots", "Wavelength (nm)")[floats.MaxIdx(drawtest.PlottedColumn(t, f, "After 40 shots", "Intensity (counts)"))]; math.Abs(peak-want) > 0.02 {
 			t.Errorf("%s the correction the line is at %g nm, want %g", part, peak, want)
 		}
 	}
