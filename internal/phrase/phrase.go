@@ -4,6 +4,7 @@ package phrase
 import (
 	"fmt"
 	"strings"
+	"unicode"
 )
 
 // List joins items with commas, and past the most that it may show, counts the rest.
@@ -24,3 +25,13 @@ func Capitalised(text string) string {
 
 // InWords turns a name such as pump_noise into words.
 func InWords(name string) string { return strings.ReplaceAll(name, "_", " ") }
+
+// WithoutControls puts a space for each control character, so that another program's text cannot steer a terminal.
+func WithoutControls(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}

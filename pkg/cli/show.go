@@ -43,33 +43,40 @@ func showCommand(o *project.Options) *cobra.Command {
 			}
 			return showResult(lineage, *asJSON)
 		}
-		switch name := args[0]; {
-		case slices.Contains([]string{".h5", ".hdf5"}, filepath.Ext(name)):
-			lineage, err := project.FileLineage(name, *o)
-			if err == nil {
-				return showResult(lineage, *asJSON)
-			}
-			if _, unknown := project.PastRun(name); unknown != nil { // it may be a part of a result
-				return err
-			}
-		case project.IsWorkflow(name):
-			return flow.Problemf("name a step too: laseflow show %s STEP", name)
-		}
-		past, unknown := project.PastRun(args[0])
-		if unknown == nil {
-			return showPast(past, *asJSON)
-		}
-		cached := project.CachedOrigin(args[0], *o)
-		if cached == "" {
-			return unknown
-		}
-		lineage, err := project.FileLineage(cached, *o)
-		if err != nil {
-			return err
-		}
-		return showResult(lineage, *asJSON)
+		return showOrigin(args[0], *o, *asJSON)
 	}
 	return cmd
+}
+
+// showOrigin prints a result's own file, or else what the history or the cache knows of a file or a run.
+func showOrigin(name string, o project.Options, asJSON bool) error {
+	var unreadable error
+	switch {
+	case slices.Contains([]string{".h5", ".hdf5"}, filepath.Ext(name)):
+		lineage, err := project.FileLineage(name, o)
+		if err == nil {
+			return showResult(lineage, asJSON)
+		}
+		unreadable = err // it may yet be an exported part of a result
+	case project.IsWorkflow(name):
+		return flow.Problemf("name a step too: laseflow show %s STEP", name)
+	}
+	past, unknown := project.PastRun(name)
+	if unknown == nil {
+		return showPast(past, asJSON)
+	}
+	if unreadable != nil {
+		return unreadable
+	}
+	cached := project.CachedOrigin(name, o)
+	if cached == "" {
+		return unknown
+	}
+	lineage, err := project.FileLineage(cached, o)
+	if err != nil {
+		return err
+	}
+	return showResult(lineage, asJSON)
 }
 
 // showResult prints the first of some results, which the others went into.

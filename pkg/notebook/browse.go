@@ -18,6 +18,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/project/report"
 	"github.com/laseflow/laseflow/internal/sketch"
+	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/pkg/figure"
 )
 
@@ -115,9 +116,8 @@ func albumOf(entries []hdf5.Entry, numbers []int) (album, error) {
 		return a, fmt.Errorf("a page holds %d of these, and %d are asked for", most, len(numbers))
 	}
 	if len(numbers) == 0 {
-		pages := min(count, usualPages, most)
-		for i := range pages {
-			numbers = append(numbers, 1+i*(count-1)/max(pages-1, 1))
+		for _, place := range statistic.SpreadOut(count, min(usualPages, most)) {
+			numbers = append(numbers, place+1)
 		}
 	}
 	for _, number := range numbers {

@@ -34,11 +34,6 @@ type Prediction struct {
 	Measured h5.Array[float32] `unit:"counts"` // [n, m], the powers in those shots
 }
 
-// AsShots gives the predicted spectra, marked as simulated.
-func (p Prediction) AsShots() Shots {
-	return Shots{Pumps: p.Pumps, Spectra: p.Spectra, Axis: p.Axis, Simulated: true}
-}
-
 // Comparison sets the modes of two days or chips side by side. Its datasets have a row for each mode
 // of either, and are NaN where a mode or a number is missing.
 type Comparison struct {

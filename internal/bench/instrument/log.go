@@ -2,7 +2,8 @@ package instrument
 
 import (
 	"strings"
-	"unicode"
+
+	"github.com/laseflow/laseflow/internal/phrase"
 )
 
 const (
@@ -28,17 +29,7 @@ func (l *logTail) String() string {
 	var out strings.Builder
 	out.WriteString("\nits log ends:")
 	for _, line := range lines[max(0, len(lines)-logLines):] {
-		out.WriteString("\n  " + printable(line))
+		out.WriteString("\n  " + phrase.WithoutControls(line))
 	}
 	return out.String()
-}
-
-// printable keeps an instrument's text from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

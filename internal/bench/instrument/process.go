@@ -16,6 +16,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/laseflow/laseflow/internal/phrase"
 )
 
 const (
@@ -183,7 +185,7 @@ func decode(line []byte, reply any) error {
 	}
 	err := json.Unmarshal(line, &refusal)
 	if err == nil && refusal.Error != "" {
-		return fmt.Errorf("it answered with an error: %.2000s", printable(refusal.Error))
+		return fmt.Errorf("it answered with an error: %.2000s", phrase.WithoutControls(refusal.Error))
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return fmt.Errorf("its reply is not JSON near %.80q (which has no NaN or Infinity, and here no line breaks): %w", line[max(0, syntax.Offset-20):], err)

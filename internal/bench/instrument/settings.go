@@ -23,7 +23,7 @@ type Setting struct {
 func (s Setting) String() string {
 	unit := ""
 	if s.Unit != "" {
-		unit = " (" + printable(s.Unit) + ")"
+		unit = " (" + phrase.WithoutControls(s.Unit) + ")"
 	}
 	return fmt.Sprintf("%g to %g%s, and %g if left out", s.Min, s.Max, unit, s.Value)
 }
@@ -71,7 +71,7 @@ func (in *Instrument) readLevels(field json.RawMessage) int {
 		return 2
 	}
 	if err := json.Unmarshal(field, &levels); err != nil || levels < 2 || levels > maxLevels || levels != math.Trunc(levels) {
-		in.warn(`its hello gives "levels" as %.40s, which is no whole number from 2 to %d, so it counts as 2`, printable(string(field)), maxLevels)
+		in.warn(`its hello gives "levels" as %.40s, which is no whole number from 2 to %d, so it counts as 2`, phrase.WithoutControls(string(field)), maxLevels)
 		return 2
 	}
 	return int(levels)

@@ -5,7 +5,8 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode"
+
+	"github.com/laseflow/laseflow/internal/phrase"
 )
 
 // readLog gives the log, or its start and its end where it is longer than limit bytes.
@@ -51,10 +52,5 @@ func (j *job) failure(program string, ended error, account string) error {
 // printable keeps a program's text from steering the terminal.
 func printable(text string) string {
 	const longest = 2000
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, fmt.Sprintf("%.*s", longest, text))
+	return phrase.WithoutControls(fmt.Sprintf("%.*s", longest, text))
 }
