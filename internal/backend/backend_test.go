@@ -1,9 +1,12 @@
 package backend
 
 import (
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"testing"
+
+	"golang.org/x/sys/cpu"
 )
 
 func TestTheDefaultIsTheGoBackend(t *testing.T) {
@@ -43,5 +46,20 @@ func TestSIMDAgreesWithTheBuild(t *testing.T) {
 	}
 	if SIMD() != want {
 		t.Errorf("SIMD() = %v in a build with %v", SIMD(), info.Settings)
+	}
+}
+
+func TestMatrixProductsUseTheProcessorsVectors(t *testing.T) {
+	kernels, known := map[string]string{"amd64": "AVX2", "arm64": "NEON"}[runtime.GOARCH]
+	if !known || !SIMD() || runtime.GOARCH == "amd64" && !cpu.X86.HasAVX2 {
+		t.Skip("GoMLX has no kernels for this processor or build")
+	}
+	b, err := Open(Default)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer b.Finalize()
+	if !strings.Contains(b.Description(), kernels) {
+		t.Errorf("%s does not use %s", b.Description(), kernels)
 	}
 }

@@ -2,6 +2,6 @@
 
 package backend
 
-import _ "github.com/laseflow/laseflow/internal/cpucheck" // GoMLX uses package simd
+import _ "github.com/laseflow/laseflow/internal/vector" // chooses the width of GoMLX's vectors
 
 const builtWithSIMD = true

@@ -2,16 +2,15 @@
 
 package cpucheck
 
-import (
-	"os"
-	"simd/archsimd"
-)
+import "simd/archsimd"
 
-func init() {
-	if archsimd.X86.AVX2() && archsimd.X86.FMA() {
-		return
+// width is the value of GODEBUG's simd. A + waives carry-less multiplication, and 0 asks for emulation.
+func width() string {
+	switch {
+	case !archsimd.X86.AVX2() || !archsimd.X86.FMA():
+		return "0"
+	case archsimd.X86.AVX512():
+		return "+512"
 	}
-	settings := os.Getenv("GODEBUG")
-	Restore = func() { _ = os.Setenv("GODEBUG", settings) }
-	_ = os.Setenv("GODEBUG", settings+",simd=0")
+	return "+256"
 }

@@ -1,15 +1,22 @@
-//go:build goexperiment.simd && amd64
+//go:build goexperiment.simd
 
 package vector
 
 import (
 	"simd"
-	"simd/archsimd"
 
 	"github.com/laseflow/laseflow/internal/cpucheck"
 )
 
 func init() { cpucheck.Restore() } // simd has started, since this package imports it
+
+// Bits is the width of the vectors that this process computes with. It is 0 where they are emulated, or not built in.
+func Bits() int {
+	if simd.Emulated() {
+		return 0
+	}
+	return simd.VectorBitSize()
+}
 
 // sumVectors is SumRows for as many columns as fill groups of four vectors, whose number it returns.
 func sumVectors(sum, table []float64, starts []int) int {
@@ -44,11 +51,4 @@ func addVectors(sum []float64, factor float64, x []float64) int {
 	}
 	Leave()
 	return i
-}
-
-// Leave clears the registers' upper halves, which slow the scalar code that follows.
-func Leave() {
-	if archsimd.X86.AVX() {
-		archsimd.ClearAVXUpperBits()
-	}
 }

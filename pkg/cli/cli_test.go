@@ -13,6 +13,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/internal/testkinds"
+	"github.com/laseflow/laseflow/internal/vector"
 	"github.com/laseflow/laseflow/pkg/cli"
 )
 
@@ -343,6 +344,17 @@ func TestDoctorChecksTheInstallation(t *testing.T) {
 	s.env = append(s.env, "CC=false")
 	s.do("doctor", 0, "absent  C ")
 	s.do("--version", 0, "laseflow 0.")
+}
+
+func TestDoctorShowsTheVectorWidth(t *testing.T) {
+	if vector.Bits() == 0 {
+		t.Skip("this processor or build has no vectors")
+	}
+	s := newShell(t)
+	s.env = []string{"GODEBUG=simd=+128"}
+	s.do("doctor", 0, "128-bit vectors")
+	s.env = []string{"GODEBUG=simd=0"}
+	s.do("doctor", 0, "slow    SIMD     vectors are emulated")
 }
 
 func TestAnInstalledProgramFindsTheGoBesideIt(t *testing.T) {

@@ -17,7 +17,11 @@ import (
 	"github.com/laseflow/laseflow/internal/kernel"
 	"github.com/laseflow/laseflow/internal/kinds/script"
 	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/vector"
 )
+
+// errSlow comes from a check that passes, but finds something that costs much time.
+var errSlow = errors.New("slow")
 
 func doctorCommand(o *project.Options) *cobra.Command {
 	cmd := &cobra.Command{Use: "doctor", Short: "Check HDF5, SIMD, the cache, Python, CUDA, and what notebooks need", SuggestFor: []string{"version"}, Args: arguments(0, 0)}
@@ -44,6 +48,8 @@ func doctorCommand(o *project.Options) *cobra.Command {
 				switch found, err := c.check(); {
 				case err == nil:
 					fmt.Fprintf(w, "ok\t%s\t%s\n", c.name, found)
+				case errors.Is(err, errSlow):
+					fmt.Fprintf(w, "slow\t%s\t%s\n", c.name, found)
 				case c.optional:
 					fmt.Fprintf(w, "absent\t%s\t%v\n", c.name, err)
 				default:
@@ -85,7 +91,11 @@ func checkSIMD() (string, error) {
 	if !backend.SIMD() {
 		return "", errors.New("built without GOEXPERIMENT=simd, so networks train ten or more times slower; build with make")
 	}
-	return "built in; " + count(runtime.GOMAXPROCS(0), "core"), nil
+	cores := count(runtime.GOMAXPROCS(0), "core")
+	if vector.Bits() == 0 {
+		return "vectors are emulated, since the processor lacks AVX2, FMA or Neon, or GODEBUG turns them off; training is several times slower; " + cores, errSlow
+	}
+	return fmt.Sprintf("%d-bit vectors on %s; %s", vector.Bits(), runtime.GOARCH, cores), nil
 }
 
 func checkCUDA() (string, error) {

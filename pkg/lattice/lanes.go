@@ -5,7 +5,7 @@ package lattice
 import (
 	"simd"
 
-	_ "github.com/laseflow/laseflow/internal/cpucheck" // for processors without AVX2
+	_ "github.com/laseflow/laseflow/internal/vector" // chooses the vectors' width
 )
 
 // The compiler copies each function that uses vectors for every width that a
