@@ -32,6 +32,13 @@ type State[T float32 | float64] struct {
 	Mean, Square []T
 }
 
+// Prepare makes room for the moments of so many weights, unless a step has done so.
+func (s *State[T]) Prepare(weights int) {
+	if s.Steps == 0 {
+		s.Mean, s.Square = make([]T, weights), make([]T, weights)
+	}
+}
+
 // Step moves weights against gradient: w ← w − rate·m̂/(√v̂ + ε).
 func (s *State[T]) Step(weights, gradient []T, rate float64) {
 	s.StepL2(weights, gradient, rate, 0)
@@ -39,11 +46,9 @@ func (s *State[T]) Step(weights, gradient []T, rate float64) {
 
 // StepL2 is Step for a loss with the further term l2·Σw², whose slope it adds to gradient.
 func (s *State[T]) StepL2(weights, gradient []T, rate, l2 float64) {
-	if s.Steps == 0 {
-		s.Mean, s.Square = make([]T, len(weights)), make([]T, len(weights))
-	}
+	s.Prepare(len(weights))
 	s.Steps++
-	stride, floor := corrections[T](s.Steps, rate)
+	stride, floor := Corrections[T](s.Steps, rate)
 	apply := func(piece int) error {
 		from, to := piece*pieceSize, min((piece+1)*pieceSize, len(weights))
 		u := update[T]{
@@ -60,8 +65,8 @@ func (s *State[T]) StepL2(weights, gradient []T, rate, l2 float64) {
 	}
 }
 
-// corrections folds the moments' bias at a step, counted from 1, into the rate and ε.
-func corrections[T float32 | float64](step int, rate float64) (stride, floor T) {
+// Corrections folds the moments' bias at a step, counted from 1, into the rate and ε.
+func Corrections[T float32 | float64](step int, rate float64) (stride, floor T) {
 	unbias := math.Sqrt(1 - math.Pow(beta2, float64(step)))
 	return T(rate * unbias / (1 - math.Pow(beta1, float64(step)))), T(epsilon * unbias)
 }

@@ -3,6 +3,7 @@
 package adam
 
 import (
+	"math"
 	"simd"
 
 	_ "github.com/laseflow/laseflow/internal/cpucheck" // for processors without AVX2
@@ -17,20 +18,24 @@ func applyVectors(u *update[float32]) int {
 		small, smallSquare    = simd.BroadcastFloat32s(negligible), simd.BroadcastFloat32s(negligible * negligible)
 		stride, floor, decay  = simd.BroadcastFloat32s(u.stride), simd.BroadcastFloat32s(u.floor), simd.BroadcastFloat32s(u.decay)
 
-		weights, gradient, mean, square = u.weights, u.gradient, u.mean, u.square
+		magnitude = simd.BroadcastUint32s(math.MaxInt32) // all bits but the sign
 	)
+	// Equal lengths and capacities spare the loop all but one of its bounds checks.
+	n := len(u.weights)
+	weights, gradient, mean, square := u.weights[:n:n], u.gradient[:n:n], u.mean[:n:n], u.square[:n:n]
 	i, lanes := 0, zero.Len()
-	for ; i+lanes <= len(weights); i += lanes {
-		w := simd.LoadFloat32s(weights[i:])
-		g := simd.LoadFloat32s(gradient[i:]).Add(decay.Mul(w))
-		g = zero.IfElse(g.Abs().Less(small), g)
-		m := keepMean.Mul(simd.LoadFloat32s(mean[i:])).Add(addMean.Mul(g))
-		m = zero.IfElse(m.Abs().Less(small), m)
-		v := keepSquare.Mul(simd.LoadFloat32s(square[i:])).Add(addSquare.Mul(g).Mul(g))
+	for ; i+lanes <= n; i += lanes {
+		end := i + lanes
+		w := simd.LoadFloat32s(weights[i:end:end])
+		g := simd.LoadFloat32s(gradient[i:end:end]).Add(decay.Mul(w))
+		g = zero.IfElse(g.ToBits().And(magnitude).BitsToFloat32().Less(small), g)
+		m := keepMean.Mul(simd.LoadFloat32s(mean[i:end:end])).Add(addMean.Mul(g))
+		m = zero.IfElse(m.ToBits().And(magnitude).BitsToFloat32().Less(small), m)
+		v := keepSquare.Mul(simd.LoadFloat32s(square[i:end:end])).Add(addSquare.Mul(g).Mul(g))
 		v = zero.IfElse(v.Less(smallSquare), v)
-		m.Store(mean[i:])
-		v.Store(square[i:])
-		w.Sub(stride.Mul(m).Div(v.Sqrt().Add(floor))).Store(weights[i:])
+		m.Store(mean[i:end:end])
+		v.Store(square[i:end:end])
+		w.Sub(stride.Mul(m).Div(v.Sqrt().Add(floor))).Store(weights[i:end:end])
 	}
 	return i
 }

@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/gomlx/compute"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/internal/adam"
@@ -25,33 +24,39 @@ func farthest(a, b Network) (distance float64) {
 	return distance
 }
 
-// unshared is the processor's backend, with tensors copied to and from it as for a GPU.
-type unshared struct{ compute.Backend }
-
-func (unshared) HasSharedBuffers() bool { return false }
-
-func TestABackendWithItsOwnMemorySeesEveryStepOfTheWeights(t *testing.T) {
-	shared, err := backend.Open("")
+func TestAdamInTheGraphAgreesWithAdamOnTheHostAndResumes(t *testing.T) {
+	b, err := backend.Open("")
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer shared.Finalize()
+	defer b.Finalize()
 	shots := toyShots(96, 3, 1)
-	train := func(b compute.Backend, epochs int) Network {
-		tr := trainer{plan: plan{training: shots.forward(), loss: labelLoss, epochs: epochs, batch: 32, rate: paperRate, schedule: constantRate, l2: 0.01}}
+	// train goes on to each number of epochs in turn, with a new optimiser each time.
+	train := func(inGraph bool, epochs ...int) Network {
+		tr := trainer{plan: plan{training: shots.forward(), loss: labelLoss, batch: 32, rate: paperRate, schedule: constantRate, l2: 0.01}}
 		tr.Network = newNetwork(rand.New(rand.NewPCG(1, 0)), []int{15, 8, 3}, 1)
 		tr.Moments = make([]adam.State[float32], 4)
-		if err := errors.Join(tr.start(b), tr.run(t.Context(), unmonitored{})); err != nil {
-			t.Fatal(err)
+		for _, tr.epochs = range epochs {
+			err := tr.start(b)
+			if err == nil && inGraph {
+				tr.optimiser, err = newDeviceOptimiser(tr.stepper, tr.Moments, tr.penalties())
+			}
+			if err := errors.Join(err, tr.run(t.Context(), unmonitored{})); err != nil {
+				t.Fatal(err)
+			}
 		}
 		return tr.Network
 	}
-	want := train(shared, 3)
-	if moved := farthest(want, train(shared, 0)); moved < 5e-3 {
+	want := train(false, 3)
+	if moved := farthest(want, train(false, 0)); moved < 5e-3 {
 		t.Fatalf("training moved the weights by only %g", moved)
 	}
-	if distance := farthest(want, train(unshared{shared}, 3)); !(distance < 1e-6) {
+	whole := train(true, 3)
+	if distance := farthest(want, whole); !(distance < 1e-6) {
 		t.Errorf("the weights differ by %g", distance)
+	}
+	if distance := farthest(whole, train(true, 1, 3)); distance != 0 {
+		t.Errorf("resuming moved the weights by %g", distance)
 	}
 }
 

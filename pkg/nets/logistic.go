@@ -10,17 +10,18 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/laseflow/laseflow/internal/backend"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // TrainLinear fits a regularised logistic regression for each mode: the baseline
 // that shows what the SN's hidden layers are worth.
-func TrainLinear(ctx context.Context, training Shots, backend string) (Network, error) {
+func TrainLinear(ctx context.Context, training Shots, backendName string) (Network, error) {
 	pixels, modes, err := checkShots(training, Shots{})
 	if err != nil {
 		return nil, err
 	}
-	n, _, err := train(ctx, linearPlan(pixels, modes, training.forward(), labelLoss), Options{Backend: backend})
+	n, _, err := train(ctx, linearPlan(pixels, modes, training.forward(), labelLoss), Options{Backend: backendName})
 	return n, err
 }
 
@@ -44,7 +45,7 @@ type Logistic struct {
 
 // TrainLogistic fits images of one size to their classes, which count from 0. It
 // sees them in 256 greys.
-func TrainLogistic(ctx context.Context, images [][]float64, classes []int, backend string) (Logistic, error) {
+func TrainLogistic(ctx context.Context, images [][]float64, classes []int, backendName string) (Logistic, error) {
 	if len(images) == 0 || len(images) != len(classes) || slices.Min(classes) < 0 {
 		return Logistic{}, fmt.Errorf("there are %d images and %d classes: it takes some images, each with a class from 0", len(images), len(classes))
 	}
@@ -65,7 +66,7 @@ func TrainLogistic(ctx context.Context, images [][]float64, classes []int, backe
 		wanted[classes[i]] = 1
 		training.inputs, training.wanted = append(training.inputs, greys.Pump()), append(training.wanted, wanted.Pump())
 	}
-	n, _, err := train(ctx, linearPlan(pixels, count, training, classLoss), Options{Backend: backend})
+	n, _, err := train(ctx, linearPlan(pixels, count, training, classLoss), Options{Backend: backendName})
 	if err != nil {
 		return Logistic{}, err
 	}
@@ -99,5 +100,5 @@ func (l Logistic) Classify(images [][]float64) []int {
 
 // classLoss is the cross-entropy of the softmax, averaged over images and classes.
 func classLoss(_, wanted, logits *graph.Node) *graph.Node {
-	return graph.Neg(graph.ReduceAllMean(graph.Mul(wanted, graph.LogSoftmax(logits, 1))))
+	return graph.Neg(backend.Mean(graph.Mul(wanted, graph.LogSoftmax(logits, 1))))
 }

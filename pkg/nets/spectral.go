@@ -6,6 +6,8 @@ import (
 	"math"
 
 	"github.com/gomlx/gomlx/core/graph"
+
+	"github.com/laseflow/laseflow/internal/backend"
 )
 
 // TrainSpectral trains the SN, by default pixels-1024-64-modes, to predict which modes lase.
@@ -40,7 +42,7 @@ func TrainSpectral(ctx context.Context, training, validation Shots, o Options) (
 
 // labelLoss is the cross-entropy, averaged over shots and modes.
 func labelLoss(_, labels, logits *graph.Node) *graph.Node {
-	return graph.ReduceAllMean(crossEntropy(labels, logits))
+	return backend.Mean(crossEntropy(labels, logits))
 }
 
 // crossEntropy is −y·log σ(z) − (1−y)·log(1−σ(z)), in a form that cannot overflow.

@@ -50,10 +50,10 @@ func newStepper(b compute.Backend, n Network, centre float32, loss lossFunc) (s 
 	return s, err
 }
 
-// differentiate takes a batch and then the weights. It returns the loss, and its gradient by each block.
-func (s *stepper) differentiate(args []*graph.Node) (loss *graph.Node, gradients []*graph.Node) {
-	p := forward(args[0], args[2:2+len(s.weights)])
-	loss = s.lossOf(args[0], args[1], p.logits())
+// differentiate returns a batch's loss, and its gradient by each block of weights.
+func (s *stepper) differentiate(inputs, wanted *graph.Node, weights []*graph.Node) (loss *graph.Node, gradients []*graph.Node) {
+	p := forward(inputs, weights)
+	loss = s.lossOf(inputs, wanted, p.logits())
 	return loss, p.gradients(loss)
 }
 
@@ -64,7 +64,7 @@ func (p pass) gradients(loss *graph.Node) []*graph.Node {
 	var gradients []*graph.Node
 	for l, slope := range autodiff.Gradient(loss, p.sums...) {
 		kernel := backend.Product(graph.Transpose(slope, 0, 1), p.inputs[l], 0)
-		gradients = append(gradients, kernel, graph.ReduceAndKeep(slope, graph.ReduceSum, 0))
+		gradients = append(gradients, kernel, backend.SumRows(slope))
 	}
 	return gradients
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/gomlx/gomlx/ml/layers/activation"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/laseflow/laseflow/internal/backend"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
@@ -81,8 +82,8 @@ func (t tandem) fastLoss(labels, _, logits *graph.Node) *graph.Node {
 }
 
 func (t tandem) loss(labels, shown, deviation *graph.Node) *graph.Node {
-	spectral := graph.ReduceAllSum(crossEntropy(labels, t.sn.logits(shown)))
-	spatial := graph.ReduceAllSum(graph.Square(deviation))
+	spectral := backend.Sum(crossEntropy(labels, t.sn.logits(shown)))
+	spatial := backend.Sum(graph.Square(deviation))
 	return graph.DivScalar(graph.Add(spectral, graph.MulScalar(spatial, t.alpha)), labels.Shape().Dim(0))
 }
 

@@ -29,7 +29,7 @@ type trainer struct {
 	plan
 	state
 	stepper   *stepper
-	optimiser *optimiser
+	optimiser optimiser
 	seed      uint64
 	order     []int // of the shots in this epoch
 }
@@ -92,7 +92,7 @@ func (t *trainer) run(ctx context.Context, monitor Monitor) error {
 		if !epochOver && interrupted == nil {
 			continue
 		}
-		t.stepper.copyTo(t.Network)
+		t.optimiser.save(t.Network)
 		if epochOver {
 			if err := t.endEpoch(); err != nil {
 				return err

@@ -70,7 +70,7 @@ func (c bandCost) differentiate(inputs []*graph.Node, netGains func(pump *graph.
 	}
 	excess := graph.DivScalar(graph.Mul(length(slopes), length(sums)), steepest*c.sharpness)
 	slopes = graph.Mul(slopes, graph.Reciprocal(graph.MaxScalar(excess, 1)))
-	return []*graph.Node{graph.ReduceAllMean(costs), byWeights(slopes, images)}
+	return []*graph.Node{backend.Mean(costs), byWeights(slopes, images)}
 }
 
 // logSumExp reduces each row to log Σ exp.
