@@ -60,7 +60,10 @@ func Check(ctx context.Context, patterns []pattern.Binary, powers [][]float32) (
 	if len(patterns) < leastShots {
 		return Finding{}, nil
 	}
-	r := newRecord(patterns, powers)
+	r, err := newRecord(ctx, patterns, powers)
+	if err != nil {
+		return Finding{}, err
+	}
 	if len(r.modes) == 0 || len(r.pixels) == 0 {
 		return Finding{}, nil
 	}

@@ -2,12 +2,14 @@ package pairing
 
 import (
 	"cmp"
+	"context"
 	"encoding/binary"
 	"hash/maphash"
 	"math"
 	"math/bits"
 	"slices"
 
+	"github.com/laseflow/laseflow/internal/spill"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
@@ -67,10 +69,14 @@ func (m *mode) excess(shot int) float32 { return m.amplitudes[shot] - m.levels[s
 // isBright leaves a margin for the rounding of a level, where the amplitude is constant.
 func (m *mode) isBright(shot int) bool { return m.excess(shot) > 1e-4 }
 
-func newRecord(patterns []pattern.Binary, powers [][]float32) *record {
-	r := &record{shots: len(patterns), pixels: transpose(patterns), modes: livelyModes(powers)}
+func newRecord(ctx context.Context, patterns []pattern.Binary, powers [][]float32) (*record, error) {
+	modes, err := livelyModes(ctx, powers)
+	if err != nil {
+		return nil, err
+	}
+	r := &record{shots: len(patterns), pixels: transpose(patterns), modes: modes}
 	r.fresh, r.distinct = freshPatterns(patterns)
-	return r
+	return r, nil
 }
 
 func (r *record) whole() Stretch { return Stretch{0, r.shots} }
@@ -151,10 +157,14 @@ func eightPixels(pixels []uint8) uint64 {
 }
 
 // livelyModes returns the modes whose amplitudes vary most.
-func livelyModes(powers [][]float32) []mode {
+func livelyModes(ctx context.Context, powers [][]float32) ([]mode, error) {
+	amplitudes, err := spill.Rows[float32](ctx, len(powers[0]), len(powers))
+	if err != nil {
+		return nil, err
+	}
 	modes := make([]mode, len(powers[0]))
 	for m := range modes {
-		modes[m].amplitudes = make([]float32, len(powers))
+		modes[m].amplitudes = amplitudes[m]
 	}
 	for i, row := range powers {
 		for m, power := range row {
@@ -168,7 +178,7 @@ func livelyModes(powers [][]float32) []mode {
 	}
 	modes = slices.DeleteFunc(modes, func(m mode) bool { return m.variance < 1e-10 })
 	slices.SortStableFunc(modes, func(a, b mode) int { return cmp.Compare(b.variance, a.variance) })
-	return modes[:min(len(modes), mostModes)]
+	return modes[:min(len(modes), mostModes)], nil
 }
 
 // normalise scales and caps the amplitudes, and takes their variance and levels.

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // nowhere is the place of a value that is left out. Any sum of places that holds it is negative.
@@ -66,7 +67,7 @@ func finite(values []float64) (int, string) {
 // gather adds the value at index (i, j, …) to dst[places[0][i] + places[1][j] + …].
 // The tables thus transpose, reverse, crop and bin. A nil table sums over its dimension.
 // It works on every core where each value has a place of its own.
-func gather[T uint16 | float32 | float64](ctx context.Context, p part, dst []T, places [][]int, accept filter) error {
+func gather[T h5.Number](ctx context.Context, p part, dst []T, places [][]int, accept filter) error {
 	tables, whole := p.storedPlaces(places), p.slowestFirst(p.stored)
 	tile := p.tile
 	if tile == nil {
@@ -198,7 +199,7 @@ func (p part) refusal(index []int, value float64, reason string) error {
 }
 
 // scatter takes the places of a run in stretches of one step.
-func scatter[T uint16 | float32 | float64](dst []T, values []float64, runs []run, inner []int) {
+func scatter[T h5.Number](dst []T, values []float64, runs []run, inner []int) {
 	var end int
 	for start := 0; start < len(inner); start = end {
 		place, step := inner[start], nowhere
@@ -219,7 +220,7 @@ func scatter[T uint16 | float32 | float64](dst []T, values []float64, runs []run
 }
 
 // transpose takes a few places at a time. Their cache misses overlap in the first run, and the other runs find those lines in cache.
-func transpose[T uint16 | float32 | float64](dst []T, values []float64, runs []run, places []int) {
+func transpose[T h5.Number](dst []T, values []float64, runs []run, places []int) {
 	const few = 8 // frames often lie 4 kB apart, and so share a set of the cache
 	for start := 0; start < len(places); start += few {
 		some := places[start:min(start+few, len(places))]
@@ -232,7 +233,7 @@ func transpose[T uint16 | float32 | float64](dst []T, values []float64, runs []r
 }
 
 // addStretch adds values from dst[at] on, in steps of 1, 0 or −1.
-func addStretch[T uint16 | float32 | float64](dst []T, at, step int, values []float64, weight T) {
+func addStretch[T h5.Number](dst []T, at, step int, values []float64, weight T) {
 	switch step {
 	case 1:
 		dst = dst[at:][:len(values)]

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/spill"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -22,7 +24,7 @@ func (p Pumps) patternCount() int { return max(p.Patterns.Len(), p.Grey.Len()) }
 
 func (p Pumps) isFullyLit(i int) bool {
 	if p.Grey.Len() > 0 {
-		return slices.Min(p.Grey.Row(i)) == 1
+		return !slices.ContainsFunc(p.Grey.Row(i), func(level float32) bool { return level != 1 })
 	}
 	return !slices.Contains(p.Patterns.Row(i), 0)
 }
@@ -53,25 +55,24 @@ func (g Grid) readGrey(ctx context.Context, src Source) (h5.Array[float32], erro
 	if err != nil {
 		return h5.Array[float32]{}, err
 	}
-	means, err := g.readMeans(ctx, src, paths)
+	means, layout, err := g.readMeans(ctx, src, paths)
 	if err != nil {
 		return h5.Array[float32]{}, err
 	}
-	white, err := g.whiteOf(means.Data)
+	top := highest(means)
+	white, err := g.whiteOf(means, top)
 	if err != nil {
 		return h5.Array[float32]{}, fmt.Errorf("%s: %w", paths[0], err)
 	}
-	// Cut at half of the brightest level, the patterns show their superpixel and the order of their pixels, as binary ones do.
-	cut := g
-	cut.Threshold = float64(slices.Max(means.Data)) / 2
 	if isDithered := g.White > 0 && !g.hasGreyMirrors(ctx, src, paths); !isDithered {
-		b, err := cut.readChecked(ctx, src, paths)
+		superpixel, err := g.checkCut(ctx, src, paths, means, layout, top/2)
 		if err != nil {
 			return h5.Array[float32]{}, err
 		}
-		if b.superpixel != image.Pt(1, 1) && g.Superpixel != b.superpixel {
-			g.Superpixel = b.superpixel
-			if means, err = g.readMeans(ctx, src, paths); err != nil {
+		if superpixel != image.Pt(1, 1) && superpixel != layout.superpixel {
+			g.Superpixel = superpixel
+			means, layout, err = g.readMeans(ctx, src, paths)
+			if err != nil {
 				return h5.Array[float32]{}, err
 			}
 		}
@@ -79,38 +80,90 @@ func (g Grid) readGrey(ctx context.Context, src Source) (h5.Array[float32], erro
 	if g.White == 0 && white > 1 {
 		src.warn("the patterns are grey, and %g was taken for the full pump; set `white` to confirm or change that, or `threshold` if they are meant to be binary", white)
 	}
-	for i, mean := range means.Data {
-		if g.Invert {
-			mean = float32(white) - mean
+	levels := h5.Array[float32]{Shape: []int{len(means) / (layout.rows * layout.cols), layout.rows, layout.cols}, Data: means}
+	return levels, parallel.For(ctx, levels.Len(), func(i int) error {
+		g.toLevels(levels.Row(i), white)
+		return nil
+	})
+}
+
+// checkCut cuts grey patterns at a threshold. They then show their superpixel, which it returns, and the order of their pixels, as binary ones do.
+func (g Grid) checkCut(ctx context.Context, src Source, paths []string, means []float32, layout binLayout, threshold float64) (image.Point, error) {
+	if layout.isOneToOne() { // the means are the files' own values, so those need no second reading
+		cut := binned{binLayout: layout, data: make([]uint8, min(len(means), tellingPixels))}
+		for i := range cut.data {
+			if float64(means[i]) > threshold {
+				cut.data[i] = 1
+			}
 		}
-		means.Data[i] = float32(min(max(float64(mean)/white, 0), 1))
+		return layout.superpixel, g.checkFlat(src, paths[0], cut)
 	}
-	return means, nil
+	ctx, closeSpace := spill.Temporary(ctx)
+	defer closeSpace()
+	g.Threshold = threshold
+	cut, err := g.readChecked(ctx, src, paths)
+	return cut.superpixel, err
+}
+
+// toLevels turns the files' values into levels from 0 to 1.
+func (g Grid) toLevels(values []float32, white float64) {
+	for i, value := range values {
+		if g.Invert {
+			value = float32(white) - value
+		}
+		switch level := float64(value) / white; {
+		case level <= 0:
+			values[i] = 0
+		case level >= 1:
+			values[i] = 1
+		default:
+			values[i] = float32(level)
+		}
+	}
+}
+
+// highest is the greatest of some values, of which none is negative or NaN. It is several times faster than slices.Max.
+func highest(values []float32) float64 {
+	var top float32
+	for _, value := range values {
+		if value > top {
+			top = value
+		}
+	}
+	return float64(top)
 }
 
 // hasGreyMirrors reports whether the first files hold more than black and white.
 func (g Grid) hasGreyMirrors(ctx context.Context, src Source, paths []string) bool {
 	g.sawGrey = new(atomic.Bool)
 	src.Warn, src.Progress = nil, nil
+	ctx, closeSpace := spill.Temporary(ctx)
+	defer closeSpace()
 	_, err := g.read(ctx, src, paths, min(sample, len(paths)))
 	return err != nil && g.sawGrey.Load()
 }
 
 // readMeans gives the mean value of each superpixel's mirrors, as the files hold them.
-func (g Grid) readMeans(ctx context.Context, src Source, paths []string) (h5.Array[float32], error) {
+func (g Grid) readMeans(ctx context.Context, src Source, paths []string) ([]float32, binLayout, error) {
 	src.Warn = nil // the reading of their layout gives the warnings
-	data, l, err := binFiles(ctx, g, src, paths, len(paths), func(dst []float32, s stack, l binLayout) error {
-		sums := make([]float64, len(dst))
-		err := gather(ctx, s.part, sums, l.placesOf(s), areLevels)
-		for i, sum := range sums {
-			dst[i] = float32(sum / float64(l.superpixel.X*l.superpixel.Y))
+	return binFiles(ctx, g, src, paths, len(paths), func(dst []float32, s stack, l binLayout) error {
+		if l.mirrors() == 1 {
+			return gather(ctx, s.part, dst, l.placesOf(s), areLevels)
 		}
-		return err
+		temporary, closeSpace := spill.Temporary(ctx)
+		defer closeSpace()
+		sums, err := spill.Make[float64](temporary, len(dst))
+		if err != nil {
+			return err
+		}
+		if err := gather(ctx, s.part, sums, l.placesOf(s), areLevels); err != nil {
+			return err
+		}
+		for i, sum := range sums {
+			dst[i] = float32(sum / float64(l.mirrors()))
+		}
+		return nil
 	})
-	if err != nil {
-		return h5.Array[float32]{}, err
-	}
-	return h5.Array[float32]{Shape: []int{len(data) / (l.rows * l.cols), l.rows, l.cols}, Data: data}, nil
 }
 
 func areLevels(values []float64) (int, string) {
@@ -121,9 +174,8 @@ func areLevels(values []float64) (int, string) {
 }
 
 // whiteOf gives the value that stands for the full pump. Unless it is stated, it is 1, or the top of 8 or 16 bits where the values reach halfway there.
-func (g Grid) whiteOf(values []float32) (float64, error) {
+func (g Grid) whiteOf(values []float32, top float64) (float64, error) {
 	const rounding = 1 + 1e-6
-	top := float64(slices.Max(values))
 	switch {
 	case g.White > 0 && top > g.White*rounding:
 		return 0, fmt.Errorf("the patterns reach %g, which is above `white`, %g", top, g.White)
@@ -145,6 +197,9 @@ func isNearlyBinary(values []float32, white float64) bool {
 		if level := float64(value) / white; level > 0.1 && level < 0.9 {
 			between++
 		}
+		if 50*between >= len(values) {
+			return false
+		}
 	}
-	return 50*between < len(values)
+	return true
 }

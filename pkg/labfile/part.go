@@ -12,6 +12,7 @@ const (
 	maxRank   = 8
 	maxLength = 1 << 22 // of one dimension
 	maxValues = 1 << 30 // of a result in memory
+	maxSeries = 1 << 34 // the values of a run's spectra or patterns, which may lie on disk: see package spill
 )
 
 // A part is one array in a file.

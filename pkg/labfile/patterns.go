@@ -7,6 +7,7 @@ import (
 	"math"
 	"sync/atomic"
 
+	"github.com/laseflow/laseflow/internal/spill"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -94,13 +95,8 @@ func (g Grid) readChecked(ctx context.Context, src Source, paths []string) (binn
 	if err != nil {
 		return binned{}, err
 	}
-	flat := len(b.first.plane) == 1
-	if flat && g.Order != Rows && g.Order != Columns && seemTransposed(b.data, b.rows, b.cols) {
-		return binned{}, fmt.Errorf("%s: the flat patterns are smooth in lines of %d pixels, not of %d. Set `pixel_order` to columns if they list one column after another, as pattern(:) does in MATLAB; "+
-			"or swap `rows` and `cols`; or set `pixel_order` to rows if they are right as they are", paths[0], b.rows, b.cols)
-	}
-	if flat && g.Rows == 0 {
-		src.warn("the patterns are flat, and were taken as %d rows of %d; set `rows` and `cols` if that is not their grid", b.first.rows, b.first.cols)
+	if err := g.checkFlat(src, paths[0], b); err != nil {
+		return binned{}, err
 	}
 	if b.mixed > 0 {
 		src.warn("%.3g%% of the superpixels have both black and white mirrors, and follow the majority; check `superpixel` and `offset`", 100*float64(b.mixed)/float64(len(b.data)))
@@ -108,14 +104,39 @@ func (g Grid) readChecked(ctx context.Context, src Source, paths []string) (binn
 	return b, nil
 }
 
+// checkFlat says where patterns that are lists of pixels may have been folded wrongly. Their first pixels are enough.
+func (g Grid) checkFlat(src Source, path string, b binned) error {
+	if len(b.first.plane) != 1 {
+		return nil
+	}
+	if g.Order != Rows && g.Order != Columns && seemTransposed(b.data, b.rows, b.cols) {
+		return fmt.Errorf("%s: the flat patterns are smooth in lines of %d pixels, not of %d. Set `pixel_order` to columns if they list one column after another, as pattern(:) does in MATLAB; "+
+			"or swap `rows` and `cols`; or set `pixel_order` to rows if they are right as they are", path, b.rows, b.cols)
+	}
+	if g.Rows == 0 {
+		src.warn("the patterns are flat, and were taken as %d rows of %d; set `rows` and `cols` if that is not their grid", b.first.rows, b.first.cols)
+	}
+	return nil
+}
+
 // read bins the patterns in the first count of the files.
 func (g Grid) read(ctx context.Context, src Source, paths []string, count int) (binned, error) {
 	var mixed atomic.Int64
 	data, l, err := binFiles(ctx, g, src, paths, count, func(dst []uint8, s stack, l binLayout) error {
-		white := make([]uint16, len(dst))
-		err := gather(ctx, s.part, white, l.placesOf(s), g.binary)
-		mixed.Add(g.vote(dst, white, l.superpixel.X*l.superpixel.Y))
-		return err
+		if l.mirrors() == 1 && !g.Invert { // there is nothing to vote on
+			return gather(ctx, s.part, dst, l.placesOf(s), g.binary)
+		}
+		temporary, closeSpace := spill.Temporary(ctx)
+		defer closeSpace()
+		white, err := spill.Make[uint16](temporary, len(dst))
+		if err != nil {
+			return err
+		}
+		if err := gather(ctx, s.part, white, l.placesOf(s), g.binary); err != nil {
+			return err
+		}
+		mixed.Add(g.vote(dst, white, l.mirrors()))
+		return nil
 	})
 	return binned{data: data, binLayout: l, mixed: mixed.Load()}, err
 }
@@ -127,6 +148,12 @@ type binLayout struct {
 	down, across []int
 	superpixel   image.Point
 }
+
+// mirrors is the number in a superpixel.
+func (l binLayout) mirrors() int { return l.superpixel.X * l.superpixel.Y }
+
+// isOneToOne reports whether every mirror of a frame is a superpixel.
+func (l binLayout) isOneToOne() bool { return l.rows*l.cols == l.first.rows*l.first.cols }
 
 func (l binLayout) placesOf(s stack) [][]int { return s.places(l.rows*l.cols, l.down, l.across) }
 
@@ -156,12 +183,15 @@ func binFiles[T uint8 | float32](ctx context.Context, g Grid, src Source, paths 
 	return data, l, err
 }
 
+// tellingPixels is how many pixels show their order.
+const tellingPixels = 1 << 20
+
 // seemTransposed reports whether pixels are much more like those a column's length before
 // them than like those a row's length before, which should be their neighbours.
 func seemTransposed(pixels []uint8, rows, cols int) bool {
 	differing := func(lag int) float64 {
 		count := 1000.0 // so that chance decides nothing among few pixels
-		for i := lag; i < min(len(pixels), 1<<20); i++ {
+		for i := lag; i < min(len(pixels), tellingPixels); i++ {
 			count += float64(pixels[i] ^ pixels[i-lag])
 		}
 		return count

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/spill"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -77,14 +78,19 @@ func concatenate[T h5.Number, Plan any](ctx context.Context, s Source, paths []s
 			if shares[i], err = agree(plans[i]); err != nil {
 				return inFile(batch[i], err)
 			}
-			if starts = append(starts, starts[i]+product(shares[i].frames, shares[i].width)); starts[i+1] > maxValues {
-				return inFile(batch[i], fmt.Errorf("its %d frames of %d values go past the limit of %d values in all", shares[i].frames, shares[i].width, maxValues))
+			if starts = append(starts, starts[i]+product(shares[i].frames, shares[i].width)); starts[i+1] > maxSeries {
+				return inFile(batch[i], fmt.Errorf("its %d frames of %d values go past the limit of %d values in all", shares[i].frames, shares[i].width, maxSeries))
 			}
 		}
 		done += len(batch)
 		end := starts[len(batch)]
 		if end > cap(all) { // make room for the files to come, at the size of those so far
-			all = append(h5.NewArray[T](min(maxValues, max(end*len(paths)/done, cap(all)*5/4))).Data[:0], all...)
+			room, err := spill.Make[T](ctx, min(maxSeries, max(end*len(paths)/done, cap(all)*5/4)))
+			if err != nil {
+				return err
+			}
+			spill.Copy(room, all)
+			all = room
 		}
 		all = all[:end]
 		return parallel.For(ctx, len(batch), func(i int) error {

@@ -21,7 +21,7 @@ func (b binned) frame() image.Point { return image.Pt(b.first.cols, b.first.rows
 // compareFit puts first the reading that explains the images better: the one with fewer mixed
 // superpixels or, where one grid lies along the other's lines, the one that misses fewer pumping mirrors.
 func compareFit(a, b binned) int {
-	pumping := func(b binned) int { return bytes.Count(b.data, []byte{1}) * b.superpixel.X * b.superpixel.Y }
+	pumping := func(b binned) int { return bytes.Count(b.data, []byte{1}) * b.mirrors() }
 	return cmp.Or(cmp.Compare(a.mixed, b.mixed), cmp.Compare(pumping(b), pumping(a)))
 }
 

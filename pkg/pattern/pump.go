@@ -7,12 +7,12 @@ package pattern
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/maphash"
 	"math"
 	"slices"
+	"unsafe"
 )
 
 // ErrGrey says that a pump with grey levels came to code that holds only for binary ones.
@@ -43,6 +43,11 @@ func (g Grey) Pump() Pump {
 		return Pump{levels: g}
 	}
 	return Pump{levels: g}.Above(0).Pump()
+}
+
+// Bytes is a view of the levels as they lie in memory, for hashing.
+func (g Grey) Bytes() []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(g))), 4*len(g))
 }
 
 // FromLevels is [Grey.Pump] for levels that may lie outside 0 to 1, which it refuses.
@@ -134,9 +139,11 @@ func (p Pump) Above(level float32) Binary {
 	}
 	pixels := make(Binary, len(p.levels))
 	for i, own := range p.levels {
+		var lit uint8 // set this way, it takes no branch
 		if own > level {
-			pixels[i] = 1
+			lit = 1
 		}
+		pixels[i] = lit
 	}
 	return pixels
 }
@@ -168,7 +175,11 @@ func (p Pump) Len() int { return len(p.pixels) + len(p.levels) }
 // Mean is the mean level, which for a binary pump is the lit share. It is 0 without pixels.
 func (p Pump) Mean() float64 {
 	sum := float64(bytes.Count(p.pixels, []byte{1}))
-	for _, level := range p.levels {
+	levels := p.levels
+	for ; len(levels) >= 4; levels = levels[4:] { // so that the additions do not all wait on each other
+		sum += (float64(levels[0]) + float64(levels[1])) + (float64(levels[2]) + float64(levels[3]))
+	}
+	for _, level := range levels {
 		sum += float64(level)
 	}
 	return sum / float64(max(p.Len(), 1))
@@ -202,9 +213,13 @@ func (p Pump) Hash(seed maphash.Seed) uint64 {
 	if p.levels == nil {
 		return maphash.Bytes(seed, p.pixels)
 	}
-	data := make([]byte, 0, 4*len(p.levels))
-	for _, level := range p.levels {
-		data = binary.LittleEndian.AppendUint32(data, math.Float32bits(max(level, 0))) // −0 is 0
+	const minusZero = 1 << 31
+	levels := p.levels
+	if slices.ContainsFunc(levels, func(level float32) bool { return math.Float32bits(level) == minusZero }) {
+		levels = slices.Clone(levels)
+		for i, level := range levels {
+			levels[i] = max(level, 0)
+		}
 	}
-	return maphash.Bytes(seed, data)
+	return maphash.Bytes(seed, levels.Bytes())
 }

@@ -31,7 +31,7 @@ import (
 
 // Analyse finds the modes of a run and reads every spectrum.
 func Analyse(ctx context.Context, run Run, edits Edits) (*Analysis, error) {
-	frames, err := run.frames()
+	frames, err := run.frames(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -137,7 +137,10 @@ func analyseShots(ctx context.Context, run Run, frames []frame, edits Edits) (*A
 		return nil, err
 	}
 	// Fewer shots than this teach a model nothing, and may be a ghost of other lines.
-	a := d.report(&lines, frames, readouts, max(least, len(shots)/1000), nil)
+	a, err := d.report(ctx, &lines, frames, readouts, max(least, len(shots)/1000), nil)
+	if err != nil {
+		return nil, err
+	}
 	a.isSweep = isStepped(run.Conditions)
 	return a, nil
 }
@@ -194,7 +197,10 @@ func analyseSeries(ctx context.Context, run Run, frames []frame, edits Edits) (*
 	if err != nil {
 		return nil, err
 	}
-	a := d.report(lines, slices.Concat(s.shots, references), slices.Concat(readouts, ofReferences), 1, &s)
+	a, err := d.report(ctx, lines, slices.Concat(s.shots, references), slices.Concat(readouts, ofReferences), 1, &s)
+	if err != nil {
+		return nil, err
+	}
 	a.isSweep = !s.inTime
 	return a, nil
 }

@@ -1,11 +1,14 @@
 package spectra
 
 import (
+	"context"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/spill"
 	"github.com/laseflow/laseflow/internal/statistic"
 )
 
@@ -17,16 +20,16 @@ type fringes struct {
 }
 
 // removeFringes gives the frames copies of their counts without fringes, if they have any.
-func removeFringes(frames []frame) {
+func removeFringes(ctx context.Context, frames []frame) error {
 	const first, all = 15, 63 // frames for a first look, and for the fringes' form
 	points := len(frames[0].counts)
 	if slices.ContainsFunc(frames, func(f frame) bool { return len(f.counts) != points }) {
-		return // the detector says which
+		return nil // the detector says which
 	}
 	sorted := slices.SortedFunc(slices.Values(frames), byContent)
 	found := findFringes(spreadOver(sorted, first))
 	if found == nil {
-		return
+		return nil
 	}
 	sample := spreadOver(sorted, all)
 	found.refine(sample)
@@ -37,16 +40,17 @@ func removeFringes(frames []frame) {
 		bottom = min(bottom, float64(slices.Min(f.counts)))
 		ceiling = max(ceiling, 0.99*float64(slices.Max(f.counts)))
 	}
-	for i, f := range frames {
-		scale := found.scale(rippleOf(f))
-		counts := slices.Clone(f.counts)
+	return parallel.For(ctx, len(frames), func(i int) error {
+		scale := found.scale(rippleOf(frames[i]))
+		counts, err := spill.Clone(ctx, frames[i].counts)
 		for j, count := range counts {
 			if float64(count) != bottom && float64(count) < ceiling {
 				counts[j] -= float32(scale * found.ripple[j])
 			}
 		}
 		frames[i].counts = counts
-	}
+		return err
+	})
 }
 
 // findFringes returns the fringes of a few frames, or nil if they have none.

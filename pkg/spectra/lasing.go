@@ -1,8 +1,12 @@
 package spectra
 
 import (
+	"cmp"
+	"context"
 	"math"
 	"slices"
+
+	"github.com/laseflow/laseflow/internal/spill"
 )
 
 // glowShare is the share of its usual power under which a mode counts as below threshold, where the kink is rounded.
@@ -20,9 +24,9 @@ type verdict struct {
 
 // judge says of each track from which area it lases, and how often it does. The readouts
 // are those of random patterns with their fills, or of a series and in its order.
-func (d *detector) judge(tracks int, readouts []readout, fills []float64, s *series) []verdict {
+func (d *detector) judge(c census, readouts []readout, fills []float64, s *series) []verdict {
+	tracks := len(c.areas)
 	verdicts := make([]verdict, tracks)
-	c := takeCensus(tracks, readouts)
 	visible := d.visibleIn(c.noise)
 	for t := range verdicts {
 		verdicts[t].limit = c.limit(t, visible, s != nil)
@@ -100,16 +104,14 @@ type census struct {
 // nearStrongest is the share of the strongest line from which any line counts as lasing: 23 dB below it.
 const nearStrongest = 0.005
 
-func takeCensus(tracks int, readouts []readout) census {
-	c := census{areas: make([][]float64, tracks), whileOn: make([][]float64, tracks)}
-	var noises, tops []float64
-	for _, out := range spreadOver(readouts, 2000) {
-		noises = append(noises, out.noise)
-		if len(out.lines) > 0 {
-			tops = append(tops, largestArea(out.lines))
-		}
+func takeCensus(ctx context.Context, tracks int, readouts []readout) (census, error) {
+	areas, areasErr := roomByTrack(ctx, tracks, readouts)
+	whileOn, whileOnErr := roomByTrack(ctx, tracks, readouts)
+	if err := cmp.Or(areasErr, whileOnErr); err != nil {
+		return census{}, err
 	}
-	c.strongest, c.noise = usualArea(tops), quantile(noises, 0.5)
+	c := census{areas: areas, whileOn: whileOn}
+	c.strongest, c.noise = usualLevels(readouts)
 	for _, out := range readouts {
 		isOn := slices.ContainsFunc(out.lines, func(l line) bool { return l.area >= nearStrongest*c.strongest })
 		if isOn {
@@ -125,7 +127,40 @@ func takeCensus(tracks int, readouts []readout) census {
 			}
 		}
 	}
-	return c
+	return c, nil
+}
+
+// usualLevels gives the usual area of a shot's strongest line, and the usual standard deviation of the background.
+func usualLevels(readouts []readout) (strongest, noise float64) {
+	var noises, tops []float64
+	for _, out := range spreadOver(readouts, 2000) {
+		noises = append(noises, out.noise)
+		if len(out.lines) > 0 {
+			tops = append(tops, largestArea(out.lines))
+		}
+	}
+	return usualArea(tops), quantile(noises, 0.5)
+}
+
+// roomByTrack gives each track an empty list, with room for a number for each of its lines.
+func roomByTrack(ctx context.Context, tracks int, readouts []readout) ([][]float64, error) {
+	counts := make([]int, tracks)
+	for _, out := range readouts {
+		for _, l := range out.lines {
+			if l.track != stray {
+				counts[l.track]++
+			}
+		}
+	}
+	lists := make([][]float64, tracks)
+	for t, count := range counts {
+		room, err := spill.Make[float64](ctx, count)
+		if err != nil {
+			return nil, err
+		}
+		lists[t] = room[:0]
+	}
+	return lists, nil
 }
 
 // glow is the area that a track keeps in nine tenths of the shots in which the laser is on.

@@ -4,7 +4,7 @@ import "context"
 
 // LineWidth measures the usual full width at half maximum of a run's lines, in nm, as [Analyse] first does.
 func LineWidth(ctx context.Context, run Run) (float64, error) {
-	frames, err := run.frames()
+	frames, err := run.frames(ctx)
 	if err != nil {
 		return 0, err
 	}

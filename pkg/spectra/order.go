@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/laseflow/laseflow/internal/pairing"
+	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/spill"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
@@ -63,9 +65,11 @@ func describeStretch(from, to, shots int) string {
 // [ErrUnrelated], which takes 400 different patterns to tell. A run without patterns, or of
 // under 128 shots, passes.
 func CheckOrder(ctx context.Context, pumps []pattern.Pump, powers [][]float32) error {
-	patterns := brighterThanUsual(pumps)
-	if len(patterns) == 0 {
-		return nil
+	ctx, closeSpace := spill.Temporary(ctx)
+	defer closeSpace()
+	patterns, err := brighterThanUsual(ctx, pumps)
+	if err != nil || len(patterns) == 0 {
+		return err
 	}
 	if len(patterns) != len(powers) {
 		return fmt.Errorf("there are %d patterns for %d spectra", len(patterns), len(powers))
@@ -91,16 +95,19 @@ func CheckOrder(ctx context.Context, pumps []pattern.Pump, powers [][]float32) e
 }
 
 // brighterThanUsual gives the pixels of each pump that lie above the run's mean level. A binary pump stays as it is.
-func brighterThanUsual(pumps []pattern.Pump) []pattern.Binary {
+func brighterThanUsual(ctx context.Context, pumps []pattern.Pump) ([]pattern.Binary, error) {
+	if patterns, err := pattern.Binaries(pumps); err == nil {
+		return patterns, nil
+	}
 	mean := 0.0
 	for _, pump := range pumps {
 		mean += pump.Mean() / float64(len(pumps))
 	}
 	patterns := make([]pattern.Binary, len(pumps))
-	for i, pump := range pumps {
-		patterns[i] = pump.Above(float32(mean))
-	}
-	return patterns
+	return patterns, parallel.For(ctx, len(pumps), func(i int) (err error) {
+		patterns[i], err = spill.Clone(ctx, pumps[i].Above(float32(mean)))
+		return err
+	})
 }
 
 // CheckOrder is the function [CheckOrder] on the modes of the analysis.

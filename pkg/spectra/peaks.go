@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/spill"
 )
 
 // rayWidth is the most samples that a cosmic ray covers, at half its height.
@@ -27,6 +28,7 @@ type scanner struct {
 	curvature []float64 // entry i covers three boxes from sample i
 	places    []int
 	rays      []int
+	peaks     []line
 }
 
 func (d *detector) newScanner() *scanner {
@@ -44,33 +46,36 @@ func (d *detector) newScanner() *scanner {
 // findPeaks fills in every frame's peaks and rays.
 func (d *detector) findPeaks(ctx context.Context, frames []frame) error {
 	parts := slices.Collect(slices.Chunk(frames, stretchLength))
-	return parallel.With(ctx, len(parts), d.newScanner, func(s *scanner, p int) error {
-		var peaks []line
+	return parallel.With(ctx, len(parts), d.newScanner, func(s *scanner, p int) (err error) {
 		for i := range parts[p] {
-			peaks = s.scan(&parts[p][i], peaks)
+			f := &parts[p][i]
+			s.peaks = s.scan(f, s.peaks)
+			f.peaks, err = spill.Clone(ctx, s.peaks)
+			if err != nil {
+				return err
+			}
 		}
 		return nil
 	})
 }
 
-// scan fills in a frame's peaks and rays. It stores the peaks at the end of memory, which it returns.
+// scan fills in a frame's peaks and rays. It returns the peaks, for which it reuses memory, which may be nil.
 func (s *scanner) scan(f *frame, memory []line) []line {
-	first := len(memory)
 	f.rays = nil
 	// A ray may hide a peak beside it, so look again once it is gone.
 	for range 3 {
 		s.hold(*f)
 		s.rays = s.rays[:0]
-		memory = s.appendPeaks(memory[:first])
+		memory = s.appendPeaks(memory[:0])
 		memory = s.appendFlatTops(memory)
-		memory = s.appendEnds(memory, first)
+		memory = s.appendEnds(memory)
 		if len(s.rays) == 0 {
 			break
 		}
 		f.rays = slices.Compact(slices.Sorted(slices.Values(append(f.rays, s.rays...))))
 	}
-	f.peaks = slices.Clip(memory[first:])
-	slices.SortFunc(f.peaks, byCentre)
+	slices.SortFunc(memory, byCentre)
+	f.peaks = slices.Clip(memory)
 	return memory
 }
 
@@ -249,8 +254,8 @@ func (s *scanner) appendFlatTops(peaks []line) []line {
 }
 
 // appendEnds finds a line at either end of the axis, where curvature cannot be measured. Such a line
-// falls steeply towards the middle, and then levels out or meets another. Peaks from first on are this frame's.
-func (s *scanner) appendEnds(peaks []line, first int) []line {
+// falls steeply towards the middle, and then levels out or meets another.
+func (s *scanner) appendEnds(peaks []line) []line {
 	n, k := len(s.y), s.box
 	if n < 10*k {
 		return peaks
@@ -265,7 +270,7 @@ func (s *scanner) appendEnds(peaks []line, first int) []line {
 		if !isTop || height < 6*s.noise.sigma(s.level[top]) || height < 4*slope {
 			continue
 		}
-		seen := slices.ContainsFunc(peaks[first:], func(p line) bool { return math.Abs(p.centre-s.axis[top]) < p.width })
+		seen := slices.ContainsFunc(peaks, func(p line) bool { return math.Abs(p.centre-s.axis[top]) < p.width })
 		if !seen && !s.noteRay(top) {
 			peaks = append(peaks, line{area: height * s.width, centre: s.axis[top], width: s.width, track: stray})
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/spill"
 )
 
 // A readout is the lines of one frame.
@@ -23,6 +24,7 @@ type reader struct {
 	identifier
 
 	seeds     []line
+	found     []line
 	blocks    []block
 	order     []int
 	beneath   []float64 // the window's background
@@ -44,15 +46,22 @@ func (d *detector) readAll(ctx context.Context, frames []frame, lines *Lines, e 
 	parts := (len(frames) + stretchLength - 1) / stretchLength
 	err := parallel.With(ctx, parts, func() *reader { return d.newReader(lines, e) }, func(r *reader, part int) error {
 		for i := part * stretchLength; i < min((part+1)*stretchLength, len(frames)); i++ {
-			readouts[i] = r.read(frames[i])
+			out := r.read(frames[i], r.found)
+			r.found = out.lines
+			kept, err := spill.Clone(ctx, out.lines)
+			if err != nil {
+				return err
+			}
+			out.lines = kept
+			readouts[i] = out
 		}
 		return nil
 	})
 	return readouts, err
 }
 
-// read fits a frame's lines, and gives each the track that it most probably belongs to.
-func (r *reader) read(f frame) readout {
+// read fits a frame's lines, and gives each the track that it most probably belongs to. For the lines it reuses memory, which may be nil.
+func (r *reader) read(f frame, memory []line) readout {
 	r.prepare(f)
 	// A block's neighbours must be known well before it can be searched for more lines.
 	// The longer the wings, the more passes it takes.
@@ -80,11 +89,7 @@ func (r *reader) read(f frame) readout {
 		}
 		out.unexplained += r.unexplained(best)
 	}
-	count := 0
-	for _, block := range r.blocks {
-		count += len(block.lines)
-	}
-	out.lines = make([]line, 0, count)
+	out.lines = memory[:0]
 	for _, block := range r.blocks {
 		out.lines = append(out.lines, block.lines...)
 	}

@@ -25,7 +25,7 @@ func Remeasure(ctx context.Context, run Run, known Known) (*Analysis, error) {
 	if len(known.Wavelengths) == 0 || !(known.LineWidth > 0) {
 		return nil, errors.New("the earlier analysis has no modes, or no line width")
 	}
-	frames, err := run.frames()
+	frames, err := run.frames(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +74,7 @@ func Remeasure(ctx context.Context, run Run, known Known) (*Analysis, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.report(&lines, frames, readouts, 0, nil), nil
+	return d.report(ctx, &lines, frames, readouts, 0, nil)
 }
 
 // loosened returns a copy that allows for patterns unlike those that it was learnt from.

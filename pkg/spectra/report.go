@@ -2,10 +2,13 @@ package spectra
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/laseflow/laseflow/internal/spill"
 )
 
 // Analysis is what a run's spectra say of each mode.
@@ -68,7 +71,7 @@ func (r Reading) SMSR(targets []uint8) float64 {
 }
 
 // report makes modes of the tracks that were asked for, or that lase in at least so many shots.
-func (d *detector) report(lines *Lines, frames []frame, readouts []readout, least int, s *series) *Analysis {
+func (d *detector) report(ctx context.Context, lines *Lines, frames []frame, readouts []readout, least int, s *series) (*Analysis, error) {
 	var ofShots []readout
 	var fills []float64
 	for i, f := range frames {
@@ -85,7 +88,11 @@ func (d *detector) report(lines *Lines, frames []frame, readouts []readout, leas
 		a.Saturation = d.ceiling + d.dark
 	}
 
-	verdicts := d.judge(len(lines.Tracks), ofShots, fills, s)
+	c, err := takeCensus(ctx, len(lines.Tracks), ofShots)
+	if err != nil {
+		return nil, err
+	}
+	verdicts := d.judge(c, ofShots, fills, s)
 	var modes []int
 	for t, track := range lines.Tracks {
 		isFound := verdicts[t].lasing >= least && !verdicts[t].isSpontaneous
@@ -114,9 +121,8 @@ func (d *detector) report(lines *Lines, frames []frame, readouts []readout, leas
 		a.Wavelengths = append(a.Wavelengths, wavelength(t))
 		a.Limits = append(a.Limits, float64(float32(verdicts[t].limit/d.width)))
 	}
-	a.record(frames, readouts, roles, len(ofShots))
 	a.Explained = d.explained(ofShots, roles)
-	return a
+	return a, a.record(ctx, frames, readouts, roles, len(ofShots))
 }
 
 // The roles of a track that is no mode. That of a mode is its place in the table.
@@ -126,20 +132,24 @@ const (
 )
 
 // record fills in the readings.
-func (a *Analysis) record(frames []frame, readouts []readout, roles []int, shots int) {
+func (a *Analysis) record(ctx context.Context, frames []frame, readouts []readout, roles []int, shots int) error {
 	n, modes := len(frames), len(a.Wavelengths)
 	a.Shots, a.References = make([]Reading, shots), make([]Reading, n-shots)
 	a.tracked = make([][]float32, shots)
-	unseen := []float32{float32(math.NaN())}
-	heights, centres, widths := make([]float32, n*modes), slices.Repeat(unseen, n*modes), slices.Repeat(unseen, n*modes)
-	clipped, tracked := make([]bool, n*modes), make([]float32, n*len(roles))
+	heights, heightsErr := spill.Rows[float32](ctx, n, modes)
+	centres, centresErr := spill.Rows[float32](ctx, n, modes)
+	widths, widthsErr := spill.Rows[float32](ctx, n, modes)
+	clipped, clippedErr := spill.Rows[bool](ctx, n, modes)
+	tracked, trackedErr := spill.Rows[float32](ctx, n, len(roles))
+	if err := cmp.Or(heightsErr, centresErr, widthsErr, clippedErr, trackedErr); err != nil {
+		return err
+	}
+	unseen := slices.Repeat([]float32{float32(math.NaN())}, modes)
 	for i, f := range frames {
-		from, to := i*modes, (i+1)*modes
-		r := Reading{
-			Heights: heights[from:to:to], Centres: centres[from:to:to], Widths: widths[from:to:to], Clipped: clipped[from:to:to],
-			Noise: readouts[i].noise, Drift: f.drift,
-		}
-		powers := tracked[i*len(roles):][:len(roles)]
+		r := Reading{Heights: heights[i], Centres: centres[i], Widths: widths[i], Clipped: clipped[i], Noise: readouts[i].noise, Drift: f.drift}
+		copy(r.Centres, unseen)
+		copy(r.Widths, unseen)
+		powers := tracked[i]
 		for _, l := range readouts[i].lines {
 			power, role := l.area/a.LineWidth, otherLine
 			if l.track != stray {
@@ -165,6 +175,7 @@ func (a *Analysis) record(frames []frame, readouts []readout, roles []int, shots
 		}
 		a.Shots[f.number], a.tracked[f.number] = r, powers
 	}
+	return nil
 }
 
 // explained returns the share of the shots' light above the background that is the modes'.

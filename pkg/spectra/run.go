@@ -1,6 +1,7 @@
 package spectra
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -54,7 +55,7 @@ func (f frame) String() string {
 }
 
 // frames lists the shots and references in order of time, without any fringes.
-func (r Run) frames() ([]frame, error) {
+func (r Run) frames(ctx context.Context) ([]frame, error) {
 	if len(r.Spectra) == 0 {
 		return nil, errors.New("there are no spectra")
 	}
@@ -85,8 +86,7 @@ func (r Run) frames() ([]frame, error) {
 	if next < len(r.References) {
 		return nil, fmt.Errorf("reference spectrum %d is placed after %d shots; the places must ascend, from 0 to %d", next+1, r.ReferenceShots[next], len(r.Spectra))
 	}
-	removeFringes(frames)
-	return frames, nil
+	return frames, removeFringes(ctx, frames)
 }
 
 func (r Run) shot(number int) frame {

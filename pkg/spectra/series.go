@@ -154,13 +154,14 @@ func (d *detector) followSeries(ctx context.Context, s series, edits Edits) (*Li
 		lines := untracked(detectors[i].width, d.shape)
 		r := detectors[i].newReader(&lines, peaksOnly)
 		r.scanner.scan(&s.shots[i], nil)
-		readouts[i] = r.read(s.shots[i])
+		readouts[i] = r.read(s.shots[i], nil)
 		return nil
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	isPastKink := findKink(s.condition(), readouts, d.visibleIn(takeCensus(0, readouts).noise)).isPassed
+	_, noise := usualLevels(readouts)
+	isPastKink := findKink(s.condition(), readouts, d.visibleIn(noise)).isPassed
 	if from, to, narrows := narrowsToTheEnd(readouts); narrows && !isPastKink && edits.isZero() {
 		return nil, nil, fmt.Errorf("nothing lases in these spectra: the strongest line narrows from %.3g to %.3g nm as it grows, and is still narrowing in the brightest shots, "+
 			"as a mode does below threshold. Pump harder, or list the modes under `wavelengths` to follow them all the same", from, to)
@@ -178,7 +179,11 @@ func (d *detector) followSeries(ctx context.Context, s series, edits Edits) (*Li
 	}
 
 	lines := untracked(d.width, d.shape)
-	chains = d.lasingChains(chains, s, readouts)
+	counted, err := takeCensus(ctx, len(chains), readouts)
+	if err != nil {
+		return nil, nil, err
+	}
+	chains = d.lasingChains(chains, counted, s, readouts)
 	for _, c := range chains {
 		lines.Tracks = append(lines.Tracks, lines.trackAt(c.wavelength))
 	}
@@ -196,7 +201,7 @@ func (d *detector) followSeries(ctx context.Context, s series, edits Edits) (*Li
 			track.Centre.Scatter, track.Width.Base = 0.15*width, math.Log(width)
 			expected.Tracks = append(expected.Tracks, track)
 		}
-		readouts[i] = detectors[i].newReader(&expected, findTracks).read(s.shots[i])
+		readouts[i] = detectors[i].newReader(&expected, findTracks).read(s.shots[i], nil)
 		return nil
 	})
 	return &lines, readouts, err
@@ -218,8 +223,8 @@ func (d *detector) scaledTo(f frame) *detector {
 
 // lasingChains keeps the chains that lase, and gives each its wavelength. All are quoted at
 // one shift, so that they keep their spacing: that of the middle one of the shots that lase.
-func (d *detector) lasingChains(chains []chain, s series, readouts []readout) (kept []chain) {
-	verdicts := d.judge(len(chains), readouts, nil, &s)
+func (d *detector) lasingChains(chains []chain, counted census, s series, readouts []readout) (kept []chain) {
+	verdicts := d.judge(counted, readouts, nil, &s)
 	var shifts []float64
 	places := make([][]float64, len(chains))
 	for i, out := range readouts {

@@ -14,7 +14,8 @@ import (
 func isSpeckled(chains []chain, readouts []readout, width float64) bool {
 	const strong, many = 0.05, 12            // of the strongest line; chains
 	const tiled, same, seldom = 2, 0.2, 0.35 // widths between chains; widths; of the strong lines
-	least := strong * takeCensus(len(chains), readouts).strongest
+	strongest, _ := usualLevels(readouts)
+	least := strong * strongest
 	var places []float64
 	var lines, lasting float64
 	for _, c := range chains {

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -75,13 +76,13 @@ func (x *expander) pair(n *Node) {
 }
 
 // passOn adds the chosen result to a choosing step's own.
-func (e *Engine) passOn(req request, index int, record *store.Record, own []hdf5.Dataset) ([]hdf5.Dataset, error) {
+func (e *Engine) passOn(ctx context.Context, req request, index int, record *store.Record, own []hdf5.Dataset) ([]hdf5.Dataset, error) {
 	candidates := req.node.Links[req.node.kind.offered(req.node.step)].From
 	if index < 0 || index >= len(candidates) {
 		return nil, fmt.Errorf("it chose point %d of %d", index, len(candidates))
 	}
 	chosen := req.inputs(candidates[index])
-	datasets, err := chosen.Load()
+	datasets, err := chosen.Map(ctx)
 	if isMissing(err) || errors.Is(err, hdf5.ErrDamaged) {
 		return nil, setback{errors.Join(fmt.Errorf("input %s: %w; computing it again", candidates[index].Name, err), e.Store.Discard(chosen.Key))}
 	}

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"reflect"
@@ -152,12 +153,12 @@ func (n *Node) mergeEntries() {
 }
 
 // sourceOf is what a program is given of a result. It is told a point's place only where it gathers several.
-func sourceOf(n *Node, result store.Result, gathered bool) (dynamic.Source, error) {
+func sourceOf(ctx context.Context, n *Node, result store.Result, gathered bool) (dynamic.Source, error) {
 	source := dynamic.Source{Point: pointOf(n, result)}
 	if !gathered {
 		source.At = nil
 	}
-	datasets, err := result.Load()
+	datasets, err := result.Map(ctx)
 	source.Datasets = slices.DeleteFunc(datasets, result.IsPreview)
 	return source, err
 }

@@ -77,7 +77,7 @@ func (e *Engine) Notice(text string) { e.tell(Event{Type: Noticed, Text: text}) 
 
 // Load reads a result. One that turns out to be damaged is cleared, so that the next run computes it.
 func (e *Engine) Load(result store.Result) ([]hdf5.Dataset, error) {
-	datasets, err := result.Load()
+	datasets, err := result.Load(context.Background())
 	return datasets, e.ClearDamaged(result, err)
 }
 

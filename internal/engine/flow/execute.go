@@ -19,7 +19,7 @@ import (
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
 
-// execute calls a step's function, and returns what is to be stored.
+// execute calls a step's function, and returns what is to be stored. That may lie in the context's space.
 func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable bool) (store.Record, []hdf5.Dataset, error) {
 	n, began := req.node, time.Now()
 	record := store.Record{Recipe: req.recipe, Made: store.Making{
@@ -34,7 +34,7 @@ func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable b
 		params.FieldByIndex(r.param.Index).Set(reflect.ValueOf(r.path))
 		record.Made.Files[r.param.Key] = r.path.Written
 	}
-	inputs, err := e.load(req)
+	inputs, err := e.load(ctx, req)
 	if err != nil {
 		return record, nil, err
 	}
@@ -72,7 +72,7 @@ func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable b
 	record.Simulated = record.Simulated || slices.ContainsFunc(datasets, saysSimulated)
 	record.Warnings, record.Made.Time, record.Made.Seconds = host.warnings, time.Now().UTC(), time.Since(began).Seconds()
 	if choice, ok := result.Interface().(task.Chooser); ok {
-		if datasets, err = e.passOn(req, choice.Chosen(), &record, datasets); err != nil {
+		if datasets, err = e.passOn(ctx, req, choice.Chosen(), &record, datasets); err != nil {
 			return record, nil, err
 		}
 	}
@@ -114,7 +114,7 @@ func call(function reflect.Value, arguments ...reflect.Value) (result reflect.Va
 }
 
 // load reads a step's inputs. Those that are damaged or gone are cleared, so that the next pass computes them.
-func (e *Engine) load(req request) (reflect.Value, error) {
+func (e *Engine) load(ctx context.Context, req request) (reflect.Value, error) {
 	inputs := reflect.New(req.node.kind.inputType).Elem()
 	if req.node.kind.runsProgram() {
 		inputs.Set(reflect.ValueOf(dynamic.Inputs{}))
@@ -124,7 +124,7 @@ func (e *Engine) load(req request) (reflect.Value, error) {
 		in := req.node.kind.input(link.Input)
 		for _, from := range link.From {
 			result := req.inputs(from)
-			value, err := in.valueOf(from, result)
+			value, err := in.valueOf(ctx, from, result)
 			if err == nil && in.adapts(from.kind) {
 				value, err = adapt(from.kind.adaptedBy.Adapter, value)
 			}
@@ -186,15 +186,15 @@ func isTestMetric(result reflect.Type, name string) bool {
 }
 
 // valueOf reads a node's result as the input takes it.
-func (in *input) valueOf(n *Node, result store.Result) (reflect.Value, error) {
+func (in *input) valueOf(ctx context.Context, n *Node, result store.Result) (reflect.Value, error) {
 	switch in.takes {
 	case pointType:
 		return reflect.ValueOf(pointOf(n, result)), nil
 	case sourceType:
-		source, err := sourceOf(n, result, in.gathers)
+		source, err := sourceOf(ctx, n, result, in.gathers)
 		return reflect.ValueOf(source), err
 	case datasetsType:
-		source, err := sourceOf(n, result, false)
+		source, err := sourceOf(ctx, n, result, false)
 		all := task.Datasets{Simulated: source.Simulated}
 		for _, d := range source.Datasets {
 			all.All = append(all.All, task.Dataset{Name: d.Name, Unit: d.Unit, Floats: d.Floats})
@@ -202,7 +202,11 @@ func (in *input) valueOf(n *Node, result store.Result) (reflect.Value, error) {
 		return reflect.ValueOf(all), err
 	}
 	value := reflect.New(n.kind.resultType)
-	datasets, err := result.Load()
+	read := result.Load
+	if in.Has("readonly") {
+		read = result.Map
+	}
+	datasets, err := read(ctx)
 	if n.kind.runsProgram() { // its type may have a field of the same name as its files
 		datasets = slices.DeleteFunc(datasets, result.IsPreview)
 	}

@@ -1,6 +1,7 @@
 package flow_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -97,7 +98,7 @@ func (os outcomes) value(name string) float64 { return float64(os.of(name).Resul
 
 func (os outcomes) text(name string) string {
 	var text testkinds.Text
-	if err := hdf5.Unmarshal(must(os.of(name).Result.Load()), &text); err != nil {
+	if err := hdf5.Unmarshal(must(os.of(name).Result.Load(context.Background())), &text); err != nil {
 		panic(err)
 	}
 	return text.Text

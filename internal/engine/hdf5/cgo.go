@@ -80,8 +80,9 @@ func openUnlocked(path string) (*hdf5.File, error) {
 }
 
 // inMemory builds a file of about the expected size, and lends its bytes to use.
-// The image may end before the file's length does, where nothing was written.
-func inMemory(expected int, build func(*hdf5.File) error, use func(image []byte, length int) error) error {
+// Place runs after build, when the image can grow no more, and may only reserve room.
+// So the image may end before the file's length does.
+func inMemory(expected int, build, place func(*hdf5.File) error, use func(image []byte, length int) error) error {
 	image := (*C.lf_buffer)(C.calloc(1, C.sizeof_lf_buffer))
 	defer func() {
 		C.free(unsafe.Pointer(image.data))
@@ -93,7 +94,12 @@ func inMemory(expected int, build func(*hdf5.File) error, use func(image []byte,
 		if err != nil {
 			return err
 		}
-		err = build(file)
+		// The flush gives all that was built its place. A later one would grow the image to the file's length.
+		err = errors.Join(build(file), explain(file.Flush(hdf5.F_SCOPE_LOCAL)))
+		image.is_fixed = 1
+		if err == nil {
+			err = place(file)
+		}
 		length = C.H5Fget_file_image(C.hid_t(file.ID()), nil, 0)
 		return errors.Join(err, status(length), explain(file.Close()))
 	})
@@ -104,7 +110,12 @@ func inMemory(expected int, build func(*hdf5.File) error, use func(image []byte,
 }
 
 // reserve gives a dataset its place in the file, and returns that offset.
-func reserve(dataset *hdf5.Dataset, d Dataset) (int, error) {
+func reserve(file *hdf5.File, d Dataset) (int, error) {
+	dataset, err := file.OpenDataset(d.Name)
+	if err != nil {
+		return 0, explain(err)
+	}
+	defer dataset.Close()
 	offset := C.lf_reserve(C.hid_t(dataset.ID()), C.hid_t(datatypeOf(d.Type).ID()), unsafe.Pointer(unsafe.SliceData(d.Bytes())))
 	return int(offset), status(offset)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // maxBytes is the size of the largest dataset that is read or written.
-const maxBytes = 8 << 30
+const maxBytes = 64 << 30
 
 // Type is a dataset's element type, under its NumPy name.
 type Type string

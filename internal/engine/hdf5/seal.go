@@ -8,6 +8,7 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"slices"
 )
 
 // ErrDamaged is wrapped by every error that says that a file is not as it was written.
@@ -30,11 +31,13 @@ var (
 func writeSealed(w io.Writer, note []byte, image ...[]byte) error {
 	t := trailer{NoteBytes: uint64(len(note)), NoteSum: crc32.Checksum(note, castagnoli), Magic: magic}
 	for _, part := range image {
-		if _, err := w.Write(part); err != nil {
-			return err
+		for piece := range slices.Chunk(part, 2<<20) { // which is summed while it is in the processor's cache
+			if _, err := w.Write(piece); err != nil {
+				return err
+			}
+			t.ImageBytes += uint64(len(piece))
+			t.ImageSum = crc32.Update(t.ImageSum, castagnoli, piece)
 		}
-		t.ImageBytes += uint64(len(part))
-		t.ImageSum = crc32.Update(t.ImageSum, castagnoli, part)
 	}
 	seal, _ := binary.Append(bytes.Clone(note), binary.LittleEndian, t) // fails only on a type of unknown size
 	_, err := w.Write(seal)

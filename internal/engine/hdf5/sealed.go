@@ -2,15 +2,18 @@ package hdf5
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"reflect"
 	"slices"
+	"unsafe"
 
 	"gonum.org/v1/hdf5"
 
+	"github.com/laseflow/laseflow/internal/spill"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -118,25 +121,39 @@ func (e Entry) Floats() (h5.Array[float64], error) {
 	return all, nil
 }
 
-// LoadEntries reads the whole of some entries.
-func LoadEntries(entries ...Entry) (datasets []Dataset, err error) {
-	datasets = make([]Dataset, len(entries))
+// LoadEntries reads the whole of some entries into the context's space: see package spill.
+func LoadEntries(ctx context.Context, entries ...Entry) ([]Dataset, error) {
+	return wholeEntries(ctx, entries, spill.Read)
+}
+
+// MapEntries is [LoadEntries] for values that are only read. Large ones then stay in their file.
+func MapEntries(ctx context.Context, entries ...Entry) ([]Dataset, error) {
+	return wholeEntries(ctx, entries, spill.Map)
+}
+
+func wholeEntries(ctx context.Context, entries []Entry, fetch func(context.Context, *os.File, int64, int) ([]byte, error)) ([]Dataset, error) {
+	datasets := make([]Dataset, len(entries))
 	for i, e := range entries {
-		if datasets[i], err = e.Slice(0, e.Len()); err != nil {
-			return nil, err
+		if e.Type == String {
+			datasets[i] = newDataset(e.Info, reflect.ValueOf(e.Texts))
+			continue
 		}
-		datasets[i].Shape = e.Shape
+		raw, err := fetch(ctx, e.file, e.offset, e.Len()*e.Type.Size())
+		if err != nil {
+			return nil, fmt.Errorf("%s: reading %q: %w", e.file.Name(), e.Name, err)
+		}
+		datasets[i] = newDataset(e.Info, reflect.SliceAt(e.Type.element(), unsafe.Pointer(unsafe.SliceData(raw)), e.Len()))
 	}
 	return datasets, nil
 }
 
-// Load reads the whole of a file that [Write] wrote, after checking its seal.
+// Load reads the whole of a file that [Write] wrote onto the heap, after checking its seal.
 func Load(path string) (Contents, error) {
 	s, err := OpenSealed(path)
 	if err != nil {
 		return Contents{}, err
 	}
 	defer s.Close()
-	datasets, err := LoadEntries(s.Entries...)
+	datasets, err := LoadEntries(context.Background(), s.Entries...)
 	return Contents{datasets, s.Attributes, s.Note}, err
 }

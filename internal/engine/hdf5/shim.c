@@ -37,7 +37,7 @@ static herr_t append(lf_buffer *b, const char *text, size_t length) {
 
 // These let the image outlive its file, so that it need not be copied.
 static void *image_resize(void *old, size_t size, H5FD_file_image_op_t op, void *image) {
-	char *grown = realloc(old, size);
+	char *grown = ((lf_buffer *)image)->is_fixed ? NULL : realloc(old, size);
 	if (grown != NULL) *(lf_buffer *)image = (lf_buffer){grown, size};
 	return grown;
 }
@@ -62,6 +62,8 @@ hid_t lf_create_in_memory(lf_buffer *image, size_t expected) {
 	hid_t access = file_access();
 	H5Pset_fapl_core(access, expected, 0);
 	H5Pset_file_image_callbacks(access, &callbacks);
+	H5Pset_sieve_buf_size(access, 0); // so that no write waits for its dataset to be closed
+	H5Pset_alignment(access, 1 << 20, 64); // so that a bulky dataset can be mapped
 	H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
 	H5Pset_fclose_degree(access, H5F_CLOSE_STRONG);
 	// The driver first tries to read a file of this name, so it is one that cannot exist.
@@ -70,15 +72,16 @@ hid_t lf_create_in_memory(lf_buffer *image, size_t expected) {
 	return file;
 }
 
-// lf_reserve gives a dataset its place in the file by writing its first value, and returns that place.
+// lf_reserve gives a dataset its place in the file, and returns that. The library finds one only
+// on writing. A fixed image refuses a write past its end, but the dataset keeps its place.
 int64_t lf_reserve(hid_t dataset, hid_t type, const void *first) {
 	const hsize_t origin[H5S_MAX_RANK] = {0};
 	hid_t value = H5Screate(H5S_SCALAR), space = H5Dget_space(dataset);
 	H5Sselect_elements(space, H5S_SELECT_SET, 1, origin);
-	herr_t status = H5Dwrite(dataset, type, value, space, H5P_DEFAULT, first);
+	H5Dwrite(dataset, type, value, space, H5P_DEFAULT, first);
 	H5Sclose(value);
 	H5Sclose(space);
-	return status < 0 ? -1 : (int64_t)H5Dget_offset(dataset);
+	return (int64_t)H5Dget_offset(dataset);
 }
 
 // undo_lzf is an HDF5 filter that only reads. h5py keeps the size of a chunk as its third setting.

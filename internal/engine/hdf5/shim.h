@@ -9,6 +9,7 @@
 typedef struct {
 	char *data;
 	size_t size;
+	int is_fixed; // it is a file's image, and may grow no more
 } lf_buffer;
 
 // How a dataset or attribute is stored.

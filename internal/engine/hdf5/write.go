@@ -14,10 +14,8 @@ import (
 // unitAttribute is the name that NeXus and CF readers look for.
 const unitAttribute = "units"
 
-const (
-	bulkyBytes = 1 << 20
-	sieveBytes = 64 << 10 // the library writes this much around a single value
-)
+// isBulky reports whether a dataset's values are kept out of the file's image in memory.
+func (d Dataset) isBulky() bool { return len(d.Bytes()) > 1<<20 }
 
 // Contents are what a file holds.
 type Contents struct {
@@ -26,49 +24,57 @@ type Contents struct {
 	Note       []byte            // kept in the seal, where [ReadSeal] finds it without the HDF5 library
 }
 
-// Write writes a sealed HDF5 file to w. The largest dataset, if it is bulky, is placed last and
-// goes to w straight from its slice, so that a large result is not held twice.
+// Write writes a sealed HDF5 file to w. The bulky datasets are placed last, and go
+// to w straight from their slices, so that a large result is not held twice.
 func Write(w io.Writer, c Contents) error {
 	const headerBytes, fileBytes = 1 << 10, 16 << 10 // generous, so that the image seldom has to grow
-	var bulk Dataset
-	var raw []byte
+	var bulky []Dataset
 	expected := fileBytes
 	for _, d := range c.Datasets {
-		expected += headerBytes + len(d.Bytes())
-		if len(d.Bytes()) > max(bulkyBytes, len(raw)) {
-			bulk, raw = d, d.Bytes()
+		expected += headerBytes
+		if d.isBulky() {
+			bulky = append(bulky, d)
+		} else {
+			expected += len(d.Bytes())
 		}
 	}
-	if raw != nil {
-		expected += sieveBytes - len(raw)
+	var placed []placedValues
+	place := func(file *hdf5.File) error {
+		for _, d := range bulky {
+			offset, err := reserve(file, d)
+			if err != nil {
+				return fmt.Errorf("dataset %q: %w", d.Name, err)
+			}
+			placed = append(placed, placedValues{offset, d.Bytes()})
+		}
+		return nil
 	}
-	offset := 0
-	build := func(file *hdf5.File) error {
-		// The flush gives all else its place. A later one would grow the image to the file's length.
-		if err := errors.Join(c.build(file, bulk.Name), explain(file.Flush(hdf5.F_SCOPE_LOCAL))); err != nil || raw == nil {
-			return err
-		}
-		dataset, err := file.OpenDataset(bulk.Name)
-		if err != nil {
-			return explain(err)
-		}
-		defer dataset.Close()
-		offset, err = reserve(dataset, bulk)
-		return err
-	}
-	return inMemory(expected, build, func(image []byte, length int) error {
-		if raw == nil {
-			return writeSealed(w, c.Note, image)
-		}
-		end := offset + len(raw)
-		rest := make([]byte, length-end)
-		copy(rest, image[min(end, len(image)):])
-		return writeSealed(w, c.Note, image[:offset], raw, rest)
+	return inMemory(expected, c.build, place, func(image []byte, length int) error {
+		return writeSealed(w, c.Note, overlay(image, length, placed)...)
 	})
 }
 
-// build makes everything but the values of the dataset named unwritten.
-func (c Contents) build(file *hdf5.File, unwritten string) error {
+// placedValues are a bulky dataset's bytes, with their place in the file.
+type placedValues struct {
+	offset int
+	values []byte
+}
+
+// overlay lists the parts of a file of some length: the placed values, and around them the image or, past its end, zeros.
+func overlay(image []byte, length int, placed []placedValues) (parts [][]byte) {
+	slices.SortFunc(placed, func(a, b placedValues) int { return a.offset - b.offset })
+	end := 0
+	for _, p := range append(placed, placedValues{offset: length}) {
+		known := image[min(end, len(image)):min(p.offset, len(image))]
+		zeros := make([]byte, p.offset-end-len(known))
+		parts = append(parts, known, zeros, p.values)
+		end = p.offset + len(p.values)
+	}
+	return parts
+}
+
+// build makes everything but the values of the bulky datasets.
+func (c Contents) build(file *hdf5.File) error {
 	root, err := file.OpenGroup("/")
 	if err != nil {
 		return explain(err)
@@ -81,7 +87,7 @@ func (c Contents) build(file *hdf5.File, unwritten string) error {
 	}
 	groups := map[string]bool{".": true}
 	for _, d := range c.Datasets {
-		if err := errors.Join(makeGroup(root, path.Dir(d.Name), groups), writeDataset(root, d, d.Name != unwritten)); err != nil {
+		if err := errors.Join(makeGroup(root, path.Dir(d.Name), groups), writeDataset(root, d)); err != nil {
 			return fmt.Errorf("dataset %q: %w", d.Name, err)
 		}
 	}
@@ -114,7 +120,7 @@ func newSpace(shape []int) (*hdf5.Dataspace, error) {
 	return hdf5.CreateSimpleDataspace(dims, nil)
 }
 
-func writeDataset(root *hdf5.Group, d Dataset, withValues bool) error {
+func writeDataset(root *hdf5.Group, d Dataset) error {
 	space, err := newSpace(d.Shape)
 	if err != nil {
 		return explain(err)
@@ -131,7 +137,7 @@ func writeDataset(root *hdf5.Group, d Dataset, withValues bool) error {
 	}
 	defer dataset.Close()
 	switch raw := d.Bytes(); {
-	case d.Len() == 0 || !withValues:
+	case d.Len() == 0 || d.isBulky():
 	case d.Type == String:
 		err = writeTexts(dataset.Identifier, d.Values().([]string))
 	default:

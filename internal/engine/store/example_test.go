@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"os"
@@ -23,7 +24,7 @@ func ExampleStore_Put() {
 	}
 
 	result, _ := cache.Get(recipe.Key())
-	loaded, _ := result.Load()
+	loaded, _ := result.Load(context.Background())
 	fmt.Println(loaded[0].Name, loaded[0].Values())
 	// Output: axis [622 634]
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -90,7 +91,7 @@ type Output struct {
 func (o Output) Read(file *hdf5.Sealed) ([]byte, error) {
 	var content []byte
 	if i, ok := slices.BinarySearchFunc(file.Entries, o.Dataset, func(e hdf5.Entry, name string) int { return cmp.Compare(e.Name, name) }); ok {
-		datasets, err := hdf5.LoadEntries(file.Entries[i])
+		datasets, err := hdf5.LoadEntries(context.Background(), file.Entries[i])
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/spill"
 )
 
 // Result is a result's file and its record.
@@ -48,6 +50,15 @@ func (s *Store) Workshop(code Key) string {
 		return ""
 	}
 	return s.path(workshops, code.String())
+}
+
+// Spill gives a context a space for large arrays, whose files lie in the store unless that is only read.
+func (s *Store) Spill(ctx context.Context) (_ context.Context, closeSpace func()) {
+	dir := s.dir
+	if !s.writable {
+		dir = os.TempDir()
+	}
+	return spill.Open(ctx, dir, spill.UsualBudget)
 }
 
 // Get looks a result up. A miss wraps fs.ErrNotExist or hdf5.ErrDamaged.
@@ -103,13 +114,25 @@ func ReadFile(path string) (Result, error) {
 	return r, err
 }
 
-// Load reads the datasets, and checks them against the digest.
-func (r Result) Load() ([]hdf5.Dataset, error) {
-	contents, err := hdf5.Load(r.Path)
+// Load reads the datasets into the context's space (see package spill), and checks them against the digest.
+func (r Result) Load(ctx context.Context) ([]hdf5.Dataset, error) {
+	return r.read(ctx, hdf5.LoadEntries)
+}
+
+// Map is Load for datasets that are only read. Large ones then stay in their file.
+func (r Result) Map(ctx context.Context) ([]hdf5.Dataset, error) { return r.read(ctx, hdf5.MapEntries) }
+
+func (r Result) read(ctx context.Context, fetch func(context.Context, ...hdf5.Entry) ([]hdf5.Dataset, error)) ([]hdf5.Dataset, error) {
+	file, err := hdf5.OpenSealed(r.Path)
 	if err != nil {
 		return nil, err
 	}
-	return contents.Datasets, r.matches(DigestOf(contents.Datasets))
+	defer file.Close()
+	datasets, err := fetch(ctx, file.Entries...)
+	if err != nil {
+		return nil, err
+	}
+	return datasets, r.matches(DigestOf(datasets))
 }
 
 // Check is Load for a result of any size, since it keeps nothing in memory.

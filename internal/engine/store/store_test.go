@@ -95,7 +95,7 @@ func TestTheFirstResultOfAKeyStays(t *testing.T) {
 	s := newStore(t)
 	put(s, "a", 1)
 	second := put(s, "a", 2)
-	if got := must(second.Load())[0].Values().([]float64); got[0] != 1 {
+	if got := must(second.Load(t.Context()))[0].Values().([]float64); got[0] != 1 {
 		t.Errorf("the result is now %v", got)
 	}
 	if mode := must(os.Stat(second.Path)).Mode(); mode&0o222 != 0 {

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,7 +19,9 @@ import (
 )
 
 // PreprocessInputs are the inputs of preprocess.
-type PreprocessInputs struct{ Shots steps.Shots }
+type PreprocessInputs struct {
+	Shots steps.Shots `readonly:""`
+}
 
 // PreprocessParams are the parameters of preprocess.
 type PreprocessParams struct {
@@ -84,20 +87,32 @@ func Preprocess(ctx task.Context, in PreprocessInputs, p PreprocessParams) (step
 	if err := checkBreak(ctx, found, p.Breaks == "join"); err != nil {
 		return steps.Modes{}, err
 	}
-	modes := storedModes(a, run)
+	modes, err := storedModes(ctx, a, run)
+	if err != nil {
+		return steps.Modes{}, err
+	}
 	modes.Role = roles
-	describeShots(&modes, in.Shots, dropped)
+	if err := describeShots(ctx, &modes, in.Shots, dropped); err != nil {
+		return steps.Modes{}, err
+	}
 	modes.Health = diagnose(ctx, a, run)
 	modes.Outputs, err = tracksPreview(ctx, in.Shots, modes)
 	return modes, err
 }
 
 // storedModes holds what the analysis of a run found.
-func storedModes(a *spectra.Analysis, run spectra.Run) steps.Modes {
+func storedModes(ctx context.Context, a *spectra.Analysis, run spectra.Run) (steps.Modes, error) {
 	n, m := len(a.Shots), len(a.Wavelengths)
+	labels, labelsErr := inputs.LargeArray[uint8](ctx, n, m)
+	saturated, saturatedErr := inputs.LargeArray[uint8](ctx, n, m)
+	intensities, intensitiesErr := inputs.LargeArray[float32](ctx, n, m)
+	centres, centresErr := inputs.LargeArray[float32](ctx, n, m)
+	widths, widthsErr := inputs.LargeArray[float32](ctx, n, m)
+	if err := cmp.Or(labelsErr, saturatedErr, intensitiesErr, centresErr, widthsErr); err != nil {
+		return steps.Modes{}, err
+	}
 	modes := steps.Modes{
-		Wavelengths: a.Wavelengths, Limit: a.Limits, Labels: h5.NewArray[uint8](n, m), Saturated: h5.NewArray[uint8](n, m),
-		Intensities: h5.NewArray[float32](n, m), Centres: h5.NewArray[float32](n, m), Widths: h5.NewArray[float32](n, m),
+		Wavelengths: a.Wavelengths, Limit: a.Limits, Labels: labels, Saturated: saturated, Intensities: intensities, Centres: centres, Widths: widths,
 		Drift: make([]float64, n), References: h5.NewArray[float32](len(a.References), len(a.Axis)), ReferenceShots: run.ReferenceShots,
 		Origin: steps.Origin{
 			Axis: a.Axis, LineWidth: a.LineWidth, Drift: a.Shots[n-1].Drift, Saturation: cmp.Or(a.Saturation, run.Saturation),
@@ -125,16 +140,19 @@ func storedModes(a *spectra.Analysis, run spectra.Run) steps.Modes {
 	if len(a.References) > 0 {
 		modes.Origin.Reference = modes.References.Row(0)
 	}
-	return modes
+	return modes, nil
 }
 
 // describeShots takes over how the shots were taken, but for those whose frames were dropped.
-func describeShots(m *steps.Modes, shots steps.Shots, dropped []int) {
+func describeShots(ctx context.Context, m *steps.Modes, shots steps.Shots, dropped []int) (err error) {
 	m.Origin.Shots, m.Origin.Simulated = shots.Spectra.Len(), shots.Simulated
 	m.Origin.Settings, m.Origin.Ranges = shots.Settings, shots.Ranges
 	m.Pumps = shots.Pumps
 	if len(dropped) > 0 && shots.Count() > 0 {
-		m.Pumps = inputs.StoredPumps(spectra.Omit(inputs.Pumps(shots.Pumps), dropped), shots.Shape()[1], shots.Shape()[2])
+		m.Pumps, err = inputs.LargePumps(ctx, spectra.Omit(inputs.Pumps(shots.Pumps), dropped), shots.Shape()[1], shots.Shape()[2])
+		if err != nil {
+			return err
+		}
 	}
 	m.Conditions = map[string][]float64{}
 	for name, values := range shots.Conditions {
@@ -145,6 +163,7 @@ func describeShots(m *steps.Modes, shots steps.Shots, dropped []int) {
 		ages[i] = i
 	}
 	m.Age = spectra.Omit(ages, dropped)
+	return nil
 }
 
 // roles deals the shots out for training, validation and testing. Without patterns no model can learn

@@ -1,7 +1,9 @@
 package inputs
 
 import (
+	"context"
 	"errors"
+	"slices"
 
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/pattern"
@@ -22,6 +24,27 @@ func Pumps(stored steps.Pumps) []pattern.Pump {
 		return pattern.GreyPumps(stored.Grey.Rows())
 	}
 	return pattern.Pumps(stored.Patterns.Rows())
+}
+
+// LargePumps is [StoredPumps] in a [LargeArray]. A pump of one pixel is spread over the grid.
+func LargePumps(ctx context.Context, pumps []pattern.Pump, rows, cols int) (stored steps.Pumps, err error) {
+	if slices.ContainsFunc(pumps, pattern.Pump.IsGrey) {
+		stored.Grey, err = LargeArray[float32](ctx, len(pumps), rows, cols)
+	} else {
+		stored.Patterns, err = LargeArray[uint8](ctx, len(pumps), rows, cols)
+	}
+	if err != nil {
+		return steps.Pumps{}, err
+	}
+	for i, pump := range pumps {
+		pump = pump.Over(rows * cols)
+		if stored.IsGrey() {
+			copy(stored.Grey.Row(i), pump.Levels())
+		} else {
+			copy(stored.Patterns.Row(i), pump.Above(0))
+		}
+	}
+	return stored, nil
 }
 
 // StoredPumps is how a result holds pumps on a grid: a byte a pixel, unless one of them is grey.

@@ -2,7 +2,6 @@ package models
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/nets"
+	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
@@ -112,8 +112,11 @@ func weightsOf(stored steps.Network) nets.Network {
 // fingerprintOf covers all that a network learns from, and the split.
 func fingerprintOf(data steps.Modes) string {
 	hash := sha256.New()
-	fmt.Fprintf(hash, "%v %v %s%s%s", data.Wavelengths, data.Shape(), data.Patterns.Data, data.Labels.Data, data.Role)
-	_ = binary.Write(hash, binary.LittleEndian, data.Grey.Data) // a hash takes any numbers
+	fmt.Fprintf(hash, "%v %v ", data.Wavelengths, data.Shape())
+	hash.Write(data.Patterns.Data)
+	hash.Write(data.Labels.Data)
+	hash.Write(data.Role)
+	hash.Write(pattern.Grey(data.Grey.Data).Bytes())
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 

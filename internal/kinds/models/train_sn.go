@@ -6,7 +6,9 @@ import (
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
-type snInputs struct{ Data steps.Modes }
+type snInputs struct {
+	Data steps.Modes `readonly:""`
+}
 
 type snParams struct {
 	// The widths of the hidden layers, from the pixels on. `[]` leaves none: a logistic regression.

@@ -29,7 +29,9 @@ func Result(ctx context.Context, cache *store.Store, result store.Result, to str
 		return err
 	}
 	defer file.Close()
-	write, err := exporter(result, file, to, names)
+	ctx, closeSpace := cache.Spill(ctx)
+	defer closeSpace()
+	write, err := exporter(ctx, result, file, to, names)
 	if err != nil {
 		return err
 	}
@@ -42,7 +44,7 @@ func Result(ctx context.Context, cache *store.Store, result store.Result, to str
 }
 
 // exporter returns what writes the format that a file's name asks for.
-func exporter(result store.Result, file *hdf5.Sealed, to string, names []string) (func(io.Writer) error, error) {
+func exporter(ctx context.Context, result store.Result, file *hdf5.Sealed, to string, names []string) (func(io.Writer) error, error) {
 	chosen, err := Choose(file.Entries, names...)
 	if err != nil {
 		return nil, err
@@ -56,17 +58,17 @@ func exporter(result store.Result, file *hdf5.Sealed, to string, names []string)
 	case isHDF5 && len(names) == 0:
 		return func(w io.Writer) error { return atomicfile.FillFrom(w, result.Path) }, nil
 	case isHDF5:
-		datasets, err := hdf5.LoadEntries(chosen...)
+		datasets, err := hdf5.MapEntries(ctx, chosen...)
 		about := map[string]string{"part_of": result.Key.String(), "kind": result.Recipe.Kind, "simulated": fmt.Sprint(result.Simulated)}
 		return func(w io.Writer) error { return hdf5.Write(w, hdf5.Contents{Datasets: datasets, Attributes: about}) }, err
 	case extension == ".mat":
-		return func(w io.Writer) error { return writeMAT(w, result, chosen) }, nil
+		return func(w io.Writer) error { return writeMAT(ctx, w, result, chosen) }, nil
 	case extension == ".npz":
 		return func(w io.Writer) error { return writeNPZ(w, chosen) }, nil
 	case extension == ".npy" && len(chosen) == 1:
 		return func(w io.Writer) error { return writeNPY(w, chosen[0]) }, nil
 	case extension == ".csv" && len(chosen) > 0 && !slices.ContainsFunc(chosen, func(d hdf5.Entry) bool { return rows(d) != rows(chosen[0]) }):
-		return func(w io.Writer) error { return writeCSV(w, chosen) }, nil
+		return func(w io.Writer) error { return writeCSV(ctx, w, chosen) }, nil
 	case extension == ".npy" || extension == ".csv":
 		return nil, flow.Problemf("an NPY file holds one dataset, and a CSV file those with as many rows; as the dataset, choose from %s", shapes(file.Entries))
 	}

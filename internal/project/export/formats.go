@@ -3,6 +3,7 @@ package export
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/binary"
 	"encoding/csv"
 	"errors"
@@ -20,8 +21,8 @@ import (
 )
 
 // writeCSV sets datasets side by side under a header. Axes after the first are flattened into columns.
-func writeCSV(w io.Writer, entries []hdf5.Entry) error {
-	datasets, err := hdf5.LoadEntries(entries...)
+func writeCSV(ctx context.Context, w io.Writer, entries []hdf5.Entry) error {
+	datasets, err := hdf5.MapEntries(ctx, entries...)
 	if err != nil {
 		return err
 	}
@@ -64,12 +65,15 @@ func writeCSV(w io.Writer, entries []hdf5.Entry) error {
 }
 
 // writeMAT names the result in the file's header, which is all the room that the format has for that.
-func writeMAT(w io.Writer, result store.Result, entries []hdf5.Entry) error {
+func writeMAT(ctx context.Context, w io.Writer, result store.Result, entries []hdf5.Entry) error {
 	arrays := make([]matfile.Array, len(entries))
 	for i, e := range entries {
 		arrays[i] = matfile.Array{Name: e.Name, Shape: e.Shape, Type: string(e.Type), Texts: e.Texts, Numbers: func() ([]byte, error) {
-			d, err := e.Slice(0, e.Len())
-			return d.Bytes(), err
+			datasets, err := hdf5.MapEntries(ctx, e)
+			if err != nil {
+				return nil, err
+			}
+			return datasets[0].Bytes(), nil
 		}}
 	}
 	about := "laseflow " + result.Key.String()

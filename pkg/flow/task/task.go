@@ -11,7 +11,8 @@
 // implement, themselves or through an adapter (see [Kind.WithAdapter]).
 // A slice takes a list of steps, and gathers a sweep; so does []Point. [Datasets] takes any result.
 // An input tagged `optional:""` may be left out, and is then the zero value.
-// Every input is a private copy.
+// Every input is a private copy, which lasts until the step's result is stored. With the tag
+// `readonly:""` its large arrays stay in their file and are not copied; writing to one ends the program.
 //
 // # Parameters
 //
