@@ -14,7 +14,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
@@ -229,14 +228,14 @@ func TestEarlyStoppingKeepsTheBestEpoch(t *testing.T) {
 	}
 }
 
-// interrupter ends the context after every few steps, and keeps checkpoints through the HDF5 codec.
+// interrupter ends the context after every few steps, and keeps checkpoints through a codec.
 type interrupter struct {
 	unmonitored
-	t      *testing.T
-	every  int
-	cancel context.CancelFunc
-	saved  []hdf5.Dataset
-	steps  int
+	t       *testing.T
+	every   int
+	cancel  context.CancelFunc
+	restore func(state any) error
+	steps   int
 }
 
 func (m *interrupter) Progress(done, _ int) {
@@ -246,15 +245,15 @@ func (m *interrupter) Progress(done, _ int) {
 }
 
 func (m *interrupter) Checkpoint(state any) (err error) {
-	m.saved, err = hdf5.Marshal(state)
+	m.restore, err = save(state)
 	return err
 }
 
 func (m *interrupter) Resume(state any) bool {
-	if m.saved == nil {
+	if m.restore == nil {
 		return false
 	}
-	if err := hdf5.Unmarshal(m.saved, state); err != nil {
+	if err := m.restore(state); err != nil {
 		m.t.Fatal(err)
 	}
 	return true
