@@ -39,7 +39,7 @@
 //     where that is detuned from its [ColdModes] (roots.guess).
 //  2. H is complex symmetric, so H − z = L·D·Lᵀ, and the determinant is the product of D. L stays
 //     sparse under a good order of elimination, and each lane of a vector has its own z
-//     (elimination, factorise).
+//     (elimination, factors).
 //  3. The Ehrlich–Aberth iteration finds all roots at once. It is Newton's method on the
 //     determinant, with the other approximations zₖ divided out so that no two find the same
 //     root. The logarithmic derivative of S(z)·Π(z − bⱼ)/Πₖ(z − zₖ) gives the step

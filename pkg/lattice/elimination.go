@@ -14,6 +14,9 @@ type elimination struct {
 	row     []int32 // the cavity of each entry
 	bond    []int   // the entry of each bond
 	targets []int32 // in turn, the slot that each pair of a column's entries updates
+	// A step is twinned if its column is the next step's cavity, and then the next step's column.
+	// The two update the same slots, which targets lists only once.
+	twinned []bool
 }
 
 func (e *elimination) slots() int { return len(e.row) + len(e.order) }
@@ -37,13 +40,12 @@ func newElimination(n int, bonds []Bond) *elimination {
 		}
 		e.order = append(e.order, next)
 		for _, j := range column { // which all become neighbours of each other
-			e.row = append(e.row, int32(j))
 			joined := slices.Concat(neighbours[j], column)
 			slices.Sort(joined)
 			neighbours[j] = slices.DeleteFunc(slices.Compact(joined), func(i int) bool { return i == j || i == next })
 		}
-		e.start = append(e.start, len(e.row))
 	}
+	e.layOut(neighbours)
 	e.assignSlots(bonds, neighbours)
 	return e
 }
@@ -59,7 +61,27 @@ func fewestNeighbours(neighbours [][]int, eliminated []bool) int {
 	return best
 }
 
-// assignSlots fills in bond and targets, given each cavity's neighbours as they were at its own step.
+// layOut finds the twins and fills in the entries, given each cavity's neighbours as they were at its own step.
+func (e *elimination) layOut(columns [][]int) {
+	e.twinned = make([]bool, len(e.order))
+	for k, cavity := range e.order {
+		isSecond := k > 0 && e.twinned[k-1]
+		if !isSecond && k+1 < len(e.order) {
+			next := e.order[k+1]
+			// A neighbour's column holds all the rest of this one, so it is enough to count.
+			e.twinned[k] = slices.Contains(columns[cavity], next) && len(columns[cavity]) == 1+len(columns[next])
+			if e.twinned[k] {
+				columns[cavity] = append([]int{next}, columns[next]...)
+			}
+		}
+		for _, j := range columns[cavity] {
+			e.row = append(e.row, int32(j))
+		}
+		e.start = append(e.start, len(e.row))
+	}
+}
+
+// assignSlots fills in bond and targets.
 func (e *elimination) assignSlots(bonds []Bond, columns [][]int) {
 	step := make([]int, len(e.order))
 	for k, cavity := range e.order {
@@ -78,8 +100,12 @@ func (e *elimination) assignSlots(bonds []Bond, columns [][]int) {
 	for _, bond := range bonds {
 		e.bond = append(e.bond, slot(bond.From, bond.To))
 	}
-	for _, cavity := range e.order {
-		for a, i := range columns[cavity] {
+	for k, cavity := range e.order {
+		rows := columns[cavity]
+		if e.twinned[k] {
+			rows = rows[:1]
+		}
+		for a, i := range rows {
 			for _, j := range columns[cavity][a:] {
 				e.targets = append(e.targets, int32(slot(i, j)))
 			}

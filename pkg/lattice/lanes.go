@@ -4,20 +4,21 @@ package lattice
 
 import (
 	"simd"
-
-	_ "github.com/laseflow/laseflow/internal/vector" // chooses the vectors' width
 )
 
-// The compiler copies each function that uses vectors for every width that a
-// processor may have. It cannot copy a method alone, so the kernels are functions.
+// The compiler copies each function that uses vectors, and each type that holds them, for every width
+// that a processor may have. It cannot copy a method alone, so the kernels of other types are functions.
 
 // maxLanes is the length of the widest vector.
 const maxLanes = 8
 
 func laneCount() int { return simd.VectorBitSize() / 64 }
 
-// cell holds a complex number in each lane. Arithmetic works on the two parts
+// complexes hold a complex number in each lane. Arithmetic works on the two parts
 // apart, which keeps them in registers.
+type complexes struct{ re, im simd.Float64s }
+
+// cell holds the same where single lanes can be read and set.
 type cell struct{ re, im [maxLanes]float64 }
 
 func (c *cell) at(lane int) complex128 { return complex(c.re[lane], c.im[lane]) }

@@ -8,6 +8,8 @@ import (
 	"math/cmplx"
 	"simd"
 	"slices"
+
+	"github.com/laseflow/laseflow/internal/vector"
 )
 
 // roots approximates all the eigenvalues of H at once. With nodes bⱼ near them, and
@@ -155,18 +157,16 @@ func (r *roots) mirror(values []complex128) {
 // improve makes the values the nodes, and replaces them with the roots of S. It
 // returns the largest factor by which a relative error in the weights would move one:
 // +Inf if they did not settle, and NaN if they are lost.
-func (r *roots) improve(ctx context.Context, h *hamiltonian, alpha float64, solver *resolvent, settled float64) (sensitivity float64) {
+func (r *roots) improve(ctx context.Context, h *hamiltonian, alpha float64, solver resolvent, settled float64) (sensitivity float64) {
 	r.nodes = append(r.nodes[:0], r.values...)
 	r.weights = append(r.weights[:0], r.values...)
 	done := 0
-	for shifts := range slices.Chunk(r.distinct(), laneCount()) {
+	for group := range slices.Chunk(r.distinct(), laneCount()) {
 		if ctx.Err() != nil {
 			return math.NaN()
 		}
-		solver.aim(alpha, shifts)
-		factorise(solver, h)
-		nodeWeights(solver, r.weights[done:done+len(shifts)], r.nodes)
-		done += len(shifts)
+		solver.nodeWeights(r.weights[done:done+len(group)], h, shiftsAt(alpha, group), r.nodes)
+		done += len(group)
 	}
 	r.mirror(r.weights)
 	sensitivity = r.aberth(ctx, settled*r.fineness)
@@ -276,5 +276,6 @@ func secular(r *roots, z *cell) (sums secularSums) {
 	put(&sums.descent, dr, di)
 	put(&sums.poles, pr, pi)
 	store(&sums.size, size)
+	vector.Leave()
 	return sums
 }

@@ -13,7 +13,7 @@ import (
 // exceptional points, and when its context ends.
 type structured struct {
 	planned   Lattice    // the resolvent serves any lattice with the same cavities joined
-	resolvent *resolvent // nil where that lattice is not sparse
+	resolvent resolvent // nil where that lattice is not sparse
 	roots     roots
 	fields    []complex128
 	modes     []mode
@@ -48,22 +48,23 @@ func (s *structured) spectrum(ctx context.Context, h *hamiltonian, alpha float64
 }
 
 // threshold returns the sorted modes at threshold, or nil with its best guess of α.
-// A whole spectrum shows which modes lead. Those are followed to their own
-// thresholds, and the next spectrum, at the lowest, shows whether another got there first.
+// First-order theory, or else a rough spectrum, shows which modes lead. Those are followed to their
+// own thresholds, and a whole spectrum at the lowest shows whether another got there first.
 func (s *structured) threshold(ctx context.Context, h *hamiltonian, search search) (float64, []mode) {
 	const (
 		maxSpectra = 40
 		rough      = 1e-4 // the first spectrum only has to show the leaders
 		near       = 1e-8 // a net gain that is worth verifying
 	)
-	if expansion, ok := h.firstOrder(); ok && search.holds(expansion.threshold()) {
+	expansion, expanded := h.firstOrder()
+	if expanded && search.holds(expansion.threshold()) {
 		search.alpha = expansion.threshold()
 	}
 	from := search.alpha
 	if !s.start(h, search.alpha) {
 		return search.alpha, nil
 	}
-	if math.IsNaN(s.roots.improve(ctx, h, search.alpha, s.resolvent, rough)) {
+	if !expanded && math.IsNaN(s.roots.improve(ctx, h, search.alpha, s.resolvent, rough)) {
 		return search.alpha, nil
 	}
 	if alpha := s.follow(h, search, leading(s.roots.distinct())); search.holds(alpha) {
@@ -127,14 +128,13 @@ func (s *structured) follow(h *hamiltonian, from search, leaders []complex128) (
 		maxSteps = 10
 		arrived  = 1e-7 // a step so small leaves an error near its square
 	)
-	r := s.resolvent
-	r.aim(from.alpha, leaders)
-	restart(r)
+	at := shiftsAt(from.alpha, leaders)
+	s.resolvent.restart()
 	lowestArrival := math.Inf(1)
 	for step := range maxSteps {
-		estimates, lowest := iterate(r, h), math.Inf(1)
+		estimates, lowest := s.resolvent.iterate(h, at), math.Inf(1)
 		for lane, e := range estimates[:len(leaders)] {
-			alpha := r.alpha[lane] - imag(e.value)/imag(e.slope)
+			alpha := at.alpha[lane] - imag(e.value)/imag(e.slope)
 			if step == 0 && lane == 0 {
 				proposal = alpha
 			}
@@ -147,8 +147,8 @@ func (s *structured) follow(h *hamiltonian, from search, leaders []complex128) (
 			} else {
 				lowest = min(lowest, alpha)
 			}
-			r.shift.set(lane, e.value+times(e.slope, alpha-r.alpha[lane]))
-			r.alpha[lane] = alpha
+			at.z.set(lane, e.value+times(e.slope, alpha-at.alpha[lane]))
+			at.alpha[lane] = alpha
 		}
 		if lowestArrival <= lowest {
 			break
@@ -170,17 +170,17 @@ func (s *structured) verify(ctx context.Context, h *hamiltonian, alpha float64) 
 	)
 	r, n := s.resolvent, h.size()
 	s.modes = s.modes[:0]
-	for shifts := range slices.Chunk(s.roots.distinct(), laneCount()) {
-		r.aim(alpha, shifts)
-		restart(r)
+	for group := range slices.Chunk(s.roots.distinct(), laneCount()) {
+		at := shiftsAt(alpha, group)
+		r.restart()
 		var estimates [maxLanes]estimate
 		var errorBound float64
 		for range maxSteps {
-			estimates = iterate(r, h)
+			estimates = r.iterate(h, at)
 			errorBound = 0
-			for lane := range shifts {
+			for lane := range group {
 				errorBound = max(errorBound, estimates[lane].errorBound)
-				r.shift.set(lane, estimates[lane].value)
+				at.z.set(lane, estimates[lane].value)
 			}
 			if errorBound < exact {
 				break
@@ -189,11 +189,9 @@ func (s *structured) verify(ctx context.Context, h *hamiltonian, alpha float64) 
 		if !(errorBound < tolerable) || ctx.Err() != nil {
 			return nil
 		}
-		for lane, z := range shifts {
+		for lane, z := range group {
 			e, field := estimates[lane], s.fields[len(s.modes)*n:][:n]
-			for j := range field {
-				field[j] = r.field[j].at(lane)
-			}
+			r.copyField(field, lane)
 			if h.mirrored && real(z) == 0 {
 				// A zero mode lies on the axis, and how far it strayed adds to its error.
 				e.errorBound += math.Abs(real(e.value))
