@@ -32,9 +32,9 @@ type State[T float32 | float64] struct {
 	Mean, Square []T
 }
 
-// Prepare makes room for the moments of so many weights, unless a step has done so.
+// Prepare makes room for the moments of so many weights, unless there is some.
 func (s *State[T]) Prepare(weights int) {
-	if s.Steps == 0 {
+	if len(s.Mean) == 0 {
 		s.Mean, s.Square = make([]T, weights), make([]T, weights)
 	}
 }

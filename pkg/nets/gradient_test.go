@@ -87,7 +87,7 @@ func checkGradient(t *testing.T, n Network, batch examples, loss lossFunc, plain
 	if err != nil {
 		t.Fatal(err)
 	}
-	o, err := newHostOptimiser(s, nil, nil)
+	o, err := newHostOptimiser(s, nil, nil, s.weights, forward)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -108,11 +108,15 @@ type pass struct {
 // dense layer, whose gradient adds up biases in arrival order, and is computed
 // for inputs and frozen kernels too.
 func forward(x *graph.Node, weights []*graph.Node) pass {
-	var p pass
-	for layer := range slices.Chunk(weights, 2) {
-		if len(p.sums) > 0 {
-			x = activation.Relu(p.logits())
-		}
+	return forwardFrom(x, backend.Product(x, weights[0], 1), weights[1:])
+}
+
+// forwardFrom starts from the first layer's product x·Kernelᵀ, and takes the weights that follow that kernel.
+// If the product was not made in the graph, x is nil.
+func forwardFrom(x, product *graph.Node, weights []*graph.Node) pass {
+	p := pass{inputs: []*graph.Node{x}, sums: []*graph.Node{graph.Add(product, weights[0])}}
+	for layer := range slices.Chunk(weights[1:], 2) {
+		x = activation.Relu(p.logits())
 		p.inputs = append(p.inputs, x)
 		p.sums = append(p.sums, graph.Add(backend.Product(x, layer[0], 1), layer[1]))
 	}

@@ -32,7 +32,7 @@ func newDeviceOptimiser(s *stepper, moments []adam.State[float32], l2 []float64)
 		stride := graph.Slice(corrections, graph.AxisElem(0))
 		floor := graph.Slice(corrections, graph.AxisElem(1))
 		weights, means, squares := thirds(args[3:])
-		loss, gradients := s.differentiate(inputs, wanted, weights)
+		loss, gradients := s.differentiate(inputs, wanted, forward(inputs, weights))
 		moved := make([]*graph.Node, len(args[3:]))
 		newWeights, newMeans, newSquares := thirds(moved)
 		for i, gradient := range gradients {
@@ -63,11 +63,12 @@ func (o *deviceOptimiser) step(batch examples, rate float64) (float64, error) {
 	return takeScalar(outputs[last]), nil
 }
 
-func (o *deviceOptimiser) save(n Network) {
+func (o *deviceOptimiser) save(n Network) error {
 	o.copyTo(n)
 	for i := range o.moments {
 		o.moments[i].Steps = o.steps
 		fetch(o.moments[i].Mean, o.means[i])
 		fetch(o.moments[i].Square, o.squares[i])
 	}
+	return nil
 }

@@ -50,9 +50,8 @@ func newStepper(b compute.Backend, n Network, centre float32, loss lossFunc) (s 
 	return s, err
 }
 
-// differentiate returns a batch's loss, and its gradient by each block of weights.
-func (s *stepper) differentiate(inputs, wanted *graph.Node, weights []*graph.Node) (loss *graph.Node, gradients []*graph.Node) {
-	p := forward(inputs, weights)
+// differentiate returns a batch's loss, and its gradient by each block of the weights in p.
+func (s *stepper) differentiate(inputs, wanted *graph.Node, p pass) (loss *graph.Node, gradients []*graph.Node) {
 	loss = s.lossOf(inputs, wanted, p.logits())
 	return loss, p.gradients(loss)
 }
@@ -63,7 +62,10 @@ func (s *stepper) differentiate(inputs, wanted *graph.Node, weights []*graph.Nod
 func (p pass) gradients(loss *graph.Node) []*graph.Node {
 	var gradients []*graph.Node
 	for l, slope := range autodiff.Gradient(loss, p.sums...) {
-		kernel := backend.Product(graph.Transpose(slope, 0, 1), p.inputs[l], 0)
+		kernel := slope // where the layer's product was given, and stands for its kernel
+		if p.inputs[l] != nil {
+			kernel = backend.Product(graph.Transpose(slope, 0, 1), p.inputs[l], 0)
+		}
 		gradients = append(gradients, kernel, backend.SumRows(slope))
 	}
 	return gradients

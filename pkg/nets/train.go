@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/gomlx/compute"
 	"gonum.org/v1/gonum/blas/blas32"
 
 	"github.com/laseflow/laseflow/internal/adam"
 	"github.com/laseflow/laseflow/internal/backend"
+	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
 // state is all that training needs to go on. The order of the shots follows from
@@ -68,13 +70,23 @@ func train(ctx context.Context, p plan, o Options) (Network, History, error) {
 	return result, t.History, nil
 }
 
+// manyPixels is the number of inputs from which a binaryOptimiser is the quicker.
+const manyPixels = 128
+
 // start hands the state to a backend.
 func (t *trainer) start(b compute.Backend) (err error) {
 	t.stepper, err = newStepper(b, t.Network, t.centre, t.loss)
 	if err != nil {
 		return err
 	}
-	t.optimiser, err = newOptimiser(t.stepper, t.Moments, t.penalties())
+	switch {
+	case !b.HasSharedBuffers():
+		t.optimiser, err = newDeviceOptimiser(t.stepper, t.Moments, t.penalties())
+	case t.Network.inputs() >= manyPixels && !slices.ContainsFunc(t.training.inputs, pattern.Pump.IsGrey):
+		t.optimiser, err = newBinaryOptimiser(t.stepper, t.Moments, t.penalties(), min(t.batch, len(t.training.inputs)))
+	default:
+		t.optimiser, err = newHostOptimiser(t.stepper, t.Moments, t.penalties(), t.stepper.weights, forward)
+	}
 	return err
 }
 
@@ -92,7 +104,9 @@ func (t *trainer) run(ctx context.Context, monitor Monitor) error {
 		if !epochOver && interrupted == nil {
 			continue
 		}
-		t.optimiser.save(t.Network)
+		if err := t.optimiser.save(t.Network); err != nil {
+			return err
+		}
 		if epochOver {
 			if err := t.endEpoch(); err != nil {
 				return err

@@ -24,39 +24,53 @@ func farthest(a, b Network) (distance float64) {
 	return distance
 }
 
-func TestAdamInTheGraphAgreesWithAdamOnTheHostAndResumes(t *testing.T) {
+func TestEveryOptimiserAgreesWithThePlainOneAndResumes(t *testing.T) {
 	b, err := backend.Open("")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer b.Finalize()
+	const batch = 37
 	shots := toyShots(96, 3, 1)
+	type maker func(tr *trainer) (optimiser, error)
 	// train goes on to each number of epochs in turn, with a new optimiser each time.
-	train := func(inGraph bool, epochs ...int) Network {
-		tr := trainer{plan: plan{training: shots.forward(), loss: labelLoss, batch: 32, rate: paperRate, schedule: constantRate, l2: 0.01}}
-		tr.Network = newNetwork(rand.New(rand.NewPCG(1, 0)), []int{15, 8, 3}, 1)
+	train := func(newOptimiser maker, epochs ...int) Network {
+		tr := trainer{plan: plan{training: shots.forward(), loss: labelLoss, batch: batch, rate: paperRate, schedule: constantRate, l2: 0.01, centre: 0.5}}
+		tr.Network = newNetwork(rand.New(rand.NewPCG(1, 0)), []int{15, 70, 3}, 1)
 		tr.Moments = make([]adam.State[float32], 4)
 		for _, tr.epochs = range epochs {
-			err := tr.start(b)
-			if err == nil && inGraph {
-				tr.optimiser, err = newDeviceOptimiser(tr.stepper, tr.Moments, tr.penalties())
+			if err := tr.start(b); err != nil {
+				t.Fatal(err)
 			}
+			tr.optimiser, err = newOptimiser(&tr)
 			if err := errors.Join(err, tr.run(t.Context(), unmonitored{})); err != nil {
 				t.Fatal(err)
 			}
 		}
 		return tr.Network
 	}
-	want := train(false, 3)
-	if moved := farthest(want, train(false, 0)); moved < 5e-3 {
+	plain := func(tr *trainer) (optimiser, error) {
+		return newHostOptimiser(tr.stepper, tr.Moments, tr.penalties(), tr.stepper.weights, forward)
+	}
+	want := train(plain, 3)
+	if moved := farthest(want, train(plain, 0)); moved < 5e-3 {
 		t.Fatalf("training moved the weights by only %g", moved)
 	}
-	whole := train(true, 3)
-	if distance := farthest(want, whole); !(distance < 1e-6) {
-		t.Errorf("the weights differ by %g", distance)
-	}
-	if distance := farthest(whole, train(true, 1, 3)); distance != 0 {
-		t.Errorf("resuming moved the weights by %g", distance)
+	for name, other := range map[string]maker{
+		"device": func(tr *trainer) (optimiser, error) {
+			return newDeviceOptimiser(tr.stepper, tr.Moments, tr.penalties())
+		},
+		"binary": func(tr *trainer) (optimiser, error) {
+			return newBinaryOptimiser(tr.stepper, tr.Moments, tr.penalties(), batch)
+		},
+	} {
+		whole := train(other, 3)
+		if distance := farthest(want, whole); !(distance < 1e-6) {
+			t.Errorf("%s: the weights differ by %g", name, distance)
+		}
+		if distance := farthest(whole, train(other, 1, 3)); distance != 0 {
+			t.Errorf("%s: resuming moved the weights by %g", name, distance)
+		}
 	}
 }
 
