@@ -138,7 +138,7 @@ func TestARerunStartsNoProgramOfAnArchiveWhosePinsHaveMoved(t *testing.T) {
 	s.do("pack w.yaml a.zip", 0)
 	s.do("unpack a.zip", 0)
 	s.do("run a/w.yaml", 0, "pinned")
-	if err := os.Rename(s.path("a/w.pinned"), s.path("a/renamed.pinned")); err != nil {
+	if err := os.Rename(s.path("a/w.pinned"), s.path("moved")); err != nil {
 		t.Fatal(err)
 	}
 	rerun := "rerun --cache fresh " + s.pastRuns("")[0].ID

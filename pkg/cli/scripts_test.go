@@ -199,6 +199,24 @@ laseflow.step().metric("value", helper.gain * len(glob.glob("data/*")) * float(o
 	s.do("verify w.yaml --recompute", 0, "2 steps recomputed, 0 not reproduced")
 }
 
+func TestABlockInAnArchivesSubfolderStartsNoProgramUnasked(t *testing.T) {
+	s := newShell(t)
+	s.write("w.yaml", "include: {part: blocks/deep/part.yaml}")
+	s.write("blocks/deep/part.yaml", "steps: {tool: {use: command, with: {command: [sh, -c, 'true']}}}")
+	s.do("run w.yaml", 0)
+	s.do("pack w.yaml paper.zip", 0)
+	s.do("unpack paper.zip", 0)
+	if err := os.Symlink(s.path("paper/blocks/deep"), s.path("link")); err != nil {
+		t.Fatal(err)
+	}
+	s.do("run --cache fresh paper/blocks/deep/part.yaml", 1, "--allow-scripts")
+	s.do("run --cache fresh link/part.yaml", 1, "--allow-scripts")
+	s.do("run --cache own blocks/deep/part.yaml", 0)
+	s.dir = s.path("paper/blocks/deep")
+	s.do("run --cache fresh part.yaml", 1, "--allow-scripts")
+	s.do("run --cache fresh part.yaml --allow-scripts", 0)
+}
+
 func TestACommandGetsDataAndNoShell(t *testing.T) {
 	s := newScripts(t)
 	s.write("w.yaml", `steps:

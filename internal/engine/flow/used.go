@@ -109,6 +109,9 @@ func (e *Engine) mayRun(g *Graph, n *Node) error {
 	if !n.kind.runsProgram() || e.AllowScripts {
 		return nil
 	}
+	if g.Pins != nil {
+		return errUntrusted
+	}
 	for s := n.step.scope; s != nil; s = s.outer {
 		start, rest := locate(g.Workflow.Dir, s.folder)
 		if isUnpacked(filepath.Join(start, rest)) {
@@ -118,8 +121,17 @@ func (e *Engine) mayRun(g *Graph, n *Node) error {
 	return nil
 }
 
-// isUnpacked reports whether a folder has any workflow's pins. A copy of that workflow has none of its own, but names the same programs.
+// isUnpacked reports whether a folder lies in an unpacked archive, as it is named or where its links lead.
 func isUnpacked(folder string) bool {
+	named, _ := filepath.Abs(folder)
+	resolved, err := filepath.EvalSymlinks(named)
+	return liesUnderPins(named) || err == nil && resolved != named && liesUnderPins(resolved)
+}
+
+// liesUnderPins reports whether a folder, or one above it, has any workflow's pins. A copy of
+// that workflow and the blocks that it includes have none of their own, but name the same programs.
+func liesUnderPins(folder string) bool {
 	listings, _ := fs.Glob(os.DirFS(folder), path.Join(PinsDir("*"), PinsFile)) // the pattern is sound
-	return len(listings) > 0
+	above := filepath.Dir(folder)
+	return len(listings) > 0 || above != folder && liesUnderPins(above)
 }
