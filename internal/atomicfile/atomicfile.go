@@ -9,12 +9,41 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
+)
+
+// The modes of new files, before the umask.
+const (
+	readOnly fs.FileMode = 0o444
+	writable fs.FileMode = 0o666
 )
 
 // Create durably makes a read-only file of what write produces. A file that is
 // already there stays, and the error then wraps fs.ErrExist.
 func Create(path string, write func(*os.File) error) error {
-	return durably(path, claim, write)
+	return new(Folder).Create(path, write)
+}
+
+// Folder lets files that are made in one folder at the same time share the syncs of that folder.
+type Folder struct {
+	syncing sync.Mutex
+	begun   atomic.Uint64 // how many syncs
+}
+
+// Create is [Create] for a path in the folder.
+func (f *Folder) Create(path string, write func(*os.File) error) error {
+	if err := atomically(path, readOnly, claim, synced(write)); err != nil {
+		return err
+	}
+	before := f.begun.Load()
+	f.syncing.Lock()
+	defer f.syncing.Unlock()
+	if f.begun.Load() == before { // or else one began after the file had its name, and has ended
+		f.begun.Add(1)
+		SyncFolder(filepath.Dir(path))
+	}
+	return nil
 }
 
 // Replace durably makes content the content of path, unless it is so already.
@@ -34,27 +63,27 @@ func writing(content []byte) func(*os.File) error {
 
 // Write durably replaces path with what write produces, or leaves it as it was.
 func Write(path string, write func(*os.File) error) error {
-	return durably(path, os.Rename, write)
+	if err := atomically(path, writable, os.Rename, synced(write)); err != nil {
+		return err
+	}
+	SyncFolder(filepath.Dir(path))
+	return nil
 }
 
 // WriteCopy replaces path in one step, but does not wait for the disk. It is for
 // files that can be made again, which a power cut may leave empty.
 func WriteCopy(path string, content []byte) error {
-	return atomically(path, os.Rename, writing(content))
+	return atomically(path, writable, os.Rename, writing(content))
 }
 
-// durably is atomically, with a sync of the file before its move, and of the folder after.
-func durably(path string, move func(from, to string) error, write func(*os.File) error) error {
-	err := atomically(path, move, func(w *os.File) error {
+// synced is write, and then a wait for the disk.
+func synced(write func(*os.File) error) func(*os.File) error {
+	return func(w *os.File) error {
 		if err := write(w); err != nil {
 			return err
 		}
 		return w.Sync()
-	})
-	if err == nil {
-		SyncFolder(filepath.Dir(path))
 	}
-	return err
 }
 
 // SyncFolder makes the names in a folder last through a power cut, where the file system can.
@@ -65,7 +94,7 @@ func SyncFolder(dir string) {
 }
 
 // atomically writes a temporary file, and moves it into place.
-func atomically(path string, move func(from, to string) error, write func(*os.File) error) (err error) {
+func atomically(path string, mode fs.FileMode, move func(from, to string) error, write func(*os.File) error) (err error) {
 	dir, name := filepath.Split(path)
 	temporary := filepath.Join(dir, "."+name+"."+rand.Text()+".tmp")
 	defer func() {
@@ -73,7 +102,7 @@ func atomically(path string, move func(from, to string) error, write func(*os.Fi
 			failed.Path = path // the name that the user knows
 		}
 	}()
-	file, err := os.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
@@ -87,9 +116,6 @@ func atomically(path string, move func(from, to string) error, write func(*os.Fi
 // claim gives a file its name unless that is taken. A hard link does so in one
 // step, on NFS too; file systems without links get a look and then a rename.
 func claim(from, to string) error {
-	if info, err := os.Stat(from); err == nil {
-		_ = os.Chmod(from, info.Mode()&^0o222)
-	}
 	err := os.Link(from, to)
 	if err == nil || errors.Is(err, fs.ErrExist) {
 		return err

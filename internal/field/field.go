@@ -3,7 +3,9 @@ package field
 
 import (
 	"reflect"
+	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -26,6 +28,17 @@ func (f Field) StandsInstead() bool { return f.Has("instead") }
 // List returns the fields of a struct type, with embedded structs flattened and
 // those tagged name:"-" left out. An embedded h5.Array stays one field.
 func List(t reflect.Type) []Field {
+	fields, known := lists.Load(t)
+	if !known {
+		fields, _ = lists.LoadOrStore(t, list(t))
+	}
+	return slices.Clone(fields.([]Field))
+}
+
+// lists holds each type's fields, which every start and every result ask for many times.
+var lists sync.Map
+
+func list(t reflect.Type) []Field {
 	var fields []Field
 	for i := range t.NumField() {
 		f := t.Field(i)

@@ -14,12 +14,12 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
 
 	"github.com/gofrs/flock"
 
 	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/kernel/cellfiles"
+	"github.com/laseflow/laseflow/internal/phrase"
 )
 
 // Name is what Jupyter and notebooks call the kernel.
@@ -117,7 +117,7 @@ func (s Setup) writeCommands(goCommand string) error {
 func writeScript(path, line string, words ...string) error {
 	var quoted []any
 	for _, word := range words {
-		quoted = append(quoted, "'"+strings.ReplaceAll(word, "'", `'\''`)+"'")
+		quoted = append(quoted, phrase.ShellWord(word))
 	}
 	return atomicfile.Write(path, func(file *os.File) error {
 		_, err := fmt.Fprintf(file, "#!/bin/sh\n"+line+"\n", quoted...)

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/laseflow/laseflow"
@@ -19,6 +20,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
+	_ "github.com/laseflow/laseflow/internal/headroom" // for a quick start
 	"github.com/laseflow/laseflow/internal/kinds"
 	"github.com/laseflow/laseflow/internal/phrase"
 	"github.com/laseflow/laseflow/internal/project/history"
@@ -151,11 +153,17 @@ func workflowsIn(dir string) []string {
 
 // Open is Load and then New.
 func Open(workflow string, o Options) (*Project, error) {
+	kinds := sync.OnceValues(func() (*flow.Kinds, error) { return Kinds(o.Kinds...) })
+	go kinds() //nolint:errcheck // only so that they are checked while the workflow is read
 	source, err := Load(workflow)
 	if err != nil {
 		return nil, err
 	}
-	return New(source, o)
+	known, err := kinds()
+	if err != nil {
+		return nil, err
+	}
+	return build(source, known, o)
 }
 
 // New applies the overrides to a workflow and checks it. It writes nothing.
@@ -164,7 +172,12 @@ func New(source Source, o Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := source.Set(o.Set...); err != nil {
+	return build(source, kinds, o)
+}
+
+func build(source Source, kinds *flow.Kinds, o Options) (*Project, error) {
+	err := source.Set(o.Set...)
+	if err != nil {
 		return nil, err
 	}
 	p := &Project{Out: o.Out, Path: source.Path, executor: o.Executor}

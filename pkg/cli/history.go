@@ -7,13 +7,13 @@ import (
 	"maps"
 	"math"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/laseflow/laseflow/internal/engine/store"
+	"github.com/laseflow/laseflow/internal/phrase"
 	"github.com/laseflow/laseflow/internal/project"
 	"github.com/laseflow/laseflow/internal/project/history"
 )
@@ -75,17 +75,13 @@ func callOf(run history.Run) string {
 		words = append(words, "--set", override)
 	}
 	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		words[i] = phrase.ShellWord(word)
 	}
 	if run.RerunOf != "" {
 		words = append(words, "(as it stood in run "+run.RerunOf+")")
 	}
 	return strings.Join(words, " ")
 }
-
-var plainWord = regexp.MustCompile(`^[\pL\pN_./=+,:@-]+$`)
 
 func describeRun(run history.Run) string {
 	return fmt.Sprintf("run %s of %s: %s", run.ID, run.Time.Local().Format(timeLayout), callOf(run))

@@ -237,8 +237,14 @@ func TestSlurmJobsOfAKilledRunLoseNothingToGC(t *testing.T) {
 	c.do("gc", 0, "removed 0 files")
 	c.release(ids)
 	c.await("b")
-	locks := must(filepath.Glob(c.path(".laseflow/locks/*")))
-	c.write(".laseflow/objects/."+filepath.Base(locks[0])+".h5.A.tmp", "as if b were being written")
+	for _, journal := range must(filepath.Glob(c.path(".laseflow/journals/*"))) {
+		_, keys, _ := strings.Cut(string(must(os.ReadFile(journal))), "\n")
+		for key := range strings.FieldsSeq(keys) {
+			if _, err := os.Stat(c.path(".laseflow/objects/" + key + ".h5")); err != nil {
+				c.write(".laseflow/objects/."+key+".h5.A.tmp", "as if b were being written")
+			}
+		}
+	}
 	c.do("gc", 0, "removed 0 files")
 	c.remove("hold-b")
 	c.awaitJobs(2, "COMPLETED")

@@ -54,7 +54,7 @@ func isTotal(cell []byte) bool {
 // namesSetting tells "Gain" and "Slit 1 (µm)" from "about 627.3".
 func namesSetting(cell []byte) bool {
 	digits, letters := census(cell)
-	if letters == 0 || missing.Match(cell) {
+	if letters == 0 || missing().Match(cell) {
 		return false
 	}
 	return digits == 0 || bytes.ContainsAny(cell, ":=(")

@@ -88,7 +88,7 @@ func (t *table) namesColumnsFrom(l *line, from int) bool {
 
 // isName tells a column's name, such as T1, from a damaged or missing number.
 func isName(cell []byte) bool {
-	return stem(string(cell)) != "" && leadingDigits(string(cell)) == 0 && !missing.Match(cell)
+	return stem(string(cell)) != "" && leadingDigits(string(cell)) == 0 && !missing().Match(cell)
 }
 
 // addHeading keeps, of the headings above the rows, the last of those that are most like wavelengths.
@@ -141,7 +141,7 @@ func (t *table) mayBeWavelength(cell int) bool {
 		digits, _ := census([]byte(label))
 		return digits > nameDigits
 	}
-	return missing.MatchString(label) || strings.ContainsFunc(label, unicode.IsDigit)
+	return missing().MatchString(label) || strings.ContainsFunc(label, unicode.IsDigit)
 }
 
 // headingLabel is what the header says of the heading's values. The corner counts only where it

@@ -281,7 +281,7 @@ func (t *table) wordClasses(ctx context.Context, cell, n int) (Images, error) {
 			return nil
 		}
 		cells := t.split(nil, l.text)
-		if cell >= len(cells) || len(cells[cell]) == 0 || cell == t.classCell && missing.Match(cells[cell]) {
+		if cell >= len(cells) || len(cells[cell]) == 0 || cell == t.classCell && missing().Match(cells[cell]) {
 			return fmt.Errorf("line %d has no class in column %d", l.number, cell+1)
 		}
 		words = append(words, string(cells[cell]))

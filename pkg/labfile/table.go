@@ -9,11 +9,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 )
 
 // missing matches what programs write in place of a number.
-var missing = regexp.MustCompile(`(?i)^([-+]?(nan|inf|infinity|∞)|n/?a|null|none|-+|\?|[-+]?1\.#\w+|#(n/a|div/0!|value!|ref!|name\?|num!|null!))$`)
+var missing = lazy.Regexp(`(?i)^([-+]?(nan|inf|infinity|∞)|n/?a|null|none|-+|\?|[-+]?1\.#\w+|#(n/a|div/0!|value!|ref!|name\?|num!|null!))$`)
 
 // A table is rows of numbers in a text, with any other lines around them. A
 // small one is held in memory, and a large one is read again for its values.
@@ -193,7 +194,7 @@ func (t *table) surveyWithout(ctx context.Context, blank []int) error {
 
 func (t *table) standsForNumber(cell []byte) bool {
 	_, ok := t.number(cell)
-	return ok || missing.Match(cell)
+	return ok || missing().Match(cell)
 }
 
 // walk visits every line that is not empty. The line is valid only during the visit.
@@ -253,7 +254,7 @@ func (t *table) parse(l *line, text []byte) bool {
 		return false
 	}
 	first := l.cells[0]
-	if l.comment = len(first) > 0 && (first[0] == '#' || first[0] == '%') && !missing.Match(first); l.comment {
+	if l.comment = len(first) > 0 && (first[0] == '#' || first[0] == '%') && !missing().Match(first); l.comment {
 		l.cells = t.split(l.cells, bytes.TrimLeft(text, "#% "))
 	}
 	l.comment = l.comment || t.labVIEW && isLabVIEWHeader(text)

@@ -56,6 +56,9 @@ func New(module string, files fs.FS) *Library {
 	return &Library{build: linked(), base: newSource(module, files)}
 }
 
+// Prepare starts to hash the library's source, which the first identity would otherwise wait for.
+func (l *Library) Prepare() { go l.base.fingerprint() }
+
 // errUnknown makes the executable's hash stand in.
 var errUnknown = errors.New("the code cannot be identified from source")
 

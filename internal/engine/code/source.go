@@ -53,13 +53,22 @@ func (s *source) lacksFiles() bool {
 
 // hashTree writes the names and bytes of the files at or under name, tests aside.
 func (s *source) hashTree(w io.Writer, name string) error {
+	buffer := make([]byte, 32<<10)
 	return fs.WalkDir(s.files, name, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || strings.HasSuffix(name, "_test.go") {
 			return err
 		}
-		content, err := fs.ReadFile(s.files, name)
-		fmt.Fprintf(w, "%q %d\n", name, len(content))
-		_, _ = w.Write(content)
+		file, err := s.files.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(w, "%q %d\n", name, info.Size())
+		_, err = io.CopyBuffer(w, file, buffer)
 		return err
 	})
 }
@@ -75,7 +84,8 @@ type pkg struct {
 	decls      []*decl            // all but imports
 	byName     map[string][]*decl // a method stands under its receiver's name
 
-	inInterfaces map[string]bool // the names of the methods in its interfaces
+	inInterfaces map[string]bool              // the names of the methods in its interfaces
+	commented    map[string]map[string]string // what comments has returned
 }
 
 type file struct {
@@ -160,7 +170,8 @@ func (s *source) parse(importPath, dir string) (*pkg, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &pkg{source: s, importPath: importPath, dir: dir, fset: token.NewFileSet(), byName: map[string][]*decl{}, inInterfaces: map[string]bool{}}
+	p := &pkg{source: s, importPath: importPath, dir: dir, fset: token.NewFileSet(), byName: map[string][]*decl{}, inInterfaces: map[string]bool{},
+		commented: map[string]map[string]string{}}
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		switch ext := path.Ext(name); {
@@ -289,7 +300,11 @@ func rootOf(e ast.Expr) *ast.Ident {
 
 // comments returns the comment on each field of a struct type.
 func (p *pkg) comments(typeName string) map[string]string {
+	if known, ok := p.commented[typeName]; ok {
+		return known
+	}
 	comments := map[string]string{}
+	p.commented[typeName] = comments
 	for _, d := range p.byName[typeName] {
 		if spec, ok := d.node.(*ast.TypeSpec); ok {
 			for node := range ast.Preorder(spec) {

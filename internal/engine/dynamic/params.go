@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 // Params are a program's own parameters: a mapping of numbers, texts, truth values, lists and further mappings.
@@ -120,7 +122,7 @@ func read(node *yaml.Node) (value, error) {
 var (
 	whole   = regexp.MustCompile(`^[-+]?\d[\d_]*$`)
 	decimal = regexp.MustCompile(`^[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
-	word    = regexp.MustCompile(`^[\pL_][\pL\d_./-]*$`)
+	word    = lazy.Regexp(`^[\pL_][\pL\d_./-]*$`)
 )
 
 var constants = map[string]value{
@@ -149,7 +151,7 @@ func readPlain(written string) (value, bool) {
 
 func text(content string) value {
 	quoted, _ := json.Marshal(content) // a string cannot fail
-	if _, isPlain := readPlain(content); word.MatchString(content) && !isPlain {
+	if _, isPlain := readPlain(content); word().MatchString(content) && !isPlain {
 		return value{content, string(quoted)}
 	}
 	return value{strconv.Quote(content), string(quoted)}

@@ -3,11 +3,11 @@ package flow
 import (
 	"cmp"
 	"reflect"
-	"regexp"
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/field"
+	"github.com/laseflow/laseflow/internal/lazy"
 	"github.com/laseflow/laseflow/internal/phrase"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
@@ -107,11 +107,11 @@ func (k *kind) describeResult(prefix string, group reflect.Type) (datasets, metr
 }
 
 // metricComment matches "Name in words (unit): what it means", in which the unit may be left out.
-var metricComment = regexp.MustCompile(`^([^\p{Ll}:][^:.]{0,69}?)(?: \(([^():]+)\))?: (.+)$`)
+var metricComment = lazy.Regexp(`^([^\p{Ll}:][^:.]{0,69}?)(?: \(([^():]+)\))?: (.+)$`)
 
 // labelled takes a metric's name in words and its unit out of its comment. No key holds a comment, so these can be reworded freely.
 func labelled(metric Field) Field {
-	if parts := metricComment.FindStringSubmatch(metric.Comment); parts != nil {
+	if parts := metricComment().FindStringSubmatch(metric.Comment); parts != nil {
 		metric.Label = parts[1]
 		metric.Unit = cmp.Or(metric.Unit, parts[2])
 		metric.Comment = phrase.Capitalised(parts[3])

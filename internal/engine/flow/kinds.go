@@ -68,6 +68,7 @@ func (in *input) adapts(k *kind) bool {
 
 // NewKinds checks the declarations of kinds.
 func NewKinds(declared ...task.Kind) (*Kinds, error) {
+	library.Prepare()
 	ks := &Kinds{byName: map[string]*kind{}}
 	adapters := map[reflect.Type]*kind{}
 	for _, d := range declared {

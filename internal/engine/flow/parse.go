@@ -33,7 +33,10 @@ func Parse(path string, text []byte) (*Workflow, error) { return ParseWith(path,
 // ParseWith is Parse with the [Workflow.Included] of an earlier reading, whatever those files hold now.
 func ParseWith(path string, text []byte, included map[string][]byte) (*Workflow, error) {
 	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	w := New(regexp.MustCompile(`[^\pL\pN_-]+`).ReplaceAllString(name, "-"), filepath.Dir(path))
+	if !validName(name) {
+		name = regexp.MustCompile(`[^\pL\pN_-]+`).ReplaceAllString(name, "-")
+	}
+	w := New(name, filepath.Dir(path))
 	w.source, w.Text = path, text
 	maps.Copy(w.Included, included)
 	reader := parser{place: Place{Source: path, Line: 1}}

@@ -49,8 +49,16 @@ type run struct {
 	states   []state       // by Node.index
 	lookups  chan struct{} // limits open files
 	computes chan struct{} // limits steps at once
+	stores   chan struct{} // limits the small results that wait for the disk
 	turns    sync.Map      // of store.Key to *sync.Mutex, so that of the steps with one key only one polls its lock
 }
+
+// A step whose result is small gives its slot up before it stores that. The next steps then
+// compute while it waits for the disk, and many results share each of the disk's flushes.
+const (
+	smallValues = 1 << 16
+	mostStoring = 32
+)
 
 type state struct {
 	Outcome
@@ -82,7 +90,8 @@ func (e *Engine) Run(ctx context.Context, g *Graph, id string) ([]Outcome, error
 	e.probers.Clear()
 	cores := runtime.GOMAXPROCS(0)
 	r := &run{Engine: e, graph: g, journal: journal, usage: e.Store.Usage(id), states: make([]state, len(g.all)),
-		lookups: make(chan struct{}, 2*cores), computes: make(chan struct{}, cmp.Or(e.Jobs, cores))}
+		lookups: make(chan struct{}, 2*cores), computes: make(chan struct{}, cmp.Or(e.Jobs, cores)), stores: make(chan struct{}, mostStoring)}
+	journal.Need(slices.Collect(maps.Values(r.usage.Written))...) // one write, in place of one for each step that has not changed
 	for r.pass(ctx) {
 		continue
 	}
@@ -276,10 +285,27 @@ func (r *run) compute(ctx context.Context, req request, o *Outcome) error {
 		err = r.noteUses(record.Recipe)
 	}
 	if err == nil {
-		o.Result, err = r.Store.Put(record, datasets)
+		o.Result, err = r.put(record, datasets, &place)
 	}
 	o.Status, o.Seconds = Ran, time.Since(began).Seconds()
 	return err
+}
+
+// put stores a result. A large one keeps its step's place meanwhile, since that is what limits memory.
+func (r *run) put(record store.Record, datasets []hdf5.Dataset, place *slot) (store.Result, error) {
+	values := 0
+	for _, d := range datasets {
+		values += d.Len()
+	}
+	if values <= smallValues {
+		select {
+		case r.stores <- struct{}{}:
+			defer func() { <-r.stores }()
+			place.free()
+		default: // enough are waiting already
+		}
+	}
+	return r.Store.Put(record, datasets)
 }
 
 // slot is one step's place among those that may be computed at once.

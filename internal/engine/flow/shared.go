@@ -3,12 +3,12 @@ package flow
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/laseflow/laseflow/internal/lazy"
 	"github.com/laseflow/laseflow/internal/phrase"
 )
 
@@ -31,8 +31,8 @@ type origin struct {
 
 // A reference is a whole value, $name, or any part of a text, ${name}. With two dollars it stands for itself.
 var (
-	wholeReference = regexp.MustCompile(`^\$(\$?)(?:([\pL_][\pL\pN_-]*|params\.[\pL\pN_-]+)|\{([\pL_][\pL\pN_.-]*)\})$`)
-	innerReference = regexp.MustCompile(`\$(\$?)\{([\pL_][\pL\pN_.-]*)\}`)
+	wholeReference = lazy.Regexp(`^\$(\$?)(?:([\pL_][\pL\pN_-]*|params\.[\pL\pN_-]+)|\{([\pL_][\pL\pN_.-]*)\})$`)
+	innerReference = lazy.Regexp(`\$(\$?)\{([\pL_][\pL\pN_.-]*)\}`)
 )
 
 // params reads a file's shared values. An override comes before what an include gives, and that before the file's own.
@@ -40,7 +40,7 @@ func (p *parser) params(node *yaml.Node, given map[string]*shared) {
 	p.scope.params = map[string]*shared{}
 	for _, e := range p.entries(node, "params", "{NAME: VALUE}") {
 		name := e.key.text
-		if !validName(name) || !wholeReference.MatchString("$"+name) {
+		if !validName(name) || !wholeReference().MatchString("$"+name) {
 			p.problems.add(e.key.place, "%q cannot name a param; start with a letter, and %s", name, nameRule)
 			continue
 		}
@@ -86,7 +86,7 @@ func (p *parser) fillText(node *yaml.Node) *yaml.Node {
 		return node
 	}
 	filled := *node
-	if match := wholeReference.FindStringSubmatch(node.Value); match != nil {
+	if match := wholeReference().FindStringSubmatch(node.Value); match != nil {
 		if match[1] != "" {
 			filled.Value = node.Value[1:]
 			return &filled
@@ -96,8 +96,8 @@ func (p *parser) fillText(node *yaml.Node) *yaml.Node {
 		}
 		return node
 	}
-	filled.Value = innerReference.ReplaceAllStringFunc(node.Value, func(reference string) string {
-		match := innerReference.FindStringSubmatch(reference)
+	filled.Value = innerReference().ReplaceAllStringFunc(node.Value, func(reference string) string {
+		match := innerReference().FindStringSubmatch(reference)
 		if match[1] != "" {
 			return reference[1:]
 		}

@@ -10,14 +10,16 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
-var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+var syntaxError = lazy.Regexp(`^yaml: (?:line (\d+): )?(.*)`)
 
 // syntax words the YAML library's error for those who have not written YAML before.
 func (p *parser) syntax(err error, text []byte) {
 	place, cause := p.place, err.Error()
-	if match := syntaxError.FindStringSubmatch(cause); match != nil {
+	if match := syntaxError().FindStringSubmatch(cause); match != nil {
 		line, _ := strconv.Atoi(match[1])
 		place, cause = place.at(&yaml.Node{Line: cmp.Or(failingLine(text, err), line)}), match[2]
 	}

@@ -91,7 +91,7 @@ func shown(node *yaml.Node) string {
 	case yaml.MappingNode:
 		return "a mapping"
 	}
-	if wholeReference.MatchString(node.Value) {
+	if wholeReference().MatchString(node.Value) {
 		return fmt.Sprintf("%.60q; to share a value, give it under params", node.Value)
 	}
 	return fmt.Sprintf("%.60q", node.Value)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 )
 
 // ErrDamaged is wrapped by every error that says that a file is not as it was written.
@@ -84,10 +85,16 @@ func ReadSeal(file *os.File) (Seal, error) {
 // Size is the length of the HDF5 image, in bytes.
 func (s Seal) Size() int64 { return int64(s.trailer.ImageBytes) }
 
+type checkBuffer [256 << 10]byte
+
+var checkBuffers = sync.Pool{New: func() any { return new(checkBuffer) }}
+
 // Check reads the whole file, which must still be open, and compares it with the seal.
 func (s Seal) Check() error {
 	sum := crc32.New(castagnoli)
-	if _, err := io.CopyBuffer(sum, io.NewSectionReader(s.file, 0, s.Size()), make([]byte, min(s.Size()+1, 256<<10))); err != nil {
+	buffer := checkBuffers.Get().(*checkBuffer)
+	defer checkBuffers.Put(buffer)
+	if _, err := io.CopyBuffer(sum, io.NewSectionReader(s.file, 0, s.Size()), buffer[:]); err != nil {
 		return err
 	}
 	return matches(sum.Sum32(), s.trailer.ImageSum)

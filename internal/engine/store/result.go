@@ -165,7 +165,8 @@ func (s *Store) Put(record Record, datasets []hdf5.Dataset) (Result, error) {
 		return Result{}, err
 	}
 	result := Result{record, s.Path(record.Key)}
-	switch err := hdf5.Create(result.Path, contents); {
+	write := func(file *os.File) error { return hdf5.Write(file, contents) }
+	switch err := s.results.Create(result.Path, write); {
 	case errors.Is(err, fs.ErrExist):
 		return s.Get(record.Key)
 	case err != nil:

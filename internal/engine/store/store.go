@@ -9,7 +9,6 @@
 package store
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,9 +16,9 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
 
 	"github.com/laseflow/laseflow/internal/atomicfile"
 )
@@ -31,7 +30,7 @@ const Format = 1
 const (
 	objects     = "objects"     // KEY.h5
 	checkpoints = "checkpoints" // KEY.h5
-	locks       = "locks"       // KEY, while a process computes it
+	locks       = "locks"       // steps, in which a process locks a byte for each key that it computes
 	usages      = "workflows"   // what each workflow last needed
 	journals    = "journals"    // what each run in progress needs
 	memos       = "memos"       // hashes that are slow to compute
@@ -44,6 +43,7 @@ const (
 type Store struct {
 	dir      string
 	writable bool
+	results  atomicfile.Folder // of objects
 }
 
 // Open returns the store in dir for reading. It creates nothing: a missing folder is an empty store.
@@ -116,29 +116,7 @@ func (s *Store) Refresh() {
 // Revalidate opens a folder. An NFS client then asks the server whether it has changed,
 // and if so forgets which names it found missing there: see close-to-open in nfs(5).
 func Revalidate(dir string) {
-	if folder, err := os.Open(dir); err == nil {
-		_ = folder.Close()
+	if folder, err := unix.Open(dir, unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
+		_ = unix.Close(folder)
 	}
-}
-
-// Lock waits until no other process or step is computing key, and calls waiting
-// if that is not so at once. The kernel releases the lock of a process that dies.
-// On a file system without locks the work may be done twice, to the same end.
-func (s *Store) Lock(ctx context.Context, key Key, waiting func()) (unlock func(), err error) {
-	lock := newLock(s.path(locks, key.String()))
-	if held, err := lock.TryLock(); err == nil && !held {
-		waiting()
-		_, _ = lock.TryLockContext(ctx, 25*time.Millisecond)
-	}
-	unlock = func() {
-		if s.Has(key) {
-			_ = os.Remove(lock.Path()) // whoever comes later finds the result
-		}
-		_ = lock.Unlock()
-	}
-	if ctx.Err() != nil {
-		unlock()
-		return nil, ctx.Err()
-	}
-	return unlock, nil
 }

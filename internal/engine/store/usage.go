@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"crypto/rand"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -68,6 +69,7 @@ type Journal struct {
 	workflow string
 	mu       sync.Mutex
 	file     *os.File
+	needed   map[Key]bool // what the file holds
 	alive    *flock.Flock
 	gate     *os.File // the collector's lock, kept open since every step takes it
 }
@@ -86,7 +88,7 @@ func (s *Store) Begin(workflow string, overrides []string) (*Journal, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the cache cannot be written: %w", err)
 	}
-	j := &Journal{store: s, workflow: workflow, file: file, alive: newLock(path)}
+	j := &Journal{store: s, workflow: workflow, file: file, needed: map[Key]bool{}, alive: newLock(path)}
 	_, _ = j.alive.TryLock()
 	j.gate, _ = os.Open(s.collectorLock().Path())
 	_ = json.NewEncoder(file).Encode(journalHead{workflow, overrides})
@@ -102,13 +104,23 @@ func (s *Store) holdCollector() (release func()) {
 
 func (s *Store) collectorLock() *flock.Flock { return newLock(s.path("gc.lock")) }
 
-// Need protects key from collection. Call it before looking the key up.
+// Need protects keys from collection. Call it before looking them up.
 // On a full disk it protects nothing, and the run goes on.
-func (j *Journal) Need(key Key) {
+func (j *Journal) Need(keys ...Key) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	var lines []byte
+	for _, key := range keys {
+		if !j.needed[key] {
+			j.needed[key] = true
+			lines = append(hex.AppendEncode(lines, key.sum[:]), '\n')
+		}
+	}
+	if lines == nil {
+		return
+	}
 	_ = unix.Flock(int(j.gate.Fd()), unix.LOCK_SH)
-	_, _ = fmt.Fprintln(j.file, key)
+	_, _ = j.file.Write(lines)
 	_ = unix.Flock(int(j.gate.Fd()), unix.LOCK_UN)
 }
 

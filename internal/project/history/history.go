@@ -78,6 +78,7 @@ type Step struct {
 func (h History) Add(run Run, state State, outcomes []flow.Outcome) (Run, error) {
 	run.Format = format
 	name, _ := json.Marshal(state) // it holds only text so far
+	state.Steps = make([]Step, 0, len(outcomes))
 	for _, o := range outcomes {
 		step := Step{Name: o.Node.Name, Of: o.Node.Step, Pinned: o.Pinned}
 		if o.Done() {

@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
+	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
@@ -89,15 +90,21 @@ func survey(ctx context.Context, engine *flow.Engine, graph *flow.Graph, outcome
 	return forecasts, nil
 }
 
-var unportable = regexp.MustCompile(`[/\\:*?"<>|\pC]`)
-
 // FileStem is how the names of a step's outputs begin.
 func FileStem(n *flow.Node) string {
 	const longest = 200
 	if len(n.Name) > longest {
 		return n.Step + "-" + store.Sum([]byte(n.Name))[:12]
 	}
-	return unportable.ReplaceAllStringFunc(n.Name, func(s string) string { return fmt.Sprintf("%%%X", s) })
+	var stem strings.Builder
+	for _, r := range n.Name {
+		if strings.ContainsRune(`/\:*?"<>|`, r) || unicode.Is(unicode.C, r) { // not every file system takes those
+			fmt.Fprintf(&stem, "%%%X", string(r))
+		} else {
+			stem.WriteRune(r)
+		}
+	}
+	return stem.String()
 }
 
 // putOutputs opens a result only if a file is out of date, and then holds one file in memory at a time.

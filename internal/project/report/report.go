@@ -52,9 +52,11 @@ func (r Report) Version() string {
 	for _, file := range slices.Sorted(maps.Keys(w.Included)) {
 		h.Write(w.Included[file])
 	}
-	for _, s := range firstOf(stepsOf(r.Steps), mostSteps).Items {
-		if s.HasOwnSource() { // Build stands for the words of all other kinds, which take a while to read
-			fmt.Fprintln(h, s.Summary(), s.Metrics(), s.Parameters())
+	described := map[string]bool{}
+	for _, f := range r.Steps {
+		if n := f.Node; n.HasOwnSource() && !described[n.Step] { // Build stands for the words of all other kinds, which take a while to read
+			described[n.Step] = true
+			fmt.Fprintln(h, n.Summary(), n.Metrics(), n.Parameters())
 		}
 	}
 	for _, f := range r.Steps {
