@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math/cmplx"
 
+	"gonum.org/v1/gonum/cmplxs"
+
 	"github.com/laseflow/laseflow/pkg/lattice"
 )
 
@@ -43,11 +45,11 @@ type Spontaneous struct {
 	lines      Lines
 	fields     square // ψₐ
 	conjugates square // ψₐ*
-	sources    square // g∘ψₐ
-	overlaps   square // ψₐᵀψ_b*
-	response   square // xₐ = (εₐ − H*)⁻¹·ψₐ
 
-	scratch [4]square
+	sourceOverlaps square // (g∘ψₐ)ᵀψ_b*
+	responses      square // ψₐᵀψ_b*/(εₐ − ε_b*)
+
+	scratch [5]square
 }
 
 // Threshold is the factor on a pump at which the lattice starts to lase.
@@ -74,11 +76,14 @@ func (s *Spontaneous) Solve(ctx context.Context, l lattice.Lattice, pump []float
 	s.takeFields(spectrum)
 	s.lines = Lines{Modes: spectrum.Modes, Weights: make([]complex128, n)}
 
-	s.scratch[0].fill(n, func(j, b int) complex128 { return s.conjugates.at(b, j) })
-	s.overlaps.multiply(&s.fields, &s.scratch[0])
-	s.resolve(&s.response, &s.overlaps)
+	// In the basis of the modes, (εₐ − H*)⁻¹·ψₐ = Σ_b responses[a, b]·ψ_b*.
+	adjoint := &s.scratch[0]
+	adjoint.fill(n, func(j, b int) complex128 { return s.conjugates.at(b, j) })
+	multiply(&s.responses, &s.fields, adjoint)
+	s.divideByDistances(&s.responses)
+	s.overlapSources(adjoint)
 	for a := range n {
-		s.lines.Weights[a] = -1i * dot(&s.sources, &s.response, a)
+		s.lines.Weights[a] = -1i * dot(&s.sourceOverlaps, &s.responses, a)
 	}
 	return s.lines, nil
 }
@@ -98,16 +103,30 @@ func (s *Spontaneous) takeFields(spectrum lattice.Spectrum) {
 	}
 	s.fields.fill(n, func(a, j int) complex128 { return factors[a] * fields[a][j] })
 	s.conjugates.fill(n, func(a, j int) complex128 { return cmplx.Conj(s.fields.at(a, j)) })
-	s.sources.fill(n, func(a, j int) complex128 { return complex(s.gain[j], 0) * s.fields.at(a, j) })
 }
 
-// resolve sets row a of dst to (εₐ − H*)⁻¹·vₐ, given the overlaps vₐᵀψ_b*. It overwrites scratch[1].
-func (s *Spontaneous) resolve(dst, overlaps *square) {
-	modes, shares := s.lines.Modes, &s.scratch[1]
-	shares.fill(len(modes), func(a, b int) complex128 {
-		return overlaps.at(a, b) * reciprocal(modes[a]-cmplx.Conj(modes[b]))
-	})
-	dst.multiply(shares, &s.conjugates)
+// overlapSources finds (g∘ψₐ)ᵀψ_b*, given the ψ_b* as columns. It passes over the cavities without gain, which under a probe are most.
+func (s *Spontaneous) overlapSources(adjoint *square) {
+	s.sourceOverlaps.resize(len(s.gain))
+	clear(s.sourceOverlaps.values)
+	for j, gain := range s.gain {
+		if gain == 0 {
+			continue
+		}
+		for a := range s.gain {
+			cmplxs.AddScaled(s.sourceOverlaps.row(a), complex(gain, 0)*s.fields.at(a, j), adjoint.row(j))
+		}
+	}
+}
+
+// divideByDistances turns the overlaps vₐᵀψ_b* into the coefficients of the ψ_b* in (εₐ − H*)⁻¹·vₐ.
+func (s *Spontaneous) divideByDistances(overlaps *square) {
+	for a, own := range s.lines.Modes {
+		row := overlaps.row(a)
+		for b, other := range s.lines.Modes {
+			row[b] *= reciprocal(own - cmplx.Conj(other))
+		}
+	}
 }
 
 // Slopes calls visit for every mode a and every rate r of the last solution, with the slopes of εₐ and wₐ.
@@ -121,8 +140,8 @@ func (s *Spontaneous) resolve(dst, overlaps *square) {
 // where x = (ε − H*)⁻¹ψ, y = (ε − H*)⁻¹(g∘ψ) and u = R·(g∘x + y) − (yᵀx)·ψ.
 func (s *Spontaneous) Slopes(visit func(a, r int, mode, weight complex128)) {
 	n, bonds := len(s.gain), s.lattice.Bonds()
-	psi, x := &s.fields, &s.response
-	y, u := s.adjoints()
+	psi := &s.fields
+	x, y, u := s.adjoints()
 	for a := range n {
 		for j := range n {
 			dMode := psi.at(a, j) * psi.at(a, j)
@@ -141,27 +160,28 @@ func (s *Spontaneous) Slopes(visit func(a, r int, mode, weight complex128)) {
 	}
 }
 
-// adjoints returns y and u of [Spontaneous.Slopes], in scratch space.
-func (s *Spontaneous) adjoints() (y, u *square) {
+// adjoints returns x, y and u of [Spontaneous.Slopes], in scratch space.
+func (s *Spontaneous) adjoints() (x, y, u *square) {
 	n, modes := len(s.gain), s.lines.Modes
 	transposed, shares, product := &s.scratch[0], &s.scratch[1], &s.scratch[2]
-	y = &s.scratch[3]
+	x, y = &s.scratch[3], &s.scratch[4]
 
-	transposed.fill(n, func(j, b int) complex128 { return s.conjugates.at(b, j) })
-	product.multiply(&s.sources, transposed)
-	s.resolve(y, product)
+	multiply(x, &s.responses, &s.conjugates)
+	shares.fill(n, s.sourceOverlaps.at)
+	s.divideByDistances(shares)
+	multiply(y, shares, &s.conjugates)
 
 	transposed.fill(n, func(j, b int) complex128 { return s.fields.at(b, j) })
-	shares.fill(n, func(a, j int) complex128 { return complex(s.gain[j], 0)*s.response.at(a, j) + y.at(a, j) })
-	product.multiply(shares, transposed)
+	shares.fill(n, func(a, j int) complex128 { return complex(s.gain[j], 0)*x.at(a, j) + y.at(a, j) })
+	multiply(product, shares, transposed)
 	shares.fill(n, func(a, b int) complex128 {
 		if a == b {
-			return -dot(y, &s.response, a)
+			return -dot(y, x, a)
 		}
 		return product.at(a, b) * reciprocal(modes[a]-modes[b])
 	})
-	product.multiply(shares, &s.fields)
-	return y, product
+	multiply(product, shares, &s.fields)
+	return x, y, product
 }
 
 // reciprocal is 1/z, without the language's slow care for overflow.

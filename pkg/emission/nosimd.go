@@ -2,7 +2,7 @@
 
 package emission
 
-import "github.com/laseflow/laseflow/internal/vector"
+import "gonum.org/v1/gonum/cmplxs"
 
 func laneCount() int { return len(lanes{}) }
 
@@ -27,10 +27,13 @@ func amplify(groups []group) {
 	}
 }
 
-// combine sets sum to Σₖ factors[k]·(row k of table). The rows are as long as sum, which is [vector.Padded].
-func combine(sum, factors, table []float64) {
-	clear(sum)
-	for k, factor := range factors {
-		vector.AddScaled(sum, factor, table[k*len(sum):][:len(sum)])
+// multiply makes dst the product of two other matrices.
+func multiply(dst, left, right *square) {
+	dst.resize(left.n)
+	clear(dst.values)
+	for i := range left.n {
+		for k, factor := range left.row(i) {
+			cmplxs.AddScaled(dst.row(i), factor, right.row(k))
+		}
 	}
 }

@@ -46,23 +46,3 @@ func amplify(groups []group) {
 		growth.Mul(cos.MulAdd(im, sin.Mul(re))).Store(g.im[:])
 	}
 }
-
-func combine(sum, factors, table []float64) {
-	var zero simd.Float64s
-	width, lanes := len(sum), laneCount()
-	for i := 0; i < width; i += 4 * lanes {
-		a, b, c, d := zero, zero, zero, zero
-		for k, factor := range factors {
-			by, row := simd.BroadcastFloat64s(factor), table[k*width+i:][:4*lanes]
-			a = by.MulAdd(simd.LoadFloat64s(row), a)
-			b = by.MulAdd(simd.LoadFloat64s(row[lanes:]), b)
-			c = by.MulAdd(simd.LoadFloat64s(row[2*lanes:]), c)
-			d = by.MulAdd(simd.LoadFloat64s(row[3*lanes:]), d)
-		}
-		a.Store(sum[i:])
-		b.Store(sum[i+lanes:])
-		c.Store(sum[i+2*lanes:])
-		d.Store(sum[i+3*lanes:])
-	}
-	vector.Leave()
-}
