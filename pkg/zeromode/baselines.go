@@ -45,65 +45,85 @@ func (c BandClassifier) Baselines(ctx context.Context, backendName string, train
 	return models.answer(ctx, backendName, dealer, test)
 }
 
-// baselineModels hold the weights. A layer's last column is its bias.
+// baselineModels hold the weights. All that act on the pixels are rows of one matrix, so that a batch
+// takes one product forwards and one backwards. The other layers have their bias as a last column.
 type baselineModels struct {
 	classes, cavities, pixels int
 
-	fixed                                 []float32 // the classifier's M, for prepared images
-	transform, logistic, readout, network Weights
+	onPixels            []float32 // the rows of the classifier's M for prepared images, of transform, and of logistic
+	transform, logistic Weights   // whose values lie in onPixels
+	logisticBias        Weights
+	readout, network    Weights
 }
 
 func (c BandClassifier) newBaselineModels(b *batches) *baselineModels {
 	classes, n, pixels := c.Bands.Classes(), c.Lattice.Cavities(), b.pixels()
-	layer := func(inputs int) Weights { return Weights{Values: make([]float32, classes*(inputs+1))} }
+	zeros := func(count int) Weights { return Weights{Values: make([]float32, count)} }
 	m := &baselineModels{
-		classes: classes, cavities: n, pixels: pixels, transform: randomWeights(n*pixels, firstSpread, b.Seed, 0),
-		logistic: layer(pixels), readout: layer(n), network: layer(n),
+		classes: classes, cavities: n, pixels: pixels, onPixels: make([]float32, (2*n+classes)*pixels),
+		logisticBias: zeros(classes), readout: zeros(classes * (n + 1)), network: zeros(classes * (n + 1)),
 	}
-	for _, entry := range b.background.undamp(mat.DenseCopyOf(c.Transform).RawMatrix().Data) {
-		m.fixed = append(m.fixed, float32(entry))
+	for i, entry := range b.background.undamp(mat.DenseCopyOf(c.Transform).RawMatrix().Data) {
+		m.onPixels[i] = float32(entry)
 	}
+	m.transform.Values = m.onPixels[n*pixels : 2*n*pixels]
+	m.logistic.Values = m.onPixels[2*n*pixels:]
+	copy(m.transform.Values, randomWeights(n*pixels, firstSpread, b.Seed, 0).Values)
 	return m
 }
 
 func (m *baselineModels) inputs(images array[float32]) []array[float32] {
 	return []array[float32]{
-		images, newArray(&m.fixed, m.cavities, m.pixels), newArray(&m.transform.Values, m.cavities, m.pixels),
-		newArray(&m.logistic.Values, m.classes, m.pixels+1),
+		images, newArray(&m.onPixels, 2*m.cavities+m.classes, m.pixels), newArray(&m.logisticBias.Values, 1, m.classes),
 		newArray(&m.readout.Values, m.classes, m.cavities+1), newArray(&m.network.Values, m.classes, m.cavities+1),
 	}
 }
 
-// baselinePass returns what enters and leaves each model's layer, and the network's M·image.
-func baselinePass(inputs []*graph.Node) (features, logits []*graph.Node, sums *graph.Node) {
-	images, fixed, transform, layers := inputs[0], inputs[1], inputs[2], inputs[3:6]
-	ones := graph.OnesLike(graph.SliceAxis(images, 1, graph.AxisElem(0)))
-	sums = backend.Product(images, transform, 1)
-	for i, x := range []*graph.Node{images, graph.Abs(backend.Product(images, fixed, 1)), graph.Abs(sums)} {
-		features = append(features, graph.Concatenate([]*graph.Node{x, ones}, 1))
-		logits = append(logits, backend.Product(features[i], layers[i], 1))
-	}
-	return features, logits, sums
+// baselinePass is a batch on its way through the three models.
+type baselinePass struct {
+	networkSums                *graph.Node // its M·image
+	readoutPump, networkPump   *graph.Node // each with a last column of ones
+	logistic, readout, network *graph.Node // the logits
 }
 
-// baselineGradients takes the wanted classes as a last input, in rows with a single 1. It returns
-// the gradients of the cross-entropy by the transform and by each layer.
-func baselineGradients(inputs []*graph.Node) []*graph.Node {
-	features, logits, sums := baselinePass(inputs)
-	cost := graph.ScalarZero(sums.Graph(), sums.DType())
-	for _, own := range logits {
-		cost = graph.Sub(cost, graph.ReduceAllSum(graph.Mul(inputs[6], graph.LogSoftmax(own, 1))))
+func (m *baselineModels) forwards(inputs []*graph.Node) baselinePass {
+	images, onPixels, bias, readout, network := inputs[0], inputs[1], inputs[2], inputs[3], inputs[4]
+	sums, n := backend.Product(images, onPixels, 1), m.cavities
+	columns := func(first, count int) *graph.Node {
+		return graph.SliceAxis(sums, 1, graph.AxisRange(first, first+count))
 	}
-	slopes := autodiff.Gradient(cost, append([]*graph.Node{sums}, logits...)...)
-	gradients := []*graph.Node{byWeights(slopes[0], inputs[0])}
-	for i := range features {
-		gradients = append(gradients, byWeights(slopes[1+i], features[i]))
+	pump := func(sums *graph.Node) *graph.Node {
+		return graph.Concatenate([]*graph.Node{graph.Abs(sums), graph.OnesLike(columns(0, 1))}, 1)
 	}
-	return gradients
+	p := baselinePass{networkSums: columns(n, n), logistic: graph.Add(columns(2*n, m.classes), bias)}
+	p.readoutPump, p.networkPump = pump(columns(0, n)), pump(p.networkSums)
+	p.readout = backend.Product(p.readoutPump, readout, 1)
+	p.network = backend.Product(p.networkPump, network, 1)
+	return p
+}
+
+func (m *baselineModels) logits(inputs []*graph.Node) []*graph.Node {
+	p := m.forwards(inputs)
+	return []*graph.Node{p.logistic, p.readout, p.network}
+}
+
+// gradients takes the wanted classes as a last input, in rows with a single 1. It returns the gradients of the
+// cross-entropy by the trained rows of onPixels, by the logistic bias, by the readout and by the network's layer.
+func (m *baselineModels) gradients(inputs []*graph.Node) []*graph.Node {
+	images, wanted, p := inputs[0], inputs[5], m.forwards(inputs)
+	cost := graph.ScalarZero(images.Graph(), images.DType())
+	for _, logits := range []*graph.Node{p.logistic, p.readout, p.network} {
+		cost = graph.Sub(cost, graph.ReduceAllSum(graph.Mul(wanted, graph.LogSoftmax(logits, 1))))
+	}
+	slopes := autodiff.Gradient(cost, p.networkSums, p.logistic, p.readout, p.network)
+	return []*graph.Node{
+		byWeights(graph.Concatenate(slopes[:2], 1), images), backend.SumRows(slopes[1]),
+		byWeights(slopes[2], p.readoutPump), byWeights(slopes[3], p.networkPump),
+	}
 }
 
 func (m *baselineModels) train(ctx context.Context, backendName string, b *batches, progress func(done, total int)) error {
-	gradientsOf, err := newProgram[float32](backendName, baselineGradients)
+	gradientsOf, err := newProgram[float32](backendName, m.gradients)
 	if err != nil {
 		return err
 	}
@@ -122,8 +142,10 @@ func (m *baselineModels) train(ctx context.Context, backendName string, b *batch
 			return err
 		}
 		rate := b.Rate * cosine(step, b.steps())
-		m.transform.descend(gradients[0], rate, b.Decay)
-		m.logistic.descend(gradients[1], rate, 0)
+		entries := len(m.transform.Values)
+		m.transform.descend(gradients[0][:entries], rate, b.Decay)
+		m.logistic.descend(gradients[0][entries:], rate, 0)
+		m.logisticBias.descend(gradients[1], rate, 0)
 		m.readout.descend(gradients[2], rate, 0)
 		m.network.descend(gradients[3], rate, 0)
 		progress(step+1, b.steps())
@@ -132,10 +154,7 @@ func (m *baselineModels) train(ctx context.Context, backendName string, b *batch
 }
 
 func (m *baselineModels) answer(ctx context.Context, backendName string, b *batches, test [][]float64) (Baselines, error) {
-	logitsOf, err := newProgram[float32](backendName, func(inputs []*graph.Node) []*graph.Node {
-		_, logits, _ := baselinePass(inputs)
-		return logits
-	})
+	logitsOf, err := newProgram[float32](backendName, m.logits)
 	if err != nil {
 		return Baselines{}, err
 	}
@@ -143,7 +162,7 @@ func (m *baselineModels) answer(ctx context.Context, backendName string, b *batc
 	var answers [3][]int
 	for images := range slices.Chunk(test, b.Batch) {
 		for i, image := range images {
-			b.prepare(b.inputs[i*m.pixels:], image)
+			b.prepare(b.inputs[i*m.pixels:], slices.Clone(image))
 		}
 		logits, err := logitsOf.run(m.inputs(b.input())...)
 		if err != nil {

@@ -8,8 +8,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/laseflow/laseflow/internal/adam"
 	"github.com/laseflow/laseflow/internal/parallel"
 )
@@ -51,6 +49,7 @@ type batches struct {
 	background background
 	orders     map[int][]int // of the epochs in the last batch
 
+	varied []float64 // [image, pixel]: room to vary and prepare a batch
 	inputs []float32 // [image, pixel]: the last batch, prepared
 	wanted []int     // its classes
 }
@@ -69,7 +68,7 @@ func newBatches(set Classed, s Schedule) (*batches, error) {
 	s.Batch = min(s.Batch, len(images))
 	return &batches{
 		Schedule: s, Classed: set, background: Examples{Images: images}.background(),
-		inputs: make([]float32, s.Batch*len(images[0])), wanted: make([]int, s.Batch),
+		varied: make([]float64, s.Batch*len(images[0])), inputs: make([]float32, s.Batch*len(images[0])), wanted: make([]int, s.Batch),
 	}, nil
 }
 
@@ -95,9 +94,12 @@ func (b *batches) deal(ctx context.Context, step int) error {
 	return parallel.For(ctx, b.Batch, func(i int) error {
 		shown := first + i
 		at, rng := orders[shown/n][shown%n], stream(b.Seed, jitterStream, shown)
-		image := b.Images[at]
+		image := b.varied[i*b.pixels():][:b.pixels()]
 		if i%2 == step%2 {
-			image = withNoise(b.Warp.apply(image, rng), b.Jitter*b.background.remainder, rng)
+			b.Warp.apply(image, b.Images[at], rng)
+			addNoise(image, b.Jitter*b.background.remainder, rng)
+		} else {
+			copy(image, b.Images[at])
 		}
 		b.prepare(b.inputs[i*b.pixels():], image)
 		b.wanted[i] = b.Classes[at]
@@ -106,12 +108,11 @@ func (b *batches) deal(ctx context.Context, step int) error {
 }
 
 // prepare damps an image's background and brings it to unit length. The first is a linear map, which
-// the finished transform takes in, and the second has no effect on a lattice at its threshold.
+// the finished transform takes in, and the second has no effect on a lattice at its threshold. It overwrites the image.
 func (b *batches) prepare(dst []float32, image []float64) {
-	damped := b.background.damp(slices.Clone(image))
-	length := cmp.Or(floats.Norm(damped, 2), 1)
-	for j, pixel := range damped {
-		dst[j] = float32(pixel / length)
+	scale := 1 / cmp.Or(lengthOf(b.background.damp(image)), 1)
+	for j, pixel := range image {
+		dst[j] = float32(pixel * scale)
 	}
 }
 
@@ -136,9 +137,9 @@ func randomWeights(count int, spread float64, seed, item int) Weights {
 
 // descend takes a step of Adam with decoupled weight decay.
 func (w *Weights) descend(gradient []float32, rate, decay float64) {
-	kept := float32(max(1-rate*decay, 0))
-	for i := range w.Values {
-		w.Values[i] *= kept
+	kept, values := float32(max(1-rate*decay, 0)), w.Values
+	for i := range values {
+		values[i] *= kept
 	}
 	w.Adam.Step(w.Values, gradient, rate)
 }

@@ -35,7 +35,9 @@ func (e Examples) Pick(positions []int) Examples {
 func (e Examples) varied(warp Warp, jitter float64, rng *rand.Rand) Examples {
 	varied := Examples{make([][]float64, len(e.Images)), e.Labels}
 	for i, image := range e.Images {
-		varied.Images[i] = withNoise(warp.apply(image, rng), jitter, rng)
+		varied.Images[i] = make([]float64, len(image))
+		warp.apply(varied.Images[i], image, rng)
+		addNoise(varied.Images[i], jitter, rng)
 	}
 	return varied
 }

@@ -46,7 +46,8 @@ func (n Noise) fabricate(design lattice.Lattice, rng *rand.Rand) lattice.Lattice
 // shoot draws the same random numbers at any strength of noise, so that a sweep
 // compares like with like.
 func (n Noise) shoot(c Classifier, chip lattice.Lattice, image []float64, rng *rand.Rand) shot {
-	s := shot{chip: chip, image: withNoise(image, n.Image, rng)}
+	s := shot{chip: chip, image: slices.Clone(image)}
+	addNoise(s.image, n.Image, rng)
 	s.pump = c.Pump(s.image)
 	s.rounding, s.flicker = make([]float64, len(s.pump)), make([]float64, len(s.pump))
 	peak := slices.Max(s.pump)
@@ -61,14 +62,21 @@ func (n Noise) shoot(c Classifier, chip lattice.Lattice, image []float64, rng *r
 	return s
 }
 
-// withNoise adds normal noise to a copy of an image, in proportion to its root mean square.
-func withNoise(image []float64, strength float64, rng *rand.Rand) []float64 {
-	deviation := strength * floats.Norm(image, 2) / math.Sqrt(float64(len(image)))
-	noisy := make([]float64, len(image))
-	for j, pixel := range image {
-		noisy[j] = pixel + deviation*rng.NormFloat64()
+// addNoise adds normal noise to an image, in proportion to its root mean square.
+func addNoise(image []float64, strength float64, rng *rand.Rand) {
+	deviation := strength * lengthOf(image) / math.Sqrt(float64(len(image)))
+	for j := range image {
+		image[j] += deviation * rng.NormFloat64()
 	}
-	return noisy
+}
+
+// lengthOf is the Euclidean norm. It takes gonum's slow care for the range of a float64 only where that is needed.
+func lengthOf(image []float64) float64 {
+	square := floats.Dot(image, image)
+	if 1e-200 < square && square < 1e200 {
+		return math.Sqrt(square)
+	}
+	return floats.Norm(image, 2)
 }
 
 // Trial is a run of images through one imperfect set-up. Its seed and number choose

@@ -93,7 +93,8 @@ func TestAWarpMovesASpotByItsStrength(t *testing.T) {
 	spot[rows/2*cols+cols/2] = 1
 	var across, down []float64
 	for range 1000 {
-		warped := Warp{Cols: cols, Strength: 0.1}.apply(spot, rng)
+		warped := make([]float64, len(spot))
+		Warp{Cols: cols, Strength: 0.1}.apply(warped, spot, rng)
 		var x, y float64
 		for i, pixel := range warped {
 			x, y = x+pixel*float64(i%cols), y+pixel*float64(i/cols)

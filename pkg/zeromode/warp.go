@@ -11,42 +11,47 @@ type Warp struct {
 	Strength float64
 }
 
-// apply resamples an image bilinearly. Beyond its edges, the edge pixels go on.
-func (w Warp) apply(image []float64, rng *rand.Rand) []float64 {
+// apply resamples an image bilinearly into dst. Beyond its edges, the edge pixels go on.
+func (w Warp) apply(dst, image []float64, rng *rand.Rand) {
 	if w.Strength == 0 {
-		return image
+		copy(dst, image)
+		return
 	}
-	rows := len(image) / w.Cols
-	var across, down [3]float64
+	rows, cols := len(image)/w.Cols, w.Cols
+	var across, down [3]float64 // the shift for each unit of x, for each unit of y, and at the centre
 	for k := range across {
 		across[k], down[k] = w.Strength*rng.NormFloat64(), w.Strength*rng.NormFloat64()
 	}
-	warped := make([]float64, len(image))
-	xs := make([]float64, w.Cols)
-	for col := range xs {
-		xs[col] = float64(2*col+1)/float64(w.Cols) - 1
-	}
+	width, height := float64(cols), float64(rows)
+	// Along a row of dst, the place in the image moves by these many pixels at a step.
+	colStep, rowStep := 1+across[0], down[0]*height/width
 	for row := range rows {
-		y := float64(2*row+1)/float64(rows) - 1
-		for col, x := range xs {
-			left, right, u := between(col, across[0]*x+across[1]*y+across[2], w.Cols)
-			top, bottom, v := between(row, down[0]*x+down[1]*y+down[2], rows)
-			upper, lower := image[top*w.Cols:], image[bottom*w.Cols:]
-			warped[row*w.Cols+col] = (1-v)*((1-u)*upper[left]+u*upper[right]) + v*((1-u)*lower[left]+u*lower[right])
+		x, y := 1/width-1, float64(2*row+1)/height-1 // of the row's first pixel
+		fromCol := (across[0]*x + across[1]*y + across[2]) * width / 2
+		fromRow := (down[0]*x+down[1]*y+down[2])*height/2 + float64(row)
+		line := dst[row*cols:][:cols]
+		for col := range line {
+			left, right, u := between(fromCol, cols)
+			top, bottom, v := between(fromRow, rows)
+			upper := blend(image[top*cols+left], image[top*cols+right], u)
+			lower := blend(image[bottom*cols+left], image[bottom*cols+right], u)
+			line[col] = blend(upper, lower, v)
+			fromCol += colStep
+			fromRow += rowStep
 		}
 	}
-	return warped
 }
 
-// between moves a pixel by some half-lengths of its line, and returns the two pixels
-// that it lands between, with the weight of the second.
-func between(pixel int, shift float64, length int) (first, second int, weight float64) {
-	place := float64(pixel) + shift*float64(length)/2
+// between returns the two pixels of a line that a place lies between, with the weight of the second.
+func between(place float64, length int) (first, second int, weight float64) {
+	first = int(place)
 	switch {
 	case place <= 0:
 		return 0, 0, 0
-	case place >= float64(length-1):
+	case first >= length-1:
 		return length - 1, length - 1, 0
 	}
-	return int(place), int(place) + 1, place - float64(int(place))
+	return first, first + 1, place - float64(first)
 }
+
+func blend(first, second, weight float64) float64 { return first + weight*(second-first) }
