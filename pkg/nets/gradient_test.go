@@ -91,7 +91,10 @@ func checkGradient(t *testing.T, n Network, batch examples, loss lossFunc, plain
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, gradients, err := o.gradients(batch)
+	gradients, err := o.gradients(batch)
+	if err != nil {
+		t.Fatal(err)
+	}
 	for block, tensor := range gradients {
 		const h = 1.0 / (1 << 16)
 		weights, gradient := n.blocks()[block], tensors.MustCopyFlatData[float32](tensor)
@@ -106,8 +109,8 @@ func checkGradient(t *testing.T, n Network, batch examples, loss lossFunc, plain
 			}
 		}
 	}
-	if err != nil || !(math.Abs(got-mean()) < 1e-5) {
-		t.Errorf("loss %g, want %g (%v)", got, mean(), err)
+	if got := o.losses[0]; !(math.Abs(got-mean()) < 1e-5) {
+		t.Errorf("loss %g, want %g", got, mean())
 	}
 }
 

@@ -125,20 +125,10 @@ func forwardFrom(x, product *graph.Node, weights []*graph.Node) pass {
 
 func (p pass) logits() *graph.Node { return p.sums[len(p.sums)-1] }
 
-// flatten writes rows, less centre, one after another.
-func flatten(flat []float32, rows []pattern.Pump, centre float32) {
+// flatten writes the levels of rows one after another.
+func flatten(flat []float32, rows []pattern.Pump) {
 	for r, row := range rows {
-		out := flat[r*row.Len():][:row.Len()]
-		bits, err := row.Binary()
-		if err != nil {
-			for i, level := range row.Levels() {
-				out[i] = level - centre
-			}
-		}
-		centred := [2]float32{-centre, 1 - centre} // a table is three times as quick as a conversion
-		for i, bit := range bits {
-			out[i] = centred[bit&1]
-		}
+		copy(flat[r*row.Len():], row.Levels())
 	}
 }
 

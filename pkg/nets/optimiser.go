@@ -9,10 +9,11 @@ import (
 
 // An optimiser applies Adam to a stepper's weights.
 type optimiser interface {
-	// step moves the weights, and returns the batch's loss before that.
-	step(batch examples, rate float64) (float64, error)
+	// step moves the weights.
+	step(batch examples, rate float64) error
 	// save fills n with the current weights, and brings up to date the moments that the optimiser started from.
-	save(n Network) error
+	// It returns the loss that each batch since the last save had before its step.
+	save(n Network) (losses []float64, err error)
 }
 
 // hostOptimiser takes the gradients from a backend that shares its memory, and moves the weights in place.
@@ -23,6 +24,7 @@ type hostOptimiser struct {
 	operands []*tensors.Tensor     // what the loss is differentiated by
 	spent    []*tensors.Tensor     // the last step's gradients
 	exec     *graph.Exec
+	losses   []float64 // since the last save
 }
 
 // newHostOptimiser usually has the stepper's weights for operands, and [forward] for through.
@@ -33,30 +35,31 @@ func newHostOptimiser(s *stepper, moments []adam.State[float32], l2 []float64, o
 		o.spent = append(o.spent, tensors.FromShape(operand.Shape()))
 	}
 	o.exec, err = graph.NewExec(s.backend, func(args []*graph.Node) []*graph.Node {
-		inputs, wanted := args[0], args[1]
+		inputs, wanted := s.batchOf(args)
 		loss, gradients := s.differentiate(inputs, wanted, through(inputs, args[2:2+len(operands)]))
 		return append(gradients, loss)
 	})
 	return o, err
 }
 
-// gradients returns a batch's loss and its gradient by each operand, which lasts until the next call.
-func (o *hostOptimiser) gradients(batch examples) (float64, []*tensors.Tensor, error) {
+// gradients notes a batch's loss, and returns its gradient by each operand, which lasts until the next call.
+func (o *hostOptimiser) gradients(batch examples) ([]*tensors.Tensor, error) {
 	// A finalised tensor would go to the garbage collector, and a donated one is used again.
 	outputs, err := o.call(o.exec, batch, o.operands, o.spent)
 	if err != nil {
-		return 0, nil, err
+		return nil, err
 	}
 	o.spent = outputs[:len(o.operands)]
-	return takeScalar(outputs[len(o.operands)]), o.spent, nil
+	o.losses = append(o.losses, takeScalar(outputs[len(o.operands)]))
+	return o.spent, nil
 }
 
-func (o *hostOptimiser) step(batch examples, rate float64) (float64, error) {
-	loss, gradients, err := o.gradients(batch)
+func (o *hostOptimiser) step(batch examples, rate float64) error {
+	gradients, err := o.gradients(batch)
 	for block, gradient := range gradients {
 		o.move(block, gradient, rate)
 	}
-	return loss, err
+	return err
 }
 
 func (o *hostOptimiser) move(block int, gradient *tensors.Tensor, rate float64) {
@@ -67,7 +70,8 @@ func (o *hostOptimiser) move(block int, gradient *tensors.Tensor, rate float64) 
 	})
 }
 
-func (o *hostOptimiser) save(n Network) error {
-	o.copyTo(n)
-	return nil
+func (o *hostOptimiser) save(n Network) ([]float64, error) {
+	losses := o.losses
+	o.losses = nil
+	return losses, o.copyTo(n)
 }

@@ -2,7 +2,6 @@ package nets
 
 import (
 	"context"
-	"errors"
 	"sync"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -86,10 +85,10 @@ func (o *binaryOptimiser) pairRows(move func(row, column []float32)) (err error)
 	return err
 }
 
-func (o *binaryOptimiser) step(batch examples, rate float64) (float64, error) {
+func (o *binaryOptimiser) step(batch examples, rate float64) error {
 	bits, err := pattern.Binaries(batch.inputs)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	var transposing sync.WaitGroup
 	transposing.Go(func() { o.transposed.SetColumns(bits) })
@@ -97,17 +96,17 @@ func (o *binaryOptimiser) step(batch examples, rate float64) (float64, error) {
 	transposing.Wait()
 	tensors.MustMutableFlatData(o.product, func(product []float32) { err = o.multiply(product) })
 	if err != nil {
-		return 0, err
+		return err
 	}
-	loss, gradients, err := o.gradients(batch)
+	gradients, err := o.gradients(batch)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	for block := 1; block < len(gradients); block++ {
 		o.move(block, gradients[block], rate)
 	}
 	tensors.MustConstFlatData(gradients[0], func(slope []float32) { err = o.moveStrips(slope, rate) })
-	return loss, err
+	return err
 }
 
 // multiply fills product with (X − centre)·Kernelᵀ.
@@ -139,7 +138,7 @@ func (o *binaryOptimiser) moveStrips(slope []float32, rate float64) error {
 	})
 }
 
-func (o *binaryOptimiser) save(n Network) error {
+func (o *binaryOptimiser) save(n Network) ([]float64, error) {
 	width := bitmatrix.Width()
 	o.moments[0].Steps = o.strips[0].moments.Steps
 	err := o.pairRows(func(row, column []float32) {
@@ -147,5 +146,8 @@ func (o *binaryOptimiser) save(n Network) error {
 			row[pixel] = column[pixel*width]
 		}
 	})
-	return errors.Join(err, o.hostOptimiser.save(n))
+	if err != nil {
+		return nil, err
+	}
+	return o.hostOptimiser.save(n)
 }

@@ -78,7 +78,7 @@ func (n Network) answer(ctx context.Context, backendName string, inputs []patter
 			return err
 		}
 		x := make([]float32, len(rows)*n.inputs())
-		flatten(x, rows, 0)
+		flatten(x, rows)
 		output, err := exec.Call1(tensors.FromFlatDataAndDimensions(x, len(rows), n.inputs()))
 		if err != nil {
 			return err

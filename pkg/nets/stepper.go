@@ -1,7 +1,7 @@
 package nets
 
 import (
-	"errors"
+	"slices"
 
 	"github.com/gomlx/compute"
 	"github.com/gomlx/compute/dtypes"
@@ -23,15 +23,21 @@ type lossFunc func(inputs, wanted, logits *graph.Node) *graph.Node
 // stepper computes losses and gradients on a backend, which holds the weights between steps.
 type stepper struct {
 	backend compute.Backend
-	centre  float32                    // is taken from every input
-	weights []*tensors.Tensor          // in the order of Network.blocks
-	batches map[int][2]*tensors.Tensor // inputs and wanted, by number of rows
+	centre  float32                       // is taken from every input
+	weights []*tensors.Tensor             // in the order of Network.blocks
+	batches map[batchSlot]*tensors.Tensor // are used again
 	lossOf  lossFunc
 	loss    *graph.Exec
 }
 
+// batchSlot tells apart the tensors that carry batches.
+type batchSlot struct {
+	argument, rows int
+	grey           bool
+}
+
 func newStepper(b compute.Backend, n Network, centre float32, loss lossFunc) (s *stepper, err error) {
-	s = &stepper{backend: b, centre: centre, batches: map[int][2]*tensors.Tensor{}, lossOf: loss}
+	s = &stepper{backend: b, centre: centre, batches: map[batchSlot]*tensors.Tensor{}, lossOf: loss}
 	for _, layer := range n {
 		for _, dims := range [][2]int{{layer.outputs(), layer.inputs()}, {1, layer.outputs()}} {
 			weights, err := s.matrix(dims[0], dims[1])
@@ -45,7 +51,8 @@ func newStepper(b compute.Backend, n Network, centre float32, loss lossFunc) (s 
 		tensors.MustMutableFlatData(s.weights[i], func(flat []float32) { copy(flat, block) })
 	}
 	s.loss, err = graph.NewExec(b, func(args []*graph.Node) *graph.Node {
-		return loss(args[0], args[1], forward(args[0], args[2:]).logits())
+		inputs, wanted := s.batchOf(args)
+		return loss(inputs, wanted, forward(inputs, args[2:]).logits())
 	})
 	return s, err
 }
@@ -75,21 +82,48 @@ func (s *stepper) matrix(rows, cols int) (*tensors.Tensor, error) {
 	return tensors.FromShapeForBackend(s.backend, 0, shapes.Make(dtypes.Float32, rows, cols))
 }
 
-// call runs exec on a batch, the lent tensors and the donated ones, whose memory the backend then reuses.
-func (s *stepper) call(exec *graph.Exec, batch examples, lent, donated []*tensors.Tensor) ([]*tensors.Tensor, error) {
-	rows := len(batch.inputs)
-	if _, ok := s.batches[rows]; !ok {
-		inputs, inputsErr := s.matrix(rows, batch.inputs[0].Len())
-		wanted, wantedErr := s.matrix(rows, batch.wanted[0].Len())
-		if err := errors.Join(inputsErr, wantedErr); err != nil {
+// load copies rows into the tensor for one of a graph's arguments. Binary rows travel as bytes.
+func (s *stepper) load(argument int, rows []pattern.Pump) (t *tensors.Tensor, err error) {
+	slot := batchSlot{argument, len(rows), slices.ContainsFunc(rows, pattern.Pump.IsGrey)}
+	t = s.batches[slot]
+	if t == nil {
+		shape := shapes.Make(dtypes.Uint8, len(rows), rows[0].Len())
+		if slot.grey {
+			shape.DType = dtypes.Float32
+		}
+		t, err = tensors.FromShapeForBackend(s.backend, 0, shape)
+		if err != nil {
 			return nil, err
 		}
-		s.batches[rows] = [2]*tensors.Tensor{inputs, wanted}
+		s.batches[slot] = t
 	}
-	inputs, wanted := s.batches[rows][0], s.batches[rows][1]
-	tensors.MustMutableFlatData(inputs, func(flat []float32) { flatten(flat, batch.inputs, s.centre) })
-	tensors.MustMutableFlatData(wanted, func(flat []float32) { flatten(flat, batch.wanted, 0) })
-	args := []any{inputs, wanted}
+	if slot.grey {
+		return t, tensors.MutableFlatData(t, func(flat []float32) { flatten(flat, rows) })
+	}
+	return t, tensors.MutableFlatData(t, func(flat []uint8) {
+		for r, row := range rows {
+			bits, _ := row.Binary() // none is grey
+			copy(flat[r*len(bits):], bits)
+		}
+	})
+}
+
+// batchOf turns the first two arguments of a graph into numbers, and centres the inputs.
+func (s *stepper) batchOf(args []*graph.Node) (inputs, wanted *graph.Node) {
+	inputs = graph.AddScalar(graph.ConvertDType(args[0], dtypes.Float32), -s.centre)
+	return inputs, graph.ConvertDType(args[1], dtypes.Float32)
+}
+
+// call runs exec on a batch, the lent tensors and the donated ones, whose memory the backend then reuses.
+func (s *stepper) call(exec *graph.Exec, batch examples, lent, donated []*tensors.Tensor) ([]*tensors.Tensor, error) {
+	var args []any
+	for argument, rows := range [][]pattern.Pump{batch.inputs, batch.wanted} {
+		t, err := s.load(argument, rows)
+		if err != nil {
+			return nil, err
+		}
+		args = append(args, t)
+	}
 	for _, t := range lent {
 		args = append(args, t)
 	}
@@ -123,12 +157,20 @@ func takeScalar(t *tensors.Tensor) float64 {
 }
 
 // copyTo fills n with the current weights.
-func (s *stepper) copyTo(n Network) {
+func (s *stepper) copyTo(n Network) error {
 	for i, block := range n.blocks() {
-		fetch(block, s.weights[i])
+		if err := s.fetch(block, s.weights[i]); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
-func fetch(into []float32, t *tensors.Tensor) {
-	tensors.MustConstFlatData(t, func(flat []float32) { copy(into, flat) })
+// fetch copies straight from the backend's memory, where the tensor would first make a copy of its own.
+func (s *stepper) fetch(into []float32, t *tensors.Tensor) error {
+	buffer, err := t.Buffer(s.backend, 0)
+	if err != nil {
+		return err
+	}
+	return buffer.ToFlatData(into)
 }

@@ -78,7 +78,7 @@ func stockStep(b *testing.B, p plan) func() error {
 	t := stock.NewTrainer(openBackend(b), model.NewStore(), network, loss, optimizer.Adam().LearningRate(paperRate).Done(), nil, nil)
 	tensor := func(rows []pattern.Pump) *tensors.Tensor {
 		flat := make([]float32, len(rows)*rows[0].Len())
-		flatten(flat, rows, 0)
+		flatten(flat, rows)
 		return tensors.FromFlatDataAndDimensions(flat, len(rows), rows[0].Len())
 	}
 	return func() error {
