@@ -6,6 +6,7 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -59,4 +60,13 @@ func With[S any](ctx context.Context, n int, scratch func() S, do func(s S, i in
 		return failure
 	}
 	return ctx.Err()
+}
+
+// Beside does some work on another goroutine while the caller waits for something, such as an instrument,
+// and returns once both have ended. Where both fail, it is the work's error that is returned.
+func Beside(work, wait func() error) error {
+	worked := make(chan error, 1)
+	go func() { worked <- For(context.Background(), 1, func(int) error { return work() }) }()
+	waited := wait()
+	return cmp.Or(<-worked, waited)
 }

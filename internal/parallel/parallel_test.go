@@ -45,3 +45,12 @@ func TestCancellingStopsTheWork(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 }
+
+func TestBesideRunsBothAtOnceAndPrefersTheWorksError(t *testing.T) {
+	meeting := make(chan struct{})
+	work := func() error { <-meeting; panic("in the work") }
+	wait := func() error { meeting <- struct{}{}; return errors.New("in the wait") }
+	if err := Beside(work, wait); err == nil || !strings.Contains(err.Error(), "in the work") {
+		t.Errorf("got %v", err)
+	}
+}

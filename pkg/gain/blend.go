@@ -37,6 +37,9 @@ func (m *Model) parts(entry int) []int {
 
 // with returns the model with some further modes of one entry, which take nothing from the rest.
 func (m *Model) with(entry int, modes ...Mode) *Model {
+	if len(modes) == 0 {
+		return m
+	}
 	wider := *m
 	wider.Modes = slices.Concat(m.Modes, modes)
 	wider.further = slices.Concat(m.further, slices.Repeat([]int{entry}, len(modes)))

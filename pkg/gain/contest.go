@@ -3,9 +3,9 @@ package gain
 import (
 	"cmp"
 	"math"
-	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/laseflow/laseflow/internal/statistic"
@@ -18,7 +18,13 @@ type contest struct {
 	entries []*entry // the start, and then each challenger in the order of its first shot
 
 	// hidden holds the modes that this target's shots suggest and the latest model lacks, newest first.
-	hidden []Mode
+	// Borrowed holds those of other targets that this one may well meet too.
+	hidden, borrowed []Mode
+
+	// The leader has the highest merit, and the holder is the one that would be kept now. Both are set by rank.
+	leader, holder *entry
+
+	proposal *proposal // nil before the first search
 
 	// trims holds the contest's winner, and then each pattern to which it was trimmed. It is empty until trimming begins.
 	trims []*entry
@@ -90,10 +96,11 @@ func (e *entry) smsr() float64 {
 // rate estimates the entry's merit from its shots and from the model.
 func (e *entry) rate(j judge) {
 	model := j.model
-	e.predicted = j.merit(e.pattern, 1)
+	gains := model.gains(e.pattern)
+	e.predicted = j.meritUnder(gains, 1)
 	// The ratio of two heights scatters as both do, and jitter moves it most where a mode is at its threshold.
 	const leastSpread = 0.3
-	fromJitter := (j.merit(e.pattern, 1+2*model.wholeJitter()) - j.merit(e.pattern, 1-2*model.wholeJitter())) / 4
+	fromJitter := (j.meritUnder(gains, 1+2*model.wholeJitter()) - j.meritUnder(gains, 1-2*model.wholeJitter())) / 4
 	fromScatter := math.Sqrt2 * decibels(1+model.Scatter)
 	variance := square(fromJitter) + square(fromScatter) + square(leastSpread)
 
@@ -130,123 +137,35 @@ func (e *entry) beats(start *entry) bool {
 	return confirmed && lead > max(tie, math.Sqrt(e.variance+start.variance)) && e.smsr() > start.smsr()
 }
 
-// standings rates every entry. The leader has the highest merit, and the holder is the one that would be kept now.
-func (c *contest) standings(model *Model, borrowed []Mode) (leader, holder *entry) {
-	j := model.with(Unlisted, borrowed...).newJudge(c.target, c.start().pattern)
+// rank rates every entry, and finds the leader and the holder.
+func (c *contest) rank(model *Model) {
+	j := model.with(Unlisted, c.borrowed...).newJudge(c.target, c.start().pattern)
 	for _, e := range c.entries {
 		e.rate(j)
 	}
-	leader, holder = c.start(), c.start()
+	c.leader, c.holder = c.start(), c.start()
 	for _, e := range c.entries[1:] {
-		if e.merit > leader.merit {
-			leader = e
+		if e.merit > c.leader.merit {
+			c.leader = e
 		}
-		if e.beats(c.start()) && e.merit > holder.merit {
-			holder = e
+		if e.beats(c.start()) && e.merit > c.holder.merit {
+			c.holder = e
 		}
 	}
-	return leader, holder
 }
 
-func (c *contest) outcome(model *Model, borrowed []Mode) Refined {
+// outcome is that of a contest that has been ranked.
+func (c *contest) outcome(model *Model) Refined {
 	if len(c.trims) > 0 {
 		return c.trimmedOutcome(model)
 	}
-	_, holder := c.standings(model, borrowed)
+	holder := c.holder
 	design := model.correctedBy(holder.shots).newJudge(c.target, c.start().pattern).forecast(holder.pattern)
 	if holder.unlisted(model.Setup, c.target.Modes) > 0 {
 		design.SMSR = holder.smsr()
 		design.Obstacle = Unlisted
 	}
 	return Refined{Design: design, Replaced: holder != c.start(), Before: c.start().smsr(), After: holder.smsr()}
-}
-
-// worth is what a merit is worth: every decibel something, and those around the goal the most.
-func worth(merit float64) float64 {
-	const width = 1.5 // dB
-	return 1/(1+math.Exp((Goal-merit)/width)) + merit/200
-}
-
-// improvement is the worth that is expected from taking the better of two merits in place
-// of the one held. The other is a Gaussian, summed at the middles of its nine equal parts.
-func improvement(held, other, deviation float64) float64 {
-	quantiles := []float64{-1.7, -0.97, -0.59, -0.28, 0, 0.28, 0.59, 0.97, 1.7}
-	sum := 0.0
-	for _, z := range quantiles {
-		sum += max(worth(other+z*deviation)-worth(held), 0)
-	}
-	return sum / float64(len(quantiles))
-}
-
-// bids says which shots the target could use in the next round. After the last round there is
-// no time to fire the start, so a new pattern is then of use only beside it.
-func (c *contest) bids(model *Model, borrowed []Mode, last bool, random *rand.Rand) []bid {
-	leader, holder := c.standings(model, borrowed)
-	local := model.correctedBy(leader.shots).with(Unlisted, slices.Concat(c.hidden, borrowed)...)
-	s := local.newSearch(c.target, c.start().pattern)
-	candidate := s.find(leader.pattern)
-	expected := s.merit(candidate, 1)
-
-	const clearlyBetter = 2 // dB, from where a candidate is fired before its start
-	start := c.start()
-	startUnfired := len(start.shots) == 0
-	var bids []bid
-	switch {
-	case leader != holder:
-		bids = slices.Concat(c.rematchBids(leader, holder), c.candidateBids(s, candidate, leader, 0.5, random))
-	case startUnfired && last:
-		if !candidate.Equal(start.pattern) {
-			bids = []bid{{c, []pattern.Pump{start.pattern, candidate}, improvement(start.merit+tie, expected, 1) / 2}}
-		}
-	case startUnfired && expected < start.merit+clearlyBetter:
-		// The start is about as good as any design, unless the model is wrong about it.
-		const blunders = 0.05 // the share of the starts that it has quite wrong
-		atRisk := worth(start.merit) - worth(start.merit-modelError) + blunders*worth(start.merit)
-		check := bid{c, []pattern.Pump{start.pattern}, atRisk + improvement(start.merit, expected, modelError)}
-		bids = append(c.candidateBids(s, candidate, leader, 0.25, random), check)
-	default:
-		bids = c.candidateBids(s, candidate, leader, 1, random)
-	}
-	// What is learnt of one mode alone serves every set that it is in.
-	for k := range bids {
-		bids[k].promise /= square(float64(len(s.modes)))
-	}
-	return bids
-}
-
-// rematchBids asks for the shots that would tell whether the leader truly beats the start.
-func (c *contest) rematchBids(leader, holder *entry) (bids []bid) {
-	const mostRepeats = 4
-	promise := improvement(holder.merit, leader.merit, math.Sqrt(leader.variance+holder.variance))
-	fewest := min(len(c.start().shots), len(leader.shots))
-	for _, e := range []*entry{c.start(), leader} {
-		if len(e.shots) == fewest && fewest < mostRepeats {
-			bids = append(bids, bid{c, []pattern.Pump{e.pattern}, promise})
-			promise /= 2 // the start's shot alone may settle it
-		}
-	}
-	return bids
-}
-
-// candidateBids asks for a shot of a new design, and for less promising ones of patterns near it.
-// Urgency is under 1 where the target has a better use for its first shot.
-func (c *contest) candidateBids(s *search, candidate pattern.Pump, leader *entry, urgency float64, random *rand.Rand) (bids []bid) {
-	const (
-		optimism    = 1    // dB, which a search gains from the model's errors
-		afterTry    = 0.85 // the share of the promise that is left after each challenger
-		afterDither = 0.3  // and after each further pattern in one round
-	)
-	promise := urgency * improvement(leader.merit+tie, s.merit(candidate, 1)-optimism, modelError)
-	promise *= math.Pow(afterTry, float64(len(c.entries)-1))
-	for i := range shotsPerTarget {
-		pixels := candidate
-		if i > 0 || c.entryOf(candidate) != nil {
-			pixels = s.dither(candidate, random)
-			promise *= afterDither
-		}
-		bids = append(bids, bid{c, []pattern.Pump{pixels}, promise})
-	}
-	return bids
 }
 
 // findHidden looks for a hidden mode under each pattern, in the shot where it did best. So a line that came only once counts for nothing.
@@ -272,15 +191,43 @@ func (e *entry) unlisted(setup Setup, target []uint8) float64 {
 	return statistic.Median(heights)
 }
 
-// dither flips some of the search's pixels at random, so that a shot tells their gains apart.
-func (s *search) dither(pixels pattern.Pump, random *rand.Rand) pattern.Pump {
-	const flipped = 0.05
-	pump := levels(pixels)
-	for _, j := range s.pixels {
-		if random.Float64() < flipped {
-			pump[j] = 1 - pump[j]
+// borrow chooses the hidden modes that the target may well meet too. They come from the
+// lenders that share a mode with it, and are those that its start pumps most strongly.
+func (c *contest) borrow(lenders []*contest) {
+	const near = 0.8 // of a mode's threshold
+	pump := levels(c.start().pattern)
+	var modes []Mode
+	var pumped []float64
+	for _, other := range lenders {
+		if other == c || !overlap(c.target.Modes, other.target.Modes) {
+			continue
+		}
+		for _, mode := range other.hidden {
+			if level := share(floats.Dot(mode.Gain, pump), mode.Loss); level > near {
+				modes = append(modes, mode)
+				pumped = append(pumped, level)
+			}
 		}
 	}
-	s.quantise(pump)
-	return pumpOf(pump)
+	c.borrowed = nil
+	for _, k := range ranked(len(modes), func(k int) float64 { return -pumped[k] }) {
+		if len(c.borrowed) < mostHidden {
+			c.borrowed = append(c.borrowed, modes[k])
+		}
+	}
+}
+
+// overlap says whether two targets have a mode in common.
+func overlap(a, b []uint8) bool {
+	for m := range a {
+		if a[m] != 0 && b[m] != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// newSearch prepares a search under a corrected model, with the hidden modes that the target must allow for.
+func (c *contest) newSearch(corrected *Model) *search {
+	return corrected.with(Unlisted, slices.Concat(c.hidden, c.borrowed)...).newSearch(c.target, c.start().pattern)
 }

@@ -90,11 +90,13 @@ func (s Setup) merit(weakest, side float64) float64 {
 	return decibels((weakest + floor) / (side + floor))
 }
 
-// merit is that of a pattern at some share of the usual power.
-func (j judge) merit(pixels pattern.Pump, power float64) float64 {
-	gains := j.model.gains(pixels)
-	floats.Scale(power, gains)
-	return j.target.capped(j.model.merit(j.extremes(gains)))
+// merit is that of a pattern.
+func (j judge) merit(pixels pattern.Pump) float64 { return j.meritUnder(j.model.gains(pixels), 1) }
+
+// meritUnder is that of a pattern's gains, at some share of the usual power.
+func (j judge) meritUnder(gains []float64, power float64) float64 {
+	scaled := floats.ScaleTo(make([]float64, len(gains)), power, gains)
+	return j.target.capped(j.model.merit(j.extremes(scaled)))
 }
 
 // lines returns the height of each entry of the mode table under some gains, and that of the strongest other line.

@@ -110,18 +110,21 @@ func bentRefinement(t *testing.T, budget int) (l *testLaser, job Refinement, rou
 
 func TestRefiningImprovesPatternsAndSpoilsNone(t *testing.T) {
 	l, job, _ := bentRefinement(t, 400)
-	outcomes, err := Refine(t.Context(), job)
-	if err != nil {
-		t.Fatal(err)
-	}
+	const repeats = 3 // since the gain of one varies by 0.1 dB with the noise
 	gained := 0.0
-	for i, o := range outcomes {
-		start := job.Starts[i]
-		before, after := l.smsr(start.Pattern, start.Target), l.smsr(o.Pattern, start.Target)
-		if o.Replaced == o.Pattern.Equal(start.Pattern) || o.After < o.Before || after < before-1 {
-			t.Errorf("target %v went from %.1f to %.1f dB, measured as %.1f and %.1f", start.Target, before, after, o.Before, o.After)
+	for range repeats {
+		outcomes, err := Refine(t.Context(), job)
+		if err != nil {
+			t.Fatal(err)
 		}
-		gained += (after - before) / float64(len(outcomes))
+		for i, o := range outcomes {
+			start := job.Starts[i]
+			before, after := l.smsr(start.Pattern, start.Target), l.smsr(o.Pattern, start.Target)
+			if o.Replaced == o.Pattern.Equal(start.Pattern) || o.After < o.Before || after < before-1 {
+				t.Errorf("target %v went from %.1f to %.1f dB, measured as %.1f and %.1f", start.Target, before, after, o.Before, o.After)
+			}
+			gained += (after - before) / float64(repeats*len(outcomes))
+		}
 	}
 	if gained < 0.5 {
 		t.Errorf("the mean SMSR rose by %.2f dB", gained)

@@ -6,10 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/internal/statistic"
+	"github.com/laseflow/laseflow/internal/vector"
 )
 
 // Fix is where some shots show the sample to lie.
@@ -37,20 +36,18 @@ func (m *Model) Locate(ctx context.Context, shots []Shot, expected Placement) (F
 	if err := m.check(shots); err != nil {
 		return Fix{}, err
 	}
-	l := m.newLocator(shots)
+	const mostShots, roughShots = 200, 50 // spread over the run; more would add only time
+	l := m.newLocator(shots, mostShots)
 	if l.lines == 0 {
 		return Fix{Placement: expected}, nil
 	}
-	const roughShots = 50
-	rough := func(p Placement) float64 { return l.cost(p, max(len(l.shots)/roughShots, 1)) }
-	exact := func(p Placement) float64 { return l.cost(p, 1) }
-	unmoved := expected
-	unmovedCost := descend(&unmoved, unmoved.strengthAxes(), exact)
-	found, err := bestShift(ctx, m.Setup, expected, rough)
+	unmoved, unmovedGains := expected, l.gains(expected)
+	unmovedCost := descend(&unmoved, unmoved.strengthAxes(), func(p Placement) float64 { return l.costOf(unmovedGains, p) })
+	found, err := bestShift(ctx, m.Setup, expected, m.newLocator(shots, roughShots).cost)
 	if err != nil {
 		return Fix{}, err
 	}
-	cost := descend(&found, slices.Concat(found.placeAxes(), found.strengthAxes()), exact)
+	cost := descend(&found, slices.Concat(found.placeAxes(), found.strengthAxes()), l.cost)
 	evidence := (unmovedCost - cost) / l.lines
 	clearly := evidence > leastEvidence && unmovedCost-cost > leastTotal
 	return Fix{Placement: found, Evidence: evidence, Moved: clearly && found.distance(expected, m.Setup) > leastDistance}, ctx.Err()
@@ -61,62 +58,86 @@ func (m *Model) Locate(ctx context.Context, shots []Shot, expected Placement) (F
 type locator struct {
 	model *Model
 	shots []Shot
-	pumps [][]float64 // [shots, pixels]
-	// implied is the gain beyond the loss that each mode had in each shot, in the detector's
-	// present counts. Where the mode is not seen, it is only a bound from above.
+	pumps [][]float64 // [pixels, shots]
+	lines float64     // that were seen
+
+	// The rest are [modes, shots]. Implied is the gain beyond the loss that each mode had in each shot,
+	// in the detector's present counts. Where the mode is not seen, it is only a bound from above.
 	implied, deviation [][]float64
 	seen               [][]bool
-	lines              float64 // that were seen
+	unbleached         [][]float64 // the share of the model's gain that was left
 }
 
-func (m *Model) newLocator(shots []Shot) *locator {
-	const mostShots = 200 // spread over the run; more would add only time
+// newLocator takes at most so many of the shots, evenly spread.
+func (m *Model) newLocator(shots []Shot, most int) *locator {
+	count := min(len(shots), most)
 	l := &locator{model: m}
-	for k := range min(len(shots), mostShots) {
-		shot := shots[k*len(shots)/min(len(shots), mostShots)]
+	if count == 0 {
+		return l
+	}
+	l.pumps = matrix[float64](m.Rows*m.Cols, count)
+	l.implied = matrix[float64](len(m.Modes), count)
+	l.deviation = matrix[float64](len(m.Modes), count)
+	l.seen = matrix[bool](len(m.Modes), count)
+	l.unbleached = matrix[float64](len(m.Modes), count)
+	for i := range count {
+		shot := shots[i*len(shots)/count]
+		l.shots = append(l.shots, shot)
+		for j, level := range levels(shot.Pattern) {
+			l.pumps[j][i] = level
+		}
 		floor := m.Floor(shot.Pattern)
-		var implied, deviation []float64
-		var seen []bool
 		for n, mode := range m.Modes {
 			height := float64(shot.Heights[n])
 			faintest := m.faintestOver(floor, n)
 			net, slope := impliedNetGain(max(height, faintest), m.Spontaneous*max(mode.Loss, 0))
 			competition := -m.netGainBeside(shot.Heights, n, mode.Loss)
-			implied = append(implied, net+competition)
 			spread := m.Scatter * math.Hypot(slope*height, competition)
-			deviation = append(deviation, math.Sqrt(square(mode.Margin)+square(spread)+square(slope*faintest)))
-			seen = append(seen, height >= faintest)
+			l.implied[n][i] = net + competition
+			l.deviation[n][i] = math.Sqrt(square(mode.Margin) + square(spread) + square(slope*faintest))
+			l.seen[n][i] = height >= faintest
+			l.unbleached[n][i] = mode.left(shot.Age - m.Age)
 			if height >= m.Limits[n] {
 				l.lines++
 			}
 		}
-		l.shots = append(l.shots, shot)
-		l.pumps = append(l.pumps, levels(shot.Pattern))
-		l.implied = append(l.implied, implied)
-		l.deviation = append(l.deviation, deviation)
-		l.seen = append(l.seen, seen)
 	}
 	return l
 }
 
-// cost is the negative log likelihood of every stride-th shot, with Cauchy errors.
-func (l *locator) cost(p Placement, stride int) (cost float64) {
+// cost is the negative log likelihood of the shots, with Cauchy errors.
+func (l *locator) cost(p Placement) float64 { return l.costOf(l.gains(p), p) }
+
+// gains gives each mode's gain in each shot, at the usual power, where the sample has a placement's move and turn.
+func (l *locator) gains(p Placement) [][]float64 {
 	m := l.model
-	light := 1 + p.ExtraLight
-	links := p.links(m.Setup)
-	bend := newBend(m.Saturation)
-	// The errors are shared between the model's counts and the detector's, so that no scale of light is favoured.
-	scale := math.Sqrt(light)
+	links, bend := p.links(m.Setup), newBend(m.Saturation)
+	gains := matrix[float64](len(m.Modes), len(l.shots))
 	for n, mode := range m.Modes {
-		profile := underPump(links, mode.Gain)
+		for j, gain := range underPump(links, mode.Gain) {
+			if gain != 0 { // as it is for most of a profile
+				vector.AddScaled(gains[n], gain, l.pumps[j])
+			}
+		}
 		total := mode.total()
-		for i := 0; i < len(l.shots); i += stride {
-			shot := l.shots[i]
-			gain, _ := bend.at(floats.Dot(profile, l.pumps[i]), total)
-			gain *= mode.left(shot.Age-m.Age) * response(m.PowerResponse, (1+shot.ExtraPower)*(1+p.ExtraPower)-1)
-			excess := scale*(gain-mode.Loss) - l.implied[i][n]/scale
-			if excess > 0 || l.seen[i][n] {
-				cost += math.Log1p(square(excess / l.deviation[i][n]))
+		for i, pumped := range gains[n] {
+			gain, _ := bend.at(pumped, total)
+			gains[n][i] = gain * l.unbleached[n][i]
+		}
+	}
+	return gains
+}
+
+// costOf is the cost of some gains, at a placement's power and light.
+func (l *locator) costOf(gains [][]float64, p Placement) (cost float64) {
+	// The errors are shared between the model's counts and the detector's, so that no scale of light is favoured.
+	scale := math.Sqrt(1 + p.ExtraLight)
+	for i, shot := range l.shots {
+		power := response(l.model.PowerResponse, (1+shot.ExtraPower)*(1+p.ExtraPower)-1)
+		for n := range gains {
+			excess := scale*(power*gains[n][i]-l.model.Modes[n].Loss) - l.implied[n][i]/scale
+			if excess > 0 || l.seen[n][i] {
+				cost += math.Log1p(square(excess / l.deviation[n][i]))
 			}
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
@@ -24,6 +22,7 @@ const (
 	usualRounds    = 6
 	longestRound   = 1000 // shots between two references
 	shotsPerTarget = 8    // in one round, at most
+	shortestHalf   = 40   // shots, under which half a round is not worth references of its own
 )
 
 // mostHidden is how many hidden modes a target keeps of its own, and how many it borrows.
@@ -52,6 +51,7 @@ type Refinement struct {
 	Starts    []Trial // the patterns to improve on
 	Budget    int     // shots, with the references
 	// Fire takes one round of shots between two references, and reads them against the drift that those show.
+	// It is called on the caller's goroutine, while others prepare the next round.
 	Fire func(round []Trial) ([]Measured, error)
 }
 
@@ -74,7 +74,7 @@ func Refine(ctx context.Context, job Refinement) ([]Refined, error) {
 	if err := job.check(); err != nil {
 		return nil, err
 	}
-	r := &refiner{Refinement: job, whole: job.Model}
+	r := &refiner{Refinement: job, whole: job.Model, fitted: len(job.Shots)}
 	r.Shots = slices.Clip(r.Shots)
 	for _, start := range job.Starts {
 		r.contests = append(r.contests, newContest(start))
@@ -87,19 +87,18 @@ func Refine(ctx context.Context, job Refinement) ([]Refined, error) {
 		r.Model = model
 	}
 	r.placed = r.Model.Placed(r.Placement)
-	reserved := job.trimBudget()
-	for left := job.rounds(job.Budget - reserved); left > 0; left-- {
-		count := min((r.Budget-reserved)/left-References, shotsPerTarget*len(r.Starts), longestRound)
-		if err := r.round(ctx, count, left); err != nil {
-			return nil, err
-		}
+	if err := r.compete(ctx); err != nil {
+		return nil, err
 	}
 	if err := r.trim(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.rank(ctx, r.contests); err != nil {
+		return nil, err
+	}
 	outcomes := make([]Refined, len(r.contests))
 	err := parallel.For(ctx, len(outcomes), func(t int) error {
-		outcomes[t] = r.contests[t].outcome(r.placed, r.borrowed(t))
+		outcomes[t] = r.contests[t].outcome(r.placed)
 		return nil
 	})
 	return outcomes, err
@@ -133,54 +132,119 @@ func (job Refinement) check() error {
 type refiner struct {
 	Refinement // its model, shots and budget are kept up to date
 	contests   []*contest
+	fitted     int    // how many of the shots the model has learnt from
 	placed     *Model // the model as the pump sees it
 	whole      *Model // the first model, whose blends are whole, as they are in the shots
 }
 
-// A bid is what one target would do with some shots of the next round.
-type bid struct {
-	contest  *contest
-	patterns []pattern.Pump
-	promise  float64 // the worth that each shot is expected to add
+// A round is some trials, and what they gave once they have been fired.
+type round struct {
+	trials   []Trial
+	measured []Measured
+	record   func(trial int, m Measured) // files a shot with its target
 }
 
-// round fires up to count shots, and fits the model again. Left counts this round and those after it.
-func (r *refiner) round(ctx context.Context, count, left int) error {
-	bids := make([][]bid, len(r.contests))
-	err := parallel.For(ctx, len(bids), func(t int) error {
-		random := rand.New(rand.NewPCG(uint64(left), uint64(t)))
-		bids[t] = r.contests[t].bids(r.placed, r.borrowed(t), left == 1, random)
+// compete spends the contests' part of the budget. Where the rounds are long enough, the targets
+// form two teams, which take turns: while one team's patterns are fired, the other's are designed.
+// A team's own shots are always in before it designs again, and what it knows never depends on timing.
+func (r *refiner) compete(ctx context.Context) error {
+	reserved := r.trimBudget()
+	turns := r.rounds(r.Budget - reserved) // of each team
+	teams := [][]*contest{r.contests}
+	if min((r.Budget-reserved)/turns, shotsPerTarget*len(r.contests)) >= 2*shortestHalf {
+		teams = make([][]*contest, 2)
+		for t, c := range r.contests {
+			teams[t%2] = append(teams[t%2], c)
+		}
+	}
+	rounds := make([]round, turns*len(teams))
+
+	// prepare learns from the last round of the team whose turn round n is, and then plans round n.
+	prepare := func(n int) (err error) {
+		team, left := n%len(teams), len(rounds)-n
+		if n >= len(teams) {
+			refit := team == len(teams)-1 // once in a turn
+			if err := r.learn(ctx, rounds[n-len(teams)], refit); err != nil {
+				return err
+			}
+		}
+		if left > 0 {
+			shots := min((r.Budget-reserved)/left-References, shotsPerTarget*len(teams[team]), longestRound)
+			random := rand.New(rand.NewPCG(uint64(left), 0))
+			rounds[n], err = r.plan(ctx, auction{contests: teams[team], shots: shots, last: left <= len(teams), random: random})
+		}
+		return err
+	}
+	fire := func(n int) error {
+		if n < 0 || n >= len(rounds) {
+			return nil
+		}
+		return r.fire(&rounds[n])
+	}
+	for n := range len(rounds) + len(teams) {
+		var err error
+		if len(teams) > 1 {
+			err = parallel.Beside(func() error { return prepare(n) }, func() error { return fire(n - 1) })
+		} else if err = prepare(n); err == nil {
+			err = fire(n)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// plan holds an auction, and pays for its round.
+func (r *refiner) plan(ctx context.Context, a auction) (round, error) {
+	if err := r.rank(ctx, a.contests); err != nil {
+		return round{}, err
+	}
+	a.model = r.placed
+	trials, owners, err := a.run(ctx)
+	r.pay(trials)
+	return round{trials: trials, record: func(i int, m Measured) { owners[i].record(trials[i].Pattern, m) }}, err
+}
+
+func (r *refiner) pay(trials []Trial) {
+	if len(trials) > 0 {
+		r.Budget -= len(trials) + References
+	}
+}
+
+// rank brings some contests up to date with the model, and with the hidden modes that any target has met.
+func (r *refiner) rank(ctx context.Context, contests []*contest) error {
+	lenders := slices.DeleteFunc(slices.Clone(r.contests), func(c *contest) bool { return len(c.hidden) == 0 })
+	return parallel.For(ctx, len(contests), func(t int) error {
+		contests[t].borrow(lenders)
+		contests[t].rank(r.placed)
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	trials, owners := accept(slices.Concat(bids...), count)
-	return r.fire(ctx, trials, func(i int, m Measured) { owners[i].record(trials[i].Pattern, m) })
 }
 
-// fire takes one round of shots, hands on those that were not dropped, and fits the model again.
-func (r *refiner) fire(ctx context.Context, trials []Trial, record func(trial int, m Measured)) error {
-	if len(trials) == 0 {
+// fire takes a round's shots. It changes nothing else, since the next round may be planned meanwhile.
+func (r *refiner) fire(round *round) (err error) {
+	if len(round.trials) == 0 {
 		return nil
 	}
-	measured, err := r.Fire(trials)
-	if err != nil {
-		return err
+	round.measured, err = r.Fire(round.trials)
+	if err == nil && len(round.measured) != len(round.trials) {
+		return fmt.Errorf("a round of %d patterns gave %d shots", len(round.trials), len(round.measured))
 	}
-	if len(measured) != len(trials) {
-		return fmt.Errorf("a round of %d patterns gave %d shots", len(trials), len(measured))
-	}
-	r.Budget -= len(trials) + References
+	return err
+}
+
+// learn files those of a round's shots that were not dropped, and sees that the sample has not moved. It may fit the model again.
+func (r *refiner) learn(ctx context.Context, round round, refit bool) error {
 	var shots []Shot
-	for i, m := range measured {
+	for i, m := range round.measured {
 		if math.IsNaN(m.SMSR) {
 			continue
 		}
 		if err := r.whole.check([]Shot{m.Shot}); err != nil {
 			return err
 		}
-		record(i, m)
+		round.record(i, m)
 		shots = append(shots, m.Shot)
 		r.Shots = append(r.Shots, r.Placement.OnSample(r.whole.Setup, m.Shot))
 	}
@@ -191,73 +255,16 @@ func (r *refiner) fire(ctx context.Context, trials []Trial, record func(trial in
 	if fix.Moved {
 		return MovedError{fix}
 	}
-	return r.refit(ctx)
-}
-
-// accept takes the most promising bids that fit into a round, and says whose each trial is.
-func accept(bids []bid, count int) (trials []Trial, owners []*contest) {
-	for _, k := range ranked(len(bids), func(k int) float64 { return -bids[k].promise }) {
-		b := bids[k]
-		if len(trials)+len(b.patterns) > count {
-			continue
+	if refit && len(r.Shots) > r.fitted {
+		model, err := r.Model.refitted(ctx, r.Shots)
+		if err != nil {
+			return err
 		}
-		for _, pixels := range b.patterns {
-			trials = append(trials, Trial{b.contest.target, pixels})
-			owners = append(owners, b.contest)
-		}
+		r.Model, r.fitted = model, len(r.Shots)
+		r.placed = model.Placed(r.Placement)
 	}
-	return trials, owners
-}
-
-func (r *refiner) refit(ctx context.Context) error {
-	if len(r.Shots) == 0 {
-		return nil
-	}
-	model, err := r.Model.refitted(ctx, r.Shots)
-	if err != nil {
-		return err
-	}
-	r.Model = model
-	r.placed = model.Placed(r.Placement)
 	return parallel.For(ctx, len(r.contests), func(t int) error {
 		r.contests[t].findHidden(r.placed)
 		return nil
 	})
-}
-
-// borrowed lists the hidden modes that a target may well meet too. They come from the
-// other targets that share a mode with it, and are those that its start pumps most strongly.
-func (r *refiner) borrowed(t int) []Mode {
-	const near = 0.8 // of a mode's threshold
-	own, pump := r.contests[t], levels(r.Starts[t].Pattern)
-	var modes []Mode
-	var pumped []float64
-	for _, other := range r.contests {
-		if other == own || len(other.hidden) == 0 || !overlap(own.target.Modes, other.target.Modes) {
-			continue
-		}
-		for _, mode := range other.hidden {
-			if level := share(floats.Dot(mode.Gain, pump), mode.Loss); level > near {
-				modes = append(modes, mode)
-				pumped = append(pumped, level)
-			}
-		}
-	}
-	var chosen []Mode
-	for _, k := range ranked(len(modes), func(k int) float64 { return -pumped[k] }) {
-		if len(chosen) < mostHidden {
-			chosen = append(chosen, modes[k])
-		}
-	}
-	return chosen
-}
-
-// overlap says whether two targets have a mode in common.
-func overlap(a, b []uint8) bool {
-	for m := range a {
-		if a[m] != 0 && b[m] != 0 {
-			return true
-		}
-	}
-	return false
 }

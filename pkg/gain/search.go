@@ -63,7 +63,7 @@ func (s *search) find(rival pattern.Pump) pattern.Pump {
 			s.trials = marginalTrials
 		}
 		pixels := s.climb(rival)
-		if merit := s.merit(pixels, 1); merit > bestMerit {
+		if merit := s.merit(pixels); merit > bestMerit {
 			best, bestMerit = pixels, merit
 		}
 		if bestMerit >= s.target.capped(Goal+safety) {
@@ -79,7 +79,7 @@ func (s *search) climb(rival pattern.Pump) pattern.Pump {
 	s.round(pump)
 	s.anneal(pump, balances)
 	if s.target.steps() > 1 || s.target.asksForHeights() {
-		s.quantise(relaxed)
+		s.target.quantise(relaxed)
 		for _, strictness := range s.strictnesses() {
 			s.objective.strictness = strictness
 			s.polish(relaxed, 0)
@@ -265,14 +265,6 @@ func (s *search) anneal(pump, balances []float64) {
 	}
 }
 
-// quantise moves each pixel to the nearest level that the target allows.
-func (s *search) quantise(pump []float64) {
-	steps := float64(s.target.steps())
-	for k, level := range pump {
-		pump[k] = math.Round(level*steps) / steps
-	}
-}
-
 // polish moves one pixel after another wherever that gains more than a toll for each
 // whole pixel of change. Its moves are halved until they are as fine as the target's levels.
 func (s *search) polish(pump []float64, toll float64) {
@@ -285,7 +277,7 @@ func (s *search) polish(pump []float64, toll float64) {
 			}
 		}
 	}
-	s.quantise(pump)
+	s.target.quantise(pump)
 }
 
 // sweep tries each pixel one stride brighter and one darker, and reports whether any moved.

@@ -1,6 +1,7 @@
 package gain
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"slices"
@@ -54,6 +55,17 @@ func (t Target) capped(merit float64) float64 {
 
 // steps is the number of steps from dark to fully lit.
 func (t Target) steps() int { return max(t.Levels-1, 1) }
+
+// quantise moves each pixel to the nearest level that the target allows.
+func (t Target) quantise(pump []float64) {
+	steps := float64(t.steps())
+	for k, level := range pump {
+		pump[k] = math.Round(level*steps) / steps
+	}
+}
+
+// size is the number of modes that should lase.
+func (t Target) size() int { return bytes.Count(t.Modes, []uint8{1}) }
 
 func (m *Model) checkTargets(targets []Target) error {
 	for t, target := range targets {

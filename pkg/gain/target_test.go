@@ -76,28 +76,31 @@ func TestTheLeastPumpJustKeepsItsSMSR(t *testing.T) {
 	}
 }
 
+// The median of ten targets varies by a third with the noise, so three refinements are pooled.
 func TestTrimmingMendsTheRatiosOfAPoorModel(t *testing.T) {
 	l := blobs(8, 1.5)
 	l.bend, l.Scatter = 2, 0.1
 	job := Refinement{Shots: l.survey(t, 120), Budget: 150}
 	job.Model, _ = l.fit(t, job.Shots)
 	job.Starts = startsFor(t, job.Model, l.pairsAt(3, 256))
-	spent := 0
-	job.Fire = func(round []Trial) ([]Measured, error) {
-		spent += len(round) + References
-		return l.fire(round)
-	}
-	outcomes, err := Refine(t.Context(), job)
-	if err != nil {
-		t.Fatal(err)
-	}
 	var before, after []float64
-	for i, start := range job.Starts {
-		before = append(before, start.Target.RatioError(l.heights(start.Pattern, 1)))
-		after = append(after, start.Target.RatioError(l.heights(outcomes[i].Pattern, 1)))
+	for range 3 {
+		spent := 0
+		job.Fire = func(round []Trial) ([]Measured, error) {
+			spent += len(round) + References
+			return l.fire(round)
+		}
+		outcomes, err := Refine(t.Context(), job)
+		if err != nil || spent > job.Budget {
+			t.Fatalf("after %d shots: %v", spent, err)
+		}
+		for i, start := range job.Starts {
+			before = append(before, start.Target.RatioError(l.heights(start.Pattern, 1)))
+			after = append(after, start.Target.RatioError(l.heights(outcomes[i].Pattern, 1)))
+		}
 	}
-	t.Logf("the median error went from %.3f to %.3f in %d shots", statistic.Median(before), statistic.Median(after), spent)
-	if statistic.Median(after) > math.Min(0.1, statistic.Median(before)/2) || spent > job.Budget {
+	t.Logf("the median error went from %.3f to %.3f", statistic.Median(before), statistic.Median(after))
+	if statistic.Median(after) > math.Min(0.1, statistic.Median(before)/2) {
 		t.Fail()
 	}
 }

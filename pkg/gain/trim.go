@@ -33,14 +33,15 @@ func (job Refinement) trimBudget() int {
 // trim spends what is left of the budget on the targets that ask for heights.
 func (r *refiner) trim(ctx context.Context) error {
 	const hopeless = 0 // dB
-	var trimmed []int
-	for t, c := range r.contests {
-		if !c.target.asksForHeights() {
-			continue
-		}
-		if _, holder := c.standings(r.placed, r.borrowed(t)); holder.merit > hopeless {
-			c.trims = []*entry{holder}
-			trimmed = append(trimmed, t)
+	asking := slices.DeleteFunc(slices.Clone(r.contests), func(c *contest) bool { return !c.target.asksForHeights() })
+	if err := r.rank(ctx, asking); err != nil {
+		return err
+	}
+	var trimmed []*contest
+	for _, c := range asking {
+		if c.holder.merit > hopeless {
+			c.trims = []*entry{c.holder}
+			trimmed = append(trimmed, c)
 		}
 	}
 	for left := trimRounds; left > 0 && len(trimmed) > 0; left-- {
@@ -51,8 +52,11 @@ func (r *refiner) trim(ctx context.Context) error {
 		if err := r.fireTrims(ctx, trimmed, count); err != nil {
 			return err
 		}
+		if err := r.rank(ctx, trimmed); err != nil {
+			return err
+		}
 		err := parallel.For(ctx, len(trimmed), func(k int) error {
-			r.contests[trimmed[k]].trim(r.placed, r.borrowed(trimmed[k]))
+			trimmed[k].trim(r.placed)
 			return nil
 		})
 		if err != nil {
@@ -63,16 +67,21 @@ func (r *refiner) trim(ctx context.Context) error {
 }
 
 // fireTrims shares some shots among the latest patterns of some contests, in turn.
-func (r *refiner) fireTrims(ctx context.Context, contests []int, count int) error {
+func (r *refiner) fireTrims(ctx context.Context, contests []*contest, count int) error {
 	var trials []Trial
 	var fired []*entry
 	for i := range count {
-		c := r.contests[contests[i%len(contests)]]
+		c := contests[i%len(contests)]
 		latest := c.trims[len(c.trims)-1]
 		trials = append(trials, Trial{c.target, latest.pattern})
 		fired = append(fired, latest)
 	}
-	return r.fire(ctx, trials, func(i int, m Measured) { fired[i].shots = append(fired[i].shots, m) })
+	round := round{trials: trials, record: func(i int, m Measured) { fired[i].shots = append(fired[i].shots, m) }}
+	r.pay(trials)
+	if err := r.fire(&round); err != nil {
+		return err
+	}
+	return r.learn(ctx, round, true)
 }
 
 // nearby is the model as the shots of the winner and of its trims correct it.
@@ -91,10 +100,10 @@ func (c *contest) nearby(model *Model) *Model {
 }
 
 // trim adds a pattern near the latest one, if that was fired and can be bettered.
-func (c *contest) trim(model *Model, borrowed []Mode) {
+func (c *contest) trim(model *Model) {
 	const toll = 0.03 // which keeps the change small, and so the correction good
 	latest := c.trims[len(c.trims)-1]
-	s := c.nearby(model).with(Unlisted, slices.Concat(c.hidden, borrowed)...).newSearch(c.target, c.start().pattern)
+	s := c.newSearch(c.nearby(model))
 	if len(latest.shots) == 0 || len(s.pixels) == 0 {
 		return
 	}

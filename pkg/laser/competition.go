@@ -3,6 +3,8 @@ package laser
 import (
 	"errors"
 	"math"
+	"math/bits"
+	"slices"
 )
 
 // ErrNoSteadyState reports a competition matrix under which the modes do not settle.
@@ -18,6 +20,7 @@ var ErrNoSteadyState = errors.New("mode competition has no single steady state")
 type Competition struct {
 	t      [][]float64
 	lasing []bool
+	marked []bool    // an earlier guess, by which a cycle is known
 	active []int     // the modes that are taken to lase
 	wrong  []int     // the modes that contradict that
 	system []float64 // [T | drive] over the active modes
@@ -27,7 +30,7 @@ type Competition struct {
 // drive that mode m loses to a unit of intensity in mode n.
 func NewCompetition(t [][]float64) *Competition {
 	n := len(t)
-	return &Competition{t: t, lasing: make([]bool, n), system: make([]float64, n*(n+1))}
+	return &Competition{t: t, lasing: make([]bool, n), marked: make([]bool, n)}
 }
 
 // Solve fills intensities with the steady state under drive, which is each mode's
@@ -35,13 +38,15 @@ func NewCompetition(t [][]float64) *Competition {
 //
 // The method is block principal pivoting (Júdice and Pires, 1994): guess which
 // modes lase, and switch every one that contradicts the guess. Where that stops
-// helping, switch the last alone, which cannot cycle (Murty's rule).
+// helping, switch the last alone (Murty's rule). That cannot cycle if T's minors
+// are positive. Under a fitted T it can, and Brent's method then ends it early.
 func (c *Competition) Solve(intensities, drive []float64) error {
 	const patience = 3
 	for m, d := range drive {
 		c.lasing[m] = d > 0
 	}
 	fewest, stalled := len(drive)+1, 0
+	alone := 0 // single switches in a row
 	for range 100 * (len(drive) + 1) {
 		if !c.clamp(intensities, drive) {
 			break
@@ -51,10 +56,16 @@ func (c *Competition) Solve(intensities, drive []float64) error {
 		case len(wrong) == 0:
 			return nil
 		case len(wrong) < fewest:
-			fewest, stalled = len(wrong), 0
+			fewest, stalled, alone = len(wrong), 0, 0
 		case stalled < patience:
 			stalled++
+		case alone > 0 && slices.Equal(c.lasing, c.marked):
+			return ErrNoSteadyState
 		default:
+			alone++
+			if bits.OnesCount(uint(alone)) == 1 {
+				copy(c.marked, c.lasing)
+			}
 			wrong = wrong[len(wrong)-1:]
 		}
 		for _, m := range wrong {
@@ -75,6 +86,7 @@ func (c *Competition) clamp(intensities, drive []float64) bool {
 		}
 	}
 	n := len(c.active)
+	c.system = slices.Grow(c.system[:0], n*(n+1))[:n*(n+1)]
 	row := func(i int) []float64 { return c.system[i*(n+1):][:n+1] }
 	for i, m := range c.active {
 		equation := row(i)

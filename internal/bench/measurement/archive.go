@@ -24,6 +24,7 @@ var ErrNotMeasured = errors.New("not measured yet")
 type Archive struct {
 	Dir      string
 	Measure  bool                  // instruments may be started
+	Session  *Session              // if not nil, the instrument stays running for the next request, which must be for the same one
 	Progress func(done, total int) // if not nil, hears how many of the missing shots are in
 	Notice   func(text string)     // if not nil, hears why nothing seems to happen
 	Firing   func(folder string)   // if not nil, hears of the record that is about to grow
@@ -44,20 +45,32 @@ func (a Archive) Shots(ctx context.Context, request Request) (Shots, error) {
 	if !a.Measure {
 		return Shots{}, job.refusal()
 	}
-	unlock, err := a.lock(ctx, request.Program)
-	if err != nil {
-		return Shots{}, err
-	}
-	defer unlock()
-	if job, err = a.open(ctx, request); err != nil { // whoever held the lock may have measured the same
-		return Shots{}, err
-	}
-	if len(job.missing) > 0 {
-		if err := job.measure(ctx); err != nil {
+	held := a.Session.resume()
+	if held == nil {
+		unlock, err := a.lock(ctx, request.Program)
+		if err != nil {
+			return Shots{}, err
+		}
+		held = &lease{unlock: unlock}
+		job, err = a.open(ctx, request) // whoever held the lock may have measured the same
+		if err != nil {
+			held.end()
 			return Shots{}, err
 		}
 	}
-	return job.answer()
+	if len(job.missing) > 0 {
+		if err := job.measure(ctx, held); err != nil {
+			held.end()
+			return Shots{}, err
+		}
+	}
+	shots, err := job.answer()
+	if a.Session != nil {
+		a.Session.keep(held, request.Simulated)
+	} else {
+		shots.Warnings = append(shots.Warnings, held.end()...)
+	}
+	return shots, err
 }
 
 // lock waits until nothing else measures into this archive, since two commands may
@@ -100,17 +113,22 @@ func (a Archive) entries(sample string) ([]entry, error) {
 	folders, err := list(a.Dir)
 	var found []entry
 	for _, folder := range folders {
-		files, _ := list(folder) // what cannot be read as a measurement is none of this sample's
-		for _, path := range batchFiles(files) {
-			if b, err := loadBatch(path); err == nil {
-				if b.Sample == sample {
-					found = append(found, entry{b.Identity, folder, b.Simulated})
-				}
-				break
-			}
+		if e, ok := a.Session.entryAt(folder); ok && e.Sample == sample {
+			found = append(found, e)
 		}
 	}
 	return found, err
+}
+
+// readEntry reports false for what cannot be read as a measurement.
+func readEntry(folder string) (entry, bool) {
+	files, _ := list(folder)
+	for _, path := range batchFiles(files) {
+		if b, err := loadBatch(path); err == nil {
+			return entry{b.Identity, folder, b.Simulated}, true
+		}
+	}
+	return entry{}, false
 }
 
 // open finds a request's record, and what that lacks.

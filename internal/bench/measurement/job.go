@@ -31,12 +31,15 @@ type job struct {
 	warnings      []string
 }
 
-// measure takes what is missing. The caller holds the lock.
-func (j *job) measure(ctx context.Context) error {
-	in, err := j.Program.Start(ctx)
-	if err != nil {
-		return err
+// measure takes what is missing. It starts the instrument if the lease has none, and leaves it running.
+func (j *job) measure(ctx context.Context, held *lease) (err error) {
+	if held.instrument == nil {
+		held.instrument, err = j.Program.Start(ctx)
+		if err != nil {
+			return err
+		}
 	}
+	in := held.instrument
 	err = j.fits(in.Description)
 	if err == nil {
 		err = j.sameSetUp(ctx, in)
@@ -48,9 +51,7 @@ func (j *job) measure(ctx context.Context) error {
 		err = j.drive(ctx, in)
 	}
 	j.warnings = append(j.warnings, in.Warnings...)
-	if closing := in.Close(); closing != nil && err == nil {
-		j.warnings = append(j.warnings, fmt.Sprintf("every shot is kept, but %v", closing))
-	}
+	in.Warnings = nil
 	if err != nil && j.last > 0 {
 		left, _ := cost(missing(j.stretches(), len(j.Pumps)), 0)
 		return fmt.Errorf("%w\n%s keeps %d of the %d shots, and a run with --measure goes on from there", err, j.folder, len(j.Pumps)-left, len(j.Pumps))

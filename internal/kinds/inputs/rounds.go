@@ -16,6 +16,21 @@ type Rounds struct {
 	Fired      int                // the sample's age, in shots; each round adds its own
 }
 
+// A holder is a device that takes time to start, and can stay running between rounds.
+type holder interface {
+	Hold(ctx task.Context) (held steps.Device, release func())
+}
+
+// Hold keeps the device ready from one round to the next. The caller releases it after the last.
+func (r *Rounds) Hold(ctx task.Context) (release func()) {
+	device, ok := r.Device.(holder)
+	if !ok {
+		return func() {}
+	}
+	r.Device, release = device.Hold(ctx)
+	return release
+}
+
 // Fire takes a shot with each pump, between two references.
 func (r *Rounds) Fire(ctx task.Context, pumps []pattern.Pump) (steps.Shots, error) {
 	shots, err := r.Device.Shoot(ctx, steps.ShotRequest{

@@ -48,10 +48,23 @@ func describeInstrument(_ task.Context, _ task.None, p instrumentParams) (steps.
 }
 
 // recorder fires a real instrument, and keeps its shots.
-type recorder struct{ steps.Instrument }
+type recorder struct {
+	steps.Instrument
+	session *measurement.Session // nil unless it is held
+}
 
 // RealDevice is the adapter that lets an instrument be fired.
-func RealDevice(i steps.Instrument) steps.Device { return recorder{i} }
+func RealDevice(i steps.Instrument) steps.Device { return recorder{Instrument: i} }
+
+// Hold gives a device whose instrument stays running from one round to the next, until it is released.
+func (d recorder) Hold(ctx task.Context) (held steps.Device, release func()) {
+	d.session = new(measurement.Session)
+	return d, func() {
+		for _, warning := range d.session.Close() {
+			ctx.Warn("%s", warning)
+		}
+	}
+}
 
 // Shoot answers from the recorded measurement, and starts the instrument for what that lacks.
 func (d recorder) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Shots, error) {
@@ -59,7 +72,10 @@ func (d recorder) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Shot
 		return steps.Shots{}, err
 	}
 	lab := ctx.Lab()
-	archive := measurement.Archive{Dir: filepath.Join(lab.Dir, task.Measurements), Measure: lab.Measure, Progress: ctx.Progress, Notice: ctx.Notice, Used: lab.Used, Firing: lab.Firing}
+	archive := measurement.Archive{
+		Dir: filepath.Join(lab.Dir, task.Measurements), Measure: lab.Measure, Session: d.session,
+		Progress: ctx.Progress, Notice: ctx.Notice, Used: lab.Used, Firing: lab.Firing,
+	}
 	shots, err := archive.Shots(ctx, measurement.Request{
 		Program: instrument.Program{Command: d.Command, Dir: lab.Dir, Timeout: time.Duration(d.Timeout * float64(time.Second))},
 		Sample:  d.Sample, Simulated: d.Simulated, Tolerance: d.Tolerance, Watchdog: d.Watchdog,

@@ -38,6 +38,8 @@ func (p roundsParams) Check() error {
 
 func acquireRounds(ctx task.Context, in roundsInputs, p roundsParams) (steps.Shots, error) {
 	rounds := inputs.Rounds{Device: in.Device, Rows: p.Rows, Cols: p.Cols, Take: p.Take, Settings: p.Settings.Highest()}
+	release := rounds.Hold(ctx)
+	defer release()
 	var (
 		taken []steps.Shots
 		all   steps.Shots

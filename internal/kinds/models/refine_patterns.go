@@ -35,6 +35,8 @@ func refinePatterns(ctx task.Context, in refineInputs, p refineParams) (steps.Re
 	}
 	scope.Origin = start.Origin
 	loop := refiningLoop{closedLoop: newClosedLoop(in.Device, scope, stored.Usual, p.Take), ctx: ctx, budget: p.Shots}
+	release := loop.rounds.Hold(ctx)
+	defer release()
 	job := gain.Refinement{Shots: gainShotsOf(stored.Shots), Budget: p.Shots, Fire: loop.round}
 	job.Model, job.Placement = gainModelOf(stored)
 	pumps := inputs.Pumps(start.Pumps)
