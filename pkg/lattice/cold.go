@@ -1,6 +1,7 @@
 package lattice
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -19,6 +20,8 @@ type ColdModes struct {
 	Intensities *mat.Dense // [modes, cavities]: φ², which adds up to 1 along each row and each column
 }
 
+var errNoColdModes = errors.New("the eigensolver found no modes of the unpumped lattice")
+
 // ColdModes returns the lattice's standing waves.
 func (l Lattice) ColdModes() (ColdModes, error) {
 	if err := l.Check(); err != nil {
@@ -33,14 +36,49 @@ func (l Lattice) ColdModes() (ColdModes, error) {
 		h.SetSym(bond.From, bond.To, bond.Kappa)
 	}
 	var eigen mat.EigenSym
+	if !eigen.Factorize(h, false) {
+		return ColdModes{}, errNoColdModes
+	}
+	// gonum takes ten times as long for the fields, so it finds them only where some are degenerate.
+	frequencies := eigen.Values(nil)
+	if intensities := sparseIntensities(l, frequencies); intensities != nil {
+		return ColdModes{Frequencies: frequencies, Intensities: intensities}, nil
+	}
 	if !eigen.Factorize(h, true) {
-		return ColdModes{}, errors.New("the eigensolver found no modes of the unpumped lattice")
+		return ColdModes{}, errNoColdModes
 	}
 	var fields mat.Dense
 	eigen.VectorsTo(&fields)
 	intensities := mat.DenseCopyOf(fields.T())
 	intensities.MulElem(intensities, intensities)
 	return ColdModes{Frequencies: eigen.Values(nil), Intensities: intensities}, nil
+}
+
+// sparseIntensities finds those of the cold modes by inverse iteration, given their frequencies. It returns nil where that fails.
+func sparseIntensities(l Lattice, frequencies []float64) *mat.Dense {
+	n := l.Cavities()
+	h, err := newHamiltonian(l, make([]float64, n))
+	if err != nil {
+		return nil
+	}
+	h.mirrored = false // every mode gets a field of its own
+	values := make([]complex128, n)
+	for j := range n {
+		h.passive[j] = complex(real(h.passive[j]), 0)
+		values[j] = complex(frequencies[j]/h.unit, 0)
+	}
+	modes := new(structured).modesAt(h, values)
+	if modes == nil {
+		return nil
+	}
+	slices.SortFunc(modes, func(a, b mode) int { return cmp.Compare(real(a.value), real(b.value)) })
+	intensities := mat.NewDense(n, n, nil)
+	for k, m := range modes {
+		for j, psi := range m.field {
+			intensities.Set(k, j, abs2(psi))
+		}
+	}
+	return intensities
 }
 
 // coldModesOnce returns a function that finds the cold modes at its first call. It returns nil for a

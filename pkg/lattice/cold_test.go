@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
 )
 
 func stronglyDetuned(side int, gamma float64) Lattice {
@@ -29,6 +30,29 @@ func TestColdModesGiveTheLasingModeOfALatticeWithLittleLoss(t *testing.T) {
 	lead, exact := floats.MaxIdx(overlaps), threshold(t, l, pump)
 	if math.Abs(real(exact.Modes[0])-cold.Frequencies[lead]) > 1e-5 || math.Abs(exact.Scale*overlaps[lead]/1e-3-1) > 1e-5 {
 		t.Errorf("%g lases at α = %g; first order gives %g at %g", exact.Modes[0], exact.Scale, cold.Frequencies[lead], 1e-3/overlaps[lead])
+	}
+}
+
+func TestInverseIterationFindsTheColdModesUnlessTheyAreDegenerate(t *testing.T) {
+	for _, c := range []struct {
+		lattice    Lattice
+		degenerate bool
+	}{{stronglyDetuned(9, 0.2), false}, {Rectangle{Rows: 4, Cols: 5, KappaX: 1, KappaY: 0.7, Gamma: 3}.Lattice(), false}, {Paper(), true}} {
+		l, n := c.lattice, c.lattice.Cavities()
+		cold, err := l.ColdModes()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if failed := sparseIntensities(l, cold.Frequencies) == nil; failed != c.degenerate {
+			t.Errorf("%d cavities: inverse iteration failed: %v", n, failed)
+		}
+		// Completeness gives Σₖ φₖⱼ² = 1, and Σₖ fₖ·φₖⱼ² = Δⱼ.
+		for j := range n {
+			column := mat.Col(nil, j, cold.Intensities)
+			if math.Abs(floats.Sum(column)-1) > 1e-9 || math.Abs(floats.Dot(column, cold.Frequencies)-l.Detuning(j)) > 1e-9 {
+				t.Fatalf("%d cavities: cavity %d has the intensities %.3g", n, j, column)
+			}
+		}
 	}
 }
 

@@ -52,21 +52,29 @@ func without(field []complex128, other mode) []complex128 {
 	return rest
 }
 
-// mirroredModes uses the real form R = diag(s)·K + diag(g − γ), with s = ±1 by
-// sublattice. Then ε = iλ(R), and ψ is R's eigenvector times i where s = −1.
-func mirroredModes(ctx context.Context, h *hamiltonian, alpha float64) ([]mode, error) {
+// realForm is R + lift, for R = diag(s)·K + diag(g − γ) with s = ±1 by sublattice.
+func realForm(h *hamiltonian, alpha, lift float64) *mat.Dense {
 	n := h.size()
 	r := mat.NewDense(n, n, nil)
 	for j := range n {
-		r.Set(j, j, imag(h.onSite(j, alpha)))
+		r.Set(j, j, imag(h.onSite(j, alpha))+lift)
 	}
 	for _, bond := range h.bonds {
 		signed := h.lattice.Sublattice(bond.From) * bond.Kappa
 		r.Set(bond.From, bond.To, signed)
 		r.Set(bond.To, bond.From, -signed)
 	}
-	modes, err := eigenpairs(ctx, r)
+	return r
+}
+
+// mirroredModes uses the real form: ε = iλ(R), and ψ is R's eigenvector times i where s = −1.
+func mirroredModes(ctx context.Context, h *hamiltonian, alpha float64) ([]mode, error) {
+	// LAPACK parts equal eigenvalues in proportion to their size, so at λ = 0, which is the threshold,
+	// their vectors could come out parallel. No loss is over 1, so this keeps λ well away from there.
+	const lift = 2
+	modes, err := eigenpairs(ctx, realForm(h, alpha, lift))
 	for k, m := range modes {
+		m.value -= lift
 		modes[k].value = complex(-imag(m.value), real(m.value))
 		if math.Abs(imag(m.value)) < degenerate { // rounding can split degenerate zero modes
 			modes[k].value = complex(0, real(m.value))

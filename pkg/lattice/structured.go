@@ -12,25 +12,21 @@ import (
 // failure wherever it cannot vouch for a result: at degenerate eigenvalues, at
 // exceptional points, and when its context ends.
 type structured struct {
-	planned   Lattice    // the resolvent serves any lattice with the same cavities joined
+	planned   Lattice   // the resolvent serves any lattice with the same cavities joined
 	resolvent resolvent // nil where that lattice is not sparse
 	roots     roots
 	fields    []complex128
 	modes     []mode
 }
 
-// start guesses the eigenvalues of H(α), or reports that its lattice is not sparse.
-func (s *structured) start(h *hamiltonian, alpha float64) bool {
+// plan prepares for a lattice, and reports whether that is sparse.
+func (s *structured) plan(h *hamiltonian) bool {
 	if !sameGraph(s.planned, h.lattice) {
 		s.planned = h.lattice
 		s.resolvent = newResolvent(h.lattice)
 		s.fields = make([]complex128, h.size()*h.size())
 	}
-	if s.resolvent == nil {
-		return false
-	}
-	s.roots.guess(h, alpha)
-	return true
+	return s.resolvent != nil
 }
 
 // sameGraph reports whether two lattices differ at most in their rates.
@@ -41,10 +37,23 @@ func sameGraph(a, b Lattice) bool {
 
 // spectrum returns the sorted modes of H(α), or nil.
 func (s *structured) spectrum(ctx context.Context, h *hamiltonian, alpha float64) []mode {
-	if !s.start(h, alpha) || !s.eigenvalues(ctx, h, alpha) {
+	if !s.plan(h) {
+		return nil
+	}
+	s.roots.guess(h, alpha)
+	if !s.eigenvalues(ctx, h, alpha) {
 		return nil
 	}
 	return s.verify(ctx, h, alpha)
+}
+
+// modesAt returns the sorted modes of H(0), each with a field of unit power, given all its eigenvalues. Or it returns nil.
+func (s *structured) modesAt(h *hamiltonian, values []complex128) []mode {
+	if !s.plan(h) {
+		return nil
+	}
+	s.roots = roots{values: values}
+	return s.verify(context.Background(), h, 0)
 }
 
 // threshold returns the sorted modes at threshold, or nil with its best guess of α.
@@ -61,9 +70,10 @@ func (s *structured) threshold(ctx context.Context, h *hamiltonian, search searc
 		search.alpha = expansion.threshold()
 	}
 	from := search.alpha
-	if !s.start(h, search.alpha) {
+	if !s.plan(h) {
 		return search.alpha, nil
 	}
+	s.roots.guess(h, search.alpha)
 	if !expanded && math.IsNaN(s.roots.improve(ctx, h, search.alpha, s.resolvent, rough)) {
 		return search.alpha, nil
 	}
