@@ -6,7 +6,7 @@ import (
 	"math"
 	"simd"
 
-	_ "github.com/laseflow/laseflow/internal/cpucheck" // for processors without AVX2
+	"github.com/laseflow/laseflow/internal/vector"
 )
 
 // applyVectors updates as many weights as fill whole vectors, and returns their number.
@@ -37,5 +37,6 @@ func applyVectors(u *update[float32]) int {
 		v.Store(square[i:end:end])
 		w.Sub(stride.Mul(m).Div(v.Sqrt().Add(floor))).Store(weights[i:end:end])
 	}
+	vector.Leave()
 	return i
 }

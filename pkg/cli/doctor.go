@@ -99,13 +99,12 @@ func checkSIMD() (string, error) {
 }
 
 func checkCUDA() (string, error) {
-	const caveat = "its sums need not repeat bit for bit"
 	b, err := backend.Open(backend.GPU)
 	if err != nil {
-		return "", fmt.Errorf("--backend cuda needs %s; %s", backend.GPUNeeds, caveat)
+		return "", fmt.Errorf("--backend cuda needs %s", backend.GPUNeeds)
 	}
 	defer b.Finalize()
-	return b.Description() + "; it needs " + backend.GPUNeeds + "; " + caveat, nil
+	return b.Description(), nil
 }
 
 func checkCache(dir string) (string, error) {

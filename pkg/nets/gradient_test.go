@@ -91,10 +91,7 @@ func checkGradient(t *testing.T, n Network, batch examples, loss lossFunc, plain
 	if err != nil {
 		t.Fatal(err)
 	}
-	gradients, err := o.gradients(batch)
-	if err != nil {
-		t.Fatal(err)
-	}
+	got, gradients, err := o.gradients(batch)
 	for block, tensor := range gradients {
 		const h = 1.0 / (1 << 16)
 		weights, gradient := n.blocks()[block], tensors.MustCopyFlatData[float32](tensor)
@@ -109,8 +106,8 @@ func checkGradient(t *testing.T, n Network, batch examples, loss lossFunc, plain
 			}
 		}
 	}
-	if got := o.losses[0]; !(math.Abs(got-mean()) < 1e-5) {
-		t.Errorf("loss %g, want %g", got, mean())
+	if err != nil || !(math.Abs(got-mean()) < 1e-5) {
+		t.Errorf("loss %g, want %g (%v)", got, mean(), err)
 	}
 }
 

@@ -11,8 +11,7 @@
 // training is interrupted and resumed.
 //
 // GoMLX builds, differentiates and runs the graphs, but the training loop and Adam are
-// our own. On the processor, a step of GoMLX's trainer with its layers and its Adam takes
-// about 1.7 times as long for the SN, and 1.25 times for the TNN. BenchmarkStep compares the two.
+// our own, since GoMLX's trainer is slower on the processor. BenchmarkStep compares the two.
 package nets
 
 import (

@@ -9,11 +9,10 @@ import (
 
 // An optimiser applies Adam to a stepper's weights.
 type optimiser interface {
-	// step moves the weights.
-	step(batch examples, rate float64) error
+	// step moves the weights, and returns the batch's loss before that.
+	step(batch examples, rate float64) (float64, error)
 	// save fills n with the current weights, and brings up to date the moments that the optimiser started from.
-	// It returns the loss that each batch since the last save had before its step.
-	save(n Network) (losses []float64, err error)
+	save(n Network) error
 }
 
 // hostOptimiser takes the gradients from a backend that shares its memory, and moves the weights in place.
@@ -24,7 +23,6 @@ type hostOptimiser struct {
 	operands []*tensors.Tensor     // what the loss is differentiated by
 	spent    []*tensors.Tensor     // the last step's gradients
 	exec     *graph.Exec
-	losses   []float64 // since the last save
 }
 
 // newHostOptimiser usually has the stepper's weights for operands, and [forward] for through.
@@ -42,24 +40,23 @@ func newHostOptimiser(s *stepper, moments []adam.State[float32], l2 []float64, o
 	return o, err
 }
 
-// gradients notes a batch's loss, and returns its gradient by each operand, which lasts until the next call.
-func (o *hostOptimiser) gradients(batch examples) ([]*tensors.Tensor, error) {
+// gradients returns a batch's loss and its gradient by each operand, which lasts until the next call.
+func (o *hostOptimiser) gradients(batch examples) (float64, []*tensors.Tensor, error) {
 	// A finalised tensor would go to the garbage collector, and a donated one is used again.
 	outputs, err := o.call(o.exec, batch, o.operands, o.spent)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	o.spent = outputs[:len(o.operands)]
-	o.losses = append(o.losses, takeScalar(outputs[len(o.operands)]))
-	return o.spent, nil
+	return takeScalar(outputs[len(o.operands)]), o.spent, nil
 }
 
-func (o *hostOptimiser) step(batch examples, rate float64) error {
-	gradients, err := o.gradients(batch)
+func (o *hostOptimiser) step(batch examples, rate float64) (float64, error) {
+	loss, gradients, err := o.gradients(batch)
 	for block, gradient := range gradients {
 		o.move(block, gradient, rate)
 	}
-	return err
+	return loss, err
 }
 
 func (o *hostOptimiser) move(block int, gradient *tensors.Tensor, rate float64) {
@@ -70,8 +67,4 @@ func (o *hostOptimiser) move(block int, gradient *tensors.Tensor, rate float64) 
 	})
 }
 
-func (o *hostOptimiser) save(n Network) ([]float64, error) {
-	losses := o.losses
-	o.losses = nil
-	return losses, o.copyTo(n)
-}
+func (o *hostOptimiser) save(n Network) error { return o.copyTo(n) }

@@ -2,6 +2,7 @@ package nets
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -85,10 +86,10 @@ func (o *binaryOptimiser) pairRows(move func(row, column []float32)) (err error)
 	return err
 }
 
-func (o *binaryOptimiser) step(batch examples, rate float64) error {
+func (o *binaryOptimiser) step(batch examples, rate float64) (float64, error) {
 	bits, err := pattern.Binaries(batch.inputs)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	var transposing sync.WaitGroup
 	transposing.Go(func() { o.transposed.SetColumns(bits) })
@@ -96,17 +97,17 @@ func (o *binaryOptimiser) step(batch examples, rate float64) error {
 	transposing.Wait()
 	tensors.MustMutableFlatData(o.product, func(product []float32) { err = o.multiply(product) })
 	if err != nil {
-		return err
+		return 0, err
 	}
-	gradients, err := o.gradients(batch)
+	loss, gradients, err := o.gradients(batch)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	for block := 1; block < len(gradients); block++ {
 		o.move(block, gradients[block], rate)
 	}
 	tensors.MustConstFlatData(gradients[0], func(slope []float32) { err = o.moveStrips(slope, rate) })
-	return err
+	return loss, err
 }
 
 // multiply fills product with (X − centre)·Kernelᵀ.
@@ -138,7 +139,7 @@ func (o *binaryOptimiser) moveStrips(slope []float32, rate float64) error {
 	})
 }
 
-func (o *binaryOptimiser) save(n Network) ([]float64, error) {
+func (o *binaryOptimiser) save(n Network) error {
 	width := bitmatrix.Width()
 	o.moments[0].Steps = o.strips[0].moments.Steps
 	err := o.pairRows(func(row, column []float32) {
@@ -146,8 +147,5 @@ func (o *binaryOptimiser) save(n Network) ([]float64, error) {
 			row[pixel] = column[pixel*width]
 		}
 	})
-	if err != nil {
-		return nil, err
-	}
-	return o.hostOptimiser.save(n)
+	return errors.Join(err, o.hostOptimiser.save(n))
 }

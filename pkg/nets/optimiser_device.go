@@ -11,13 +11,11 @@ import (
 )
 
 // deviceOptimiser applies Adam inside the graph, for a backend with its own memory, such as a GPU.
-// The weights and their moments stay there, and the losses until they are saved. So a step only
-// sends its batch, and the host gathers the next one while the GPU works.
+// The weights and their moments stay there, so that a step sends only its batch and fetches only its loss.
 type deviceOptimiser struct {
 	*stepper
 	moments        []adam.State[float32] // of each block, as at the last save
 	means, squares []*tensors.Tensor     // the same, as they are now
-	losses         []*tensors.Tensor     // since the last save
 	steps          int
 	exec           *graph.Exec
 }
@@ -54,30 +52,25 @@ func thirds[T any](state []T) (weights, means, squares []T) {
 	return state[:blocks], state[blocks : 2*blocks], state[2*blocks:]
 }
 
-func (o *deviceOptimiser) step(batch examples, rate float64) error {
+func (o *deviceOptimiser) step(batch examples, rate float64) (float64, error) {
 	o.steps++
 	stride, floor := adam.Corrections[float32](o.steps, rate)
 	corrections := tensors.FromFlatDataAndDimensions([]float32{stride, floor}, 2, 1)
 	outputs, err := o.call(o.exec, batch, nil, slices.Concat([]*tensors.Tensor{corrections}, o.weights, o.means, o.squares))
 	if err != nil {
-		return err
+		return 0, err
 	}
 	last := len(outputs) - 1
 	o.weights, o.means, o.squares = thirds(outputs[:last])
-	o.losses = append(o.losses, outputs[last])
-	return nil
+	return takeScalar(outputs[last]), nil
 }
 
-func (o *deviceOptimiser) save(n Network) (losses []float64, err error) {
-	for _, loss := range o.losses {
-		losses = append(losses, takeScalar(loss))
-	}
-	o.losses = nil
+func (o *deviceOptimiser) save(n Network) error {
 	for i := range o.moments {
 		o.moments[i].Steps = o.steps
 		if err := errors.Join(o.fetch(o.moments[i].Mean, o.means[i]), o.fetch(o.moments[i].Square, o.squares[i])); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return losses, o.copyTo(n)
+	return o.copyTo(n)
 }

@@ -104,7 +104,7 @@ func (t *trainer) run(ctx context.Context, monitor Monitor) error {
 		if !epochOver && interrupted == nil {
 			continue
 		}
-		if err := t.save(); err != nil {
+		if err := t.optimiser.save(t.Network); err != nil {
 			return err
 		}
 		if epochOver {
@@ -128,17 +128,9 @@ func (t *trainer) stalled() bool {
 }
 
 func (t *trainer) step(rate float64) error {
-	err := t.optimiser.step(t.nextBatch(), rate)
+	loss, err := t.optimiser.step(t.nextBatch(), rate)
 	t.Steps++
-	return err
-}
-
-// save brings the state up to date with the optimiser.
-func (t *trainer) save() error {
-	losses, err := t.optimiser.save(t.Network)
-	for _, loss := range losses {
-		t.EpochLoss += loss
-	}
+	t.EpochLoss += loss
 	return err
 }
 
