@@ -138,6 +138,7 @@ func showsNoise(frame []float32) bool {
 func (r Run) Without(shots []int) Run {
 	r.Spectra, r.ReferenceShots = Omit(r.Spectra, shots), slices.Clone(r.ReferenceShots)
 	r.Patterns, r.Conditions = Omit(r.Patterns, shots), slices.Clone(r.Conditions)
+	r.Targets = Omit(r.Targets, shots)
 	for c, values := range r.Conditions {
 		r.Conditions[c] = Omit(values, shots)
 	}

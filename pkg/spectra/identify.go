@@ -37,6 +37,7 @@ type identifier struct {
 	bases            []float64
 	reach            float64 // nm, the furthest that any line strays from its track's base
 
+	targets []int // the tracks that this frame's pattern was designed for
 	taken []bool // the tracks that have a line in this frame
 	near  []int  // the free tracks whose lines could fall in the window
 
@@ -209,17 +210,22 @@ func (id *identifier) cost(h *hypothesis) float64 {
 }
 
 // presence is what a line costs by being there: more for a track that is seldom seen, or that
-// seldom has such power, or whose line could stand anywhere.
+// seldom has such power, or whose line could stand anywhere. That a mode is seldom strong under random
+// patterns says nothing of a pattern that was designed for it, so a target counts as the commonest mode would.
 func (id *identifier) presence(l line) float64 {
 	if l.track == stray {
 		return lineCost + strayCost
+	}
+	const commonest = -2
+	if slices.Contains(id.targets, l.track) {
+		return lineCost + commonest
 	}
 	track, usual, x := &id.Tracks[l.track], &id.Usual, id.x(l.area)
 	// Areas have Lomax's distribution, with a density of 1/(mean·(1 + area/(2·mean))³).
 	tail := (1 + l.area/(2*track.Area)) / (1 + l.area/(2*usual.Area))
 	rarity := usual.Rate / track.Rate * track.Area / usual.Area * tail * tail * tail
 	vagueness := track.Centre.scatter(x) / usual.Centre.scatter(x)
-	return lineCost + min(max(2*math.Log(rarity*vagueness), -2), strayCost/2)
+	return lineCost + min(max(2*math.Log(rarity*vagueness), commonest), strayCost/2)
 }
 
 // assign gives the lines the tracks that make their centres most probable, and reports whether any changed.

@@ -40,6 +40,8 @@ type laser struct {
 	chirp     float64 // its tail is then so long
 	partition float64 // the relative scatter of a mode's power
 
+	longestChirp float64 // the share of the full height from which the tail grows no more; 0 if it always does
+
 	height    float64 // counts
 	glow      float64 // the background, over height
 	slope     float64 // likewise
@@ -168,8 +170,12 @@ func (l *laser) expose(r *rand.Rand, axis, heights []float64, dose float64, age 
 		if l.partition != 0 {
 			height *= math.Exp(l.partition * r.NormFloat64())
 		}
+		strength := heights[m] / l.height
+		if l.longestChirp != 0 {
+			strength = min(strength, l.longestChirp)
+		}
 		for j, part := range parts {
-			moved := l.heating*(dose-0.5) + heights[m]/l.height*(l.carriers+l.chirp*float64(j)/5)
+			moved := l.heating*(dose-0.5) + strength*(l.carriers+l.chirp*float64(j)/5)
 			for i := range axis {
 				u := (axis[i] - mode.nm - shift - moved*l.width()) / mode.width
 				light[i] += part * height * l.lorentz / (1 + 4*u*u)

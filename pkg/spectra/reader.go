@@ -104,6 +104,7 @@ func (r *reader) prepare(f frame) {
 	s.hold(f)
 	r.background.measure(s, f.peaks)
 	r.shift = f.shift()
+	r.targets = f.targets
 	clear(r.taken)
 
 	r.seeds = append(r.seeds[:0], f.peaks...)

@@ -52,6 +52,9 @@ func Remeasure(ctx context.Context, run Run, known Known) (*Analysis, error) {
 	if err := lines.edit(Edits{Only: known.Wavelengths}, d.width); err != nil {
 		return nil, err
 	}
+	if err := lines.markTargets(frames, run, known.Wavelengths); err != nil {
+		return nil, err
+	}
 	if err := d.findPeaks(ctx, frames); err != nil {
 		return nil, err
 	}
@@ -91,6 +94,28 @@ func (l Lines) loosened() Lines {
 		loosen(&l.Tracks[t])
 	}
 	return l
+}
+
+// markTargets tells each shot's frame the tracks of its targets.
+func (l *Lines) markTargets(frames []frame, run Run, table []float64) error {
+	if len(run.Targets) == 0 {
+		return nil
+	}
+	if len(run.Targets) != len(run.Spectra) || slices.ContainsFunc(run.Targets, func(row []uint8) bool { return len(row) != len(table) }) {
+		return fmt.Errorf("the targets need a row for each of the %d spectra, with a 0 or 1 for each of the %d modes", len(run.Spectra), len(table))
+	}
+	for i, f := range frames {
+		if f.reference {
+			continue
+		}
+		for m, wanted := range run.Targets[f.number] {
+			if wanted != 0 {
+				track := slices.IndexFunc(l.Tracks, func(t Track) bool { return t.named == table[m] })
+				frames[i].targets = append(frames[i].targets, track)
+			}
+		}
+	}
+	return nil
 }
 
 // resume finds the drift at the start of a later run: from its reference against the first one,

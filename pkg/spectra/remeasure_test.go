@@ -135,6 +135,67 @@ func TestATargetIsNotTakenForACloseNeighbourThatWasFiredMore(t *testing.T) {
 	}
 }
 
+func TestAChirpedLineFarStrongerThanAnyBeforeIsRead(t *testing.T) {
+	l := plainLaser(3)
+	l.points, l.span, l.count, l.spacing, l.height, l.rays = 900, 5, 6, 12, 20000, 0
+	l.chirp, l.longestChirp = -2.5, 1.3
+	known := know(t, &l)
+	var heights [][]float64
+	for m := range l.modes {
+		alone := make([]float64, len(l.modes))
+		alone[m] = 3 * l.height
+		heights = append(heights, alone)
+	}
+	a, err := Remeasure(t.Context(), l.record(rand.New(rand.NewPCG(1, 1)), heights, []int{0}, 600), known)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for m, r := range a.Shots {
+		if share := float64(r.Heights[m]) * a.LineWidth / l.width() / heights[m][m]; math.Abs(share-1) > 0.25 {
+			t.Errorf("mode %d is read at %.2f of its power", m, share)
+		}
+	}
+}
+
+func TestARareTargetWinsANearTieButNotItsNeighboursLine(t *testing.T) {
+	l := plainLaser(11)
+	l.span, l.drift, l.rays = 8, 0, 0
+	known := know(t, &l)
+	// The second mode becomes a rare and weak one, four standard deviations from the first.
+	common, rare := known.trackToEdit(0), known.trackToEdit(1)
+	gap := 0.5 * l.width()
+	common.Centre.Scatter, common.Rate = gap/4, 0.9
+	*rare = *common
+	rare.Centre.Base += gap
+	rare.Wavelength += gap
+	rare.Rate, rare.Area = 0.05, common.Area/5
+	known.Wavelengths[1], known.Reference = rare.Wavelength, nil
+
+	for _, c := range []struct {
+		towardsRare float64 // the share of the gap
+		want        int
+	}{{0.65, 1}, {0.1, 0}} {
+		l.modes[1].nm = l.modes[0].nm + c.towardsRare*gap
+		heights, target := make([]float64, len(l.modes)), make([]uint8, len(l.modes))
+		for m := 1; m < len(heights); m++ { // the rest fix the drift
+			heights[m], target[m] = l.height, 1
+		}
+		run := l.record(rand.New(rand.NewPCG(1, 1)), [][]float64{heights}, nil, 600)
+		run.Targets = [][]uint8{target}
+		a, err := Remeasure(t.Context(), run, known)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := a.Shots[0].Heights; float64(got[c.want]) < l.height/2 {
+			t.Errorf("a line %.2f of the way to the target is read as %.0f", c.towardsRare, got[:2])
+		}
+	}
+}
+
+func (k Known) trackToEdit(mode int) *Track {
+	return &k.Lines.Tracks[slices.IndexFunc(k.Lines.Tracks, func(t Track) bool { return t.Wavelength == k.Wavelengths[mode] })]
+}
+
 func TestAnotherSampleIsRefused(t *testing.T) {
 	l, other := plainLaser(9), plainLaser(10)
 	l.points, other.points = 3000, 3000

@@ -25,6 +25,10 @@ type Run struct {
 
 	Patterns   []pattern.Pump // of each shot; nil where shots have no pattern
 	Conditions [][]float64    // a row a condition, such as a current, with its value in each shot
+
+	// Targets has a row a shot, with a 1 for each mode that its pattern was designed for. It is nil
+	// for other patterns. [Remeasure] expects those modes as much as the commonest one, which settles a near tie.
+	Targets [][]uint8
 }
 
 // A frame is a shot or a reference.
@@ -35,6 +39,8 @@ type frame struct {
 	pattern   pattern.Pump // without pixels if it has none
 	fill      float64      // the mean level of its pattern, or 0 if it has none
 	block     int          // how many times the settings had been stepped before it
+
+	targets []int // the tracks of the modes that its pattern was designed for
 
 	peaks []line // first guesses at its lines, in ascending order
 	rays  []int  // the samples that hold a cosmic ray or a hot pixel

@@ -2,6 +2,7 @@ package spectra
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -61,10 +62,7 @@ func (r *reader) weigh(level []float64, b *block) {
 	const independent = 4    // errors in a width
 	// A chirp may have any form, which two flanks describe only so well.
 	const chirpMisfit = 0.045 // for each width that it adds
-	broadening := 1.0
-	if change := r.Usual.Width.change(r.x(largestArea(b.lines))); change > 0.01 {
-		broadening = math.Exp(change)
-	}
+	broadening := r.broadening(b)
 	s, w, n := r.scanner, &r.window, len(level)
 	span := broadening * r.width / s.step(w.first)
 	misfit := (square(r.Shape.Misfit) + square(chirpMisfit*(broadening-1))) * max(span/independent, 1)
@@ -84,6 +82,22 @@ func (r *reader) weigh(level []float64, b *block) {
 			w.clipped = append(w.clipped, i)
 		}
 	}
+}
+
+// broadening is the factor by which a block's strongest line is wider than a faint one. Beyond a strong line the trend is
+// extrapolated, and may be many times too wide. The misfit that went with such a width would outweigh the line itself,
+// so there the line's own width bounds it.
+func (r *reader) broadening(b *block) float64 {
+	if len(b.lines) == 0 {
+		return 1
+	}
+	strongest := slices.MaxFunc(b.lines, byArea)
+	change := r.Usual.Width.change(r.x(strongest.area))
+	if change <= 0.01 {
+		return 1
+	}
+	widest := max(math.Exp(r.Usual.Width.change(1)), strongest.width/r.width, 1)
+	return min(math.Exp(change), widest)
 }
 
 // subtractWings takes the wings of other blocks' lines from the window, and returns their mean.

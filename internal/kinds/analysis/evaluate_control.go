@@ -63,6 +63,12 @@ func usualRepeats(design steps.Design) int {
 // readControl judges each target by the one of its tries, which are shots, with the median SMSR.
 func readControl(ctx task.Context, design steps.Design, shots steps.Shots, tries [][]int) (steps.Control, error) {
 	run, count := readings.RunOf(shots), len(tries)
+	run.Targets = slices.Repeat([][]uint8{make([]uint8, len(design.Wavelengths))}, len(run.Spectra))
+	for t, own := range tries {
+		for _, i := range own {
+			run.Targets[i] = design.Targets.Row(t)
+		}
+	}
 	a, err := spectra.Remeasure(ctx, run, readings.KnownLaser(design.Wavelengths, design.Origin))
 	if err != nil {
 		return steps.Control{}, err

@@ -187,7 +187,7 @@ func observe(ctx task.Context, patterns steps.Patterned, scope steps.DesignScope
 	var seen observation
 	switch given := patterns.(type) {
 	case steps.Shots:
-		r, err := reread(ctx, given, scope, usual)
+		r, err := reread(ctx, given, nil, scope, usual)
 		if err != nil {
 			return seen, err
 		}

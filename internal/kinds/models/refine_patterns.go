@@ -74,11 +74,13 @@ type refiningLoop struct {
 
 func (l *refiningLoop) round(trials []gain.Trial) ([]gain.Measured, error) {
 	var pumps []pattern.Pump
+	var targets [][]uint8
 	for _, trial := range trials {
 		pumps = append(pumps, trial.Pattern)
+		targets = append(targets, trial.Target.Modes)
 	}
 	l.number++
-	r, err := l.fire(l.ctx, pumps)
+	r, err := l.fire(l.ctx, pumps, targets)
 	if err != nil {
 		return nil, fmt.Errorf("round %d, with %d of at most %d shots taken: %w", l.number, l.spent, l.budget, err)
 	}

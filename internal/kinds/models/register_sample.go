@@ -36,7 +36,7 @@ func registerSample(ctx task.Context, in registerInputs, p registerParams) (step
 		pumps[i] = own[i*len(own)/len(pumps)].Pattern
 	}
 	loop := newClosedLoop(in.Device, result.Scope(), result.Usual, p.Take)
-	r, err := loop.fire(ctx, pumps)
+	r, err := loop.fire(ctx, pumps, nil)
 	if err != nil {
 		return steps.RegisteredModel{}, err
 	}

@@ -91,8 +91,10 @@ type rereading struct {
 }
 
 // reread takes the first shot to come right after those of the model's origin. It warns of dropped frames.
-func reread(ctx task.Context, shots steps.Shots, scope steps.DesignScope, usual gain.Usual) (rereading, error) {
+// Targets is as in [spectra.Run].
+func reread(ctx task.Context, shots steps.Shots, targets [][]uint8, scope steps.DesignScope, usual gain.Usual) (rereading, error) {
 	run := readings.RunOf(shots)
+	run.Targets = targets
 	a, err := spectra.Remeasure(ctx, run, readings.KnownLaser(scope.Wavelengths, scope.Origin))
 	if err != nil {
 		return rereading{}, err
@@ -132,12 +134,12 @@ func newClosedLoop(device steps.Device, scope steps.DesignScope, usual steps.Usu
 	}
 }
 
-func (l *closedLoop) fire(ctx task.Context, pumps []pattern.Pump) (rereading, error) {
+func (l *closedLoop) fire(ctx task.Context, pumps []pattern.Pump, targets [][]uint8) (rereading, error) {
 	shots, err := l.rounds.Fire(ctx, pumps)
 	if err != nil {
 		return rereading{}, err
 	}
-	r, err := reread(ctx, shots, l.scope, l.usual)
+	r, err := reread(ctx, shots, targets, l.scope, l.usual)
 	if err != nil {
 		return rereading{}, err
 	}
