@@ -6,9 +6,12 @@ package align
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"math"
 	"slices"
+
+	"github.com/laseflow/laseflow/internal/spill"
 )
 
 // Run is raw spectra in the order in which they were taken.
@@ -21,27 +24,41 @@ type Run struct {
 	Typical bool
 }
 
+// Joined is several runs as one. Its spectra follow each other, and lie in the context's space: see package spill.
+type Joined struct {
+	Axis                []float64
+	Spectra, References []float32
+	Saturation          float64
+}
+
 // Join puts runs one after another, each with its lines moved back by its shift in nm. The result has
 // those points of the first run's axis that all the runs cover, and the lowest of their saturations.
-func Join(runs []Run, shifts []float64) (Run, error) {
+func Join(ctx context.Context, runs []Run, shifts []float64) (Joined, error) {
 	const fewestPoints = 2
-	whole := Run{Axis: slices.Clone(runs[0].Axis)}
+	shots := 0
+	whole := Joined{Axis: slices.Clone(runs[0].Axis)}
 	for i, run := range runs {
+		shots += len(run.Spectra)
 		whole.Axis = slices.DeleteFunc(whole.Axis, func(nm float64) bool { return !covers(run.Axis, nm+shifts[i]) })
 		if run.Saturation > 0 {
 			whole.Saturation = min(run.Saturation, cmp.Or(whole.Saturation, math.Inf(1)))
 		}
 	}
 	if len(whole.Axis) < min(len(runs[0].Axis), max(fewestPoints, len(runs[0].Axis)/10)) {
-		return Run{}, errors.New("the parts have hardly any wavelengths in common: check that they are of one laser, and that their axes have one unit")
+		return Joined{}, errors.New("the parts have hardly any wavelengths in common: check that they are of one laser, and that their axes have one unit")
 	}
+	room, err := spill.Make[float32](ctx, shots*len(whole.Axis))
+	if err != nil {
+		return Joined{}, err
+	}
+	whole.Spectra = room[:0]
 	for i, run := range runs {
 		r := newResampler(run.Axis, whole.Axis, shifts[i], whole.Saturation)
 		for _, spectrum := range run.Spectra {
-			whole.Spectra = append(whole.Spectra, r.apply(spectrum))
+			whole.Spectra = append(whole.Spectra, r.apply(spectrum)...)
 		}
 		for _, spectrum := range run.References {
-			whole.References = append(whole.References, r.apply(spectrum))
+			whole.References = append(whole.References, r.apply(spectrum)...)
 		}
 	}
 	return whole, nil

@@ -1,50 +1,19 @@
 package spill
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
 	"os"
-	"sync"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// keepReleasing releases the space's pages whenever the process holds too many, until stop is called.
-func (s *space) keepReleasing() (stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() {
-		ticks := time.Tick(10 * time.Millisecond)
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-ticks:
-				if residentBytes() > mostResident {
-					s.release()
-				}
-			}
-		}
-	})
-	return func() {
-		cancel()
-		running.Wait()
-	}
-}
-
-// release takes the pages out of the process. The mappings are shared, so the kernel keeps
-// what was written, and other goroutines may go on reading and writing: see madvise(2).
-func (s *space) release() {
-	s.mu.Lock()
-	mappings := s.mappings
-	s.mu.Unlock()
-	for _, mapping := range mappings {
-		_ = unix.Madvise(mapping, unix.MADV_DONTNEED) // only advice
-	}
+// release takes a mapping's pages out of the process. It is shared, so the kernel keeps what
+// was written, and other goroutines may go on reading and writing: see madvise(2).
+func release(mapping []byte) {
+	_ = unix.Madvise(mapping, unix.MADV_DONTNEED) // only advice
 }
 
 // residentBytes is how much of all mapped files the process holds. Where that cannot be told, it is too much.
@@ -66,7 +35,7 @@ func reserve(file *os.File, size int) error {
 	return err
 }
 
-// preferHugePages spares a large slice on the heap a page fault for every 4 kB.
+// preferHugePages spares a large new slice a page fault for every 4 kB, which costs more than filling it.
 func preferHugePages(memory []byte) {
 	if len(memory) >= 4<<20 {
 		toNextPage := -uintptr(unsafe.Pointer(&memory[0])) % uintptr(os.Getpagesize())

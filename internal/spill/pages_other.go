@@ -4,8 +4,10 @@ package spill
 
 import "os"
 
-// keepReleasing leaves it to the system, which takes mapped pages back when memory runs short.
-func (*space) keepReleasing() (stop func()) { return func() {} }
+// release leaves it to the system, which takes mapped pages back when memory runs short.
+func release([]byte) {}
+
+func residentBytes() int { return 0 }
 
 func reserve(file *os.File, size int) error { return writeZeros(file, size) }
 

@@ -4,7 +4,7 @@
 // is spent, and then from mapped files that have no name. [Map] gives a part of an existing
 // file. On Linux, the process hands its mapped pages back to the kernel whenever it holds
 // too many. Their contents stay in the file, and come back when they are next touched, so
-// the code that uses the slices knows nothing of this.
+// the code that uses the slices need know nothing of this, but see [Glance].
 //
 // The garbage collector does not see mapped memory. So the elements must hold no pointers,
 // and no slice may be used once its space is closed. Without a space, all is on the heap.
@@ -25,10 +25,9 @@ import (
 const UsualBudget = 384 << 20
 
 const (
-	mostResident = 512 << 20 // bytes of mapped pages that the process keeps
-	segmentBytes = 64 << 20  // of a file that small slices share
-	leastMapped  = 1 << 20   // bytes; less is read sooner than mapped
-	alignment    = 8         // bytes, which suits any element
+	segmentBytes = 64 << 20 // of a file that small slices share
+	leastMapped  = 16 << 20 // bytes; less is simply read
+	alignment    = 8        // bytes, which suits any element
 )
 
 // A space owns the slices that were made under one context.
@@ -39,9 +38,7 @@ type space struct {
 	mu       sync.Mutex
 	spent    int      // bytes of the budget
 	mappings [][]byte // each as mmap returned it
-	mapped   int      // their bytes
 	spare    []byte   // the unused end of the latest segment
-	stop     func()   // ends the release of pages; nil until that has begun
 }
 
 type spaceKey struct{}
@@ -67,10 +64,8 @@ func Temporary(ctx context.Context) (_ context.Context, closeSpace func()) {
 }
 
 func (s *space) close() {
-	if s.stop != nil {
-		s.stop()
-	}
 	for _, mapping := range s.mappings {
+		forget(mapping)
 		_ = unix.Munmap(mapping) // fails only on what is no mapping
 	}
 }
@@ -199,6 +194,7 @@ func (s *space) mapNewFile(size int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	preferHugePages(mapping)
 	s.adopt(mapping)
 	return mapping, nil
 }
@@ -206,10 +202,7 @@ func (s *space) mapNewFile(size int) ([]byte, error) {
 // adopt adds a mapping. The caller holds the lock.
 func (s *space) adopt(mapping []byte) {
 	s.mappings = append(s.mappings, mapping)
-	s.mapped += len(mapping)
-	if s.mapped > mostResident && s.stop == nil {
-		s.stop = s.keepReleasing()
-	}
+	watch(mapping)
 }
 
 // writeZeros takes room for a file where the system has no quicker way.

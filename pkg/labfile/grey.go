@@ -23,6 +23,7 @@ type Pumps struct {
 func (p Pumps) patternCount() int { return max(p.Patterns.Len(), p.Grey.Len()) }
 
 func (p Pumps) isFullyLit(i int) bool {
+	spill.Glance()
 	if p.Grey.Len() > 0 {
 		return !slices.ContainsFunc(p.Grey.Row(i), func(level float32) bool { return level != 1 })
 	}

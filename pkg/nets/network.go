@@ -26,6 +26,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/laseflow/laseflow/internal/backend"
+	"github.com/laseflow/laseflow/internal/spill"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
@@ -127,6 +128,7 @@ func (p pass) logits() *graph.Node { return p.sums[len(p.sums)-1] }
 // flatten writes the levels of rows one after another.
 func flatten(flat []float32, rows []pattern.Pump) {
 	for r, row := range rows {
+		spill.Glance()
 		copy(flat[r*row.Len():], row.Levels())
 	}
 }

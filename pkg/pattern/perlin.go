@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/spill"
 )
 
 // Perlin describes a family of clustered random patterns: gradient noise
@@ -40,8 +41,11 @@ func drawAll[T uint8 | float32](ctx context.Context, p Perlin, count int, level 
 		return nil, err
 	}
 	pixels := p.Rows * p.Cols
-	patterns := make([]T, count*pixels)
-	err := parallel.With(ctx, count, func() *canvas { return newCanvas(p.Rows, p.Cols) }, func(c *canvas, i int) error {
+	patterns, err := spill.Make[T](ctx, count*pixels)
+	if err != nil {
+		return nil, err
+	}
+	err = parallel.With(ctx, count, func() *canvas { return newCanvas(p.Rows, p.Cols) }, func(c *canvas, i int) error {
 		random := rand.New(rand.NewPCG(uint64(p.Seed), uint64(i)))
 		c.draw(p.Scales[i%len(p.Scales)], random)
 		for pixel, noise := range c.noise {

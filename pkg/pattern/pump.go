@@ -13,6 +13,8 @@ import (
 	"math"
 	"slices"
 	"unsafe"
+
+	"github.com/laseflow/laseflow/internal/spill"
 )
 
 // ErrGrey says that a pump with grey levels came to code that holds only for binary ones.
@@ -64,6 +66,7 @@ func FromLevels(levels []float32) (Pump, error) {
 func GreyPumps(rows [][]float32) []Pump {
 	pumps := make([]Pump, len(rows))
 	for i, row := range rows {
+		spill.Glance()
 		pumps[i] = Grey(row).Pump()
 	}
 	return pumps
@@ -213,9 +216,12 @@ func (p Pump) Hash(seed maphash.Seed) uint64 {
 	if p.levels == nil {
 		return maphash.Bytes(seed, p.pixels)
 	}
-	const minusZero = 1 << 31
+	var anyBits uint32
+	for _, level := range p.levels {
+		anyBits |= math.Float32bits(level)
+	}
 	levels := p.levels
-	if slices.ContainsFunc(levels, func(level float32) bool { return math.Float32bits(level) == minusZero }) {
+	if hasMinusZero := anyBits>>31 != 0; hasMinusZero {
 		levels = slices.Clone(levels)
 		for i, level := range levels {
 			levels[i] = max(level, 0)

@@ -112,7 +112,7 @@ func analyseShots(ctx context.Context, run Run, frames []frame, edits Edits) (*A
 	shots := shotsOf(frames)
 	spreads := lines.centreResponses(shots, d.width)
 	for again := true; again; again = d.setAsideFixed(&lines, shots) { // fixed lines hold the others back
-		if err := d.guessMotion(&lines, withoutRepeats(shots), spreads); err != nil {
+		if err := d.guessMotion(ctx, &lines, withoutRepeats(shots), spreads); err != nil {
 			return nil, err
 		}
 		lines.setPumpShifts(frames)
@@ -160,11 +160,11 @@ func (d *detector) alignReferences(lines *Lines, frames []frame) {
 
 // analyseSeries analyses the steps of a sweep, in whatever order they came.
 func analyseSeries(ctx context.Context, run Run, frames []frame, edits Edits) (*Analysis, error) {
-	d, err := newDetector(ctx, run.Axis, slices.SortedFunc(slices.Values(frames), byContent), run.Saturation)
+	d, err := newDetector(ctx, run.Axis, sortedByContent(frames), run.Saturation)
 	if err != nil {
 		return nil, err
 	}
-	s := d.arrange(slices.SortedFunc(slices.Values(shotsOf(frames)), byContent), run.Conditions)
+	s := d.arrange(sortedByContent(shotsOf(frames)), run.Conditions)
 	if err := d.measureLines(ctx, s.shots, edits); err != nil {
 		return nil, err
 	}

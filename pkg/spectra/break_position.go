@@ -35,22 +35,26 @@ func (a *Analysis) findMove(run Run) *Break {
 	start := func(block int) int { return block * len(a.Shots) / blocks }
 	modes := a.brightestModes()
 	footprints := mat.NewDense(blocks, len(modes)*run.Patterns[0].Len(), nil)
-	for block := range blocks {
+	inParallel(blocks, func(block int) {
 		from, to := start(block), start(block+1)
 		setFootprint(footprints.RawRowView(block), a.Shots[from:to], run.Patterns[from:to], modes)
-	}
-	var products mat.SymDense
-	products.SymOuterK(1, footprints)
-	omitShared(&products, run.Patterns)
-	scatter := pairScatter(&products)
+	})
+	products := mat.NewSymDense(blocks, nil)
+	inParallel(blocks, func(block int) { // gonum's own product of this kind has neither vectors nor threads
+		for other := range block {
+			products.SetSym(block, other, floats.Dot(footprints.RawRowView(block), footprints.RawRowView(other)))
+		}
+	})
+	omitShared(products, run.Patterns)
+	scatter := pairScatter(products)
 
 	var clearest *Break
 	best := float64(certain)
 	for split := 2; split <= blocks-2; split++ {
 		from, to := max(split-reach, 0), min(split+reach, blocks)
-		before, pairsBefore := meanProduct(&products, from, split, from, split)
-		after, pairsAfter := meanProduct(&products, split, to, split, to)
-		across, pairsAcross := meanProduct(&products, from, split, split, to)
+		before, pairsBefore := meanProduct(products, from, split, from, split)
+		after, pairsAfter := meanProduct(products, split, to, split, to)
+		across, pairsAcross := meanProduct(products, from, split, split, to)
 		if !(min(before, after) > max(before, after, 0)/4) {
 			continue // one side hardly follows its patterns, which is for the check of order to explain
 		}
@@ -71,8 +75,10 @@ func (a *Analysis) brightestModes() []int {
 	modes, light := make([]int, len(a.Wavelengths)), make([]float64, len(a.Wavelengths))
 	for m := range modes {
 		modes[m] = m
-		for _, shot := range a.Shots {
-			light[m] += math.Sqrt(float64(shot.Heights[m]))
+	}
+	for _, shot := range a.Shots {
+		for m, height := range shot.Heights {
+			light[m] += math.Sqrt(float64(height))
 		}
 	}
 	slices.SortStableFunc(modes, func(m, k int) int { return cmp.Compare(light[k], light[m]) })

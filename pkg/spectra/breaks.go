@@ -63,11 +63,13 @@ func (a *Analysis) findLightBreak(run Run) *Break {
 	)
 	n := len(a.Shots)
 	roots, counts, fills := make([]float64, n), make([]float64, n), make([]float64, n)
-	for i, shot := range a.Shots {
-		roots[i] = math.Sqrt(max(shot.Total, 0))
-		counts[i] = meanCount(run.Spectra[i])
-		fills[i] = run.Patterns[i].Mean()
-	}
+	inStretches(n, func(from, to int) {
+		for i := from; i < to; i++ {
+			roots[i] = math.Sqrt(max(a.Shots[i].Total, 0))
+			counts[i] = meanCount(run.Spectra[i])
+			fills[i] = run.Patterns[i].Mean()
+		}
+	})
 	var clearest *Break
 	best := float64(leastFitted)
 	for _, y := range [][]float64{roots, counts} {
@@ -196,17 +198,31 @@ func (r Run) pumpedAlike(from, split, to int) bool {
 // traitsOf gives, a row each, every pattern's fill, its fill's distance from a half, how much
 // neighbouring pixels differ, and the mean square of its levels, which grey pixels lower.
 func traitsOf(patterns []pattern.Pump) [][]float64 {
-	var fills, extremes, grains, squares []float64
-	levels := make([]float64, patterns[0].Len())
-	for _, p := range patterns {
-		clear(levels)
-		p.AddTo(levels)
-		fills = append(fills, p.Mean())
-		extremes = append(extremes, math.Abs(p.Mean()-0.5))
-		grains = append(grains, floats.Distance(levels[1:], levels[:len(levels)-1], 1))
-		squares = append(squares, floats.Dot(levels, levels)/float64(len(levels)))
-	}
+	n := len(patterns)
+	fills, extremes, grains, squares := make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
+	inStretches(n, func(from, to int) {
+		levels := make([]float64, patterns[0].Len())
+		for i := from; i < to; i++ {
+			fills[i] = patterns[i].Mean()
+			extremes[i] = math.Abs(fills[i] - 0.5)
+			grains[i], squares[i] = textureOf(patterns[i], levels)
+		}
+	})
 	return [][]float64{fills, extremes, grains, squares}
+}
+
+// textureOf gives the summed differences between a pump's neighbouring pixels, and the mean square of its levels. Levels is scratch space.
+func textureOf(pump pattern.Pump, levels []float64) (grain, meanSquare float64) {
+	if pixels, err := pump.Binary(); err == nil { // the same sums, in whole numbers
+		edges := 0
+		for i, pixel := range pixels[1:] {
+			edges += int(pixel ^ pixels[i])
+		}
+		return float64(edges), pump.Mean()
+	}
+	clear(levels)
+	pump.AddTo(levels)
+	return floats.Distance(levels[1:], levels[:len(levels)-1], 1), floats.Dot(levels, levels) / float64(len(levels))
 }
 
 func meanPump(patterns []pattern.Pump) []float64 {

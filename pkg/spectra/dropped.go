@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/laseflow/laseflow/internal/spill"
 )
 
 // Dropped lists the shots whose frames the detector failed to deliver, in ascending
@@ -18,6 +20,7 @@ func (r Run) Dropped() []int {
 	var previous []float32 // the latest frame that is not blank
 	reference := 0
 	for i, frame := range r.Spectra {
+		spill.Glance()
 		for reference < min(len(r.References), len(r.ReferenceShots)) && r.ReferenceShots[reference] <= i {
 			previous = r.References[reference]
 			reference++

@@ -26,7 +26,7 @@ func removeFringes(ctx context.Context, frames []frame) error {
 	if slices.ContainsFunc(frames, func(f frame) bool { return len(f.counts) != points }) {
 		return nil // the detector says which
 	}
-	sorted := slices.SortedFunc(slices.Values(frames), byContent)
+	sorted := sortedByContent(frames)
 	found := findFringes(spreadOver(sorted, first))
 	if found == nil {
 		return nil

@@ -99,6 +99,7 @@ type census struct {
 	on        int         // the shots in which the laser is on
 	areas     [][]float64 // of each track
 	whileOn   [][]float64 // the same, in those shots alone
+	usual     []float64   // of each track, the [usualArea]
 }
 
 // nearStrongest is the share of the strongest line from which any line counts as lasing: 23 dB below it.
@@ -127,6 +128,8 @@ func takeCensus(ctx context.Context, tracks int, readouts []readout) (census, er
 			}
 		}
 	}
+	c.usual = make([]float64, tracks)
+	inParallel(tracks, func(t int) { c.usual[t] = usualArea(c.areas[t]) })
 	return c, nil
 }
 
@@ -177,7 +180,7 @@ func (c census) glow(track int) float64 {
 // limit returns the area from which a track lases, given the least that stands out from the noise.
 func (c census) limit(track int, visible float64, isSeries bool) float64 {
 	glow := c.glow(track)
-	pastKink := glowShare * usualArea(c.areas[track])
+	pastKink := glowShare * c.usual[track]
 	if isSeries {
 		// The first steps above threshold are far weaker than the last, and yet well above any glow.
 		if glow > 0 {
@@ -200,9 +203,9 @@ func (c census) limit(track int, visible float64, isSeries bool) float64 {
 func (c census) roundedThreshold(visible float64) float64 {
 	const span, enough = 3, 10 // the ratio of a range's ends; lines
 	var estimates []float64
-	for _, areas := range c.areas {
-		faint := 1.3 * visible                    // from where hardly a line is missed
-		bright := usualArea(areas) / (1.5 * span) // and up to where the gain is still spread evenly
+	for t, areas := range c.areas {
+		faint := 1.3 * visible              // from where hardly a line is missed
+		bright := c.usual[t] / (1.5 * span) // and up to where the gain is still spread evenly
 		var inFaint, inBright float64
 		for _, area := range areas {
 			if area >= faint && area < span*faint {

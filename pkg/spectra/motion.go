@@ -1,6 +1,7 @@
 package spectra
 
 import (
+	"context"
 	"hash/maphash"
 	"iter"
 	"math"
@@ -8,6 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/laseflow/laseflow/internal/parallel"
 )
 
 // moving yields the peaks of a frame that are not stray light.
@@ -171,19 +174,20 @@ type pair struct {
 
 // guessMotion finds how lines move with the pump, before it is known which peaks are one mode's: it is the
 // motion that brings the most pairs together. Lines that stand still are together under none, and so keep none.
-func (d *detector) guessMotion(lines *Lines, shots []frame, spreads []float64) (err error) {
+func (d *detector) guessMotion(ctx context.Context, lines *Lines, shots []frame, spreads []float64) error {
 	pairs := d.pairs(lines, shots)
+	starts := []float64{0.25, 1, 3} // widths
+	motions := make([][]float64, len(starts))
+	err := parallel.For(ctx, len(starts), func(s int) (err error) {
+		motions[s], err = d.gather(pairs, spreads, starts[s])
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	var best []float64
 	var most float64
-	for _, start := range []float64{0.25, 1, 3} { // widths
-		coefficients := make([]float64, len(spreads))
-		for scale := start; scale > 0.2; scale *= 0.75 {
-			for range 2 {
-				if coefficients, err = attract(pairs, coefficients, spreads, scale*d.width); err != nil {
-					return err
-				}
-			}
-		}
+	for _, coefficients := range motions {
 		together := 0.0
 		for _, p := range pairs {
 			together += closeness(p.miss(coefficients) / (0.2 * d.width))
@@ -201,6 +205,20 @@ func (d *detector) guessMotion(lines *Lines, shots []frame, spreads []float64) (
 	}
 	lines.Usual.Centre.Scatter = max(madScale*quantile(misses, 0.5)/math.Sqrt2, 0.08*d.width)
 	return nil
+}
+
+// gather finds the motion that draws pairs together from so many widths apart.
+func (d *detector) gather(pairs []pair, spreads []float64, start float64) (coefficients []float64, err error) {
+	coefficients = make([]float64, len(spreads))
+	for scale := start; scale > 0.2; scale *= 0.75 {
+		for range 2 {
+			coefficients, err = attract(pairs, coefficients, spreads, scale*d.width)
+			if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return coefficients, nil
 }
 
 func (p pair) miss(coefficients []float64) float64 {

@@ -43,19 +43,14 @@ func (e *normalEquations) solve() (gain float64, ok bool) {
 	const ridge = 1e-9 // lets an unknown that no sample bears on stay where it is
 	n := e.n
 	e.factor = resized(e.factor, n*n)
-	for j := range n {
-		row := e.factor[j*n:][:j+1]
-		for k := range row {
-			above := e.factor[k*n:][:k+1]
-			sum := e.matrix[j*n+k]
-			for i, value := range above[:k] {
-				sum -= value * row[i]
-			}
-			if k < j {
-				row[k] = sum * above[k]
-			} else {
-				row[k] = 1 / math.Sqrt(max(sum, ridge*e.matrix[j*n+j], 1e-200))
-			}
+	// A column at a time, since its elements do not wait on each other as those of a row do.
+	for k := range n {
+		above := e.factor[k*n:][:k]
+		diagonal := e.matrix[k*n+k]
+		reciprocal := 1 / math.Sqrt(max(lessProducts(diagonal, above, above), ridge*diagonal, 1e-200))
+		e.factor[k*n+k] = reciprocal
+		for j := k + 1; j < n; j++ {
+			e.factor[j*n+k] = lessProducts(e.matrix[j*n+k], above, e.factor[j*n:][:k]) * reciprocal
 		}
 	}
 	e.step = append(e.step[:0], e.right...)
@@ -68,6 +63,14 @@ func (e *normalEquations) solve() (gain float64, ok bool) {
 		}
 	}
 	return gain, gain <= math.MaxFloat64
+}
+
+// lessProducts is sum − a·b.
+func lessProducts(sum float64, a, b []float64) float64 {
+	for i, value := range a {
+		sum -= value * b[i]
+	}
+	return sum
 }
 
 // forward replaces x by L⁻¹x, and returns the square of its length. Before first, x is 0.

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
@@ -84,22 +85,26 @@ func (r Run) frames(ctx context.Context) ([]frame, error) {
 			frames = append(frames, frame{counts: r.References[next], reference: true, number: next, fill: 1})
 		}
 		if shot < len(r.Spectra) {
-			f := r.shot(shot)
-			f.block = blocks[shot]
-			frames = append(frames, f)
+			frames = append(frames, r.shot(shot, blocks[shot]))
 		}
 	}
 	if next < len(r.References) {
 		return nil, fmt.Errorf("reference spectrum %d is placed after %d shots; the places must ascend, from 0 to %d", next+1, r.ReferenceShots[next], len(r.Spectra))
 	}
+	inStretches(len(frames), func(from, to int) {
+		for i, f := range frames[from:to] {
+			if !f.reference {
+				frames[from+i].fill = f.pattern.Mean()
+			}
+		}
+	})
 	return frames, removeFringes(ctx, frames)
 }
 
-func (r Run) shot(number int) frame {
-	f := frame{counts: r.Spectra[number], number: number}
+func (r Run) shot(number, block int) frame {
+	f := frame{counts: r.Spectra[number], number: number, block: block}
 	if len(r.Patterns) > 0 {
 		f.pattern = r.Patterns[number]
-		f.fill = f.pattern.Mean()
 	}
 	return f
 }
@@ -115,6 +120,22 @@ func (r Run) Ascending(spectrum []float32) []float32 {
 
 // stretchLength is the number of frames in a stretch: few enough for the drift to be small.
 const stretchLength = 32
+
+// inStretches calls do for each stretch of n items, from one up to another, on every core.
+func inStretches(n int, do func(from, to int)) {
+	inParallel((n+stretchLength-1)/stretchLength, func(s int) { do(s*stretchLength, min((s+1)*stretchLength, n)) })
+}
+
+// inParallel calls do for each of n items on every core. It is for brief work that cannot fail.
+func inParallel(n int, do func(i int)) {
+	panicked := parallel.For(context.Background(), n, func(i int) error {
+		do(i)
+		return nil
+	})
+	if panicked != nil {
+		panic(panicked)
+	}
+}
 
 // stretches returns up to so many stretches of frames, spread evenly over the run.
 func stretches(frames []frame, most int) [][]frame {

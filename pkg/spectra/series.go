@@ -30,9 +30,6 @@ func varying(conditions [][]float64) [][]float64 {
 	return slices.DeleteFunc(slices.Clone(conditions), func(values []float64) bool { return floats.Min(values) == floats.Max(values) })
 }
 
-// byContent orders frames in a way that owes nothing to the order in which they came.
-func byContent(a, b frame) int { return slices.Compare(a.counts, b.counts) }
-
 // A series is shots in the order in which each is most like the one before.
 type series struct {
 	shots    []frame

@@ -40,7 +40,7 @@ func (a Archive) Shots(ctx context.Context, request Request) (Shots, error) {
 		return Shots{}, err
 	}
 	if len(job.missing) == 0 {
-		return job.answer()
+		return job.answer(ctx)
 	}
 	if !a.Measure {
 		return Shots{}, job.refusal()
@@ -64,7 +64,7 @@ func (a Archive) Shots(ctx context.Context, request Request) (Shots, error) {
 			return Shots{}, err
 		}
 	}
-	shots, err := job.answer()
+	shots, err := job.answer(ctx)
 	if a.Session != nil {
 		a.Session.keep(held, request.Simulated)
 	} else {

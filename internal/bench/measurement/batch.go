@@ -1,6 +1,8 @@
 package measurement
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
@@ -13,6 +15,7 @@ import (
 	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/bench/instrument"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/spill"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
@@ -128,6 +131,19 @@ func (b *batch) end() int {
 	return b.First + b.Spectra.Len()
 }
 
+// setAside moves the batch's arrays into the context's space, so that a long measurement does not fill the memory.
+func (b *batch) setAside(ctx context.Context) error {
+	spectra, spectraErr := spill.Clone(ctx, b.Spectra.Data)
+	patterns, patternsErr := spill.Clone(ctx, b.Patterns.Data)
+	grey, greyErr := spill.Clone(ctx, b.Grey.Data)
+	if err := cmp.Or(spectraErr, patternsErr, greyErr); err != nil {
+		return err
+	}
+	b.Spectra.Data, b.Patterns.Data, b.Grey.Data = spectra, patterns, grey
+	return nil
+}
+
+// loadBatch reads a batch onto the heap.
 func loadBatch(path string) (*batch, error) {
 	contents, err := hdf5.Load(path)
 	if err != nil {

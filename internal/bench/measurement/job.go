@@ -150,6 +150,9 @@ func (j *job) take(ctx context.Context, in *instrument.Instrument, b batch, pump
 	if err := j.add(&b); err != nil {
 		return err
 	}
+	if err := b.setAside(ctx); err != nil {
+		return err
+	}
 	if len(j.batches) == 1 {
 		if err := j.report(); err != nil {
 			return err
@@ -170,12 +173,15 @@ func (j *job) add(b *batch) error {
 }
 
 // answer gives the shots of a job that lacks nothing.
-func (j *job) answer() (Shots, error) {
+func (j *job) answer(ctx context.Context) (Shots, error) {
 	if j.Measure { // nothing else writes to the archive
 		markWhole(j.folder, j.last)
 	}
 	stretches := j.stretches()
-	shots := j.shots(stretches)
+	shots, err := j.shots(ctx, stretches)
+	if err != nil {
+		return Shots{}, err
+	}
 	shots.Simulated = shots.Simulated || j.Simulated
 	shots.Warnings = append(shots.Warnings, j.warnings...)
 	if change := largestChange(j.Pumps, shots.Pumps); change > 0.01 {

@@ -26,6 +26,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/spill"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
@@ -98,7 +99,10 @@ func (r *record) extend(ctx context.Context, files []string) error {
 	batches, faults := make([]*batch, len(files)), make([]error, len(files))
 	err := parallel.For(ctx, len(files), func(i int) error {
 		batches[i], faults[i] = loadBatch(files[i])
-		return nil
+		if faults[i] != nil {
+			return nil
+		}
+		return batches[i].setAside(ctx)
 	})
 	if err != nil {
 		return err
@@ -140,7 +144,10 @@ func Read(ctx context.Context, files []string) (Shots, error) {
 	if len(stretches) == 0 {
 		return Shots{}, errors.Join(append(r.damage, errors.New("there are no intact shots: name one measurement's folder, which holds 000001.h5 and so on"))...)
 	}
-	shots := r.shots(stretches)
+	shots, err := r.shots(ctx, stretches)
+	if err != nil {
+		return Shots{}, err
+	}
 	if have, want := shots.Spectra.Len(), r.batches[0].Shape[0]; have < want {
 		shots.Warnings = append(shots.Warnings, fmt.Sprintf("the measurement holds %d intact shots of the %d that were asked for", have, want))
 	}
@@ -151,7 +158,7 @@ func Read(ctx context.Context, files []string) (Shots, error) {
 }
 
 // shots joins stretches, of which there is at least one.
-func (r *record) shots(stretches []stretch) Shots {
+func (r *record) shots(ctx context.Context, stretches []stretch) (Shots, error) {
 	first := r.batches[0]
 	shots := Shots{
 		Rows: first.Shape[1], Cols: first.Shape[2], Axis: first.Axis, Saturation: first.Saturation,
@@ -175,12 +182,19 @@ func (r *record) shots(stretches []stretch) Shots {
 		previous = b
 	}
 	shots.Conditions = joinConditions(fired, len(spectra))
-	shots.Spectra = h5.Stack(spectra, len(first.Axis))
+	counts, err := spill.Make[float32](ctx, len(spectra)*len(first.Axis))
+	if err != nil {
+		return Shots{}, err
+	}
+	shots.Spectra = h5.Array[float32]{Shape: []int{len(spectra), len(first.Axis)}, Data: counts}
+	for i, spectrum := range spectra {
+		copy(shots.Spectra.Row(i), spectrum)
+	}
 	shots.References = h5.Stack(references, len(first.Axis))
 	for _, damage := range r.damage {
 		shots.Warnings = append(shots.Warnings, fmt.Sprintf("%v; the file is kept, and not used", damage))
 	}
-	return shots
+	return shots, nil
 }
 
 // joinConditions gives the conditions of batches that hold so many shots in all.

@@ -55,7 +55,8 @@ func (f *Follower) Shots() (Shots, bool) {
 	if len(stretches) == 0 {
 		return Shots{}, false
 	}
-	return f.record.shots(stretches), true
+	shots, err := f.record.shots(context.Background(), stretches) // on the heap, which cannot fail
+	return shots, err == nil
 }
 
 // Unfinished lists the measurements in an archive's folder that lack shots, or their last reference.

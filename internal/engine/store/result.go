@@ -122,6 +122,16 @@ func (r Result) Load(ctx context.Context) ([]hdf5.Dataset, error) {
 // Map is Load for datasets that are only read. Large ones then stay in their file.
 func (r Result) Map(ctx context.Context) ([]hdf5.Dataset, error) { return r.read(ctx, hdf5.MapEntries) }
 
+// LoadSome reads only the datasets that are wanted. The file's seal vouches for them, since the digest is of all.
+func (r Result) LoadSome(wanted func(hdf5.Info) bool) ([]hdf5.Dataset, error) {
+	file, err := hdf5.OpenSealed(r.Path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return hdf5.LoadEntries(context.Background(), slices.DeleteFunc(file.Entries, func(e hdf5.Entry) bool { return !wanted(e.Info) })...)
+}
+
 func (r Result) read(ctx context.Context, fetch func(context.Context, ...hdf5.Entry) ([]hdf5.Dataset, error)) ([]hdf5.Dataset, error) {
 	file, err := hdf5.OpenSealed(r.Path)
 	if err != nil {

@@ -16,7 +16,9 @@ import (
 	"github.com/laseflow/laseflow/pkg/threshold"
 )
 
-type fitThresholdsInputs struct{ Data steps.Modes }
+type fitThresholdsInputs struct {
+	Data steps.Modes `readonly:""`
+}
 
 type fitThresholdsParams struct {
 	// The condition that was swept, such as a current. Without it, the only setting that varies.

@@ -18,8 +18,8 @@ import (
 )
 
 type plotTracksInputs struct {
-	Shots steps.Shots
-	Data  steps.Modes // what preprocess made of those shots
+	Shots steps.Shots `readonly:""`
+	Data  steps.Modes `readonly:""` // what preprocess made of those shots
 }
 
 type plotTracksParams struct {

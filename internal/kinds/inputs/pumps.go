@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/pattern"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
@@ -26,7 +25,8 @@ func Pumps(stored steps.Pumps) []pattern.Pump {
 	return pattern.Pumps(stored.Patterns.Rows())
 }
 
-// LargePumps is [StoredPumps] in a [LargeArray]. A pump of one pixel is spread over the grid.
+// LargePumps is how a result holds pumps on a grid: in a [LargeArray] with a byte a pixel, unless
+// one of them is grey. A pump of one pixel is spread over the grid.
 func LargePumps(ctx context.Context, pumps []pattern.Pump, rows, cols int) (stored steps.Pumps, err error) {
 	if slices.ContainsFunc(pumps, pattern.Pump.IsGrey) {
 		stored.Grey, err = LargeArray[float32](ctx, len(pumps), rows, cols)
@@ -47,10 +47,8 @@ func LargePumps(ctx context.Context, pumps []pattern.Pump, rows, cols int) (stor
 	return stored, nil
 }
 
-// StoredPumps is how a result holds pumps on a grid: a byte a pixel, unless one of them is grey.
+// StoredPumps is [LargePumps] in memory.
 func StoredPumps(pumps []pattern.Pump, rows, cols int) steps.Pumps {
-	if binary, err := pattern.Binaries(pumps); err == nil {
-		return steps.Pumps{Patterns: h5.Stack(pattern.Bytes(binary), rows, cols)}
-	}
-	return steps.Pumps{Grey: h5.Stack(pattern.Levels(pumps), rows, cols)}
+	stored, _ := LargePumps(context.Background(), pumps, rows, cols) // only a disk can be full
+	return stored
 }

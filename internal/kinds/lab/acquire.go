@@ -14,7 +14,7 @@ import (
 
 type acquireInputs struct {
 	Device   steps.Device
-	Patterns steps.Patterned `optional:""` // without them, the pump is uniform
+	Patterns steps.Patterned `optional:"" readonly:""` // without them, the pump is uniform
 }
 
 type acquireParams struct {
@@ -38,12 +38,15 @@ func acquire(ctx task.Context, in acquireInputs, p acquireParams) (steps.Shots, 
 		return steps.Shots{}, err
 	}
 	combinations := p.Settings.Combinations()
-	if combinations > 1 && combinations > min(mostShots, inputs.MaxValues/(rows*cols))/len(pumps) {
+	if combinations > 1 && combinations > min(mostShots, inputs.MaxLargeValues/(rows*cols))/len(pumps) {
 		return steps.Shots{}, fmt.Errorf("%d patterns at each of %d combinations of the settings are too many for one step: lower count, or list fewer values", len(pumps), combinations)
 	}
+	fired, err := inputs.LargePumps(ctx, slices.Repeat(pumps, combinations), rows, cols)
+	if err != nil {
+		return steps.Shots{}, err
+	}
 	return in.Device.Shoot(ctx, steps.ShotRequest{
-		Pumps:    inputs.StoredPumps(slices.Repeat(pumps, combinations), rows, cols),
-		Settings: p.Settings.Highest(), Swept: p.Settings.Swept(len(pumps)),
+		Pumps: fired, Settings: p.Settings.Highest(), Swept: p.Settings.Swept(len(pumps)),
 		ReferenceEvery: p.ReferenceEvery, Take: p.Take,
 	})
 }

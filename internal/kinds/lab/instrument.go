@@ -83,7 +83,10 @@ func (d recorder) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Shot
 		Rows: request.Shape()[1], Cols: request.Shape()[2], Pumps: inputs.Pumps(request.Pumps),
 		Settings: request.Settings, Swept: request.Swept,
 	})
-	return measuredShots(ctx, shots), err
+	if err != nil {
+		return steps.Shots{}, err
+	}
+	return measuredShots(ctx, shots)
 }
 
 // readMeasurement gives what is intact of the measurement in a folder.
@@ -92,10 +95,10 @@ func readMeasurement(ctx task.Context, folder task.Path) (steps.Shots, error) {
 	if err != nil {
 		return steps.Shots{}, fmt.Errorf("measurement %s: %w", folder.Written, err)
 	}
-	return measuredShots(ctx, shots), nil
+	return measuredShots(ctx, shots)
 }
 
-func measuredShots(ctx task.Context, s measurement.Shots) steps.Shots {
+func measuredShots(ctx task.Context, s measurement.Shots) (steps.Shots, error) {
 	for _, warning := range s.Warnings {
 		ctx.Warn("%s", warning)
 	}
@@ -103,9 +106,10 @@ func measuredShots(ctx task.Context, s measurement.Shots) steps.Shots {
 	for name, r := range s.Ranges {
 		ranges[name] = steps.Range(r)
 	}
+	pumps, err := inputs.LargePumps(ctx, s.Pumps, s.Rows, s.Cols)
 	return steps.Shots{
-		Pumps: inputs.StoredPumps(s.Pumps, s.Rows, s.Cols), Settings: s.Settings, Ranges: ranges, Conditions: s.Conditions,
+		Pumps: pumps, Settings: s.Settings, Ranges: ranges, Conditions: s.Conditions,
 		Spectra: s.Spectra, Axis: s.Axis, References: s.References,
 		ReferenceShots: s.ReferenceShots, Saturation: s.Saturation, Simulated: s.Simulated,
-	}
+	}, err
 }

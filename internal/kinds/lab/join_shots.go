@@ -7,7 +7,7 @@ import (
 )
 
 type joinInputs struct {
-	Shots []steps.Shots // in the order in which they were taken
+	Shots []steps.Shots `readonly:""` // in the order in which they were taken
 }
 
 type joinParams struct {

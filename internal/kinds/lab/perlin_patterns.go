@@ -27,8 +27,8 @@ func (p perlinParams) Check() error {
 	if len(p.Scale) == 0 {
 		return errors.New("scale is an empty list: give at least one, such as 4")
 	}
-	if p.Count*p.Rows*p.Cols > inputs.MaxValues {
-		return fmt.Errorf("%d patterns of %d×%d are more than %d pixels in all: lower count, or group mirrors into superpixels", p.Count, p.Rows, p.Cols, inputs.MaxValues)
+	if p.Count*p.Rows*p.Cols > inputs.MaxLargeValues {
+		return fmt.Errorf("%d patterns of %d×%d are more than %d pixels in all: lower count, or group mirrors into superpixels", p.Count, p.Rows, p.Cols, inputs.MaxLargeValues)
 	}
 	return nil
 }

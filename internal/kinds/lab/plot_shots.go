@@ -15,7 +15,9 @@ import (
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
-type plotShotsInputs struct{ Shots steps.Shots }
+type plotShotsInputs struct {
+	Shots steps.Shots `readonly:""`
+}
 
 type plotShotsParams struct {
 	// The shots to draw, counted from 1. Without it, three from the first to the last.

@@ -11,7 +11,7 @@ import (
 // snWithData is an SN with the data that it was trained on.
 type snWithData struct {
 	Model steps.SN
-	Data  steps.Modes
+	Data  steps.Modes `readonly:""`
 }
 
 func evaluateSN(ctx task.Context, in snWithData, _ task.None) (steps.SNEvaluation, error) {

@@ -19,7 +19,7 @@ import (
 )
 
 type plotArrayInputs struct {
-	Data   steps.Modes  `optional:""`
+	Data   steps.Modes  `optional:"" readonly:""`
 	Device steps.Device `optional:""`
 }
 

@@ -12,7 +12,9 @@ import (
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
-type plotModesInputs struct{ Data steps.Modes }
+type plotModesInputs struct {
+	Data steps.Modes `readonly:""`
+}
 
 func plotSpectrum(ctx task.Context, in plotModesInputs, p draw.Params) (steps.Figure, error) {
 	data, origin := in.Data, in.Data.Origin

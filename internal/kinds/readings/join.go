@@ -1,6 +1,7 @@
 package readings
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -35,13 +36,20 @@ func Join(ctx task.Context, parts []steps.Shots, aligned bool) (steps.Shots, err
 	if aligned {
 		shifts = shiftsOf(ctx, runs)
 	}
-	whole, err := align.Join(runs, shifts)
+	whole, err := align.Join(ctx, runs, shifts)
 	if err != nil {
 		return steps.Shots{}, err
 	}
+	pumps, err := joinPumps(ctx, parts)
+	if err != nil {
+		return steps.Shots{}, err
+	}
+	frames := func(counts []float32) h5.Array[float32] {
+		return h5.Array[float32]{Shape: []int{len(counts) / len(whole.Axis), len(whole.Axis)}, Data: counts}
+	}
 	joined := steps.Shots{
-		Axis: whole.Axis, Spectra: h5.Stack(whole.Spectra, len(whole.Axis)), References: h5.Stack(whole.References, len(whole.Axis)), Saturation: whole.Saturation,
-		Settings: parts[0].Settings, Ranges: map[string]steps.Range{}, Conditions: joinConditions(ctx, parts), Pumps: joinPumps(parts),
+		Axis: whole.Axis, Spectra: frames(whole.Spectra), References: frames(whole.References), Saturation: whole.Saturation,
+		Settings: parts[0].Settings, Ranges: map[string]steps.Range{}, Conditions: joinConditions(ctx, parts), Pumps: pumps,
 		Parts: steps.Parts{Shifts: shifts},
 	}
 	before := 0
@@ -62,14 +70,15 @@ func checkParts(parts []steps.Shots) error {
 	if len(parts) == 0 {
 		return errors.New("there is nothing to join: list the steps, as in `in: {shots: [monday, tuesday]}`")
 	}
-	values, grid := 0, gridOf(parts)
+	values, pixels, grid := 0, 0, gridOf(parts)
 	for i, part := range parts {
 		values += len(part.Spectra.Data)
+		pixels += part.Count() * grid[0] * grid[1]
 		switch {
 		case part.Spectra.Len() == 0:
 			return fmt.Errorf("part %d has no shots", i+1)
-		case values > inputs.MaxValues:
-			return fmt.Errorf("the first %d parts hold more than %d values: join fewer", i+1, inputs.MaxValues)
+		case max(values, pixels) > inputs.MaxLargeValues:
+			return fmt.Errorf("the first %d parts hold more than %d values: join fewer", i+1, inputs.MaxLargeValues)
 		case (part.Count() == 0) != (parts[0].Count() == 0):
 			return fmt.Errorf("of parts 1 and %d, only one has patterns: import the other's too, or neither's", i+1)
 		case part.Count() > 0 && !slices.Equal(part.Shape()[1:], grid) && !slices.Equal(part.Shape()[1:], []int{1, 1}):
@@ -123,18 +132,16 @@ func shiftsOf(ctx task.Context, runs []align.Run) []float64 {
 	return shifts
 }
 
-func joinPumps(parts []steps.Shots) steps.Pumps {
+func joinPumps(ctx context.Context, parts []steps.Shots) (steps.Pumps, error) {
 	if parts[0].Count() == 0 {
-		return steps.Pumps{}
+		return steps.Pumps{}, nil
 	}
 	grid := gridOf(parts)
 	var pumps []pattern.Pump
 	for _, part := range parts {
-		for _, pump := range inputs.Pumps(part.Pumps) {
-			pumps = append(pumps, pump.Over(grid[0]*grid[1]))
-		}
+		pumps = append(pumps, inputs.Pumps(part.Pumps)...)
 	}
-	return inputs.StoredPumps(pumps, grid[0], grid[1])
+	return inputs.LargePumps(ctx, pumps, grid[0], grid[1])
 }
 
 // joinConditions gives NaN to the shots of a part that lacks a condition.

@@ -147,12 +147,16 @@ func (d simulator) Shoot(ctx task.Context, request steps.ShotRequest) (steps.Sho
 		return steps.Shots{}, err
 	}
 	count, points, references := request.Count(), d.Spectrometer.Points, inputs.ReferenceShots(request)
-	if (count+len(references))*points > inputs.MaxValues {
-		return steps.Shots{}, fmt.Errorf("%d spectra of %d points are more than %d values: use fewer patterns or points", count+len(references), points, inputs.MaxValues)
+	if (count+len(references))*points > inputs.MaxLargeValues {
+		return steps.Shots{}, fmt.Errorf("%d spectra of %d points are more than %d values: use fewer patterns or points", count+len(references), points, inputs.MaxLargeValues)
+	}
+	spectra, err := inputs.LargeArray[float32](ctx, count, points)
+	if err != nil {
+		return steps.Shots{}, err
 	}
 	bench := BenchOf(d.MicroringArray)
 	shots := steps.Shots{
-		Pumps: request.Pumps, Spectra: h5.NewArray[float32](count, points), Axis: bench.Spectrometer.Axis(),
+		Pumps: request.Pumps, Spectra: spectra, Axis: bench.Spectrometer.Axis(),
 		References: h5.NewArray[float32](len(references), points), ReferenceShots: references,
 		Saturation: d.Spectrometer.Saturation, Simulated: true,
 		Settings: request.Settings, Ranges: settingRanges(), Conditions: conditionsOf(request),

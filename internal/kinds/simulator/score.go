@@ -14,7 +14,7 @@ import (
 // ScoreModesInputs are the inputs of score-modes.
 type ScoreModesInputs struct {
 	Device steps.MicroringArray
-	Data   steps.Modes
+	Data   steps.Modes `readonly:""`
 }
 
 // ScoreModes is the kind score-modes.

@@ -47,7 +47,8 @@ func Outputs(ctx context.Context, engine *flow.Engine, graph *flow.Graph, dir st
 	metrics, err := metricsFile(graph.Workflow, forecasts)
 	failures = append(failures, err, out.put(MetricsName, "", store.Sum(metrics), func() ([]byte, error) { return metrics, nil }))
 	if !errors.Is(errors.Join(failures...), hdf5.ErrDamaged) { // the run repeats first
-		page := report.Report{Workflow: graph.Workflow, Steps: forecasts, Build: engine.Build, Load: engine.Load}
+		load := func(r store.Result) ([]hdf5.Dataset, error) { return report.LoadExhibit(engine, r) }
+		page := report.Report{Workflow: graph.Workflow, Steps: forecasts, Build: engine.Build, Load: load}
 		failures = append(failures, out.put(ReportName, "", page.Version(), page.HTML))
 	}
 	failures = append(failures, out.prune(pending, readBy(graph)))
