@@ -8,7 +8,7 @@ PREFIX ?= $(HOME)/.local
 LINT := .tools/bin/golangci-lint
 LINT_VERSION := v2.15.0
 
-.PHONY: build run lab notebooks refresh-notebooks test test-slurm test-docs lint docs libraries images bench install dist clean
+.PHONY: build run lab notebooks refresh-notebooks test test-processors test-slurm test-docs lint docs libraries images bench install dist clean
 
 build:
 	@scripts/need go cc hdf5
@@ -34,6 +34,19 @@ refresh-notebooks: build
 test:
 	@scripts/need go cc hdf5 python qemu chromium
 	go test ./...
+
+# The packages with vector code, on processors that qemu stands in for. ALSO names more, such as ./pkg/gain.
+# The Arm processor lacks carry-less multiplication, as a Raspberry Pi 4 does, and so does Haswell at 256 bits.
+# Haswell rounds as later processors do, so a few tests are enough to show that it has the instructions.
+VECTORISED := ./internal/cpucheck ./internal/vector ./internal/adam ./internal/backend ./pkg/lattice ./pkg/emission ./pkg/laser ./pkg/zeromode
+test-processors:
+ifeq ($(shell uname -sm),Linux x86_64)
+	@scripts/need go cc hdf5 python qemu arm64-libc
+	go test -timeout 1h -exec 'qemu-x86_64 -cpu Haswell' -run 'Example|Vectors|Product|Steps|Threads' $(VECTORISED)
+	GOARCH=arm64 CGO_ENABLED=0 go test -timeout 1h -exec 'qemu-aarch64 -cpu cortex-a72 -L /usr/aarch64-linux-gnu -E GODEBUG=cpu.pmull=off' $(VECTORISED) $(ALSO)
+else
+	@echo "The tests on other processors are left out: they need Linux on x86-64."
+endif
 
 test-docs: build
 	@scripts/need python octave
