@@ -57,8 +57,9 @@ func (s Setup) build(ctx context.Context, goCommand string) error {
 	_ = os.Remove(workspace) // init says if it is still there
 	for _, arguments := range [][]string{
 		{"work", "init", "."},
-		{"build", "-o", s.bin(), "tool", "./internal/kernel/goimports", "./internal/kernel/relay"},
+		{"build", "-o", s.bin(), "tool", "./internal/kernel/goimports", "./internal/kernel/relay", "./internal/project/host/cellhost"},
 		{"build", "./pkg/notebook", "gonum.org/v1/plot/plotutil"},
+		{"build", "-tags=" + thinTags, "./pkg/notebook"},
 	} {
 		if err := s.command(ctx, goCommand, workspace, arguments...).Run(); err != nil {
 			return err
@@ -91,11 +92,17 @@ func (s Setup) command(ctx context.Context, goCommand, workspace string, argumen
 	return cmd
 }
 
+// These leave out what a cell can do without, since linking is most of its time.
+const (
+	cellFlags = "-buildvcs=false -ldflags=-s -tags=nocuda"
+	thinTags  = "nocuda,thincell"
+)
+
 // buildEnvironment makes cells build as this program was built, and with SIMD.
 func buildEnvironment() map[string]string {
 	environment := map[string]string{
 		"GOTOOLCHAIN": "local", "GOROOT": "", "GOWORK": "", "GOEXPERIMENT": "simd", "CGO_ENABLED": "1",
-		"GOFLAGS": "-buildvcs=false -ldflags=-s -tags=nocuda", // linking is most of a cell's time
+		"GOFLAGS": cellFlags,
 	}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, setting := range info.Settings {

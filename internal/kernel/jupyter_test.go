@@ -25,6 +25,16 @@ var mine = notebook.New("mine", notebook.Kind("value", compute), notebook.Step("
 %%
 mine.Run()`
 
+// thinCell says whether it was linked without the engine, and reads results all the same.
+const thinCell = `import "runtime/debug"
+%%
+run := notebook.Open("microring", notebook.Set("patterns.count", 300)).Run("patterns")
+run.Export("patterns", "patterns.npy")
+_, missing := os.Stat("patterns.npy")
+info, _ := debug.ReadBuildInfo()
+rows, _ := run.Matrix("patterns", "patterns").Dims()
+fmt.Println(strings.Contains(info.String(), "thincell"), len(run.Points("patterns")), rows, notebook.Get[steps.Patterns](run, "patterns").Patterns.Shape[1], missing == nil)`
+
 // longCell has the kernel interrupt it after three epochs, unless it has resumed.
 const longCell = `
 type training struct{ Epoch, ResumedAt int ` + "`metric:\"\"`" + ` }
@@ -66,6 +76,10 @@ func TestOnTheRealKernel(t *testing.T) {
 		{cell: `%%` + "\n" + `notebook.Open("zeromode", notebook.Set("model.epochs", 1)).Run("evaluate").Show("split")`, want: "0 ran, 4 cached"},
 		{cell: `%%` + "\n" + `notebook.Open("microring", notebook.Set("patterns.count", 300)).Run("fig-spectrum").Show("fig-spectrum")`, want: "data:image/"},
 		{cell: "!laseflow status microring fig-spectrum --set patterns.count=300", want: "cached  fig-spectrum"},
+
+		{cell: thinCell, want: "true 1 300 26 true"},
+		{cell: "%%\n" + `notebook.New("slow", notebook.Step("s", "command").With("command", []string{"sh", "-c", fmt.Sprint("kill -INT ", os.Getpid(), "; sleep 60")})).Run()`,
+			want: "interrupted; finished steps", not: "goroutine"},
 
 		{cell: fmt.Sprintf(helper, 2)},
 		{cell: kindCell, want: "1 ran, 0 cached"},

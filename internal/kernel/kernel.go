@@ -88,11 +88,27 @@ func (s *Setup) locate() error {
 
 // goScript is the go command as GoNB sees it. It skips the bare "go get" that comes before every cell, since the
 // source brings its modules, and the trial "go mod tidy" for which gopls would use the network.
-// It fails once the cell is interrupted, since GoNB would start the cell all the same.
+//
+// Linking is most of a cell's time. So a cell without %goflags is first built the quick way, and only if that
+// fails in the usual one. Without kinds of its own it links no engine (see package cell), and without C or
+// modules of its own it needs no C linker.
+//
+// The script fails once the cell is interrupted, since GoNB would start the cell all the same.
 const goScript = `case "$*" in get | "mod tidy -modfile="*) exit ;; esac
 [ "$1" = build ] || exec %[1]s "$@"
-%[1]s "$@" || exit
+quick= linker=
+grep -qsF notebook.Kind main.go || quick=-tags=` + thinTags + `
+grep -qs -e '^require' -e '"C"' go.mod main.go || linker=%[2]s
+{ [ "$*" = "build -o $3" ] && [ "$GOFLAGS" = '` + cellFlags + `' ] && %[1]s "$@" $quick -ldflags="-s $linker" 2>/dev/null; } || %[1]s "$@" || exit
 [ ! -e "$` + cellfiles.Interrupted + `" ] || { echo "interrupted before the cell started" >&2; exit 1; }`
+
+// linkerFlag has Go link the C parts itself, where that is known to work. It would pass over flags that say where HDF5 is.
+func linkerFlag() string {
+	if runtime.GOOS == "linux" && runtime.GOARCH == "amd64" && buildEnvironment()["CGO_LDFLAGS"] == "" {
+		return "-linkmode=internal"
+	}
+	return ""
+}
 
 // writeCommands puts this program and go on the kernel's PATH, and writes the script that starts the kernel.
 func (s Setup) writeCommands(goCommand string) error {
@@ -107,7 +123,7 @@ func (s Setup) writeCommands(goCommand string) error {
 		}
 	}
 	return errors.Join(
-		writeScript(filepath.Join(s.bin(), "go"), goScript, goCommand),
+		writeScript(filepath.Join(s.bin(), "go"), goScript, goCommand, linkerFlag()),
 		writeScript(filepath.Join(s.bin(), "laseflow"), `exec %s "$@"`, self),
 		writeScript(filepath.Join(s.home, "start"), `PATH=%s:$PATH exec relay "$1" gonb --raw_error --go_work=%s`, s.bin(), s.source()),
 	)

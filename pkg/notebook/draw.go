@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 
-	"github.com/laseflow/laseflow/internal/project/report"
+	"github.com/laseflow/laseflow/internal/kernel/cell"
 	"github.com/laseflow/laseflow/internal/sketch"
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/h5"
@@ -122,39 +122,32 @@ func (l look) show(name string, panels ...figure.Panel) {
 	if readSimulated {
 		drawn.Note = "This cell reads simulated data"
 	}
-	check(showDrawn(drawn, style, cmp.Or(l.title, name)))
+	showDrawn(drawn, style, cmp.Or(l.title, name))
 }
 
 // readSimulated says that this cell has taken numbers from a simulated result. They carry no mark of their own.
 var readSimulated bool
 
-func showDrawn(drawn figure.Figure, style figure.Style, name string) error {
-	style.Width = cmp.Or(style.Width, figure.DoubleColumn)
-	style.DPI = 150
-	files, err := drawn.Render(style)
-	if err != nil {
-		return err
-	}
-	showFigure(report.Exhibit{SVG: files.SVG, PNG: files.PNG}, name)
-	if caption := strings.TrimSpace(files.Caption); caption != "" || len(files.Warnings) > 0 {
-		table{Caption: caption, Notes: files.Warnings}.show()
-	}
-	return nil
+func showDrawn(drawn figure.Figure, style figure.Style, name string) {
+	drawing, err := cell.DrawingOf(drawn, style, name)
+	check(err)
+	ask(cell.Call{Verb: cell.Draw, Drawing: drawing})
 }
 
 // Plot shows a figure of package figure, or a gonum plot.
 func Plot[P figure.Figure | *figure.Figure | *plot.Plot](p P) {
 	switch p := any(p).(type) {
 	case figure.Figure:
-		check(showDrawn(p, figure.Style{}, "figure"))
+		showDrawn(p, figure.Style{}, "figure")
 	case *figure.Figure:
-		check(showDrawn(*p, figure.Style{}, "figure"))
+		showDrawn(*p, figure.Style{}, "figure")
 	case *plot.Plot:
 		canvas, err := p.WriterTo(14*vg.Centimeter, 9*vg.Centimeter, "svg")
 		check(err)
 		var svg bytes.Buffer
 		_, _ = canvas.WriteTo(&svg) // a buffer cannot fail
-		showPicture(report.Picture{Type: report.SVG, Data: svg.Bytes()}, strings.TrimSpace("plot "+p.Title.Text))
+		drawing := cell.Drawing{Name: strings.TrimSpace("plot " + p.Title.Text), SVG: svg.Bytes()}
+		ask(cell.Call{Verb: cell.Draw, Drawing: drawing})
 	}
 }
 

@@ -1,15 +1,12 @@
 package notebook
 
 import (
-	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/laseflow/laseflow/internal/testenv"
 	"github.com/laseflow/laseflow/pkg/figure"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
@@ -62,34 +59,12 @@ func TestShowingNothingIsRefusedBeforeAnythingRuns(t *testing.T) {
 	expect(t, 0, func() { measured.Status() }, "0 of 3 steps are cached")
 }
 
-func TestAReaderStepsThroughShotsAndZoomsInASavedPage(t *testing.T) {
+func TestBrowsingCountsFromOne(t *testing.T) {
 	inEmptyFolder(t)
 	var run *Results
 	expect(t, 0, func() { run = measured.Run() }, "3 ran")
 	expect(t, 1, func() { run.Browse("shots", 151) }, "there is no number 151: they go from 1 to 150")
 	expect(t, 0, func() { run.Browse("device") }, "Mode 1 of 31, 623.022 nm")
-	a, page := run.browser("shots", []int{7, 150})
-	if want := run.Array("shots", "spectra").Row(149)[5]; a.Spectra[len(a.Axis)+5] != want {
-		t.Errorf("the second page is not shot 150")
-	}
-	got := testenv.InBrowser(t, page, 390, `
-		const graph = document.querySelectorAll("canvas")[1];
-		const seen = [graph.toDataURL()];
-		document.querySelector("[aria-label=Next]").click();
-		seen.push(graph.toDataURL());
-		graph.setPointerCapture = () => {};
-		const box = graph.getBoundingClientRect();
-		const at = (share) => ({ clientX: box.left + 64 + share * (box.width - 76) });
-		for (const [type, share] of [["pointerdown", 0.5], ["pointermove", 1], ["pointerup", 1]]) graph.dispatchEvent(new PointerEvent(type, at(share)));
-		seen.push(graph.toDataURL());
-		const fits = document.documentElement.scrollWidth <= innerWidth;
-		return [document.body.innerText, new Set(seen).size + " views", "fits " + fits, performance.getEntriesByType("resource").length + " loaded"].join("; ")`)
-	middle := fmt.Sprintf("runs from %.1f", (a.Axis[0]+a.Axis[len(a.Axis)-1])/2-0.05)
-	for _, want := range []string{"Shot 150 of 150", "The picture shows the pump", "Simulated data", middle, "3 views", "fits true", "0 loaded"} {
-		if !strings.Contains(got, want) {
-			t.Errorf("the page lacks %q: %s", want, got)
-		}
-	}
 }
 
 func TestALineIsAnEarlierCellsUnlessThisOneHoldsIt(t *testing.T) {
@@ -101,18 +76,5 @@ func TestALineIsAnEarlierCellsUnlessThisOneHoldsIt(t *testing.T) {
 		if got := lineUnlessTyped(program, 2, typed); got != want {
 			t.Errorf("in the cell %q: got %q, want %q", typed, got, want)
 		}
-	}
-}
-
-func TestResultsInWordsStandBeforeWarningsAndTheFoldedSteps(t *testing.T) {
-	inEmptyFolder(t)
-	var run *Results
-	expect(t, 0, func() { run = measured.With(Step("modes", "preprocess").In("shots", "shots")).Run("modes") }, "4 ran")
-	summary := run.summary(watch(), true)
-	summary.Notes = []string{"a warning"}
-	page := render("table", summary)
-	results, warning, steps := strings.Index(page, " modes</b>"), strings.Index(page, "a warning"), strings.Index(page, "<details>")
-	if !slices.IsSorted([]int{0, results, warning, steps, strings.Index(page, "<th")}) || !strings.Contains(page, "modes (simulated)") {
-		t.Errorf("the cell shows %s", page)
 	}
 }

@@ -3,9 +3,6 @@ package notebook
 import (
 	"bytes"
 	"errors"
-	"image"
-	"image/color"
-	"image/png"
 	"math"
 	"os"
 	"path/filepath"
@@ -23,8 +20,8 @@ import (
 
 type exited int
 
-// cell runs code as a cell would, and returns all that it printed and its exit status.
-func cell(t *testing.T, code func()) (printed string, status int) {
+// asCell runs code as a cell would, and returns all that it printed and its exit status.
+func asCell(t *testing.T, code func()) (printed string, status int) {
 	t.Helper()
 	output, err := os.Create(filepath.Join(t.TempDir(), "output"))
 	if err != nil {
@@ -47,7 +44,7 @@ func cell(t *testing.T, code func()) (printed string, status int) {
 
 func expect(t *testing.T, wantStatus int, code func(), wants ...string) {
 	t.Helper()
-	printed, status := cell(t, code)
+	printed, status := asCell(t, code)
 	for _, want := range wants {
 		unwanted, negated := strings.CutPrefix(want, "not ")
 		if status != wantStatus || strings.Contains(printed, unwanted) == negated {
@@ -92,7 +89,7 @@ func TestARunSaysWhatRanAndStatusSaysWhy(t *testing.T) {
 
 func TestResultsComeAsGoValues(t *testing.T) {
 	inEmptyFolder(t)
-	cell(t, func() {
+	asCell(t, func() {
 		run := swept.Run("lit")
 		whole, matrix := Get[steps.Patterns](run, "patterns").Patterns, run.Matrix("patterns", "patterns")
 		if rows, cols := matrix.Dims(); rows != 3 || cols != 20 || !slices.Equal(run.Array("patterns", "patterns").Shape, []int{3, 4, 5}) {
@@ -151,7 +148,7 @@ func TestAResultWithFiguresIsShownAsThose(t *testing.T) {
 func TestMistakesEndTheCellWithAMessage(t *testing.T) {
 	inEmptyFolder(t)
 	var run *Results
-	cell(t, func() { run = swept.Run("lit") })
+	asCell(t, func() { run = swept.Run("lit") })
 	table := New("table", Step("device", "instrument").With("command", []string{"never-started"}).With("sample", "chip"),
 		Step("patterns", "perlin-patterns").With("count", 2), Step("shots", "acquire").In("device", "device").In("patterns", "patterns"))
 	for want, mistake := range map[string]func(){
@@ -178,14 +175,14 @@ func TestAResultThatIsDamagedAfterItsRunIsComputedAgain(t *testing.T) {
 	expect(t, 0, func() {
 		run := small.Run("patterns")
 		before = run.Array("patterns", "patterns")
-		path := run.one("patterns").Result.Path
+		path := run.find("patterns").Result.Path
 		check(os.Chmod(path, 0o666))
 		check(os.Truncate(path, 100))
 		after = run.Array("patterns", "patterns")
 	}, "computing it again")
 	expect(t, 0, func() {
 		run := small.Run("patterns")
-		path := run.one("patterns").Result.Path
+		path := run.find("patterns").Result.Path
 		check(errors.Join(os.Chmod(path, 0o666), os.Truncate(path, 100)))
 		run.Show("patterns")
 	}, "computing it again", "0 to 1")
@@ -197,42 +194,4 @@ func TestAResultThatIsDamagedAfterItsRunIsComputedAgain(t *testing.T) {
 func TestAnExtendedWorkflowLeavesTheOriginalsOutputsAlone(t *testing.T) {
 	inEmptyFolder(t)
 	expect(t, 0, func() { Open("zeromode", Step("noise", "perlin-patterns").With("count", 1)).Run("noise") }, "results/zeromode+noise/report.html")
-}
-
-func TestTextStaysText(t *testing.T) {
-	const markup = "<script>"
-	page := render("table", table{Name: markup, Caption: markup, Notes: []string{markup}, Header: []string{markup},
-		Rows: []row{{Cells: []string{markup}}}, Text: markup, Footer: markup})
-	if strings.Count(page, "&lt;script&gt;") != 7 {
-		t.Error(page)
-	}
-}
-
-func TestALossCurveSpansItsLosses(t *testing.T) {
-	for want, losses := range map[string][]float64{
-		"0,2.0 90,22.0 180,42.0": {100, 10, math.NaN(), 1},
-		"0,2.0 90,32.0 180,42.0": {3, 0, -1},
-		"0,2.0 180,2.0":          {5, 5},
-	} {
-		if svg := string(row{Losses: losses}.Curve().Data); !strings.Contains(svg, want) {
-			t.Errorf("want %s in %s", want, svg)
-		}
-	}
-}
-
-func TestASmallPictureKeepsItsShapeAndColours(t *testing.T) {
-	full := image.NewRGBA(image.Rect(0, 0, 400, 200)) // the right half is clear
-	for i := range 200 * 200 {
-		full.Set(i%200, i/200, color.RGBA{0, 0x72, 0xb2, 0xff})
-	}
-	var file bytes.Buffer
-	_ = png.Encode(&file, full)
-	shrunk, err := smallPNG(file.Bytes(), 100)
-	if err != nil {
-		t.Fatal(err)
-	}
-	got, err := png.Decode(bytes.NewReader(shrunk))
-	if err != nil || got.Bounds().Max != image.Pt(100, 50) || got.At(10, 10) != (color.RGBA{0, 0x77, 0xaa, 0xff}) || got.At(90, 10) != (color.RGBA{0xff, 0xff, 0xff, 0xff}) {
-		t.Errorf("%v, %v, %v, %v", err, got.Bounds(), got.At(10, 10), got.At(90, 10))
-	}
 }

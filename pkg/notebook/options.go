@@ -11,63 +11,44 @@ import (
 
 	"github.com/janpfeifer/gonb/gonbui/protocol"
 
-	"github.com/laseflow/laseflow/internal/engine/flow"
-	"github.com/laseflow/laseflow/internal/project"
-	"github.com/laseflow/laseflow/pkg/flow/task"
+	"github.com/laseflow/laseflow/internal/kernel/cell"
 )
 
 // Option changes a workflow, or how it is run.
-type Option interface{ apply(*request) }
+type Option interface{ apply(*cell.Workflow) }
 
-type request struct {
-	project.Options
-	steps []StepOption
-}
+type option func(*cell.Workflow)
 
-type option func(*request)
-
-func (o option) apply(r *request) { o(r) }
+func (o option) apply(w *cell.Workflow) { o(w) }
 
 // Set overrides the parameter that target names as step.parameter or params.name. A string is read as --set reads it.
 func Set(target string, value any) Option {
-	return option(func(r *request) {
+	return option(func(w *cell.Workflow) {
 		text, ok := value.(string)
 		if !ok {
 			text = asYAML(target, value)
 		}
-		r.Set = append(r.Set, target+"="+text)
+		w.Set = append(w.Set, target+"="+text)
 	})
 }
 
 // Measure lets real instruments be started, as --measure does.
-func Measure() Option { return option(func(r *request) { r.Measure = true }) }
+func Measure() Option { return option(func(w *cell.Workflow) { w.Measure = true }) }
 
 // AllowScripts lets the scripts and commands of an unpacked archive be started, as --allow-scripts does.
-func AllowScripts() Option { return option(func(r *request) { r.AllowScripts = true }) }
+func AllowScripts() Option { return option(func(w *cell.Workflow) { w.AllowScripts = true }) }
 
 // Cache names the cache's folder, as --cache does.
-func Cache(folder string) Option { return option(func(r *request) { r.Cache = folder }) }
+func Cache(folder string) Option { return option(func(w *cell.Workflow) { w.Cache = folder }) }
 
 // Out names the folder for figures, metrics and the report, as --out does.
-func Out(folder string) Option { return option(func(r *request) { r.Out = folder }) }
+func Out(folder string) Option { return option(func(w *cell.Workflow) { w.Out = folder }) }
 
 // Jobs limits the steps that run at once, as --jobs does.
-func Jobs(n int) Option { return option(func(r *request) { r.Jobs = n }) }
+func Jobs(n int) Option { return option(func(w *cell.Workflow) { w.Jobs = n }) }
 
 // Backend names GoMLX's backend, as --backend does. A cell needs the line "%goflags -tags=" for "cuda".
-func Backend(name string) Option { return option(func(r *request) { r.Backend = name }) }
-
-// Kind makes a function from a cell a step kind; package task says what it may take and return.
-// Its steps run again when the function changes, or any declaration that it reaches in any cell.
-func Kind[Inputs, Params, Result any](name string, run func(task.Context, Inputs, Params) (Result, error)) Option {
-	return option(func(r *request) {
-		kind := task.Define(name, "Defined in a notebook.", run)
-		if source := cellSource(); source != nil {
-			kind = kind.WithSource(source)
-		}
-		r.Kinds = append(r.Kinds, kind)
-	})
-}
+func Backend(name string) Option { return option(func(w *cell.Workflow) { w.Backend = name }) }
 
 // cellSource is what GoNB compiled: this cell, and the declarations of earlier ones.
 // The kernel leaves the file alone until the cell has ended. It is nil outside a notebook.
@@ -116,15 +97,14 @@ func withEntry[V any](old map[string]V, key string, value V) map[string]V {
 	return entries
 }
 
-func (s StepOption) apply(r *request) { r.steps = append(r.steps, s) }
-
-func (s StepOption) addTo(w *flow.Workflow) error {
-	return w.Add(s.name, asYAML("step "+s.name, struct {
+func (s StepOption) apply(w *cell.Workflow) {
+	definition := asYAML("step "+s.name, struct {
 		Use   string              `json:"use"`
 		In    map[string][]string `json:"in,omitempty"`
 		With  map[string]any      `json:"with,omitempty"`
 		Sweep map[string][]any    `json:"sweep,omitempty"`
-	}{s.kind, s.in, s.with, s.sweep}))
+	}{s.kind, s.in, s.with, s.sweep})
+	w.Added = append(w.Added, cell.Step{Name: s.name, Definition: definition})
 }
 
 // asYAML writes JSON, which is YAML on one line.

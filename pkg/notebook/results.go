@@ -5,15 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
+	"runtime"
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/engine/store"
+	"github.com/laseflow/laseflow/internal/kernel/cell"
 	"github.com/laseflow/laseflow/internal/phrase"
-	"github.com/laseflow/laseflow/internal/project"
-	"github.com/laseflow/laseflow/internal/project/export"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -21,26 +20,34 @@ import (
 // workflow, and one point of a sweep such as sn[seed=1].
 type Results struct {
 	workflow Workflow
-	project  *project.Project // nil until the steps have been run
-	steps    []string         // that were asked for
-	outcomes []flow.Outcome
-	byName   map[string][]flow.Outcome // of a step, and of each point of a sweep
-	told     map[*flow.Node]bool       // whose warnings the cell has shown
+	steps    []string // that were asked for
+	run      int      // what the engine knows them by; 0 until the steps have been run
+}
+
+// Show shows each step in the form that suits it:
+//
+//   - a figure with its caption, and a table as a table;
+//   - a result of which the workflow draws figures, as those;
+//   - a sweep as a table of its metrics;
+//   - any other result as its metrics, its datasets and a sketch of its arrays.
+func (r *Results) Show(steps ...string) { r.ask(cell.Call{Verb: cell.Show, Steps: steps}) }
+
+// Browse lets the reader step through a result's shots, modes, designs or images, and zoom into their spectra.
+// It takes those with the given numbers, counted from 1, or else up to 100 from the first to the last.
+// They are kept in the cell's output, so it also works in a saved page, which loads nothing.
+func (r *Results) Browse(step string, numbers ...int) {
+	r.ask(cell.Call{Verb: cell.Browse, Step: step, Numbers: numbers})
 }
 
 // Points lists the names of a swept step's points.
 func (r *Results) Points(step string) []string {
-	var names []string
-	for _, o := range r.find(step) {
-		names = append(names, o.Node.Name)
-	}
-	return names
+	return r.ask(cell.Call{Verb: cell.List, Step: step}).Points
 }
 
 // Metric returns one of a step's metrics.
 func (r *Results) Metric(step, name string) float64 {
 	var known []string
-	for _, m := range r.one(step).Result.Metrics {
+	for _, m := range r.find(step).Result.Metrics {
 		if m.Name == name {
 			return float64(m.Value)
 		}
@@ -52,11 +59,10 @@ func (r *Results) Metric(step, name string) float64 {
 
 // Array returns a dataset of numbers with its shape.
 func (r *Results) Array(step, dataset string) h5.Array[float64] {
-	file := r.open(step)
+	file := read(r, step, func(result store.Result) (*hdf5.Sealed, error) { return hdf5.OpenSealed(result.Path) })
 	defer file.Close()
-	chosen, err := export.Choose(file.Entries, dataset)
+	chosen, err := hdf5.Choose(file.Entries, dataset)
 	checkStep(step, err)
-	readSimulated = readSimulated || r.one(step).Result.Simulated
 	array, err := chosen[0].Floats()
 	checkStep(step, err)
 	return array
@@ -78,19 +84,18 @@ func (r *Results) Matrix(step, dataset string) *mat.Dense {
 // Get returns a step's whole result as the type that its kind returns, such as steps.Profiles.
 func Get[T any](r *Results, step string) T {
 	var result T
-	if is, asked := r.one(step).Node.ResultType(), reflect.TypeFor[T](); is != asked {
+	if is, asked := r.find(step).Type, reflect.TypeFor[T]().String(); is != asked {
 		checkStep(step, fmt.Errorf("its result is a %v, not a %v", is, asked))
 	}
-	readSimulated = readSimulated || r.one(step).Result.Simulated
-	checkStep(step, hdf5.Unmarshal(r.load(step), &result))
+	datasets := read(r, step, func(stored store.Result) ([]hdf5.Dataset, error) { return stored.Load(context.Background()) })
+	checkStep(step, hdf5.Unmarshal(datasets, &result))
 	return result
 }
 
 // Export copies datasets of a result (with none named, all) to a .h5, .mat, .csv, .npy or .npz file, or a
 // figure to a .pdf, .svg or .png. The only file that it replaces is an earlier export.
 func (r *Results) Export(step, file string, datasets ...string) {
-	result := r.one(step).Result
-	checkStep(step, r.project.Export(context.Background(), result, file, datasets...))
+	r.ask(cell.Call{Verb: cell.Export, Step: step, File: file, Datasets: datasets})
 }
 
 func checkStep(step string, err error) {
@@ -99,63 +104,32 @@ func checkStep(step string, err error) {
 	}
 }
 
-func (r *Results) keep(outcomes []flow.Outcome) {
-	r.outcomes, r.byName = outcomes, map[string][]flow.Outcome{}
-	for _, o := range outcomes {
-		for _, name := range slices.Compact([]string{o.Node.Step, o.Node.Name}) {
-			r.byName[name] = append(r.byName[name], o)
-		}
+// ask makes a call about the results. It first runs the steps, if that was put off.
+func (r *Results) ask(call cell.Call) cell.Reply {
+	if r.run == 0 {
+		r.update(cell.RunQuietly)
 	}
+	call.Run = r.run
+	defer runtime.KeepAlive(r)
+	return ask(call)
 }
 
-// ready runs the steps, if that was put off.
-func (r *Results) ready() {
-	if r.project == nil {
-		r.project = r.workflow.open()
-		r.update(false)
-	}
+// update runs the steps. The engine keeps what came of that for as long as r is in use.
+func (r *Results) update(verb cell.Verb) {
+	r.run = r.workflow.ask(verb, r.steps).Run
+	runtime.AddCleanup(r, func(run int) { _, _ = answer(cell.Call{Verb: cell.Forget, Run: run}) }, r.run)
 }
 
-// find returns the outcome of a step, or of each of its points.
-func (r *Results) find(step string) []flow.Outcome {
-	r.ready()
-	found := r.byName[step]
-	if len(found) == 0 {
-		_, err := r.project.Graph.Find(step)
-		check(err)
-		check(fmt.Errorf("step %s was no part of this run; name it in Run too", step))
-	}
-	return found
-}
+func (r *Results) find(step string) cell.Reply { return r.ask(cell.Call{Verb: cell.Find, Step: step}) }
 
-func (r *Results) one(step string) flow.Outcome {
-	found := r.find(step)
-	if len(found) > 1 {
-		check(fmt.Errorf("%s is a sweep of %d steps; name one, such as %q", step, len(found), found[0].Node.Name))
-	}
-	return found[0]
-}
-
-// load reads a step's datasets, and computes them again if they turn out to be damaged.
-func (r *Results) load(step string) []hdf5.Dataset {
-	result := r.one(step).Result
-	datasets, err := r.project.Engine.Load(result)
+// read opens a step's result, which is computed again if it turns out to be damaged.
+func read[Opened any](r *Results, step string, open func(store.Result) (Opened, error)) Opened {
+	result := r.find(step).Result
+	readSimulated = readSimulated || result.Simulated
+	opened, err := open(result)
 	if errors.Is(err, hdf5.ErrDamaged) {
-		table{Notes: []string{fmt.Sprintf("%s: %v; computing it again", step, err)}}.show()
-		r.update(false)
-		datasets, err = r.project.Engine.Load(r.one(step).Result)
+		opened, err = open(r.ask(cell.Call{Verb: cell.Mend, Step: step}).Result)
 	}
 	checkStep(step, err)
-	return datasets
-}
-
-// open is load for a result that need not be in memory at once.
-func (r *Results) open(step string) *hdf5.Sealed {
-	file, err := hdf5.OpenSealed(r.one(step).Result.Path)
-	if errors.Is(err, hdf5.ErrDamaged) {
-		r.load(step) // which mends it
-		file, err = hdf5.OpenSealed(r.one(step).Result.Path)
-	}
-	checkStep(step, err)
-	return file
+	return opened
 }

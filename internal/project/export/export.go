@@ -16,7 +16,6 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
-	"github.com/laseflow/laseflow/internal/phrase"
 )
 
 // Result copies the named datasets of a result (with none, all) to a file whose
@@ -45,9 +44,9 @@ func Result(ctx context.Context, cache *store.Store, result store.Result, to str
 
 // exporter returns what writes the format that a file's name asks for.
 func exporter(ctx context.Context, result store.Result, file *hdf5.Sealed, to string, names []string) (func(io.Writer) error, error) {
-	chosen, err := Choose(file.Entries, names...)
+	chosen, err := hdf5.Choose(file.Entries, names...)
 	if err != nil {
-		return nil, err
+		return nil, flow.Problemf("%v", err)
 	}
 	extension := strings.ToLower(filepath.Ext(to))
 	isHDF5 := extension == ".h5" || extension == ".hdf5"
@@ -90,26 +89,6 @@ func mayReplace(ctx context.Context, cache *store.Store, path, export string) er
 	_ = os.Mkdir(notes, 0o777) // a cache that takes no note only makes a later export refuse
 	_ = os.WriteFile(filepath.Join(notes, written.Sum), nil, 0o666)
 	return nil
-}
-
-// Choose returns the datasets of the given names or, with none, all.
-func Choose(all []hdf5.Entry, names ...string) ([]hdf5.Entry, error) {
-	if len(names) == 0 {
-		return all, nil
-	}
-	known := make([]string, len(all))
-	for i, d := range all {
-		known[i] = d.Name
-	}
-	var chosen []hdf5.Entry
-	for _, name := range names {
-		i := slices.Index(known, name)
-		if i < 0 {
-			return nil, flow.Problemf("unknown dataset %q%s", name, phrase.Suggest(name, known))
-		}
-		chosen = append(chosen, all[i])
-	}
-	return chosen, nil
 }
 
 func shapes(datasets []hdf5.Entry) string {

@@ -1,4 +1,4 @@
-package notebook
+package host
 
 import (
 	"cmp"
@@ -12,8 +12,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/janpfeifer/gonb/gonbui/protocol"
-
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/project/publish"
@@ -21,7 +19,7 @@ import (
 )
 
 // update runs the steps. Unless inFull is set, it is silent about those that were cached.
-func (r *Results) update(inFull bool) {
+func (r *results) update(inFull bool) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	live := watch()
@@ -34,7 +32,7 @@ func (r *Results) update(inFull bool) {
 }
 
 // summary takes the place of the live progress.
-func (r *Results) summary(live *progress, inFull bool) table {
+func (r *results) summary(live *progress, inFull bool) table {
 	t := table{Header: []string{"step", "status", "metrics"}, Notes: live.notices}
 	counts, pinned := map[flow.Status]int{}, 0
 	r.told = map[*flow.Node]bool{}
@@ -73,13 +71,13 @@ func (r *Results) summary(live *progress, inFull bool) table {
 	return t
 }
 
-func (r *Results) wasAsked(n *flow.Node) bool {
+func (r *results) wasAsked(n *flow.Node) bool {
 	return len(r.steps) == 0 || slices.ContainsFunc(r.steps, n.IsCalled)
 }
 
 // findings are the metrics of the steps that were named or, for a whole workflow, of those in its
 // main results. There are none where they would be too many to take in.
-func (r *Results) findings() []finding {
+func (r *results) findings() []finding {
 	const most = 24
 	var findings []finding
 	for _, o := range r.outcomes {
@@ -136,26 +134,4 @@ func unfinished(outcomes []flow.Outcome) error {
 		return errors.New("interrupted; finished steps and checkpoints are kept, so run the cell again to go on from here")
 	}
 	return errors.Join(failures...)
-}
-
-// inCellTerms turns the flags that the engine's messages name into this package's calls.
-var inCellTerms = strings.NewReplacer("--measure", "notebook.Measure()", "--set ", "Set ")
-
-// exit ends the cell. Tests replace it.
-var exit = os.Exit
-
-// check ends the cell with a message, where there is an error.
-func check(err error) {
-	if err == nil {
-		return
-	}
-	message := inCellTerms.Replace(err.Error())
-	if dir := os.Getenv(protocol.GONB_TMP_DIR_ENV); dir != "" {
-		message = forGoNB(message, dir)
-	}
-	if line := earlierDeclaration(); line != "" {
-		message += fmt.Sprintf("\nThis comes from `%s` in an earlier cell, which every cell computes again. Correct that cell, or forget the variable with %%rm.", line)
-	}
-	fmt.Fprintln(os.Stderr, message)
-	exit(1)
 }

@@ -1,4 +1,4 @@
-package notebook
+package host
 
 import (
 	"cmp"
@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"github.com/janpfeifer/gonb/gonbui"
-	"github.com/janpfeifer/gonb/gonbui/protocol"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/kernel/cell"
 	"github.com/laseflow/laseflow/internal/project/report"
 	"github.com/laseflow/laseflow/internal/sketch"
 	"github.com/laseflow/laseflow/internal/statistic"
@@ -25,15 +25,12 @@ import (
 //go:embed browse.js
 var browseScript string
 
-// Browse lets the reader step through a result's shots, modes, designs or images, and zoom into their spectra.
-// It takes those with the given numbers, counted from 1, or else up to 100 from the first to the last.
-// They are kept in the cell's output, so it also works in a saved page, which loads nothing.
-func (r *Results) Browse(step string, numbers ...int) {
+func (r *results) browse(step string, numbers []int) {
 	a, page := r.browser(step, numbers)
-	send("", protocol.MIMETextHTML, page, fmt.Sprintf("[%s: %d to step through, from %s]\n", step, len(a.Titles), a.Titles[0]))
+	Show(cell.Display{HTML: page, Text: fmt.Sprintf("[%s: %d to step through, from %s]\n", step, len(a.Titles), a.Titles[0])})
 }
 
-func (r *Results) browser(step string, numbers []int) (a album, page string) {
+func (r *results) browser(step string, numbers []int) (a album, page string) {
 	file := r.open(step)
 	defer file.Close()
 	a, err := albumOf(file.Entries, numbers)

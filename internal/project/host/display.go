@@ -1,4 +1,4 @@
-package notebook
+package host
 
 import (
 	"bytes"
@@ -12,9 +12,7 @@ import (
 	"sync"
 	"text/tabwriter"
 
-	"github.com/janpfeifer/gonb/gonbui"
-	"github.com/janpfeifer/gonb/gonbui/protocol"
-
+	"github.com/laseflow/laseflow/internal/kernel/cell"
 	"github.com/laseflow/laseflow/internal/project/report"
 )
 
@@ -23,16 +21,6 @@ var displayHTML string
 
 var templates = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(displayHTML)) })
 
-// send shows content, with text for readers that cannot. With an id, it replaces what was sent with that id before.
-func send(id string, format protocol.MIMEType, content any, text string) {
-	if !gonbui.IsNotebook {
-		fmt.Print(text)
-		return
-	}
-	gonbui.SendData(&protocol.DisplayData{DisplayID: id, Data: map[protocol.MIMEType]any{format: content, protocol.MIMETextPlain: text}})
-	gonbui.Sync() // so that it is neither lost at exit nor overtaken by what the cell prints
-}
-
 func render(layout string, data any) string {
 	var html strings.Builder
 	check(templates().ExecuteTemplate(&html, layout, data))
@@ -40,10 +28,22 @@ func render(layout string, data any) string {
 }
 
 func showPicture(p report.Picture, name string) {
-	send("", protocol.MIMETextHTML, render("picture", struct {
+	html := render("picture", struct {
 		report.Picture
 		Name string
-	}{p, name}), "["+name+"]\n")
+	}{p, name})
+	Show(cell.Display{HTML: html, Text: "[" + name + "]\n"})
+}
+
+func showDrawing(d cell.Drawing) {
+	if d.PNG == nil { // a plot of gonum's
+		showPicture(report.Picture{Type: report.SVG, Data: d.SVG}, d.Name)
+		return
+	}
+	showFigure(report.Exhibit{SVG: d.SVG, PNG: d.PNG}, d.Name)
+	if caption := strings.TrimSpace(d.Caption); caption != "" || len(d.Warnings) > 0 {
+		table{Caption: caption, Notes: d.Warnings}.show()
+	}
 }
 
 // showFigure shows a figure as it is or, where LASEFLOW_PICTURES asks for it, as a small PNG.
@@ -55,7 +55,7 @@ func showFigure(e report.Exhibit, name string) {
 	}
 	small, err := smallPNG(e.PNG, picture.Width)
 	check(err)
-	send("", protocol.MIMEImagePNG, small, "["+name+"]\n")
+	Show(cell.Display{PNG: small, Text: "[" + name + "]\n"})
 }
 
 // table is all that is shown but pictures. Any part may be empty.
@@ -106,7 +106,7 @@ func (t table) showIn(id string) {
 	if len(t.Rows) == 0 {
 		t.Header = nil
 	}
-	send(id, protocol.MIMETextHTML, render("table", t), t.String())
+	Show(cell.Display{ID: id, HTML: render("table", t), Text: t.String()})
 }
 
 func (t table) String() string {

@@ -1,4 +1,4 @@
-package notebook
+package host
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/kernel/cell"
 	"github.com/laseflow/laseflow/internal/sketch"
 	"github.com/laseflow/laseflow/pkg/figure"
 )
@@ -76,9 +77,12 @@ func showSketch(datasets []hdf5.Entry, o flow.Outcome) {
 	if o.Result.Simulated {
 		drawn.Note = "Simulated data"
 	}
-	if err := showDrawn(drawn, figure.Style{}, "the arrays of "+o.Node.Name); err != nil {
+	drawing, err := cell.DrawingOf(drawn, figure.Style{}, "the arrays of "+o.Node.Name)
+	if err != nil {
 		table{Footer: "Its arrays cannot be drawn: " + err.Error()}.show()
+		return
 	}
+	showDrawing(drawing)
 }
 
 // startOf reads at most so many entries along a dataset's first axis.

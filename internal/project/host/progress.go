@@ -1,4 +1,4 @@
-package notebook
+package host
 
 import (
 	"fmt"
@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/janpfeifer/gonb/gonbui"
-	"github.com/janpfeifer/gonb/gonbui/protocol"
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
+	"github.com/laseflow/laseflow/internal/kernel/cell"
 	"github.com/laseflow/laseflow/internal/project/report"
 )
 
@@ -45,7 +45,7 @@ func (p *progress) observe(e flow.Event) {
 			p.running, p.paces[e.Node] = append(p.running, e.Node), &report.Pace{}
 		}
 	case e.Type == flow.Shown:
-		send(p.shotsID, protocol.MIMETextHTML, inCellTerms.Replace(e.Text), "")
+		Show(cell.Display{ID: p.shotsID, HTML: cell.InItsTerms(e.Text)})
 	case e.Type == flow.Noticed && e.Node != nil:
 		p.notices = append(p.notices, e.Node.Name+": "+e.Text)
 	case e.Type == flow.Noticed:

@@ -1,4 +1,4 @@
-package notebook
+package host
 
 import (
 	"fmt"
@@ -12,14 +12,8 @@ import (
 	"github.com/laseflow/laseflow/internal/project/report"
 )
 
-// Show shows each step in the form that suits it:
-//
-//   - a figure with its caption, and a table as a table;
-//   - a result of which the workflow draws figures, as those;
-//   - a sweep as a table of its metrics;
-//   - any other result as its metrics, its datasets and a sketch of its arrays.
-func (r *Results) Show(steps ...string) {
-	r.ready()
+// show gives each step the form that suits it.
+func (r *results) show(steps []string) {
 	checkNamed(r.project.Graph, steps)
 	for _, step := range steps {
 		points := r.find(step)
@@ -41,7 +35,7 @@ func checkNamed(g *flow.Graph, steps []string) {
 	}
 }
 
-func (r *Results) showExhibits(points []flow.Outcome) {
+func (r *results) showExhibits(points []flow.Outcome) {
 	const most = 12
 	for i, o := range points {
 		if i == most {
@@ -62,7 +56,7 @@ func (r *Results) showExhibits(points []flow.Outcome) {
 }
 
 // heading names a step, with the warnings that the cell has not shown yet.
-func (r *Results) heading(o flow.Outcome, caption string) table {
+func (r *results) heading(o flow.Outcome, caption string) table {
 	if o.Result.Simulated && !strings.Contains(strings.ToLower(caption), "simulated") {
 		caption += " (simulated)"
 	}
@@ -82,7 +76,7 @@ func showSweep(points []flow.Outcome) {
 	t.show()
 }
 
-func (r *Results) showResult(o flow.Outcome) {
+func (r *results) showResult(o flow.Outcome) {
 	t := r.heading(o, metricsText(o.Result.Record))
 	names := figuresOf(r.project.Graph, o.Node.Name)
 	figures := slices.DeleteFunc(slices.Clone(r.outcomes), func(f flow.Outcome) bool { return !slices.Contains(names, f.Node.Name) })
