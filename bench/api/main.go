@@ -59,7 +59,9 @@ func main() {
 	measure("Run, nothing to do", func() error { return failure(p.Run(ctx)) })
 	measure("Lineage", func() error { lineage, err = p.Lineage(ctx, step); return err })
 	measure("Load", func() error { return failure(p.Engine.Load(lineage[0])) })
-	measure("Export", func() error { return export.Result(ctx, p.Engine.Store, lineage[0], filepath.Join(scratch, "all.npz")) })
+	measure("Export", func() error {
+		return failure(export.Result(ctx, p.Engine.Store, lineage[0], filepath.Join(scratch, "all.npz")))
+	})
 	measure("Verify", func() error {
 		audits, err := project.Verify(ctx, o, p)
 		return errors.Join(append(audits[0].Faults, err)...)

@@ -9,7 +9,8 @@ import (
 )
 
 func (f folder) export(to string, datasets ...string) error {
-	return export.Result(f.Context(), f.open().Engine.Store, f.run()["table"].Result, f.path(to), datasets...)
+	_, err := export.Result(f.Context(), f.open().Engine.Store, f.run()["table"].Result, f.path(to), datasets...)
+	return err
 }
 
 func TestACSVFileHasAColumnForEachValueOfARow(t *testing.T) {

@@ -58,10 +58,11 @@ func (p *Project) remember(targets []string, outcomes []flow.Outcome) {
 
 // Export is [export.Result], and notes the file in the history. The file stands without that, so a failure there is passed over.
 func (p *Project) Export(ctx context.Context, result store.Result, to string, names ...string) error {
-	if err := export.Result(ctx, p.Engine.Store, result, to, names...); err != nil {
+	sum, err := export.Result(ctx, p.Engine.Store, result, to, names...)
+	if err != nil {
 		return err
 	}
-	_ = History().AddExport(to, result.Key)
+	_ = History().AddExport(sum, result.Key)
 	return nil
 }
 
@@ -125,13 +126,15 @@ func Restore(past history.Origin, o Options) (*Project, error) {
 		restored.Set = slices.Concat(past.Run.Overrides, overrides)
 		return New(source, restored)
 	}
-	asWritten, err := open(nil)
+	p, err := open(nil)
 	if err != nil {
 		return nil, err
 	}
-	p, err := open(slices.Concat(formerDefaults(past.State, asWritten.Graph), o.Set))
-	if err != nil {
-		return nil, err
+	if further := slices.Concat(formerDefaults(past.State, p.Graph), o.Set); len(further) > 0 {
+		p, err = open(further)
+		if err != nil {
+			return nil, err
+		}
 	}
 	if past.State.Unpacked && p.Graph.Pins == nil {
 		p.Graph.Pins = &flow.Pins{} // they have been moved, which is no leave to start the archive's programs

@@ -8,8 +8,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -27,6 +27,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/uses"
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/internal/project"
+	"github.com/laseflow/laseflow/internal/project/export"
 )
 
 // An archive is a zip file whose comment ends with the SHA-256 of every byte before that hash.
@@ -44,8 +45,9 @@ func Pack(ctx context.Context, p *project.Project, to string) (outside []string,
 	if !w.IsWritten() || len(w.Overrides()) > 0 {
 		return nil, errors.New("only a workflow as its file states it can be packed")
 	}
-	if err := mayReplace(p, to); err != nil {
-		return nil, err
+	notes := export.Notes{Cache: p.Engine.Store, Owner: p.ID()}
+	if !notes.MayReplace(ctx, to) {
+		return nil, flow.Problemf("%s is already there, and is not known to be an unchanged archive of this workflow; remove it, or name another archive", to)
 	}
 	forecasts, err := p.Results(ctx)
 	if err != nil {
@@ -90,10 +92,11 @@ func Pack(ctx context.Context, p *project.Project, to string) (outside []string,
 	maps.DeleteFunc(files, func(name, _ string) bool { return texts[name] != nil })
 	slices.Sort(outside)
 	return slices.Compact(outside), atomicfile.Write(to, func(file *os.File) error {
-		if err := writeArchive(ctx, file, texts, files); err != nil {
-			return err
+		sum, err := writeArchive(ctx, file, texts, files)
+		if err == nil {
+			notes.Add(sum)
 		}
-		return noteArchive(p, file)
+		return err
 	})
 }
 
@@ -111,44 +114,8 @@ func addUsed(files map[string]string, dir string, used uses.States) (leftOut []s
 	return leftOut
 }
 
-// mayReplace allows a new name, or that of an archive which this workflow packed and nobody has changed since.
-func mayReplace(p *project.Project, path string) error {
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	refusal := flow.Problemf("%s is already there, and is not known to be an unchanged archive of this workflow; remove it, or name another archive", path)
-	file, err := os.Open(path)
-	if err != nil {
-		return refusal
-	}
-	defer file.Close()
-	note, err := noteOf(p, file)
-	if err != nil {
-		return refusal
-	}
-	if _, err := os.Stat(note); err != nil {
-		return refusal
-	}
-	return nil
-}
-
-// noteOf is the file in the cache which says that this workflow packed an archive.
-func noteOf(p *project.Project, archive *os.File) (string, error) {
-	sum, _, err := sumArchive(archive)
-	return filepath.Join(p.Engine.Store.Dir(), "exports", store.Sum([]byte(sum+p.ID()))), err
-}
-
-func noteArchive(p *project.Project, archive *os.File) error {
-	note, err := noteOf(p, archive)
-	if err != nil {
-		return err
-	}
-	_ = os.Mkdir(filepath.Dir(note), 0o777) // a cache that takes no note only makes a later pack refuse
-	_ = os.WriteFile(note, nil, 0o666)
-	return nil
-}
-
-func writeArchive(ctx context.Context, file *os.File, texts map[string][]byte, files map[string]string) error {
+// writeArchive returns the hash of the whole file.
+func writeArchive(ctx context.Context, file *os.File, texts map[string][]byte, files map[string]string) (sum string, err error) {
 	archive := zip.NewWriter(file)
 	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) {
 		return flate.NewWriter(w, flate.BestSpeed) // noisy spectra shrink little further at a slower level
@@ -165,25 +132,28 @@ func writeArchive(ctx context.Context, file *os.File, texts map[string][]byte, f
 			err = atomicfile.FillFrom(entry, files[name])
 		}
 		if err := errors.Join(err, ctx.Err()); err != nil {
-			return err
+			return "", err
 		}
 	}
 	if err := errors.Join(archive.SetComment(archiveComment+strings.Repeat("0", sumLength)), archive.Close()); err != nil {
-		return err
+		return "", err
 	}
-	sum, end, err := sumArchive(file)
-	if err == nil {
-		_, err = file.WriteAt([]byte(sum), end)
+	whole, end, err := hashArchive(file)
+	if err != nil {
+		return "", err
 	}
-	return err
+	stated := hex.AppendEncode(nil, whole.Sum(nil))
+	whole.Write(stated)
+	_, err = file.WriteAt(stated, end)
+	return hex.EncodeToString(whole.Sum(nil)), err
 }
 
-// sumArchive hashes all but the end of a file, and says where that end begins.
-func sumArchive(file *os.File) (sum string, end int64, err error) {
+// hashArchive hashes all but the end of a file, and says where that end begins.
+func hashArchive(file *os.File) (h hash.Hash, end int64, err error) {
 	size, err := file.Seek(0, io.SeekEnd)
-	h := sha256.New()
+	h = sha256.New()
 	if err == nil {
 		_, err = io.Copy(h, io.NewSectionReader(file, 0, max(0, size-sumLength)))
 	}
-	return hex.EncodeToString(h.Sum(nil)), size - sumLength, err
+	return h, size - sumLength, err
 }

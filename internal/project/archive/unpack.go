@@ -2,6 +2,7 @@ package archive
 
 import (
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -55,10 +56,11 @@ func Unpack(ctx context.Context, archivePath, dir string) (workflow string, err 
 }
 
 func openArchive(file *os.File) (*zip.Reader, error) {
-	sum, end, err := sumArchive(file)
+	hash, end, err := hashArchive(file)
 	if err != nil {
 		return nil, err
 	}
+	sum := hex.EncodeToString(hash.Sum(nil))
 	archive, err := zip.NewReader(file, end+sumLength)
 	if err != nil {
 		return nil, fmt.Errorf("it is damaged, or is not an archive (%w)", err)

@@ -3,10 +3,10 @@ package export
 
 import (
 	"context"
-	"errors"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -21,25 +21,33 @@ import (
 // Result copies the named datasets of a result (with none, all) to a file whose
 // extension gives the format: .h5, .mat, .csv, .npy or .npz. With no names, it may also be
 // that of a file which the step makes, such as a figure's .pdf.
-// The only file that it replaces is an empty one, or an earlier export that is unedited.
-func Result(ctx context.Context, cache *store.Store, result store.Result, to string, names ...string) error {
+// The only file that it replaces is an empty one, or an earlier export that is unedited. It returns the new file's hash.
+func Result(ctx context.Context, cache *store.Store, result store.Result, to string, names ...string) (sum string, err error) {
 	file, err := hdf5.OpenSealed(result.Path)
 	if err != nil {
-		return err
+		return "", err
 	}
 	defer file.Close()
 	ctx, closeSpace := cache.Spill(ctx)
 	defer closeSpace()
 	write, err := exporter(ctx, result, file, to, names)
 	if err != nil {
-		return err
+		return "", err
 	}
-	return atomicfile.Write(to, func(export *os.File) error {
-		if err := write(export); err != nil {
+	notes := Notes{Cache: cache}
+	err = atomicfile.Write(to, func(export *os.File) error {
+		hash := sha256.New()
+		if err := write(io.MultiWriter(export, hash)); err != nil {
 			return err
 		}
-		return mayReplace(ctx, cache, to, export.Name())
+		sum = hex.EncodeToString(hash.Sum(nil))
+		if !notes.MayReplace(ctx, to, sum, store.Sum(nil)) {
+			return flow.Problemf("%s is already there, and is not known to be an earlier export; remove it, or name another file", to)
+		}
+		notes.Add(sum)
+		return nil
 	})
+	return sum, err
 }
 
 // exporter returns what writes the format that a file's name asks for.
@@ -72,23 +80,6 @@ func exporter(ctx context.Context, result store.Result, file *hdf5.Sealed, to st
 		return nil, flow.Problemf("an NPY file holds one dataset, and a CSV file those with as many rows; as the dataset, choose from %s", shapes(file.Entries))
 	}
 	return nil, flow.Problemf("%s: name a file that ends in .h5, .mat, .csv, .npy or .npz or, for a figure, .pdf, .svg or .png", to)
-}
-
-// mayReplace notes a new export's hash in the cache, which later tells it from a file of the user's.
-func mayReplace(ctx context.Context, cache *store.Store, path, export string) error {
-	notes := filepath.Join(cache.Dir(), "exports")
-	written, err := cache.Snapshot(ctx, []string{export})
-	if err != nil {
-		return err
-	}
-	if old, err := cache.Snapshot(ctx, []string{path}); !errors.Is(err, fs.ErrNotExist) && old.Sum != written.Sum && old.Sum != store.Sum(nil) {
-		if _, unknown := os.Stat(filepath.Join(notes, old.Sum)); err != nil || unknown != nil {
-			return flow.Problemf("%s is already there, and is not known to be an earlier export; remove it, or name another file", path)
-		}
-	}
-	_ = os.Mkdir(notes, 0o777) // a cache that takes no note only makes a later export refuse
-	_ = os.WriteFile(filepath.Join(notes, written.Sum), nil, 0o666)
-	return nil
 }
 
 func shapes(datasets []hdf5.Entry) string {

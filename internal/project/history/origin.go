@@ -31,12 +31,8 @@ var ErrUnknown = errors.New("no run in the history made it")
 
 var hexKey = regexp.MustCompile(`[0-9a-f]{64}`)
 
-// AddExport records that a file was exported from a result, since few formats have room for a key.
-func (h History) AddExport(path string, key store.Key) error {
-	sum, _, err := marksOf(path)
-	if err != nil {
-		return err
-	}
+// AddExport records that the file with a hash was exported from a result, since few formats have room for a key.
+func (h History) AddExport(sum string, key store.Key) error {
 	if err := os.MkdirAll(filepath.Dir(h.exportPath(sum)), 0o777); err != nil {
 		return err
 	}
