@@ -46,6 +46,9 @@ CALLS = {  # of w and sweep, with every step cached
     "sweep: Graph": "sweep.Graph()",
     "sweep: Run, with a new report": 'check(os.RemoveAll("results")); sweep.Run()',
 }
+OWN_KIND = """type One struct{ X float64 }
+func one(task.Context, task.None, task.None) (One, error) { return One{1}, nil }
+var own = notebook.Kind("one", one)"""
 DECLARATIONS = """import "syscall"
 
 func check(err error) {
@@ -77,10 +80,15 @@ def figure_cell(client):
     seconds("fills the cache")
     print(f"a new cell:      {statistics.median(seconds(i) for i in range(9)):.2f} s")
     print(f"the same again:  {statistics.median(seconds(8) for _ in range(9)):.2f} s", flush=True)
+    execute(client, OWN_KIND)
+    print(f"a new cell after a kind of one's own: {statistics.median(seconds(i) for i in range(3)):.2f} s", flush=True)
 
 
 def costs_of_calls(client, size):
-    """Yields each call's CPU seconds and peak MB, less the compiling, for `size` times 7000 shots, 1797 images and 200 points."""
+    """Yields each call's CPU seconds and peak MB, less the compiling, for `size` times 7000 shots, 1797 images and 200 points.
+
+    The kind that figure_cell has declared keeps the engine in the cell's process, whose cost is the one that is measured.
+    """
     rows = pathlib.Path("digits.csv").read_text().splitlines(keepends=True)[1:]
     pathlib.Path(f"digits-{size}.csv").write_text("".join(rows * size))
     pathlib.Path(f"w{size}.yaml").write_text(WORKFLOW.format(shots=7000 * size, size=size))

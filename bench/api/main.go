@@ -58,7 +58,7 @@ func main() {
 	measure("Run, all outputs and the report", func() error { return failure(p.Run(ctx)) })
 	measure("Run, nothing to do", func() error { return failure(p.Run(ctx)) })
 	measure("Lineage", func() error { lineage, err = p.Lineage(ctx, step); return err })
-	measure("Load", func() error { return failure(p.Engine.Load(lineage[0])) })
+	measure("Load", func() error { return failure(lineage[0].Load(ctx)) })
 	measure("Export", func() error {
 		return failure(export.Result(ctx, p.Engine.Store, lineage[0], filepath.Join(scratch, "all.npz")))
 	})

@@ -217,6 +217,25 @@ func TestABlockInAnArchivesSubfolderStartsNoProgramUnasked(t *testing.T) {
 	s.do("run --cache fresh part.yaml --allow-scripts", 0)
 }
 
+func TestAScriptsProcessesAllGetTheDatasetsThatTheyRead(t *testing.T) {
+	s := newScripts(t)
+	s.write("w.yaml", `steps:
+  patterns: {use: perlin-patterns, with: {count: 2000}}
+  sum: {use: python, in: {given: patterns}, with: {script: sum.py}}`)
+	s.write("sum.py", `
+import laseflow, multiprocessing, numpy, os
+step = laseflow.step()
+step.metric("copied", len(os.listdir(os.environ["LASEFLOW_STEP"] + "/inputs")))
+def lit(_):
+    return int(step.inputs["given"]["patterns"].sum())
+with multiprocessing.get_context("fork").Pool(4) as pool:
+    sums = pool.map(lit, range(4))
+step.metric("agree", sums == [lit(0)] * 4 and lit(0) > 0)`)
+	if got := s.run("w.yaml", "patterns sum")[1].Metrics; got["copied"] != 0 || got["agree"] != 1 {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestACommandGetsDataAndNoShell(t *testing.T) {
 	s := newScripts(t)
 	s.write("w.yaml", `steps:

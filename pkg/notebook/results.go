@@ -122,7 +122,7 @@ func (r *Results) update(verb cell.Verb) {
 
 func (r *Results) find(step string) cell.Reply { return r.ask(cell.Call{Verb: cell.Find, Step: step}) }
 
-// read opens a step's result, which is computed again if it turns out to be damaged.
+// read opens a step's result in this process. The engine mends one that turns out to be damaged.
 func read[Opened any](r *Results, step string, open func(store.Result) (Opened, error)) Opened {
 	result := r.find(step).Result
 	readSimulated = readSimulated || result.Simulated

@@ -38,6 +38,17 @@ def send(word: str, text: str = "") -> None:
         os.read(_pipes[1], 1)
 
 
+def fetch(name: str) -> str:
+    """Have the engine copy an input's dataset into the scratch folder, and return its path."""
+    most_processes = 4096
+    path = os.path.join(folder(), name)
+    for _ in range(most_processes):  # which share the pipes, so that an answer may be meant for another
+        if os.path.exists(path):
+            break
+        send("input", name)
+    return path
+
+
 def _renew_lock() -> None:
     """Another thread may have held the lock when this process was forked."""
     global _lock

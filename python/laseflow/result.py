@@ -63,9 +63,11 @@ def read(path: str | os.PathLike[str]) -> Result:
 
     units: dict[str, str] = {}
 
-    def note(name: str, member: object) -> None:
-        if isinstance(member, h5py.Dataset):
-            units[name] = member.attrs.get("units", "")
+    def note(name: bytes, about: Any) -> None:
+        """Note a dataset's unit. Making an h5py object of each would take most of the time."""
+        if about.type == h5py.h5o.TYPE_DATASET:
+            has_unit = h5py.h5a.exists(file.id, b"units", obj_name=name)
+            units[name.decode()] = file[name].attrs["units"] if has_unit else ""
 
     def load(name: str) -> NDArray[Any]:
         with h5py.File(path, "r", locking=False) as file:
@@ -75,7 +77,7 @@ def read(path: str | os.PathLike[str]) -> Result:
             return np.asarray(dataset[()])
 
     with h5py.File(path, "r", locking=False) as file:
-        file.visititems(note)
+        h5py.h5o.visit(file.id, note, info=True)
         record = json.loads(file.attrs["provenance"])
     metrics = {metric["name"]: float(metric["value"]) for metric in record.get("metrics", [])}
     return Result(units, load, metrics, record.get("simulated", False))

@@ -63,7 +63,7 @@ class Input(Result):
         dataset = self._datasets[name]
         if dataset["type"] == "str":
             return np.array(dataset["texts"] or [], dtype=str).reshape(dataset["shape"])
-        return np.fromfile(os.path.join(_channel.folder(), dataset["file"]), dtype=dataset["type"]).reshape(dataset["shape"])
+        return np.fromfile(_channel.fetch(dataset["file"]), dtype=dataset["type"]).reshape(dataset["shape"])
 
 
 class Named(dict[str, "Any"]):

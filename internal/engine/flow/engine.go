@@ -75,12 +75,6 @@ func (e *Engine) Show(n *Node, html string) { e.tell(Event{Node: n, Type: Shown,
 // Notice tells the observer something that concerns no one step.
 func (e *Engine) Notice(text string) { e.tell(Event{Type: Noticed, Text: text}) }
 
-// Load reads a result. One that turns out to be damaged is cleared, so that the next run computes it.
-func (e *Engine) Load(result store.Result) ([]hdf5.Dataset, error) {
-	datasets, err := result.Load(context.Background())
-	return datasets, e.ClearDamaged(result, err)
-}
-
 // ClearDamaged removes a result from the store if err, which came from reading it, says that it is damaged. It passes err on.
 func (e *Engine) ClearDamaged(result store.Result, err error) error {
 	if !errors.Is(err, hdf5.ErrDamaged) {

@@ -66,13 +66,17 @@ func (d Dataset) adaptTo(t reflect.Type) (Dataset, error) {
 	if d.Len() == 0 {
 		return newDataset(d.Info, converted), nil
 	}
-	numbers, err := d.Floats()
-	if err != nil {
-		return d, err
+	numbers, isFloat64 := d.Values().([]float64)
+	if !isFloat64 {
+		array, err := d.Floats()
+		if err != nil {
+			return d, err
+		}
+		numbers = array.Data
 	}
-	for i, number := range numbers.Data {
-		if allowed := setNumber(converted.Index(i), number); allowed != "" {
-			return d, fmt.Errorf("%s holds %g, but takes only %s", d.Name, number, allowed)
+	for i := narrow(converted.Interface(), numbers); i < len(numbers); i++ {
+		if allowed := setNumber(converted.Index(i), numbers[i]); allowed != "" {
+			return d, fmt.Errorf("%s holds %g, but takes only %s", d.Name, numbers[i], allowed)
 		}
 	}
 	return newDataset(d.Info, converted), nil
@@ -84,6 +88,30 @@ func elementOfArray(t reflect.Type) reflect.Type {
 	}
 	data, _ := t.FieldByName("Data")
 	return data.Type.Elem()
+}
+
+// narrow is a quick [setNumber] for the slices in which spectra and patterns lie. It
+// stops at the first number that may not fit, and returns how many it has set.
+func narrow(slice any, numbers []float64) int {
+	switch to := slice.(type) {
+	case []float32:
+		for i, number := range numbers {
+			if math.Abs(number) > math.MaxFloat32 {
+				return i
+			}
+			to[i] = float32(number)
+		}
+	case []uint8:
+		for i, number := range numbers {
+			to[i] = uint8(number)
+			if float64(to[i]) != number {
+				return i
+			}
+		}
+	default:
+		return 0
+	}
+	return len(numbers)
 }
 
 // setNumber sets v, or else says which numbers it can hold.

@@ -1,8 +1,9 @@
 package hdf5
 
 import (
+	"context"
 	"fmt"
-	"io"
+	"os"
 	"reflect"
 	"slices"
 	"strconv"
@@ -96,14 +97,16 @@ func NewDataset[T h5.Number | string](info Info, values []T) Dataset {
 	return newDataset(info, reflect.ValueOf(values))
 }
 
-// ReadDataset reads numbers as they lie in memory, which [Dataset.Bytes] gives.
-func ReadDataset(info Info, from io.Reader) (Dataset, error) {
+// ReadDataset reads numbers as they lie in memory, which [Dataset.Bytes] gives, into the context's space.
+func ReadDataset(ctx context.Context, info Info, file *os.File) (Dataset, error) {
 	if info.Type.element() == nil || info.Type == String || info.Len() < 0 || info.Len() > maxBytes/info.Type.Size() {
 		return Dataset{}, fmt.Errorf("dataset %q is %s of shape %v; a dataset holds real numbers, and at most %d GiB", info.Name, info.Type, info.Shape, maxBytes>>30)
 	}
-	d := newDataset(info, reflect.MakeSlice(reflect.SliceOf(info.Type.element()), info.Len(), info.Len()))
-	_, err := io.ReadFull(from, d.Bytes())
-	return d, err
+	datasets, err := LoadEntries(ctx, Entry{Info: info, file: file})
+	if err != nil {
+		return Dataset{}, err
+	}
+	return datasets[0], nil
 }
 
 // newDataset views a flat slice as a dataset, without copying it.

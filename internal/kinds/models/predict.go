@@ -8,6 +8,8 @@ import (
 
 	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/internal/kinds/readings"
+	"github.com/laseflow/laseflow/internal/parallel"
+	"github.com/laseflow/laseflow/internal/spill"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/gain"
 	"github.com/laseflow/laseflow/pkg/h5"
@@ -19,7 +21,7 @@ import (
 
 type predictInputs struct {
 	Model    steps.Predictor
-	Patterns steps.Patterned // patterns, a design or profiles; or shots or their modes, which the model is then checked against
+	Patterns steps.Patterned `readonly:""` // patterns, a design or profiles; or shots or their modes, which the model is then checked against
 }
 
 type predictParams struct {
@@ -74,9 +76,18 @@ func predict(ctx task.Context, in predictInputs, p predictParams) (steps.Predict
 	}
 
 	known := readings.KnownLaser(scope.Wavelengths, scope.Origin)
-	result.Spectra = h5.NewArray[float32](pumps.Count(), len(result.Axis))
-	for i, pump := range inputs.Pumps(pumps) {
-		copy(result.Spectra.Row(i), known.Spectrum(result.Intensities.Row(i), pump.Mean()))
+	light, err := spill.Make[float32](ctx, pumps.Count()*len(result.Axis))
+	if err != nil {
+		return steps.Prediction{}, err
+	}
+	result.Spectra = h5.Array[float32]{Shape: []int{pumps.Count(), len(result.Axis)}, Data: light}
+	each := inputs.Pumps(pumps)
+	err = parallel.For(ctx, len(each), func(i int) error {
+		copy(result.Spectra.Row(i), known.Spectrum(result.Intensities.Row(i), each[i].Mean()))
+		return nil
+	})
+	if err != nil {
+		return steps.Prediction{}, err
 	}
 	for _, label := range result.Labels.Data {
 		result.MeanModes += float64(label) / float64(pumps.Count())

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/dynamic"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/matfile"
@@ -63,6 +64,10 @@ func (j *job) describeStep(inputs dynamic.Inputs, params dynamic.Params, write w
 	return os.WriteFile(j.path("step.json"), text, 0o666)
 }
 
+func (j *job) lacksRoom(err error) error {
+	return fmt.Errorf("its inputs cannot be written to %s; set TMPDIR to a folder with more room: %w", j.scratch, err)
+}
+
 func quoted(text string) string {
 	encoded, _ := json.Marshal(text) // a string cannot fail
 	return string(encoded)
@@ -97,18 +102,27 @@ func anySimulated(inputs dynamic.Inputs) bool {
 	return false
 }
 
-// writeRaw needs no more of a script than NumPy, and spares it the time that importing h5py takes.
-func (j *job) writeRaw(stem string, datasets []hdf5.Dataset) (string, error) {
+// offerRaw describes datasets, each of which is copied only once the script asks for it. Their form
+// needs no more of a script than NumPy, and spares it the time that importing h5py takes.
+func (s *session) offerRaw(stem string, datasets []hdf5.Dataset) (string, error) {
 	described := make([]rawDataset, len(datasets))
 	for i, d := range datasets {
 		described[i] = rawDataset{Name: d.Name, Type: d.Type, Shape: append([]int{}, d.Shape...), Unit: d.Unit, File: fmt.Sprint(stem, "#", i)}
 		described[i].Texts, _ = d.Values().([]string)
-		if err := os.WriteFile(j.path(described[i].File), d.Bytes(), 0o666); err != nil {
-			return "", err
-		}
+		s.offered[described[i].File] = d
 	}
 	text, err := json.Marshal(described)
 	return `"datasets": ` + string(text), err
+}
+
+// hand copies an offered dataset to its file, which appears whole, since several of a script's processes may want it.
+func (s *session) hand(file string) error {
+	d, isOffered := s.offered[file]
+	if !isOffered {
+		return nil
+	}
+	delete(s.offered, file)
+	return atomicfile.WriteCopy(s.path(file), d.Bytes())
 }
 
 func (j *job) writeHDF5(stem string, datasets []hdf5.Dataset) (string, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/engine/dynamic"
+	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/uses"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
@@ -45,8 +46,9 @@ func runPython(ctx task.Context, inputs dynamic.Inputs, p pythonParams) (dynamic
 	if _, err := j.noteReads(p.Reads); err != nil {
 		return dynamic.Result{}, err
 	}
-	if err := j.describeStep(inputs, p.Params, j.writeRaw); err != nil {
-		return dynamic.Result{}, fmt.Errorf("its inputs cannot be written to %s; set TMPDIR to a folder with more room: %w", j.scratch, err)
+	s := &session{job: j, interpreter: interpreter, offered: map[string]hdf5.Dataset{}, made: made{inputs: inputs}}
+	if err := j.describeStep(inputs, p.Params, s.offerRaw); err != nil {
+		return dynamic.Result{}, j.lacksRoom(err)
 	}
 	if !filepath.IsAbs(p.Script.Written) && !strings.HasPrefix(p.Script.Written, "~/") {
 		relative, _ := filepath.Rel(ctx.Lab().Dir, script) // it was joined to that
@@ -56,8 +58,11 @@ func runPython(ctx task.Context, inputs dynamic.Inputs, p pythonParams) (dynamic
 	if err != nil {
 		return dynamic.Result{}, fmt.Errorf("the Python package cannot be written: %w", err)
 	}
-	s := &session{job: j, interpreter: interpreter, made: made{inputs: inputs}}
-	if err := s.run(start, script); err != nil {
+	err = s.run(start, script)
+	if s.unwritten != nil {
+		return dynamic.Result{}, j.lacksRoom(s.unwritten)
+	}
+	if err != nil {
 		return dynamic.Result{}, j.failure(p.Script.Written, err, s.traceback)
 	}
 	if s.fault != nil {

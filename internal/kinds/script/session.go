@@ -26,6 +26,8 @@ type session struct {
 	// It is nil until the interpreter has started.
 	quiet atomic.Pointer[[]string]
 
+	offered   map[string]hdf5.Dataset // the inputs' datasets that have not been asked for, by their files
+	unwritten error                   // why one of those could not be handed over
 	made      made
 	unseen    []string // what it did that may open files behind Python's back
 	traceback string
@@ -107,6 +109,8 @@ func (s *session) hear(word, text string) error {
 	case "start":
 		folders := strings.Split(text, "\n")
 		s.quiet.CompareAndSwap(nil, &folders) // later ones come from the Pythons that the script starts
+	case "input":
+		s.unwritten = cmp.Or(s.unwritten, s.hand(text))
 	case "unseen":
 		s.unseen = append(s.unseen, text)
 	case "error":
@@ -163,7 +167,7 @@ func (s *session) hearDataset(text string) error {
 		err = json.NewDecoder(file).Decode(&described.Texts)
 		d = hdf5.NewDataset(info, described.Texts)
 	} else {
-		d, err = hdf5.ReadDataset(info, file)
+		d, err = hdf5.ReadDataset(s, info, file)
 	}
 	if err != nil {
 		return err

@@ -8,13 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 
 	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/store"
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 // Origin is the run that first made a file.
@@ -29,7 +30,7 @@ type Origin struct {
 // ErrUnknown says that no recorded run made a file.
 var ErrUnknown = errors.New("no run in the history made it")
 
-var hexKey = regexp.MustCompile(`[0-9a-f]{64}`)
+var hexKey = lazy.Regexp(`[0-9a-f]{64}`)
 
 // AddExport records that the file with a hash was exported from a result, since few formats have room for a key.
 func (h History) AddExport(sum string, key store.Key) error {
@@ -55,7 +56,7 @@ func (h History) OriginOf(path string) (Origin, error) {
 		start = exportedFrom
 	}
 	keys := map[string]bool{}
-	for _, key := range hexKey.FindAll(start, -1) {
+	for _, key := range hexKey().FindAll(start, -1) {
 		keys[string(key)] = true
 	}
 	origin, err := h.search(sum, keys)
@@ -69,7 +70,7 @@ func (h History) OriginOf(path string) (Origin, error) {
 // KeyIn returns the key that a figure holds, if it holds one and no other.
 func KeyIn(path string) (key store.Key, ok bool) {
 	_, start, err := marksOf(path)
-	found := slices.CompactFunc(hexKey.FindAll(start, -1), bytes.Equal)
+	found := slices.CompactFunc(hexKey().FindAll(start, -1), bytes.Equal)
 	if err != nil || len(found) != 1 {
 		return key, false
 	}
@@ -118,6 +119,9 @@ func (h History) search(sum string, keys map[string]bool) (Origin, error) {
 			continue
 		}
 		seen[run.State] = true
+		if len(keys) <= 1 && !h.mayMention(run, append(slices.Collect(maps.Keys(keys)), sum)) {
+			continue
+		}
 		state, err := h.State(run)
 		if err != nil {
 			unreadable = err
@@ -143,4 +147,10 @@ func (h History) search(sum string, keys map[string]bool) (Origin, error) {
 		return Origin{}, cmp.Or(unreadable, ErrUnknown)
 	}
 	return best, nil
+}
+
+// mayMention is false for a state that holds none of some hashes, which takes far less time to see than the state takes to decode.
+func (h History) mayMention(run Run, hashes []string) bool {
+	text, err := h.stateText(run)
+	return err != nil || slices.ContainsFunc(hashes, func(hash string) bool { return hash != "" && bytes.Contains(text, []byte(hash)) })
 }

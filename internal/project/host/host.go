@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/kernel/cell"
 )
 
@@ -63,7 +64,7 @@ func (r *results) answer(call cell.Call) (reply cell.Reply) {
 			reply.Points = append(reply.Points, o.Node.Name)
 		}
 	case cell.Mend:
-		r.load(call.Step)
+		read(r, call.Step, func(result store.Result) (store.Result, error) { return result, result.Check() })
 		fallthrough
 	case cell.Find:
 		o := r.one(call.Step)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/project"
 )
 
@@ -47,26 +48,20 @@ func (r *results) one(step string) flow.Outcome {
 	return found[0]
 }
 
-// load reads a step's datasets, and computes them again if they turn out to be damaged.
-func (r *results) load(step string) []hdf5.Dataset {
+// read opens a step's result, which is computed again if it turns out to be damaged.
+func read[Opened any](r *results, step string, open func(store.Result) (Opened, error)) Opened {
 	result := r.one(step).Result
-	datasets, err := r.project.Engine.Load(result)
+	opened, err := open(result)
 	if errors.Is(err, hdf5.ErrDamaged) {
 		table{Notes: []string{fmt.Sprintf("%s: %v; computing it again", step, err)}}.show()
+		checkStep(step, r.project.Engine.Store.Discard(result.Key))
 		r.update(false)
-		datasets, err = r.project.Engine.Load(r.one(step).Result)
+		opened, err = open(r.one(step).Result)
 	}
 	checkStep(step, err)
-	return datasets
+	return opened
 }
 
-// open is load for a result that need not be in memory at once.
 func (r *results) open(step string) *hdf5.Sealed {
-	file, err := hdf5.OpenSealed(r.one(step).Result.Path)
-	if errors.Is(err, hdf5.ErrDamaged) {
-		r.load(step) // which mends it
-		file, err = hdf5.OpenSealed(r.one(step).Result.Path)
-	}
-	checkStep(step, err)
-	return file
+	return read(r, step, func(result store.Result) (*hdf5.Sealed, error) { return hdf5.OpenSealed(result.Path) })
 }

@@ -42,7 +42,7 @@ func (r *results) showExhibits(points []flow.Outcome) {
 			table{Footer: fmt.Sprintf("%d more are in %s.", len(points)-most, r.project.Out)}.show()
 			return
 		}
-		e := report.ExhibitOf(o.Result.Record, r.load(o.Node.Name))
+		e := report.ExhibitOf(o.Result.Record, read(r, o.Node.Name, report.LoadExhibit))
 		if report.IsFigure(o.Result.Record) {
 			showFigure(e, o.Node.Name)
 		}

@@ -47,7 +47,10 @@ func Outputs(ctx context.Context, engine *flow.Engine, graph *flow.Graph, dir st
 	metrics, err := metricsFile(graph.Workflow, forecasts)
 	failures = append(failures, err, out.put(MetricsName, "", store.Sum(metrics), func() ([]byte, error) { return metrics, nil }))
 	if !errors.Is(errors.Join(failures...), hdf5.ErrDamaged) { // the run repeats first
-		load := func(r store.Result) ([]hdf5.Dataset, error) { return report.LoadExhibit(engine, r) }
+		load := func(result store.Result) ([]hdf5.Dataset, error) {
+			datasets, err := report.LoadExhibit(result)
+			return datasets, engine.ClearDamaged(result, err)
+		}
 		page := report.Report{Workflow: graph.Workflow, Steps: forecasts, Build: engine.Build, Load: load}
 		failures = append(failures, out.put(ReportName, "", page.Version(), page.HTML))
 	}

@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/engine/dynamic"
-	"github.com/laseflow/laseflow/internal/engine/flow"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 )
@@ -109,12 +108,11 @@ func ExhibitOf(r store.Record, datasets []hdf5.Dataset) Exhibit {
 }
 
 // LoadExhibit reads the datasets that [ExhibitOf] needs, and leaves a result's other arrays on disk.
-func LoadExhibit(engine *flow.Engine, r store.Result) ([]hdf5.Dataset, error) {
-	datasets, err := r.LoadSome(func(d hdf5.Info) bool {
+func LoadExhibit(r store.Result) ([]hdf5.Dataset, error) {
+	return r.LoadSome(func(d hdf5.Info) bool {
 		isOutput := slices.ContainsFunc(r.Outputs, func(o store.Output) bool { return o.Dataset == d.Name })
 		return isOutput || d.Type == hdf5.String || d.Name == "narrow_svg"
 	})
-	return datasets, engine.ClearDamaged(r, err)
 }
 
 // Picture is the smaller of a figure's files.
