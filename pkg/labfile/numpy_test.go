@@ -3,6 +3,7 @@ package labfile
 import (
 	"bufio"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 )
@@ -20,4 +21,14 @@ func TestANumPyHeaderMayBeSpacedInAnyWay(t *testing.T) {
 			t.Errorf("%s gave %v, %d, %v", header, layout, length, err)
 		}
 	}
+}
+
+func TestARunPastTheLimitIsRefusedByItsHeader(t *testing.T) {
+	const header = "{'descr': '|u1', 'fortran_order': False, 'shape': (2000000, 100, 100), }"
+	path := write(t, t.TempDir(), "patterns.npy", "\x93NUMPY\x01\x00"+string(rune(len(header)))+"\x00"+header)
+	if err := os.Truncate(path, 21e9); err != nil { // it takes no room
+		t.Skip(err)
+	}
+	_, err := ReadPumps(t.Context(), source(path), Grid{})
+	wantError(t, err, "2000000 frames of 10000 values go past the limit")
 }
