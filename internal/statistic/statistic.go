@@ -24,10 +24,13 @@ func Cosine(a, b []float64) float64 {
 
 // Cosines returns the [Cosine] of each two rows, as a square matrix in row-major order.
 func Cosines(rows [][]float64) []float64 {
-	cosines := make([]float64, 0, len(rows)*len(rows))
-	for _, a := range rows {
-		for _, b := range rows {
-			cosines = append(cosines, Cosine(a, b))
+	n := len(rows)
+	cosines, norms := make([]float64, n*n), make([]float64, n)
+	for i, a := range rows {
+		norms[i] = math.Sqrt(floats.Dot(a, a))
+		for j, b := range rows[:i+1] {
+			cosines[i*n+j] = floats.Dot(a, b) / max(norms[i]*norms[j], math.SmallestNonzeroFloat64)
+			cosines[j*n+i] = cosines[i*n+j]
 		}
 	}
 	return cosines

@@ -34,6 +34,9 @@ func TestGreyAndBinaryShotsAreFittedTogether(t *testing.T) {
 func TestGreyShotsHaveTheCurvatureOfBinaryOnes(t *testing.T) {
 	l := blobs(1, 1.5)
 	l.Saturation = 0.5
+	for m := range l.Modes {
+		l.Modes[m].Noise = 30
+	}
 	binary := l.survey(t, 100)
 	var curvatures [2][]float64
 	for k := range curvatures {
@@ -43,12 +46,17 @@ func TestGreyShotsHaveTheCurvatureOfBinaryOnes(t *testing.T) {
 			floats.Scale(1-1e-7, grey)
 			shots[i].Pattern = pumpOf(grey)
 		}
-		r := newTable(l.Setup, shots).newLearner(l.Model).modes[3]
+		learner, _, err := l.resume(t.Context(), shots, 0)
+		if err != nil {
+t.Fatal(err)
+}
+		r := learner.modes[3]
+		r.take(newWorkspace(len(shots)))
 		r.evaluate()
 		for i := range shots {
-			r.weight[i], r.sigma[i] = 1/square(r.dGainDPumped[i]), 1 // so that the bands' mean weights are exact
+			r.weight[i], r.sigma[i] = 1/square(r.dGainDPumped[i]), 10 // so that the bands' mean weights are exact, and no shot is light
 		}
-		for _, row := range r.expand(new(workspace), []int{74, 87, 88, 89, len(r.pixels) + 1, r.bleachingTerm()}).curvature {
+		for _, row := range r.expand([]int{74, 87, 88, 89, r.pixels + 1, r.bleachingTerm()}).curvature {
 			curvatures[k] = append(curvatures[k], row...)
 		}
 	}

@@ -26,10 +26,7 @@ func (q quadratic) leading(n int) quadratic {
 	return quadratic{rows, q.means[:n], q.total}
 }
 
-// A workspace lends its memory to one quadratic after another.
-type workspace struct{ curvature, others []float64 }
-
-func zeros(memory *[]float64, n int) []float64 {
+func zeros[T any](memory *[]T, n int) []T {
 	*memory = slices.Grow((*memory)[:0], n)[:n]
 	clear(*memory)
 	return *memory
@@ -37,9 +34,9 @@ func zeros(memory *[]float64, n int) []float64 {
 
 // expand builds the quadratic of the working terms, which are in order. With xᵢ for the slopes of shot i's
 // net gain against those terms, its curvature is Σ weightᵢ·(xᵢ − x̄)(xᵢ − x̄)ᵀ plus the prior's precisions.
-func (r *regression) expand(w *workspace, working []int) quadratic {
-	p := r.newProducts(w, working)
-	p.addOthers(r, w)
+func (r *regression) expand(working []int) quadratic {
+	p := r.newProducts(working)
+	p.addOthers(r)
 	p.addPixels(r)
 	p.addGrey(r)
 	if r.saturation != 0 {
@@ -50,7 +47,10 @@ func (r *regression) expand(w *workspace, working []int) quadratic {
 	total := sums[p.offset] + 1e-3/square(r.typical[r.mode])
 	q := quadratic{curvature: p.lower, means: sums, total: total}.leading(len(working))
 	floats.Scale(1/q.total, q.means)
-	const rounding = 1e-8 // which must not make the matrix indefinite
+	rounding := 1e-8 // which must not make the matrix indefinite
+	if len(r.greyShots) > 0 {
+		rounding = 1e-6 // in single precision
+	}
 	for k, row := range q.curvature {
 		row[k] += rounding*row[k] + r.priorPrecision[working[k]]
 		vector.AddScaled(row[:k+1], -q.total*q.means[k], q.means[:k+1])
@@ -66,6 +66,7 @@ type products struct {
 
 	pixels, others []int // the working terms of each kind
 	total, offset  int   // the places of the last two directions
+	placeOf []int // among the others, of each term after the pixels'; −1 if it is not working
 
 	order   []int     // the binary shots that bear on the fit, by falling weight
 	weights []float64 // the mean, over each band of those shots, of weight·dGainDPumped²
@@ -75,26 +76,30 @@ type products struct {
 	width int
 }
 
-func (r *regression) newProducts(w *workspace, working []int) *products {
-	pixels, _ := slices.BinarySearch(working, len(r.pixels))
+func (r *regression) newProducts(working []int) *products {
+	pixels, _ := slices.BinarySearch(working, r.pixels)
 	size := len(working) + 2
 	p := &products{
-		lower:  slices.Collect(slices.Chunk(zeros(&w.curvature, size*size), size)),
+		lower:  slices.Collect(slices.Chunk(zeros(&r.curvature, size*size), size)),
 		pixels: working[:pixels],
 		others: working[pixels:],
 		total:  size - 2,
 		offset: size - 1,
+	}
+	p.placeOf = slices.Repeat([]int{-1}, len(r.terms)-r.pixels)
+	for k, term := range p.others {
+		p.placeOf[term-r.pixels] = k
 	}
 	p.order, p.weights = r.byWeight()
 	return p
 }
 
 // addOthers finds the products of the others with each other over the binary shots, and fills the rows.
-func (p *products) addOthers(r *regression, w *workspace) {
+func (p *products) addOthers(r *regression) {
 	first := len(p.pixels)
 	slopes := make([]float64, len(p.lower)-first)
 	p.width = vector.Padded(len(slopes))
-	p.rows = zeros(&w.others, len(p.order)*p.width)
+	p.rows = zeros(&r.others, len(p.order)*p.width)
 	for at, i := range p.order {
 		p.otherSlopes(slopes, r, i)
 		perPumped := 1 / r.dGainDPumped[i]
@@ -110,38 +115,56 @@ func (p *products) addOthers(r *regression, w *workspace) {
 
 // otherSlopes fills in the slopes of one shot's net gain against the others.
 func (p *products) otherSlopes(slopes []float64, r *regression, shot int) {
-	for k, term := range p.others {
-		slopes[k] = -r.column(term)[shot]
+	clear(slopes)
+	set := func(other int, slope float64) {
+		if k := p.placeOf[other]; k >= 0 {
+			slopes[k] = slope
+		}
 	}
+	for _, rival := range r.inShot[shot] {
+		set(int(rival.mode), -rival.height())
+	}
+	set(len(r.modes), -r.dLossDBleaching[shot])
+	set(len(r.modes)+1, -r.dLossDSaturation[shot])
 	slopes[p.total-len(p.pixels)] = r.dGainDTotal[shot]
 	slopes[p.offset-len(p.pixels)] = 1
 }
 
-// addGrey adds all the products of the grey shots. It takes a few at a time, so that they stay in the cache.
+// addGrey adds all the products of the grey shots, as XᵀX for rows of √weightᵢ·xᵢ. It takes a batch at
+// a time, which stays in the cache. Heights are counted in typical ones, to keep single precision in its range.
 func (p *products) addGrey(r *regression) {
-	const together = 16
-	var shots []int
-	for i, levels := range r.grey {
-		if levels != nil && r.bears(i) {
-			shots = append(shots, i)
-		}
-	}
+	const batch = 256
+	shots, weights := r.thinned()
 	if len(shots) == 0 {
 		return
 	}
-	slopes := matrix[float64](together, len(p.lower))
-	for shots := range slices.Chunk(shots, together) {
-		for at, i := range shots {
+	typical := r.typical[r.mode]
+	units := slices.Repeat([]float64{1 / typical}, len(p.lower))
+	for k := range p.others {
+		units[len(p.pixels)+k] = 1
+	}
+	width := vector.Padded(len(p.lower))
+	rows, gram := zeros(&r.greySlopes, batch*width), zeros(&r.gram, width*width)
+	others := make([]float64, len(p.lower)-len(p.pixels))
+	for first := 0; first < len(shots); first += batch {
+		own := shots[first:min(first+batch, len(shots))]
+		for at, i := range own {
+			row, levels, root := rows[at*width:][:width], r.grey[i], math.Sqrt(weights[first+at])
+			perLevel := float32(root * typical * r.dGainDPumped[i])
 			for k, pixel := range p.pixels {
-				slopes[at][k] = r.dGainDPumped[i] * r.grey[i][pixel]
+				row[k] = perLevel * levels[pixel]
 			}
-			p.otherSlopes(slopes[at][len(p.pixels):], r, i)
+			p.otherSlopes(others, r, i)
+			others[p.total-len(p.pixels)] *= typical
+			others[p.offset-len(p.pixels)] *= typical
+			for k, slope := range others {
+				row[len(p.pixels)+k] = float32(root * slope)
+			}
 		}
+		vector.Gram(gram, rows[:len(own)*width], len(p.lower), width)
 		for k, row := range p.lower {
-			for at, i := range shots {
-				if x := slopes[at]; x[k] != 0 {
-					vector.AddScaled(row[:k+1], r.weight[i]*x[k], x[:k+1])
-				}
+			for j, sum := range gram[k*width:][:k+1] {
+				row[j] += units[k] * units[j] * float64(sum)
 			}
 		}
 	}
@@ -150,13 +173,20 @@ func (p *products) addGrey(r *regression) {
 // addPixels finds the products of each pixel over the binary shots. Those with the others are sums of rows.
 // For those with other pixels, shots of like weight are packed into words, and the products become bit counts.
 func (p *products) addPixels(r *regression) {
+	if len(p.order) == 0 {
+		return
+	}
+	places := make([]int, len(p.order))
+	for at, i := range p.order {
+		places[at] = r.place[i]
+	}
 	bands := len(p.weights)
 	packed := make([][2]uint64, len(p.pixels)*bands)
 	starts := make([]int, len(p.order))
 	sum := make([]float64, p.width)
 	for k, pixel := range p.pixels {
 		own := packed[k*bands:][:bands]
-		pumped := pack(own, starts, r.pixels[pixel], p.order, p.width)
+		pumped := pack(own, starts, r.onOff[pixel], places, p.width)
 		vector.SumRows(sum, p.rows, starts[:pumped])
 		for j, row := range p.lower[len(p.pixels):] {
 			row[k] = sum[j]
@@ -222,15 +252,33 @@ func mirror(a [][]float64) {
 	}
 }
 
-// bears says whether a shot has weight enough to count in the curvature.
-func (r *regression) bears(shot int) bool { return r.weight[shot]*square(r.sigma[shot]) > 1e-3 }
+// thinned lists the grey shots that count in the curvature, with their weights. Most dark
+// shots weigh little, so one in every few stands for them all. The slopes are exact all the same.
+func (r *regression) thinned() (shots []int, weights []float64) {
+	const light = 0.5 // weight·sigma², which is 1.5 for a shot that shows the mode where it is expected
+	carried := light / 2
+	for _, i := range r.greyShots {
+		variance := square(r.sigma[i])
+		own := r.weight[i] * variance
+		if own < light {
+			carried += own
+			if carried < light {
+				continue
+			}
+			carried -= light
+		}
+		shots = append(shots, i)
+		weights = append(weights, max(own, light)/variance)
+	}
+	return shots, weights
+}
 
 // byWeight orders the binary shots that bear on the fit, and gives the mean weight of each band.
 func (r *regression) byWeight() (order []int, weights []float64) {
 	weight := func(i int) float64 { return r.weight[i] * square(r.dGainDPumped[i]) }
-	keys := make([]uint64, 0, len(r.shots)) // the weight above the shot, since plain integers sort fastest
-	for i := range r.shots {
-		if r.grey[i] == nil && r.bears(i) {
+	keys := make([]uint64, 0, len(r.binaryShots)) // the weight above the shot, since plain integers sort fastest
+	for _, i := range r.binaryShots {
+		if r.weight[i] > 0 {
 			keys = append(keys, uint64(^math.Float32bits(float32(weight(i))))<<32|uint64(i))
 		}
 	}

@@ -12,8 +12,8 @@ import (
 
 // The largest problem that [Fit] takes on.
 const (
-	maxPixels = 1 << 13
-	maxValues = 1 << 28 // shots × pixels
+	maxPixels = 1 << 16
+	maxValues = 1 << 34 // shots × pixels
 )
 
 // CheckSize refuses a problem that is too large for [Fit].
@@ -24,7 +24,7 @@ func CheckSize(pixels, shots int) error {
 	return nil
 }
 
-// Passes over the modes: from nothing, and from a model of much the same shots.
+// The most passes over the modes: from nothing, and from a model of much the same shots.
 const coldPasses, warmPasses = 16, 5
 
 // Validation is what the validation shots say of a fit. An error is a [Model.Misfit].
@@ -42,28 +42,19 @@ type Validation struct {
 	Stability []float64
 }
 
-// Fit learns a model from the training shots, chooses its regularisation on the
+// Fit learns a model from the training shots, chooses its grid and its regularisation on the
 // validation shots, and then learns from both. The model is as old as the latest shot.
 func Fit(ctx context.Context, setup Setup, training, validation []Shot) (*Model, Validation, error) {
-	all := slices.Concat(training, validation)
-	if len(training) < 10 || len(validation) == 0 {
-		return nil, Validation{}, fmt.Errorf("%d training and %d validation shots are too few to fit a gain model: take some hundreds", len(training), len(validation))
-	}
-	if err := CheckSize(setup.Rows*setup.Cols, len(all)); err != nil {
+	if err := setup.checkForFit(training, validation); err != nil {
 		return nil, Validation{}, err
 	}
-	if err := setup.check(all); err != nil {
-		return nil, Validation{}, err
-	}
-	if !slices.ContainsFunc(training, func(s Shot) bool { return !s.Pattern.Equal(training[0].Pattern) }) {
-		return nil, Validation{}, errors.New("every training shot has the same pattern, which says nothing of where the gain lies: fire varied patterns")
-	}
-	data := newTable(setup, training)
-	first, err := data.outline(ctx, 1)
+	first, err := outlineOnGrid(ctx, setup, training, validation)
 	if err != nil {
 		return nil, Validation{}, err
 	}
-	best, v, err := data.regularise(ctx, first, validation)
+	g := first.grid
+	training, validation = first.shots, first.validation
+	best, v, err := first.regularise(ctx, validation)
 	if err != nil {
 		return nil, Validation{}, err
 	}
@@ -77,8 +68,11 @@ func Fit(ctx context.Context, setup Setup, training, validation []Shot) (*Model,
 	}
 	// The square of the error falls to a floor as 1/shots. That allows a factor √2 at most.
 	v.MoreShotsGain = 1 - math.Sqrt(min(max(1.5-square(v.ErrorAtHalf/max(v.Error, 1e-9))/2, 0.5), 1))
-	final, err := newTable(setup, all).conclude(ctx, best, warmPasses)
+	final, err := newTable(g.nodes, slices.Concat(training, validation)).learn(ctx, best, warmPasses)
 	if err != nil {
+		return nil, Validation{}, err
+	}
+	if err := final.each(ctx, (*regression).assess); err != nil {
 		return nil, Validation{}, err
 	}
 	model := final.model()
@@ -92,26 +86,41 @@ func Fit(ctx context.Context, setup Setup, training, validation []Shot) (*Model,
 		fromRehearsal := statistic.Cosine(mode.Gain, rehearsal.Modes[m].Gain)
 		v.Stability = append(v.Stability, max(fromHalf, fromRehearsal))
 	}
-	return model, v, nil
+	return g.onPixels(model), v, nil
 }
 
-// regularise climbs a ladder of regularisations from the model's own, up and then
+func (s Setup) checkForFit(training, validation []Shot) error {
+	if len(training) < 10 || len(validation) == 0 {
+		return fmt.Errorf("%d training and %d validation shots are too few to fit a gain model: take some hundreds", len(training), len(validation))
+	}
+	if err := CheckSize(s.Rows*s.Cols, len(training)+len(validation)); err != nil {
+		return err
+	}
+	if err := s.check(slices.Concat(training, validation)); err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(training, func(s Shot) bool { return !s.Pattern.Equal(training[0].Pattern) }) {
+		return errors.New("every training shot has the same pattern, which says nothing of where the gain lies: fire varied patterns")
+	}
+	return nil
+}
+
+// regularise climbs a ladder of regularisations from the learner's own, up and then
 // down, for as long as the validation shots gain by it.
-func (t *table) regularise(ctx context.Context, start *Model, validation []Shot) (*Model, Validation, error) {
+func (l *learner) regularise(ctx context.Context, validation []Shot) (*Model, Validation, error) {
 	const rung, rungs = 2, 3
 	var (
 		best *Model
 		v    Validation
 	)
-	try := func(from Model, factor float64) (better bool, err error) {
-		from.Regularisation *= factor
-		l, err := t.learn(ctx, &from, warmPasses)
-		if err != nil {
+		try := func(factor float64) (better bool, err error) {
+		l.regularisation *= factor
+		if err := l.run(ctx, warmPasses); err != nil {
 			return false, err
 		}
 		model := l.model()
 		misfit, err := model.Misfit(ctx, validation)
-		v.Regularisations, v.Errors = append(v.Regularisations, from.Regularisation), append(v.Errors, misfit)
+		v.Regularisations, v.Errors = append(v.Regularisations, l.regularisation), append(v.Errors, misfit)
 		// A gain of under 2% is as likely to come from the further passes, or from chance.
 		better = best == nil || misfit < 0.98*v.Error
 		if better {
@@ -119,19 +128,23 @@ func (t *table) regularise(ctx context.Context, start *Model, validation []Shot)
 		}
 		return better, err
 	}
-	if _, err := try(*start, 1); err != nil {
+	start := l.regularisation
+	if _, err := try(1); err != nil {
 		return nil, v, err
 	}
 	for _, factor := range []float64{rung, 1.0 / rung} {
 		for range rungs {
-			if better, err := try(*best, factor); err != nil {
+			if better, err := try(factor); err != nil {
 				return nil, v, err
 			} else if !better {
 				break
 			}
 		}
-		if best.Regularisation != start.Regularisation {
+		if best.Regularisation != start || factor < 1 {
 			break
+		}
+		if err := l.moveTo(ctx, best); err != nil {
+			return nil, v, err
 		}
 	}
 	return best, v, nil
@@ -146,34 +159,20 @@ func fitHalf(ctx context.Context, like *Model, training []Shot) (*Model, error) 
 			half = append(half, shot)
 		}
 	}
-	data := newTable(like.Setup, half)
-	start, err := data.outline(ctx, like.Regularisation)
-	if err != nil {
-		return nil, err
-	}
-	l, err := data.learn(ctx, start, warmPasses)
+	l, err := newTable(like.Setup, half).learnAfresh(ctx, like.Regularisation)
 	if err != nil {
 		return nil, err
 	}
 	return l.model(), nil
 }
 
-// outline learns a start for the given regularisation, from nothing. It learns under the usual
-// one, since under a stronger one no pixel might stand out of the noise that it begins with.
-func (t *table) outline(ctx context.Context, regularisation float64) (*Model, error) {
+// learnAfresh learns from nothing. It begins under the usual regularisation, since under a
+// stronger one no pixel might stand out of the noise that it begins with.
+func (t *table) learnAfresh(ctx context.Context, regularisation float64) (*learner, error) {
 	l, err := t.learn(ctx, t.guess(), coldPasses)
 	if err != nil {
 		return nil, err
 	}
 	l.regularisation = regularisation
-	return l.model(), nil
-}
-
-// conclude is learn, and then finds the uncertainties and margins.
-func (t *table) conclude(ctx context.Context, start *Model, passes int) (*learner, error) {
-	l, err := t.learn(ctx, start, passes)
-	if err != nil {
-		return nil, err
-	}
-	return l, l.each(ctx, (*regression).assess)
+	return l, l.run(ctx, warmPasses)
 }

@@ -160,11 +160,15 @@ func TestValidationShotsMendAPoorRegularisation(t *testing.T) {
 	const poor = 4
 	blank := data.guess()
 	blank.Regularisation = poor
+	for m, typical := range data.typical {
+		clear(blank.Modes[m].Gain)
+		blank.Modes[m].Loss, blank.Modes[m].Noise = 0, typical
+	}
 	start, err := data.learn(t.Context(), blank, coldPasses)
 	if err != nil {
 		t.Fatal(err)
 	}
-	best, v, err := data.regularise(t.Context(), start.model(), validation)
+	best, v, err := start.regularise(t.Context(), validation)
 	if err != nil || best.Regularisation >= poor || v.Error >= 0.9*v.Errors[0] {
 		t.Errorf("%+v, %v", v, err)
 	}
@@ -205,7 +209,7 @@ func TestThreadsChangeNoBit(t *testing.T) {
 func TestBadShotsAreRefused(t *testing.T) {
 	for want, spoil := range map[string]func(s *Setup, shots []Shot) []Shot{
 		"too few":             func(_ *Setup, shots []Shot) []Shot { return shots[:5] },
-		"superpixels":         func(s *Setup, shots []Shot) []Shot { s.Rows = 1000; return shots },
+		"superpixels":         func(s *Setup, shots []Shot) []Shot { s.Rows = 10000; return shots },
 		"detection limits":    func(s *Setup, shots []Shot) []Shot { s.Limits[2] = 0; return shots },
 		"shot 4 has 7 pixels": func(_ *Setup, shots []Shot) []Shot { shots[3].Pattern = pattern.Uniform(7).Pump(); return shots },
 		"the value 255":       func(_ *Setup, shots []Shot) []Shot { shots[3].Pattern.Above(0)[0] = 255; return shots },

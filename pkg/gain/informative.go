@@ -23,21 +23,21 @@ func (m *Model) Informative(ctx context.Context, shots []Shot, candidates []patt
 	if err := m.check(shots); err != nil {
 		return nil, err
 	}
-	l, err := newTable(m.Setup, shots).learn(ctx, m, 1)
+	l, g, err := m.resume(ctx, shots, 1)
 	if err != nil {
 		return nil, err
 	}
 	foreseen := make([]foresight, len(candidates))
 	err = parallel.With(ctx, len(candidates), m.newBalance, func(b *balance, c int) error {
 		gains := m.gains(candidates[c])
-		foreseen[c] = foresight{pump: levels(candidates[c]), net: b.netGains(gains), gains: gains}
+		foreseen[c] = foresight{pump: levels(g.pump(candidates[c])), net: b.netGains(gains), gains: gains}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	lessons := make([][]lesson, len(m.Modes))
-	err = l.each(ctx, func(r *regression, w *workspace) { lessons[r.mode] = r.lessons(w, m.Modes[r.mode], foreseen) })
+	err = l.each(ctx, func(r *regression) { lessons[r.mode] = r.lessons(m.Modes[r.mode], foreseen) })
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (m *Model) Informative(ctx context.Context, shots []Shot, candidates []patt
 
 // A foresight is what a model expects of a candidate.
 type foresight struct {
-	pump       []float64 // of each pixel
+	pump       []float64 // of each node of the model's grid
 	gains, net []float64 // of each mode
 }
 
@@ -89,10 +89,10 @@ func (l *lesson) evaluate() {
 }
 
 // lessons lists the candidates under which the mode may well be seen.
-func (r *regression) lessons(w *workspace, mode Mode, foreseen []foresight) (lessons []lesson) {
+func (r *regression) lessons(mode Mode, foreseen []foresight) (lessons []lesson) {
 	const unlikely = 0.2
-	working, q, covariance := r.posterior(w)
-	pixels, _ := slices.BinarySearch(working, len(r.pixels))
+	working, q, covariance := r.posterior()
+	pixels, _ := slices.BinarySearch(working, r.pixels)
 	if pixels == 0 {
 		return nil
 	}
@@ -119,7 +119,7 @@ func (r *regression) lessons(w *workspace, mode Mode, foreseen []foresight) (les
 			case k < pixels:
 				l.slopes[k] = f.pump[term] - q.means[k]
 			case term < r.bleachingTerm():
-				rival := max(f.net[term-len(r.pixels)], 0)
+				rival := max(f.net[term-r.pixels], 0)
 				l.slopes[k] = -rival - q.means[k]
 				exposure += square(r.terms[term] * rival)
 			}

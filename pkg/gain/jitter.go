@@ -7,9 +7,17 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
+// mostJitter is the greatest that a fit allows for.
+const mostJitter = 0.3
+
+// powerEvidence is evidence in half of the memory, since each mode has some for each shot.
+type powerEvidence struct{ precision, pull float32 }
+
+func (e powerEvidence) full() evidence { return evidence{float64(e.precision), float64(e.pull)} }
+
 // jitterOf is what the other modes say of a shot's relative excess of pump: its mean and its variance.
 func (r *regression) jitterOf(i int) (excess, variance float64) {
-	all, own := r.learner.power[i], r.power[i]
+	all, own := r.learner.power[i], r.power[i].full()
 	variance = 1 / (max(all.precision-own.precision, 0) + 1/square(r.jitter))
 	excess = (all.pull-own.pull)*variance - r.level - r.trend*r.times[i]
 	return min(max(excess, -0.5), 0.5), variance
@@ -18,18 +26,21 @@ func (r *regression) jitterOf(i int) (excess, variance float64) {
 // measurePower says what each residual would mean for the pump's power.
 func (r *regression) measurePower() {
 	for i, net := range r.net {
-		excess, powerVariance := r.jitterOf(i)
+		if r.pull[i] == 0 && !r.seen(i) {
+			r.power[i] = powerEvidence{}
+			continue
+		}
+		excess, powerVariance := r.excess[i], r.excessVariance[i]
 		gain := r.gross[i] / (1 + excess)
 		var pull, weight float64
-		switch {
-		case r.seen(i):
+		if r.seen(i) {
 			// No mode is trusted much further than the rest, or two of one profile could pass
 			// their common misfit off as jitter. An outlier says little.
 			residual := r.observed[i] - net
-			variance := max(r.noiseVariance(i)+r.readingVariance[i], square(r.leastRelativeNoise*gain))
+			variance := max(r.noiseVariance(r.height[i])+r.readingVariance[i], square(r.leastRelativeNoise*gain))
 			weight = 1 / (variance * max(1, square(residual/r.sigma[i])/4))
 			pull = weight * residual
-		case r.pull[i] != 0:
+		} else {
 			// A mode that stayed dark near its threshold says that the pump was weak. Without this, only the
 			// strong shots would be known as such. The power's own variance is taken out of the threshold's blur.
 			weight = -r.pull[i] * (1/(logisticScale*r.sigma[i]) + r.pull[i])
@@ -37,7 +48,7 @@ func (r *regression) measurePower() {
 			pull = sharpen * r.pull[i]
 			weight *= sharpen
 		}
-		r.power[i] = evidence{precision: weight * gain * gain, pull: gain * (pull + weight*excess*gain)}
+		r.power[i] = powerEvidence{precision: float32(weight * gain * gain), pull: float32(gain * (pull + weight*excess*gain))}
 	}
 }
 
@@ -46,7 +57,7 @@ func (l *learner) poolPower() {
 	clear(l.power)
 	for _, r := range l.modes {
 		for i, e := range r.power {
-			l.power[i].add(e)
+			l.power[i].add(e.full())
 		}
 	}
 	excess := make([]float64, len(l.power))
@@ -67,25 +78,38 @@ func (l *learner) poolPower() {
 // measureJitter takes the jitter's variance to be the covariance of the residuals of modes in different
 // places, which nothing else makes go together. Each shot is weighted by the variance of its power.
 func (l *learner) measureJitter(variances []float64) {
-	var products, weight float64
-	pulls := matrix[float64](len(l.modes), len(variances))
-	precisions := matrix[float64](len(l.modes), len(variances))
-	for m, r := range l.modes {
-		for _, i := range l.lit[m] {
-			if r.lases(i) {
-				pulls[m][i] = variances[i] * r.power[i].pull
-				precisions[m][i] = variances[i] * r.power[i].precision
-			}
-		}
+	apart := matrix[float64](len(l.modes), len(l.modes))
+	for m, row := range apart {
 		for n := range m {
-			apart := square(1 - l.likeness(m, n))
-			products += apart * floats.Dot(pulls[m], pulls[n])
-			weight += apart * floats.Dot(precisions[m], precisions[n])
+			row[n] = square(1 - l.likeness(m, n))
+		}
+	}
+	type witness struct {
+		mode int32
+		evidence
+	}
+	var products, weight float64
+	var earlier []witness
+	for i, peaks := range l.inShot {
+		earlier = earlier[:0]
+		for _, p := range peaks {
+			if p.height() < l.Limits[p.mode] {
+				continue
+			}
+			var others evidence
+			for _, other := range earlier {
+				others.precision += apart[p.mode][other.mode] * other.precision
+				others.pull += apart[p.mode][other.mode] * other.pull
+			}
+			own := l.modes[p.mode].power[i].full()
+			products += square(variances[i]) * own.pull * others.pull
+			weight += square(variances[i]) * own.precision * others.precision
+			earlier = append(earlier, witness{p.mode, own})
 		}
 	}
 	if weight > 0 {
 		found := math.Sqrt(max(products/weight, 0))
-		l.jitter = min(max(found, 0.8*l.jitter, 1e-3), 2*l.jitter, 0.3)
+		l.jitter = min(max(found, 0.8*l.jitter, 1e-3), 2*l.jitter, mostJitter)
 	}
 }
 
@@ -103,7 +127,7 @@ func (l *learner) measurePowerResponse() {
 	for i, slope := range slopes {
 		var excess evidence
 		for _, r := range l.modes {
-			excess.add(r.power[i])
+			excess.add(r.power[i].full())
 		}
 		beyondJitter := 1 / (1 + excess.precision*square(l.jitter))
 		all.add(evidence{precision: beyondJitter * excess.precision * slope * slope, pull: beyondJitter * excess.pull * slope})
@@ -112,7 +136,7 @@ func (l *learner) measurePowerResponse() {
 	l.powerResponse += step
 	for _, r := range l.modes {
 		for i, slope := range slopes {
-			r.power[i].pull -= r.power[i].precision * slope * step
+			r.power[i].pull -= r.power[i].precision * float32(slope*step)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/floats/scalar"
 
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/internal/statistic"
@@ -18,12 +19,13 @@ type learner struct {
 	workspaces sync.Pool
 
 	// These mean the same as in a Model.
-	regularisation              float64
-	further                     []int
-	jitter, scatter             float64
-	powerResponse               float64
-	spontaneous                 float64
-	saturation, saturationError float64
+	sharedTerms
+	regularisation float64
+	further []int
+	saturationError float64
+
+	// bendsSettled says that the saturation and the spontaneous emission need no further step.
+	bendsSettled bool
 
 	power        []evidence // for each shot, all that is known of its pump's relative excess
 	level, trend float64    // of that excess against time
@@ -33,6 +35,7 @@ type learner struct {
 	leastRelativeNoise float64     // a quarter of the median mode's noise, over its gain
 	sketches           []sketch    // of each mode
 	overlap            [][]float64 // as measureOverlaps has it
+	textures []evidence // what all the modes say of each pixel's texture
 }
 
 // evidence is a Gaussian in the form in which independent ones add.
@@ -43,64 +46,133 @@ func (e *evidence) add(other evidence) {
 	e.pull += other.pull
 }
 
-func (t *table) newLearner(start *Model) *learner {
-	modes := len(start.Modes)
-	l := &learner{
-		table:          t,
-		workspaces:     sync.Pool{New: func() any { return new(workspace) }},
-		regularisation: start.Regularisation,
-		further:        start.further,
-		jitter:         start.Jitter,
-		scatter:        start.Scatter,
-		powerResponse:  start.PowerResponse,
-		spontaneous:    start.Spontaneous,
-		saturation:     start.Saturation,
-		power:          make([]evidence, len(t.shots)),
-		sketches:       make([]sketch, modes),
-		overlap:        matrix[float64](modes, modes),
+func (t *table) newLearner() *learner {
+	modes := len(t.Limits)
+	return &learner{
+		table:      t,
+		modes:      make([]*regression, modes),
+		workspaces: sync.Pool{New: func() any { return newWorkspace(len(t.shots)) }},
+		power:      make([]evidence, len(t.shots)),
+		sketches:   make([]sketch, modes),
+		overlap:    matrix[float64](modes, modes),
+		textures:   make([]evidence, t.pixels),
 	}
-	for m, mode := range start.At(t.age).Modes {
-		l.modes = append(l.modes, l.newRegression(m, mode))
-	}
-	return l
 }
 
 // learn improves on a model by some passes over the modes.
 func (t *table) learn(ctx context.Context, start *Model, passes int) (*learner, error) {
-	const shaping = 5 // the passes in which profiles take shape from nothing
-	l := t.newLearner(start)
-	l.pool()
-	if err := l.each(ctx, (*regression).begin); err != nil {
+	l := t.newLearner()
+	if err := l.moveTo(ctx, start); err != nil {
 		return nil, err
 	}
+	return l, l.run(ctx, passes)
+}
+
+// moveTo sets the learner at a model, and finds what that model makes of each shot's power.
+func (l *learner) moveTo(ctx context.Context, model *Model) error {
+	l.sharedTerms = sharedTerms{model.Jitter, model.Scatter, model.PowerResponse, model.Spontaneous, model.Saturation}
+	l.regularisation, l.further = model.Regularisation, model.further
+	aged := model.At(l.age)
+	err := parallel.For(ctx, len(l.modes), func(m int) error {
+		l.modes[m] = l.newRegression(m, aged.Modes[m])
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	l.pool()
+	if err := l.each(ctx, (*regression).begin); err != nil {
+		return err
+	}
+	l.pool()
+	return nil
+}
+
+// run makes up to so many passes. Once the shared terms and two thirds of the modes have settled, only the other modes go on.
+func (l *learner) run(ctx context.Context, passes int) error {
+	const shaping = 5 // the passes in which profiles take shape from a guess
 	for pass := range passes {
-		l.pool()
 		shaped := pass >= shaping || passes <= warmPasses
 		// The terms that bend the heights move in every third pass, so that the profiles can follow them.
-		if shaped && (passes-pass)%3 == 0 {
-			l.measureSpontaneous()
-			if err := l.each(ctx, (*regression).weighSaturation); err != nil {
-				return nil, err
+		if shaped && (passes-pass)%3 == 0 && !l.bendsSettled {
+			if err := l.measureBends(ctx); err != nil {
+				return err
 			}
-			l.measureSaturation()
 		}
 		if err := l.each(ctx, (*regression).improve); err != nil {
-			return nil, err
+			return err
 		}
+		before := l.sharedTerms
 		if shaped {
 			l.measureScatter()
 			l.measurePowerResponse()
 		}
+		l.pool()
+		moving := unsettled(l.modes)
+		if l.bendsSettled && l.near(before) && len(moving) <= len(l.modes)/3 {
+			return l.runAlone(ctx, moving, passes-pass-1)
+		}
 	}
-	l.pool()
-	return l, nil
+	return nil
 }
 
-func (l *learner) each(ctx context.Context, do func(*regression, *workspace)) error {
-	return parallel.For(ctx, len(l.modes), func(m int) error {
+// runAlone makes up to so many passes over some modes, each until it has settled. The rest stay as they are.
+func (l *learner) runAlone(ctx context.Context, modes []*regression, passes int) error {
+	for pass := 0; pass < passes && len(modes) > 0; pass++ {
+		if err := l.eachOf(ctx, modes, (*regression).improve); err != nil {
+			return err
+		}
+		l.pool()
+		modes = unsettled(modes)
+	}
+	return nil
+}
+
+func unsettled(modes []*regression) []*regression {
+	return slices.DeleteFunc(slices.Clone(modes), func(r *regression) bool { return r.settled })
+}
+
+// measureBends takes a step in the spontaneous emission and in the saturation.
+func (l *learner) measureBends(ctx context.Context) error {
+	before := l.sharedTerms
+	if err := l.measureSpontaneous(ctx); err != nil {
+		return err
+	}
+	if err := l.each(ctx, (*regression).weighSaturation); err != nil {
+		return err
+	}
+	l.measureSaturation()
+	const known = 0.05
+	// While profiles still move, a bend may be held at 0 only because they say too little of it.
+	l.bendsSettled = l.near(before) && l.saturationError < known
+	return nil
+}
+
+// sharedTerms are those of a [Model] that all its modes have in common.
+type sharedTerms struct {
+	jitter, scatter, powerResponse, spontaneous, saturation float64
+}
+
+// near says whether two sets of terms differ too little to move a profile.
+func (s sharedTerms) near(other sharedTerms) bool {
+	const relative = 0.05
+	return scalar.EqualWithinRel(s.jitter, other.jitter, relative) &&
+		scalar.EqualWithinAbsOrRel(s.scatter, other.scatter, 0.001, relative) &&
+		scalar.EqualWithinAbs(s.powerResponse, other.powerResponse, 0.0005) &&
+		scalar.EqualWithinRel(s.spontaneous, other.spontaneous, relative) &&
+		scalar.EqualWithinAbs(s.saturation, other.saturation, 0.002)
+}
+
+func (l *learner) each(ctx context.Context, do func(*regression)) error { return l.eachOf(ctx, l.modes, do) }
+
+// eachOf works on some modes in parallel, each in a workspace.
+func (l *learner) eachOf(ctx context.Context, modes []*regression, do func(*regression)) error {
+	return parallel.For(ctx, len(modes), func(k int) error {
 		w := l.workspaces.Get().(*workspace)
 		defer l.workspaces.Put(w)
-		do(l.modes[m], w)
+		modes[k].take(w)
+		do(modes[k])
+		modes[k].workspace = nil
 		return nil
 	})
 }
@@ -118,6 +190,7 @@ func (l *learner) pool() {
 	l.leastRelativeNoise = statistic.Median(relativeNoises) / 4
 	l.usualTotal = statistic.Median(totals)
 	l.measureOverlaps()
+	l.poolTexture()
 	l.poolPower()
 }
 

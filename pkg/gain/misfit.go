@@ -16,6 +16,10 @@ func (m *Model) Misfit(ctx context.Context, shots []Shot) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
+	return m.misfitOf(predicted, shots), nil
+}
+
+func (m *Model) misfitOf(predicted [][]float64, shots []Shot) float64 {
 	var wrong, whole float64
 	for i, shot := range shots {
 		for n, height := range shot.Heights {
@@ -23,7 +27,7 @@ func (m *Model) Misfit(ctx context.Context, shots []Shot) (float64, error) {
 			whole += float64(height)
 		}
 	}
-	return wrong / max(whole, floats.Sum(m.Limits)), nil
+	return wrong / max(whole, floats.Sum(m.Limits))
 }
 
 // LeastMisfit is the [Model.Misfit] that jitter and scatter would leave under the shots' patterns
@@ -33,25 +37,30 @@ func (m *Model) LeastMisfit(ctx context.Context, shots []Shot) (float64, error) 
 	if err := m.check(shots); err != nil {
 		return 0, err
 	}
-	random, b := rand.New(rand.NewPCG(1, 0)), m.newBalance()
 	var simulated []Shot
 	for len(shots) > 0 && len(simulated) < draws {
-		for _, shot := range shots {
-			shot.Heights = nil
-			for _, height := range b.heights(m.jitteredGains(shot, random)) {
-				shot.Heights = append(shot.Heights, float32(height*math.Exp(m.Scatter*random.NormFloat64())))
-			}
-			simulated = append(simulated, shot)
-		}
+		simulated = append(simulated, shots...)
 	}
-	return m.Misfit(ctx, simulated)
+	predicted := make([][]float64, len(simulated))
+	err := m.eachShot(ctx, simulated, func(b *balance, i int, gains []float64) {
+		predicted[i] = b.heights(gains)
+		random := m.jitterShot(i, gains)
+		simulated[i].Heights = make([]float32, len(gains))
+		for n, height := range b.heights(gains) {
+			simulated[i].Heights[n] = float32(height * math.Exp(m.Scatter*random.NormFloat64()))
+		}
+	})
+	if err != nil {
+		return 0, err
+	}
+	return m.misfitOf(predicted, simulated), nil
 }
 
-// jitteredGains gives the gains under a shot's pattern, at a power that is drawn at random.
-func (m *Model) jitteredGains(shot Shot, random *rand.Rand) []float64 {
-	gains := m.gainsIn(shot)
+// jitterShot scales a simulated shot's gains by a power that is drawn at random. It returns that shot's own source of chance.
+func (m *Model) jitterShot(shot int, gains []float64) *rand.Rand {
+	random := rand.New(rand.NewPCG(1, uint64(shot)))
 	floats.Scale(max(1+m.Jitter*random.NormFloat64(), 0), gains)
-	return gains
+	return random
 }
 
 // ExcessMisfit is the part of a misfit that lies beyond the least one, as independent errors add.

@@ -28,6 +28,7 @@ import (
 
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/internal/statistic"
+	"github.com/laseflow/laseflow/internal/vector"
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
@@ -82,6 +83,8 @@ type Shot struct {
 	ExtraPower float64 // P − 1: the share by which the pump was stronger than usual
 }
 
+func (s Shot) isClipped(mode int) bool { return s.Clipped != nil && s.Clipped[mode] != 0 }
+
 // Model is a laser as it stood at one age.
 type Model struct {
 	Setup
@@ -92,6 +95,10 @@ type Model struct {
 	Scatter        float64 // each mode's own relative standard deviation from shot to shot
 	Spontaneous    float64 // counts, β; at 0, thresholds are sharp
 	Regularisation float64 // the weight of the prior against the shots
+
+	// Spacing is the distance, in pixels, between the nodes at which the profiles were fitted, and
+	// between which they are interpolated. At 1 or 0, each pixel was fitted on its own.
+	Spacing float64
 
 	// Saturation is s, with its standard deviation. At 0, gain is linear in the pump. Below 0 it bends upwards.
 	Saturation, SaturationUncertainty float64
@@ -172,10 +179,7 @@ func (m *Model) Predict(ctx context.Context, shots []Shot) ([][]float64, error) 
 		return nil, err
 	}
 	heights := make([][]float64, len(shots))
-	err := parallel.With(ctx, len(shots), m.newBalance, func(b *balance, i int) error {
-		heights[i] = b.heights(m.gainsIn(shots[i]))
-		return nil
-	})
+	err := m.eachShot(ctx, shots, func(b *balance, i int, gains []float64) { heights[i] = b.heights(gains) })
 	return heights, err
 }
 
@@ -184,13 +188,59 @@ func (m *Model) gains(pump pattern.Pump) []float64 { return m.gainsIn(Shot{Patte
 
 // gainsIn gives each mode's gain G in a shot.
 func (m *Model) gainsIn(shot Shot) []float64 {
-	pump, power := levels(shot.Pattern), response(m.PowerResponse, shot.ExtraPower)
-	gains := make([]float64, len(m.Modes))
+	pump, gains := levels(shot.Pattern), make([]float64, len(m.Modes))
 	for n, mode := range m.Modes {
-		gain, _ := newBend(m.Saturation).at(floats.Dot(mode.Gain, pump), mode.total())
-		gains[n] = gain * mode.left(shot.Age-m.Age) * power
+		gains[n] = m.gainOf(n, shot, floats.Dot(mode.Gain, pump), mode.total())
 	}
 	return gains
+}
+
+// gainOf is a mode's gain G in a shot that pumps so much of its total.
+func (m *Model) gainOf(mode int, shot Shot, pumped, total float64) float64 {
+	gain, _ := newBend(m.Saturation).at(pumped, total)
+	return gain * m.Modes[mode].left(shot.Age-m.Age) * response(m.PowerResponse, shot.ExtraPower)
+}
+
+// eachShot calls do, in parallel, with [Model.gainsIn] of each shot. It takes
+// a batch of shots at a time, and passes over the pixels at which a mode has no gain.
+func (m *Model) eachShot(ctx context.Context, shots []Shot, do func(b *balance, shot int, gains []float64)) error {
+	const batch = 64
+	var totals []float64
+	for _, mode := range m.Modes {
+		totals = append(totals, mode.total())
+	}
+	type scratch struct {
+		*balance
+		levels, pumped [][]float64 // [pixels, batch] and [modes, batch]
+	}
+	newScratch := func() scratch {
+		return scratch{m.newBalance(), matrix[float64](m.Rows*m.Cols, batch), matrix[float64](len(m.Modes), batch)}
+	}
+	return parallel.With(ctx, (len(shots)+batch-1)/batch, newScratch, func(s scratch, b int) error {
+		first := b * batch
+		own := shots[first:min(first+batch, len(shots))]
+		for k, shot := range own {
+			for j, level := range shot.Pattern.Levels() {
+				s.levels[j][k] = float64(level)
+			}
+		}
+		for n, mode := range m.Modes {
+			clear(s.pumped[n])
+			for j, gain := range mode.Gain {
+				if gain != 0 {
+					vector.AddScaled(s.pumped[n], gain, s.levels[j])
+				}
+			}
+		}
+		gains := make([]float64, len(m.Modes))
+		for k, shot := range own {
+			for n, total := range totals {
+				gains[n] = m.gainOf(n, shot, s.pumped[n][k], total)
+			}
+			do(s.balance, first+k, gains)
+		}
+		return nil
+	})
 }
 
 func levels(pump pattern.Pump) []float64 {

@@ -8,11 +8,11 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// step moves the terms towards the most probable ones, and returns how many are in effect free.
-func (r *regression) step(w *workspace) (freedom float64) {
+// step moves the terms towards the most probable ones. It returns how many are in effect free, and the rise of the log posterior.
+func (r *regression) step() (freedom, rise float64) {
 	slopes := r.slopes()
 	working := r.workingSet(slopes)
-	q := r.expand(w, working)
+	q := r.expand(working)
 	residual, offset := r.centred(q, working, slopes)
 	lowest := make([]float64, len(working))
 	for k, term := range working {
@@ -26,13 +26,13 @@ func (r *regression) step(w *workspace) (freedom float64) {
 	for k, term := range working {
 		change[term] = moves[k]
 	}
-	r.advance(change, offset)
+	rise = r.advance(change, offset)
 	for k, term := range working {
 		if r.terms[term] != 0 {
 			freedom += 1 - r.priorPrecision[term]/q.curvature[k][k]
 		}
 	}
-	return freedom + 1
+	return freedom + 1, rise
 }
 
 // centred returns the working terms' slopes once the net gain has taken its best offset, and that offset.
@@ -47,11 +47,12 @@ func (r *regression) centred(q quadratic, working []int, slopes []float64) (resi
 
 // slopes is the gradient of the log posterior.
 func (r *regression) slopes() []float64 {
-	slopes := r.overShots(floats.MulTo(make([]float64, len(r.pull)), r.pull, r.dGainDPumped))
+	slopes := r.overShots(floats.MulTo(r.spare[0], r.pull, r.dGainDPumped))
 	floats.AddConst(floats.Dot(r.dGainDTotal, r.pull), slopes)
-	for term := len(r.pixels); term < len(r.terms); term++ {
-		slopes = append(slopes, -floats.Dot(r.column(term), r.pull))
+	for _, rival := range r.rivals {
+		slopes = append(slopes, -rival.pulled)
 	}
+	slopes = append(slopes, -floats.Dot(r.dLossDBleaching, r.pull), -floats.Dot(r.dLossDSaturation, r.pull))
 	for term, value := range r.terms {
 		slopes[term] -= r.priorPrecision[term] * (value - r.priorMean[term])
 	}
@@ -63,8 +64,8 @@ func (r *regression) workingSet(slopes []float64) []int {
 	var free, entering []int
 	for term, value := range r.terms[:r.bleachingTerm()] {
 		switch {
-		case term == len(r.pixels)+r.mode:
-		case value > 0 || slopes[term] > 0 && term >= len(r.pixels):
+		case term == r.pixels+r.mode:
+		case value > 0 || slopes[term] > 0 && term >= r.pixels:
 			free = append(free, term)
 		case slopes[term] > 0:
 			entering = append(entering, term)
@@ -76,12 +77,18 @@ func (r *regression) workingSet(slopes []float64) []int {
 	return append(free, r.bleachingTerm())
 }
 
-// advance takes as much of a step as raises the posterior. Offset is the change in the net gain of every shot.
-func (r *regression) advance(change []float64, offset float64) {
-	pumped, lost := r.overPixels(change[:len(r.pixels)]), r.lost(change)
-	start := slices.Clone(r.net)
-	gross := floats.MulTo(make([]float64, len(pumped)), r.dGainDPumped, pumped)
-	floats.AddScaled(gross, floats.Sum(change[:len(r.pixels)]), r.dGainDTotal)
+// advance takes as much of a step as raises the log posterior, and returns by how much.
+// Offset is the change in the net gain of every shot.
+func (r *regression) advance(change []float64, offset float64) (rise float64) {
+	pumped, net, start := r.spare[0], r.spare[1], r.spare[2] // the first two are changes
+	r.overPixels(pumped, change[:r.pixels])
+	r.compete(net, change[r.pixels:r.bleachingTerm()])
+	total, bleaching := floats.Sum(change[:r.pixels]), change[r.bleachingTerm()]
+	gross := func(i int) float64 { return r.dGainDPumped[i]*pumped[i] + r.dGainDTotal[i]*total }
+	for i, lost := range net {
+		net[i] = gross(i) - lost - bleaching*r.dLossDBleaching[i] + offset
+	}
+	copy(start, r.net)
 	prior := func(length float64) (sum float64) {
 		for term, value := range r.terms {
 			sum += r.priorPrecision[term] * square(value+length*change[term]-r.priorMean[term]) / 2
@@ -89,18 +96,19 @@ func (r *regression) advance(change []float64, offset float64) {
 		return sum
 	}
 	for before, length := r.cost+prior(0), 1.0; length > 1e-3; length /= 2 {
-		for i, net := range start {
-			r.net[i] = net + length*(gross[i]-lost[i]+offset)
-		}
+		floats.AddScaledTo(r.net, start, length, net)
 		r.differentiate()
-		if r.cost+prior(length) <= before {
+		if rise := before - r.cost - prior(length); rise >= 0 {
 			floats.AddScaled(r.terms, length, change)
 			floats.AddScaled(r.pumped, length, pumped)
 			r.loss -= length * offset
-			floats.AddScaled(r.gross, length, gross)
-			return
+			for i := range r.gross {
+				r.gross[i] += length * gross(i)
+			}
+			return rise
 		}
 	}
-	r.net = start
+	copy(r.net, start)
 	r.differentiate()
+	return 0
 }

@@ -1,10 +1,6 @@
 package gain
 
-import (
-	"math"
-
-	"github.com/laseflow/laseflow/internal/vector"
-)
+import "math"
 
 // observe finds the net gain that each shot's height implies, and its standard deviation. The variance is
 //
@@ -16,12 +12,14 @@ func (r *regression) observe() {
 	clear(r.exposure)
 	for n, c := range r.competition() {
 		if c != 0 {
-			vector.AddScaled(r.exposure, c*c, r.squaredHeights[n])
+			for _, p := range r.ofMode[n] {
+				r.exposure[p.shot] += square(c * p.height())
+			}
 		}
 	}
 	for i, net := range r.net {
 		source := r.spontaneous * r.gross[i]
-		height := max(r.height(i), r.faintest(i))
+		height := max(r.height[i], r.faintest[i])
 		observed, slope := impliedNetGain(height, source)
 		r.observed[i] = observed
 
@@ -32,26 +30,25 @@ func (r *regression) observe() {
 		}
 		r.exposure[i] += square(slope * level)
 		variance := square(r.scatter)*r.exposure[i] + r.faintVariance(i, slope)
-		if r.clipped[r.mode][i] {
+		if r.clipped[i] {
 			variance += square(r.clippedError * height)
 		}
 		r.readingVariance[i] = variance
 
-		_, powerVariance := r.jitterOf(i)
-		r.sigma[i] = math.Sqrt(variance + r.noiseVariance(i) + powerVariance*square(r.gross[i]))
+		r.sigma[i] = math.Sqrt(variance + r.noiseVariance(r.height[i]) + r.excessVariance[i]*square(r.gross[i]))
 	}
 }
 
 // noiseVariance is the part of a shot's variance that the mode's own noise makes. Half of it grows with the light, as shot noise does.
-func (r *regression) noiseVariance(i int) float64 {
-	return square(r.noise) * (1 + r.height(i)/r.typical[r.mode]) / 2
+func (r *regression) noiseVariance(height float64) float64 {
+	return square(r.noise) * (1 + height/r.typical[r.mode]) / 2
 }
 
 // faintVariance is what the background adds below threshold, where a small change
 // in the height stands for a large one in the net gain. Slope is their ratio.
 func (r *regression) faintVariance(i int, slope float64) float64 {
 	const significance = 4 // of the faintest line that is seen
-	return (square(slope) - 1) * square(r.faintest(i)/significance)
+	return (square(slope) - 1) * square(r.faintest[i]/significance)
 }
 
 // residuals sums what some shots say of two parts of their variance. With e for a shot's squared residual over its
@@ -85,10 +82,10 @@ func (r *regression) measureNoise(freedom float64) {
 		}
 		variance := square(r.sigma[i])
 		e := min(square(net-r.observed[i])/variance, outlier)
-		if r.clipped[r.mode][i] {
+		if r.clipped[i] {
 			clipped.add(e, 1, 0)
 		} else {
-			whole.add(e, r.noiseVariance(i)/variance, r.exposure[i]/variance)
+			whole.add(e, r.noiseVariance(r.height[i])/variance, r.exposure[i]/variance)
 		}
 	}
 	// This share of the variance stays in the residuals, and the fit takes up the rest.

@@ -4,9 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/laseflow/laseflow/internal/statistic"
+	"github.com/laseflow/laseflow/internal/vector"
 )
 
 // significance is how many standard errors a lone term must stand out by to leave 0.
@@ -25,7 +24,7 @@ func (r *regression) sketch() sketch {
 
 // pixelError is the standard error of a lone pixel that is on half of the time.
 func (r *regression) pixelError() float64 {
-	return 2 / math.Sqrt(floats.Sum(r.weight)+1/square(r.typical[r.mode]))
+	return 2 / math.Sqrt(r.totalWeight+1/square(r.typical[r.mode]))
 }
 
 // setPrior gives each term a Gaussian prior, which its bound cuts off at 0.
@@ -46,8 +45,7 @@ func (r *regression) setGainPrior(floor, spread float64) {
 	const shrinkage = 0.6 // ν comes from the fit itself, which would otherwise be free to inflate it
 	slack, own := r.pixelError()/significance, r.sketches[r.mode]
 	// From k shots no pixel can stand out by more than √k, so a rare mode is asked for less.
-	const ample = 50
-	lasso := r.regularisation * min(1, math.Sqrt((r.lasings[r.mode]+1)/ample))
+	lasso := r.regularisation * min(1, math.Sqrt((r.lasings[r.mode]+1)/ampleLasings))
 	everywhere := statistic.Median(slices.Clone(own.around)) / 2 // 0 for a confined mode
 	for j, around := range own.around {
 		texture := 1.0
@@ -64,15 +62,26 @@ func (r *regression) setGainPrior(floor, spread float64) {
 // clearly there have it. They all lie in one structure, with the same gaps and ridges.
 func (r *regression) texture(j int) float64 {
 	const untextured = 0.3 // in modes, the weight of there being no texture
-	sum, weight := untextured, untextured
-	for n, s := range r.sketches {
-		if n != r.mode && s.around[j] > 0 {
-			trust := s.around[j] / (square(s.around[j]) + square(2*s.standardError))
-			sum += trust * s.gain[j]
-			weight += trust * s.around[j]
+	all, own := r.textures[j], r.sketches[r.mode].textureAt(j)
+	return (untextured + max(all.pull-own.pull, 0)) / (untextured + max(all.precision-own.precision, 0))
+}
+
+// textureAt is what one mode says of a pixel's texture. Its precision nears 1 where the mode is clearly there.
+func (s *sketch) textureAt(j int) evidence {
+	if s.around[j] <= 0 {
+		return evidence{}
+	}
+	trust := s.around[j] / (square(s.around[j]) + square(2*s.standardError))
+	return evidence{precision: trust * s.around[j], pull: trust * s.gain[j]}
+}
+
+func (l *learner) poolTexture() {
+	clear(l.textures)
+	for m := range l.sketches {
+		for j := range l.textures {
+			l.textures[j].add(l.sketches[m].textureAt(j))
 		}
 	}
-	return sum / weight
 }
 
 // setCompetitionPrior expects competition in proportion to the overlap of two profiles.
@@ -84,29 +93,20 @@ func (r *regression) setCompetitionPrior(floor float64) {
 	const crossSaturation, outweigh = 0.5, 4
 	// An anchor that outweighed a greater scatter would hold the term against real evidence too.
 	scatter := min(r.scatter, 0.02)
-	total := floats.Sum(r.weight) + 1/square(r.typical[r.mode])
+	total := r.totalWeight + 1/square(r.typical[r.mode])
 	for n, now := range r.competition() {
-		rival := r.sketches[n]
+		rival, of := r.sketches[n], r.rivals[n]
 		shotNoise := min(square(rival.noise)/r.typical[n], square(r.noise)/r.typical[r.mode]) // variance a count
-		// Weighted sums of the rival's heights, of their squares, and of their variances.
-		sum, squares, noise := 0.0, square(r.typical[n]/r.typical[r.mode]), 0.0
-		for _, i := range r.lit[n] {
-			height := r.heights[n][i]
-			weighted := r.weight[i] * height
-			sum += weighted
-			squares += weighted * height
-			noise += weighted * (shotNoise + height*square(scatter))
-			if r.clipped[n][i] {
-				noise += weighted * height * square(rival.clippedError)
-			}
-		}
+		// This is the weighted sum of the variances of the rival's heights.
+		noise := shotNoise*of.heights + square(scatter)*of.squares + square(rival.clippedError)*of.clipped
+		sum, squares := of.heights, of.squares+square(r.typical[n]/r.typical[r.mode])
 		standardError := 1 / math.Sqrt(max(squares-sum*sum/total, 1e-6*squares))
 		slack := standardError / significance
 		expected := crossSaturation * r.overlap[r.mode][n]
 		precision := 1 / square(expected+now+floor*slack)
 		r.anchors[n] = outweigh * noise
 
-		term := len(r.pixels) + n
+		term := r.pixels + n
 		r.priorPrecision[term] = precision + r.anchors[n]
 		r.priorMean[term] = expected - slack*precision/r.priorPrecision[term]
 	}
@@ -116,13 +116,22 @@ func (r *regression) setCompetitionPrior(floor float64) {
 // gain under their own profiles, and saturated the other as much as themselves.
 func (l *learner) measureOverlaps() {
 	const most = 10 // keeps a mode that is hardly known from seeming to quench the rest
+	byPixel := matrix[float64](l.pixels, len(l.modes))
+	for m, s := range l.sketches {
+		for j, gain := range s.gain {
+			byPixel[j][m] = gain
+		}
+	}
+	shared := make([]float64, len(l.modes))
 	for n, rival := range l.sketches {
-		own := floats.Dot(rival.gain, rival.gain)
-		for m, sketch := range l.sketches {
-			l.overlap[m][n] = 0
-			if shared := floats.Dot(sketch.gain, rival.gain); shared > 0 {
-				l.overlap[m][n] = min(shared/own, most*l.typical[m]/l.typical[n])
+		clear(shared)
+		for j, gain := range rival.gain {
+			if gain != 0 {
+				vector.AddScaled(shared, gain, byPixel[j])
 			}
+		}
+		for m := range shared {
+			l.overlap[m][n] = min(share(shared[m], shared[n]), most*l.typical[m]/l.typical[n])
 		}
 	}
 }

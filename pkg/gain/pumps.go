@@ -1,6 +1,7 @@
 package gain
 
 import (
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -8,57 +9,115 @@ import (
 	"github.com/laseflow/laseflow/internal/vector"
 )
 
-// pumps is the matrix of each shot's level at each pixel. The binary shots, which allow much faster
-// products, are held apart from the grey ones. In the binary forms a grey shot counts as dark.
+// pumps is the matrix of each shot's level at each pixel. The binary shots,
+// which allow much faster products, are held apart from the grey ones.
 type pumps struct {
-	pixels  [][]uint8   // [pixels, shots]
-	byPixel binary      // the same
-	byShot  binary      // its transpose
-	grey    [][]float64 // [shots, pixels]; nil for a binary shot
+	pixels int
+	grey   [][]float32 // for each shot, the pattern's own levels; nil for a binary shot
+	place  []int       // of each shot, among those of its kind
+
+	binaryShots []int
+	onOff       [][]uint8 // [pixels, binary shots]
+	byPixel     binary    // the same
+	byShot      binary    // its transpose
+
+	// greyByPixel has each pixel's levels in 16 bits, two to a word. The lower halves
+	// of the words hold the first half of the grey shots, and the upper ones the rest.
+	greyShots   []int
+	greyByPixel [][]uint32
 }
 
-func newPumps(shots []Shot, pixels int) pumps {
-	p := pumps{pixels: matrix[uint8](pixels, len(shots)), grey: make([][]float64, len(shots))}
-	rows, dark := make([][]uint8, len(shots)), make([]uint8, pixels)
+// white is the full level in 16 bits.
+const white = math.MaxUint16
+
+func newPumps(shots []Shot, pixels int) *pumps {
+	p := &pumps{pixels: pixels, grey: make([][]float32, len(shots)), place: make([]int, len(shots))}
+	var rows [][]uint8
 	for i, shot := range shots {
-		row, err := shot.Pattern.Binary()
-		if err != nil {
-			row, p.grey[i] = dark, levels(shot.Pattern)
-		}
-		rows[i] = row
-		for j, on := range row {
-			p.pixels[j][i] = on
+		if row, err := shot.Pattern.Binary(); err == nil {
+			p.place[i] = len(p.binaryShots)
+			p.binaryShots = append(p.binaryShots, i)
+			rows = append(rows, row)
+		} else {
+			p.place[i] = len(p.greyShots)
+			p.greyShots = append(p.greyShots, i)
+			p.grey[i] = shot.Pattern.Levels()
 		}
 	}
-	p.byPixel, p.byShot = newBinary(p.pixels), newBinary(rows)
+	if len(rows) > 0 {
+		p.onOff = matrix[uint8](pixels, len(rows))
+		for place, row := range rows {
+			for j, on := range row {
+				p.onOff[j][place] = on
+			}
+		}
+		p.byPixel, p.byShot = newBinary(p.onOff), newBinary(rows)
+	}
+	if words := (len(p.greyShots) + 1) / 2; words > 0 {
+		p.greyByPixel = matrix[uint32](pixels, words)
+		for place, i := range p.greyShots {
+			word, shift := place%words, place/words*16
+			for j, level := range p.grey[i] {
+				p.greyByPixel[j][word] |= uint32(level*white+0.5) << shift
+			}
+		}
+	}
 	return p
 }
 
-func (p pumps) levelAt(shot, pixel int) float64 {
+func (p *pumps) levelAt(shot, pixel int) float64 {
 	if p.grey[shot] != nil {
-		return p.grey[shot][pixel]
+		return float64(p.grey[shot][pixel])
 	}
-	return float64(p.pixels[pixel][shot])
+	return float64(p.onOff[pixel][p.place[shot]])
 }
 
-// overPixels gives, for each shot, the sum of some values of the pixels times their levels.
-func (p pumps) overPixels(values []float64) []float64 {
-	sums := p.byShot.times(values)
-	for i, levels := range p.grey {
-		if levels != nil {
-			sums[i] = floats.Dot(levels, values)
+// overPixels sets, for each shot, the sum of some values of the pixels times their levels.
+func (p *pumps) overPixels(sums, values []float64) {
+	for place, sum := range p.byShot.times(values) {
+		sums[p.binaryShots[place]] = sum
+	}
+	if len(p.greyShots) == 0 {
+		return
+	}
+	unit := floats.Norm(values, math.Inf(1)) // which keeps single precision in its range
+	grey := make([]float32, 2*len(p.greyByPixel[0]))
+	for j, value := range values {
+		if value != 0 {
+			vector.AddScaledHalves(grey, float32(value/unit), p.greyByPixel[j])
 		}
 	}
-	return sums
+	for place, i := range p.greyShots {
+		sums[i] = unit / white * float64(grey[place])
+	}
 }
 
 // overShots gives, for each pixel, the sum of some values of the shots times its levels.
-func (p pumps) overShots(values []float64) []float64 {
-	sums := p.byPixel.times(values)
-	for i, levels := range p.grey {
-		if levels != nil && values[i] != 0 {
-			vector.AddScaled(sums, values[i], levels)
+func (p *pumps) overShots(values []float64) []float64 {
+	sums := make([]float64, p.pixels)
+	if len(p.binaryShots) > 0 {
+		own := make([]float64, len(p.binaryShots))
+		for place, i := range p.binaryShots {
+			own[place] = values[i]
 		}
+		sums = p.byPixel.times(own)
+	}
+	if len(p.greyShots) == 0 {
+		return sums
+	}
+	unit := floats.Norm(values, math.Inf(1))
+	var factors []float32
+	var rows [][]float32
+	for _, i := range p.greyShots {
+		if values[i] != 0 {
+			factors = append(factors, float32(values[i]/unit))
+			rows = append(rows, p.grey[i])
+		}
+	}
+	grey := make([]float32, p.pixels)
+	vector.AddRows(grey, factors, rows)
+	for j, sum := range grey {
+		sums[j] += unit * float64(sum)
 	}
 	return sums
 }

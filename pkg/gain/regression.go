@@ -6,7 +6,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/laseflow/laseflow/internal/vector"
 )
 
 // A regression fits the terms of one mode's net gain. It is a censored regression: where the
@@ -14,6 +13,7 @@ import (
 // net gain should lie below that of the faintest visible line.
 type regression struct {
 	*learner
+	*workspace // nil but for the time of a call from [learner.each]
 	mode int
 
 	// terms holds the gain of each pixel, the competition from each mode, the bleaching over the whole
@@ -37,10 +37,33 @@ type regression struct {
 	// What this mode alone says of the terms that all the modes share.
 	saturationEvidence evidence   // of a change in the saturation
 	scatterEvidence    evidence   // of a change in the square of the scatter
-	power              []evidence // of each shot's relative excess of pump
+	power              []powerEvidence // of each shot's relative excess of pump
+	thresholdCosts     [3]float64 // under less, the same and more spontaneous emission
+
+	// pumped holds the sum of the pumped pixels' terms in each shot, in counts.
+	pumped []float64
+	// settled says that the last step moved the terms by much less than their errors.
+	settled bool
+	// totalWeight is the sum of the shots' weights, as they last stood.
+	totalWeight float64
+
+	// These are found last, by assess, and mean the same as in a Mode.
+	uncertainty []float64
+	margin      float64
+}
+
+// A workspace holds what a regression works out for each shot. It serves
+// one mode after another, so that the memory does not grow as modes times shots.
+type workspace struct {
+	// What was read in each shot.
+	height   []float64 // counts
+	faintest []float64 // counts, the least height at which the mode would be seen
+	clipped  []bool
+
+	// What the other modes say of each shot's relative excess of pump: its mean and its variance.
+	excess, excessVariance []float64
 
 	// These slices have a value for each shot, in counts.
-	pumped   []float64 // the sum of the pumped pixels' terms
 	gross    []float64 // the gain G, after saturation, jitter and bleaching
 	net      []float64 // G less the loss and the competition
 	observed []float64 // the net gain that the height implies, or its upper bound where the mode is not seen
@@ -62,9 +85,46 @@ type regression struct {
 	cost         float64
 	pull, weight []float64
 
-	// These are found last, by assess, and mean the same as in a Mode.
-	uncertainty []float64
-	margin      float64
+	rivals []rivalSums // of each mode
+
+	spare [3][]float64 // a value for each shot, within one call
+
+	// The memory of one quadratic after another.
+	curvature, others []float64
+	greySlopes, gram  []float32
+}
+
+// rivalSums are sums over the shots of a rival's height I, with a regression's pulls and weights.
+type rivalSums struct {
+	pulled  float64 // pull·I
+	heights float64 // weight·I
+	squares float64 // weight·I²
+	clipped float64 // weight·I², over the clipped peaks alone
+}
+
+func newWorkspace(shots int) *workspace {
+	w := &workspace{clipped: make([]bool, shots)}
+	for _, perShot := range []*[]float64{
+		&w.height, &w.faintest, &w.excess, &w.excessVariance, &w.gross, &w.net, &w.observed, &w.sigma, &w.readingVariance, &w.exposure,
+		&w.dGainDPumped, &w.dGainDTotal, &w.dLossDBleaching, &w.dLossDSaturation, &w.pull, &w.weight, &w.spare[0], &w.spare[1], &w.spare[2],
+	} {
+		*perShot = make([]float64, shots)
+	}
+	return w
+}
+
+// take fills a workspace with the mode's readings.
+func (r *regression) take(w *workspace) {
+	r.workspace = w
+	clear(r.height)
+	clear(r.clipped)
+	for _, p := range r.ofMode[r.mode] {
+		r.height[p.shot] = p.height()
+		r.clipped[p.shot] = p.clipped
+	}
+	for i, floor := range r.floors {
+		r.faintest[i] = r.faintestOver(floor, r.mode)
+	}
 }
 
 func (l *learner) newRegression(m int, from Mode) *regression {
@@ -77,81 +137,94 @@ func (l *learner) newRegression(m int, from Mode) *regression {
 		bend:         newBend(l.saturation),
 		noise:        from.Noise,
 		clippedError: 0.05,
-		power:        make([]evidence, len(l.shots)),
-	}
-	for _, perShot := range []*[]float64{
-		&r.gross, &r.net, &r.observed, &r.sigma, &r.readingVariance, &r.exposure,
-		&r.dGainDPumped, &r.dGainDTotal, &r.dLossDBleaching, &r.dLossDSaturation, &r.pull, &r.weight,
-	} {
-		*perShot = make([]float64, len(l.shots))
+		power:        make([]powerEvidence, len(l.shots)),
+		pumped: make([]float64, len(l.shots)),
 	}
 	r.priorMean = make([]float64, len(r.terms))
 	r.priorPrecision = make([]float64, len(r.terms))
 	r.competition()[m] = 0
-	r.pumped = r.overPixels(r.gain())
+	r.overPixels(r.pumped, r.gain())
 	r.rebend()
 	return r
 }
 
-func (r *regression) gain() []float64        { return r.terms[:len(r.pixels)] }
-func (r *regression) competition() []float64 { return r.terms[len(r.pixels):r.bleachingTerm()] }
+func (r *regression) gain() []float64        { return r.terms[:r.pixels] }
+func (r *regression) competition() []float64 { return r.terms[r.pixels:r.bleachingTerm()] }
 func (r *regression) bleachingTerm() int     { return len(r.terms) - 2 }
 
-// column is the negated slope of the net gain against a term that is no pixel's.
-func (r *regression) column(term int) []float64 {
-	switch {
-	case term < r.bleachingTerm():
-		return r.heights[term-len(r.pixels)]
-	case term == r.bleachingTerm():
-		return r.dLossDBleaching
-	}
-	return r.dLossDSaturation
-}
-
-func (r *regression) height(i int) float64 { return r.heights[r.mode][i] }
-func (r *regression) lases(i int) bool     { return r.height(i) >= r.Limits[r.mode] }
-func (r *regression) seen(i int) bool      { return r.height(i) >= r.faintest(i) }
-
-// faintest is the least height at which the mode would be seen in a shot.
-func (r *regression) faintest(i int) float64 { return r.faintestOver(r.floors[i], r.mode) }
+func (r *regression) lases(i int) bool { return r.height[i] >= r.Limits[r.mode] }
+func (r *regression) seen(i int) bool  { return r.height[i] >= r.faintest[i] }
 
 // begin says what the starting model makes of the jitter.
-func (r *regression) begin(*workspace) {
+func (r *regression) begin() {
 	r.evaluate()
 	r.differentiate()
 	r.measurePower()
 }
 
 // improve takes one Newton step under the noise and the prior that the last one left.
-func (r *regression) improve(w *workspace) {
+func (r *regression) improve() {
 	r.evaluate()
 	r.differentiate()
+	r.sumRivals()
 	r.setPrior(1, 1)
-	freedom := r.step(w)
+	noise := r.noise
+	freedom, rise := r.step()
 	r.measureNoise(freedom)
 	r.measurePower()
+	r.settled = r.isSlight(rise, freedom) && math.Abs(r.noise/noise-1) < 0.1
 }
 
-// lost is what some terms that are no pixel's take from the net gain in each shot.
-func (r *regression) lost(terms []float64) []float64 {
-	lost := make([]float64, len(r.shots))
-	for term := len(r.pixels); term < len(terms); term++ {
-		if terms[term] != 0 {
-			vector.AddScaled(lost, terms[term], r.column(term))
+// isSlight says whether the last step was small beside the fit's own error, or beside the profile.
+// Chance alone puts a fit above the truth in log posterior, by half of its freedom.
+func (r *regression) isSlight(rise, freedom float64) bool {
+	const ofChance, ofProfile = 0.1, 0.01
+	moved := floats.Distance(r.gain(), r.sketches[r.mode].gain, 2)
+	return rise < ofChance*freedom/2 || moved < ofProfile*floats.Norm(r.gain(), 2)
+}
+
+// compete sets what some competition takes from the net gain in each shot.
+func (r *regression) compete(lost, competition []float64) {
+	clear(lost)
+	for n, c := range competition {
+		if c != 0 {
+			for _, p := range r.ofMode[n] {
+				lost[p.shot] += c * p.height()
+			}
 		}
 	}
-	return lost
+}
+
+// sumRivals must follow a change of the pulls or the weights, before the prior or the slopes are found.
+func (r *regression) sumRivals() {
+	rivals := zeros(&r.rivals, len(r.modes))
+	for i, weight := range r.weight {
+		if weight == 0 {
+			continue
+		}
+		pull := r.pull[i]
+		for _, p := range r.inShot[i] {
+			of, height := &rivals[p.mode], p.height()
+			of.pulled += pull * height
+			of.heights += weight * height
+			of.squares += weight * height * height
+			if p.clipped {
+				of.clipped += weight * height * height
+			}
+		}
+	}
 }
 
 // evaluate finds each shot's net gain, its slopes, and what the shot says of it. The pump's power is
 // taken from the other modes alone, so that a mode cannot explain its own errors away as jitter.
 func (r *regression) evaluate() {
-	lost := r.lost(r.terms[:r.bleachingTerm()])
+	lost := r.spare[0]
+	r.compete(lost, r.competition())
 	r.rebend()
 	total := floats.Sum(r.gain())
 	for i, time := range r.times {
-		excess, _ := r.jitterOf(i)
-		power := (1 + excess) * math.Exp(-r.terms[r.bleachingTerm()]*time) * response(r.powerResponse, r.shots[i].ExtraPower)
+		r.excess[i], r.excessVariance[i] = r.jitterOf(i)
+		power := (1 + r.excess[i]) * math.Exp(-r.terms[r.bleachingTerm()]*time) * response(r.powerResponse, r.shots[i].ExtraPower)
 		gain, slope := r.bend.at(r.pumped[i], total)
 		f := share(r.pumped[i], total)
 
@@ -173,9 +246,10 @@ const logisticScale = 1 / 1.75
 // differentiate finds the cost, and each shot's pull and weight. Let z be the net gain's excess over the observed
 // one, in logistic scales. A shot costs log(1 + eᶻ), and where the mode is seen it costs log(1 + e⁻ᶻ) too.
 func (r *regression) differentiate() {
-	const silent = -12 // the z below which an unseen mode says nothing
+	const silent = -8 // the z below which an unseen mode says nothing
 	// log(1 + eᶻ) = max(z, 0) + log(1 + e^−|z|). Multiplying the second parts saves a logarithm a shot.
 	cost, product := 0.0, 1.0
+	r.totalWeight = 0
 	for i, net := range r.net {
 		sharpness := 1 / (logisticScale * r.sigma[i])
 		z := (net - r.observed[i]) * sharpness
@@ -208,6 +282,7 @@ func (r *regression) differentiate() {
 		}
 		r.pull[i] = -slope * sharpness
 		r.weight[i] = weight * sharpness * sharpness
+		r.totalWeight += r.weight[i]
 	}
 	r.cost = cost + math.Log(product)
 }

@@ -36,8 +36,8 @@ func share(x, total float64) float64 {
 // mode's usual pump. It scales the pixels' terms to make that slope 1, so they mean the same at any saturation.
 func (r *regression) rebend() {
 	total, usual := floats.Sum(r.gain()), 0.0
-	for _, i := range r.lit[r.mode] {
-		usual += r.pumped[i] / float64(len(r.lit[r.mode]))
+	for _, p := range r.ofMode[r.mode] {
+		usual += r.pumped[p.shot] / float64(len(r.ofMode[r.mode]))
 	}
 	before, slope := r.bend.at(usual, total)
 	floats.Scale(slope, r.gain())
@@ -65,7 +65,7 @@ func (r *regression) stretchError() float64 {
 
 // weighSaturation says what one mode's heights make of a change of saturation, if its other terms are free to follow.
 // The dark shots and the prior's means have no say: more saturation would always let them make do with less gain.
-func (r *regression) weighSaturation(w *workspace) {
+func (r *regression) weighSaturation() {
 	r.keepFirmEvidence()
 	// Below threshold a mode is seen only where chance lifts it, which would pass for an upward bend.
 	for i, net := range r.net {
@@ -73,15 +73,17 @@ func (r *regression) weighSaturation(w *workspace) {
 			r.weight[i], r.pull[i] = 0, 0
 		}
 	}
+	r.totalWeight = floats.Sum(r.weight)
+	r.sumRivals()
 	copy(r.priorMean, r.terms)
-	floats.Sub(r.priorPrecision[len(r.pixels):r.bleachingTerm()], r.anchors)
+	floats.Sub(r.priorPrecision[r.pixels:r.bleachingTerm()], r.anchors)
 	var working []int
 	for term, value := range r.terms {
 		if value != 0 || term >= r.bleachingTerm() {
 			working = append(working, term)
 		}
 	}
-	q, last := r.expand(w, working), len(working)-1
+	q, last := r.expand(working), len(working)-1
 	slopes, _ := r.centred(q, working, r.slopes())
 	coupling := q.curvature[last][:last]
 	follow := q.leading(last).minimise(coupling, slices.Repeat([]float64{math.Inf(-1)}, last))
@@ -91,20 +93,19 @@ func (r *regression) weighSaturation(w *workspace) {
 
 // echo is the share of a mode's misfit that passes for jitter, because modes of like profile have it too.
 func (r *regression) echo() (sum float64) {
-	jitterWeights := make([]float64, len(r.weight))
-	for i, weight := range r.weight {
-		_, variance := r.jitterOf(i)
-		jitterWeights[i] = weight * variance
-	}
+	const unlike = 1e-4
 	for n, other := range r.modes {
-		if n != r.mode {
-			likeness := r.likeness(r.mode, n)
-			for _, i := range r.lit[n] {
-				sum += likeness * jitterWeights[i] * other.power[i].precision
+		likeness := r.likeness(r.mode, n)
+		if n == r.mode || likeness < unlike {
+			continue
+		}
+		for _, p := range r.ofMode[n] {
+			if weight := r.weight[p.shot]; weight != 0 {
+				sum += likeness * weight * r.excessVariance[p.shot] * other.power[p.shot].full().precision
 			}
 		}
 	}
-	return share(sum, floats.Sum(r.weight))
+	return share(sum, r.totalWeight)
 }
 
 // measureSaturation takes a Newton step in the saturation, on the evidence of all the modes.

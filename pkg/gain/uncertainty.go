@@ -3,7 +3,6 @@ package gain
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -16,23 +15,33 @@ import (
 )
 
 // posterior returns the terms that may be off 0, in order, with their quadratic and their covariance.
-func (r *regression) posterior(w *workspace) (working []int, q quadratic, covariance *mat.SymDense) {
+func (r *regression) posterior() (working []int, q quadratic, covariance *mat.SymDense) {
 	r.keepFirmEvidence()
+	const apart = 0.01 // the overlap below which a mode is no rival
 	own := r.sketches[r.mode]
 	// Terms at 0 are let in where there is reason to expect more: they may sit there only for want of evidence.
 	for term, value := range r.terms[:r.bleachingTerm()+1] {
-		if term != len(r.pixels)+r.mode && (term >= len(r.pixels) || value > 0 || own.around[term] > 2*r.pixelError()) {
+		var expected bool
+		switch rival := term - r.pixels; {
+		case term < r.pixels:
+			expected = own.around[term] > 2*r.pixelError()
+		case term == r.bleachingTerm():
+			expected = true
+		default:
+			expected = rival != r.mode && r.overlap[r.mode][rival] > apart
+		}
+		if value > 0 || expected {
 			working = append(working, term)
 		}
 	}
-	q = r.expand(w, working)
+	q = r.expand(working)
 	return working, q, q.covariance()
 }
 
 // assess finds each pixel's uncertainty from the posterior's curvature.
-func (r *regression) assess(w *workspace) {
-	working, _, covariance := r.posterior(w)
-	pixels, _ := slices.BinarySearch(working, len(r.pixels))
+func (r *regression) assess() {
+	working, _, covariance := r.posterior()
+	pixels, _ := slices.BinarySearch(working, r.pixels)
 
 	// An anchor holds its term in place, but is no knowledge of it.
 	const saturationSpread = 0.3
@@ -41,7 +50,7 @@ func (r *regression) assess(w *workspace) {
 		variances[k] = covariance.At(k, k)
 	}
 	for at, term := range working[pixels : len(working)-1] {
-		n := term - len(r.pixels)
+		n := term - r.pixels
 		astray := r.anchors[n] * saturationSpread * r.overlap[r.mode][n]
 		for k := range fromAnchors {
 			fromAnchors[k] += square(astray * covariance.At(k, pixels+at))
@@ -51,7 +60,7 @@ func (r *regression) assess(w *workspace) {
 	// A pixel at 0 is taken to be as entangled with the others as the free pixels are.
 	free := floats.Sum(variances)
 	entangled := max(square(r.pixelError()), free/float64(max(pixels, 1)))
-	r.uncertainty = make([]float64, len(r.pixels))
+	r.uncertainty = make([]float64, r.pixels)
 	for j := range r.uncertainty {
 		r.uncertainty[j] = 1 / math.Sqrt(1/entangled+r.priorPrecision[j])
 	}
@@ -71,7 +80,8 @@ func (r *regression) assess(w *workspace) {
 func (r *regression) widenNeededPixels() {
 	var needed []int
 	for j, around := range r.sketches[r.mode].around {
-		if around > 0 && !slices.ContainsFunc(r.lit[r.mode], func(i int) bool { return r.levelAt(i, j) < 0.5 && r.lases(i) }) {
+		lasesWithout := func(p peak) bool { return r.levelAt(int(p.shot), j) < 0.5 && r.lases(int(p.shot)) }
+		if around > 0 && !slices.ContainsFunc(r.ofMode[r.mode], lasesWithout) {
 			needed = append(needed, j)
 		}
 	}
@@ -90,6 +100,8 @@ func (r *regression) keepFirmEvidence() {
 			r.weight[i], r.pull[i] = 0, 0
 		}
 	}
+	r.totalWeight = floats.Sum(r.weight)
+	r.sumRivals()
 	// The prior was drawn around the fit, and so is too sure of it. Its floor is widened to the
 	// gain that the lasso could have missed, and its spread to twice the profile's own roughness.
 	own := r.sketches[r.mode]
@@ -99,13 +111,15 @@ func (r *regression) keepFirmEvidence() {
 
 // rehearse lets the model stand in for the laser, and fits another afresh to shots simulated from it.
 func (l *learner) rehearse(ctx context.Context, model *Model) (*Model, error) {
-	data := newTable(l.Setup, l.simulate(model))
-	start, err := data.outline(ctx, l.regularisation)
+	simulated, err := l.simulate(ctx, model)
 	if err != nil {
 		return nil, err
 	}
-	rehearsal, err := data.conclude(ctx, start, warmPasses)
+	rehearsal, err := l.pumps.table(l.Setup, simulated).learnAfresh(ctx, l.regularisation)
 	if err != nil {
+		return nil, err
+	}
+	if err := rehearsal.each(ctx, (*regression).assess); err != nil {
 		return nil, err
 	}
 	return rehearsal.model(), nil
@@ -145,27 +159,27 @@ func shortfall(scores []float64) float64 {
 }
 
 // simulate fires the same patterns at the model, with its jitter and noise.
-func (l *learner) simulate(model *Model) []Shot {
-	random, b, shots := rand.New(rand.NewPCG(1, 0)), model.newBalance(), slices.Clone(l.shots)
-	for i, shot := range shots {
-		gains := model.jitteredGains(shot, random)
+func (l *learner) simulate(ctx context.Context, model *Model) ([]Shot, error) {
+	shots := slices.Clone(l.shots)
+	err := model.eachShot(ctx, l.shots, func(b *balance, i int, gains []float64) {
+		random, fired := model.jitterShot(i, gains), l.shots[i]
 		shots[i].Heights = make([]float32, len(gains))
 		for m, net := range b.netGains(gains) {
 			r := l.modes[m]
 			if net > 0 {
-				net += math.Sqrt(r.noiseVariance(i)) * random.NormFloat64()
+				net += math.Sqrt(r.noiseVariance(float64(fired.Heights[m]))) * random.NormFloat64()
 			}
 			scatter := model.Scatter
-			if r.clipped[m][i] {
+			if fired.isClipped(m) {
 				scatter = math.Hypot(scatter, r.clippedError)
 			}
 			height := rounded(net, model.Spontaneous*gains[m]) * math.Exp(scatter*random.NormFloat64())
-			if height >= r.faintest(i) {
+			if height >= l.faintestOver(l.floors[i], m) {
 				shots[i].Heights[m] = float32(height)
 			}
 		}
-	}
-	return shots
+	})
+	return shots, err
 }
 
 // covariance is the curvature's inverse. The terms have unlike units, so it is taken at a unit diagonal.

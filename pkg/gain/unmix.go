@@ -38,11 +38,11 @@ func (m *Model) withNewParts(ctx context.Context, shots []Shot) (*Model, error) 
 		if turn == 0 {
 			passes = warmPasses // in which the new parts take shape
 		}
-		l, err := newTable(model.Setup, shared).learn(ctx, model, passes)
+		l, g, err := model.resume(ctx, shared, passes)
 		if err != nil {
 			return nil, err
 		}
-		model = l.model()
+		model = g.onPixels(l.model())
 		for part := len(model.Modes) - 1; turn >= unchecked && part >= len(m.Modes); part-- {
 			if !model.isDistinct(part) {
 				model = model.without(part)
@@ -56,11 +56,14 @@ func (m *Model) withNewParts(ctx context.Context, shots []Shot) (*Model, error) 
 // refitted returns the model after some more passes, over shots that may include new ones.
 func (m *Model) refitted(ctx context.Context, shots []Shot) (*Model, error) {
 	const passes = 3 // the shots have changed little, and the next refit goes on from this one
-	l, err := newTable(m.Setup, m.shareOutAll(shots)).conclude(ctx, m, passes)
+	l, g, err := m.resume(ctx, m.shareOutAll(shots), passes)
 	if err != nil {
 		return nil, err
 	}
-	return l.model(), nil
+	if err := l.each(ctx, (*regression).assess); err != nil {
+return nil, err
+}
+	return g.onPixels(l.model()), nil
 }
 
 // withTrialParts adds a blank part for each mode that is often much higher than the model has it, and moves some of its heights to it.

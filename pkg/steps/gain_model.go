@@ -37,6 +37,8 @@ type GainModel struct {
 	PowerResponse float64         `added:"1"` // κ: at P times the usual power, G is 1 + κ·(P − 1) times as high
 	ReadJitter    float64         `added:""`  // the relative standard deviation of the pulse energy's readings
 
+	NodeSpacing float64 `added:"1"` // pixels between the nodes at which the profiles were fitted
+
 	// Uncertainty of the profiles (share): that of the median mode's gain profile, over the profile's own size.
 	ProfileUncertainty float64 `metric:"" added:"NaN"`
 

@@ -17,7 +17,7 @@ import (
 )
 
 type gainInputs struct {
-	Data steps.Modes
+	Data steps.Modes `readonly:""`
 	SN   steps.SN `optional:"" name:"sn"`
 }
 
@@ -48,7 +48,9 @@ func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel
 		Usual:    steps.UsualConditions{Power: s.usual.Power, Exposure: s.usual.Exposure, PulseEnergy: s.usual.Energy, MeterBehind: s.usual.MeterBehind},
 	}
 	result.Origin.Settings = s.settings(data)
-	storeGainModel(&result, model, slices.Concat(training, validating))
+	if err := storeGainModel(ctx, &result, model, slices.Concat(training, validating)); err != nil {
+return steps.GainModel{}, err
+}
 	result.Regularisations, result.ValidationErrors = validation.Regularisations, validation.Errors
 	result.ValidationError = validation.Error
 	result.ErrorAtHalf = validation.ErrorAtHalf

@@ -1,6 +1,7 @@
 package models
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"strings"
@@ -16,12 +17,13 @@ import (
 )
 
 // storeGainModel writes a model's terms and shots into a result, and leaves the rest of it as it is.
-func storeGainModel(g *steps.GainModel, model *gain.Model, shots []gain.Shot) {
+func storeGainModel(ctx context.Context, g *steps.GainModel, model *gain.Model, shots []gain.Shot) (err error) {
 	m, n := len(model.Modes), len(shots)
 	rows, cols := model.Rows, model.Cols
 	g.Limit = model.Limits
 	g.Age = model.Age
 	g.Regularisation = model.Regularisation
+	g.NodeSpacing = model.Spacing
 	g.Jitter = model.Jitter
 	g.ReadJitter = model.ReadJitter
 	g.Scatter = model.Scatter
@@ -55,7 +57,8 @@ func storeGainModel(g *steps.GainModel, model *gain.Model, shots []gain.Shot) {
 		g.Shots.Age = append(g.Shots.Age, shot.Age)
 		g.Shots.ExtraPower = append(g.Shots.ExtraPower, shot.ExtraPower)
 	}
-	g.Shots.Pumps = inputs.StoredPumps(pumps, rows, cols)
+	g.Shots.Pumps, err = inputs.LargePumps(ctx, pumps, rows, cols)
+	return err
 }
 
 // gainModelOf gives a model in the frame in which it was fitted, and where its sample now lies.
@@ -65,7 +68,7 @@ func gainModelOf(stored steps.AnyGainModel) (*gain.Model, gain.Placement) {
 	model := &gain.Model{
 		Setup: gainSetup(g.Scope(), g.Limit, g.ReadJitter), Age: g.Age,
 		Jitter: g.Jitter, Scatter: g.Scatter, Spontaneous: terms.SpontaneousEmission, PowerResponse: g.PowerResponse,
-		Regularisation: g.Regularisation, Saturation: g.PumpSaturation, SaturationUncertainty: g.PumpSaturationUncertainty,
+		Regularisation: g.Regularisation, Spacing: g.NodeSpacing, Saturation: g.PumpSaturation, SaturationUncertainty: g.PumpSaturationUncertainty,
 	}
 	for k, profile := range terms.Profiles.Rows() {
 		model.Modes = append(model.Modes, gain.Mode{

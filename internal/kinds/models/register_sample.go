@@ -67,7 +67,9 @@ func registerSample(ctx task.Context, in registerInputs, p registerParams) (step
 	for _, shot := range shots {
 		fitted = append(fitted, fix.OnSample(model.Setup, shot))
 	}
-	storeGainModel(&result.GainModel, placed, fitted)
+	if err := storeGainModel(ctx, &result.GainModel, placed, fitted); err != nil {
+return steps.RegisteredModel{}, err
+}
 	result.Origin = loop.scope.Origin
 	result.Placement = storedPlacement(fix.Placement)
 	result.AddedShots += len(shots)

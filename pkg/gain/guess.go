@@ -1,0 +1,69 @@
+package gain
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+)
+
+// ampleLasings is the number of shots with a mode from which its pixels stand out well.
+const ampleLasings = 50
+
+// guess is a model to start from, which knows nothing of competition.
+func (t *table) guess() *Model {
+	// While κ is unknown, a part of each change in the power counts as jitter. The profiles would otherwise take it up, and be slow to let it go.
+	var powers []float64
+	for _, shot := range t.shots {
+		powers = append(powers, shot.ExtraPower)
+	}
+	jitter := min(max(stat.PopStdDev(powers, nil)/2, 0.01), mostJitter)
+	model := &Model{Setup: t.Setup, Age: t.age, Jitter: jitter, PowerResponse: 1, Regularisation: 1}
+	meanLevels := t.overShots(slices.Repeat([]float64{1 / float64(len(t.shots))}, len(t.shots)))
+	for m, typical := range t.typical {
+		mode := Mode{Gain: make([]float64, t.pixels), Competition: make([]float64, len(t.typical)), Noise: typical}
+		// From a few shots the guess is a poor one, which the fit could keep to. Such a mode starts blank.
+		if t.lasings[m] >= ampleLasings {
+			mode.Gain, mode.Noise = t.brightPixels(m, meanLevels), typical/2
+			t.scaleToPeaks(&mode, m)
+		}
+		model.Modes = append(model.Modes, mode)
+	}
+	return model
+}
+
+// brightPixels is a blurred profile in any unit. It is the covariance of each
+// pixel's level with the mode's height.
+func (t *table) brightPixels(mode int, meanLevels []float64) []float64 {
+	const outlier = 3 // typical heights
+	const most = 100 // pixels, since the first step costs as their square
+	heights := make([]float64, len(t.shots))
+	for _, p := range t.ofMode[mode] {
+		heights[p.shot] = min(p.height(), outlier*t.typical[mode])
+	}
+	covariance := t.overShots(heights)
+	floats.AddScaled(covariance, -floats.Sum(heights), meanLevels)
+
+	// Patterns that differ in their lit share raise every pixel's covariance, so only the highest count.
+	// A guess that is too wide soon narrows, but one that is too narrow can stay so.
+	ranked := slices.Sorted(slices.Values(covariance))
+	cut := ranked[max(len(ranked)/4, len(ranked)-most-1)]
+	for j, own := range covariance {
+		covariance[j] = max(own-cut, 0)
+	}
+	return covariance
+}
+
+// scaleToPeaks gives a mode the loss and the scale of gain with which it lases as often and as high as it did.
+func (t *table) scaleToPeaks(guessed *Mode, mode int) {
+	pumped := make([]float64, len(t.shots))
+	t.overPixels(pumped, guessed.Gain)
+	slices.Sort(pumped)
+	dark := max(len(pumped)-int(t.lasings[mode]), 1)
+	threshold, above := pumped[dark-1], pumped[dark:]
+	excess := floats.Sum(above) - threshold*float64(len(above))
+	const leastExcess = 0.02 // of the threshold; less would make the gain out of all proportion to the heights
+	scale := share(t.typical[mode]*float64(len(above)), max(excess, leastExcess*threshold*float64(len(above))))
+	floats.Scale(scale, guessed.Gain)
+	guessed.Loss = scale * threshold
+}
