@@ -32,54 +32,97 @@ func FindCopies(images [][]float64, counts func(position int) bool) Copies {
 	if len(compared) == 0 {
 		return copies
 	}
-	radius := copyRadius(compared)
-	var originals gallery
-	var originalPositions []int
+	originals := newGallery(copyRadius(compared))
 	for i, s := range sketchAll(compared) {
-		if first := originals.find(compared[i], &s, radius); first >= 0 {
-			copies[positions[i]] = originalPositions[first]
+		if first := originals.find(compared[i], s); first >= 0 {
+			copies[positions[i]] = first
 			continue
 		}
-		originals.images = append(originals.images, compared[i])
-		originals.sketches = append(originals.sketches, s)
-		originalPositions = append(originalPositions, positions[i])
+		originals.add(exhibit{sketch: s, image: compared[i], position: positions[i]})
 	}
 	return copies
 }
 
 // Unseen lists the positions of the images that are no copy of any test image.
 func Unseen(images, test [][]float64) []int {
-	radius := copyRadius(images)
-	tested := gallery{test, sketchAll(test)}
+	tested := newGallery(copyRadius(images))
+	for i, s := range sketchAll(test) {
+		tested.add(exhibit{sketch: s, image: test[i], position: i})
+	}
 	var unseen []int
 	for i, s := range sketchAll(images) {
-		if tested.find(images[i], &s, radius) < 0 {
+		if tested.find(images[i], s) < 0 {
 			unseen = append(unseen, i)
 		}
 	}
 	return unseen
 }
 
-// A gallery is images with their sketches.
+// A gallery finds the images that lie within a radius of another, both at unit length. It files them in
+// a grid by their sketches, so that a search looks into only a cell and its neighbours.
 type gallery struct {
-	images   [][]float64
-	sketches []sketch
+	radius float64
+	cells  map[cell][]exhibit
 }
 
-// find returns the position of the first image within a radius of the given one, both at unit length, or −1.
-func (g gallery) find(image []float64, s *sketch, radius float64) int {
-	for j := range g.sketches {
-		if s.mayBeWithin(&g.sketches[j], radius) && floats.Distance(unitLength(nil, image), unitLength(nil, g.images[j]), 2) <= radius {
-			return j
+// A cell is as wide as two sketches can differ, along each of their first few coordinates.
+type cell [4]int32
+
+type exhibit struct {
+	sketch   sketch
+	image    []float64
+	position int
+}
+
+func newGallery(radius float64) gallery { return gallery{radius, map[cell][]exhibit{}} }
+
+// reach is how far apart the sketches of an image and its copy may lie. Their squared distance
+// is that of the images times χ² with 8 degrees of freedom.
+func (g gallery) reach() float64 {
+	const largest = 50 // χ² exceeds it once in 2·10⁷
+	return math.Sqrt(largest) * g.radius
+}
+
+func (g gallery) cellOf(s sketch) (c cell) {
+	for k := range c {
+		c[k] = int32(math.Floor(s[k] / g.reach()))
+	}
+	return c
+}
+
+func (g gallery) add(e exhibit) {
+	c := g.cellOf(e.sketch)
+	g.cells[c] = append(g.cells[c], e)
+}
+
+// find returns the lowest position of an image within the radius, or −1.
+func (g gallery) find(image []float64, s sketch) int {
+	const neighbours = 3 * 3 * 3 * 3
+	centre, reach, first := g.cellOf(s), g.reach(), -1
+	for neighbour := range int32(neighbours) {
+		c := centre
+		for k := range c { // the neighbour's digits in base 3 are its offsets
+			c[k] += neighbour%3 - 1
+			neighbour /= 3
+		}
+		exhibits := g.cells[c]
+		for i := range exhibits {
+			e := &exhibits[i]
+			if first >= 0 && e.position > first || !s.isWithin(&e.sketch, reach) {
+				continue
+			}
+			if floats.Distance(unitLength(nil, image), unitLength(nil, e.image), 2) <= g.radius {
+				first = e.position
+			}
 		}
 	}
-	return -1
+	return first
 }
 
 // unitLength scales a copy of an image, in the memory of dst. A blank image stays blank.
 func unitLength(dst, image []float64) []float64 {
 	dst = append(dst[:0], image...)
-	if length := floats.Norm(image, 2); length > 0 {
+	if length := lengthOf(image); length > 0 {
 		floats.Scale(1/length, dst)
 	}
 	return dst
@@ -127,18 +170,13 @@ func sketchAll(images [][]float64) []sketch {
 	return sketches
 }
 
-// mayBeWithin uses that the squared distance of two sketches is that of their images times χ² with 8 degrees of freedom.
-func (s *sketch) mayBeWithin(other *sketch, radius float64) bool {
-	const largest = 50 // χ² exceeds it once in 2·10⁷
+func (s *sketch) isWithin(other *sketch, reach float64) bool {
 	squares := 0.0
-	for k := 0; k < len(s); k += 4 {
-		a, b, c, d := s[k]-other[k], s[k+1]-other[k+1], s[k+2]-other[k+2], s[k+3]-other[k+3]
-		squares += a*a + b*b + c*c + d*d
-		if squares > largest*radius*radius {
-			return false
-		}
+	for k := range s {
+		difference := s[k] - other[k]
+		squares += difference * difference
 	}
-	return true
+	return squares <= reach*reach
 }
 
 // Count is how many images repeat an earlier one.
