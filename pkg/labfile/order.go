@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 // sortNaturally orders items by their names as people count: shot2 before shot10,
@@ -55,10 +57,10 @@ type piece struct {
 }
 
 // afterDigits matches the rest of 10.25, 10,25, 10p25 and 2.5e-03.
-var afterDigits = regexp.MustCompile(`^(?:[.,p](\d+))?(e[-+]\d+)?`)
+var afterDigits = lazy.Regexp(`^(?:[.,p](\d+))?(e[-+]\d+)?`)
 
 // prefixedUnit matches the rest of 500uW and "20 mA", in lower case. Its group is the prefix.
-var prefixedUnit = regexp.MustCompile(`^ ?([fpnuµμmkg]?)([wavjsm]|hz)(?:[^a-z]|$)`)
+var prefixedUnit = lazy.Regexp(`^ ?([fpnuµμmkg]?)([wavjsm]|hz)(?:[^a-z]|$)`)
 
 var prefixDecades = map[string]int{"f": -15, "p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3, "k": 3, "g": 9}
 
@@ -78,13 +80,13 @@ func piecesOf(name string) []piece {
 		rest = rest[end:]
 
 		// The numbers of a date such as 2026.3.11 are all whole.
-		tail := afterDigits.FindStringSubmatch(rest)
+		tail := afterDigits().FindStringSubmatch(rest)
 		inDottedList := p.text == "." && len(pieces) > 0 || startsDotted(rest[len(tail[0]):])
 		if !inDottedList {
 			p.fraction, p.exponent = tail[1], tail[2]
 			rest = rest[len(tail[0]):]
 		}
-		if unit := prefixedUnit.FindStringSubmatch(rest); unit != nil && unit[1] != "" {
+		if unit := prefixedUnit().FindStringSubmatch(rest); unit != nil && unit[1] != "" {
 			p.decades = prefixDecades[unit[1]]
 			if unit[1]+unit[2] == "mhz" {
 				p.decades = 6

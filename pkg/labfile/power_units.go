@@ -2,18 +2,19 @@ package labfile
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
+
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 // inWatts matches the unit of "Power (mW)", "P_uW" and "Level [dBm]". Its group is the prefix, or the m of dBm.
-var inWatts = regexp.MustCompile(`[(\[/_] *(?:(?:dB)?([munpµμ]?)W|dB(m))(?:[^A-Za-z]|$)`)
+var inWatts = lazy.Regexp(`[(\[/_] *(?:(?:dB)?([munpµμ]?)W|dB(m))(?:[^A-Za-z]|$)`)
 
 var prefixes = map[string]float64{"": 1, "m": 1e-3, "u": 1e-6, "µ": 1e-6, "μ": 1e-6, "n": 1e-9, "p": 1e-12}
 
 // wattsOf is the power that a title's unit stands for, or that 0 dB does. It is 0 for a title that states none.
 func wattsOf(title string) float64 {
-	match := inWatts.FindStringSubmatch(title)
+	match := inWatts().FindStringSubmatch(title)
 	if match == nil {
 		return 0
 	}

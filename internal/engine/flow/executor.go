@@ -35,9 +35,7 @@ func (r *run) delegate(ctx context.Context, req request, o *Outcome) error {
 	if err != nil {
 		return err
 	}
-	r.lookups <- struct{}{}
-	defer func() { <-r.lookups }()
-	o.Result, err = r.Store.Answer(req.key)
+	r.inTurn(func() { o.Result, err = r.Store.Answer(req.key) })
 	r.journal.Need(o.Result.Key)
 	o.Status, o.Seconds = Ran, o.Result.Made.Seconds
 	return err

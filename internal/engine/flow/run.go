@@ -47,7 +47,7 @@ type run struct {
 	journal  *store.Journal
 	usage    store.Usage
 	states   []state       // by Node.index
-	lookups  chan struct{} // limits open files
+	lookups  chan func()   // to a few goroutines, which limits open files and spares each step the growing of a stack
 	computes chan struct{} // limits steps at once
 	stores   chan struct{} // limits the small results that wait for the disk
 	turns    sync.Map      // of store.Key to *sync.Mutex, so that of the steps with one key only one polls its lock
@@ -90,8 +90,16 @@ func (e *Engine) Run(ctx context.Context, g *Graph, id string) ([]Outcome, error
 	e.probers.Clear()
 	cores := runtime.GOMAXPROCS(0)
 	r := &run{Engine: e, graph: g, journal: journal, usage: e.Store.Usage(id), states: make([]state, len(g.all)),
-		lookups: make(chan struct{}, 2*cores), computes: make(chan struct{}, cmp.Or(e.Jobs, cores)), stores: make(chan struct{}, mostStoring)}
+		lookups: make(chan func()), computes: make(chan struct{}, cmp.Or(e.Jobs, cores)), stores: make(chan struct{}, mostStoring)}
 	journal.Need(slices.Collect(maps.Values(r.usage.Written))...) // one write, in place of one for each step that has not changed
+	defer close(r.lookups)
+	for range 2 * cores {
+		go func() {
+			for lookup := range r.lookups {
+				lookup()
+			}
+		}()
+	}
 	for r.pass(ctx) {
 		continue
 	}
@@ -155,12 +163,19 @@ func (r *run) settle(ctx context.Context, n *Node) {
 
 // obtain finds a step's result, or computes it.
 func (r *run) obtain(ctx context.Context, n *Node) Outcome {
-	r.lookups <- struct{}{}
 	o := Outcome{Node: n, Status: Cached}
-	began := time.Now()
-	req, found, err := r.find(ctx, &o)
-	<-r.lookups
-	if o.Seconds = time.Since(began).Seconds(); err == nil && !found {
+	var (
+		began time.Time
+		req   request
+		found bool
+		err   error
+	)
+	r.inTurn(func() {
+		began = time.Now()
+		req, found, err = r.find(ctx, &o)
+		o.Seconds = time.Since(began).Seconds()
+	})
+	if err == nil && !found {
 		if slices.Contains([]store.Key{r.usage.Written[n.Name], r.usage.Overridden[n.Name]}, req.key) && o.Result.Path == "" {
 			r.notice(n, "its result is missing from the cache; computing it again")
 		}
@@ -183,6 +198,16 @@ func (r *run) obtain(ctx context.Context, n *Node) Outcome {
 	}
 	o.Result = store.Result{Record: store.Record{Key: req.key}}
 	return o
+}
+
+// inTurn has a lookup done, and waits for that.
+func (r *run) inTurn(lookup func()) {
+	done := make(chan struct{})
+	r.lookups <- func() {
+		lookup()
+		close(done)
+	}
+	<-done
 }
 
 // produce has a step computed, here or by the executor.

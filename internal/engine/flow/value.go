@@ -31,8 +31,10 @@ const (
 )
 
 func formOf(t reflect.Type) form {
-	if _, ok := reflect.PointerTo(t).MethodByName("UnmarshalYAML"); ok {
-		return custom
+	if isPredeclared := t.Name() != "" && t.PkgPath() == ""; !isPredeclared { // those are the most, and have no methods to search
+		if _, ok := reflect.PointerTo(t).MethodByName("UnmarshalYAML"); ok {
+			return custom
+		}
 	}
 	switch t.Kind() {
 	case reflect.Bool:

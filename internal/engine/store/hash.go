@@ -62,7 +62,7 @@ type Input struct {
 func (r Recipe) Key() Key {
 	b := appendTexts(make([]byte, 0, 1024), "laseflow key 1", r.Kind)
 	for _, part := range []map[string]string{r.Code, r.Params} {
-		for _, name := range slices.Sorted(maps.Keys(part)) {
+		for _, name := range sortedNames(part) {
 			b = appendTexts(b, name, part[name])
 		}
 		b = append(b, '\n')
@@ -84,6 +84,12 @@ func (r Recipe) Key() Key {
 		b = appendTexts(append(b, '+'), name, r.Uses[name])
 	}
 	return Key{sha256.Sum256(b)}
+}
+
+func sortedNames(entries map[string]string) []string {
+	names := slices.AppendSeq(make([]string, 0, len(entries)), maps.Keys(entries))
+	slices.Sort(names)
+	return names
 }
 
 // Asked hashes the part of the recipe that is known before its step runs.
