@@ -89,7 +89,7 @@ func (e *Engine) Run(ctx context.Context, g *Graph, id string) ([]Outcome, error
 	}
 	e.probers.Clear()
 	cores := runtime.GOMAXPROCS(0)
-	r := &run{Engine: e, graph: g, journal: journal, usage: e.Store.Usage(id), states: make([]state, len(g.all)),
+	r := &run{Engine: e, graph: g, journal: journal, usage: journal.Usage(), states: make([]state, len(g.all)),
 		lookups: make(chan func()), computes: make(chan struct{}, cmp.Or(e.Jobs, cores)), stores: make(chan struct{}, mostStoring)}
 	journal.Need(slices.Collect(maps.Values(r.usage.Written))...) // one write, in place of one for each step that has not changed
 	defer close(r.lookups)
@@ -366,7 +366,7 @@ func (r *run) note(u *store.Usage, outcomes []Outcome) {
 			u.Overrides, u.Overridden = overrides, nil
 		}
 	}
-	kept := map[string]store.Key{}
+	kept := make(map[string]store.Key, len(r.graph.all))
 	for _, n := range r.graph.all {
 		if key, ok := (*results)[n.Name]; ok {
 			kept[n.Name] = key

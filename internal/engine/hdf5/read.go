@@ -17,8 +17,8 @@ type File struct {
 
 // Open opens any HDF5 file. One that has a seal is checked against it.
 func Open(path string) (*File, error) {
-	if seal, err := checkSeal(path); err == nil {
-		_ = seal.file.Close()
+	if _, file, err := checkSeal(path); err == nil {
+		_ = file.Close()
 	} else if !errors.Is(err, errUnsealed) {
 		return nil, err
 	}

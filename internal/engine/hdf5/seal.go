@@ -49,14 +49,20 @@ func writeSealed(w io.Writer, note []byte, image ...[]byte) error {
 type Seal struct {
 	Note    []byte
 	trailer trailer
-	file    *os.File
+	file    io.ReaderAt
+}
+
+// Readable is an open file, or its bytes.
+type Readable interface {
+	io.ReaderAt
+	io.Seeker
 }
 
 // errUnsealed marks another program's file, or one of ours that lost its end.
 var errUnsealed = fmt.Errorf("%w: its end is missing", ErrDamaged)
 
 // ReadSeal reads and checks only the end of a file, whatever its size.
-func ReadSeal(file *os.File) (Seal, error) {
+func ReadSeal(file Readable) (Seal, error) {
 	s := Seal{file: file}
 	length, err := file.Seek(0, io.SeekEnd)
 	if err != nil {
@@ -107,11 +113,11 @@ func matches(sum, sealed uint32) error {
 	return nil
 }
 
-// checkSeal checks the whole file at path. On success the caller closes the seal's file.
-func checkSeal(path string) (Seal, error) {
+// checkSeal checks the whole file at path. On success the caller closes the file.
+func checkSeal(path string) (Seal, *os.File, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return Seal{}, err
+		return Seal{}, nil, err
 	}
 	s, err := ReadSeal(file)
 	if err == nil {
@@ -119,7 +125,7 @@ func checkSeal(path string) (Seal, error) {
 	}
 	if err != nil {
 		_ = file.Close()
-		return s, fmt.Errorf("%s: %w", path, err)
+		return s, nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return s, nil
+	return s, file, nil
 }

@@ -36,11 +36,11 @@ type Entry struct {
 
 // OpenSealed checks a file against its seal, and lists what it holds. The caller closes it.
 func OpenSealed(path string) (*Sealed, error) {
-	seal, err := checkSeal(path)
+	seal, file, err := checkSeal(path)
 	if err != nil {
 		return nil, err
 	}
-	s := &Sealed{Note: seal.Note, file: seal.file}
+	s := &Sealed{Note: seal.Note, file: file}
 	if err := s.list(path); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

@@ -18,7 +18,9 @@ import (
 // removing a file for each would cost a small step as much as storing its result.
 func (s *Store) Lock(ctx context.Context, key Key, waiting func()) (unlock func(), err error) {
 	const pollEvery = 25 * time.Millisecond
-	file, err := unix.Open(s.path(locks, "steps"), unix.O_CREAT|unix.O_RDWR|unix.O_CLOEXEC, 0o666)
+	file, err := uninterrupted(func() (int, error) {
+		return unix.Open(s.path(locks, "steps"), unix.O_CREAT|unix.O_RDWR|unix.O_CLOEXEC, 0o666)
+	})
 	if err != nil {
 		return func() {}, ctx.Err()
 	}

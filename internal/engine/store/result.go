@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
@@ -65,36 +64,14 @@ func (s *Store) Spill(ctx context.Context) (_ context.Context, closeSpace func()
 func (s *Store) Get(key Key) (Result, error) { return s.GetFrom(s.path(objects), key) }
 
 // GetFrom is Get for a folder of results outside the store.
-//
-// A small file is checked whole. A large one is checked again only once the file
-// system says that it changed; [Result.Load] always checks.
 func (s *Store) GetFrom(dir string, key Key) (Result, error) {
-	const small = 128 << 10
 	r := Result{Path: filepath.Join(dir, FileName(key))}
-	file, err := os.OpenFile(r.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // saves os the four calls that would set and clear that flag
+	note, err := s.soundNote(r.Path)
 	if err != nil {
 		return r, err
 	}
-	defer file.Close()
-	seal, err := hdf5.ReadSeal(file)
-	if err == nil && seal.Size() <= small {
-		err = seal.Check()
-	} else if err == nil {
-		err = s.checkOnce(r.Path, seal.Check)
-	}
-	if err != nil {
-		return r, fmt.Errorf("%s: %w", r.Path, err)
-	}
-	r.Record, err = parseRecord(r.Path, seal.Note, key)
+	r.Record, err = parseRecord(r.Path, note, key)
 	return r, err
-}
-
-func (s *Store) checkOnce(path string, check func() error) error {
-	stamp, err := StampOf(path)
-	if err == nil {
-		_, err = s.Memo(fmt.Sprint("sound ", stamp), func() ([]byte, error) { return nil, check() })
-	}
-	return err
 }
 
 // ReadFile returns the result in a file, wherever that lies and whatever its name.

@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 
@@ -25,6 +27,11 @@ type Usage struct {
 	Overrides  []string       `json:"overrides,omitempty"`  // of the last run that had any
 	Overridden map[string]Key `json:"overridden,omitempty"` // each step's result under those
 	Unfinished []Key          `json:"unfinished,omitempty"` // steps that may have checkpoints
+}
+
+func (u Usage) equal(other Usage) bool {
+	sameResults := maps.Equal(u.Written, other.Written) && maps.Equal(u.Overridden, other.Overridden)
+	return sameResults && slices.Equal(u.Overrides, other.Overrides) && slices.Equal(u.Unfinished, other.Unfinished)
 }
 
 // Usage returns what is noted for a workflow, which is nothing where the note is missing or unreadable.
@@ -72,6 +79,9 @@ type Journal struct {
 	needed   map[Key]bool // what the file holds
 	alive    *flock.Flock
 	gate     *os.File // the collector's lock, kept open since every step takes it
+
+	usage     Usage  // as it was last read
+	usageText []byte // from which that was decoded; nil if there was none
 }
 
 // journalHead is a journal's first line. Keys follow, one a line.
@@ -135,20 +145,33 @@ func (j *Journal) Drop() {
 
 func (j *Journal) close() { _, _, _ = j.gate.Close(), j.file.Close(), j.alive.Unlock() }
 
-// End updates the workflow's usage and closes the journal. A run that was
-// complete also supersedes the journals that killed runs of the workflow left.
+// Usage is [Store.Usage] for the run's workflow. It is decoded again only if another run has changed it.
+func (j *Journal) Usage() Usage {
+	text, _ := os.ReadFile(j.store.path(usages, usageName(j.workflow))) // what cannot be read counts as missing
+	if j.usageText != nil && bytes.Equal(text, j.usageText) {
+		return j.usage
+	}
+	j.usage, j.usageText = Usage{}, text
+	if json.Unmarshal(text, &j.usage) != nil {
+		j.usage, j.usageText = Usage{Workflow: j.workflow}, nil
+	}
+	return j.usage
+}
+
+// End updates the workflow's usage, whose maps and lists update may replace but not change, and closes the journal.
+// A run that was complete also supersedes the journals that killed runs of the workflow left.
 func (j *Journal) End(complete bool, update func(*Usage)) error {
 	s := j.store
 	defer s.holdCollector()()
 	defer j.close()
-	usage := s.Usage(j.workflow)
+	before := j.Usage()
+	usage := before
 	update(&usage)
-	text, err := json.Marshal(usage)
-	if err == nil {
-		err = atomicfile.Replace(s.path(usages, usageName(j.workflow)), text)
-	}
-	if err != nil {
-		return err
+	if !usage.equal(before) || j.usageText == nil {
+		text, _ := json.Marshal(usage) // it holds only text
+		if err := atomicfile.Replace(s.path(usages, usageName(j.workflow)), text); err != nil {
+			return err
+		}
 	}
 	if complete {
 		s.dropSuperseded(usage)

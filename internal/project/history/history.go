@@ -11,6 +11,8 @@ package history
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -77,7 +79,9 @@ type Step struct {
 // Add records a run with its outcomes, and returns it with its ID.
 func (h History) Add(run Run, state State, outcomes []flow.Outcome) (Run, error) {
 	run.Format = format
-	name, _ := json.Marshal(state) // it holds only text so far
+	written, _ := json.Marshal(state) // it holds only text so far
+	name := sha256.New()
+	name.Write(written)
 	state.Steps = make([]Step, 0, len(outcomes))
 	for _, o := range outcomes {
 		step := Step{Name: o.Node.Name, Of: o.Node.Step, Pinned: o.Pinned}
@@ -87,10 +91,10 @@ func (h History) Add(run Run, state State, outcomes []flow.Outcome) (Run, error)
 			step.Failure, _, _ = strings.Cut(fmt.Sprint(o.Status, ": ", o.Err), "\n") // a traceback may follow
 		}
 		state.Steps = append(state.Steps, step)
-		name = fmt.Appendln(name, step.Name, step.Failure, step.Result.Key, step.Result.Digest)
+		fmt.Fprintln(name, step.Name, step.Failure, step.Result.Key, step.Result.Digest)
 		run.count(o.Status)
 	}
-	run.State = store.Sum(name)[:32]
+	run.State = hex.EncodeToString(name.Sum(nil))[:32]
 	run.ID = store.Sum(fmt.Append(nil, run.State, run.Overrides, run.Time.UnixNano()))[:8]
 
 	for _, dir := range []string{"runs", "states"} {
