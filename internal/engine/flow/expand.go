@@ -2,6 +2,7 @@ package flow
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -158,14 +159,19 @@ func (x *expander) configure(n *Node) {
 		n.settings[f.param.text] = &set
 	}
 	n.mergeEntries()
+}
+
+// evaluate gives a configured node its parameters' canonical values.
+func (n *Node) evaluate() error {
 	params, err := n.params()
 	if err != nil {
-		x.problems.add(s.name.place, "step %q: %v", n.Name, err)
+		return Problems{{Place: n.step.name.place, Text: fmt.Sprintf("step %q: %v", n.Name, err)}}
 	}
 	n.values = make(map[string]string, len(n.kind.params))
 	for _, p := range n.kind.params {
 		n.values[p.Key] = canonical(params.FieldByIndex(p.Index))
 	}
+	return nil
 }
 
 func (x *expander) connect(n *Node) {

@@ -2,11 +2,13 @@ package flow
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/internal/phrase"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
@@ -74,6 +76,10 @@ func (ks *Kinds) Build(w *Workflow) (*Graph, error) {
 	}
 	g.Nodes = g.all
 	if len(x.problems) == 0 {
+		err := parallel.For(context.Background(), len(g.all), func(i int) error { return g.all[i].evaluate() })
+		if err != nil {
+			return g, err
+		}
 		for _, h := range w.Account.Results {
 			x.headline(h)
 		}
