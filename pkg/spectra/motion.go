@@ -107,20 +107,23 @@ func blocksOf(conditions [][]float64, shots int) []int {
 // withoutRepeats keeps the first shot of each pattern, at each of its conditions. A repeat shows its lines in the very same
 // places, which would make them seem to keep to their tracks far more closely than other patterns will.
 func withoutRepeats(shots []frame) []frame {
-	seed, seen := maphash.MakeSeed(), map[uint64][]frame{}
-	return slices.DeleteFunc(slices.Clone(shots), func(f frame) bool {
-		if f.pattern.Len() == 0 {
-			return false
-		}
+	seed, kept := maphash.MakeSeed(), make([]frame, 0, len(shots))
+	seen := make(map[uint64][]int, len(shots)) // places in kept, by the hash of the pattern
+	for _, f := range shots {
 		hash := f.pattern.Hash(seed)
-		isRepeat := slices.ContainsFunc(seen[hash], func(other frame) bool {
+		isRepeat := slices.ContainsFunc(seen[hash], func(place int) bool {
+			other := kept[place]
 			return f.block == other.block && slices.Equal(f.stimuli[commonResponses:], other.stimuli[commonResponses:])
 		})
-		if !isRepeat {
-			seen[hash] = append(seen[hash], f)
+		if isRepeat {
+			continue
 		}
-		return isRepeat
-	})
+		if f.pattern.Len() > 0 {
+			seen[hash] = append(seen[hash], len(kept))
+		}
+		kept = append(kept, f)
+	}
+	return kept
 }
 
 // centreResponses sets the mean of each stimulus, and returns how large the coefficients of a line's centre
