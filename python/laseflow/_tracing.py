@@ -107,7 +107,7 @@ class Tracer:
         self.wrap_environment()
         self.wrap_loader()
         sys.meta_path.insert(0, self)
-        sys.addaudithook(self.on_event)
+        self.hook_events()
 
     def finish(self) -> None:
         ahead = [folder for folder in self.search_path(sys.path) if not is_site(folder)]
@@ -159,9 +159,15 @@ class Tracer:
             return None
         return name
 
-    def on_event(self, event: str, args: tuple[Any, ...]) -> None:
-        if event in self.handlers:
-            self.handlers[event](*args)
+    def hook_events(self) -> None:
+        handlers = self.handlers
+
+        def on_event(event: str, args: tuple[Any, ...]) -> None:
+            """Python calls this tens of thousands of times, and a method would take three times as long."""
+            if event in handlers:
+                handlers[event](*args)
+
+        sys.addaudithook(on_event)
 
     def on_open(self, path: object, _mode: str | None, flags: int) -> None:
         if flags != UNSEEN and (name := self.name_of(path)):
@@ -213,8 +219,10 @@ class Tracer:
             self.tell("link", name)
 
     def on_variable(self, name: str) -> None:
+        if not self.user_asks():
+            return
         finds_program = any(frame.f_code.co_name == "get_exec_path" for frame in callers())  # which on_program notes more exactly
-        if self.user_asks() and not finds_program:
+        if not finds_program:
             self.tell("variable", name)
 
     def on_program(self, program: str | bytes | os.PathLike[str]) -> None:
