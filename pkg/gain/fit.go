@@ -89,6 +89,28 @@ func Fit(ctx context.Context, setup Setup, training, validation []Shot) (*Model,
 	return g.onPixels(model), v, nil
 }
 
+// QuickFit is a first look at a large laser. It makes so many passes over all the shots, on the coarsest
+// grid and under the usual regularisation. It checks nothing, so its [Validation] holds NaN.
+func QuickFit(ctx context.Context, setup Setup, training, validation []Shot, passes int) (*Model, Validation, error) {
+	if err := setup.checkForFit(training, validation); err != nil {
+		return nil, Validation{}, err
+	}
+	o, err := newOutline(ctx, coarsestGrid(setup), slices.Concat(training, validation), nil)
+	if err != nil {
+		return nil, Validation{}, err
+	}
+	// A blank profile would not take shape in a few passes, so even a rare mode has a guess.
+	if err := o.fromGuess(ctx, o.guess(1), passes); err != nil {
+		return nil, Validation{}, err
+	}
+	if err := o.each(ctx, (*regression).assess); err != nil {
+		return nil, Validation{}, err
+	}
+	unknown := math.NaN()
+	v := Validation{Error: unknown, ErrorAtHalf: unknown, MoreShotsGain: unknown, Stability: slices.Repeat([]float64{unknown}, len(setup.Limits))}
+	return o.grid.onPixels(o.model()), v, nil
+}
+
 func (s Setup) checkForFit(training, validation []Shot) error {
 	if len(training) < 10 || len(validation) == 0 {
 		return fmt.Errorf("%d training and %d validation shots are too few to fit a gain model: take some hundreds", len(training), len(validation))
@@ -169,8 +191,8 @@ func fitHalf(ctx context.Context, like *Model, training []Shot) (*Model, error) 
 // learnAfresh learns from nothing. It begins under the usual regularisation, since under a
 // stronger one no pixel might stand out of the noise that it begins with.
 func (t *table) learnAfresh(ctx context.Context, regularisation float64) (*learner, error) {
-	l, err := t.learn(ctx, t.guess(), coldPasses)
-	if err != nil {
+	l := t.newLearner()
+	if err := l.fromGuess(ctx, t.guess(ampleLasings), coldPasses); err != nil {
 		return nil, err
 	}
 	l.regularisation = regularisation

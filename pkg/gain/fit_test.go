@@ -33,6 +33,34 @@ func TestAFitFindsEveryTerm(t *testing.T) {
 	}
 }
 
+func TestAQuickFitNearsTheProfilesWithEachPass(t *testing.T) {
+	l := blobs(1, 1.5)
+	l.Modes, l.Limits = l.Modes[:7], l.Limits[:7] // the last seldom lases
+	for m := range l.Modes {
+		l.Modes[m].Competition = l.Modes[m].Competition[:7]
+	}
+	shots, reached := l.survey(t, 600), 0.9
+	for _, passes := range []int{1, 3, 8} {
+		model, v, err := QuickFit(t.Context(), l.Setup, shots[1:], shots[:1], passes)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if cosine := l.leastCosine(model); !(cosine > reached) || !math.IsNaN(v.Error) {
+			t.Errorf("%d passes give a cosine of %.4f after %.4f, and claim %+v", passes, cosine, reached, v)
+		}
+		reached = l.leastCosine(model)
+	}
+}
+
+func TestADecayIsTheExponentialInAnyOrder(t *testing.T) {
+	d := newDecay(0.003)
+	for _, n := range []int{0, 1, 31, 32, 1000, 999, 5, 64} {
+		if got, want := d.after(n), math.Exp(-0.003*float64(n)); math.Abs(got/want-1) > 1e-14 {
+			t.Errorf("after %d shots %g is left, want %g", n, got, want)
+		}
+	}
+}
+
 func TestIntervalsCoverTheTruthOfConfinedExtendedAndSaturatingModes(t *testing.T) {
 	for _, c := range []struct {
 		radius, saturation float64
@@ -158,13 +186,9 @@ func TestValidationShotsMendAPoorRegularisation(t *testing.T) {
 	l := blobs(5, 2)
 	data, validation := newTable(l.Setup, l.survey(t, 200)), l.survey(t, 100)
 	const poor = 4
-	blank := data.guess()
+	blank, start := data.guess(math.Inf(1)), data.newLearner()
 	blank.Regularisation = poor
-	for m, typical := range data.typical {
-		clear(blank.Modes[m].Gain)
-		blank.Modes[m].Loss, blank.Modes[m].Noise = 0, typical
-	}
-	start, err := data.learn(t.Context(), blank, coldPasses)
+	err := start.fromGuess(t.Context(), blank, coldPasses)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -8,10 +8,11 @@ import (
 )
 
 // ampleLasings is the number of shots with a mode from which its pixels stand out well.
+// From fewer, a guess is a poor one, to which the fit could keep.
 const ampleLasings = 50
 
-// guess is a model to start from, which knows nothing of competition.
-func (t *table) guess() *Model {
+// guess is a model to start from, which knows nothing of competition. A mode that lased in too few shots starts blank.
+func (t *table) guess(fewestLasings float64) *Model {
 	// While κ is unknown, a part of each change in the power counts as jitter. The profiles would otherwise take it up, and be slow to let it go.
 	var powers []float64
 	for _, shot := range t.shots {
@@ -22,8 +23,7 @@ func (t *table) guess() *Model {
 	meanLevels := t.overShots(slices.Repeat([]float64{1 / float64(len(t.shots))}, len(t.shots)))
 	for m, typical := range t.typical {
 		mode := Mode{Gain: make([]float64, t.pixels), Competition: make([]float64, len(t.typical)), Noise: typical}
-		// From a few shots the guess is a poor one, which the fit could keep to. Such a mode starts blank.
-		if t.lasings[m] >= ampleLasings {
+		if t.lasings[m] >= fewestLasings {
 			mode.Gain, mode.Noise = t.brightPixels(m, meanLevels), typical/2
 			t.scaleToPeaks(&mode, m)
 		}

@@ -68,6 +68,21 @@ func (t *table) learn(ctx context.Context, start *Model, passes int) (*learner, 
 	return l, l.run(ctx, passes)
 }
 
+// fromGuess is moveTo and run, for a model that is only a guess.
+func (l *learner) fromGuess(ctx context.Context, guess *Model, passes int) error {
+	const shaping = 5 // the passes in which the profiles take shape, and say too little of the shared terms
+	if err := l.moveTo(ctx, guess); err != nil {
+		return err
+	}
+	for range min(passes, shaping) {
+		if err := l.each(ctx, (*regression).improve); err != nil {
+			return err
+		}
+		l.pool()
+	}
+	return l.run(ctx, passes-shaping)
+}
+
 // moveTo sets the learner at a model, and finds what that model makes of each shot's power.
 func (l *learner) moveTo(ctx context.Context, model *Model) error {
 	l.sharedTerms = sharedTerms{model.Jitter, model.Scatter, model.PowerResponse, model.Spontaneous, model.Saturation}
@@ -90,11 +105,9 @@ func (l *learner) moveTo(ctx context.Context, model *Model) error {
 
 // run makes up to so many passes. Once the shared terms and two thirds of the modes have settled, only the other modes go on.
 func (l *learner) run(ctx context.Context, passes int) error {
-	const shaping = 5 // the passes in which profiles take shape from a guess
 	for pass := range passes {
-		shaped := pass >= shaping || passes <= warmPasses
 		// The terms that bend the heights move in every third pass, so that the profiles can follow them.
-		if shaped && (passes-pass)%3 == 0 && !l.bendsSettled {
+		if (passes-pass)%3 == 0 && !l.bendsSettled {
 			if err := l.measureBends(ctx); err != nil {
 				return err
 			}
@@ -103,10 +116,8 @@ func (l *learner) run(ctx context.Context, passes int) error {
 			return err
 		}
 		before := l.sharedTerms
-		if shaped {
-			l.measureScatter()
-			l.measurePowerResponse()
-		}
+		l.measureScatter()
+		l.measurePowerResponse()
 		l.pool()
 		moving := unsettled(l.modes)
 		if l.bendsSettled && l.near(before) && len(moving) <= len(l.modes)/3 {

@@ -16,10 +16,11 @@ func (m *Model) Misfit(ctx context.Context, shots []Shot) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return m.misfitOf(predicted, shots), nil
+	return m.MisfitOf(predicted, shots), nil
 }
 
-func (m *Model) misfitOf(predicted [][]float64, shots []Shot) float64 {
+// MisfitOf is [Model.Misfit] for heights that are already predicted.
+func (m *Model) MisfitOf(predicted [][]float64, shots []Shot) float64 {
 	var wrong, whole float64
 	for i, shot := range shots {
 		for n, height := range shot.Heights {
@@ -53,7 +54,7 @@ func (m *Model) LeastMisfit(ctx context.Context, shots []Shot) (float64, error) 
 	if err != nil {
 		return 0, err
 	}
-	return m.misfitOf(predicted, simulated), nil
+	return m.MisfitOf(predicted, simulated), nil
 }
 
 // jitterShot scales a simulated shot's gains by a power that is drawn at random. It returns that shot's own source of chance.

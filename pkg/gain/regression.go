@@ -222,9 +222,10 @@ func (r *regression) evaluate() {
 	r.compete(lost, r.competition())
 	r.rebend()
 	total := floats.Sum(r.gain())
+	bleached := newDecay(-r.terms[r.bleachingTerm()] / r.span)
 	for i, time := range r.times {
 		r.excess[i], r.excessVariance[i] = r.jitterOf(i)
-		power := (1 + r.excess[i]) * math.Exp(-r.terms[r.bleachingTerm()]*time) * response(r.powerResponse, r.shots[i].ExtraPower)
+		power := (1 + r.excess[i]) * bleached.after(r.age-r.shots[i].Age) * response(r.powerResponse, r.shots[i].ExtraPower)
 		gain, slope := r.bend.at(r.pumped[i], total)
 		f := share(r.pumped[i], total)
 
@@ -236,6 +237,30 @@ func (r *regression) evaluate() {
 		r.dLossDSaturation[i] = power * slope * total * square(f-r.usualShare) / r.bend.boost
 	}
 	r.observe()
+}
+
+// A decay gives exp(−rate·n). It needs a new exponential only where n leaves a block, which the ages of a run of shots seldom do.
+type decay struct {
+	rate    float64
+	within  [32]float64 // its values in the first block
+	block   int
+	atBlock float64 // its value at that block's start
+}
+
+func newDecay(rate float64) *decay {
+	d := &decay{rate: rate, atBlock: 1}
+	for n := range d.within {
+		d.within[n] = math.Exp(-rate * float64(n))
+	}
+	return d
+}
+
+func (d *decay) after(n int) float64 {
+	const length = len(d.within)
+	if block := n / length; block != d.block {
+		d.block, d.atBlock = block, math.Exp(-d.rate*float64(block*length))
+	}
+	return d.atBlock * d.within[n%length]
 }
 
 // logisticScale turns a standard deviation into the scale of the logistic distribution

@@ -14,6 +14,10 @@ import (
 // The coarsest grid has about firstNodes, so a laser with under twice as many pixels needs none. No grid has more than mostNodes.
 const firstNodes, mostNodes = 1 << 10, 1 << 14
 
+func coarsestGrid(pixels Setup) grid {
+	return newGrid(pixels, math.Sqrt(float64(pixels.Rows*pixels.Cols)/firstNodes))
+}
+
 // An outline is a first fit to the training shots on some grid.
 type outline struct {
 	*learner
@@ -23,16 +27,13 @@ type outline struct {
 
 // outlineOnGrid learns from nothing on a coarse grid, and halves its spacing for as long as the validation shots gain by it.
 func outlineOnGrid(ctx context.Context, setup Setup, training, validation []Shot) (outline, error) {
-	g := newGrid(setup, math.Sqrt(float64(setup.Rows*setup.Cols)/firstNodes))
+	g := coarsestGrid(setup)
 	for {
 		o, err := newOutline(ctx, g, training, validation)
 		if err != nil {
 			return o, err
 		}
-		if err := o.moveTo(ctx, o.guess()); err != nil {
-			return o, err
-		}
-		if err := o.run(ctx, coldPasses); err != nil {
+		if err := o.fromGuess(ctx, o.guess(ampleLasings), coldPasses); err != nil {
 			return o, err
 		}
 		g = newGrid(setup, g.spacing/2)

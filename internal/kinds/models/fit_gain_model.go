@@ -21,7 +21,19 @@ type gainInputs struct {
 	SN   steps.SN `optional:"" name:"sn"`
 }
 
-func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel, error) {
+type gainParams struct {
+	// Stop after so many passes over the modes, for a quick first look at a large laser. At 0 the fit is complete, and checks itself.
+	Passes int `default:"0" min:"0" max:"100"`
+}
+
+func (p gainParams) fit(ctx task.Context, setup gain.Setup, training, validation []gain.Shot) (*gain.Model, gain.Validation, error) {
+	if p.Passes > 0 {
+		return gain.QuickFit(ctx, setup, training, validation, p.Passes)
+	}
+	return gain.Fit(ctx, setup, training, validation)
+}
+
+func fitGainModel(ctx task.Context, in gainInputs, p gainParams) (steps.GainModel, error) {
 	data := in.Data
 	withSN := len(in.SN.Layers) > 0
 	if err := inputs.NeedPatterns(data.Pumps); err != nil {
@@ -39,7 +51,7 @@ func fitGainModel(ctx task.Context, in gainInputs, _ task.None) (steps.GainModel
 	if len(test) == 0 {
 		return steps.GainModel{}, errors.New("data has no test shots: raise test_fraction in its preprocess step")
 	}
-	model, validation, err := gain.Fit(ctx, s.setup, training, validating)
+	model, validation, err := p.fit(ctx, s.setup, training, validating)
 	if err != nil {
 		return steps.GainModel{}, err
 	}
@@ -57,15 +69,12 @@ return steps.GainModel{}, err
 	result.MoreShotsGain = validation.MoreShotsGain
 	result.Stability = validation.Stability
 
-	result.HeightError, err = model.Misfit(ctx, test)
-	if err != nil {
-		return steps.GainModel{}, err
-	}
-	result.LeastHeightError, err = model.LeastMisfit(ctx, test)
-	if err != nil {
-		return steps.GainModel{}, err
-	}
 	heights, err := model.Predict(ctx, test)
+	if err != nil {
+		return steps.GainModel{}, err
+	}
+	result.HeightError = model.MisfitOf(heights, test)
+	result.LeastHeightError, err = model.LeastMisfit(ctx, test)
 	if err != nil {
 		return steps.GainModel{}, err
 	}
@@ -88,7 +97,11 @@ return steps.GainModel{}, err
 		sn := nets.Compare(predicted, labels)
 		result.SNAccuracy, result.SNMacroF1 = sn.Accuracy(), sn.MacroF1()
 	}
-	advise(ctx, result)
+	if p.Passes > 0 {
+		ctx.Warn("this is a quick fit, which may miss detail and has not checked its uncertainties: leave out `passes` for a model to quote or to design from")
+	} else {
+		advise(ctx, result)
+	}
 	return result, nil
 }
 

@@ -42,7 +42,7 @@ func preprocessed(t *testing.T, shots steps.Shots) (data steps.Modes, warnings s
 
 func fittedGain(t *testing.T, in gainInputs) steps.GainModel {
 	t.Helper()
-	model, err := fitGainModel(tasktest.Context(t), in, task.None{})
+	model, err := fitGainModel(tasktest.Context(t), in, gainParams{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -143,7 +143,7 @@ func TestAGainModelIsScoredBesideAnSNOnShotsThatNeitherSaw(t *testing.T) {
 	if !reflect.DeepEqual(presentModel(blind), presentModel(model)) || blind.Accuracy >= model.Accuracy || !math.IsNaN(blind.SNAccuracy) {
 		t.Error("the test shots guide the fit, or do not decide its score")
 	}
-	if _, err := fitGainModel(ctx, gainInputs{data, sn}, task.None{}); err == nil || !strings.Contains(err.Error(), "other shots") {
+	if _, err := fitGainModel(ctx, gainInputs{data, sn}, gainParams{}); err == nil || !strings.Contains(err.Error(), "other shots") {
 		t.Errorf("an SN of other data gives %v", err)
 	}
 }
@@ -218,7 +218,7 @@ func TestAGainModelNeedsPatternsAndCountsAgeWithTheDroppedFrames(t *testing.T) {
 		t.Errorf("the model's age is %d, and that of its first shot %d", model.Age, slices.Min(model.Shots.Age))
 	}
 	data.Patterns = h5.NewArray[uint8](0)
-	if _, err := fitGainModel(ctx, gainInputs{Data: data}, task.None{}); err == nil || !strings.Contains(err.Error(), "no pump patterns") {
+	if _, err := fitGainModel(ctx, gainInputs{Data: data}, gainParams{}); err == nil || !strings.Contains(err.Error(), "no pump patterns") {
 		t.Errorf("modes without patterns give %v", err)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/laseflow/laseflow/internal/kinds/simulator"
 	"github.com/laseflow/laseflow/internal/statistic"
 	"github.com/laseflow/laseflow/internal/testenv"
-	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
@@ -18,7 +17,7 @@ import (
 func fittedWithWarnings(t *testing.T, data steps.Modes) (model steps.GainModel, warnings string) {
 	t.Helper()
 	ctx := tasktest.Context(t)
-	model, err := fitGainModel(ctx, gainInputs{Data: data}, task.None{})
+	model, err := fitGainModel(ctx, gainInputs{Data: data}, gainParams{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/laseflow/laseflow/internal/kinds/kindtest"
 	"github.com/laseflow/laseflow/internal/kinds/lab"
 	"github.com/laseflow/laseflow/internal/testenv"
-	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/flow/task/tasktest"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
@@ -20,7 +19,7 @@ func TestControlOnTheWaveRigAgreesWithItsScorer(t *testing.T) {
 	program := []string{testenv.Rig("wave_rig.py"), "--laser", "network", "--seed", "1"}
 	rig := steps.Instrument{Command: slices.Concat([]string{testenv.Interpreter(), "-B"}, program, []string{"--state", "fired"}), Sample: "rig"}
 	data, warnings := preprocessed(t, kindtest.Shoot(t, ctx, lab.RealDevice(rig), steps.ShotRequest{Patterns: kindtest.Patterns(t, 600, 20, 24), Take: 1}))
-	model, err := fitGainModel(ctx, gainInputs{Data: data}, task.None{})
+	model, err := fitGainModel(ctx, gainInputs{Data: data}, gainParams{})
 	if err != nil {
 		t.Fatal(err)
 	}
