@@ -12,7 +12,6 @@ import sys
 import h5py
 import numpy as np
 import scipy.linalg
-import scipy.optimize
 
 TRAINING, VALIDATION = 0, 1
 NODES = 33  # along each side
@@ -58,7 +57,7 @@ def ridge(x: np.ndarray, heights: np.ndarray, role: np.ndarray) -> np.ndarray:
 
 def refit(x: np.ndarray, heights: np.ndarray, role: np.ndarray, first: np.ndarray) -> np.ndarray:
     """Where a mode lases its height is linear in the nodes near its first profile, and in the heights of its rivals."""
-    import scipy.ndimage
+    from scipy import ndimage, optimize  # here, so that `ridge` does not wait for them
 
     rough, profiles = roughness(), first.copy()
     unit = first / (np.linalg.norm(first, axis=0) + 1e-30)
@@ -67,7 +66,7 @@ def refit(x: np.ndarray, heights: np.ndarray, role: np.ndarray, first: np.ndarra
         if len(train) < 50 or not len(held):
             continue
         core = (first[:, m] > 0.3 * first[:, m].max()).reshape(NODES, NODES)
-        nodes = np.flatnonzero(scipy.ndimage.binary_dilation(core, iterations=2))
+        nodes = np.flatnonzero(ndimage.binary_dilation(core, iterations=2))
         rivals = np.setdiff1d(np.flatnonzero(likeness > 0.03), [m])
         a, b = (np.hstack([x[np.ix_(shots, nodes)], -heights[np.ix_(shots, rivals)]]).astype("f8") for shots in (train, held))
         mean, level, k = a.mean(0), heights[train, m].mean(), len(nodes)
@@ -77,7 +76,7 @@ def refit(x: np.ndarray, heights: np.ndarray, role: np.ndarray, first: np.ndarra
             system = gram + np.diag(1e-6 * np.diag(gram) + 1e-6)
             system[:k, :k] += penalty * rough[np.ix_(nodes, nodes)]
             factor = np.linalg.cholesky(system)
-            terms = scipy.optimize.nnls(factor.T, scipy.linalg.solve_triangular(factor, side, lower=True))[0]
+            terms = optimize.nnls(factor.T, scipy.linalg.solve_triangular(factor, side, lower=True))[0]
             if (error := abs((b - mean) @ terms + level - heights[held, m]).mean()) < least:
                 least, profiles[:, m] = error, 0
                 profiles[nodes, m] = terms[:k]

@@ -156,7 +156,7 @@ func (g grid) onPixels(model *Model) *Model {
 // uncertainty gives that of a mode at each pixel. It takes the nodes' errors as independent, and adds
 // the detail that lies between the nodes, which it takes to be a share of the detail that they show.
 func (g grid) uncertainty(mode Mode) []float64 {
-	const hidden = 0.12 // a smooth profile departs from its interpolation by about this share
+	const hidden = 0.125 // a smooth profile departs from its interpolation by about this share
 	variances, detail := make([]float64, len(mode.Gain)), smooth(mode.Gain, g.nodes.Rows, g.nodes.Cols)
 	for j, gain := range mode.Gain {
 		variances[j] = square(mode.Uncertainty[j])

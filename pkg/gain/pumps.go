@@ -80,7 +80,7 @@ func (p *pumps) overPixels(sums, values []float64) {
 	if len(p.greyShots) == 0 {
 		return
 	}
-	unit := floats.Norm(values, math.Inf(1)) // which keeps single precision in its range
+	unit := largest(values) // which keeps single precision in its range
 	grey := make([]float32, 2*len(p.greyByPixel[0]))
 	for j, value := range values {
 		if value != 0 {
@@ -105,7 +105,7 @@ func (p *pumps) overShots(values []float64) []float64 {
 	if len(p.greyShots) == 0 {
 		return sums
 	}
-	unit := floats.Norm(values, math.Inf(1))
+	unit := largest(values)
 	var factors []float32
 	var rows [][]float32
 	for _, i := range p.greyShots {
@@ -121,6 +121,8 @@ func (p *pumps) overShots(values []float64) []float64 {
 	}
 	return sums
 }
+
+func largest(values []float64) float64 { return max(floats.Max(values), -floats.Min(values)) }
 
 // A binary is a matrix of 0 and 1. A byte holds eight columns of a row, so a product
 // takes one look-up for each of them, in a table of the 256 sums that they can pick.
