@@ -93,7 +93,7 @@ func checkSIMD() (string, error) {
 	}
 	cores := count(runtime.GOMAXPROCS(0), "core")
 	if vector.Bits() == 0 {
-		return "vectors are emulated, since the processor lacks AVX2, FMA or Neon, or GODEBUG turns them off; training is several times slower; " + cores, errSlow
+		return "vectors are emulated, since the processor lacks AVX2, FMA or Neon, or GODEBUG turns them off; training is many times slower; " + cores, errSlow
 	}
 	return fmt.Sprintf("%d-bit vectors on %s; %s", vector.Bits(), runtime.GOARCH, cores), nil
 }
