@@ -12,15 +12,15 @@ import sys
 import numpy as np
 
 sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[2] / "rig"))
-import rig  # noqa: E402
+from rig import Laser, Rig  # type: ignore[attr-defined]  # noqa: E402
 
 BATCH = 500  # shots
 
 
-class WideRig(rig.Rig):
+class WideRig(Rig):  # type: ignore[misc]
     """The rig's spectrometer with a longer axis. It draws each line only near its centre, which saves minutes."""
 
-    def __init__(self, laser: rig.Laser) -> None:
+    def __init__(self, laser: Laser) -> None:
         super().__init__(laser, 1)
         self.axis = np.linspace(600, laser.wavelengths[-1] + 0.5, len(laser.wavelengths) * 16)
 
@@ -42,7 +42,7 @@ class WideRig(rig.Rig):
         return np.clip(spectra, 0, self.saturation).round().astype("u2")
 
 
-def make_laser(side: int, count: int, rng: np.random.Generator) -> rig.Laser:
+def make_laser(side: int, count: int, rng: np.random.Generator) -> Laser:
     """Each mode is a random walk of eight Gaussian spots."""
     y, x = np.mgrid[:side, :side]
     images = np.zeros((count, side, side))
@@ -55,19 +55,20 @@ def make_laser(side: int, count: int, rng: np.random.Generator) -> rig.Laser:
     unit = profiles / np.linalg.norm(profiles, axis=1, keepdims=True)
     wavelengths = 600.5 + np.cumsum(rng.uniform(0.25, 0.45, count))
     thresholds = np.exp(0.1 * rng.normal(size=count))
-    return rig.Laser((side, side), wavelengths, thresholds, profiles, 0.6 * unit @ unit.T + 0.4 * np.eye(count), 2.0)
+    return Laser((side, side), wavelengths, thresholds, profiles, 0.6 * unit @ unit.T + 0.4 * np.eye(count), 2.0)
 
 
 def perlin_noise(side: int, cell: float, rng: np.random.Generator) -> np.ndarray:
     y = (np.arange(side) / cell + rng.random())[:, None]
     x = (np.arange(side) / cell + rng.random())[None]
     angle = 2 * np.pi * rng.random((int(side / cell) + 3,) * 2)
+    slopes = np.cos(angle), np.sin(angle)
     i, j = y.astype(int), x.astype(int)
     v, u = (t**3 * (t * (6 * t - 15) + 10) for t in (y - i, x - j))
     noise = np.zeros((side, side))
     for p in (0, 1):
         for q in (0, 1):
-            across, down = (slope(angle)[i[:, 0] + p][:, j[0] + q] for slope in (np.cos, np.sin))
+            across, down = (slope[i[:, 0] + p][:, j[0] + q] for slope in slopes)
             noise += (v if p else 1 - v) * (u if q else 1 - u) * (across * (x - j - q) + down * (y - i - p))
     return noise.ravel()
 

@@ -48,8 +48,8 @@ func TestGreyShotsHaveTheCurvatureOfBinaryOnes(t *testing.T) {
 		}
 		learner, _, err := l.resume(t.Context(), shots, 0)
 		if err != nil {
-t.Fatal(err)
-}
+			t.Fatal(err)
+		}
 		r := learner.modes[3]
 		r.take(newWorkspace(len(shots)))
 		r.evaluate()

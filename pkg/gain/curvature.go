@@ -66,7 +66,7 @@ type products struct {
 
 	pixels, others []int // the working terms of each kind
 	total, offset  int   // the places of the last two directions
-	placeOf []int // among the others, of each term after the pixels'; −1 if it is not working
+	placeOf        []int // among the others, of each term after the pixels'; −1 if it is not working
 
 	order   []int     // the binary shots that bear on the fit, by falling weight
 	weights []float64 // the mean, over each band of those shots, of weight·dGainDPumped²

@@ -135,7 +135,7 @@ func (l *learner) regularise(ctx context.Context, validation []Shot) (*Model, Va
 		best *Model
 		v    Validation
 	)
-		try := func(factor float64) (better bool, err error) {
+	try := func(factor float64) (better bool, err error) {
 		l.regularisation *= factor
 		if err := l.run(ctx, warmPasses); err != nil {
 			return false, err

@@ -13,7 +13,8 @@ const ampleLasings = 50
 
 // guess is a model to start from, which knows nothing of competition. A mode that lased in too few shots starts blank.
 func (t *table) guess(fewestLasings float64) *Model {
-	// While κ is unknown, a part of each change in the power counts as jitter. The profiles would otherwise take it up, and be slow to let it go.
+	// While κ is unknown, a part of each change in the power counts as jitter.
+	// The profiles would otherwise take it up, and be slow to let it go.
 	var powers []float64
 	for _, shot := range t.shots {
 		powers = append(powers, shot.ExtraPower)
@@ -32,11 +33,10 @@ func (t *table) guess(fewestLasings float64) *Model {
 	return model
 }
 
-// brightPixels is a blurred profile in any unit. It is the covariance of each
-// pixel's level with the mode's height.
+// brightPixels is a blurred profile in any unit. It is the covariance of each pixel's level with the mode's height.
 func (t *table) brightPixels(mode int, meanLevels []float64) []float64 {
 	const outlier = 3 // typical heights
-	const most = 100 // pixels, since the first step costs as their square
+	const most = 100  // pixels, since the first step costs as their square
 	heights := make([]float64, len(t.shots))
 	for _, p := range t.ofMode[mode] {
 		heights[p.shot] = min(p.height(), outlier*t.typical[mode])

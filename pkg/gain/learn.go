@@ -16,12 +16,12 @@ import (
 type learner struct {
 	*table
 	modes      []*regression
-	workspaces sync.Pool
+	workspaces *sync.Pool // apart, since the runtime holds on to a pool for a while
 
 	// These mean the same as in a Model.
 	sharedTerms
-	regularisation float64
-	further []int
+	regularisation  float64
+	further         []int
 	saturationError float64
 
 	// bendsSettled says that the saturation and the spontaneous emission need no further step.
@@ -35,7 +35,7 @@ type learner struct {
 	leastRelativeNoise float64     // a quarter of the median mode's noise, over its gain
 	sketches           []sketch    // of each mode
 	overlap            [][]float64 // as measureOverlaps has it
-	textures []evidence // what all the modes say of each pixel's texture
+	textures           []evidence  // what all the modes say of each pixel's texture
 }
 
 // evidence is a Gaussian in the form in which independent ones add.
@@ -47,12 +47,12 @@ func (e *evidence) add(other evidence) {
 }
 
 func (t *table) newLearner() *learner {
-	modes := len(t.Limits)
+	modes, shots := len(t.Limits), len(t.shots)
 	return &learner{
 		table:      t,
 		modes:      make([]*regression, modes),
-		workspaces: sync.Pool{New: func() any { return newWorkspace(len(t.shots)) }},
-		power:      make([]evidence, len(t.shots)),
+		workspaces: &sync.Pool{New: func() any { return newWorkspace(shots) }},
+		power:      make([]evidence, shots),
 		sketches:   make([]sketch, modes),
 		overlap:    matrix[float64](modes, modes),
 		textures:   make([]evidence, t.pixels),
@@ -153,8 +153,8 @@ func (l *learner) measureBends(ctx context.Context) error {
 		return err
 	}
 	l.measureSaturation()
-	const known = 0.05
-	// While profiles still move, a bend may be held at 0 only because they say too little of it.
+	// While profiles still move, the saturation may be held at 0 only because they say too little of it.
+	const known = 0.05 // its standard deviation
 	l.bendsSettled = l.near(before) && l.saturationError < known
 	return nil
 }
@@ -174,7 +174,10 @@ func (s sharedTerms) near(other sharedTerms) bool {
 		scalar.EqualWithinAbs(s.saturation, other.saturation, 0.002)
 }
 
-func (l *learner) each(ctx context.Context, do func(*regression)) error { return l.eachOf(ctx, l.modes, do) }
+// each works on all the modes.
+func (l *learner) each(ctx context.Context, do func(*regression)) error {
+	return l.eachOf(ctx, l.modes, do)
+}
 
 // eachOf works on some modes in parallel, each in a workspace.
 func (l *learner) eachOf(ctx context.Context, modes []*regression, do func(*regression)) error {

@@ -15,7 +15,8 @@
 //
 // [Fit] estimates these terms from shots, [Model.Design] searches them for patterns, and [Refine]
 // does both in turn on a device. [Model.Locate] finds a sample that has moved, and [Model.Informative]
-// chooses the patterns from which a model would learn most. Results are the same to the bit at any number of threads.
+// chooses the patterns from which a model would learn most. A laser of thousands of pixels is fitted on a
+// coarser grid where its shots allow. Results are the same to the bit at any number of threads.
 package gain
 
 import (

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
-
 )
 
 // A regression fits the terms of one mode's net gain. It is a censored regression: where the
@@ -13,7 +12,8 @@ import (
 // net gain should lie below that of the faintest visible line.
 type regression struct {
 	*learner
-	*workspace // nil but for the time of a call from [learner.each]
+	*workspace // nil outside a call from [learner.eachOf]
+
 	mode int
 
 	// terms holds the gain of each pixel, the competition from each mode, the bleaching over the whole
@@ -35,10 +35,10 @@ type regression struct {
 	clippedError float64
 
 	// What this mode alone says of the terms that all the modes share.
-	saturationEvidence evidence   // of a change in the saturation
-	scatterEvidence    evidence   // of a change in the square of the scatter
+	saturationEvidence evidence        // of a change in the saturation
+	scatterEvidence    evidence        // of a change in the square of the scatter
 	power              []powerEvidence // of each shot's relative excess of pump
-	thresholdCosts     [3]float64 // under less, the same and more spontaneous emission
+	thresholdCosts     [3]float64      // under less, the same and more spontaneous emission
 
 	// pumped holds the sum of the pumped pixels' terms in each shot, in counts.
 	pumped []float64
@@ -138,7 +138,7 @@ func (l *learner) newRegression(m int, from Mode) *regression {
 		noise:        from.Noise,
 		clippedError: 0.05,
 		power:        make([]powerEvidence, len(l.shots)),
-		pumped: make([]float64, len(l.shots)),
+		pumped:       make([]float64, len(l.shots)),
 	}
 	r.priorMean = make([]float64, len(r.terms))
 	r.priorPrecision = make([]float64, len(r.terms))

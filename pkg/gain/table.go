@@ -1,8 +1,8 @@
 package gain
 
 import (
-"math"
-"slices"
+	"math"
+	"slices"
 )
 
 // A table holds shots for a fit. Most modes are dark in most shots, so it lists only the peaks.

@@ -61,8 +61,8 @@ func (m *Model) refitted(ctx context.Context, shots []Shot) (*Model, error) {
 		return nil, err
 	}
 	if err := l.each(ctx, (*regression).assess); err != nil {
-return nil, err
-}
+		return nil, err
+	}
 	return g.onPixels(l.model()), nil
 }
 

@@ -18,7 +18,7 @@ import (
 
 type gainInputs struct {
 	Data steps.Modes `readonly:""`
-	SN   steps.SN `optional:"" name:"sn"`
+	SN   steps.SN    `optional:"" name:"sn"`
 }
 
 type gainParams struct {
@@ -61,8 +61,8 @@ func fitGainModel(ctx task.Context, in gainInputs, p gainParams) (steps.GainMode
 	}
 	result.Origin.Settings = s.settings(data)
 	if err := storeGainModel(ctx, &result, model, slices.Concat(training, validating)); err != nil {
-return steps.GainModel{}, err
-}
+		return steps.GainModel{}, err
+	}
 	result.Regularisations, result.ValidationErrors = validation.Regularisations, validation.Errors
 	result.ValidationError = validation.Error
 	result.ErrorAtHalf = validation.ErrorAtHalf

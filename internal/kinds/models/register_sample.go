@@ -68,8 +68,8 @@ func registerSample(ctx task.Context, in registerInputs, p registerParams) (step
 		fitted = append(fitted, fix.OnSample(model.Setup, shot))
 	}
 	if err := storeGainModel(ctx, &result.GainModel, placed, fitted); err != nil {
-return steps.RegisteredModel{}, err
-}
+		return steps.RegisteredModel{}, err
+	}
 	result.Origin = loop.scope.Origin
 	result.Placement = storedPlacement(fix.Placement)
 	result.AddedShots += len(shots)
