@@ -27,11 +27,30 @@ func (k Known) Spectrum(powers []float32, fill float64) []float32 {
 	shift := lines.pumpShift([]float64{toFill: fill, toLight: totalArea(seen) / lines.AreaScale})
 	light := make([]float32, len(k.Axis))
 	for _, l := range seen {
-		for i, nm := range k.Axis {
-			light[i] += float32(lines.Shape.at(l, nm-shift))
-		}
+		l.centre += shift
+		lines.Shape.addLine(light, k.Axis, l)
 	}
 	return light
+}
+
+// addLine adds [Shape.at] for every point of an axis. Nearly all lie
+// beyond the Gaussian's reach, where only the Lorentzian h w² / (w² + d²) is left.
+func (s Shape) addLine(light []float32, axis []float64, l line) {
+	top, height := l.top(), s.Lorentz*l.height()
+	right := l.width / 2 * (1 + l.skew)
+	left := l.width - right
+	for i, nm := range axis {
+		distance, halfWidth := nm-top, right
+		if distance < 0 {
+			halfWidth = left
+		}
+		d2, w2 := distance*distance, halfWidth*halfWidth
+		if d2 < gaussianReach*w2 {
+			light[i] += float32(s.at(l, nm))
+		} else {
+			light[i] += float32(height * w2 / (w2 + d2))
+		}
+	}
 }
 
 // trackOf is a mode's own track, or else one like the usual.

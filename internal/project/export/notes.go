@@ -11,7 +11,7 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/store"
 )
 
-// Notes, in a cache, tell the files that laseflow wrote from the user's own, by their hashes.
+// Notes lie in a cache, and tell the files that laseflow wrote from the user's own, by their hashes.
 type Notes struct {
 	Cache *store.Store
 	Owner string // sees only the files that it noted; empty for exports, which belong to no workflow

@@ -27,7 +27,7 @@ var browseScript string
 
 func (r *results) browse(step string, numbers []int) {
 	a, page := r.browser(step, numbers)
-	Show(cell.Display{HTML: page, Text: fmt.Sprintf("[%s: %d to step through, from %s]\n", step, len(a.Titles), a.Titles[0])})
+	send(cell.Display{HTML: page, Text: fmt.Sprintf("[%s: %d to step through, from %s]\n", step, len(a.Titles), a.Titles[0])})
 }
 
 func (r *results) browser(step string, numbers []int) (a album, page string) {

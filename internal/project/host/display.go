@@ -32,7 +32,7 @@ func showPicture(p report.Picture, name string) {
 		report.Picture
 		Name string
 	}{p, name})
-	Show(cell.Display{HTML: html, Text: "[" + name + "]\n"})
+	send(cell.Display{HTML: html, Text: "[" + name + "]\n"})
 }
 
 func showDrawing(d cell.Drawing) {
@@ -55,7 +55,7 @@ func showFigure(e report.Exhibit, name string) {
 	}
 	small, err := smallPNG(e.PNG, picture.Width)
 	check(err)
-	Show(cell.Display{PNG: small, Text: "[" + name + "]\n"})
+	send(cell.Display{PNG: small, Text: "[" + name + "]\n"})
 }
 
 // table is all that is shown but pictures. Any part may be empty.
@@ -106,7 +106,7 @@ func (t table) showIn(id string) {
 	if len(t.Rows) == 0 {
 		t.Header = nil
 	}
-	Show(cell.Display{ID: id, HTML: render("table", t), Text: t.String()})
+	send(cell.Display{ID: id, HTML: render("table", t), Text: t.String()})
 }
 
 func (t table) String() string {

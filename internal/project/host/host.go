@@ -4,6 +4,7 @@ package host
 import (
 	"context"
 	"fmt"
+	"io"
 	"sync"
 	"sync/atomic"
 
@@ -11,8 +12,15 @@ import (
 	"github.com/laseflow/laseflow/internal/kernel/cell"
 )
 
-// Show takes each block of output. A program that serves another one's cell replaces it.
-var Show = cell.Display.Show
+// send takes each block of output.
+var send = cell.Display.Show
+
+// Serve answers the calls of another process, whose cell also shows the output, until the input ends.
+func Serve(input io.Reader, output io.Writer) {
+	server := cell.NewServer(output)
+	send = server.Show
+	server.Serve(input, Answer)
+}
 
 var (
 	runs    sync.Map // of a run's number to the *results that later calls may name

@@ -45,7 +45,7 @@ func (p *progress) observe(e flow.Event) {
 			p.running, p.paces[e.Node] = append(p.running, e.Node), &report.Pace{}
 		}
 	case e.Type == flow.Shown:
-		Show(cell.Display{ID: p.shotsID, HTML: cell.InItsTerms(e.Text)})
+		send(cell.Display{ID: p.shotsID, HTML: cell.InItsTerms(e.Text)})
 	case e.Type == flow.Noticed && e.Node != nil:
 		p.notices = append(p.notices, e.Node.Name+": "+e.Text)
 	case e.Type == flow.Noticed:
