@@ -128,17 +128,18 @@ func (j judge) forecast(pixels pattern.Pump) Design {
 	return Design{
 		Pattern:    pixels,
 		SMSR:       decibels(max(weakest, floor/floorDeviations) / max(side, floor)),
-		Obstacle:   j.model.entry(j.obstacle(pixels)),
+		Obstacle:   j.model.entry(j.obstacle(pixels, gains)),
 		RatioError: j.target.RatioError(lines),
 	}
 }
 
 // obstacle is the weakest target, if even alone it could not reach the goal, and otherwise the strongest side mode.
 // A design may keep that mode dark by leaving the target weak. It then shows once the target is pumped in full.
-func (j judge) obstacle(pixels pattern.Pump) int {
-	weakest, side := j.rivals(pixels)
+func (j judge) obstacle(pixels pattern.Pump, gains []float64) int {
+	floor := j.model.Floor(pixels)
+	weakest, side := j.rivals(gains, floor)
 	mode := j.model.Modes[weakest]
-	if highest := floats.Sum(mode.Gain) - mode.Loss; decibels(max(highest, 0)/j.model.Floor(pixels)) < Goal {
+	if highest := floats.Sum(mode.Gain) - mode.Loss; decibels(max(highest, 0)/floor) < Goal {
 		return weakest
 	}
 	if side >= 0 {
@@ -150,18 +151,18 @@ func (j judge) obstacle(pixels pattern.Pump) int {
 			full[pixel] = 1
 		}
 	}
-	if _, side := j.rivals(pumpOf(full)); side >= 0 {
+	fuller := pumpOf(full)
+	if _, side := j.rivals(j.model.gains(fuller), j.model.Floor(fuller)); side >= 0 {
 		return side
 	}
 	return weakest
 }
 
-// rivals returns the weakest target under a pattern, and the strongest side mode over the floor, or −1.
-func (j judge) rivals(pixels pattern.Pump) (weakest, side int) {
-	gains := j.model.gains(pixels)
+// rivals returns the weakest target under some gains, and the strongest side mode over a floor, or −1.
+func (j judge) rivals(gains []float64, floor float64) (weakest, side int) {
 	net, heights := j.netGains(gains), j.heights(gains)
 	weakest = slices.MinFunc(j.modes, func(a, b int) int { return cmp.Compare(net[a], net[b]) })
-	side, highest := -1, j.model.Floor(pixels)
+	side, highest := -1, floor
 	for m, height := range heights {
 		if !j.model.wanted(m, j.target.Modes) && height > highest {
 			side, highest = m, height

@@ -14,7 +14,9 @@ import (
 	"github.com/laseflow/laseflow/pkg/steps"
 )
 
-type designInputs struct{ Model steps.Designer }
+type designInputs struct {
+	Model steps.Designer `readonly:""`
+}
 
 type designParams struct {
 	// `singles`, `pairs`, `all` for both, or a list in which each target is a list of
