@@ -5,6 +5,6 @@
 // and so takes up no memory. It imports nothing, which puts it before the libraries' initialisers.
 package headroom
 
-var ballast []byte
+var ballast []byte //nolint:unused // it only has to stay
 
 func init() { ballast = make([]byte, 32<<20) }

@@ -66,7 +66,7 @@ func readStart(path string, buffer []byte) (n int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	defer unix.Close(file) //nolint:errcheck // it was only read
+	defer unix.Close(file)
 	for n < len(buffer) {
 		more, err := uninterrupted(func() (int, error) { return unix.Read(file, buffer[n:]) })
 		if more == 0 || err != nil {

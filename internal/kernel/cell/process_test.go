@@ -9,8 +9,10 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 // TestMain is also the program that the tests call, in which a call's Step says what to do.
@@ -78,9 +80,16 @@ func TestAServerDoesNotOutliveItsCellToFinishACall(t *testing.T) {
 		<-begun
 		_ = calls.Close()
 	}()
-	NewServer(io.Discard).Serve(input, func(Call) (Reply, error) { // if it waited, the test would never end
+	var output strings.Builder
+	NewServer(&output).Serve(input, func(Call) (Reply, error) {
 		close(begun)
-		<-release
+		select {
+		case <-release:
+		case <-time.After(time.Minute):
+		}
 		return Reply{}, nil
 	})
+	if output.Len() > 0 {
+		t.Errorf("it waited to send %s", &output)
+	}
 }
