@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"hash/maphash"
 	"math"
+	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -20,13 +22,16 @@ import (
 // after it and across it give the cosine between the true footprints on the two sides:
 //
 //	likeness = across/√(before·after)
+//
+// Near copies of a pattern do share their noise, so blocks that hold such copies look more alike than the rest.
+// A laser that cannot move shows that too. Where it does, the products of blocks that lie close in time are left out,
+// ever more of them, until one laser shows a move and the other does not, or neither does.
 func (a *Analysis) findMove(run Run) *Break {
 	const (
 		shortestBlock = 25 // shots
 		mostBlocks    = 64
-		reach         = 16  // blocks to each side, over which bleaching changes a footprint little
-		alike         = 0.9 // about a pixel, under patterns with a grain of five
-		certain       = 6   // standard errors, for the largest of many
+		beyondStill   = 4 // a move's fall is so many times the still laser's
+		otherDesigns  = 2.5 // standard errors, from which the patterns may favour other modes on the two sides
 	)
 	blocks := min(len(a.Shots)/shortestBlock, mostBlocks)
 	if blocks < 8 {
@@ -34,10 +39,111 @@ func (a *Analysis) findMove(run Run) *Break {
 	}
 	start := func(block int) int { return block * len(a.Shots) / blocks }
 	modes := a.brightestModes()
-	footprints := mat.NewDense(blocks, len(modes)*run.Patterns[0].Len(), nil)
+	products := footprintProducts(run.Patterns, blocks, len(modes), func(k, shot int) float64 {
+		return math.Sqrt(float64(a.Shots[shot].Heights[modes[k]]))
+	})
+	stillProducts := sync.OnceValue(func() *mat.SymDense {
+		return footprintProducts(run.Patterns, blocks, len(modes), stillLaser(len(modes), run.Patterns))
+	})
+	for gap := 1; gap <= footprintReach; gap *= 2 {
+		seemCopied := false
+		for _, s := range unlikeSides(products) {
+			if s.fall() < beyondStill*compareSides(stillProducts(), s.split).fall() {
+				seemCopied = true
+				continue
+			}
+			from, split, to := start(s.from), start(s.split), start(s.to)
+			if run.pumpedAlike(from, split, to) && patternsDiffer(run.Patterns[from:to], split-from) < otherDesigns {
+				return &Break{Shot: split, Moved: true, Likeness: s.likeness()}
+			}
+		}
+		if !seemCopied {
+			break
+		}
+		omitNeighbours(products, gap)
+		omitNeighbours(stillProducts(), gap)
+	}
+	return nil
+}
+
+// footprintReach is the blocks to each side of a place that are compared. Bleaching changes a footprint little over so many.
+const footprintReach = 16
+
+// unlikeSides lists the places at which the footprints clearly change, the clearest first.
+func unlikeSides(products *mat.SymDense) []twoSides {
+	const (
+		alike   = 0.9 // about a pixel, under patterns with a grain of five
+		certain = 6   // standard errors, for the largest of many
+	)
+	scatter := pairScatter(products)
+	significance := func(s twoSides) float64 { return s.fall() / (scatter * s.uncertainty) }
+	var unlike []twoSides
+	for split := 2; split <= products.SymmetricDim()-2; split++ {
+		s := compareSides(products, split)
+		if !(min(s.before, s.after) > max(s.before, s.after, 0)/4) {
+			continue // one side hardly follows its patterns, which is for the check of order to explain
+		}
+		if s.likeness() < alike && significance(s) > certain {
+			unlike = append(unlike, s)
+		}
+	}
+	slices.SortStableFunc(unlike, func(s, t twoSides) int { return cmp.Compare(significance(t), significance(s)) })
+	return unlike
+}
+
+// twoSides holds the mean products of the footprints around a place.
+type twoSides struct {
+	from, split, to       int // blocks
+	before, after, across float64
+	uncertainty           float64 // the standard error of the fall, over the scatter of one product
+}
+
+func compareSides(products *mat.SymDense, split int) twoSides {
+	from, to := max(split-footprintReach, 0), min(split+footprintReach, products.SymmetricDim())
+	before, pairsBefore := meanProduct(products, from, split, from, split)
+	after, pairsAfter := meanProduct(products, split, to, split, to)
+	across, pairsAcross := meanProduct(products, from, split, split, to)
+	return twoSides{
+		from: from, split: split, to: to, before: before, after: after, across: across,
+		uncertainty: math.Sqrt(1/(2*pairsBefore) + 1/(2*pairsAfter) + 1/pairsAcross),
+	}
+}
+
+func (s twoSides) within() float64   { return math.Sqrt(max(s.before, 0) * max(s.after, 0)) }
+func (s twoSides) likeness() float64 { return s.across / s.within() }
+func (s twoSides) fall() float64     { return s.within() - s.across }
+
+// An amplitudeFunc gives a mode's amplitude in a shot.
+type amplitudeFunc func(mode, shot int) float64
+
+// stillLaser has modes whose amplitudes are sums of the pixels, with random weights that never change.
+func stillLaser(modes int, patterns []pattern.Pump) amplitudeFunc {
+	random := rand.New(rand.NewPCG(1, 1))
+	weights := mat.NewDense(modes, patterns[0].Len(), nil)
+	weights.Apply(func(int, int, float64) float64 { return random.NormFloat64() }, weights)
+	return func(mode, shot int) float64 {
+		sum, row := 0.0, weights.RawRowView(mode)
+		for pixel, level := range patterns[shot].Levels() {
+			sum += row[pixel] * float64(level)
+		}
+		return sum
+	}
+}
+
+// footprintProducts cuts a run into blocks, and gives the product of the footprints of every two that share no pattern.
+func footprintProducts(patterns []pattern.Pump, blocks, modes int, amplitude amplitudeFunc) *mat.SymDense {
+	const enough = 128 // shots of a block
+	footprints := mat.NewDense(blocks, modes*patterns[0].Len(), nil)
 	inParallel(blocks, func(block int) {
-		from, to := start(block), start(block+1)
-		setFootprint(footprints.RawRowView(block), a.Shots[from:to], run.Patterns[from:to], modes)
+		from, to := block*len(patterns)/blocks, (block+1)*len(patterns)/blocks
+		to = min(to, from+enough)
+		amplitudes := make([][]float64, modes)
+		for mode := range amplitudes {
+			for shot := from; shot < to; shot++ {
+				amplitudes[mode] = append(amplitudes[mode], amplitude(mode, shot))
+			}
+		}
+		setFootprint(footprints.RawRowView(block), amplitudes, patterns[from:to])
 	})
 	products := mat.NewSymDense(blocks, nil)
 	inParallel(blocks, func(block int) { // gonum's own product of this kind has neither vectors nor threads
@@ -45,28 +151,8 @@ func (a *Analysis) findMove(run Run) *Break {
 			products.SetSym(block, other, floats.Dot(footprints.RawRowView(block), footprints.RawRowView(other)))
 		}
 	})
-	omitShared(products, run.Patterns)
-	scatter := pairScatter(products)
-
-	var clearest *Break
-	best := float64(certain)
-	for split := 2; split <= blocks-2; split++ {
-		from, to := max(split-reach, 0), min(split+reach, blocks)
-		before, pairsBefore := meanProduct(products, from, split, from, split)
-		after, pairsAfter := meanProduct(products, split, to, split, to)
-		across, pairsAcross := meanProduct(products, from, split, split, to)
-		if !(min(before, after) > max(before, after, 0)/4) {
-			continue // one side hardly follows its patterns, which is for the check of order to explain
-		}
-		within := math.Sqrt(before * after)
-		standardError := scatter * math.Sqrt(1/(2*pairsBefore)+1/(2*pairsAfter)+1/pairsAcross)
-		significance := (within - across) / standardError
-		if across < alike*within && significance > best && run.pumpedAlike(start(from), start(split), start(to)) {
-			clearest = &Break{Shot: start(split), Moved: true, Likeness: across / within}
-			best = significance
-		}
-	}
-	return clearest
+	omitShared(products, patterns)
+	return products
 }
 
 // brightestModes returns the dozen modes with the most light, which are enough to show a move.
@@ -87,16 +173,9 @@ func (a *Analysis) brightestModes() []int {
 
 // setFootprint fills in a block's footprint, a mode after another. Each mode is scaled by its own
 // scatter, so that one which fades keeps its footprint. The pattern's mean level is left out, since all modes answer to that.
-func setFootprint(footprint []float64, shots []Reading, patterns []pattern.Pump, modes []int) {
-	const enough = 128 // shots
-	count := min(len(shots), enough)
-	amplitudes := make([][]float64, len(modes))
-	for k, m := range modes {
-		amplitudes[k] = make([]float64, count)
-		for i := range count {
-			amplitudes[k][i] = math.Sqrt(float64(shots[i].Heights[m]))
-		}
-		floats.AddConst(-stat.Mean(amplitudes[k], nil), amplitudes[k])
+func setFootprint(footprint []float64, amplitudes [][]float64, patterns []pattern.Pump) {
+	for _, amplitude := range amplitudes {
+		floats.AddConst(-stat.Mean(amplitude, nil), amplitude)
 	}
 	usual := stat.PopStdDev(slices.Concat(amplitudes...), nil)
 	if usual == 0 {
@@ -107,7 +186,7 @@ func setFootprint(footprint []float64, shots []Reading, patterns []pattern.Pump,
 	}
 	pixels := patterns[0].Len()
 	levels := make([]float64, pixels)
-	for i, pump := range patterns[:count] {
+	for i, pump := range patterns {
 		clear(levels)
 		pump.AddTo(levels)
 		floats.AddConst(-pump.Mean(), levels)
@@ -131,6 +210,15 @@ func omitShared(products *mat.SymDense, patterns []pattern.Pump) {
 			for _, other := range holders[hash] {
 				products.SetSym(block, other, math.NaN())
 			}
+		}
+	}
+}
+
+// omitNeighbours sets to NaN the products of blocks that are at most gap blocks apart.
+func omitNeighbours(products *mat.SymDense, gap int) {
+	for block := range products.SymmetricDim() {
+		for other := max(block-gap, 0); other < block; other++ {
+			products.SetSym(block, other, math.NaN())
 		}
 	}
 }

@@ -78,14 +78,21 @@ func (a *Analysis) findLightBreak(run Run) *Break {
 			middle := largestStep(residuals, reach)
 			from, to := middle-reach, middle+reach
 			liesBeyond := from == 0 || to == n // a shorter window will place it
-			if liesBeyond || partsDiffer(residuals[from:to], reach) < leastAlone {
+			if liesBeyond {
+				continue
+			}
+			difference := partsDiffer(residuals[from:to], reach)
+			if difference < leastAlone {
 				continue
 			}
 			_, significance := fitStep(y[from:to], fills[from:to])
 			rootRatio, inLines := fitStep(roots[from:to], fills[from:to])
 			ratio := rootRatio * rootRatio
 			isLarge := inLines > leastInLines && max(ratio, 1/ratio) > leastBreak
-			if isLarge && significance > best && run.pumpedAlike(from, middle, to) {
+			if !(isLarge && significance > best) || !run.pumpedAlike(from, middle, to) {
+				continue
+			}
+			if difference >= leastAlone*patternsDiffer(run.Patterns[from:to], reach) {
 				clearest, best = &Break{Shot: from + bestSplit(residuals[from:to]), Light: ratio}, significance
 			}
 		}
@@ -193,6 +200,21 @@ func (r Run) pumpedAlike(from, split, to int) bool {
 		}
 	}
 	return true
+}
+
+// patternsDiffer is [partsDiffer] for the pixels' levels, as a root mean square over the pixels. It is about 1 where
+// patterns are drawn independently. Where neighbours in time are near copies, every standard error is so many times too small.
+func patternsDiffer(patterns []pattern.Pump, split int) float64 {
+	mean, levels := meanPump(patterns), make([]float64, patterns[0].Len())
+	variance := 0.0 // summed over the pixels
+	for _, pump := range patterns {
+		floats.ScaleTo(levels, -1, mean)
+		pump.AddTo(levels)
+		variance += floats.Dot(levels, levels) / float64(len(patterns))
+	}
+	distance := floats.Distance(meanPump(patterns[:split]), meanPump(patterns[split:]), 2)
+	const rounding = 1e-12 // all patterns may be the same
+	return distance / math.Sqrt((variance+rounding)*(1/float64(split)+1/float64(len(patterns)-split)))
 }
 
 // traitsOf gives, a row each, every pattern's fill, its fill's distance from a half, how much
