@@ -17,6 +17,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf16"
+
+	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // Array is a named array of numbers or of texts, in row-major order.
@@ -142,7 +144,7 @@ func (m *member) matrix(name string) element {
 	a := m.array
 	if number, ok := numeric[a.Type]; ok {
 		return matrix(name, number.class, a.Shape, element{
-			kind: number.element, length: count(a.Shape) * number.size,
+			kind: number.element, length: h5.Size(a.Shape) * number.size,
 			load: func() ([]byte, error) {
 				data, err := a.Numbers()
 				if err != nil {
@@ -188,14 +190,6 @@ func matrix(name string, class int, shape []int, content ...element) element {
 		e.length += part.size()
 	}
 	return e
-}
-
-func count(shape []int) int {
-	n := 1
-	for _, length := range shape {
-		n *= length
-	}
-	return n
 }
 
 // columnMajor reorders row-major values, each of so many items, so that the first index runs fastest.

@@ -13,6 +13,8 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"github.com/laseflow/laseflow/internal/spill"
 )
 
 // For calls do(i) for each i in [0, n). It stops early when ctx ends or an item
@@ -41,10 +43,11 @@ func With[S any](ctx context.Context, n int, scratch func() S, do func(s S, i in
 	}
 	for range min(n, runtime.GOMAXPROCS(0)) {
 		workers.Go(func() {
+			debug.SetPanicOnFault(true) // the items may lie in a mapped file
 			i := 0
 			defer func() {
 				if cause := recover(); cause != nil {
-					fail(i, fmt.Errorf("panic: %v\n%s", cause, debug.Stack()))
+					fail(i, fmt.Errorf("panic: %v\n%s", spill.Explain(cause), debug.Stack()))
 				}
 			}()
 			s := scratch()

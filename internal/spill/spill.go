@@ -128,7 +128,7 @@ func Read(ctx context.Context, file *os.File, offset int64, size int) ([]byte, e
 }
 
 // Map is [Read] without the copy, for a file that never changes. Writing to the bytes may
-// end the program. They stay valid when the file is closed.
+// be a fault. They stay valid when the file is closed.
 func Map(ctx context.Context, file *os.File, offset int64, size int) ([]byte, error) {
 	s := spaceOf(ctx)
 	if s == nil || size < leastMapped || offset%alignment != 0 {
@@ -143,6 +143,14 @@ func Map(ctx context.Context, file *os.File, offset int64, size int) ([]byte, er
 	defer s.mu.Unlock()
 	s.adopt(mapping)
 	return mapping[before:], nil
+}
+
+// Explain words what a goroutine recovered from. Under [runtime/debug.SetPanicOnFault], that may be a fault in a mapping.
+func Explain(cause any) string {
+	if _, isFault := cause.(interface{ Addr() uintptr }); isFault {
+		return "a large array could not be reached: the step wrote to a readonly input, or the array's file was cut short, or its disk is full or gone"
+	}
+	return fmt.Sprint(cause)
 }
 
 // spend takes bytes from the budget, if it has as many.
@@ -213,5 +221,5 @@ func writeZeros(file *os.File, size int) error {
 			return err
 		}
 	}
-	return nil
+	return file.Sync() // a network's file system tells of a full disk or quota only now
 }

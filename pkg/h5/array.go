@@ -15,7 +15,7 @@ type Array[T Number] struct {
 
 // NewArray returns an array of zeros.
 func NewArray[T Number](shape ...int) Array[T] {
-	data := make([]T, size(shape))
+	data := make([]T, Size(shape))
 	preferHugePages(data)
 	return Array[T]{Shape: shape, Data: data}
 }
@@ -24,7 +24,7 @@ func NewArray[T Number](shape ...int) Array[T] {
 func Stack[T Number](rows [][]T, shape ...int) Array[T] {
 	a := NewArray[T](append([]int{len(rows)}, shape...)...)
 	for i, row := range rows {
-		if len(row) != size(shape) {
+		if len(row) != Size(shape) {
 			panic("h5: a row does not have the stated shape")
 		}
 		copy(a.Row(i), row)
@@ -42,7 +42,7 @@ func (a Array[T]) Len() int {
 
 // Row is a flat view of entry i along the first axis.
 func (a Array[T]) Row(i int) []T {
-	n := size(a.Shape[1:])
+	n := Size(a.Shape[1:])
 	return a.Data[i*n : (i+1)*n : (i+1)*n]
 }
 
@@ -55,7 +55,8 @@ func (a Array[T]) Rows() [][]T {
 	return rows
 }
 
-func size(shape []int) int {
+// Size is the number of values in an array of some shape.
+func Size(shape []int) int {
 	n := 1
 	for _, length := range shape {
 		n *= length

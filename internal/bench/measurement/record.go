@@ -17,13 +17,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/align"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/parallel"
 	"github.com/laseflow/laseflow/internal/spill"
@@ -181,7 +181,7 @@ func (r *record) shots(ctx context.Context, stretches []stretch) (Shots, error) 
 		shots.Simulated = shots.Simulated || b.Simulated
 		previous = b
 	}
-	shots.Conditions = joinConditions(fired, len(spectra))
+	shots.Conditions = align.JoinConditions(fired, func(b *batch) (map[string][]float64, int) { return b.Conditions, b.Spectra.Len() })
 	counts, err := spill.Make[float32](ctx, len(spectra)*len(first.Axis))
 	if err != nil {
 		return Shots{}, err
@@ -195,20 +195,4 @@ func (r *record) shots(ctx context.Context, stretches []stretch) (Shots, error) 
 		shots.Warnings = append(shots.Warnings, fmt.Sprintf("%v; the file is kept, and not used", damage))
 	}
 	return shots, nil
-}
-
-// joinConditions gives the conditions of batches that hold so many shots in all.
-func joinConditions(batches []*batch, shots int) map[string][]float64 {
-	conditions := map[string][]float64{}
-	at := 0
-	for _, b := range batches {
-		for name, values := range b.Conditions {
-			if conditions[name] == nil {
-				conditions[name] = slices.Repeat([]float64{math.NaN()}, shots)
-			}
-			copy(conditions[name][at:], values)
-		}
-		at += b.Spectra.Len()
-	}
-	return conditions
 }

@@ -16,8 +16,18 @@ import (
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 	"github.com/laseflow/laseflow/internal/engine/store"
 	"github.com/laseflow/laseflow/internal/field"
+	"github.com/laseflow/laseflow/internal/spill"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 )
+
+// spaceFor gives a step a space for large arrays, none of which outlasts it. A user's kind may keep its
+// inputs, or leave a goroutine at work on them, so it gets one only by tagging an input as readonly.
+func (e *Engine) spaceFor(ctx context.Context, k *kind) (_ context.Context, closeSpace func()) {
+	if k.isBuiltIn() || slices.ContainsFunc(k.inputs, func(in *input) bool { return in.Has("readonly") }) {
+		return e.Store.Spill(ctx)
+	}
+	return ctx, func() {}
+}
 
 // execute calls a step's function, and returns what is to be stored. That may lie in the context's space.
 func (e *Engine) execute(ctx context.Context, g *Graph, req request, resumable bool) (store.Record, []hdf5.Dataset, error) {
@@ -100,12 +110,13 @@ func saysSimulated(d hdf5.Dataset) bool {
 
 // call turns a panic into an error that says where it happened.
 func call(function reflect.Value, arguments ...reflect.Value) (result reflect.Value, err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
 			_, stack, _ := strings.Cut(string(debug.Stack()), "\npanic(")
 			stack, _, _ = strings.Cut(stack, "\nreflect.Value.call(")
 			frames := strings.SplitN(stack, "\n", 3) // the first two lines are the runtime's own
-			err = fmt.Errorf("panic: %v\n%s", cause, frames[len(frames)-1])
+			err = fmt.Errorf("panic: %v\n%s", spill.Explain(cause), frames[len(frames)-1])
 		}
 	}()
 	returned := function.Call(arguments)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -84,7 +83,7 @@ func (p planner) input(n *Node) string {
 
 // usersCode is the part of a recipe's code that the user wrote. An edit to that is an edit to the workflow.
 func (k *kind) usersCode(recipe store.Recipe) map[string]string {
-	if strings.HasPrefix(runtime.FuncForPC(k.Func.Pointer()).Name(), laseflow.Module+"/internal/kinds/") {
+	if k.isBuiltIn() {
 		return nil
 	}
 	code := maps.Clone(recipe.Code)

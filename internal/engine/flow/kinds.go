@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"reflect"
+	"runtime"
 	"slices"
+	"strings"
 
 	"github.com/laseflow/laseflow"
 	"github.com/laseflow/laseflow/internal/engine/code"
@@ -34,6 +36,11 @@ type kind struct {
 	declared                         *kind // this kind, or the one of which it is a step's own copy
 	typedBy                          *kind // a kind whose function returns resultType
 	chooses                          bool  // its function returns a task.Chooser
+}
+
+// isBuiltIn reports whether laseflow comes with the kind.
+func (k *kind) isBuiltIn() bool {
+	return strings.HasPrefix(runtime.FuncForPC(k.Func.Pointer()).Name(), laseflow.Module+"/internal/kinds/")
 }
 
 // input is a field of a kind's input struct.

@@ -300,7 +300,7 @@ func (r *run) compute(ctx context.Context, req request, o *Outcome) error {
 	}
 	r.tell(Event{Node: req.node, Type: Started})
 	began := time.Now()
-	ctx, closeSpace := r.Store.Spill(ctx)
+	ctx, closeSpace := r.spaceFor(ctx, req.node.kind)
 	defer closeSpace()
 	record, datasets, err := r.execute(ctx, r.graph, req, true)
 	if err == nil && req.node.measures() {

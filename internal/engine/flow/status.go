@@ -211,7 +211,7 @@ func (e *Engine) Recompute(ctx context.Context, g *Graph, n *Node, results func(
 	}
 	cached := results(n)
 	req.key = cached.Key // a pinned figure carries the key that it was made under
-	ctx, closeSpace := e.Store.Spill(ctx)
+	ctx, closeSpace := e.spaceFor(ctx, n.kind)
 	defer closeSpace()
 	_, datasets, err := e.execute(ctx, g, req, false)
 	if err != nil {

@@ -76,15 +76,7 @@ type Info struct {
 }
 
 // Len is the number of values.
-func (i Info) Len() int { return size(i.Shape) }
-
-func size(shape []int) int {
-	n := 1
-	for _, length := range shape {
-		n *= length
-	}
-	return n
-}
+func (i Info) Len() int { return h5.Size(i.Shape) }
 
 // Dataset is a named array of any element type.
 type Dataset struct {

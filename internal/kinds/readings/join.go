@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/laseflow/laseflow/internal/align"
@@ -144,22 +143,14 @@ func joinPumps(ctx context.Context, parts []steps.Shots) (steps.Pumps, error) {
 	return inputs.LargePumps(ctx, pumps, grid[0], grid[1])
 }
 
-// joinConditions gives NaN to the shots of a part that lacks a condition.
+// joinConditions warns of each part that lacks a condition.
 func joinConditions(ctx task.Context, parts []steps.Shots) map[string][]float64 {
-	joined := map[string][]float64{}
-	for _, part := range parts {
-		for name := range part.Conditions {
-			joined[name] = nil
-		}
-	}
+	joined := align.JoinConditions(parts, func(part steps.Shots) (map[string][]float64, int) { return part.Conditions, part.Spectra.Len() })
 	for _, name := range slices.Sorted(maps.Keys(joined)) {
 		for i, part := range parts {
-			values, has := part.Conditions[name]
-			if !has {
+			if _, has := part.Conditions[name]; !has {
 				ctx.Warn("part %d has no condition %s, so that is NaN in its shots", i+1, name)
-				values = slices.Repeat([]float64{math.NaN()}, part.Spectra.Len())
 			}
-			joined[name] = append(joined[name], values...)
 		}
 	}
 	return joined

@@ -11,8 +11,9 @@
 // implement, themselves or through an adapter (see [Kind.WithAdapter]).
 // A slice takes a list of steps, and gathers a sweep; so does []Point. [Datasets] takes any result.
 // An input tagged `optional:""` may be left out, and is then the zero value.
-// Every input is a private copy, which lasts until the step's result is stored. With the tag
-// `readonly:""` its large arrays stay in their file and are not copied; writing to one ends the program.
+// Every input is a private copy. With the tag `readonly:""` its large arrays stay in their file, and
+// writing to one fails the step. A kind with such an input may be given arrays that are larger than
+// memory, by any input and by any function that takes its context. They last only until its result is stored.
 //
 // # Parameters
 //
