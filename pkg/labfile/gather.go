@@ -66,8 +66,18 @@ func finite(values []float64) (int, string) {
 
 // gather adds the value at index (i, j, …) to dst[places[0][i] + places[1][j] + …].
 // The tables thus transpose, reverse, crop and bin. A nil table sums over its dimension.
-// It works on every core where each value has a place of its own.
 func gather[T h5.Number](ctx context.Context, p part, dst []T, places [][]int, accept filter) error {
+	if blocks := len(dst) / blockValues; blocks > 2 && p.framesRunFastest(places, len(dst)) {
+		return gatherInBlocks(ctx, p, dst, places, accept, blocks)
+	}
+	return gatherBoxes(ctx, p, dst, places, accept, p.fills(len(dst)))
+}
+
+// fills reports whether a part has just so many values, so that each has a place of its own among them.
+func (p part) fills(values int) bool { return product(p.shape()...) == values }
+
+// gatherBoxes does the work of [gather], on every core if no two values share a place.
+func gatherBoxes[T h5.Number](ctx context.Context, p part, dst []T, places [][]int, accept filter, ownPlaces bool) error {
 	tables, whole := p.storedPlaces(places), p.slowestFirst(p.stored)
 	tile := p.tile
 	if tile == nil {
@@ -108,7 +118,7 @@ func gather[T h5.Number](ctx context.Context, p part, dst []T, places [][]int, a
 		}
 		return err
 	}
-	if count > 1 && product(p.shape()...) == len(dst) {
+	if count > 1 && ownPlaces {
 		err := parallel.For(ctx, count, work)
 		return cmp.Or(cmp.Or(faults...), err)
 	}

@@ -56,24 +56,26 @@ func (s stack) places(size int, down, across []int) [][]int {
 	if s.frame >= 0 {
 		places[s.frame] = ramp(s.count(), 0, size)
 	}
-	sums := func(outer, inner []int) []int {
-		table := make([]int, 0, len(outer)*len(inner))
-		for _, a := range outer {
-			for _, b := range inner {
-				table = append(table, max(nowhere, a+b))
-			}
-		}
-		return table
-	}
 	switch {
 	case len(s.plane) == 1 && s.byColumn:
-		places[s.plane[0]] = sums(across, down)
+		places[s.plane[0]] = pairSums(across, down)
 	case len(s.plane) == 1:
-		places[s.plane[0]] = sums(down, across)
+		places[s.plane[0]] = pairSums(down, across)
 	default:
-		places[s.plane[0]], places[s.plane[1]] = sums(ramp(s.tall, 0, size), down), across
+		places[s.plane[0]], places[s.plane[1]] = pairSums(ramp(s.tall, 0, size), down), across
 	}
 	return places
+}
+
+// pairSums adds each inner place to each outer one.
+func pairSums(outer, inner []int) []int {
+	table := make([]int, 0, len(outer)*len(inner))
+	for _, a := range outer {
+		for _, b := range inner {
+			table = append(table, max(nowhere, a+b))
+		}
+	}
+	return table
 }
 
 // ReadPatterns gives [n, rows, cols] of 0 and 1. A superpixel takes the state of most of its mirrors.
