@@ -57,7 +57,7 @@ type run struct {
 // compute while it waits for the disk, and many results share each of the disk's flushes.
 const (
 	smallValues = 1 << 16
-	mostStoring = 32
+	mostStoring = 128
 )
 
 type state struct {
