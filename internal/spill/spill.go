@@ -27,7 +27,9 @@ const UsualBudget = 384 << 20
 const (
 	segmentBytes = 64 << 20 // of a file that small slices share
 	leastMapped  = 16 << 20 // bytes; less is simply read
-	alignment    = 8        // bytes, which suits any element
+
+	// alignment is in bytes, as on the heap. gonum's floats.Sum adds in another order from an address between.
+	alignment = 16
 )
 
 // A space owns the slices that were made under one context.

@@ -3,12 +3,15 @@ package spill
 import (
 	"bytes"
 	"context"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 func open(t *testing.T, dir string, budget int) context.Context {
@@ -59,6 +62,20 @@ func TestSlicesOnDiskStartAsZerosAndKeepTheirValuesThroughARelease(t *testing.T)
 	}
 }
 
+func TestASumRoundsOnDiskAsInMemory(t *testing.T) {
+	ctx := open(t, t.TempDir(), 0)
+	values := make([]float64, 101) // an odd number, which would leave every second copy unaligned
+	for seed := range 10 {
+		for i := range values {
+			values[i] = math.Sin(float64(i + seed))
+		}
+		onDisk, err := Clone(ctx, values)
+		if err != nil || floats.Sum(onDisk) != floats.Sum(values) {
+			t.Errorf("copy %d has another sum; %v", seed, err)
+		}
+	}
+}
+
 func TestOnlyWhatIsPastTheBudgetNeedsTheDisk(t *testing.T) {
 	missing := filepath.Join(t.TempDir(), "missing")
 	ctx := open(t, missing, 1000)
@@ -78,14 +95,14 @@ func TestOnlyWhatIsPastTheBudgetNeedsTheDisk(t *testing.T) {
 func TestMapGivesTheSameBytesFromAnyOffset(t *testing.T) {
 	content := bytes.Repeat([]byte("eleven byte"), leastMapped/10)
 	file, ctx := fileOf(t, content), open(t, t.TempDir(), UsualBudget)
-	for _, offset := range []int{0, 3, 5000} {
+	for _, offset := range []int{0, 3, 8, 5008} {
 		got, err := Map(ctx, file, int64(offset), leastMapped)
 		if err != nil || !bytes.Equal(got, content[offset:][:leastMapped]) {
 			t.Errorf("from offset %d, the bytes differ; %v", offset, err)
 		}
 	}
 	if mappings := len(spaceOf(ctx).mappings); mappings != 2 {
-		t.Errorf("%d were mapped, want the two whose offset suits any element", mappings)
+		t.Errorf("%d were mapped, want the two whose offset is aligned", mappings)
 	}
 }
 
