@@ -18,7 +18,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/dims"
 )
 
 // Array is a named array of numbers or of texts, in row-major order.
@@ -144,7 +144,7 @@ func (m *member) matrix(name string) element {
 	a := m.array
 	if number, ok := numeric[a.Type]; ok {
 		return matrix(name, number.class, a.Shape, element{
-			kind: number.element, length: h5.Size(a.Shape) * number.size,
+			kind: number.element, length: dims.Size(a.Shape) * number.size,
 			load: func() ([]byte, error) {
 				data, err := a.Numbers()
 				if err != nil {

@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/hdf5"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/dims"
 )
 
 // Boxes reads a large dataset of numbers in pieces.
@@ -64,7 +64,7 @@ func chunkShape(creation C.hid_t, rank int) []int {
 
 // Read reads a box as row-major values of the dataset's Type. It is fastest where the box consists of whole chunks.
 func (b *Boxes) Read(origin, shape []int, into []byte) error {
-	if len(origin) != len(b.Shape) || len(shape) != len(b.Shape) || len(into) != h5.Size(shape)*b.Type.Size() {
+	if len(origin) != len(b.Shape) || len(shape) != len(b.Shape) || len(into) != dims.Size(shape)*b.Type.Size() {
 		return fmt.Errorf("a box of %v at %v in %d bytes does not suit %q", shape, origin, len(into), b.Name)
 	}
 	return b.file.with(b.Name, func(dataset *hdf5.Dataset) error {

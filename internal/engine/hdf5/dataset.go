@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/laseflow/laseflow/internal/dims"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -76,7 +77,7 @@ type Info struct {
 }
 
 // Len is the number of values.
-func (i Info) Len() int { return h5.Size(i.Shape) }
+func (i Info) Len() int { return dims.Size(i.Shape) }
 
 // Dataset is a named array of any element type.
 type Dataset struct {

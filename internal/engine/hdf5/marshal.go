@@ -10,8 +10,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/laseflow/laseflow/internal/dims"
 	"github.com/laseflow/laseflow/internal/field"
-	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // Marshal turns a struct, or a pointer to one, into datasets that may share its memory.
@@ -148,7 +148,7 @@ func flatten(v reflect.Value) (shape []int, flat reflect.Value, err error) {
 	for axis, first := 0, v; axis < rank && first.Len() > 0; axis, first = axis+1, first.Index(0) {
 		shape[axis] = first.Len()
 	}
-	flat = reflect.MakeSlice(reflect.SliceOf(leaf), h5.Size(shape), h5.Size(shape))
+	flat = reflect.MakeSlice(reflect.SliceOf(leaf), dims.Size(shape), dims.Size(shape))
 	var fill func(to, from reflect.Value, shape []int) bool
 	fill = func(to, from reflect.Value, shape []int) bool {
 		switch {
@@ -159,7 +159,7 @@ func flatten(v reflect.Value) (shape []int, flat reflect.Value, err error) {
 		case len(shape) == 1 && from.Kind() == reflect.Slice:
 			reflect.Copy(to, from)
 		default:
-			for i, n := 0, h5.Size(shape[1:]); i < shape[0]; i++ {
+			for i, n := 0, dims.Size(shape[1:]); i < shape[0]; i++ {
 				if !fill(to.Slice(i*n, (i+1)*n), from.Index(i), shape[1:]) {
 					return false
 				}

@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/hdf5"
 
-	"github.com/laseflow/laseflow/pkg/h5"
+	"github.com/laseflow/laseflow/internal/dims"
 )
 
 // File is an HDF5 file that is open for reading. It is safe for concurrent use.
@@ -245,7 +245,7 @@ func (a Attributes) add(name string, attribute *hdf5.Attribute) error {
 	if err != nil {
 		return err
 	}
-	s, count := describe(attribute.Identifier), h5.Size(shape)
+	s, count := describe(attribute.Identifier), dims.Size(shape)
 	switch {
 	case s.element == String && count == 1:
 		if text, err := readTexts(attribute.Identifier, 1); err == nil {

@@ -9,8 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/laseflow/laseflow/internal/dims"
 	"github.com/laseflow/laseflow/internal/field"
-	"github.com/laseflow/laseflow/pkg/h5"
 )
 
 // Unmarshal fills the struct that into points to from datasets that [Marshal] made,
@@ -202,7 +202,7 @@ func unflatten(v, flat reflect.Value, shape []int) bool {
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), shape[0], shape[0]))
 	}
-	for i, n := 0, h5.Size(shape[1:]); i < shape[0]; i++ {
+	for i, n := 0, dims.Size(shape[1:]); i < shape[0]; i++ {
 		if !unflatten(v.Index(i), flat.Slice3(i*n, (i+1)*n, (i+1)*n), shape[1:]) {
 			return false
 		}
