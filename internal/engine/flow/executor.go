@@ -35,7 +35,9 @@ func (r *run) delegate(ctx context.Context, req request, o *Outcome) error {
 	if err != nil {
 		return err
 	}
-	r.inTurn(func() { o.Result, err = r.Store.Answer(req.key) })
+	r.answers <- struct{}{}
+	o.Result, err = r.Store.Answer(req.key)
+	<-r.answers
 	r.journal.Need(o.Result.Key)
 	o.Status, o.Seconds = Ran, o.Result.Made.Seconds
 	return err

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/laseflow/laseflow/internal/engine/code"
@@ -46,11 +48,13 @@ type run struct {
 	graph    *Graph
 	journal  *store.Journal
 	usage    store.Usage
-	states   []state       // by Node.index
-	lookups  chan func()   // to a few goroutines, which limits open files and spares each step the growing of a stack
-	computes chan struct{} // limits steps at once
-	stores   chan struct{} // limits the small results that wait for the disk
-	turns    sync.Map      // of store.Key to *sync.Mutex, so that of the steps with one key only one polls its lock
+	states   []state        // by Node.index
+	ready    chan *Node     // the steps that wait for no other in this pass; it has room for all
+	settling sync.WaitGroup // counts the steps that this pass is not done with
+	answers  chan struct{}  // limits the results of an executor's jobs that are open at once
+	computes chan struct{}  // limits steps at once
+	stores   chan struct{}  // limits the small results that wait for the disk
+	turns    sync.Map       // of store.Key to *sync.Mutex, so that of the steps with one key only one polls its lock
 }
 
 // A step whose result is small gives its slot up before it stores that. The next steps then
@@ -62,9 +66,10 @@ const (
 
 type state struct {
 	Outcome
-	settled  chan struct{} // closed when this pass is done with the step
-	again    bool          // it needs another pass
-	setbacks int
+	awaited   atomic.Int64 // how many steps this pass has to settle before this one
+	followers []*Node      // the steps that await this one
+	again     bool         // it needs another pass
+	setbacks  int
 }
 
 // setback is an error after which a step is tried again, since what it read was not what its key says.
@@ -90,16 +95,8 @@ func (e *Engine) Run(ctx context.Context, g *Graph, id string) ([]Outcome, error
 	e.probers.Clear()
 	cores := runtime.GOMAXPROCS(0)
 	r := &run{Engine: e, graph: g, journal: journal, usage: journal.Usage(), states: make([]state, len(g.all)),
-		lookups: make(chan func()), computes: make(chan struct{}, cmp.Or(e.Jobs, cores)), stores: make(chan struct{}, mostStoring)}
+		computes: make(chan struct{}, cmp.Or(e.Jobs, cores)), stores: make(chan struct{}, mostStoring), answers: make(chan struct{}, 2*cores)}
 	journal.Need(slices.Collect(maps.Values(r.usage.Written))...) // one write, in place of one for each step that has not changed
-	defer close(r.lookups)
-	for range 2 * cores {
-		go func() {
-			for lookup := range r.lookups {
-				lookup()
-			}
-		}()
-	}
 	for r.pass(ctx) {
 		continue
 	}
@@ -114,76 +111,100 @@ func (e *Engine) Run(ctx context.Context, g *Graph, id string) ([]Outcome, error
 	return outcomes, nil
 }
 
-// pass takes every step as far as it can go, and reports whether another pass is needed.
+// pass takes every step as far as it can go, and reports whether another pass is needed. A few goroutines
+// look all the results up, which limits the open files. Only a step that has to be computed gets one of its own.
 func (r *run) pass(ctx context.Context) (again bool) {
-	for _, n := range r.graph.Nodes {
-		r.states[n.index].settled, r.states[n.index].again = make(chan struct{}), false
+	r.lineUp()
+	for range 2 * runtime.GOMAXPROCS(0) {
+		go func(ready <-chan *Node) {
+			for n := range ready {
+				r.visit(ctx, n)
+			}
+		}(r.ready)
 	}
-	var steps sync.WaitGroup
-	for _, n := range r.graph.Nodes {
-		steps.Go(func() { r.settle(ctx, n) })
-	}
-	steps.Wait()
+	r.settling.Wait()
+	close(r.ready)
 	return slices.ContainsFunc(r.graph.Nodes, func(n *Node) bool { return r.states[n.index].again })
 }
 
-func (r *run) settle(ctx context.Context, n *Node) {
-	const mostSetbacks = 3
-	s := &r.states[n.index]
-	defer close(s.settled)
-	next := Outcome{Node: n}
-	for from := range n.sources {
-		input := &r.states[from.index]
-		<-input.settled
-		if s.again = s.again || input.again; !input.again && !input.Done() && next.Err == nil {
-			next.Status, next.Err = Skipped, fmt.Errorf("it needs %s", from.Name)
+// lineUp starts a pass, in which each step awaits its inputs, and the point of its sweep that is fired before it.
+func (r *run) lineUp() {
+	r.ready = make(chan *Node, len(r.graph.Nodes))
+	r.settling.Add(len(r.graph.Nodes))
+	for _, n := range r.graph.Nodes { // each comes after those that it awaits
+		s := &r.states[n.index]
+		s.again = false
+		s.followers = nil
+		for earlier := range r.graph.awaitedBy(n) {
+			s.awaited.Add(1)
+			r.states[earlier.index].followers = append(r.states[earlier.index].followers, n)
+		}
+		if s.awaited.Load() == 0 {
+			r.ready <- n
 		}
 	}
-	if before := r.graph.firedBefore(n); before != nil {
-		<-r.states[before.index].settled
-		s.again = s.again || r.states[before.index].again
-	}
-	if s.again || s.Status == Failed {
-		return
-	}
-	if next.Status != Skipped {
-		next = r.obtain(ctx, n)
-	}
-	if IsSetback(next.Err) && s.setbacks < mostSetbacks {
-		r.notice(n, "%v", next.Err)
-		s.again, s.setbacks = true, s.setbacks+1
-		return
-	}
-	if s.Status != "" && next.Status != Ran && next.Done() == s.Done() && next.Result.Key == s.Result.Key {
-		return // as in an earlier pass
-	}
-	s.Outcome = next
-	r.tell(Event{Node: n, Type: Ended, Outcome: &next})
 }
 
-// obtain finds a step's result, or computes it.
-func (r *run) obtain(ctx context.Context, n *Node) Outcome {
-	o := Outcome{Node: n, Status: Cached}
-	var (
-		began time.Time
-		req   request
-		found bool
-		err   error
-	)
-	r.inTurn(func() {
-		began = time.Now()
-		req, found, err = r.find(ctx, &o)
-		o.Seconds = time.Since(began).Seconds()
-	})
-	if err == nil && !found {
-		if slices.Contains([]store.Key{r.usage.Written[n.Name], r.usage.Overridden[n.Name]}, req.key) && o.Result.Path == "" {
-			r.notice(n, "its result is missing from the cache; computing it again")
-		}
-		if why := code.Identity(req.recipe.Code).RunsEveryTime(); why != "" {
-			r.notice(n, "it runs every time, since %s", why)
-		}
-		err = r.produce(ctx, req, &o)
+func (g *Graph) awaitedBy(n *Node) iter.Seq[*Node] {
+	if before := g.firedBefore(n); before != nil {
+		return slices.Values(append(slices.Collect(n.sources), before))
 	}
+	return n.sources
+}
+
+// release ends this pass's work on a step, and readies the steps that awaited only it.
+func (r *run) release(n *Node) {
+	for _, follower := range r.states[n.index].followers {
+		if r.states[follower.index].awaited.Add(-1) == 0 {
+			r.ready <- follower
+		}
+	}
+	r.settling.Done()
+}
+
+// visit settles a step that is ready, or else starts to produce its result.
+func (r *run) visit(ctx context.Context, n *Node) {
+	s := &r.states[n.index]
+	for earlier := range r.graph.awaitedBy(n) {
+		s.again = s.again || r.states[earlier.index].again
+	}
+	if s.again || s.Status == Failed {
+		r.release(n)
+		return
+	}
+	for from := range n.sources {
+		if !r.states[from.index].Done() {
+			r.settle(Outcome{Node: n, Status: Skipped, Err: fmt.Errorf("it needs %s", from.Name)})
+			return
+		}
+	}
+	o, began := Outcome{Node: n, Status: Cached}, time.Now()
+	req, found, err := r.find(ctx, &o)
+	o.Seconds = time.Since(began).Seconds()
+	if found || err != nil {
+		r.settle(r.conclude(ctx, req, o, began, err))
+		return
+	}
+	go func(o Outcome) {
+		r.sayWhyItRuns(req, o.Result)
+		err := r.produce(ctx, req, &o)
+		r.settle(r.conclude(ctx, req, o, began, err))
+	}(o)
+}
+
+// sayWhyItRuns speaks up where the user would expect a step to be cached. The miss is what its lookup gave.
+func (r *run) sayWhyItRuns(req request, miss store.Result) {
+	n := req.node
+	if slices.Contains([]store.Key{r.usage.Written[n.Name], r.usage.Overridden[n.Name]}, req.key) && miss.Path == "" {
+		r.notice(n, "its result is missing from the cache; computing it again")
+	}
+	if why := code.Identity(req.recipe.Code).RunsEveryTime(); why != "" {
+		r.notice(n, "it runs every time, since %s", why)
+	}
+}
+
+// conclude completes the outcome of a step whose result was found or produced, or else was not because of err.
+func (r *run) conclude(ctx context.Context, req request, o Outcome, began time.Time, err error) Outcome {
 	switch {
 	case err == nil:
 		r.sayWhatAnswered(o, began)
@@ -200,14 +221,22 @@ func (r *run) obtain(ctx context.Context, n *Node) Outcome {
 	return o
 }
 
-// inTurn has a lookup done, and waits for that.
-func (r *run) inTurn(lookup func()) {
-	done := make(chan struct{})
-	r.lookups <- func() {
-		lookup()
-		close(done)
+// settle takes what became of a step in this pass as its outcome, unless the step is to be tried again.
+func (r *run) settle(next Outcome) {
+	const mostSetbacks = 3
+	n := next.Node
+	defer r.release(n)
+	s := &r.states[n.index]
+	if IsSetback(next.Err) && s.setbacks < mostSetbacks {
+		r.notice(n, "%v", next.Err)
+		s.again, s.setbacks = true, s.setbacks+1
+		return
 	}
-	<-done
+	if s.Status != "" && next.Status != Ran && next.Done() == s.Done() && next.Result.Key == s.Result.Key {
+		return // as in an earlier pass
+	}
+	s.Outcome = next
+	r.tell(Event{Node: n, Type: Ended, Outcome: &next})
 }
 
 // produce has a step computed, here or by the executor.
