@@ -93,11 +93,16 @@ func (s *Setup) locate() error {
 // fails in the usual one. Without kinds of its own it links no engine (see package cell), and without C or
 // modules of its own it needs no C linker.
 //
+// The host stands in for the engine only where it was built from the source that the cell compiles against.
+// That is not so after a set-up that was cut short, or once the source has been edited or exchanged.
+// A program that the user builds in a cell keeps its engine, since it may be run where there is no host.
+//
 // The script fails once the cell is interrupted, since GoNB would start the cell all the same.
 const goScript = `case "$*" in get | "mod tidy -modfile="*) exit ;; esac
 [ "$1" = build ] || exec %[1]s "$@"
 quick= linker=
-grep -qsF notebook.Kind main.go || quick=-tags=` + thinTags + `
+host_is_current() { grep -qsF -e %[3]s go.work && newer=$(find %[3]s -newer %[4]s 2>&1) && [ -z "$newer" ]; }
+case "$3" in "$GONB_TMP_DIR"/gonb_*) ! grep -qsF notebook.Kind main.go && host_is_current && quick=-tags=` + thinTags + ` ;; esac
 grep -qs -e '^require' -e '"C"' go.mod main.go || linker=%[2]s
 { [ "$*" = "build -o $3" ] && [ "$GOFLAGS" = '` + cellFlags + `' ] && %[1]s "$@" $quick -ldflags="-s $linker" 2>/dev/null; } || %[1]s "$@" || exit
 [ ! -e "$` + cellfiles.Interrupted + `" ] || { echo "interrupted before the cell started" >&2; exit 1; }`
@@ -123,7 +128,7 @@ func (s Setup) writeCommands(goCommand string) error {
 		}
 	}
 	return errors.Join(
-		writeScript(filepath.Join(s.bin(), "go"), goScript, goCommand, linkerFlag()),
+		writeScript(filepath.Join(s.bin(), "go"), goScript, goCommand, linkerFlag(), s.source(), filepath.Join(s.bin(), "cellhost")),
 		writeScript(filepath.Join(s.bin(), "laseflow"), `exec %s "$@"`, self),
 		writeScript(filepath.Join(s.home, "start"), `PATH=%s:$PATH exec relay "$1" gonb --raw_error --go_work=%s`, s.bin(), s.source()),
 	)

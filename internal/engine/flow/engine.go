@@ -177,8 +177,9 @@ func (e *Engine) ask(ctx context.Context, g *Graph, n *Node, inputs func(*Node) 
 			r.recipe.Inputs[link.Input] = append(r.recipe.Inputs[link.Input], input)
 		}
 	}
-	var err error
-	if r.recipe.Code, err = e.code(n); err != nil {
+	identity, err := e.code(n)
+	r.recipe.Code = store.Code(identity)
+	if err != nil {
 		return r, err
 	}
 	if r.readings, err = e.read(ctx, g, n); len(r.readings) > 0 {

@@ -61,6 +61,9 @@ var decimal = regexp.MustCompile(`^[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 
 // parseNumber's errors, and those of decode, follow the name of what was to be read.
 func parseNumber(node *yaml.Node) (float64, error) {
+	if n, err := strconv.ParseUint(node.Value, 10, 32); err == nil && node.Kind == yaml.ScalarNode { // the usual case, which needs no pattern
+		return float64(n), nil
+	}
 	if node.Kind == yaml.ScalarNode && decimal.MatchString(node.Value) {
 		if value, err := strconv.ParseFloat(strings.ReplaceAll(node.Value, "_", ""), 64); err == nil {
 			return value, nil

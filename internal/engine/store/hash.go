@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"hash"
 	"io"
 	"maps"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
 )
@@ -40,7 +42,7 @@ func (s *sum) UnmarshalText(text []byte) error {
 // Recipe is everything that a result depends on.
 type Recipe struct {
 	Kind   string             `json:"kind"`
-	Code   map[string]string  `json:"code"`       // a hash for each package, and for the libraries
+	Code   Code               `json:"code"`
 	Params map[string]string  `json:"parameters"` // canonical values, defaults included; a file by its content
 	Inputs map[string][]Input `json:"inputs"`
 
@@ -48,6 +50,26 @@ type Recipe struct {
 	Records map[string]string `json:"records,omitempty"`
 	// Uses has the state of all else that the step's program turned out to depend on: see package uses.
 	Uses map[string]string `json:"uses,omitempty"`
+}
+
+// Code has a hash for each package, and for the libraries. Recipes share it, so it is never changed.
+type Code map[string]string
+
+// decodedCode holds each Code by its JSON. That is half of a small result's record, and the same for all steps of a kind.
+var decodedCode sync.Map
+
+// UnmarshalJSON decodes each text only once.
+func (c *Code) UnmarshalJSON(text []byte) error {
+	code, known := decodedCode.Load(string(text))
+	if !known {
+		var parts map[string]string
+		if err := json.Unmarshal(text, &parts); err != nil {
+			return err
+		}
+		code, _ = decodedCode.LoadOrStore(string(text), Code(parts))
+	}
+	*c = code.(Code)
+	return nil
 }
 
 // Input is one result that went into another.
