@@ -80,6 +80,9 @@ func TestOnTheRealKernel(t *testing.T) {
 		{cell: thinCell, want: "true 1 300 26 true"},
 		{cell: "%%\n" + `notebook.New("slow", notebook.Step("s", "command").With("command", []string{"sh", "-c", fmt.Sprint("kill -INT ", os.Getpid(), "; sleep 60")})).Run()`,
 			want: "interrupted; finished steps", not: "goroutine"},
+		{cell: "!touch -t 200001010000 \"$(command -v cellhost)\""}, // as if it were of an earlier release
+		{cell: thinCell, want: "false 1 300 26 true"},
+		{cell: "!touch \"$(command -v cellhost)\""},
 
 		{cell: fmt.Sprintf(helper, 2)},
 		{cell: kindCell, want: "1 ran, 0 cached"},

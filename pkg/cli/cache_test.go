@@ -89,6 +89,13 @@ func TestAFullDiskFailsOnlyTheStepThatDoesNotFit(t *testing.T) {
 	s.run("w.yaml", "large")
 }
 
+func TestManySmallStepsNeedFewOpenFiles(t *testing.T) {
+	s := newPaper(t)
+	s.write("w.yaml", "steps: {small: {use: number, sweep: {seed: {from: 1, to: 300}}}}")
+	s.program = append([]string{"sh", "-c", `ulimit -n 64 && exec "$0" "$@"`}, s.program...)
+	s.do("run w.yaml --jobs 2", 0)
+}
+
 func TestAnInterruptedStepResumesToTheSameBits(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL} {
 		t.Run(signal.String(), func(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/laseflow/laseflow/internal/engine/code"
@@ -59,10 +60,14 @@ type run struct {
 
 // A step whose result is small gives its slot up before it stores that. The next steps then
 // compute while it waits for the disk, and many results share each of the disk's flushes.
-const (
-	smallValues = 1 << 16
-	mostStoring = 128
-)
+const smallValues = 1 << 16
+
+// mostStoring is how many small results may wait so. Each keeps two files open, and they get a quarter of what the process may open.
+func mostStoring() uint64 {
+	var files syscall.Rlimit
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) // without an answer none waits
+	return min(128, files.Cur/8)
+}
 
 type state struct {
 	Outcome
@@ -95,7 +100,7 @@ func (e *Engine) Run(ctx context.Context, g *Graph, id string) ([]Outcome, error
 	e.probers.Clear()
 	cores := runtime.GOMAXPROCS(0)
 	r := &run{Engine: e, graph: g, journal: journal, usage: journal.Usage(), states: make([]state, len(g.all)),
-		computes: make(chan struct{}, cmp.Or(e.Jobs, cores)), stores: make(chan struct{}, mostStoring), answers: make(chan struct{}, 2*cores)}
+		computes: make(chan struct{}, cmp.Or(e.Jobs, cores)), stores: make(chan struct{}, mostStoring()), answers: make(chan struct{}, 2*cores)}
 	journal.Need(slices.Collect(maps.Values(r.usage.Written))...) // one write, in place of one for each step that has not changed
 	for r.pass(ctx) {
 		continue
