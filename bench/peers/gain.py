@@ -1,12 +1,17 @@
 #!/usr/bin/env python3
 """Gain profiles from a result of `preprocess`, as a careful NumPy user would find them.
 
-    gain.py ridge MODES.h5 OUT.h5    one smoothed ridge solve for all modes
-    gain.py refit MODES.h5 OUT.h5    that, and then a non-negative solve for each mode, over the shots in which it lases
+    gain.py ridge MODES.h5 SHOTS OUT.h5    one smoothed ridge solve for all modes
+    gain.py refit MODES.h5 SHOTS OUT.h5    that, and then a non-negative solve for each mode, over the shots in which it lases
 
-Both work on about a thousand bilinear nodes, in single precision, and choose their settings on the validation shots.
+Both read so many shots, drawn at random, or all of them at 0.
+They work on about a thousand bilinear nodes, in single precision, and choose their settings on the validation shots.
 Neither gives uncertainties, thresholds that can be trusted, or a model of the jitter.
+They run on one thread, since idle MKL threads spin and would count as work, so compare CPU seconds.
 """
+import os
+
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"
 import sys
 
 import h5py
@@ -84,12 +89,15 @@ def refit(x: np.ndarray, heights: np.ndarray, role: np.ndarray, first: np.ndarra
 
 
 def main() -> None:
-    method, source, out = sys.argv[1:]
+    method, source, count, out = sys.argv[1:]
     with h5py.File(source) as f:
         heights, role, wavelengths = f["intensities"][:], f["role"][:], f["wavelengths"][:]
-        patterns = f["patterns"]
+        drawn = np.sort(np.random.default_rng(1).permutation(len(role))[: int(count) or None])
+        shots = drawn[np.isin(role[drawn], (TRAINING, VALIDATION))]
+        heights, role, patterns = heights[shots], role[shots], f["patterns"]
         down, across = map(interpolation, patterns.shape[1:])
-        x = np.concatenate([down.T @ (patterns[i : i + 100].astype("f4", copy=False) @ across) for i in range(0, len(patterns), 100)])
+        batches = (patterns[shots[i : i + 100]] for i in range(0, len(shots), 100))
+        x = np.concatenate([down.T @ (batch.astype("f4", copy=False) @ across) for batch in batches])
     x = x.reshape(len(x), -1)
     profiles = ridge(x, heights, role)
     if method == "refit":

@@ -192,7 +192,7 @@ func fitHalf(ctx context.Context, like *Model, training []Shot) (*Model, error) 
 // stronger one no pixel might stand out of the noise that it begins with.
 func (t *table) learnAfresh(ctx context.Context, regularisation float64) (*learner, error) {
 	l := t.newLearner()
-	if err := l.fromGuess(ctx, t.guess(ampleLasings), coldPasses); err != nil {
+	if err := l.fromNothing(ctx); err != nil {
 		return nil, err
 	}
 	l.regularisation = regularisation

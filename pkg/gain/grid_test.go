@@ -38,14 +38,14 @@ func TestAModelIsTheSameLaserOnItsGridAndOnThePixels(t *testing.T) {
 }
 
 // wideLaser has six overlapping modes on 48×50 pixels, each a Gaussian times some texture.
-func wideLaser(texture func(row, col int) float64) *testLaser {
+func wideLaser(texture func(mode, row, col int) float64) *testLaser {
 	const rows, cols, radius = 48, 50, 3
 	model := &Model{Setup: Setup{Rows: rows, Cols: cols}, Jitter: 0.01}
 	for m, at := range [][2]int{{1, 8}, {12, 30}, {15, 36}, {30, 10}, {38, 25}, {44, 47}} {
 		mode := Mode{Gain: make([]float64, rows*cols), Loss: 10000, Competition: make([]float64, 6)}
 		for j := range mode.Gain {
 			distance := math.Hypot(float64(j/cols-at[0]), float64(j%cols-at[1]))
-			mode.Gain[j] = texture(j/cols, j%cols) * math.Exp(-square(distance/radius)/2)
+			mode.Gain[j] = texture(m, j/cols, j%cols) * math.Exp(-square(distance/radius)/2)
 		}
 		floats.Scale(20000/floats.Sum(mode.Gain), mode.Gain)
 		mode.Competition[m] = 1
@@ -55,13 +55,24 @@ func wideLaser(texture func(row, col int) float64) *testLaser {
 }
 
 func TestTheValidationShotsChooseAGridThatResolvesTheProfiles(t *testing.T) {
-	smooth := func(int, int) float64 { return 1 }
-	mesh := func(row, col int) float64 { return float64(1 - min(row%3, col%4, 1)) } // of waveguides one pixel wide
+	smooth := func(_, _, _ int) float64 { return 1 }
+	mesh := func(_, row, col int) float64 { return float64(1 - min(row%3, col%4, 1)) } // of waveguides one pixel wide
+	oneLine := func(mode, row, _ int) float64 {
+		if mode == 3 && row != 31 {
+			return 0
+		}
+		return 1
+	}
 	for name, c := range map[string]struct {
-		texture func(row, col int) float64
+		texture func(mode, row, col int) float64
 		levels  int
 		onGrid  bool
-	}{"smooth": {smooth, 2, true}, "smooth under grey patterns": {smooth, 256, true}, "mesh": {mesh, 2, false}} {
+	}{
+		"smooth":                     {smooth, 2, true},
+		"smooth under grey patterns": {smooth, 256, true},
+		"mesh":                       {mesh, 2, false},
+		"one thin mode among smooth": {oneLine, 2, false},
+	} {
 		l := wideLaser(c.texture)
 		all, err := pattern.Perlin{Rows: l.Rows, Cols: l.Cols, Scales: []float64{3, 4, 6}}.Grey(t.Context(), 1200, c.levels)
 		if err != nil {

@@ -1,6 +1,7 @@
 package gain
 
 import (
+	"context"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -21,16 +22,47 @@ func (t *table) guess(fewestLasings float64) *Model {
 	}
 	jitter := min(max(stat.PopStdDev(powers, nil)/2, 0.01), mostJitter)
 	model := &Model{Setup: t.Setup, Age: t.age, Jitter: jitter, PowerResponse: 1, Regularisation: 1}
-	meanLevels := t.overShots(slices.Repeat([]float64{1 / float64(len(t.shots))}, len(t.shots)))
+	meanLevels := t.meanLevels()
 	for m, typical := range t.typical {
 		mode := Mode{Gain: make([]float64, t.pixels), Competition: make([]float64, len(t.typical)), Noise: typical}
 		if t.lasings[m] >= fewestLasings {
-			mode.Gain, mode.Noise = t.brightPixels(m, meanLevels), typical/2
-			t.scaleToPeaks(&mode, m)
+			mode = t.guessMode(m, meanLevels)
 		}
 		model.Modes = append(model.Modes, mode)
 	}
 	return model
+}
+
+// meanLevels gives each pixel's mean over the shots.
+func (t *table) meanLevels() []float64 {
+	return t.overShots(slices.Repeat([]float64{1 / float64(len(t.shots))}, len(t.shots)))
+}
+
+func (t *table) guessMode(m int, meanLevels []float64) Mode {
+	mode := Mode{Gain: t.brightPixels(m, meanLevels), Competition: make([]float64, len(t.typical)), Noise: t.typical[m] / 2}
+	t.scaleToPeaks(&mode, m)
+	return mode
+}
+
+// revive starts again from a guess for each mode that has lased, but has found too little gain to lase under any pattern.
+// A mode that is spread over many pixels can stay blank for good, since no one of them stands out alone.
+func (l *learner) revive(ctx context.Context) error {
+	const fewestLasings = 10
+	meanLevels := l.meanLevels()
+	var revived []*regression
+	for m, r := range l.modes {
+		if l.lasings[m] >= fewestLasings && floats.Sum(r.gain()) <= r.loss {
+			l.modes[m] = l.newRegression(m, l.guessMode(m, meanLevels))
+			revived = append(revived, l.modes[m])
+		}
+	}
+	if len(revived) == 0 {
+		return nil
+	}
+	if err := l.start(ctx, revived); err != nil {
+		return err
+	}
+	return l.runAlone(ctx, revived, coldPasses)
 }
 
 // brightPixels is a blurred profile in any unit. It is the covariance of each pixel's level with the mode's height.

@@ -68,6 +68,14 @@ func (t *table) learn(ctx context.Context, start *Model, passes int) (*learner, 
 	return l, l.run(ctx, passes)
 }
 
+// fromNothing learns under the usual regularisation, with no model to start from.
+func (l *learner) fromNothing(ctx context.Context) error {
+	if err := l.fromGuess(ctx, l.guess(ampleLasings), coldPasses); err != nil {
+		return err
+	}
+	return l.revive(ctx)
+}
+
 // fromGuess is moveTo and run, for a model that is only a guess.
 func (l *learner) fromGuess(ctx context.Context, guess *Model, passes int) error {
 	const shaping = 5 // the passes in which the profiles take shape, and say too little of the shared terms
@@ -95,8 +103,13 @@ func (l *learner) moveTo(ctx context.Context, model *Model) error {
 	if err != nil {
 		return err
 	}
+	return l.start(ctx, l.modes)
+}
+
+// start finds what some new regressions make of each shot's power.
+func (l *learner) start(ctx context.Context, modes []*regression) error {
 	l.pool()
-	if err := l.each(ctx, (*regression).begin); err != nil {
+	if err := l.eachOf(ctx, modes, (*regression).begin); err != nil {
 		return err
 	}
 	l.pool()
@@ -197,7 +210,7 @@ func (l *learner) pool() {
 	for m, r := range l.modes {
 		l.sketches[m] = r.sketch()
 		rates = append(rates, r.terms[r.bleachingTerm()])
-		relativeNoises = append(relativeNoises, r.noise/(max(r.loss, 0)+r.typical[m]))
+		relativeNoises = append(relativeNoises, r.relativeNoise())
 		totals = append(totals, floats.Sum(r.gain()))
 	}
 	l.bleaching = statistic.Median(rates)

@@ -39,6 +39,11 @@ func (r *regression) observe() {
 	}
 }
 
+// relativeNoise is the mode's noise over its gain at a typical height.
+func (r *regression) relativeNoise() float64 {
+	return r.noise / (max(r.loss, 0) + r.typical[r.mode])
+}
+
 // noiseVariance is the part of a shot's variance that the mode's own noise makes. Half of it grows with the light, as shot noise does.
 func (r *regression) noiseVariance(height float64) float64 {
 	return square(r.noise) * (1 + height/r.typical[r.mode]) / 2

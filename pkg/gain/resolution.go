@@ -6,8 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/laseflow/laseflow/internal/statistic"
 )
 
@@ -33,7 +31,7 @@ func outlineOnGrid(ctx context.Context, setup Setup, training, validation []Shot
 		if err != nil {
 			return o, err
 		}
-		if err := o.fromGuess(ctx, o.guess(ampleLasings), coldPasses); err != nil {
+		if err := o.fromNothing(ctx); err != nil {
 			return o, err
 		}
 		g = newGrid(setup, g.spacing/2)
@@ -69,8 +67,9 @@ func newOutline(ctx context.Context, g grid, training, validation []Shot) (outli
 }
 
 // gainsBy tries a finer grid on a few modes, and says whether they then follow the validation shots clearly better.
+// A small gain must be that of the usual mode, but a large one in a single mode shows detail that the grid has lost.
 func (o outline) gainsBy(ctx context.Context, finer outline) (bool, error) {
-	const clearly = 0.9
+	const usualRatio, singleRatio = 0.9, 0.5 // of the error on the finer grid to that on this one
 	start, err := finer.grid.onNodes(o.grid.onPixels(o.model()))
 	if err != nil {
 		return false, err
@@ -78,7 +77,9 @@ func (o outline) gainsBy(ctx context.Context, finer outline) (bool, error) {
 	if err := finer.moveTo(ctx, start); err != nil {
 		return false, err
 	}
-	tried := o.witnesses()
+	poor := o.poorlyFitted()
+	usual := o.oftenLasing()
+	tried := slices.Compact(slices.Sorted(slices.Values(slices.Concat(poor, usual))))
 	before, err := o.try(ctx, tried)
 	if err != nil {
 		return false, err
@@ -87,21 +88,45 @@ func (o outline) gainsBy(ctx context.Context, finer outline) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	floats.Div(after, before)
-	return statistic.Median(after) < clearly, nil
+	var ratios []float64
+	for _, m := range usual {
+		ratios = append(ratios, after[m]/before[m])
+	}
+	hasDetail := func(m int) bool { return after[m] < singleRatio*before[m] }
+	return statistic.Median(ratios) < usualRatio || slices.ContainsFunc(poor, hasDetail), nil
 }
 
-// witnesses are a few of the half of the modes that lase most.
-func (o outline) witnesses() (modes []int) {
-	const count = 8
+// triedModes is the most modes of each sort on which a finer grid is tried.
+const triedModes = 8
+
+// poorlyFitted lists a few modes that have twice the usual noise in spite of ample shots. Detail that the grid cannot follow
+// passes for noise. So does a want of shots, but that falls as 1/√shots, and such modes come last.
+func (o outline) poorlyFitted() (modes []int) {
+	var noises []float64
+	for _, r := range o.modes {
+		noises = append(noises, r.relativeNoise())
+	}
+	usual := statistic.Median(slices.Clone(noises))
+	for m, noise := range noises {
+		if noise > 2*usual && o.lasings[m] >= ampleLasings {
+			modes = append(modes, m)
+		}
+	}
+	suspicion := func(m int) float64 { return noises[m] * math.Sqrt(o.lasings[m]) }
+	slices.SortStableFunc(modes, func(m, n int) int { return cmp.Compare(suspicion(n), suspicion(m)) })
+	return modes[:min(len(modes), triedModes)]
+}
+
+// oftenLasing lists a few of the half of the modes that lase most.
+func (o outline) oftenLasing() (modes []int) {
 	often := slices.SortedStableFunc(slices.Values(o.modes), func(a, b *regression) int { return cmp.Compare(o.lasings[b.mode], o.lasings[a.mode]) })
-	for _, k := range statistic.SpreadOut((len(often)+1)/2, count) {
+	for _, k := range statistic.SpreadOut((len(often)+1)/2, triedModes) {
 		modes = append(modes, often[k].mode)
 	}
 	return modes
 }
 
-// try improves some modes alone, and gives the mean error of each one's net gain in the validation shots that show it.
+// try improves some modes alone, and gives, by mode, the mean error of its net gain in the validation shots that show it.
 // The other modes' heights are taken as they were read, and the jitter from them, so a small error of a profile shows.
 func (o outline) try(ctx context.Context, modes []int) ([]float64, error) {
 	of := func(l *learner) (own []*regression) {
@@ -117,7 +142,7 @@ func (o outline) try(ctx context.Context, modes []int) ([]float64, error) {
 	if err := held.moveTo(ctx, o.model()); err != nil {
 		return nil, err
 	}
-	errors := make([]float64, len(modes))
+	errors := make([]float64, len(o.modes))
 	err := held.eachOf(ctx, of(held), func(r *regression) {
 		r.evaluate()
 		sum, count := r.Limits[r.mode], 1.0 // so that a mode which no shot shows has the same error on any grid
@@ -127,7 +152,7 @@ func (o outline) try(ctx context.Context, modes []int) ([]float64, error) {
 				count++
 			}
 		}
-		errors[slices.Index(modes, r.mode)] = sum / count
+		errors[r.mode] = sum / count
 	})
 	return errors, err
 }

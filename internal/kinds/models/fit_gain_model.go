@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -24,6 +25,31 @@ type gainInputs struct {
 type gainParams struct {
 	// Stop after so many passes over the modes, for a quick first look at a large laser. At 0 the fit is complete, and checks itself.
 	Passes int `default:"0" min:"0" max:"100"`
+	// Use about so many of the shots, drawn at random from each role. The model keeps only those. At 0 it uses all.
+	Shots int `default:"0" min:"0" max:"1000000000" unit:"shots"`
+}
+
+// unused is the role of a shot that a fit leaves out.
+const unused = math.MaxUint8
+
+// roles gives each shot's role in the fit. The draw knows nothing of the shots, and keeps the same share of each role.
+func (p gainParams) roles(given []uint8) []uint8 {
+	if p.Shots == 0 || p.Shots >= len(given) {
+		return given
+	}
+	share := float64(p.Shots) / float64(len(given))
+	roles := slices.Clone(given)
+	met, kept := map[uint8]float64{}, map[uint8]float64{}
+	for _, i := range rand.New(rand.NewPCG(1, 0)).Perm(len(given)) {
+		role := given[i]
+		met[role]++
+		if kept[role] < share*met[role] {
+			kept[role]++
+		} else {
+			roles[i] = unused
+		}
+	}
+	return roles
 }
 
 func (p gainParams) fit(ctx task.Context, setup gain.Setup, training, validation []gain.Shot) (*gain.Model, gain.Validation, error) {
@@ -45,9 +71,10 @@ func fitGainModel(ctx task.Context, in gainInputs, p gainParams) (steps.GainMode
 		}
 	}
 	s := surveyOf(data)
-	training := s.withRole(data.Role, steps.RoleTraining)
-	validating := s.withRole(data.Role, steps.RoleValidation)
-	test := s.withRole(data.Role, steps.RoleTest)
+	roles := p.roles(data.Role)
+	training := s.withRole(roles, steps.RoleTraining)
+	validating := s.withRole(roles, steps.RoleValidation)
+	test := s.withRole(roles, steps.RoleTest)
 	if len(test) == 0 {
 		return steps.GainModel{}, errors.New("data has no test shots: raise test_fraction in its preprocess step")
 	}
@@ -79,7 +106,7 @@ func fitGainModel(ctx task.Context, in gainInputs, p gainParams) (steps.GainMode
 		return steps.GainModel{}, err
 	}
 	var labels [][]uint8
-	for i, role := range data.Role {
+	for i, role := range roles {
 		if role == steps.RoleTest {
 			labels = append(labels, data.Labels.Row(i))
 		}

@@ -69,6 +69,28 @@ func scoredGain(t *testing.T, device steps.MicroringArray, count int) (steps.Gai
 	return model, score
 }
 
+func TestAFitToFewerShotsTakesAShareOfEachRoleFromTheWholeRun(t *testing.T) {
+	// The roles take turns, so that every fourth shot would be a poor draw.
+	given := slices.Repeat([]uint8{steps.RoleTraining, steps.RoleTraining, steps.RoleValidation, steps.RoleTest}, 250)
+	roles := gainParams{Shots: 250}.roles(given)
+	counts, late := map[uint8]int{}, 0
+	for i, role := range roles {
+		counts[role]++
+		if role != unused && role != given[i] {
+			t.Fatalf("shot %d has gone from the role %d to %d", i, given[i], role)
+		}
+		if role != unused && i >= 500 {
+			late++
+		}
+	}
+	if counts[steps.RoleTraining] != 125 || counts[steps.RoleValidation] != 63 || counts[steps.RoleTest] != 63 || late < 100 || late > 150 {
+		t.Errorf("the roles have %v shots, of which %d are in the later half", counts, late)
+	}
+	if !slices.Equal(gainParams{Shots: 2000}.roles(given), given) {
+		t.Error("a limit above the number of shots leaves some out")
+	}
+}
+
 func TestGainIntervalsFromRawSpectraCoverTheTruth(t *testing.T) {
 	var covered, pixels float64
 	for i, saturation := range []float64{0, 0, 0, 1} {
@@ -94,6 +116,29 @@ func TestGainIntervalsFromRawSpectraCoverTheTruth(t *testing.T) {
 	t.Logf("90%% intervals cover the truth on %.1f%% of the pixels with gain", 100*covered/pixels)
 	if share := covered / pixels; !(share > 0.85 && share < 0.95) {
 		t.Fail()
+	}
+}
+
+func TestAWideModeThatSeldomLasesIsNotLeftBlank(t *testing.T) {
+	const rows, cols = 48, 56
+	ctx := tasktest.Context(t)
+	device, err := simulator.MicroringArray(ctx, task.None{}, simulator.MicroringParams{
+		Seed: 3, Rings: 4, Diameter: 10, Spread: 0.12, RingWidth: 2, Coupling: 0.4, BandStart: 622, BandEnd: 634, Modes: 8, Chips: 24,
+		Rows: rows, Cols: cols, PixelWidth: 0.9, PixelHeight: 1, Blur: 1.5, Pump: 1, Jitter: 0.02, Drift: -0.03, Bleaching: 0.003,
+		Points: 1024, LineWidth: 0.05, Exposure: 0.6, Background: 300, ReadNoise: 6, CosmicRays: 0.02,
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	model := fittedGain(t, gainInputs{Data: surveyed(t, ctx, simulator.Device(device), 600, rows, cols)})
+	for m, profile := range model.Profiles.Profiles.Rows() {
+		best := 0.0
+		for _, truth := range device.Overlap {
+			best = max(best, statistic.Cosine(profile, truth))
+		}
+		if !(best > 0.8) {
+			t.Errorf("the profile at %.3f nm has a cosine of %.2f to the nearest true one", model.Wavelengths[m], best)
+		}
 	}
 }
 
