@@ -71,8 +71,11 @@ func TestKillsAtRandomMomentsLeaveNothingWrong(t *testing.T) {
 	}
 	s.do("gc", 0)
 	s.do("verify", 0, "11 results checked, 0 damaged")
-	if left := must(filepath.Glob(s.path(".laseflow/[ocjl]*/*"))); len(left) != 11 {
+	if left := must(filepath.Glob(s.path(".laseflow/[ocj]*/*"))); len(left) != 11 {
 		t.Errorf("gc left %v", left)
+	}
+	if locks := must(filepath.Glob(s.path(".laseflow/locks/*"))); len(locks) != 1 {
+		t.Errorf("gc left %v, but one file holds the locks of all steps", locks)
 	}
 }
 
