@@ -38,7 +38,7 @@ test:
 # The packages with vector code, on processors that qemu stands in for. ALSO names more, such as ./pkg/gain.
 # The Arm processor lacks carry-less multiplication, as a Raspberry Pi 4 does, and so does Haswell at 256 bits.
 # Haswell rounds as later processors do, so a few tests are enough to show that it has the instructions.
-VECTORISED := ./internal/cpucheck ./internal/vector ./internal/adam ./internal/backend ./pkg/lattice ./pkg/emission ./pkg/laser ./pkg/zeromode
+VECTORISED := ./internal/cpucheck ./internal/vector ./internal/adam ./internal/bitmatrix ./internal/backend ./pkg/lattice ./pkg/emission ./pkg/laser ./pkg/zeromode
 test-processors:
 ifeq ($(shell uname -sm),Linux x86_64)
 	@scripts/need go cc hdf5 python qemu arm64-libc

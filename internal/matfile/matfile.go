@@ -13,12 +13,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/laseflow/laseflow/internal/dims"
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 // Array is a named array of numbers or of texts, in row-major order.
@@ -91,7 +91,7 @@ type member struct {
 	fields  []Array
 }
 
-var foreign = regexp.MustCompile(`[^A-Za-z0-9_]`)
+var foreign = lazy.Regexp(`[^A-Za-z0-9_]`)
 
 // members groups arrays by the first part of their names. The names are mended as MATLAB's makeValidName would.
 func members(arrays []Array) []*member {
@@ -129,7 +129,7 @@ func members(arrays []Array) []*member {
 }
 
 func validName(name string) string {
-	name = foreign.ReplaceAllString(name, "_")
+	name = foreign().ReplaceAllString(name, "_")
 	if name == "" || strings.ContainsAny(name[:1], "0123456789_") {
 		name = "x" + name
 	}

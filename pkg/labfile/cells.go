@@ -162,7 +162,7 @@ func (d dialect) longNumber(cell []byte) (float64, bool) {
 		if d.decimal == ',' {
 			other, grouped = ".", byPoints
 		}
-		if strings.Contains(text, other) && (!d.grouped || !grouped.MatchString(text)) {
+		if strings.Contains(text, other) && (!d.grouped || !grouped().MatchString(text)) {
 			return 0, false
 		}
 		value, err = strconv.ParseFloat(strings.Replace(strings.ReplaceAll(text, other, ""), ",", ".", 1), 64)

@@ -3,10 +3,11 @@ package labfile
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 // array gives the table as it stands, without the row and the column that only count.
@@ -44,7 +45,7 @@ func (t *table) part(name string, skip int, cells []int) part {
 	}
 	p.scale = max(t.scale, scaleOf(joinTitles(t.titles, cells[0])))
 	p.watts = wattsOf(t.caption(cells[0]))
-	if p.watts == 0 && t.exposure > 0 && !isRate.MatchString(t.caption(cells[0])) {
+	if p.watts == 0 && t.exposure > 0 && !isRate().MatchString(t.caption(cells[0])) {
 		p.exposure = t.exposure
 	}
 	if scaleOf(t.heading.corner()) == decibels {
@@ -80,9 +81,9 @@ func (r *reading) checkFramesAreWhole(frames []int) error {
 
 // The names of columns that stand beside frames and are none.
 var (
-	namesRemark  = regexp.MustCompile(`(?i)^(comment|note|remark)`)
-	namesAverage = regexp.MustCompile(`(?i)^(mean|average|avg|median|sum|total)$`)
-	namesScatter = regexp.MustCompile(`(?i)^(min|max)$|(^|[^a-z])(std|std?dev|stderr|sd|sem|err|error|deviation|variance|uncertainty)([^a-z]|$)`)
+	namesRemark  = lazy.Regexp(`(?i)^(comment|note|remark)`)
+	namesAverage = lazy.Regexp(`(?i)^(mean|average|avg|median|sum|total)$`)
+	namesScatter = lazy.Regexp(`(?i)^(min|max)$|(^|[^a-z])(std|std?dev|stderr|sd|sem|err|error|deviation|variance|uncertainty)([^a-z]|$)`)
 )
 
 // isEmptyFrame reports whether a column without numbers holds no words either, and would be a frame if it were filled in.
@@ -94,7 +95,7 @@ func (r *reading) isEmptyFrame(cell, firstFrame int) bool {
 	if hasWords || !isTitle || name == "" || cell < r.side.cell || r.role(cell) != r.role(firstFrame) {
 		return false
 	}
-	return !namesRemark.MatchString(name) && !namesAverage.MatchString(name) && !namesScatter.MatchString(name)
+	return !namesRemark().MatchString(name) && !namesAverage().MatchString(name) && !namesScatter().MatchString(name)
 }
 
 // sideColumns are the columns beside an axis that runs down the side.
@@ -115,9 +116,9 @@ func (r *reading) sortColumns() sideColumns {
 		case cell == r.side.cell, r.isAxisInOtherUnit(cell):
 		case r.repeatsAxis(cell), paired && (cell-r.side.cell)%2 == 0:
 			copies = append(copies, cell)
-		case name != "" && namesScatter.MatchString(name):
+		case name != "" && namesScatter().MatchString(name):
 			scatters = append(scatters, cell)
-		case namesAverage.MatchString(name):
+		case namesAverage().MatchString(name):
 			averages = append(averages, cell)
 		case r.role(cell) == spectraRole:
 			signals = append(signals, cell)

@@ -3,8 +3,9 @@ package labfile
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
+
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 // fewColumns is the most columns of numbers that a setting, such as "Exposure,0.1", can be mistaken for.
@@ -61,17 +62,17 @@ func namesSetting(cell []byte) bool {
 }
 
 var (
-	dateOrTime   = regexp.MustCompile(`\d{4}[-/.]\d\d?[-/.]\d|\b\d\d?[-/.]\d\d?[-/.]\d\d|\d:\d\d|\d-?[A-Za-z]{3}-?\d\d`)
-	startsAsReal = regexp.MustCompile(`^[-+]?\d+[.,]\d`)
+	dateOrTime   = lazy.Regexp(`\d{4}[-/.]\d\d?[-/.]\d|\b\d\d?[-/.]\d\d?[-/.]\d\d|\d:\d\d|\d-?[A-Za-z]{3}-?\d\d`)
+	startsAsReal = lazy.Regexp(`^[-+]?\d+[.,]\d`)
 )
 
 // isMistyped tells "626.42O", "G26.42" and "626..42" from titles such as "Run 17", "532 nm pump" and a date.
 func isMistyped(cell []byte) bool {
 	digits, letters := census(cell)
 	switch {
-	case dateOrTime.Match(cell):
+	case dateOrTime().Match(cell):
 		return false
-	case startsAsReal.Match(cell):
+	case startsAsReal().Match(cell):
 		return true
 	case leadingDigits(string(cell)) > 0:
 		return digits > letters

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/laseflow/laseflow/internal/decibel"
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 // A scale is what a file says of its values. Of two statements, the greater holds.
@@ -21,16 +21,16 @@ const (
 
 var (
 	// inDecibels matches a name or a unit such as "Level (dBm)" or "power_db", and no quantity such as "10 dB".
-	inDecibels = regexp.MustCompile(`(?i)(^|[^a-z0-9 ]|[^0-9 ] +)(dB([mc]|[muµμ]?W)?|decibels?)([^a-z]|$)`)
+	inDecibels = lazy.Regexp(`(?i)(^|[^a-z0-9 ]|[^0-9 ] +)(dB([mc]|[muµμ]?W)?|decibels?)([^a-z]|$)`)
 	// inLinearUnit matches a unit such as those of "Power (mW)", "counts/s" and "power_uW".
-	inLinearUnit = regexp.MustCompile(`(?i)[(\[/_] *(counts?|cts|cnt|cps|adu|[munpµμ]?w|watts?|m?v|volts?|a\.? ?u|arb|linear)([^a-z]|$)`)
+	inLinearUnit = lazy.Regexp(`(?i)[(\[/_] *(counts?|cts|cnt|cps|adu|[munpµμ]?w|watts?|m?v|volts?|a\.? ?u|arb|linear)([^a-z]|$)`)
 )
 
 func scaleOf(title string) scale {
 	switch {
-	case strings.ContainsAny(title, "bB") && inDecibels.MatchString(title):
+	case strings.ContainsAny(title, "bB") && inDecibels().MatchString(title):
 		return decibels
-	case strings.ContainsAny(title, "([/_") && inLinearUnit.MatchString(title):
+	case strings.ContainsAny(title, "([/_") && inLinearUnit().MatchString(title):
 		return linear
 	}
 	return unstatedScale

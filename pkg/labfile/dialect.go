@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 // A dialect is the way in which a table spells its cells.
@@ -17,10 +18,10 @@ type dialect struct {
 }
 
 var (
-	numeral     = regexp.MustCompile(`^[-+]?(\d+([.,]\d+)*\.?|[.,]\d+)([eE][-+]?\d+)?$`)
-	byCommas    = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
-	byPoints    = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$`)
-	twoIntegers = regexp.MustCompile(`^\s*(\d+),(\d+)(,|\s*$)`)
+	numeral     = lazy.Regexp(`^[-+]?(\d+([.,]\d+)*\.?|[.,]\d+)([eE][-+]?\d+)?$`)
+	byCommas    = lazy.Regexp(`^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
+	byPoints    = lazy.Regexp(`^[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?$`)
+	twoIntegers = lazy.Regexp(`^\s*(\d+),(\d+)(,|\s*$)`)
 
 	// typography undoes the minus sign, the spaces and apostrophes between thousands, and the unit of "1515 nm".
 	typography = strings.NewReplacer("\u2212", "-", "\u00a0", "", "\u202f", "", "\u2009", "", "'", "", "\u2019", "", " nm", "", "nm", "", " NM", "")
@@ -29,7 +30,7 @@ var (
 // isNumeral reports whether text is a number in some dialect.
 func isNumeral(text string) bool {
 	_, short := dialect{decimal: '.'}.shortNumber([]byte(text))
-	return short > 0 && short == len(text) || numeral.MatchString(text)
+	return short > 0 && short == len(text) || numeral().MatchString(text)
 }
 
 // findDialect works the dialect out from lines that look like data. The user's
@@ -77,7 +78,7 @@ func commaDialect(lines [][]byte, decimal byte) (dialect, error) {
 	var whole, joined []float64
 	pairs := true
 	for _, line := range lines[:min(len(lines), sampleRows)] {
-		match := twoIntegers.FindSubmatch(line[:min(len(line), 64)])
+		match := twoIntegers().FindSubmatch(line[:min(len(line), 64)])
 		if match == nil {
 			return columns.withDecimal(lines, decimal)
 		}
@@ -180,7 +181,7 @@ func decimalMark(text string) (mark byte, sure bool) {
 		other, grouped = '.', byCommas
 	}
 	switch repeated := strings.Count(text, string(mark)) > 1; {
-	case !grouped.MatchString(text):
+	case !grouped().MatchString(text):
 		if repeated { // a date
 			return 0, false
 		}

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 // timeUnit matches s, ms, usec, seconds and the like. Its group is the prefix.
@@ -16,15 +17,15 @@ const timeUnit = `(?:(?:([munµμ])(?:illi)?)?s(?:ec(?:ond)?s?)?\b)?`
 
 var (
 	// exposureSetting matches Ocean's "Integration Time (sec): 0.1", Horiba's "Acq. time (s)= 1" and "exposure = 20 ms".
-	exposureSetting = regexp.MustCompile(`^(?:(?:integration|exposure|exp\.?|int\.?)[ _]?time|exposure|integration|acq\. time)[ _(\[]*` +
+	exposureSetting = lazy.Regexp(`^(?:(?:integration|exposure|exp\.?|int\.?)[ _]?time|exposure|integration|acq\. time)[ _(\[]*` +
 		timeUnit + `[)\]]?[\s:=;,]+(\d*[.,]?\d+(?:e[-+]?\d+)?)\s*` + timeUnit)
 	// isRate matches the units of values that are divided by the exposure already.
-	isRate = regexp.MustCompile(`(?i)(/ *|per )s(ec(ond)?)?\b|\bcps\b`)
+	isRate = lazy.Regexp(`(?i)(/ *|per )s(ec(ond)?)?\b|\bcps\b`)
 )
 
 // exposureIn is the exposure that a line of a header states, or 0. It is in seconds where the line has a unit.
 func exposureIn(text string) float64 {
-	match := exposureSetting.FindStringSubmatch(strings.ReplaceAll(strings.ToLower(text), "micros", "us"))
+	match := exposureSetting().FindStringSubmatch(strings.ReplaceAll(strings.ToLower(text), "micros", "us"))
 	if match == nil {
 		return 0
 	}

@@ -3,12 +3,13 @@ package labfile
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 // A header is what the lines above a table's rows say.
@@ -38,13 +39,13 @@ type header struct {
 
 var (
 	// pointCount matches how Ocean, Thorlabs and optical spectrum analysers state the length of a spectrum.
-	pointCount = regexp.MustCompile(`^(?:Number of Pixels in (?:Processed )?Spectrum:|Length|(?i:length \(pts\)|sampling points:?)) +(\d+) *$`)
+	pointCount = lazy.Regexp(`^(?:Number of Pixels in (?:Processed )?Spectrum:|Length|(?i:length \(pts\)|sampling points:?)) +(\d+) *$`)
 	// valueUnit matches Thorlabs' "YAxisUnit dBm", Agilent's "VERTICAL SCALE dBm" and LabVIEW's "Y_Unit_Label Volts".
-	valueUnit = regexp.MustCompile(`(?i)^(?:(?:y|y.?axis|level|power|intensity)?.?units?(?:_label)?|vertical scale)[\s:=;,(\[]+(.*)`)
+	valueUnit = lazy.Regexp(`(?i)^(?:(?:y|y.?axis|level|power|intensity)?.?units?(?:_label)?|vertical scale)[\s:=;,(\[]+(.*)`)
 	// axisUnit matches the same for the axis, and OceanView's "XAxis mode: Pixels" and Horiba's "AxisUnit[1]=eV".
-	axisUnit = regexp.MustCompile(`(?i)^(?:(?:x|x.?axis|axis|wavelength).?(?:units?(?:_label)?|mode|dimension)|axisunit\[1\]|horizontal scale)[\s:=;,(\[]+(.*)`)
+	axisUnit = lazy.Regexp(`(?i)^(?:(?:x|x.?axis|axis|wavelength).?(?:units?(?:_label)?|mode|dimension)|axisunit\[1\]|horizontal scale)[\s:=;,(\[]+(.*)`)
 	// numericSetting matches a name, a number and any unit: "START 620.000" or "Stop wavelength: 1560 nm".
-	numericSetting = regexp.MustCompile(`^(\pL[^:=]*?)[\s:=;,]+(\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?)(?:\s*(\pL\S*))?(?:\s|$)`)
+	numericSetting = lazy.Regexp(`^(\pL[^:=]*?)[\s:=;,]+(\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?)(?:\s*(\pL\S*))?(?:\s|$)`)
 )
 
 // addToHeader notes what a line above the rows says.
@@ -69,20 +70,20 @@ func mayBeUsedSetting(text string) bool {
 }
 
 func (t *table) noteSetting(text string, comment bool) {
-	if match := pointCount.FindStringSubmatch(text); match != nil {
+	if match := pointCount().FindStringSubmatch(text); match != nil {
 		// A bare "Length" may be the cavity's, but Thorlabs writes its own as a comment.
 		if comment || strings.Fields(text)[1] != match[1] {
 			t.points, _ = strconv.Atoi(match[1])
 		}
 	}
 	t.exposure = cmp.Or(t.exposure, exposureIn(text))
-	if match := valueUnit.FindStringSubmatch(text); match != nil {
+	if match := valueUnit().FindStringSubmatch(text); match != nil {
 		t.scale = max(t.scale, scaleOf("("+match[1]+")"))
 	}
-	if match := axisUnit.FindStringSubmatch(text); match != nil {
+	if match := axisUnit().FindStringSubmatch(text); match != nil {
 		t.axisText += " " + match[1]
 	}
-	if match := numericSetting.FindStringSubmatch(text); match != nil {
+	if match := numericSetting().FindStringSubmatch(text); match != nil {
 		name, unit := match[1], match[3]
 		value, _ := strconv.ParseFloat(strings.Replace(match[2], ",", ".", 1), 64)
 		t.axisEnds.note(name, value, unit)
@@ -208,8 +209,8 @@ func (t *table) axisCell() int {
 
 var (
 	// titleWithUnit matches "Frequency (THz)" and "wavelength in um" within a line.
-	titleWithUnit = regexp.MustCompile(`(?i)raman.?shift|(wave.?length|lambda|freq[a-z]*|energy|wave.?number)s?[ _]*(in )?([(\[][^)\]]*|[^\s,;]+)`)
-	loneNumber    = regexp.MustCompile(`(^|[\s:=,;])\d+([\s.,;]|$)`)
+	titleWithUnit = lazy.Regexp(`(?i)raman.?shift|(wave.?length|lambda|freq[a-z]*|energy|wave.?number)s?[ _]*(in )?([(\[][^)\]]*|[^\s,;]+)`)
+	loneNumber    = lazy.Regexp(`(^|[\s:=,;])\d+([\s.,;]|$)`)
 )
 
 // axisLabel is what the header says of an axis that has the given title.
@@ -218,10 +219,10 @@ func (h *header) axisLabel(title string) axisLabel {
 	// Values in THz and in nm look alike, so "Frequency mode" is not enough to tell them apart.
 	isDoubtful := len(wordsOf(title)) > 1 && labelOf(title).quantity == frequency
 	for _, text := range slices.Backward(h.lastLines) {
-		if loneNumber.MatchString(text) { // a setting, such as Andor's "Frequency (Hz): 8.5"
+		if loneNumber().MatchString(text) { // a setting, such as Andor's "Frequency (Hz): 8.5"
 			continue
 		}
-		inLine := labelOf(titleWithUnit.FindString(text))
+		inLine := labelOf(titleWithUnit().FindString(text))
 		isOfThisAxis := h.names == nil || inLine.quantity == label.quantity
 		if isOfThisAxis && inLine.isDefinite() && !label.isDefinite() {
 			label = inLine

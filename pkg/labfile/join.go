@@ -2,11 +2,12 @@ package labfile
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
+
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
-var digitRuns = regexp.MustCompile(`\d+(\.\d+)?`)
+var digitRuns = lazy.Regexp(`\d+(\.\d+)?`)
 
 // joinNumbered makes one part of three or more small ones that are alike but for the
 // numbers in their names: shot_*/spectrum, or cells{*}. Each is a frame of it, in natural order.
@@ -17,7 +18,7 @@ func (f *file) joinNumbered() {
 	families := map[string][]part{}
 	var names []string
 	for _, p := range f.parts {
-		name := digitRuns.ReplaceAllString(p.name, "*")
+		name := digitRuns().ReplaceAllString(p.name, "*")
 		if p.axis != nil { // it is whole as it is
 			name = p.name
 		}
@@ -28,7 +29,7 @@ func (f *file) joinNumbered() {
 	unreadable := map[string]string{} // a member of each family that has one
 	for _, s := range f.skipped {
 		if s.isArray {
-			unreadable[digitRuns.ReplaceAllString(s.name, "*")] = s.name
+			unreadable[digitRuns().ReplaceAllString(s.name, "*")] = s.name
 		}
 	}
 	f.parts = nil

@@ -7,12 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/klauspost/compress/zip"
+
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 func (f *file) readNPY(src *io.SectionReader) error {
@@ -96,9 +97,9 @@ type npyLayout struct {
 }
 
 var (
-	npyCode  = regexp.MustCompile(`descr['"]\s*:\s*(?:['"]([^'"]*)|\[)`)
-	npyOrder = regexp.MustCompile(`fortran_order['"]\s*:\s*(True|False)`)
-	npyShape = regexp.MustCompile(`shape['"]\s*:\s*\(([\d\s,L]*)\)`)
+	npyCode  = lazy.Regexp(`descr['"]\s*:\s*(?:['"]([^'"]*)|\[)`)
+	npyOrder = lazy.Regexp(`fortran_order['"]\s*:\s*(True|False)`)
+	npyShape = lazy.Regexp(`shape['"]\s*:\s*\(([\d\s,L]*)\)`)
 )
 
 // npyHeader reads the header and returns its length. It is a Python dictionary, which
@@ -117,7 +118,7 @@ func npyHeader(r *bufio.Reader) (layout npyLayout, length int, err error) {
 	if err != nil || len(text) < length {
 		return layout, 0, malformed
 	}
-	code, order, shape := npyCode.FindSubmatch(text), npyOrder.FindSubmatch(text), npyShape.FindSubmatch(text)
+	code, order, shape := npyCode().FindSubmatch(text), npyOrder().FindSubmatch(text), npyShape().FindSubmatch(text)
 	if code == nil || order == nil || shape == nil {
 		return layout, 0, malformed
 	}

@@ -3,7 +3,6 @@ package labfile
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,12 +63,12 @@ var prefixedUnit = lazy.Regexp(`^ ?([fpnuµμmkg]?)([wavjsm]|hz)(?:[^a-z]|$)`)
 
 var prefixDecades = map[string]int{"f": -15, "p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3, "k": 3, "g": 9}
 
-var extension = regexp.MustCompile(`\.([a-z][a-z0-9]*(\.gz)?)$`)
+var extension = lazy.Regexp(`\.([a-z][a-z0-9]*(\.gz)?)$`)
 
 func piecesOf(name string) []piece {
 	var pieces []piece
 	// The extension's dot sorts before all else, so that s.txt precedes "s (1).txt" and s-1.txt.
-	rest := extension.ReplaceAllString(strings.ToLower(name), "\x00$1")
+	rest := extension().ReplaceAllString(strings.ToLower(name), "\x00$1")
 	for rest != "" {
 		start := strings.IndexAny(rest, "0123456789")
 		if start < 0 {

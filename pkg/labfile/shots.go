@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 
+	"github.com/laseflow/laseflow/internal/lazy"
 	"github.com/laseflow/laseflow/pkg/h5"
 )
 
@@ -89,14 +89,14 @@ func ReadShots(ctx context.Context, run Run) (Shots, error) {
 	return shots, err
 }
 
-var regionName = regexp.MustCompile(`^roi\d+$`)
+var regionName = lazy.Regexp(`^roi\d+$`)
 
 // readReferences reads the files that are named for them or, without those, the spectra's files that hold some.
 func (run Run) readReferences(ctx context.Context, spectra Spectra) (Spectra, error) {
 	src := run.References
 	switch {
 	case len(src.Files) > 0:
-		if src.Part == "" && regionName.MatchString(run.Spectra.Part) { // both come from the same region of the sensor
+		if src.Part == "" && regionName().MatchString(run.Spectra.Part) { // both come from the same region of the sensor
 			src.Part = run.Spectra.Part
 		}
 	case src.Part != "":

@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 // An Andor SIF file is a header of lines, and then the frames as 32-bit floats. Andor does not
@@ -34,14 +35,14 @@ const (
 )
 
 var (
-	sifLabels      = regexp.MustCompile(`\n(\d{1,3})\n([^\n]*)\n[^\n]*\n[^\n]*?655\d\d(?: -?\d+){4} (\d+) (\d+) (\d+) (\d+) *\n`)
-	sifPolynomials = regexp.MustCompile(`(?m)^(` + sifCubic + `)\n` + sifCubic + `\n` + sifCubic + `$`)
+	sifLabels      = lazy.Regexp(`\n(\d{1,3})\n([^\n]*)\n[^\n]*\n[^\n]*?655\d\d(?: -?\d+){4} (\d+) (\d+) (\d+) (\d+) *\n`)
+	sifPolynomials = lazy.Regexp(`(?m)^(` + sifCubic + `)\n` + sifCubic + `\n` + sifCubic + `$`)
 	// sifSensor is the line with the sensor's width and height, and the length of the file's name.
-	sifSensor = regexp.MustCompile(`\n (\d+) \d+ \d+\n`)
+	sifSensor = lazy.Regexp(`\n (\d+) \d+ \d+\n`)
 	// sifSpectrograph is the line with the wavelength to which the spectrograph was set.
-	sifSpectrograph = regexp.MustCompile(`\n655\d\d [01] [01] (\d+(?:\.\d+)?) `)
+	sifSpectrograph = lazy.Regexp(`\n655\d\d [01] [01] (\d+(?:\.\d+)?) `)
 	// sifExposure is the third line as far as the exposure in seconds, which follows the sensor's temperature, ten bytes and a number.
-	sifExposure = regexp.MustCompile(`\A.*\n.*\n655\d\d(?: \S+){5} (?s:.{10})\S+ ([-+.\de]+) `)
+	sifExposure = lazy.Regexp(`\A.*\n.*\n655\d\d(?: \S+){5} (?s:.{10})\S+ ([-+.\de]+) `)
 
 	errSIFHeader = errors.New("the SIF header is truncated, damaged or of an unknown version; export the file from Solis as ASCII")
 )
@@ -64,7 +65,7 @@ func readSIF(src *io.SectionReader) ([]part, error) {
 
 	rest := sifLines{Reader: bufio.NewReader(from(src, int64(at[1]))), offset: int64(at[1])}
 	layout := frameLayout{frames: frames, element: element{code: "f4"}}
-	if stated := sifExposure.FindSubmatch(head); stated != nil {
+	if stated := sifExposure().FindSubmatch(head); stated != nil {
 		layout.exposure, _ = strconv.ParseFloat(string(stated[1]), 64) // what is no number states none
 	}
 	for range min(regions, maxLength) {
@@ -93,7 +94,7 @@ func readSIF(src *io.SectionReader) ([]part, error) {
 func findSIFLabels(src *io.SectionReader) (head []byte, at []int) {
 	for _, room := range []int64{8 << 10, sifHeaderRoom} { // the first is enough without long notes
 		head, _ = io.ReadAll(io.NewSectionReader(src, 0, room)) // a short one has no labels
-		if at = sifLabels.FindSubmatchIndex(head); at != nil {
+		if at = sifLabels().FindSubmatchIndex(head); at != nil {
 			break
 		}
 	}
@@ -163,18 +164,18 @@ func readSIFCalibration(head []byte, label axisLabel) sifCalibration {
 	if bytes.Contains(head, []byte("Calibration data for frame 2")) {
 		return c
 	}
-	if all := sifPolynomials.FindAllSubmatch(head, -1); all != nil {
+	if all := sifPolynomials().FindAllSubmatch(head, -1); all != nil {
 		for text := range bytes.FieldsSeq(all[len(all)-1][1]) {
 			coefficient, _ := strconv.ParseFloat(string(text), 64)
 			c.coefficients = append(c.coefficients, coefficient)
 		}
 	}
-	sensor := sifSensor.FindSubmatchIndex(head)
+	sensor := sifSensor().FindSubmatchIndex(head)
 	if sensor == nil {
 		return c
 	}
 	c.sensorWidth, _ = strconv.Atoi(string(head[sensor[2]:sensor[3]]))
-	if match := sifSpectrograph.FindSubmatch(head[sensor[1]:]); match != nil {
+	if match := sifSpectrograph().FindSubmatch(head[sensor[1]:]); match != nil {
 		c.centre, _ = strconv.ParseFloat(string(match[1]), 64)
 	}
 	return c

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/laseflow/laseflow/internal/lazy"
 )
 
 // An axis whose unit is not stated must come out as light between these wavelengths, in nm.
@@ -124,10 +125,10 @@ type axisLabel struct {
 }
 
 var (
-	perCentimetre = regexp.MustCompile(`cm[\s^$({*]*[-−–⁻]\s*[1¹]|(\b1|per|inv)\s*/?\s*cm\b`)
-	endsInA       = regexp.MustCompile(`([_/]| in )A(\)|$)`)
-	angularRate   = regexp.MustCompile(`rad\s*/\s*[pf]s\b`)
-	otherInverse  = regexp.MustCompile(`(\b1|rad)\s*/\s*[nuµμm]?[ms]\b|(\b[nu]?m|[µμ]m)[\s^$({*]*[-−⁻]\s*[1¹]([^\d]|$)`)
+	perCentimetre = lazy.Regexp(`cm[\s^$({*]*[-−–⁻]\s*[1¹]|(\b1|per|inv)\s*/?\s*cm\b`)
+	endsInA       = lazy.Regexp(`([_/]| in )A(\)|$)`)
+	angularRate   = lazy.Regexp(`rad\s*/\s*[pf]s\b`)
+	otherInverse  = lazy.Regexp(`(\b1|rad)\s*/\s*[nuµμm]?[ms]\b|(\b[nu]?m|[µμ]m)[\s^$({*]*[-−⁻]\s*[1¹]([^\d]|$)`)
 )
 
 // wordsOf gives the words of "StartWavelength_nm" in lower case. A capital starts a word
@@ -164,15 +165,15 @@ func labelOf(title string) axisLabel {
 	}
 	lower := strings.ReplaceAll(strings.ToLower(title), "_", " ")
 	switch {
-	case strings.Contains(lower, "cm") && perCentimetre.MatchString(lower):
+	case strings.Contains(lower, "cm") && perCentimetre().MatchString(lower):
 		label.unit = "cm-1"
-	case strings.Contains(lower, "rad") && angularRate.MatchString(lower):
-		label.unit = angularRate.FindString(lower)
-	case label != axisLabel{} && strings.ContainsAny(lower, "1¹/") && otherInverse.MatchString(lower):
-		label.unit = strings.Trim(otherInverse.FindString(lower), " )]")
+	case strings.Contains(lower, "rad") && angularRate().MatchString(lower):
+		label.unit = angularRate().FindString(lower)
+	case label != axisLabel{} && strings.ContainsAny(lower, "1¹/") && otherInverse().MatchString(lower):
+		label.unit = strings.Trim(otherInverse().FindString(lower), " )]")
 	case label == axisLabel{quantity: wavelength} && (strings.Contains(lower, "(a)") || strings.Contains(lower, "[a]")):
 		label.unit = "angstrom"
-	case label == axisLabel{quantity: wavelength} && endsInA.MatchString(title):
+	case label == axisLabel{quantity: wavelength} && endsInA().MatchString(title):
 		label.unit = "A"
 	}
 	return label

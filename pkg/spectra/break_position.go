@@ -30,7 +30,7 @@ func (a *Analysis) findMove(run Run) *Break {
 	const (
 		shortestBlock = 25 // shots
 		mostBlocks    = 64
-		beyondStill   = 4 // a move's fall is so many times the still laser's
+		beyondStill   = 4   // a move's fall is so many times the still laser's
 		otherDesigns  = 2.5 // standard errors, from which the patterns may favour other modes on the two sides
 	)
 	blocks := min(len(a.Shots)/shortestBlock, mostBlocks)

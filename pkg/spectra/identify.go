@@ -37,9 +37,9 @@ type identifier struct {
 	bases            []float64
 	reach            float64 // nm, the furthest that any line strays from its track's base
 
-	targets []int // the tracks that this frame's pattern was designed for
-	taken []bool // the tracks that have a line in this frame
-	near  []int  // the free tracks whose lines could fall in the window
+	targets []int  // the tracks that this frame's pattern was designed for
+	taken   []bool // the tracks that have a line in this frame
+	near    []int  // the free tracks whose lines could fall in the window
 
 	best, trial, leader hypothesis
 	leaderCost          float64

@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/laseflow/laseflow/internal/atomicfile"
 	"github.com/laseflow/laseflow/internal/bench/instrument"
 	"github.com/laseflow/laseflow/internal/engine/hdf5"
+	"github.com/laseflow/laseflow/internal/lazy"
 	"github.com/laseflow/laseflow/internal/spill"
 	"github.com/laseflow/laseflow/pkg/h5"
 	"github.com/laseflow/laseflow/pkg/pattern"
@@ -35,7 +35,7 @@ func digest(texts ...string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(data))
 }
 
-var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9]+`)
+var unsafeInName = lazy.Regexp(`[^A-Za-z0-9]+`)
 
 // batch is one reply of the instrument, and one file.
 type batch struct {

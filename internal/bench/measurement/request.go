@@ -129,7 +129,7 @@ func (id Identity) name() string {
 		asked += instrument.DescribeSettings(id.Settings) + id.SweptSHA256
 	}
 	fields := append([]string{id.Sample, asked, id.PatternsSHA256}, id.Command...)
-	return fmt.Sprintf("%.40s_take%d_%s", unsafeInName.ReplaceAllString(id.Sample, "_"), id.Take, digest(fields...))
+	return fmt.Sprintf("%.40s_take%d_%s", unsafeInName().ReplaceAllString(id.Sample, "_"), id.Take, digest(fields...))
 }
 
 func (id Identity) equal(other Identity) bool { return id.name() == other.name() }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -120,8 +119,8 @@ func read(node *yaml.Node) (value, error) {
 
 // These are stricter than YAML, for which 010 is eight and 1:30 is ninety.
 var (
-	whole   = regexp.MustCompile(`^[-+]?\d[\d_]*$`)
-	decimal = regexp.MustCompile(`^[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+	whole   = lazy.Regexp(`^[-+]?\d[\d_]*$`)
+	decimal = lazy.Regexp(`^[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 	word    = lazy.Regexp(`^[\pL_][\pL\d_./-]*$`)
 )
 
@@ -134,11 +133,11 @@ var constants = map[string]value{
 // readPlain reads what is not text unless it stands in quotes.
 func readPlain(written string) (value, bool) {
 	digits := strings.ReplaceAll(written, "_", "")
-	if n, err := strconv.ParseInt(digits, 10, 64); err == nil && whole.MatchString(written) {
+	if n, err := strconv.ParseInt(digits, 10, 64); err == nil && whole().MatchString(written) {
 		number := strconv.FormatInt(n, 10)
 		return value{number, number}, true
 	}
-	if x, err := strconv.ParseFloat(digits, 64); err == nil && decimal.MatchString(written) {
+	if x, err := strconv.ParseFloat(digits, 64); err == nil && decimal().MatchString(written) {
 		number := strconv.FormatFloat(x, 'g', -1, 64)
 		if !strings.ContainsAny(number, ".e") { // in Python, 2.0 is not 2
 			number += ".0"

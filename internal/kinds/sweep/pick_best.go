@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/laseflow/laseflow/internal/lazy"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/steps"
 )
@@ -72,10 +72,10 @@ func pickBest(ctx task.Context, in pickInputs, p pickParams) (steps.Best, error)
 	return steps.Best{Choice: choice}, nil
 }
 
-var namesTestData = regexp.MustCompile(`(^|[^a-z])test([^a-z]|$)`)
+var namesTestData = lazy.Regexp(`(^|[^a-z])test([^a-z]|$)`)
 
 // isOfTestData goes by a metric's declaration or, since a script declares none, by its name.
 func isOfTestData(point task.Point, metric string) bool {
 	declared := slices.ContainsFunc(point.Metrics, func(m task.Metric) bool { return m.Name == metric && m.Test })
-	return declared || namesTestData.MatchString(strings.ToLower(metric))
+	return declared || namesTestData().MatchString(strings.ToLower(metric))
 }
