@@ -2,8 +2,6 @@
 // It knows nothing of files, and needs no cgo.
 package h5
 
-import "github.com/laseflow/laseflow/internal/dims"
-
 // Number is an element type that a numeric dataset can have.
 type Number interface {
 	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32 | uint64 | float32 | float64
@@ -17,7 +15,7 @@ type Array[T Number] struct {
 
 // NewArray returns an array of zeros.
 func NewArray[T Number](shape ...int) Array[T] {
-	data := make([]T, dims.Size(shape))
+	data := make([]T, size(shape))
 	preferHugePages(data)
 	return Array[T]{Shape: shape, Data: data}
 }
@@ -26,7 +24,7 @@ func NewArray[T Number](shape ...int) Array[T] {
 func Stack[T Number](rows [][]T, shape ...int) Array[T] {
 	a := NewArray[T](append([]int{len(rows)}, shape...)...)
 	for i, row := range rows {
-		if len(row) != dims.Size(shape) {
+		if len(row) != size(shape) {
 			panic("h5: a row does not have the stated shape")
 		}
 		copy(a.Row(i), row)
@@ -44,7 +42,7 @@ func (a Array[T]) Len() int {
 
 // Row is a flat view of entry i along the first axis.
 func (a Array[T]) Row(i int) []T {
-	n := dims.Size(a.Shape[1:])
+	n := size(a.Shape[1:])
 	return a.Data[i*n : (i+1)*n : (i+1)*n]
 }
 
@@ -55,4 +53,12 @@ func (a Array[T]) Rows() [][]T {
 		rows[i] = a.Row(i)
 	}
 	return rows
+}
+
+func size(shape []int) int {
+	n := 1
+	for _, length := range shape {
+		n *= length
+	}
+	return n
 }

@@ -16,7 +16,7 @@ func TestResultsNeedNoScienceAndNoCgo(t *testing.T) {
 	}
 	for _, dependency := range strings.Fields(string(list)) {
 		name, ours := strings.CutPrefix(dependency, laseflow.Module+"/")
-		if dependency == "runtime/cgo" || ours && !slices.Contains([]string{"pkg/steps", "pkg/h5", "pkg/flow/task", "internal/dims"}, name) {
+		if dependency == "runtime/cgo" || ours && !slices.Contains([]string{"pkg/steps", "pkg/h5", "pkg/flow/task"}, name) {
 			t.Errorf("it depends on %s", dependency)
 		}
 	}

@@ -161,7 +161,7 @@ func main() {}`
 		t.Fatal(err)
 	}
 	identity, err := r.identity()
-	want := []string{"Go", "internal/dims", "package main", "pkg/flow/task", "pkg/h5", "pkg/steps"}
+	want := []string{"Go", "package main", "pkg/flow/task", "pkg/h5", "pkg/steps"}
 	if got := slices.Sorted(maps.Keys(identity)); !slices.Equal(got, want) {
 		t.Errorf("it depends on %v (%v), want %v", got, err, want)
 	}
