@@ -1,4 +1,4 @@
-// Package bitmatrix multiplies a matrix X of zeros and ones by real numbers, in about a third of the time
+// Package bitmatrix multiplies a matrix X of zeros and ones by real numbers, in about half of the time
 // of a dense product. Four rows of the real factor have only 16 sums. Those are worked out once, and every
 // row of X looks its own up: the method of Arlazarov, Dinic, Kronrod and Faradzev, Soviet Math. Dokl. 11,
 // 1209 (1970).

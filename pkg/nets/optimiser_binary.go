@@ -14,7 +14,7 @@ import (
 	"github.com/laseflow/laseflow/pkg/pattern"
 )
 
-// binaryOptimiser is a hostOptimiser for inputs of 0 and 1. Nine tenths of an SN's step are two products with
+// binaryOptimiser is a hostOptimiser for inputs of 0 and 1. Nine tenths of an SN's arithmetic are two products with
 // the batch X: the first layer's X·Kernelᵀ, and that kernel's gradient Xᵀ·slope. Package bitmatrix does those.
 // GoMLX takes the first product as an input, and differentiates the loss by it and by all other weights.
 type binaryOptimiser struct {

@@ -9,7 +9,6 @@ import (
 	"github.com/laseflow/laseflow/internal/kinds/inputs"
 	"github.com/laseflow/laseflow/internal/kinds/readings"
 	"github.com/laseflow/laseflow/internal/parallel"
-	"github.com/laseflow/laseflow/internal/spill"
 	"github.com/laseflow/laseflow/pkg/flow/task"
 	"github.com/laseflow/laseflow/pkg/gain"
 	"github.com/laseflow/laseflow/pkg/h5"
@@ -76,11 +75,10 @@ func predict(ctx task.Context, in predictInputs, p predictParams) (steps.Predict
 	}
 
 	known := readings.KnownLaser(scope.Wavelengths, scope.Origin)
-	light, err := spill.Make[float32](ctx, pumps.Count()*len(result.Axis))
+	result.Spectra, err = inputs.LargeArray[float32](ctx, pumps.Count(), len(result.Axis))
 	if err != nil {
 		return steps.Prediction{}, err
 	}
-	result.Spectra = h5.Array[float32]{Shape: []int{pumps.Count(), len(result.Axis)}, Data: light}
 	each := inputs.Pumps(pumps)
 	err = parallel.For(ctx, len(each), func(i int) error {
 		copy(result.Spectra.Row(i), known.Spectrum(result.Intensities.Row(i), each[i].Mean()))
